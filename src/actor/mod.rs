@@ -1,0 +1,5 @@
+//! What a peer sees.
+
+mod rng;
+
+pub use rng::Rng;

@@ -1,0 +1,1 @@
+//! Two armies of platoons that march through checkpoints and fight.

@@ -1,0 +1,3 @@
+//! Applications that run on the world and the overlay.
+
+pub mod battle;

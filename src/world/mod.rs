@@ -1,0 +1,5 @@
+//! The lockstep world.
+
+mod rules;
+
+pub use rules::{Entity, Stepped, World};
