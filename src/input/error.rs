@@ -37,6 +37,18 @@ impl InputError {
         self
     }
 
+    /// Names the line, counted from 1.
+    #[must_use]
+    pub fn at_line(self, line: usize) -> Self {
+        self.at(format!("line {line}"))
+    }
+
+    /// Names the line and the column, both counted from 1.
+    #[must_use]
+    pub fn at_column(self, line: usize, column: usize) -> Self {
+        self.at(format!("line {line}, column {column}"))
+    }
+
     /// Names the file, unless one is named already.
     #[must_use]
     pub fn in_file(mut self, file: impl AsRef<Path>) -> Self {
@@ -47,6 +59,11 @@ impl InputError {
     /// The file at fault, if known.
     pub fn file(&self) -> Option<&str> {
         self.file.as_deref()
+    }
+
+    /// The place at fault, if known.
+    pub fn place(&self) -> Option<&str> {
+        self.place.as_deref()
     }
 
     /// The key at fault, if known.

@@ -1,5 +1,11 @@
 //! Reading what users write: text files, scenario documents and quantities with units.
 
 mod error;
+pub(crate) mod text;
+pub(crate) mod wording;
 
 pub use error::InputError;
+    IntoDuration, format_duration, parse_duration, parse_duration_range, parse_rate,
+};
+pub(crate) use text::read_text;
+pub(crate) use wording::suggest;
