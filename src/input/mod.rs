@@ -1,11 +1,14 @@
 //! Reading what users write: text files, scenario documents and quantities with units.
 
 mod error;
+mod quantity;
 pub(crate) mod text;
 pub(crate) mod wording;
 
 pub use error::InputError;
+pub use quantity::{
     IntoDuration, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
+pub(crate) use quantity::{Rate, Share, SignedSpan, Span, SpanRange};
 pub(crate) use text::read_text;
 pub(crate) use wording::suggest;
