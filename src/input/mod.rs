@@ -1,10 +1,13 @@
 //! Reading what users write: text files, scenario documents and quantities with units.
 
+mod document;
 mod error;
 mod quantity;
 pub(crate) mod text;
+pub(crate) mod tree;
 pub(crate) mod wording;
 
+pub(crate) use document::Document;
 pub use error::InputError;
 pub use quantity::{
     IntoDuration, format_duration, parse_duration, parse_duration_range, parse_rate,

@@ -1,0 +1,148 @@
+//! A scenario file as a tree that remembers where its keys are.
+
+mod edit;
+mod mismatch;
+mod origins;
+mod reader;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use self::mismatch::describe;
+use self::origins::{Origin, Origins, steps};
+use super::text::normalise;
+use super::tree::{MAX_DEPTH, Node, parse_json, parse_toml, too_deep};
+use super::{InputError, read_text};
+
+/// A TOML or JSON document whose errors name the file, the line and the key.
+///
+/// Keys are dotted. A list's item is `fault[0]` or `fault.0`.
+#[derive(Clone, Debug)]
+pub(crate) struct Document {
+    name: String,
+    /// The folder of the file, if there is a file.
+    folder: Option<PathBuf>,
+    value: Value,
+    origins: Origins,
+}
+
+impl Document {
+    /// Reads a `.toml` or `.json` file.
+    pub(crate) fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        let path = path.as_ref();
+        let parse = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "toml" => Self::from_toml,
+            Some(extension) if extension == "json" => Self::from_json,
+            _ => {
+                return Err(InputError::new("expected a file whose name ends in .toml or .json")
+                    .in_file(path));
+            }
+        };
+        let document = parse(&path.display().to_string(), &read_text(path)?)?;
+        Ok(Self { folder: path.parent().map(Path::to_owned), ..document })
+    }
+
+    /// Parses TOML. Errors give `name` as the file.
+    pub(crate) fn from_toml(name: &str, text: &str) -> Result<Self, InputError> {
+        Self::from_text(name, text, parse_toml)
+    }
+
+    /// Parses JSON. Errors give `name` as the file.
+    pub(crate) fn from_json(name: &str, text: &str) -> Result<Self, InputError> {
+        Self::from_text(name, text, parse_json)
+    }
+
+    /// Wraps a table that has no text, so errors have no line.
+    pub(crate) fn from_value(name: &str, value: Value) -> Result<Self, InputError> {
+        if !value.is_object() {
+            let cause =
+                format!("expected a table of keys at the top level, found {}", describe(&value));
+            return Err(InputError::new(cause).in_file(name));
+        }
+        if !nests_within(&value, MAX_DEPTH) {
+            return Err(InputError::new(too_deep()).in_file(name));
+        }
+        Ok(Self { name: name.to_owned(), folder: None, value, origins: Origins::default() })
+    }
+
+    fn from_text(
+        name: &str,
+        text: &str,
+        parse: fn(&str) -> Result<Node, InputError>,
+    ) -> Result<Self, InputError> {
+        let text = normalise(text);
+        let root = parse(&text).map_err(|error| error.in_file(name))?;
+        Ok(Self { origins: Origins::of(&root, &text), ..Self::from_value(name, root.to_value())? })
+    }
+
+    /// The whole tree, which is always a table.
+    pub(crate) fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// Reads the value at a key, or the top level for `""`. A missing key reads as an empty table.
+    pub(crate) fn parse<T: DeserializeOwned>(&self, dotted_key: &str) -> Result<T, InputError> {
+        let empty = Value::Object(Map::new());
+        let (mut value, mut path) = (&self.value, Vec::new());
+        for step in steps(dotted_key) {
+            value = match (value, step.parse::<usize>()) {
+                (Value::Object(table), _) => table.get(step).unwrap_or(&empty),
+                (Value::Array(items), Ok(index)) => items.get(index).unwrap_or(&empty),
+                _ => {
+                    let cause = format!("expected a table, found {}", describe(value));
+                    return Err(self.locate(InputError::at_key(path.join("."), cause)));
+                }
+            };
+            path.push(step);
+        }
+        reader::read(value, dotted_key, &[]).map_err(|error| self.locate(error))
+    }
+
+    /// Reads the top level without the keys in `skip`, which still serve as suggestions for typos.
+    pub(crate) fn parse_except<T: DeserializeOwned>(&self, skip: &[&str]) -> Result<T, InputError> {
+        let entries = self.value.as_object().into_iter().flatten();
+        let kept = entries.filter(|(key, _)| !skip.contains(&key.as_str()));
+        let table = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
+        reader::read(&table, "", skip).map_err(|error| self.locate(error))
+    }
+
+    /// Adds the file and line of the error's key or of its nearest ancestor, or says it came from `--set`.
+    ///
+    /// An error in another file is left as it is.
+    pub(crate) fn locate(&self, error: InputError) -> InputError {
+        if error.file().is_some_and(|file| file != self.name) {
+            return error;
+        }
+        match error.key().and_then(|key| self.origins.nearest(key)) {
+            Some(Origin::Set) => error.at(edit::FLAG),
+            Some(Origin::Line(line)) if error.place().is_none() => {
+                error.at_line(line).in_file(&self.name)
+            }
+            _ => error.in_file(&self.name),
+        }
+    }
+
+    /// Where the path given at a key leads: from the document's file or, if the key came from
+    /// [`set`](Self::set) or there is no file, from the working directory.
+    pub(crate) fn resolve(&self, dotted_key: &str, path: &Path) -> PathBuf {
+        match &self.folder {
+            Some(folder) if self.origins.nearest(dotted_key) != Some(Origin::Set) => {
+                folder.join(path)
+            }
+            _ => path.to_owned(),
+        }
+    }
+}
+
+fn nests_within(value: &Value, depth: usize) -> bool {
+    let fits = |child| depth > 0 && nests_within(child, depth - 1);
+    match value {
+        Value::Array(items) => items.iter().all(fits),
+        Value::Object(table) => table.values().all(fits),
+        _ => true,
+    }
+}

@@ -1,0 +1,83 @@
+//! Where each key of a document came from.
+
+use std::collections::BTreeMap;
+
+use crate::input::tree::{Content, Node};
+
+/// The source of one key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// A line of the file, counted from 1.
+    Line(usize),
+    /// The command line.
+    Set,
+}
+
+/// The origins of a document's keys, by their steps from the top level.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Origins(BTreeMap<Vec<String>, Origin>);
+
+/// The steps of a key: `fault[0].at` and `fault.0.at` both give `fault`, `0` and `at`.
+pub(super) fn steps(dotted_key: &str) -> impl Iterator<Item = &str> {
+    dotted_key.split(['.', '[', ']']).map(str::trim).filter(|step| !step.is_empty())
+}
+
+impl Origins {
+    /// The lines of all keys and list items under `root`, which was parsed from `text`.
+    pub(super) fn of(root: &Node, text: &str) -> Self {
+        let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let mut origins = Self::default();
+        origins.record_children(root, &[], &line_ends);
+        origins
+    }
+
+    fn record_children(&mut self, parent: &Node, path: &[String], line_ends: &[usize]) {
+        let mut record = |key: &str, node: &Node| {
+            let path: Vec<String> =
+                path.iter().cloned().chain(steps(key).map(str::to_owned)).collect();
+            self.record_children(node, &path, line_ends);
+            self.0.insert(
+                path,
+                Origin::Line(line_ends.partition_point(|&end| end < node.offset) + 1),
+            );
+        };
+        match &parent.content {
+            Content::Scalar(_) => {}
+            Content::List(items) => {
+                items.iter().enumerate().for_each(|(index, item)| record(&index.to_string(), item))
+            }
+            Content::Table(entries) => entries.iter().for_each(|(key, node)| record(key, node)),
+        }
+    }
+
+    /// The origin of the key, or of its nearest ancestor that has one.
+    pub(super) fn nearest(&self, dotted_key: &str) -> Option<Origin> {
+        let path: Vec<String> = steps(dotted_key).map(str::to_owned).collect();
+        (1..=path.len()).rev().find_map(|length| self.0.get(&path[..length]).copied())
+    }
+
+    /// Notes that the key and all under it now come from the command line.
+    pub(super) fn mark_set(&mut self, path: &[String]) {
+        self.forget(path);
+        self.0.insert(path.to_vec(), Origin::Set);
+    }
+
+    /// Forgets the key and all under it.
+    pub(super) fn forget(&mut self, path: &[String]) {
+        self.0.retain(|known, _| !known.starts_with(path));
+    }
+
+    /// Renumbers the items of a list that follow a removed one.
+    pub(super) fn close_gap(&mut self, list: &[String], removed: usize) {
+        for (mut path, origin) in std::mem::take(&mut self.0) {
+            if path.starts_with(list)
+                && let Some(step) = path.get_mut(list.len())
+                && let Ok(index) = step.parse::<usize>()
+                && index > removed
+            {
+                *step = (index - 1).to_string();
+            }
+            self.0.insert(path, origin);
+        }
+    }
+}

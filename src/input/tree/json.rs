@@ -1,0 +1,123 @@
+//! JSON to a tree, refusing duplicate keys.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::{fmt, io};
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::{Content, MAX_DEPTH, Node, too_deep};
+use crate::input::InputError;
+use crate::input::text::at_offset;
+use crate::input::wording::quote;
+
+/// Parses a JSON text. Errors have a line and a column.
+pub(crate) fn parse_json(text: &str) -> Result<Node, InputError> {
+    let position = Cell::new(0);
+    let mut parser = serde_json::Deserializer::from_reader(Tracked {
+        rest: text.as_bytes(),
+        position: &position,
+    });
+    let root = NodeReader { position: &position, depth: 0 }.deserialize(&mut parser);
+    root.and_then(|root| parser.end().map(|()| root)).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let cause = cause.replace("EOF while parsing", "the file ends in the middle of");
+        let cause = cause
+            .replace("expected ident", "expected a value")
+            .replace("expected value", "expected a value");
+        let line_start: usize =
+            text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        at_offset(InputError::new(cause), text, line_start + error.column().saturating_sub(1))
+    })
+}
+
+/// Counts the bytes read, because serde_json tells its position only in errors.
+struct Tracked<'a> {
+    rest: &'a [u8],
+    position: &'a Cell<usize>,
+}
+
+impl io::Read for Tracked<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(1);
+        let read = self.rest.read(&mut buffer[..length])?;
+        self.position.set(self.position.get() + read);
+        Ok(read)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct NodeReader<'a> {
+    position: &'a Cell<usize>,
+    depth: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        if self.depth > MAX_DEPTH {
+            return Err(D::Error::custom(too_deep()));
+        }
+        // The parser has looked at the first byte of a list's item already.
+        let offset = self.position.get().saturating_sub(1);
+        Ok(Node {
+            offset,
+            content: deserializer.deserialize_any(Self { depth: self.depth + 1, ..self })?,
+        })
+    }
+}
+
+impl<'de> Visitor<'de> for NodeReader<'_> {
+    type Value = Content;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Content, E> {
+        Ok(Content::Scalar(Value::Null))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Content, E> {
+        Ok(Content::Scalar(value.into()))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Content, E> {
+        Ok(Content::Scalar(value.into()))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Content, E> {
+        Ok(Content::Scalar(value.into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Content, E> {
+        Ok(Content::Scalar(value.into()))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Content, E> {
+        Ok(Content::Scalar(value.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Content, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element_seed(self)? {
+            items.push(item);
+        }
+        Ok(Content::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<Content, A::Error> {
+        let (mut entries, mut seen) = (Vec::new(), BTreeSet::new());
+        while let Some(key) = table.next_key::<String>()? {
+            if !seen.insert(key.clone()) {
+                return Err(A::Error::custom(format!("duplicate key {}", quote(&key))));
+            }
+            let offset = self.position.get().saturating_sub(key.len() + 2);
+            entries.push((key, Node { offset, ..table.next_value_seed(self)? }));
+        }
+        Ok(Content::Table(entries))
+    }
+}
