@@ -3,6 +3,8 @@
 mod document;
 mod error;
 mod quantity;
+mod sessions;
+pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tree;
 pub(crate) mod wording;
@@ -13,5 +15,6 @@ pub use quantity::{
     IntoDuration, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
 pub(crate) use quantity::{Rate, Share, SignedSpan, Span, SpanRange};
+pub use sessions::Sessions;
 pub(crate) use text::read_text;
 pub(crate) use wording::suggest;

@@ -1,0 +1,48 @@
+//! The `.avt` format: a line per node, with an id, a count, and that many starts and ends.
+
+use super::{MAX_NODES, Session, time};
+use crate::input::InputError;
+use crate::input::table::{Cell, DecimalMarks, Row};
+use crate::input::wording::{count, quote};
+
+/// The sessions of each node, in the order of the lines.
+pub(super) fn read<'a>(
+    rows: &[Row<'a>],
+    marks: &mut DecimalMarks<'a>,
+) -> Result<Vec<Vec<Session<'a>>>, InputError> {
+    if let Some(row) = rows.get(MAX_NODES) {
+        return Err(InputError::new(format!("the trace is over the limit of {MAX_NODES} nodes"))
+            .at_line(row.line));
+    }
+    rows.iter().map(|&row| read_node(row, marks)).collect()
+}
+
+fn read_node<'a>(
+    row: Row<'a>,
+    marks: &mut DecimalMarks<'a>,
+) -> Result<Vec<Session<'a>>, InputError> {
+    let cells: Vec<Cell<'a>> = row.cells().collect();
+    let [_id, declared, times @ ..] = &cells[..] else {
+        return Err(row.error_at_end("expected the number of sessions after the node's id"));
+    };
+    let Ok(sessions) = declared.text.parse::<usize>() else {
+        return Err(declared
+            .error(format!("expected the number of sessions, found {}", quote(declared.text))));
+    };
+    if sessions.checked_mul(2) != Some(times.len()) {
+        let (sessions, times) = (count(sessions, "session"), count(times.len(), "time"));
+        return Err(
+            declared.error(format!("expected a start and an end for {sessions}, found {times}"))
+        );
+    }
+    let pairs = times.as_chunks().0.iter();
+    pairs
+        .map(|&[start, end]| {
+            Ok(Session {
+                start: time(start, "s", marks)?,
+                end: time(end, "s", marks)?,
+                cell: start,
+            })
+        })
+        .collect()
+}

@@ -1,0 +1,98 @@
+use super::*;
+
+/// Each node's sessions, in seconds.
+fn read(name: &str, text: &str) -> Vec<Vec<(f64, f64)>> {
+    let trace = Sessions::parse(name, text).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+    let seconds = |&(start, end): &(Duration, Duration)| (start.as_secs_f64(), end.as_secs_f64());
+    (0..trace.nodes()).map(|node| trace.of(node).iter().map(seconds).collect()).collect()
+}
+
+#[test]
+fn avt_nodes_are_numbered_by_line() {
+    let text = "# a trace\n9\t2\t 30 40 0 10.5\r\n\nidle 0\n3  1\t5\t6";
+    for name in ["t.avt", "t.txt"] {
+        assert_eq!(read(name, text), [vec![(0.0, 10.5), (30.0, 40.0)], vec![], vec![(5.0, 6.0)]]);
+    }
+    let trace = Sessions::parse("t.avt", text).unwrap();
+    assert_eq!(trace.end(), Duration::from_secs(40));
+    assert_eq!(trace.of(3), []);
+}
+
+#[test]
+fn lists_come_in_many_forms() {
+    for text in [
+        "b,0,1.5\na,60,120\nb,3,4",
+        "1,60,120\n0,3,4\n0,0,1.5\n",
+        "1.0,60,120\n0.0,3,4\n0.0,0,1.5\n",
+        "peer,start,end\nb,0s,1500ms\na,1m,2 min\nb,3,4",
+        "Trace of 2020;;\n\nNode;Start;End\nb;0;1,5\n;;\na;60;120\nb;3;4",
+        "My trace\nb 0 1.5\na\t60  120\nb 3 4",
+        "end\tid\tpeer\tstart\n1.5\t7\tb\t0\n120\t8\ta\t60\n4\t9\tb\t3",
+        "peer,startMs,end (ms)\nb,0,1500\na,6e4,120000\nb,3000,4s",
+        "who,start,duration\nb,0,1.5\na,60,60\nb,3,1",
+    ] {
+        assert_eq!(
+            read("t", text),
+            [vec![(0.0, 1.5), (3.0, 4.0)], vec![(60.0, 120.0)]],
+            "{text:?}"
+        );
+    }
+    assert_eq!(read("t", "2,0,1"), [vec![], vec![], vec![(0.0, 1.0)]]);
+}
+
+#[test]
+fn touching_sessions_merge_and_empty_ones_go() {
+    assert_eq!(read("t", "a,5,9\na,0,5\na,7,7\na,20,20"), [[(0.0, 9.0)]]);
+}
+
+#[test]
+fn bad_traces_name_the_place_and_the_cause() {
+    for (name, text, message) in [
+        ("t.avt", "# nothing\n", "the trace has no sessions"),
+        ("t.avt", "a 0\nb 1 5 5", "the trace has no sessions"),
+        (
+            "t.avt",
+            "a 2 0 5 6",
+            "line 1, column 3: expected a start and an end for 2 sessions, found 3 times",
+        ),
+        ("t.avt", "a x 0 5", r#"line 1, column 3: expected the number of sessions, found "x""#),
+        ("t.avt", "a", "line 1, column 2: expected the number of sessions after the node's id"),
+        ("t.avt", "a 1 9 5", "line 1, column 5: the session from 9s to 5s ends before it starts"),
+        ("t.csv", "peer,start,end", "the trace has no sessions"),
+        (
+            "t.csv",
+            "a,0,9\na,5,20",
+            "line 2, column 3: the session from 5s to 20s overlaps this node's time up from 0s to 9s",
+        ),
+        ("t.csv", "a,-1,9", r#"line 1, column 3: "-1s" is negative; a duration must be 0 or more"#),
+        (
+            "t.csv",
+            "a,0,inf",
+            r#"line 1, column 5: "inf" is not a duration; write one such as "20ms", "1.5s" or "1m30s""#,
+        ),
+        (
+            "t.csv",
+            "0,1,2\nTotal,1,2",
+            "line 2, column 1: this is a row of totals, not a session; remove it",
+        ),
+        ("t.csv", "a,0,", "line 1, column 5: the end is missing"),
+        (
+            "t.csv",
+            "a,0",
+            "line 1, column 4: the end is missing; a row has a peer, a start and an end",
+        ),
+        ("t.csv", "a,0,1,5", r#"line 1, column 7: expected 3 cells, but "5" follows them"#),
+        ("t.csv", "x,y,z\na,0,1", "line 1: expected a header that names peer, start and end"),
+        (
+            "t.csv",
+            "1000000,0,1",
+            "line 1, column 1: peer \"1000000\" is over the limit of 1000000 nodes; \
+             number the peers from 0, or give them names with a letter",
+        ),
+    ] {
+        assert_eq!(
+            Sessions::parse(name, text).unwrap_err().to_string(),
+            format!("{name}: {message}")
+        );
+    }
+}
