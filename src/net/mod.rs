@@ -1,1 +1,5 @@
 //! What happens to a message.
+
+mod matrix;
+
+pub use matrix::Matrix;
