@@ -7,6 +7,7 @@ mod sessions;
 pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tree;
+mod whole_file;
 pub(crate) mod wording;
 
 pub(crate) use document::Document;
@@ -17,4 +18,5 @@ pub use quantity::{
 pub(crate) use quantity::{Rate, Share, SignedSpan, Span, SpanRange};
 pub use sessions::Sessions;
 pub(crate) use text::read_text;
+pub(crate) use whole_file::WholeFile;
 pub(crate) use wording::suggest;
