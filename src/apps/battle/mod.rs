@@ -34,6 +34,9 @@ mod steering;
 mod terrain;
 mod vector;
 
+#[cfg(test)]
+mod tests;
+
 pub use rules::Battle;
 pub use settings::{PlatoonSettings, Settings, Weights};
 pub use soldier::{Soldier, standing_per_army};
