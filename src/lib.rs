@@ -2,6 +2,16 @@
 
 pub mod actor;
 pub mod apps;
+pub mod check;
 pub mod input;
 pub mod net;
+pub mod overlay;
+pub mod scenario;
+pub mod sim;
+pub mod trace;
 pub mod world;
+
+pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};
+pub use input::InputError;
+pub use net::Latency;
+pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};

@@ -31,6 +31,11 @@ impl Rng {
         });
         let start = scramble(scramble(seed) ^ purpose);
         let key = numbers.into_iter().fold(start, |key, number| scramble(key ^ number));
+        Self::from_key(key)
+    }
+
+    #[inline]
+    pub(crate) fn from_key(key: u64) -> Self {
         Self(Pcg64Mcg::new(u128::from(key) << 64 | u128::from(scramble(key))))
     }
 

@@ -37,8 +37,12 @@ pub trait World: 'static {
 
     /// Computes step `step` (from 1) of the entities in `own`, which are in id order, and returns
     /// them in that order. `nearby` holds at least every other entity that they can see.
-    fn step(&self, step: u32, own: &[Self::Entity], nearby: &[Self::Entity])
-    -> Stepped<Self::Entity>;
+    fn step(
+        &self,
+        step: u32,
+        own: &[Self::Entity],
+        nearby: &[Self::Entity],
+    ) -> Stepped<Self::Entity>;
 }
 
 /// The result of [`World::step`].
@@ -56,4 +60,9 @@ impl<E> Stepped<E> {
     pub fn new(entities: Vec<E>, cost: Duration) -> Self {
         Self { entities, cost }
     }
+}
+
+pub(super) fn is_on_map<W: World>(rules: &W, entity: &W::Entity) -> bool {
+    let (position, size) = (W::position(entity), rules.size());
+    (0..2).all(|axis| (0.0..=size[axis]).contains(&position[axis]))
 }

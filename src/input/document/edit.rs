@@ -44,25 +44,6 @@ impl Document {
         self.origins.mark_set(&path[..changed]);
         Ok(())
     }
-
-    /// Removes a key or a list's item, if it is there.
-    pub(crate) fn remove(&mut self, dotted_key: &str) {
-        let path: Vec<String> = steps(dotted_key).map(str::to_owned).collect();
-        let Some((last, parents)) = path.split_last() else { return };
-        let parent = parents.iter().try_fold(&mut self.value, |value, step| match value {
-            Value::Array(items) => items.get_mut(step.parse::<usize>().ok()?),
-            _ => value.get_mut(step),
-        });
-        self.origins.forget(&path);
-        match (parent, last.parse::<usize>()) {
-            (Some(Value::Object(table)), _) => drop(table.shift_remove(last)),
-            (Some(Value::Array(items)), Ok(index)) if index < items.len() => {
-                items.remove(index);
-                self.origins.close_gap(parents, index);
-            }
-            _ => {}
-        }
-    }
 }
 
 fn is_key(key: &str) -> bool {

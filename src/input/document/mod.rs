@@ -84,8 +84,28 @@ impl Document {
         &self.value
     }
 
+    /// Sets a key of the top level.
+    pub(crate) fn insert(&mut self, key: &str, value: Value) {
+        self.value[key] = value;
+    }
+
     /// Reads the value at a key, or the top level for `""`. A missing key reads as an empty table.
     pub(crate) fn parse<T: DeserializeOwned>(&self, dotted_key: &str) -> Result<T, InputError> {
+        self.parse_part(dotted_key, &[], |_| true)
+    }
+
+    /// Reads the top level without the keys in `skip`, which still serve as suggestions for typos.
+    pub(crate) fn parse_except<T: DeserializeOwned>(&self, skip: &[&str]) -> Result<T, InputError> {
+        self.parse_part("", skip, |key| !skip.contains(&key))
+    }
+
+    /// Reads the keys of a table that `wanted` picks. `others` serve as suggestions for typos.
+    pub(crate) fn parse_part<T: DeserializeOwned>(
+        &self,
+        dotted_key: &str,
+        others: &[&str],
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<T, InputError> {
         let empty = Value::Object(Map::new());
         let (mut value, mut path) = (&self.value, Vec::new());
         for step in steps(dotted_key) {
@@ -99,15 +119,11 @@ impl Document {
             };
             path.push(step);
         }
-        reader::read(value, dotted_key, &[]).map_err(|error| self.locate(error))
-    }
-
-    /// Reads the top level without the keys in `skip`, which still serve as suggestions for typos.
-    pub(crate) fn parse_except<T: DeserializeOwned>(&self, skip: &[&str]) -> Result<T, InputError> {
-        let entries = self.value.as_object().into_iter().flatten();
-        let kept = entries.filter(|(key, _)| !skip.contains(&key.as_str()));
-        let table = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
-        reader::read(&table, "", skip).map_err(|error| self.locate(error))
+        let mut part = value.clone();
+        if let Value::Object(table) = &mut part {
+            table.retain(|key, _| wanted(key));
+        }
+        reader::read(&part, dotted_key, others).map_err(|error| self.locate(error))
     }
 
     /// Adds the file and line of the error's key or of its nearest ancestor, or says it came from `--set`.

@@ -66,18 +66,4 @@ impl Origins {
     pub(super) fn forget(&mut self, path: &[String]) {
         self.0.retain(|known, _| !known.starts_with(path));
     }
-
-    /// Renumbers the items of a list that follow a removed one.
-    pub(super) fn close_gap(&mut self, list: &[String], removed: usize) {
-        for (mut path, origin) in std::mem::take(&mut self.0) {
-            if path.starts_with(list)
-                && let Some(step) = path.get_mut(list.len())
-                && let Ok(index) = step.parse::<usize>()
-                && index > removed
-            {
-                *step = (index - 1).to_string();
-            }
-            self.0.insert(path, origin);
-        }
-    }
 }

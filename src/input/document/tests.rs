@@ -235,11 +235,6 @@ fn errors_are_located_through_edits() {
     assert_eq!(located(&document, "network.matrix"), "--set: network.matrix: bad");
     assert_eq!(located(&document, "network.loss"), "s.toml: line 3: network.loss: bad");
 
-    document.remove("fault[0]");
-    document.remove("network");
-    document.remove("no.such[3].key");
-    assert_eq!(document.value(), &json!({"peers": 4, "fault": [{"at": "2s"}]}));
-    assert_eq!(located(&document, "fault[0].at"), "s.toml: line 7: fault[0].at: bad");
     document.set("fault=[{at=1s}]").unwrap();
     assert_eq!(located(&document, "fault[0].at"), "--set: fault[0].at: bad");
 }

@@ -1,0 +1,93 @@
+//! Names for peers: opaque addresses for protocols, numbers for scenarios and traces.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Rng;
+
+/// Where a message can be sent. A protocol can compare, store and send it, and nothing else.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Address(pub(crate) u32);
+
+impl Address {
+    /// The sender of a message that a test injects. Replies to it are dropped.
+    pub const OUTSIDE: Self = Self(u32::MAX);
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if *self == Self::OUTSIDE { f.write_str("@outside") } else { write!(f, "@{}", self.0) }
+    }
+}
+
+/// A peer's number in a scenario, a fault or a trace. Peers are numbered from 0 as they are added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PeerId(pub u32);
+
+impl PeerId {
+    /// The address at which this peer is reached in a simulation.
+    pub fn address(self) -> Address {
+        Address(self.0)
+    }
+
+    /// The peer behind an address in a simulation; for tests and checkers.
+    pub fn at(address: Address) -> Self {
+        Self(address.0)
+    }
+
+    /// The number, as an index.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl From<u32> for PeerId {
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
+impl fmt::Display for PeerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "peer {}", self.0)
+    }
+}
+
+/// A list of addresses, as a peer would find in its configuration. It does not say who is up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Roster {
+    pub(crate) first: u32,
+    pub(crate) len: u32,
+}
+
+impl Roster {
+    /// How many addresses it holds.
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The address at a place in the list.
+    pub fn get(&self, index: usize) -> Option<Address> {
+        (index < self.len()).then(|| Address(self.first + index as u32))
+    }
+
+    /// One address, drawn evenly. It may be the caller's own.
+    #[inline]
+    pub fn pick(&self, rng: &mut Rng) -> Option<Address> {
+        self.get(rng.below(u64::from(self.len)) as usize)
+    }
+
+    /// Every address, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Address> + use<> {
+        (self.first..self.first + self.len).map(Address)
+    }
+}

@@ -1,0 +1,51 @@
+//! What a peer is told when it is built.
+
+use super::{Address, PeerId, Roster};
+
+/// The configuration from which an actor is built, at its first start and at every restart.
+#[derive(Clone, Copy, Debug)]
+pub struct Birth {
+    pub(crate) peer: PeerId,
+    pub(crate) incarnation: u32,
+    pub(crate) founding: bool,
+    pub(crate) seed: u64,
+    pub(crate) group: Roster,
+    pub(crate) everyone: Roster,
+}
+
+impl Birth {
+    /// The peer's number, for choosing its role.
+    pub fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    /// The peer's own address, which stays the same across restarts.
+    pub fn address(&self) -> Address {
+        self.peer.address()
+    }
+
+    /// How many times the peer has started before.
+    pub fn incarnation(&self) -> u32 {
+        self.incarnation
+    }
+
+    /// Whether the peer is starting with the run, rather than joining or restarting later.
+    pub fn is_founding(&self) -> bool {
+        self.founding
+    }
+
+    /// The run's seed, for deriving what must survive restarts, such as an id.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The peers that were spawned by the same call as this one, itself included.
+    pub fn group(&self) -> Roster {
+        self.group
+    }
+
+    /// All peers added so far, up or down, itself included.
+    pub fn everyone(&self) -> Roster {
+        self.everyone
+    }
+}

@@ -1,0 +1,27 @@
+//! Switches for the mechanisms that protect invariants.
+
+/// A mechanism that protects an invariant, and that a test can turn off to see a checker fire.
+///
+/// A protocol asks [`Turn::keeps`](super::Turn::keeps) at the one line where it matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Safeguard {
+    name: &'static str,
+    purpose: &'static str,
+}
+
+impl Safeguard {
+    /// A safeguard with its name in scenarios and one line on what it does.
+    pub const fn new(name: &'static str, purpose: &'static str) -> Self {
+        Self { name, purpose }
+    }
+
+    /// Its name in a scenario's `disable` list.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does.
+    pub fn purpose(&self) -> &'static str {
+        self.purpose
+    }
+}

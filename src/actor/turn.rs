@@ -1,0 +1,81 @@
+//! The part of a context that does not depend on message or timer types.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Address, Disk, Fact, Instant, Rng, Safeguard, nanos};
+
+/// A peer's clock, randomness, disk and voice during one handler. Every context derefs to it.
+pub struct Turn {
+    pub(crate) me: Address,
+    pub(crate) clock: Instant,
+    pub(crate) rng: Rng,
+    /// Compute charged so far in this handler, in nanoseconds.
+    pub(crate) spent: u64,
+    /// How many times longer than asked this peer's compute takes.
+    pub(crate) slowdown: f64,
+    pub(crate) sends: u32,
+    /// Each with the number of sends before it, so that a crash can fall between the two.
+    pub(crate) facts: Vec<(u32, Fact)>,
+    pub(crate) disks: FxHashMap<Address, Disk>,
+    pub(crate) disabled: Vec<&'static str>,
+}
+
+impl Turn {
+    pub(crate) fn new(me: Address, rng: Rng) -> Self {
+        Self {
+            me,
+            clock: Instant::ZERO,
+            rng,
+            spent: 0,
+            slowdown: 1.0,
+            sends: 0,
+            facts: Vec::new(),
+            disks: FxHashMap::default(),
+            disabled: Vec::new(),
+        }
+    }
+
+    /// This peer's address.
+    #[inline]
+    pub fn me(&self) -> Address {
+        self.me
+    }
+
+    /// This peer's clock. Faults can make it differ from other peers', but it never runs backwards.
+    #[inline]
+    pub fn now(&self) -> Instant {
+        Instant(self.clock.0.saturating_add(self.spent))
+    }
+
+    /// This peer's random stream. Drawing from it changes nothing for other peers or the network.
+    #[inline]
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+
+    /// Charges compute that holds up the peer: later sends leave after it, and events queue.
+    pub fn spend(&mut self, compute: Duration) {
+        self.spent = self.spent.saturating_add((nanos(compute) as f64 * self.slowdown) as u64);
+    }
+
+    /// Tells the monitors a fact. Peers cannot hear it.
+    pub fn observe<F: Any + Debug + Serialize>(&mut self, fact: F) {
+        self.facts.push((self.sends, Fact::new(fact)));
+    }
+
+    /// This peer's durable storage.
+    pub fn disk(&mut self) -> &mut Disk {
+        self.disks.entry(self.me).or_default()
+    }
+
+    /// Whether a safeguard is on, as all are unless the run turned it off.
+    #[inline]
+    pub fn keeps(&self, safeguard: Safeguard) -> bool {
+        !self.disabled.contains(&safeguard.name())
+    }
+}

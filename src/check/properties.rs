@@ -1,0 +1,95 @@
+//! Invariants written as closures.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use crate::actor::{Fact, Instant, Message, PeerId};
+use crate::input::IntoDuration;
+use crate::sim::{Check, Monitor, Sim, Status, View};
+
+impl<M: Message> Sim<M> {
+    /// Fails the run if the condition is false at any [check](Sim::check_every), or at the end.
+    pub fn always(&mut self, name: &str, holds: impl FnMut(&View) -> bool + 'static) -> &mut Self {
+        self.monitor(Always { name: name.to_owned(), holds })
+    }
+
+    /// Fails the run unless the condition is true once the planned faults are over, by a deadline
+    /// that counts from the start of the run. The run ends when all such goals are met.
+    #[track_caller]
+    pub fn eventually(
+        &mut self,
+        name: &str,
+        by: impl IntoDuration,
+        holds: impl FnMut(&View) -> bool + 'static,
+    ) -> &mut Self {
+        let by = Instant::ZERO + by.into_duration();
+        self.monitor(Eventually { name: name.to_owned(), by, holds, met: false, alarm_set: false })
+    }
+
+    /// Judges every observation of type `F` as it is made. An `Err` fails the run with its text.
+    pub fn invariant<F: Any>(
+        &mut self,
+        name: &str,
+        judge: impl FnMut(PeerId, &F) -> Result<(), String> + 'static,
+    ) -> &mut Self {
+        self.monitor(Invariant { name: name.to_owned(), judge, observed: PhantomData })
+    }
+}
+
+struct Always<C> {
+    name: String,
+    holds: C,
+}
+
+impl<C: FnMut(&View) -> bool + 'static> Monitor for Always<C> {
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if !(self.holds)(check) {
+            check.violation(&self.name, "it must always hold, and did not");
+        }
+        Status::Watching
+    }
+}
+
+struct Eventually<C> {
+    name: String,
+    by: Instant,
+    holds: C,
+    met: bool,
+    alarm_set: bool,
+}
+
+impl<C: FnMut(&View) -> bool + 'static> Monitor for Eventually<C> {
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if !std::mem::replace(&mut self.alarm_set, true) {
+            check.check_at(self.by);
+        }
+        let overdue = check.now() >= self.by;
+        if !self.met && (overdue || !check.has_faults_ahead()) {
+            self.met = (self.holds)(check);
+            if overdue && !self.met {
+                check.violation(&self.name, format!("it still did not hold at {}", self.by));
+            }
+        }
+        if self.met { Status::Done } else { Status::Waiting }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if !self.met && !check.has_failed() && !(self.holds)(check) {
+            check.stalled(&self.name, "the run ended before it held");
+        }
+    }
+}
+
+struct Invariant<F, J> {
+    name: String,
+    judge: J,
+    observed: PhantomData<F>,
+}
+
+impl<F: Any, J: FnMut(PeerId, &F) -> Result<(), String> + 'static> Monitor for Invariant<F, J> {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        if let Some(Err(message)) = fact.get().map(|fact| (self.judge)(peer, fact)) {
+            check.violation(&self.name, message);
+        }
+    }
+}

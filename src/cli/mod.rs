@@ -1,0 +1,71 @@
+//! The command line. Reports go to standard output, and all else to standard error.
+
+mod catalogue;
+mod progress;
+mod run;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use sandtable::InputError;
+
+/// A deterministic testbed for peer-to-peer protocols and virtual worlds.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 for a pass, 1 for any other outcome, 2 for bad input."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scenario once
+    #[command(after_help = run::EXAMPLES)]
+    Run(run::Run),
+    /// List the built-in scenarios and the safeguards
+    List,
+    /// Print a built-in scenario, as a file to edit
+    Show {
+        /// Its name, as `list` gives it
+        name: String,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let passed = match Arguments::parse().command {
+        Command::Run(run) => run.execute(),
+        Command::List => print(catalogue::list()).map(|()| true),
+        Command::Show { name } => catalogue::show(&name).and_then(print).map(|()| true),
+    };
+    match passed {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) => {
+            remark(format_args!("error: {error}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Prints to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(text: impl Display) -> Result<(), InputError> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(InputError::new(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints to standard error, where a failure has nowhere to be reported.
+fn remark(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+fn to_json(report: &impl serde::Serialize) -> Result<String, InputError> {
+    serde_json::to_string_pretty(report).map_err(|error| InputError::new(error.to_string()))
+}

@@ -1,0 +1,197 @@
+//! The network's settings.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::Latency;
+use crate::actor::{PeerId, nanos};
+use crate::input::{InputError, IntoDuration};
+
+/// How the network treats messages while no fault is in force.
+///
+/// By default every message takes 10 to 100 ms, drawn evenly, so messages overtake one another;
+/// none is lost or repeated, and bandwidth is unlimited.
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub(super) latency: Latency,
+    pub(super) jitter: u64,
+    pub(super) loss: f64,
+    pub(super) bursts: Option<Bursts>,
+    pub(super) duplicate: f64,
+    pub(super) reorder: f64,
+    pub(super) reorder_by: u64,
+    pub(super) fifo: bool,
+    pub(super) bandwidth: Option<u64>,
+    pub(super) uplinks: BTreeMap<PeerId, u64>,
+    pub(super) queue: u64,
+    pub(super) links: BTreeMap<(PeerId, PeerId), Link>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bursts {
+    pub every: u64,
+    pub length: u64,
+}
+
+/// Settings for one direction of one link, in place of the network's.
+#[derive(Clone, Debug, Default)]
+pub struct Link {
+    pub(super) latency: Option<Latency>,
+    pub(super) loss: Option<f64>,
+}
+
+impl Link {
+    /// Sets this link's latency.
+    pub fn latency(&mut self, latency: impl Into<Latency>) -> &mut Self {
+        self.latency = Some(latency.into());
+        self
+    }
+
+    /// Sets the share of this link's messages that are lost, from 0 to 1.
+    pub fn loss(&mut self, probability: f64) -> &mut Self {
+        self.loss = Some(probability);
+        self
+    }
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self {
+            latency: Latency::uniform(Duration::from_millis(10), Duration::from_millis(100)),
+            jitter: 0,
+            loss: 0.0,
+            bursts: None,
+            duplicate: 0.0,
+            reorder: 0.0,
+            reorder_by: 0,
+            fifo: false,
+            bandwidth: None,
+            uplinks: BTreeMap::new(),
+            queue: nanos(Duration::from_secs(600)),
+            links: BTreeMap::new(),
+        }
+    }
+}
+
+impl Network {
+    /// Sets the one-way latency.
+    pub fn latency(&mut self, latency: impl Into<Latency>) -> &mut Self {
+        self.latency = latency.into();
+        self
+    }
+
+    /// Adds from nothing up to `most` to each message's latency.
+    #[track_caller]
+    pub fn jitter(&mut self, most: impl IntoDuration) -> &mut Self {
+        self.jitter = nanos(most.into_duration());
+        self
+    }
+
+    /// Loses each message independently with this probability, from 0 to 1.
+    pub fn loss(&mut self, probability: f64) -> &mut Self {
+        self.loss = probability;
+        self
+    }
+
+    /// Makes each link lose everything for `length`, at a random moment in each period of `every`.
+    #[track_caller]
+    pub fn bursts(&mut self, every: impl IntoDuration, length: impl IntoDuration) -> &mut Self {
+        let (every, length) = (nanos(every.into_duration()), nanos(length.into_duration()));
+        self.bursts = Some(Bursts { every, length });
+        self
+    }
+
+    /// Delivers a message twice with this probability. The copy draws its own latency.
+    pub fn duplicate(&mut self, probability: f64) -> &mut Self {
+        self.duplicate = probability;
+        self
+    }
+
+    /// With this probability holds a message back by up to `by`, so that later ones overtake it.
+    #[track_caller]
+    pub fn reorder(&mut self, probability: f64, by: impl IntoDuration) -> &mut Self {
+        (self.reorder, self.reorder_by) = (probability, nanos(by.into_duration()));
+        self
+    }
+
+    /// Makes every link deliver in the order sent: a message waits for those before it.
+    pub fn fifo(&mut self, fifo: bool) -> &mut Self {
+        self.fifo = fifo;
+        self
+    }
+
+    /// Limits each peer's uplink, in bits per second. Messages queue for it in order.
+    pub fn bandwidth(&mut self, bits_per_second: u64) -> &mut Self {
+        self.bandwidth = Some(bits_per_second);
+        self
+    }
+
+    /// Limits one peer's uplink, in bits per second, in place of [`bandwidth`](Self::bandwidth).
+    pub fn uplink(&mut self, peer: impl Into<PeerId>, bits_per_second: u64) -> &mut Self {
+        self.uplinks.insert(peer.into(), bits_per_second);
+        self
+    }
+
+    /// Drops a message that would wait longer than this for its uplink; by default ten minutes.
+    #[track_caller]
+    pub fn queue(&mut self, longest_wait: impl IntoDuration) -> &mut Self {
+        self.queue = nanos(longest_wait.into_duration());
+        self
+    }
+
+    /// The settings of the link from one peer to another. The other direction is a link of its own.
+    pub fn link(&mut self, from: impl Into<PeerId>, to: impl Into<PeerId>) -> &mut Link {
+        self.links.entry((from.into(), to.into())).or_default()
+    }
+
+    /// The median latency from one peer to another, for building settled routing tables.
+    pub fn median_latency(&self, seed: u64, from: PeerId, to: PeerId) -> Duration {
+        let latency = self.links.get(&(from, to)).and_then(|link| link.latency.as_ref());
+        let median = latency.unwrap_or(&self.latency).median(seed, from, to);
+        Duration::from_nanos(median.saturating_add(self.jitter / 2))
+    }
+
+    /// Checks every value. `peers` counts those that join later too.
+    pub(crate) fn validate(&self, peers: u32) -> Result<(), InputError> {
+        check_latency("latency", &self.latency)?;
+        check_share("loss", self.loss)?;
+        check_share("duplicate", self.duplicate)?;
+        check_share("reorder", self.reorder)?;
+        if self.fifo && self.reorder > 0.0 {
+            return Err(InputError::at_key("reorder", "FIFO links cannot reorder; set only one"));
+        }
+        if self.bursts.is_some_and(|bursts| bursts.length == 0 || bursts.length >= bursts.every) {
+            let cause = "a burst's length must be above zero and shorter than `every`";
+            return Err(InputError::at_key("bursts", cause));
+        }
+        if self.bandwidth.iter().chain(self.uplinks.values()).any(|&rate| rate == 0) {
+            return Err(InputError::at_key("bandwidth", "must be above zero"));
+        }
+        for link in self.links.values() {
+            link.latency.iter().try_for_each(|latency| check_latency("link.latency", latency))?;
+            link.loss.iter().try_for_each(|&loss| check_share("link.loss", loss))?;
+        }
+        let linked = self.links.keys().flat_map(|&(from, to)| [("link", from), ("link", to)]);
+        let mut named = linked.chain(self.uplinks.keys().map(|&peer| ("uplink", peer)));
+        match named.find(|(_, peer)| peer.0 >= peers) {
+            Some((key, peer)) => Err(InputError::at_key(key, no_such_peer(peer, peers))),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn no_such_peer(peer: PeerId, peers: u32) -> String {
+    format!("there is no {peer}: the {peers} peers are numbered from 0")
+}
+
+fn check_latency(key: &str, latency: &Latency) -> Result<(), InputError> {
+    latency.flaw().map_or(Ok(()), |cause| Err(InputError::at_key(key, cause)))
+}
+
+pub(crate) fn check_share(key: &str, share: f64) -> Result<(), InputError> {
+    if (0.0..=1.0).contains(&share) {
+        Ok(())
+    } else {
+        Err(InputError::at_key(key, format!("must be from 0 to 1, not {share}")))
+    }
+}

@@ -1,0 +1,92 @@
+//! Every routed message ends at the closest peer.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::{Members, REPAIR_LIMIT};
+use crate::actor::{Fact, Instant, PeerId};
+use crate::check::{Check, Life, Monitor};
+use crate::overlay::Key;
+use crate::overlay::facts::Arrived;
+use crate::overlay::pastry::LEAVES_PER_SIDE;
+
+/// Checks `closest-peer-owns`: a message is delivered by the closest member to its key.
+///
+/// It holds through joins, crashes and leaves. It cannot hold while peers are
+/// [misled](Members::last_misled), or after a whole side of a leaf set may have gone at once; for
+/// the repair limit after those, wrong deliveries are only counted.
+pub struct ClosestOwns {
+    members: Members,
+    limit: Duration,
+    departed: VecDeque<(Instant, Key)>,
+    last_overwhelmed: Option<Instant>,
+    wrong: u64,
+}
+
+impl Default for ClosestOwns {
+    fn default() -> Self {
+        Self::within(REPAIR_LIMIT)
+    }
+}
+
+impl ClosestOwns {
+    /// With another limit than [`REPAIR_LIMIT`].
+    pub fn within(limit: Duration) -> Self {
+        let (members, departed) = (Members::default(), VecDeque::new());
+        Self { members, limit, departed, last_overwhelmed: None, wrong: 0 }
+    }
+
+    /// How many messages were delivered by another peer than the closest.
+    pub fn wrong_deliveries(&self) -> u64 {
+        self.wrong
+    }
+
+    /// Who is on the ring.
+    pub fn members(&self) -> &Members {
+        &self.members
+    }
+
+    /// Whether as many of a departed peer's neighbours have lately gone as a leaf set has a side.
+    fn is_overwhelming(&self, id: Key) -> bool {
+        let ring = || self.members.clockwise_from(id).map(|(id, _)| id);
+        let (first, last) = (ring().nth_back(LEAVES_PER_SIDE / 2), ring().nth(LEAVES_PER_SIDE / 2));
+        let near = |gone: Key| match first.zip(last) {
+            Some((first, last)) if self.members.count() > LEAVES_PER_SIDE + 2 => {
+                first.clockwise_to(gone) < first.clockwise_to(last)
+            }
+            _ => true,
+        };
+        let gone_nearby = self.departed.iter().filter(|&&(_, gone)| near(gone));
+        self.members.count() == 0 || gone_nearby.take(LEAVES_PER_SIDE).count() == LEAVES_PER_SIDE
+    }
+}
+
+impl Monitor for ClosestOwns {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        let Some(&Arrived { key }) = fact.get() else {
+            return self.members.on_fact(check, peer, fact);
+        };
+        let Some(closest) = self.members.closest(check, key).filter(|&closest| closest != peer)
+        else {
+            return;
+        };
+        self.wrong += 1;
+        let excuse = self.members.last_misled(check).max(self.last_overwhelmed);
+        if excuse.is_none_or(|since| check.now() - since > self.limit) {
+            let message = format!("{peer} took a message for key {key}, but {closest} is closer");
+            check.violation("closest-peer-owns", message);
+        }
+    }
+
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        let Some(node) = self.members.on_life(peer, change) else { return };
+        let now = check.now();
+        while self.departed.front().is_some_and(|&(at, _)| now - at > self.limit) {
+            self.departed.pop_front();
+        }
+        self.departed.push_back((now, node.id));
+        if self.last_overwhelmed != Some(now) && self.is_overwhelming(node.id) {
+            self.last_overwhelmed = Some(now);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Reliable links, Pastry and Scribe, and the adapters that put an application on them.
+
+pub mod check;
+pub mod facts;
+mod key;
+mod link;
+mod on_ring;
+pub mod pastry;
+mod recent;
+mod ring;
+mod routing;
+pub mod safeguards;
+pub mod scribe;
+
+pub use key::{Endpoint, Key, Node};
+pub use link::{Frame, Link, LinkEvent, LinkTimer};
+pub use on_ring::{Layer, OnRing, RingApp};
+pub use pastry::{Pastry, PastryConfig};
+pub use ring::Ring;
+pub use routing::{KeyRouting, Order, RingEvent, RingView};
+pub use scribe::{GroupEvent, Groups, OnScribe, Scribe, ScribeApp};

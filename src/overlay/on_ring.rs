@@ -1,0 +1,155 @@
+//! The adapter that makes an actor of a DHT and an application.
+
+use std::any::Any;
+use std::convert::identity;
+
+use super::facts::{Arrived, Joined};
+use super::{KeyRouting, Order, Pastry, Ring, RingEvent};
+use crate::actor::{Actor, Address, Context, Ctx, Message, Sink, TimerEffect, TimerName};
+
+/// An application that routes by key.
+pub trait RingApp: 'static {
+    /// What it routes and sends.
+    type Payload: Message;
+    /// The names of its timers.
+    type Timer: TimerName;
+
+    /// The peer has started, and has yet to join. What it routes now waits until it has.
+    fn on_start(&mut self, _ring: &mut Ring<Self::Payload, Self::Timer>) {}
+
+    /// The DHT has something to tell.
+    fn on_event(
+        &mut self,
+        ring: &mut Ring<Self::Payload, Self::Timer>,
+        event: RingEvent<Self::Payload>,
+    );
+
+    /// A timer has run out, or background work has finished.
+    fn on_timer(&mut self, _ring: &mut Ring<Self::Payload, Self::Timer>, _timer: Self::Timer) {}
+
+    /// The peer is leaving gracefully. What it sends now goes out once, with no retry.
+    fn on_leave(&mut self, _ring: &mut Ring<Self::Payload, Self::Timer>) {}
+
+    /// Shows the layers inside; see [`Actor::parts`].
+    fn parts<'a>(&'a self, _show: &mut dyn FnMut(&'a dyn Any)) {}
+}
+
+/// A timer of an adapter: its own protocol's, or the application's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layer<O, A> {
+    /// The overlay protocol's.
+    Overlay(O),
+    /// The application's.
+    App(A),
+}
+
+/// An actor that runs an application on a DHT, which is [`Pastry`] unless another is given.
+pub struct OnRing<A: RingApp, R = Pastry<<A as RingApp>::Payload>> {
+    router: R,
+    app: A,
+    orders: Vec<Order<A::Payload>>,
+}
+
+impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
+    /// Puts `app` on `router`.
+    pub fn new(router: R, app: A) -> Self {
+        Self { router, app, orders: Vec::new() }
+    }
+
+    /// Runs a closure as one of the application's handlers; for use in [`Sim::call`](crate::Sim::call).
+    pub fn with_app<O>(
+        &mut self,
+        ctx: &mut Ctx<Self>,
+        handler: impl FnOnce(&mut A, &mut Ring<A::Payload, A::Timer>) -> O,
+    ) -> O {
+        let result = self.run_app(ctx, handler);
+        self.pass_on_events(ctx);
+        result
+    }
+
+    fn run_app<O>(
+        &mut self,
+        ctx: &mut Ctx<Self>,
+        handler: impl FnOnce(&mut A, &mut Ring<A::Payload, A::Timer>) -> O,
+    ) -> O {
+        let result = ctx.scope(identity, Layer::App, |ctx| {
+            let sink = &mut Orders { orders: &mut self.orders, outer: ctx.sink };
+            handler(&mut self.app, &mut Ring::new(Context { turn: ctx.turn, sink }, &self.router))
+        });
+        for order in self.orders.drain(..) {
+            ctx.scope(identity, Layer::Overlay, |ctx| self.router.on_order(ctx, order));
+        }
+        result
+    }
+
+    fn run_router(
+        &mut self,
+        ctx: &mut Ctx<Self>,
+        handler: impl FnOnce(&mut R, &mut Context<R::Message, R::Timer>),
+    ) {
+        ctx.scope(identity, Layer::Overlay, |ctx| handler(&mut self.router, ctx));
+        self.pass_on_events(ctx);
+    }
+
+    fn pass_on_events(&mut self, ctx: &mut Ctx<Self>) {
+        while let Some(event) = self.router.poll_event() {
+            match event {
+                RingEvent::Joined => ctx.observe(Joined { node: self.router.me() }),
+                RingEvent::Routed { key, .. } => ctx.observe(Arrived { key }),
+                _ => {}
+            }
+            self.run_app(ctx, |app, ring| app.on_event(ring, event));
+        }
+    }
+}
+
+impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> Actor for OnRing<A, R> {
+    type Message = R::Message;
+    type Timer = Layer<R::Timer, A::Timer>;
+
+    fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+        self.run_app(ctx, A::on_start);
+        self.run_router(ctx, R::on_start);
+    }
+
+    fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, message: R::Message) {
+        self.run_router(ctx, |router, ctx| router.on_message(ctx, from, message));
+    }
+
+    fn on_timer(&mut self, ctx: &mut Ctx<Self>, timer: Self::Timer) {
+        match timer {
+            Layer::Overlay(timer) => {
+                self.run_router(ctx, |router, ctx| router.on_timer(ctx, timer))
+            }
+            Layer::App(timer) => self.with_app(ctx, |app, ring| app.on_timer(ring, timer)),
+        }
+    }
+
+    fn on_leave(&mut self, ctx: &mut Ctx<Self>) {
+        self.run_app(ctx, A::on_leave);
+        ctx.scope(identity, Layer::Overlay, |ctx| self.router.on_leave(ctx));
+    }
+
+    fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any)) {
+        show(&self.router);
+        self.router.parts(show);
+        show(&self.app);
+        self.app.parts(show);
+    }
+}
+
+/// Keeps an application's orders until it has returned, since it reads the router meanwhile.
+struct Orders<'a, P, M, T> {
+    orders: &'a mut Vec<Order<P>>,
+    outer: &'a mut dyn Sink<M, T>,
+}
+
+impl<P, M, T> Sink<Order<P>, T> for Orders<'_, P, M, T> {
+    fn send(&mut self, _spent: u64, _to: Address, order: Order<P>) {
+        self.orders.push(order);
+    }
+
+    fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {
+        self.outer.timer(spent, effect);
+    }
+}

@@ -1,0 +1,88 @@
+//! The leaf set: a peer's nearest neighbours on either side.
+
+use crate::overlay::{Endpoint, Key, Node};
+
+/// How many neighbours a peer keeps on each side.
+pub const LEAVES_PER_SIDE: usize = 8;
+
+const HALF_RING: u128 = 1 << 127;
+
+/// The nearest known peers on either side, or all of them on a small ring, in clockwise order.
+#[derive(Clone, Debug)]
+pub(super) struct Leaves {
+    centre: Key,
+    nodes: Vec<Node>,
+}
+
+impl Leaves {
+    pub fn new(centre: Key, nodes: impl IntoIterator<Item = Node>) -> Self {
+        let mut leaves = Self { centre, nodes: Vec::new() };
+        nodes.into_iter().for_each(|node| _ = leaves.insert(node));
+        leaves
+    }
+
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.nodes.len() == 2 * LEAVES_PER_SIDE
+    }
+
+    fn search(&self, id: Key) -> Result<usize, usize> {
+        let offset = |id| self.centre.clockwise_to(id);
+        self.nodes.binary_search_by_key(&offset(id), |node| offset(node.id))
+    }
+
+    pub fn contains(&self, node: Node) -> bool {
+        self.search(node.id).is_ok_and(|place| self.nodes[place] == node)
+    }
+
+    /// Adds a node if it is near enough, or a later life of a member. Says whether it did.
+    pub fn insert(&mut self, node: Node) -> bool {
+        match self.search(node.id) {
+            _ if node.id == self.centre => return false,
+            Ok(place) if self.nodes[place].endpoint.life >= node.endpoint.life => return false,
+            Ok(place) => self.nodes[place] = node,
+            Err(LEAVES_PER_SIDE) if self.is_full() => return false,
+            Err(place) => self.nodes.insert(place, node),
+        }
+        if self.nodes.len() > 2 * LEAVES_PER_SIDE {
+            self.nodes.remove(LEAVES_PER_SIDE);
+        }
+        true
+    }
+
+    pub fn remove(&mut self, endpoint: Endpoint) -> Option<Node> {
+        let place = self.nodes.iter().position(|node| node.endpoint == endpoint)?;
+        Some(self.nodes.remove(place))
+    }
+
+    /// The members on the clockwise half of the ring, nearest first, and the others, nearest last.
+    pub fn sides(&self) -> (&[Node], &[Node]) {
+        let clockwise = |node: &Node| self.centre.clockwise_to(node.id) < HALF_RING;
+        self.nodes.split_at(self.nodes.partition_point(clockwise))
+    }
+
+    /// The furthest member on the side where a key lies.
+    pub fn furthest_towards(&self, key: Key) -> Option<Node> {
+        let (clockwise, anticlockwise) = self.sides();
+        let is_clockwise = self.centre.clockwise_to(key) < HALF_RING;
+        if is_clockwise { clockwise.last() } else { anticlockwise.first() }.copied()
+    }
+
+    /// Whether a key lies between the two furthest members.
+    pub fn spans(&self, key: Key) -> bool {
+        let distance = |key| self.centre.remoteness(key).0;
+        distance(key) <= self.furthest_towards(key).map_or(0, |node| distance(node.id))
+    }
+
+    /// How many peers the ring has, judging by how densely the members lie.
+    pub fn estimate_ring_size(&self) -> u32 {
+        if !self.is_full() {
+            return self.nodes.len() as u32 + 1;
+        }
+        let span = self.nodes[LEAVES_PER_SIDE].id.clockwise_to(self.nodes[LEAVES_PER_SIDE - 1].id);
+        (u128::MAX as f64 / span as f64 * self.nodes.len() as f64) as u32
+    }
+}

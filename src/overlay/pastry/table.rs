@@ -1,0 +1,81 @@
+//! The routing table: for each prefix of a peer's id and each next digit, one near peer.
+
+use std::time::Duration;
+
+use crate::overlay::{Endpoint, Key, Node};
+
+/// Most slots are empty for good, so only the filled ones are kept, in order.
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    centre: Key,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    id: Key,
+    endpoint: Endpoint,
+    /// Sixteen times the row, plus the digit.
+    slot: u32,
+    /// The round trip; the most possible if it is unknown.
+    micros: u32,
+}
+
+impl Entry {
+    fn node(&self) -> Node {
+        Node { id: self.id, endpoint: self.endpoint }
+    }
+}
+
+impl Table {
+    pub fn new(centre: Key) -> Self {
+        Self { centre, entries: Vec::new() }
+    }
+
+    fn slot_for(&self, key: Key) -> Option<u32> {
+        let row = self.centre.shared_digits(key);
+        (key != self.centre).then(|| row * 16 + key.digit(row))
+    }
+
+    fn search(&self, slot: u32) -> Result<usize, usize> {
+        self.entries.binary_search_by_key(&slot, |entry| entry.slot)
+    }
+
+    /// The entry that shares one more digit with the key than this peer does.
+    pub fn towards(&self, key: Key) -> Option<Node> {
+        Some(self.entries[self.search(self.slot_for(key)?).ok()?].node())
+    }
+
+    /// Takes a node if its slot is empty or holds one that is further away.
+    pub fn offer(&mut self, Node { id, endpoint }: Node, round_trip: Option<Duration>) {
+        let Some(slot) = self.slot_for(id) else { return };
+        let micros = round_trip.and_then(|time| u32::try_from(time.as_micros()).ok());
+        let entry = Entry { id, endpoint, slot, micros: micros.unwrap_or(u32::MAX) };
+        match self.search(slot) {
+            Err(place) => self.entries.insert(place, entry),
+            Ok(place) => {
+                let held = &mut self.entries[place];
+                let later_life = held.id == id && held.endpoint.life < endpoint.life;
+                if later_life || entry.micros < held.micros {
+                    *held = entry;
+                }
+            }
+        }
+    }
+
+    pub fn remove(&mut self, endpoint: Endpoint) {
+        self.entries.retain(|entry| entry.endpoint != endpoint);
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = Node> {
+        self.entries.iter().map(Entry::node)
+    }
+
+    pub fn row(&self, row: u32) -> impl Iterator<Item = Node> {
+        self.entries.iter().filter(move |entry| entry.slot / 16 == row).map(Entry::node)
+    }
+
+    pub fn rows(&self) -> u32 {
+        self.entries.last().map_or(0, |entry| entry.slot / 16 + 1)
+    }
+}

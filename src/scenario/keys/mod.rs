@@ -1,0 +1,168 @@
+//! The keys that all kinds of scenario share. `docs/scenarios.md` describes each.
+
+mod churn;
+mod fault;
+mod network;
+mod trigger;
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::safeguards;
+use crate::input::{Document, InputError, Sessions, Span, suggest};
+use crate::net::Matrix;
+use churn::ChurnKeys;
+use fault::FaultKeys;
+pub(super) use fault::{Role, Vocabulary};
+use network::NetworkKeys;
+pub(super) use trigger::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
+
+/// The version of the scenario format that this release writes and reads.
+const FORMAT: u32 = 1;
+pub(super) const MOST_PEERS: u32 = 1_000_000;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Common {
+    #[serde(default = "one")]
+    format: u32,
+    pub kind: String,
+    #[serde(default = "one")]
+    pub seed: u64,
+    #[serde(default = "sixteen")]
+    pub peers: u32,
+    #[serde(default = "thirty_days")]
+    pub deadline: Span,
+    #[serde(default = "two_billion")]
+    pub event_budget: u64,
+    #[serde(default)]
+    pub disable: Vec<String>,
+    #[serde(default)]
+    pub network: NetworkKeys,
+    pub churn: Option<ChurnKeys>,
+    #[serde(default)]
+    pub fault: Vec<FaultKeys>,
+    #[serde(default)]
+    pub overlay: OverlayKeys,
+}
+
+fn one<N: From<u8>>() -> N {
+    1.into()
+}
+
+fn sixteen() -> u32 {
+    16
+}
+
+fn thirty_days() -> Span {
+    Span(Duration::from_secs(30 * 86_400))
+}
+
+fn two_billion() -> u64 {
+    2_000_000_000
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct OverlayKeys {
+    pub bootstrap: Bootstrap,
+    pub heartbeat: Span,
+    pub patience: Option<Span>,
+    pub join_gap: Option<Span>,
+    pub repair_within: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Bootstrap {
+    Join,
+    Settled,
+}
+
+impl Default for OverlayKeys {
+    fn default() -> Self {
+        let heartbeat = Span(Duration::from_secs(20));
+        Self {
+            bootstrap: Bootstrap::Join,
+            heartbeat,
+            patience: None,
+            join_gap: None,
+            repair_within: None,
+        }
+    }
+}
+
+impl Common {
+    pub fn validate(&self) -> Result<(), InputError> {
+        if self.format != FORMAT {
+            return Err(InputError::at_key(
+                "format",
+                format!("this release reads format {FORMAT}, not {}", self.format),
+            ));
+        }
+        check_range("peers", self.peers, 1, MOST_PEERS)?;
+        if self.peers_with_joiners() > MOST_PEERS.into() {
+            return Err(InputError::at_key("fault", format!("joins make over {MOST_PEERS} peers")));
+        }
+        for (key, is_zero) in
+            [("deadline", self.deadline.0.is_zero()), ("event_budget", self.event_budget == 0)]
+        {
+            if is_zero {
+                return Err(InputError::at_key(key, "must be above zero"));
+            }
+        }
+        if self.overlay.heartbeat.0 < Duration::from_millis(10) {
+            return Err(InputError::at_key("overlay.heartbeat", "must be 10ms or more"));
+        }
+        let known = || safeguards().map(|safeguard| safeguard.name());
+        match self.disable.iter().position(|name| known().all(|known| known != name)) {
+            Some(index) => {
+                let name = &self.disable[index];
+                Err(InputError::at_key(
+                    format!("disable[{index}]"),
+                    format!("unknown safeguard {name:?}; {}", suggest(name, known())),
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn peers_with_joiners(&self) -> u64 {
+        self.fault.iter().map(FaultKeys::joiners).fold(self.peers.into(), u64::saturating_add)
+    }
+}
+
+pub(super) fn check_range(key: &str, value: u32, least: u32, most: u32) -> Result<(), InputError> {
+    if (least..=most).contains(&value) {
+        Ok(())
+    } else {
+        Err(InputError::at_key(key, format!("must be from {least} to {most}, not {value}")))
+    }
+}
+
+/// The data files that a scenario names, read once.
+#[derive(Clone, Default)]
+pub(super) struct Files {
+    pub matrix: Option<Matrix>,
+    pub sessions: Option<Sessions>,
+    pub warnings: Vec<String>,
+}
+
+impl Files {
+    pub fn read(document: &Document, common: &Common) -> Result<Self, InputError> {
+        let mut files = Self::default();
+        if let Some(keys) = &common.network.matrix {
+            let path = document.resolve("network.matrix.file", &keys.file);
+            let matrix = Matrix::load(&path, keys.unit(), keys.round_trip)?;
+            files.warnings.extend(
+                matrix.warnings().iter().map(|warning| format!("{}: {warning}", path.display())),
+            );
+            files.matrix = Some(matrix);
+        }
+        if let Some(trace) = common.churn.as_ref().and_then(|churn| churn.trace.as_ref()) {
+            files.sessions = Some(Sessions::load(document.resolve("churn.trace", trace))?);
+        }
+        Ok(files)
+    }
+}

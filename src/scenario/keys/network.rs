@@ -1,0 +1,177 @@
+//! The `[network]` table.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::input::{InputError, Rate, Share, Span, SpanRange};
+use crate::net::{Latency, Matrix, Network};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(in crate::scenario) struct NetworkKeys {
+    latency: Option<SpanRange>,
+    log_normal: Option<LogNormalKeys>,
+    distance: Option<DistanceKeys>,
+    pub matrix: Option<MatrixKeys>,
+    jitter: Option<Span>,
+    loss: Option<Share>,
+    bursts: Option<BurstKeys>,
+    duplicate: Option<Share>,
+    reorder: Option<Share>,
+    reorder_by: Option<Span>,
+    fifo: bool,
+    bandwidth: Option<Rate>,
+    queue: Option<Span>,
+    link: Vec<LinkKeys>,
+    uplink: Vec<UplinkKeys>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LogNormalKeys {
+    median: Span,
+    sigma: Option<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DistanceKeys {
+    base: Option<Span>,
+    per_unit: Span,
+    #[serde(default)]
+    positions: Vec<[f64; 2]>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::scenario) struct MatrixKeys {
+    pub file: PathBuf,
+    unit: Option<Unit>,
+    pub round_trip: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Unit {
+    S,
+    Ms,
+    #[serde(alias = "µs", alias = "μs")]
+    Us,
+    Ns,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BurstKeys {
+    every: Span,
+    length: Span,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LinkKeys {
+    from: u32,
+    to: u32,
+    latency: Option<SpanRange>,
+    loss: Option<Share>,
+    #[serde(default)]
+    one_way: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UplinkKeys {
+    peers: Vec<u32>,
+    bandwidth: Rate,
+}
+
+impl MatrixKeys {
+    pub fn unit(&self) -> Duration {
+        match self.unit.unwrap_or(Unit::Ms) {
+            Unit::S => Duration::from_secs(1),
+            Unit::Ms => Duration::from_millis(1),
+            Unit::Us => Duration::from_micros(1),
+            Unit::Ns => Duration::from_nanos(1),
+        }
+    }
+}
+
+impl From<SpanRange> for Latency {
+    fn from(SpanRange(least, most): SpanRange) -> Self {
+        Self::uniform(least, most)
+    }
+}
+
+impl NetworkKeys {
+    pub fn build(&self, matrix: Option<&Matrix>) -> Result<Network, InputError> {
+        let mut network = Network::default();
+        if let Some(latency) = self.latency(matrix)? {
+            network.latency(latency);
+        }
+        let share = |share: Option<Share>| share.map_or(0.0, |share| share.0);
+        network.loss(share(self.loss)).duplicate(share(self.duplicate)).fifo(self.fifo);
+        network.jitter(self.jitter.map_or(Duration::ZERO, |span| span.0));
+        if self.reorder_by.is_some() && self.reorder.is_none() {
+            return Err(InputError::at_key(
+                "reorder_by",
+                "needs `reorder`, the share of messages held back",
+            ));
+        }
+        network.reorder(
+            share(self.reorder),
+            self.reorder_by.map_or(Duration::from_millis(100), |span| span.0),
+        );
+        if let Some(bursts) = &self.bursts {
+            network.bursts(bursts.every.0, bursts.length.0);
+        }
+        if let Some(Rate(rate)) = self.bandwidth {
+            network.bandwidth(rate);
+        }
+        if let Some(Span(wait)) = self.queue {
+            network.queue(wait);
+        }
+        for uplink in &self.uplink {
+            uplink.peers.iter().for_each(|&peer| _ = network.uplink(peer, uplink.bandwidth.0));
+        }
+        for keys in &self.link {
+            let directions = [(keys.from, keys.to), (keys.to, keys.from)];
+            for &(from, to) in &directions[..if keys.one_way { 1 } else { 2 }] {
+                let link = network.link(from, to);
+                keys.latency.into_iter().for_each(|latency| _ = link.latency(latency));
+                keys.loss.into_iter().for_each(|loss| _ = link.loss(loss.0));
+            }
+        }
+        Ok(network)
+    }
+
+    /// A table for another model takes the place of `latency`, so that `--set` can switch to it.
+    fn latency(&self, matrix: Option<&Matrix>) -> Result<Option<Latency>, InputError> {
+        let log_normal = self
+            .log_normal
+            .as_ref()
+            .map(|keys| Latency::log_normal(keys.median.0, keys.sigma.unwrap_or(0.5)));
+        let distance = self.distance.as_ref().map(|keys| {
+            Latency::by_distance(
+                keys.base.map_or(Duration::ZERO, |span| span.0),
+                keys.per_unit.0,
+                &keys.positions,
+            )
+        });
+        let measured = matrix.cloned().map(Latency::from);
+        let models = [("log_normal", log_normal), ("distance", distance), ("matrix", measured)];
+        let mut models = models.into_iter().filter_map(|(key, model)| Some((key, model?)));
+        match (models.next(), models.next()) {
+            (Some((first, _)), Some((second, _))) => Err(InputError::at_key(
+                second,
+                format!("`{first}` is a latency model too; keep only one"),
+            )),
+            (Some((key, model)), None) => match model.flaw() {
+                Some(cause) => Err(InputError::at_key(key, cause)),
+                None => Ok(Some(model)),
+            },
+            (None, _) => Ok(self.latency.map(Latency::from)),
+        }
+    }
+}

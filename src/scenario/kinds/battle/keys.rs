@@ -1,0 +1,140 @@
+//! The `[battle]` table.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use crate::actor::{PeerId, Rng};
+use crate::apps::battle::{Battle, Settings};
+use crate::input::{Document, InputError, Span};
+use crate::net::no_such_peer;
+use crate::scenario::WorldSetup;
+use crate::scenario::keys::{Common, check_range};
+use crate::scenario::kinds::Kind;
+use crate::scenario::stage::Stage;
+use crate::world::Camera;
+
+pub(super) struct BattleKeys {
+    pub world: WorldKeys,
+    rules: Settings,
+}
+
+/// The keys that concern the world rather than the battle's rules.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct WorldKeys {
+    pub regions: [u16; 2],
+    pub steps: u32,
+    replicas: Option<u32>,
+    balance: bool,
+    cameras: u32,
+    camera: Vec<CameraKeys>,
+    cost: CostKeys,
+}
+
+const WORLD_KEYS: &[&str] =
+    &["regions", "steps", "replicas", "balance", "cameras", "camera", "cost"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CameraKeys {
+    peer: u32,
+    size: Option<[f64; 2]>,
+    route: Option<Vec<[f64; 2]>>,
+    speed: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct CostKeys {
+    soldier: Span,
+    neighbour: Span,
+}
+
+impl Default for WorldKeys {
+    fn default() -> Self {
+        let (replicas, balance, cameras, camera, cost) = Default::default();
+        Self { regions: [8, 8], steps: 500, replicas, balance, cameras, camera, cost }
+    }
+}
+
+impl Default for CostKeys {
+    fn default() -> Self {
+        Self {
+            soldier: Span(Battle::COST_PER_SOLDIER),
+            neighbour: Span(Battle::COST_PER_NEIGHBOUR),
+        }
+    }
+}
+
+pub(in crate::scenario::kinds) fn read(
+    document: &Document,
+    common: &Common,
+) -> Result<Arc<dyn Kind>, InputError> {
+    let world: WorldKeys = document.parse_part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
+    let rules = document.parse_part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
+    if world.balance {
+        return Err(InputError::at_key(
+            "battle.balance",
+            "there is no balancer yet: regions stay with the closest peer",
+        ));
+    }
+    let peers = common.peers_with_joiners() as u32;
+    check_range("battle.cameras", world.cameras, 0, peers)?;
+    for (index, camera) in world.camera.iter().enumerate() {
+        let key = format!("battle.camera[{index}].peer");
+        if camera.peer >= peers {
+            return Err(InputError::at_key(key, no_such_peer(PeerId(camera.peer), peers)));
+        }
+        if world.camera[..index].iter().any(|earlier| earlier.peer == camera.peer) {
+            return Err(InputError::at_key(
+                key,
+                format!("peer {} has a camera already", camera.peer),
+            ));
+        }
+    }
+    Ok(Arc::new(BattleKeys { world, rules }))
+}
+
+impl BattleKeys {
+    pub fn setup(&self, stage: &Stage) -> Result<WorldSetup<Battle>, InputError> {
+        let WorldKeys { regions, steps, replicas, cameras, ref camera, ref cost, .. } = self.world;
+        let battle =
+            Battle::new(&self.rules, stage.seed)?.with_cost(cost.soldier.0, cost.neighbour.0);
+        let soldiers = battle.muster();
+        let setup =
+            WorldSetup::new(battle, soldiers).peers(stage.peers).regions(regions).steps(steps);
+        let mut setup = replicas.into_iter().fold(setup, WorldSetup::replicas);
+        for peer in 0..cameras {
+            setup = setup.camera(
+                peer,
+                self.camera(
+                    &CameraKeys { peer, size: None, route: None, speed: None },
+                    stage.seed,
+                )?,
+            );
+        }
+        for (index, keys) in camera.iter().enumerate() {
+            let camera = self
+                .camera(keys, stage.seed)
+                .map_err(|error| error.under(&format!("camera[{index}]")))?;
+            setup = setup.camera(keys.peer, camera);
+        }
+        Ok(setup.ring(stage.ring.clone()).repair_limit(stage.repair_limit))
+    }
+
+    /// By default a camera sees a fifth of the map each way, and roams between random points.
+    fn camera(&self, keys: &CameraKeys, seed: u64) -> Result<Camera, InputError> {
+        let (map, mut rng) = (self.rules.map, Rng::keyed(seed, "camera", [keys.peer.into()]));
+        let roam = || (0..4).map(|_| map.map(|length| length * rng.unit())).collect();
+        let route = keys.route.clone().unwrap_or_else(roam);
+        if let Some(point) = route.iter().find(|point| point[0] > map[0] || point[1] > map[1]) {
+            return Err(InputError::at_key("route", format!("the point {point:?} is off the map")));
+        }
+        Camera::new(
+            keys.size.unwrap_or(map.map(|length| length / 5.0)),
+            route,
+            keys.speed.unwrap_or(map[0] / 100.0),
+        )
+    }
+}

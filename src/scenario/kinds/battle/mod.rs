@@ -1,0 +1,99 @@
+//! The kind `battle`: two armies in the lockstep world.
+
+mod keys;
+
+use serde::Serialize;
+
+use super::Kind;
+use crate::actor::{Fact, PeerId};
+use crate::apps::battle::{Battle, Soldier, standing_per_army};
+use crate::input::InputError;
+use crate::overlay::check::ClosestOwns;
+use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, Vocabulary};
+use crate::scenario::outputs::{Products, Records};
+use crate::scenario::result::metrics;
+use crate::scenario::stage::Stage;
+use crate::scenario::{Metrics, WorldSetup, WorldWire};
+use crate::sim::{Report, Sim};
+use crate::world::Region;
+use crate::world::check::{CamerasFollow, Census, OneMaster, Survival};
+use crate::world::facts::Computed;
+use keys::BattleKeys;
+pub(super) use keys::read;
+
+const MESSAGES: &[&str] = &["State", "Copy", "Holding", "Ask", "Look", "Offer", "Want"];
+
+const FACTS: &[(&str, &[&str])] = &[
+    ("Mastery", &["region", "taken"]),
+    ("Held", &["region", "step"]),
+    ("Released", &["region", "step"]),
+    ("Began", &["region", "step"]),
+    ("Computed", &["region", "step"]),
+    ("Published", &["region", "step"]),
+];
+
+impl Kind for BattleKeys {
+    fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
+        let mut sim = self
+            .setup(&stage)
+            .and_then(|setup| setup.build(stage.seed))
+            .map_err(|error| error.under("battle"))?;
+        let [columns, rows] = self.world.regions;
+        let role = |role| {
+            let (region, target) = match role {
+                Role::MasterOf(region) => (region, WorldSetup::<Battle>::master_of(region)),
+                Role::HoldersOf(region) => (region, WorldSetup::<Battle>::holders_of(region)),
+                Role::RootOf(_) => return None,
+            };
+            let missing =
+                || format!("there is no {region}: the grid is {columns} by {rows}, counted from 0");
+            Some((region.x < columns && region.y < rows).then_some(target).ok_or_else(missing))
+        };
+        let messages = &[PASTRY_MESSAGES, SCRIBE_MESSAGES, MESSAGES];
+        let vocabulary = Vocabulary { messages, facts: &[OVERLAY_FACTS, FACTS], role: &role };
+        let units_of_work = u64::from(columns) * u64::from(rows) * u64::from(self.world.steps);
+        let is_unit_of_work = |fact: &Fact| fact.get::<Computed<Soldier>>().is_some();
+        let report = stage.perform(
+            &mut sim,
+            &vocabulary,
+            Products { record, is_unit_of_work, units_of_work },
+        )?;
+        let metrics = measure(&mut sim, &report).unwrap_or_default();
+        Ok((report, metrics))
+    }
+}
+
+fn measure(sim: &mut Sim<WorldWire<Battle>>, report: &Report) -> Option<Metrics> {
+    let census = sim.monitor_mut::<Census<Battle>>()?;
+    let (tally, world_hash) = (census.tally(), census.world_hash());
+    let standing = standing_per_army(census.entities());
+    let shared_evenly = tally.compute / report.peers.most_live.max(1);
+    Some(metrics! {
+        steps: tally.steps,
+        world_hash: world_hash,
+        standing: standing,
+        handovers: tally.handovers,
+        master_changes: sim.monitor_mut::<OneMaster>()?.changes(),
+        completion_s: tally.completion.as_secs_f64(),
+        bound_s: shared_evenly.max(tally.longest_chain).as_secs_f64(),
+        compute_s: tally.compute.as_secs_f64(),
+        camera_states: sim.monitor_mut::<CamerasFollow<Battle>>()?.states_seen(),
+        most_crashes_owed: sim.monitor_mut::<Survival>()?.most_owed(),
+        wrong_suspicions: sim.monitor_mut::<ClosestOwns>()?.members().wrong_suspicions(),
+    })
+}
+
+#[derive(Serialize)]
+#[serde(tag = "record", rename = "step")]
+struct StepRecord<'a> {
+    peer: PeerId,
+    region: Region,
+    step: u32,
+    entities: &'a [Soldier],
+}
+
+fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
+    if let Some(&Computed { region, step, ref entities, .. }) = fact.get() {
+        records.write(StepRecord { peer, region, step, entities });
+    }
+}

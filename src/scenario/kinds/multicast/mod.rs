@@ -1,0 +1,223 @@
+//! The kind `multicast`: Scribe groups with random members and publishers.
+
+mod listener;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, workload};
+use crate::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
+use crate::check::{Check, Monitor, Status};
+use crate::input::{Document, InputError, Span};
+use crate::overlay::check::{ClosestOwns, MulticastDelivery, RingConverges, TreesConverge};
+use crate::overlay::facts::Multicast;
+use crate::overlay::scribe::ScribePayload;
+use crate::overlay::{Groups, OnRing, OnScribe, Pastry, RingView};
+use crate::scenario::Metrics;
+use crate::scenario::keys::{
+    Common, OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, Vocabulary, check_range,
+};
+use crate::scenario::outputs::{Products, Records};
+use crate::scenario::result::{metrics, ratio};
+use crate::scenario::stage::Stage;
+use crate::sim::{Report, Sim, Target};
+use listener::{Got, Listener, Note, key_of};
+
+type Peer = OnRing<OnScribe<Listener>>;
+type Wire = <Peer as Actor>::Message;
+
+const MOST_MEMBERSHIPS: u32 = 10_000_000;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MulticastKeys {
+    groups: u32,
+    members: Option<u32>,
+    messages: u32,
+    bytes: u32,
+    over: Span,
+    start: Option<Span>,
+}
+
+impl Default for MulticastKeys {
+    fn default() -> Self {
+        Self {
+            groups: 4,
+            members: None,
+            messages: 10,
+            bytes: 100,
+            over: Span(Duration::from_secs(60)),
+            start: None,
+        }
+    }
+}
+
+pub(super) fn read(document: &Document, common: &Common) -> Result<Arc<dyn Kind>, InputError> {
+    let keys: MulticastKeys = document.parse("multicast")?;
+    check_range("multicast.members", keys.members(common.peers), 1, common.peers)?;
+    check_range("multicast.groups", keys.groups, 1, MOST_MEMBERSHIPS / keys.members(common.peers))?;
+    check_range("multicast.messages", keys.messages, 0, 100_000_000 / keys.groups)?;
+    Ok(Arc::new(keys))
+}
+
+impl MulticastKeys {
+    fn members(&self, peers: u32) -> u32 {
+        self.members.unwrap_or(peers.div_ceil(2))
+    }
+
+    /// Each peer's groups.
+    fn draw_memberships(&self, stage: &Stage) -> BTreeMap<PeerId, Vec<u32>> {
+        let mut memberships = BTreeMap::<_, Vec<_>>::new();
+        let mut peers = Vec::from_iter((0..stage.peers).map(PeerId));
+        let mut rng = Rng::keyed(stage.seed, "members", []);
+        for group in 0..self.groups {
+            for place in 0..self.members(stage.peers) as usize {
+                let drawn = place + rng.below((peers.len() - place) as u64) as usize;
+                peers.swap(place, drawn);
+                memberships.entry(peers[place]).or_default().push(group);
+            }
+        }
+        memberships
+    }
+
+    /// Has the members subscribe, and once they are attached, random peers publish.
+    fn begin(self, sim: &mut Sim<Wire>, members: &[PeerId], limit: Duration) {
+        members.iter().for_each(|&peer| act(sim, peer, Listener::subscribe));
+        let now = sim.now() - Instant::ZERO;
+        let attached =
+            |sim: &mut Sim<Wire>| sim.view().actors::<Listener>().all(Listener::is_attached);
+        let count = u64::from(self.groups) * u64::from(self.messages);
+        workload::poll(sim, now, now.saturating_add(limit), attached, move |sim| {
+            sim.monitor_mut::<Publishing>()
+                .into_iter()
+                .for_each(|publishing| publishing.0 = Some(count));
+            workload::spread(sim, count, self.over.0, move |sim, number| self.publish(sim, number));
+        });
+    }
+
+    fn publish(self, sim: &mut Sim<Wire>, number: u64) {
+        let (group, message) =
+            ((number % u64::from(self.groups)) as u32, (number / u64::from(self.groups)) as u32);
+        let note = Note { group, message, padding: Padding(self.bytes.into()) };
+        if let Some(peer) =
+            workload::random_member(&sim.view(), &mut Rng::keyed(sim.seed(), "publisher", [number]))
+        {
+            act(sim, peer, |_, groups| groups.publish(key_of(group), note));
+        }
+        sim.monitor_mut::<Publishing>()
+            .into_iter()
+            .for_each(|left| left.0 = left.0.map(|left| left - 1));
+    }
+}
+
+fn act(
+    sim: &mut Sim<Wire>,
+    peer: PeerId,
+    handler: impl FnOnce(&mut Listener, &mut Groups<Note, ()>),
+) {
+    sim.call(peer, |peer: &mut Peer, ctx| {
+        peer.with_app(ctx, |scribe, ring| scribe.with_app(ring, handler))
+    });
+}
+
+/// How many messages are still to be published, once publishing has begun.
+struct Publishing(Option<u64>);
+
+impl Monitor for Publishing {
+    fn on_check(&mut self, _check: &mut Check) -> Status {
+        if self.0 == Some(0) { Status::Done } else { Status::Working }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        match self.0 {
+            None => check.stalled("multicast-finishes", "the groups were still forming"),
+            Some(0) => {}
+            Some(left) => check
+                .stalled("multicast-finishes", format!("{left} messages had yet to be published")),
+        }
+    }
+}
+
+impl Kind for MulticastKeys {
+    fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
+        let (keys, limit, ring) = (*self, stage.repair_limit, stage.ring.clone());
+        let memberships = self.draw_memberships(&stage);
+        let members = Vec::from_iter(memberships.keys().copied());
+        let mut sim = Sim::new(stage.seed);
+        sim.spawn_many(stage.peers, move |birth| {
+            let listener =
+                Listener::new(birth, memberships.get(&birth.peer()).map_or(&[], Vec::as_slice));
+            OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(listener))
+        });
+        sim.monitor(MulticastDelivery::within(limit))
+            .monitor(Publishing(None))
+            .monitor(ClosestOwns::within(limit));
+        sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
+        workload::when_ring_is_ready(&mut sim, &stage, self.start, move |sim| {
+            keys.begin(sim, &members, limit)
+        });
+
+        let role = |role| match role {
+            Role::RootOf(group) if group < self.groups => Some(Ok(root_of(group))),
+            Role::RootOf(group) => Some(Err(format!(
+                "there is no group {group}: the {} groups are numbered from 0",
+                self.groups
+            ))),
+            _ => None,
+        };
+        let facts = &[
+            OVERLAY_FACTS,
+            &[
+                ("Attached", &[]),
+                ("Parent", &[]),
+                ("Multicast", &[]),
+                ("Got", &["group", "message"]),
+            ],
+        ];
+        let vocabulary =
+            Vocabulary { messages: &[PASTRY_MESSAGES, SCRIBE_MESSAGES], facts, role: &role };
+        let is_unit_of_work = |fact: &Fact| fact.get::<Multicast>().is_some();
+        let units_of_work = u64::from(self.groups) * u64::from(self.messages);
+        let report = stage.perform(
+            &mut sim,
+            &vocabulary,
+            Products { record, is_unit_of_work, units_of_work },
+        )?;
+        let tally = sim
+            .monitor_mut::<MulticastDelivery>()
+            .map(|delivery| delivery.tally())
+            .unwrap_or_default();
+        let metrics = metrics! {
+            expected: tally.expected,
+            delivered: tally.delivered,
+            duplicates: tally.duplicates,
+            mean_delay_s: ratio(tally.total_delay.as_secs_f64(), tally.delivered as f64),
+        };
+        Ok((report, metrics))
+    }
+}
+
+fn root_of(group: u32) -> Target {
+    Target::role(move |view| {
+        let peers = view.actors_by_peer::<Pastry<ScribePayload<Note>>>();
+        peers.filter(|(_, pastry)| pastry.owns(key_of(group))).map(|(peer, _)| peer).collect()
+    })
+}
+
+#[derive(Serialize)]
+#[serde(tag = "record", rename = "delivery")]
+struct Delivery {
+    group: u32,
+    message: u32,
+    origin: PeerId,
+    peer: PeerId,
+}
+
+fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
+    if let Some(&Got { group, message, origin }) = fact.get() {
+        records.write(Delivery { group, message, origin, peer });
+    }
+}

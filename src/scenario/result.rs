@@ -1,0 +1,65 @@
+//! A scenario's report.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::sim::Report;
+
+/// A kind's figures, by name.
+pub type Metrics = serde_json::Map<String, Value>;
+
+/// What a scenario came to. As JSON, it is the report that `docs/outputs.md` describes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+#[must_use]
+pub struct ScenarioReport {
+    format: u32,
+    /// The scenario's kind.
+    pub kind: String,
+    /// What any run reports.
+    #[serde(flatten)]
+    pub report: Report,
+    /// The kind's own figures.
+    pub metrics: Metrics,
+}
+
+impl ScenarioReport {
+    pub(super) fn new(kind: &str, report: Report, mut metrics: Metrics) -> Self {
+        metrics.insert("live_peers".to_owned(), report.peers.live.into());
+        metrics.insert("largest_departure".to_owned(), report.peers.largest_departure.into());
+        Self { format: 1, kind: kind.to_owned(), report, metrics }
+    }
+}
+
+impl fmt::Display for ScenarioReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}, {}", self.kind, self.report)?;
+        let width = self.metrics.keys().map(String::len).max().unwrap_or(0);
+        self.metrics.iter().try_for_each(|(name, value)| {
+            write!(f, "\n  {name:width$}  ")?;
+            match value {
+                Value::String(text) => f.write_str(text),
+                Value::Number(number) if number.is_f64() => {
+                    write!(f, "{:.3}", number.as_f64().unwrap_or(0.0))
+                }
+                Value::Null => f.write_str("none"),
+                other => write!(f, "{other}"),
+            }
+        })
+    }
+}
+
+/// Builds [`Metrics`] from names and values.
+macro_rules! metrics {
+    ($($name:ident: $value:expr),* $(,)?) => {
+        $crate::scenario::Metrics::from_iter([$((stringify!($name).to_owned(), serde_json::json!($value))),*])
+    };
+}
+pub(super) use metrics;
+
+/// A ratio, which is zero when there was nothing to measure.
+pub(super) fn ratio(total: f64, count: f64) -> f64 {
+    if count > 0.0 { total / count } else { 0.0 }
+}

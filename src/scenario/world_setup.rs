@@ -1,0 +1,158 @@
+//! Puts a world, its peers and all its checkers into a simulation.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::actor::{Actor, PeerId};
+use crate::input::InputError;
+use crate::overlay::check::{ClosestOwns, REPAIR_LIMIT, RingConverges, TreesConverge};
+use crate::overlay::{OnRing, OnScribe, Pastry, PastryConfig};
+use crate::sim::{Sim, Target};
+use crate::world::check::{
+    CamerasFollow, Census, Custody, MatchesReference, OneMaster, StepBarrier, Survival,
+};
+use crate::world::{Camera, Handout, Lockstep, Plan, Region, World};
+
+/// The actor that a peer of a world runs.
+pub type WorldPeer<W> = OnRing<OnScribe<Lockstep<W>>>;
+
+/// The message type of a world's simulation.
+pub type WorldWire<W> = <WorldPeer<W> as Actor>::Message;
+
+/// How long the ring may take to form, beyond the last founding peer's first try.
+const OPENING: Duration = Duration::from_secs(30);
+
+/// A world on Pastry and Scribe, with every checker on. `examples/life.rs` shows its use.
+#[must_use]
+pub struct WorldSetup<W: World> {
+    rules: W,
+    entities: Vec<W::Entity>,
+    peers: u32,
+    regions: [u16; 2],
+    steps: u32,
+    replicas: Option<u32>,
+    cameras: BTreeMap<PeerId, Camera>,
+    ring: PastryConfig,
+    repair_limit: Duration,
+}
+
+impl<W: World> WorldSetup<W> {
+    /// A world that starts with these entities: by default one region on one peer, for 100 steps.
+    pub fn new(rules: W, entities: Vec<W::Entity>) -> Self {
+        let (replicas, cameras, ring) = Default::default();
+        Self {
+            rules,
+            entities,
+            peers: 1,
+            regions: [1, 1],
+            steps: 100,
+            replicas,
+            cameras,
+            ring,
+            repair_limit: REPAIR_LIMIT,
+        }
+    }
+
+    /// How many peers start with the run.
+    pub fn peers(self, peers: u32) -> Self {
+        Self { peers, ..self }
+    }
+
+    /// How many columns and rows the map is cut into.
+    pub fn regions(self, regions: [u16; 2]) -> Self {
+        Self { regions, ..self }
+    }
+
+    /// The last step.
+    pub fn steps(self, steps: u32) -> Self {
+        Self { steps, ..self }
+    }
+
+    /// How many peers hold a state before it is used; by default 3, or all if there are fewer.
+    pub fn replicas(self, replicas: u32) -> Self {
+        Self { replicas: Some(replicas), ..self }
+    }
+
+    /// Gives a peer a camera. It may be one that joins later.
+    pub fn camera(mut self, peer: impl Into<PeerId>, camera: Camera) -> Self {
+        self.cameras.insert(peer.into(), camera);
+        self
+    }
+
+    /// The ring's settings. Under a churn trace, they must name its founders.
+    pub fn ring(self, ring: PastryConfig) -> Self {
+        Self { ring, ..self }
+    }
+
+    /// How long after a fault the ring, trees and masters must be right; by default [`REPAIR_LIMIT`].
+    pub fn repair_limit(self, repair_limit: Duration) -> Self {
+        Self { repair_limit, ..self }
+    }
+
+    /// Makes the simulation. Give it a network and faults, and run it.
+    pub fn build(self, seed: u64) -> Result<Sim<WorldWire<W>>, InputError> {
+        let Self {
+            rules,
+            entities,
+            peers,
+            regions,
+            steps,
+            replicas,
+            cameras,
+            ring,
+            repair_limit: limit,
+        } = self;
+        let replicas = replicas.unwrap_or(peers.clamp(1, 3));
+        if replicas > peers {
+            return Err(InputError::at_key(
+                "replicas",
+                format!("{replicas} copies need as many peers, and there are {peers}"),
+            ));
+        }
+        let plan = Rc::new(Plan::new(rules, regions, steps, replicas)?);
+        let founders = (0..peers).map(PeerId).filter(|&peer| ring.is_founder(peer));
+        let founders = Vec::from_iter(founders.map(|peer| (peer, ring.id_of(seed, peer))));
+        let opening = ring.last_join(peers).saturating_add(OPENING).min(limit / 2);
+        let handout = Handout::new(&plan, &entities, &founders, opening)?;
+
+        let mut sim = Sim::new(seed);
+        let census = Census::new(Rc::clone(&plan), &entities);
+        sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
+        sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
+        sim.monitor(Survival::new(&plan, limit.saturating_mul(3)))
+            .monitor(OneMaster::new(&plan, limit));
+        sim.monitor(CamerasFollow::new(&plan, limit)).monitor(ClosestOwns::within(limit));
+        sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
+        sim.check_every("1s");
+        sim.spawn_many(peers, move |birth| {
+            let mut lockstep = Lockstep::new(Rc::clone(&plan), handout.take(birth));
+            if let Some(camera) = cameras.get(&birth.peer()) {
+                lockstep = lockstep.with_camera(camera.clone());
+            }
+            OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(lockstep))
+        });
+        Ok(sim)
+    }
+
+    /// Aims a fault at whoever masters a region when it fires.
+    pub fn master_of(region: impl Into<Region>) -> Target {
+        let region = region.into();
+        Self::peers_where(move |peer| peer.masters(region))
+    }
+
+    /// Aims a fault at every peer that is up and holds a state of a region when it fires.
+    pub fn holders_of(region: impl Into<Region>) -> Target {
+        let region = region.into();
+        Self::peers_where(move |peer| peer.held(region).next().is_some())
+    }
+
+    fn peers_where(has_role: impl Fn(&Lockstep<W>) -> bool + 'static) -> Target {
+        Target::role(move |view| {
+            view.actors_by_peer()
+                .filter(|(_, lockstep)| has_role(lockstep))
+                .map(|(peer, _)| peer)
+                .collect()
+        })
+    }
+}

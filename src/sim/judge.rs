@@ -1,0 +1,74 @@
+//! Feeds the monitors, and gathers their verdicts.
+
+use std::any::Any;
+
+use super::kernel::{Kernel, News};
+use super::monitor::Verdicts;
+use super::{Check, Monitor, Status};
+use crate::actor::Message;
+
+#[derive(Default)]
+pub(super) struct Judge {
+    pub monitors: Vec<Box<dyn Monitor>>,
+    pub verdicts: Verdicts,
+    /// The monitors' opinions at the last round of checks.
+    statuses: Vec<Status>,
+    had_work: bool,
+}
+
+impl Judge {
+    pub fn monitor<T: Monitor>(&mut self) -> Option<&mut T> {
+        self.monitors.iter_mut().find_map(|monitor| (&mut **monitor as &mut dyn Any).downcast_mut())
+    }
+
+    fn each<M: Message>(
+        &mut self,
+        kernel: &mut Kernel<M>,
+        mut call: impl FnMut(&mut dyn Monitor, &mut Check),
+    ) {
+        let mut check = Check { view: kernel.view(), verdicts: &mut self.verdicts };
+        self.monitors.iter_mut().for_each(|monitor| call(&mut **monitor, &mut check));
+        self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
+    }
+
+    pub fn hear_news<M: Message>(&mut self, kernel: &mut Kernel<M>) {
+        let mut news = std::mem::take(&mut kernel.news);
+        for item in news.drain(..) {
+            self.each(kernel, |monitor, check| match &item {
+                News::Fact(peer, fact) => monitor.on_fact(check, *peer, fact),
+                News::Life(peer, change) => monitor.on_life(check, *peer, *change),
+            });
+        }
+        kernel.news = news;
+    }
+
+    /// Runs a round of checks, and says whether the run has nothing left to wait for.
+    pub fn check<M: Message>(&mut self, kernel: &mut Kernel<M>) -> bool {
+        let mut statuses = Vec::new();
+        self.each(kernel, |monitor, check| statuses.push(monitor.on_check(check)));
+        self.statuses = statuses;
+        if self.is_working() {
+            self.had_work = true;
+            return false;
+        }
+        if self.had_work && kernel.ledger.work_ended.is_none() {
+            kernel.wind_down();
+            return self.check(kernel);
+        }
+        self.has_goal()
+            && !self.statuses.contains(&Status::Waiting)
+            && !kernel.view().has_faults_ahead()
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.statuses.contains(&Status::Working)
+    }
+
+    pub fn has_goal(&self) -> bool {
+        self.statuses.iter().any(|&status| status != Status::Watching)
+    }
+
+    pub fn end<M: Message>(&mut self, kernel: &mut Kernel<M>) {
+        self.each(kernel, |monitor, check| monitor.on_end(check));
+    }
+}

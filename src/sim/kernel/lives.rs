@@ -1,0 +1,196 @@
+//! Starts and stops peers.
+
+use std::rc::Rc;
+
+use super::peer::{Peer, Waiting};
+use super::{Event, Factory, Kernel, Mark, News};
+use crate::actor::{Birth, Message, PeerId, Rng, Roster};
+use crate::net::DropCause;
+use crate::sim::process::Input;
+use crate::sim::{Happening, Life};
+
+/// A reason for a peer to be down. It is up when it has none, so overlapping faults add up.
+#[derive(Clone, Copy)]
+pub(super) struct Absence {
+    pub cause: Cause,
+    pub will_end: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cause {
+    Churn,
+    Fault { fault: usize, firing: u32 },
+}
+
+impl<M: Message> Kernel<M> {
+    pub fn add_group(&mut self, count: u32, factory: Factory<M>) -> Roster {
+        let roster = Roster { first: self.ledger.population.total, len: count };
+        self.groups.push((roster, factory));
+        self.add_peers(count);
+        roster
+    }
+
+    fn add_peers(&mut self, count: u32) {
+        self.peers.extend((0..count).map(|_| Peer::unborn()));
+        self.ledger.population.total += count;
+    }
+
+    /// Adds peers to the last group and starts them.
+    pub(super) fn join(&mut self, count: u32) -> Vec<PeerId> {
+        let Some((roster, _)) = self.groups.last_mut() else { return Vec::new() };
+        roster.len += count;
+        let first = self.ledger.population.total;
+        self.add_peers(count);
+        while self.has_peers_to_start() {
+            self.start_next_peer();
+        }
+        (first..first + count).map(PeerId).collect()
+    }
+
+    pub fn has_peers_to_start(&self) -> bool {
+        self.launched < self.ledger.population.total
+    }
+
+    pub fn start_next_peer(&mut self) {
+        let peer = PeerId(self.launched);
+        self.launched += 1;
+        if self.enrol_in_churn(peer) {
+            self.bring_up(peer);
+            self.fire_triggered_faults();
+        }
+    }
+
+    /// Call once the founding peers have started.
+    pub fn start(&mut self) {
+        let population = &mut self.ledger.population;
+        if !std::mem::replace(&mut self.started, true) && population.departures == 0 {
+            population.fewest_live = population.live;
+        }
+    }
+
+    fn bring_up(&mut self, id: PeerId) {
+        let group = self.groups.partition_point(|(roster, _)| roster.first <= id.0) - 1;
+        let (group, factory) = (self.groups[group].0, Rc::clone(&self.groups[group].1));
+        let (peer, population) = (&mut self.peers[id.index()], &mut self.ledger.population);
+        let birth = Birth {
+            peer: id,
+            incarnation: peer.starts,
+            founding: !self.started,
+            seed: self.seed,
+            group,
+            everyone: Roster { first: 0, len: population.total },
+        };
+        let life = [id.0.into(), peer.starts.into()];
+        peer.rng = Rng::keyed(self.seed, "actor", life);
+        peer.fate = Rng::keyed(self.seed, "fate", life).next_u64();
+        peer.starts += 1;
+        self.running = Some(id);
+        peer.process = Some(factory(&birth));
+        population.live += 1;
+        population.most_live = population.most_live.max(population.live);
+        if self.started {
+            population.arrivals += 1;
+            self.ledger.last_fault = Some(self.ledger.now);
+        }
+        self.announce(id, Life::Up);
+        self.take_turn(id, Input::Start);
+    }
+
+    pub(super) fn announce(&mut self, peer: PeerId, change: Life) {
+        self.ledger.record(Mark::Life, peer, change as u64);
+        self.tell_taps(|| Happening::Life { peer, change });
+        self.news.push(News::Life(peer, change));
+    }
+
+    /// Gives a peer a reason to be down, and says whether it was up.
+    pub(super) fn take_down(&mut self, peer: PeerId, absence: Absence, graceful: bool) -> bool {
+        self.absences.entry(peer).or_default().push(absence);
+        if self.peers[peer.index()].process.is_none() {
+            return false;
+        }
+        if graceful {
+            self.take_turn(peer, Input::Leave);
+        }
+        self.clear_load(peer, graceful);
+        let id = [peer.0.into(), self.peers[peer.index()].starts.into()];
+        if let Some(disk) = self.turn.disks.get_mut(&peer.address()) {
+            if graceful { disk.sync() } else { disk.crash(&mut Rng::keyed(self.seed, "disk", id)) }
+        }
+        self.count_departure();
+        self.announce(peer, if graceful { Life::Left } else { Life::Crashed });
+        if let Some(process) = self.peers[peer.index()].process.take() {
+            process.parts(&mut |part| _ = self.ledger.types.insert(part.type_id()));
+            self.running = Some(peer);
+            drop(process);
+            self.running = None;
+        }
+        true
+    }
+
+    fn clear_load(&mut self, peer: PeerId, graceful: bool) {
+        let now = self.ledger.now;
+        let Some(load) = &mut self.peers[peer.index()].load else { return };
+        (load.busy_until, load.job_ends, load.pauses) = (now, None, 0);
+        load.jobs.clear();
+        let unsent = load.leaving.drain(..).filter(|&(leaves, _)| leaves > now && !graceful);
+        self.unsent.extend(unsent.map(|(_, id)| id));
+        for waiting in std::mem::take(&mut load.inbox) {
+            if let Waiting::Letter(letter) = waiting {
+                self.discard(&letter, DropCause::ReceiverDown);
+            }
+        }
+        if !graceful {
+            self.wire.clear_uplink(peer);
+        }
+        if self.unsent.len() > 4096 + self.peers.len() {
+            self.forget_landed_unsent();
+        }
+    }
+
+    fn forget_landed_unsent(&mut self) {
+        let oldest = self.ids_in_flight().min().unwrap_or(u64::MAX);
+        self.unsent.retain(|&id| id >= oldest);
+    }
+
+    pub(super) fn ids_in_flight(&self) -> impl Iterator<Item = u64> {
+        let flying = self.wheel.iter().filter_map(|event| match event {
+            Event::Deliver(letter) => Some(letter),
+            _ => None,
+        });
+        let inboxes = self.peers.iter().filter_map(|peer| Some(&peer.load.as_ref()?.inbox));
+        let queued = inboxes.flatten().filter_map(|waiting| match waiting {
+            Waiting::Letter(letter) => Some(letter),
+            Waiting::Timer(_) => None,
+        });
+        let held = self.held.iter().map(|(_, letter)| letter);
+        flying.chain(queued).chain(held).map(|letter| letter.id)
+    }
+
+    fn count_departure(&mut self) {
+        let ledger = &mut self.ledger;
+        let (population, (at, together)) = (&mut ledger.population, ledger.departures_at);
+        ledger.departures_at = (ledger.now, if at == ledger.now { together + 1 } else { 1 });
+        ledger.last_fault = Some(ledger.now);
+        population.live -= 1;
+        population.departures += 1;
+        population.largest_departure = population.largest_departure.max(ledger.departures_at.1);
+        population.fewest_live = population.fewest_live.min(population.live);
+    }
+
+    /// Removes some of a peer's reasons to be down, and restarts it if none is left.
+    pub(super) fn excuse(&mut self, peer: PeerId, over: impl Fn(Cause) -> bool) -> bool {
+        let Some(absences) = self.absences.get_mut(&peer) else { return false };
+        absences.retain(|absence| !over(absence.cause));
+        let returns = absences.is_empty();
+        if returns {
+            self.absences.remove(&peer);
+            self.bring_up(peer);
+        }
+        returns
+    }
+
+    pub(super) fn wipe(&mut self, peer: PeerId) {
+        self.turn.disks.remove(&peer.address());
+        self.announce(peer, Life::Wiped);
+    }
+}

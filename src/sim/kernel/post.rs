@@ -1,0 +1,143 @@
+//! Carries messages from sender to receiver.
+
+use super::peer::Waiting;
+use super::plan::Snag;
+use super::{Event, Kernel, Letter, Mark};
+use crate::actor::{Address, Digest, Instant, Message, PeerId, mix};
+use crate::net::{DropCause, Fate, Spell, SpellEffect};
+use crate::sim::{Envelope, Happening};
+
+impl<M: Message> Letter<M> {
+    pub fn envelope(&self) -> Envelope<'_> {
+        Envelope::new(self.id, self.from, self.to, &self.message)
+    }
+}
+
+impl<M: Message> Kernel<M> {
+    /// Sends a message, and says whether that triggered a crash of its sender.
+    #[inline]
+    pub(super) fn post(&mut self, from: PeerId, to: PeerId, message: M, spent: u64) -> bool {
+        let (letter, bytes) = self.stamp(from, to, message);
+        let sender = &mut self.peers[from.index()];
+        sender.fate = sender.fate.wrapping_add(1);
+        let (key, now) = (sender.fate, self.ledger.now);
+        let ready = Instant(now.0.saturating_add(spent));
+        let departure = self.wire.depart(from, ready, bytes);
+        let leaves = departure.unwrap_or(ready);
+        self.tell_taps(|| Happening::Send { envelope: letter.envelope(), leaves });
+        let snag = if self.plan.is_watching() { self.watch_letter(&letter) } else { Snag::NONE };
+        let fate = match departure {
+            _ if snag.drops_message => Fate::Dropped(DropCause::Fault),
+            None => Fate::Dropped(DropCause::QueueFull),
+            Some(leaves) => self.wire.fate((from, to), key, now, leaves),
+        };
+        match fate {
+            Fate::Dropped(cause) => self.discard(&letter, cause),
+            Fate::Arrives { at, again } => {
+                if leaves > now {
+                    self.note_leaving(from, leaves, letter.id);
+                }
+                let copy =
+                    again.map(|at| (at, Letter { message: letter.message.clone(), ..letter }));
+                self.launch(at, letter);
+                if let Some((at, copy)) = copy {
+                    self.ledger.traffic.duplicated += 1;
+                    self.launch(at, copy);
+                }
+            }
+        }
+        snag.crashes_sender
+    }
+
+    #[inline]
+    fn stamp(&mut self, from: PeerId, to: PeerId, message: M) -> (Letter<M>, u64) {
+        let (digest, traffic) = (Digest::of(&message), &mut self.ledger.traffic);
+        let id = traffic.sent;
+        traffic.sent += 1;
+        traffic.bytes = traffic.bytes.saturating_add(digest.bytes());
+        self.ledger.record(Mark::Send, from, mix(digest.hash(), to.0.into()));
+        (Letter { id, from, to, message }, digest.bytes())
+    }
+
+    pub fn inject(&mut self, to: PeerId, message: M) {
+        let (letter, _) = self.stamp(PeerId::at(Address::OUTSIDE), to, message);
+        let leaves = self.ledger.now;
+        self.tell_taps(|| Happening::Send { envelope: letter.envelope(), leaves });
+        self.schedule(leaves, Event::Deliver(letter));
+    }
+
+    fn note_leaving(&mut self, from: PeerId, leaves: Instant, id: u64) {
+        let (now, leaving) = (self.ledger.now, &mut self.peers[from.index()].load().leaving);
+        while leaving.front().is_some_and(|&(leaves, _)| leaves <= now) {
+            leaving.pop_front();
+        }
+        leaving.push_back((leaves, id));
+    }
+
+    #[inline]
+    fn launch(&mut self, at: Instant, letter: Letter<M>) {
+        if self.wire.meets(SpellEffect::Hold, (letter.from, letter.to)) {
+            self.held.push((at, letter));
+        } else {
+            self.schedule(at, Event::Deliver(letter));
+        }
+    }
+
+    /// A message goes to whichever incarnation is up when it arrives, as a datagram would.
+    #[inline]
+    pub(super) fn arrive(&mut self, letter: Letter<M>) {
+        if !self.unsent.is_empty() && self.unsent.contains(&letter.id) {
+            self.discard(&letter, DropCause::SenderDown);
+        } else if self.peers.get(letter.to.index()).is_some_and(|peer| peer.process.is_some()) {
+            self.offer(letter.to, Waiting::Letter(letter));
+        } else {
+            self.discard(&letter, DropCause::ReceiverDown);
+        }
+    }
+
+    pub(super) fn discard(&mut self, letter: &Letter<M>, cause: DropCause) {
+        self.ledger.traffic.dropped += 1;
+        self.ledger.lossy |=
+            matches!(cause, DropCause::Loss | DropCause::Burst | DropCause::QueueFull);
+        self.ledger.record(Mark::Drop, letter.to, letter.id);
+        self.tell_taps(|| Happening::Drop { envelope: letter.envelope(), cause });
+    }
+
+    /// Puts a spell in force. A cut or a hold also takes the messages that are crossing already.
+    pub(super) fn cast(&mut self, spell: Spell) {
+        let mut caught = Vec::new();
+        if matches!(spell.effect, SpellEffect::Cut | SpellEffect::Hold) {
+            caught = self.wheel.extract(|event| match event {
+                Event::Deliver(letter) => {
+                    letter.from.address() != Address::OUTSIDE
+                        && spell.crossing.covers(letter.from, letter.to)
+                }
+                _ => false,
+            });
+        }
+        self.wire.spells.push(spell);
+        let caught = caught.into_iter().filter_map(|(at, event)| match event {
+            Event::Deliver(letter) => Some((Instant(at), letter)),
+            _ => None,
+        });
+        self.held.extend(caught);
+        self.sort_out_held();
+    }
+
+    /// Drops the held messages that a cut covers, and sends on, in order, those that no hold does.
+    pub(super) fn sort_out_held(&mut self) {
+        let mut held = std::mem::take(&mut self.held);
+        held.sort_by_key(|(at, letter)| (letter.id, *at));
+        for (at, letter) in held {
+            let (link, now) = ((letter.from, letter.to), self.ledger.now);
+            if self.wire.meets(SpellEffect::Cut, link) {
+                self.discard(&letter, DropCause::Partition);
+            } else if self.wire.meets(SpellEffect::Hold, link) {
+                self.held.push((at, letter));
+            } else {
+                let at = self.wire.in_order(link, now, at.max(now), true);
+                self.schedule(at, Event::Deliver(letter));
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Gives peers their turns, and accounts for the time that they spend computing.
+
+use std::any::Any;
+use std::time::Duration;
+
+use super::peer::Waiting;
+use super::{Event, Kernel, Mark, News, tell};
+use crate::actor::{Actor, Ctx, Instant, Message, PeerId, Turn};
+use crate::sim::process::{Effect, Input, Native, Process, Token};
+use crate::sim::{Happening, log};
+
+impl<M: Message> Kernel<M> {
+    /// Hands a message or a timer to a peer that is up, or queues it while the peer cannot run.
+    #[inline]
+    pub(super) fn offer(&mut self, peer: PeerId, input: Waiting<M>) {
+        if let Some(load) = &mut self.peers[peer.index()].load
+            && (load.pauses > 0 || load.busy_until > self.ledger.now || !load.inbox.is_empty())
+        {
+            return load.inbox.push_back(input);
+        }
+        self.admit(peer, input);
+    }
+
+    #[inline]
+    fn admit(&mut self, peer: PeerId, input: Waiting<M>) {
+        match input {
+            Waiting::Letter(letter) => {
+                self.ledger.traffic.delivered += 1;
+                self.ledger.record(Mark::Deliver, peer, letter.id);
+                self.tell_taps(|| Happening::Deliver { envelope: letter.envelope() });
+                self.take_turn(peer, Input::Message(letter.from.address(), letter.message));
+            }
+            Waiting::Timer(token) => self.fire_timer(peer, token),
+        }
+    }
+
+    fn fire_timer(&mut self, peer: PeerId, token: Token) {
+        let process = self.peers[peer.index()].process.as_ref();
+        let Some(name) = process.and_then(|process| process.timer(token)) else { return };
+        self.ledger.record(Mark::Timer, peer, token.serial.into());
+        if !self.taps.is_empty() {
+            tell(&mut self.taps, self.ledger.now, &Happening::Timer { peer, name });
+        }
+        self.take_turn(peer, Input::Timer(token));
+    }
+
+    #[inline]
+    pub(super) fn take_turn(&mut self, peer: PeerId, input: Input<M>) {
+        self.run_handler(peer, |process, turn, effects| process.handle(input, turn, effects));
+    }
+
+    pub fn hosts<A: Actor>(&self, peer: PeerId) -> bool {
+        let process = self.peers[peer.index()].process.as_deref();
+        process.is_some_and(|process| (process as &dyn Any).is::<Native<A>>())
+    }
+
+    pub fn call<A: Actor<Message = M>, R>(
+        &mut self,
+        peer: PeerId,
+        handler: impl FnOnce(&mut A, &mut Ctx<A>) -> R,
+    ) -> Option<R> {
+        let mut result = None;
+        self.run_handler(peer, |process, turn, effects| {
+            let native = (process as &mut dyn Any).downcast_mut::<Native<A>>();
+            result = native.map(|native| native.enter(turn, effects, handler));
+        });
+        self.fire_triggered_faults();
+        result
+    }
+
+    #[inline]
+    fn run_handler(
+        &mut self,
+        id: PeerId,
+        handler: impl FnOnce(&mut dyn Process<M>, &mut Turn, &mut Vec<Effect<M>>),
+    ) {
+        let (now, turn, peer) = (self.ledger.now, &mut self.turn, &mut self.peers[id.index()]);
+        let Some(process) = &mut peer.process else { return };
+        // Only a call from the test or a leave can find the peer still busy.
+        let mut backlog = 0;
+        (turn.me, turn.sends) = (id.address(), 0);
+        (turn.clock, turn.spent, turn.slowdown) = match &peer.load {
+            None => (now, 0, 1.0),
+            Some(load) => {
+                backlog = load.busy_until.0.saturating_sub(now.0);
+                (load.clock.read(now), backlog + load.lag, load.slowdown)
+            }
+        };
+        turn.rng.clone_from(&peer.rng);
+        self.running = Some(id);
+        self.ledger.events += 1;
+        peer.turns += 1;
+        let span = log::is_on().then(|| log::enter_turn(now, id));
+        handler(&mut **process, turn, &mut self.effects);
+        drop(span);
+        peer.rng.clone_from(&turn.rng);
+        if self.turn.spent > backlog {
+            self.hold_up(id, self.turn.spent - backlog);
+        }
+        self.carry_out(id);
+        self.running = None;
+    }
+
+    #[inline]
+    fn carry_out(&mut self, peer: PeerId) {
+        // A crash that this turn triggers cuts off the sends that come after its cause.
+        let mut sends_left = if self.turn.facts.is_empty() { u32::MAX } else { self.spread(peer) };
+        let mut effects = std::mem::take(&mut self.effects);
+        for effect in effects.drain(..) {
+            match effect {
+                Effect::Send { .. } if sends_left == 0 => {}
+                Effect::Send { spent, to, message } => {
+                    let doomed = self.post(peer, PeerId::at(to), message, spent);
+                    sends_left = if doomed { 0 } else { sends_left - 1 };
+                }
+                Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),
+                Effect::Work { spent, compute, token } => {
+                    self.peers[peer.index()].load().jobs.push_back((token, compute));
+                    self.start_job(peer, spent);
+                }
+            }
+        }
+        self.effects = effects;
+    }
+
+    /// Passes on the turn's facts, and gives the number of its sends that may go out.
+    pub(super) fn spread(&mut self, peer: PeerId) -> u32 {
+        let mut sends_allowed = u32::MAX;
+        let mut facts = std::mem::take(&mut self.turn.facts);
+        for (sends_before, fact) in facts.drain(..) {
+            self.ledger.record(Mark::Fact, peer, fact.hash());
+            self.tell_taps(|| Happening::Observe { peer, fact: &fact });
+            if self.watch_fact(peer, &fact) {
+                sends_allowed = sends_allowed.min(sends_before);
+            }
+            self.news.push(News::Fact(peer, fact));
+        }
+        self.turn.facts = facts;
+        sends_allowed
+    }
+
+    fn set_timer(&mut self, id: PeerId, spent: u64, after: u64, token: Token) {
+        let peer = &self.peers[id.index()];
+        let after = peer.load.as_ref().map_or(after, |load| load.clock.true_length(after));
+        let at = Instant(self.ledger.now.0.saturating_add(spent).saturating_add(after));
+        self.schedule(at, Event::Timer { peer: id, life: peer.starts, token });
+    }
+
+    fn hold_up(&mut self, peer: PeerId, compute: u64) {
+        let until = Instant(self.ledger.now.0.saturating_add(self.turn.spent));
+        let load = self.peers[peer.index()].load();
+        load.busy_until = until;
+        load.clock.was_read_as(self.turn.now());
+        self.schedule(until, Event::Wake(peer));
+        self.note_compute(peer, compute, false);
+    }
+
+    fn note_compute(&mut self, peer: PeerId, compute: u64, background: bool) {
+        self.ledger.record(Mark::Compute, peer, compute);
+        self.plan.note_compute(peer);
+        let length = Duration::from_nanos(compute);
+        self.tell_taps(|| Happening::Compute { peer, length, background });
+    }
+
+    /// Starts the first job that has not been cancelled, unless one is running.
+    fn start_job(&mut self, id: PeerId, after: u64) {
+        let peer = &mut self.peers[id.index()];
+        while peer.load().job_ends.is_none()
+            && let Some(&(token, compute)) = peer.load().jobs.front()
+        {
+            if peer.has_timer(token) {
+                let compute = (compute as f64 * peer.load().slowdown) as u64;
+                let ends = Instant(self.ledger.now.0.saturating_add(after).saturating_add(compute));
+                peer.load().job_ends = Some(ends);
+                self.schedule(ends, Event::Wake(id));
+                return self.note_compute(id, compute, true);
+            }
+            peer.load().jobs.pop_front();
+        }
+    }
+
+    /// Lets a peer finish a job and take one queued event, if it is free to.
+    pub(super) fn wake(&mut self, peer: PeerId) {
+        let (now, load) = (self.ledger.now, self.peers[peer.index()].load());
+        if load.pauses > 0 {
+            return;
+        }
+        if load.job_ends.take_if(|ends| *ends <= now).is_some() {
+            load.inbox.extend(load.jobs.pop_front().map(|(token, _)| Waiting::Timer(token)));
+        }
+        if load.busy_until <= now
+            && let Some(input) = load.inbox.pop_front()
+        {
+            if !load.inbox.is_empty() {
+                self.schedule(now, Event::Wake(peer));
+            }
+            self.admit(peer, input);
+        }
+        self.start_job(peer, 0);
+    }
+
+    pub(super) fn pause(&mut self, peer: PeerId) {
+        let (now, load) = (self.ledger.now, self.peers[peer.index()].load());
+        load.pauses += 1;
+        if let (Some(ends), Some((_, left))) = (load.job_ends.take(), load.jobs.front_mut()) {
+            *left = (ends.0.saturating_sub(now.0) as f64 / load.slowdown) as u64;
+        }
+    }
+
+    /// After a panic: keeps what the handler observed, drops its effects, and names its peer.
+    pub fn abandon_turn(&mut self) -> Option<PeerId> {
+        let peer = self.running.take()?;
+        self.effects.clear();
+        self.spread(peer);
+        Some(peer)
+    }
+}

@@ -1,0 +1,61 @@
+//! Prints `tracing` calls made inside actors, with the simulated time and the peer.
+
+use std::io::{self, Write};
+use std::sync::Once;
+
+use tracing::level_filters::LevelFilter;
+use tracing::span::EnteredSpan;
+use tracing::{Dispatch, dispatcher};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::MakeWriter;
+
+use crate::actor::{Instant, PeerId};
+
+/// A `tracing` subscriber that writes lines such as `INFO turn{t=1.5s peer=3}: app: joined`.
+///
+/// `filter` has the syntax of `RUST_LOG`. When that variable is set and no other subscriber is
+/// installed, a simulation installs this one on standard error by itself.
+pub fn log_to(
+    writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
+    filter: &str,
+) -> Dispatch {
+    // The turn's span must pass any filter, or a line would lose its time and peer.
+    let filter = EnvFilter::new(format!("{filter},sandtable::turn=error"));
+    let subscriber = tracing_subscriber::fmt().without_time().with_env_filter(filter);
+    Dispatch::new(subscriber.with_writer(writer).finish())
+}
+
+pub(super) fn install_from_environment() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        if let Some(filter) = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty()) {
+            // An error means that the user installed a subscriber, which then gets the spans.
+            let _ = dispatcher::set_global_default(log_to(|| CapturedStderr, &filter));
+        }
+    });
+}
+
+#[inline]
+pub(super) fn is_on() -> bool {
+    LevelFilter::current() != LevelFilter::OFF
+}
+
+#[cold]
+pub(super) fn enter_turn(now: Instant, peer: PeerId) -> EnteredSpan {
+    tracing::error_span!(target: "sandtable::turn", "turn", t = %now, peer = peer.0).entered()
+}
+
+/// Writes through `eprint!`, which the test harness captures for each test.
+struct CapturedStderr;
+
+impl Write for CapturedStderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // `eprint!` panics on a closed pipe, which is no reason to fail a run.
+        let _ = std::panic::catch_unwind(|| eprint!("{}", String::from_utf8_lossy(bytes)));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

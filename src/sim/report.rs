@@ -1,0 +1,204 @@
+//! What a run came to.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::actor::{Instant, PeerId};
+
+/// The result of a run. The same set-up and seed give the same report.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+#[must_use = "a failed run is only noticed by reading its report, as `assert_pass` does"]
+pub struct Report {
+    /// The run's seed.
+    pub seed: u64,
+    /// The verdict.
+    pub outcome: Outcome,
+    /// A hash of every event, payload, observation and verdict.
+    pub fingerprint: Fingerprint,
+    /// When the run ended.
+    #[serde(rename = "simulated_s", serialize_with = "seconds")]
+    pub simulated: Instant,
+    /// How many handlers ran.
+    pub events: u64,
+    /// What the network carried.
+    pub network: Traffic,
+    /// How peers came and went.
+    pub peers: Population,
+    /// Each planned fault, in the order given.
+    pub faults: Vec<FaultReport>,
+    /// Why the run did not pass; empty if it did.
+    pub violations: Vec<Violation>,
+}
+
+/// A run's verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Every check held.
+    Pass,
+    /// An invariant broke, or an actor panicked.
+    Violation,
+    /// The run did not finish within its deadline or its budget of events.
+    Stalled,
+    /// Faults destroyed every copy of some state.
+    Lost,
+}
+
+/// A hash of a whole run, printed as 16 hexadecimal digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint(pub(crate) u64);
+
+/// Counts of messages. Those neither delivered nor dropped were on their way when the run ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Messages that peers sent.
+    pub sent: u64,
+    /// Messages that reached a handler, extra copies included.
+    pub delivered: u64,
+    /// Messages that never will, extra copies included.
+    pub dropped: u64,
+    /// Extra copies that the network made.
+    pub duplicated: u64,
+    /// The size of all messages sent.
+    pub bytes: u64,
+}
+
+/// Counts of peers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Population {
+    /// All peers, up or down.
+    pub total: u32,
+    /// Those up at the end.
+    pub live: u32,
+    /// The fewest up after any departure; without one, those up at the start.
+    pub fewest_live: u32,
+    /// The most up at once.
+    pub most_live: u32,
+    /// Restarts and joins after the start.
+    pub arrivals: u64,
+    /// Crashes and graceful leaves.
+    pub departures: u64,
+    /// The most departures in one instant.
+    pub largest_departure: u32,
+}
+
+/// What became of a planned fault.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FaultReport {
+    /// Its verb, such as `crash`.
+    #[serde(rename = "do")]
+    pub verb: &'static str,
+    /// When it first fired, or else when it was due; `None` if its trigger never came.
+    #[serde(rename = "at_s", serialize_with = "optional_seconds")]
+    pub at: Option<Instant>,
+    /// Whether it changed anything.
+    pub hit: bool,
+    /// The peers that it was aimed at when it fired.
+    pub peers: Vec<PeerId>,
+    /// Why it hit nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missed_because: Option<&'static str>,
+}
+
+/// A broken invariant, a stall or a loss.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Violation {
+    /// The name of the invariant.
+    pub invariant: String,
+    /// When it was found.
+    #[serde(rename = "at_s", serialize_with = "seconds")]
+    pub at: Instant,
+    /// What was wrong.
+    pub message: String,
+}
+
+impl Report {
+    /// Panics with the whole report unless the run passed.
+    #[track_caller]
+    pub fn assert_pass(&self) {
+        assert!(self.outcome == Outcome::Pass, "{self}");
+    }
+
+    /// The violation of the named invariant, if it broke.
+    pub fn violation(&self, invariant: &str) -> Option<&Violation> {
+        self.violations.iter().find(|violation| violation.invariant == invariant)
+    }
+}
+
+fn seconds<S: Serializer>(at: &Instant, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(at.as_secs_f64())
+}
+
+fn optional_seconds<S: Serializer>(at: &Option<Instant>, serializer: S) -> Result<S::Ok, S::Error> {
+    at.map(Instant::as_secs_f64).serialize(serializer)
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Traffic { sent, delivered, dropped, bytes, .. } = self.network;
+        let Population { total, live, arrivals, departures, largest_departure, .. } = self.peers;
+        let (seconds, megabytes) = (self.simulated.as_secs_f64(), bytes as f64 / 1e6);
+        writeln!(f, "seed {}: {}", self.seed, self.outcome)?;
+        writeln!(f, "  simulated    {seconds:.3} s, {} events", self.events)?;
+        write!(f, "  messages     {sent} sent, {delivered} delivered, {dropped} dropped")?;
+        writeln!(f, ", {megabytes:.2} MB")?;
+        write!(f, "  peers        {live} of {total} up at the end")?;
+        if arrivals + departures > 0 {
+            write!(f, "; {arrivals} came, {departures} went, at most {largest_departure} at once")?;
+        }
+        write!(f, "\n  fingerprint  {}", self.fingerprint)?;
+        self.faults.iter().try_for_each(|fault| write!(f, "\n  fault        {fault}"))?;
+        self.violations.iter().try_for_each(|violation| write!(f, "\n  failed       {violation}"))
+    }
+}
+
+impl fmt::Display for FaultReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.verb)?;
+        match self.peers.as_slice() {
+            [] => {}
+            [peer] => write!(f, " {peer}")?,
+            many if many.len() > 8 => write!(f, " {} peers", many.len())?,
+            few => write!(f, " peers {:?}", Vec::from_iter(few.iter().map(|peer| peer.0)))?,
+        }
+        self.at.iter().try_for_each(|at| write!(f, " at {at}"))?;
+        self.missed_because.iter().try_for_each(|why| write!(f, ": HIT NOTHING, as {why}"))
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` at {}: {}", self.invariant, self.at, self.message)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl fmt::Debug for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Fingerprint {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,241 @@
+//! Running a simulation, to its end or by hand.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::kernel::Handled;
+use super::{Fingerprint, Happening, Outcome, Report, Sim, View};
+use crate::actor::{Digest, Instant, Message, mix};
+use crate::input::IntoDuration;
+
+/// When to check and when to give up.
+pub(super) struct Pace {
+    pub deadline: Instant,
+    pub stop: Instant,
+    pub event_budget: u64,
+    pub check_interval: u64,
+    pub validated: bool,
+    /// Never, while nothing has happened since the last check: idle time costs nothing.
+    next_check: Instant,
+    last_event: Instant,
+    events_before_this_instant: u64,
+    report: Option<Report>,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self {
+            deadline: Instant::NEVER,
+            stop: Instant::NEVER,
+            event_budget: 100_000_000,
+            check_interval: 100_000_000,
+            validated: false,
+            next_check: Instant::ZERO,
+            last_event: Instant::ZERO,
+            events_before_this_instant: 0,
+            report: None,
+        }
+    }
+}
+
+/// Why the event loop returned.
+#[derive(Clone, Copy, PartialEq)]
+enum Halt {
+    Failed,
+    GoalsMet,
+    Quiet,
+    Limit,
+    Asked,
+}
+
+impl<M: Message> Sim<M> {
+    /// Runs to the end: until a check fails, the monitors' goals are met, or nothing is left to
+    /// happen. A second call gives the same report.
+    ///
+    /// # Panics
+    /// If [`validate`](Sim::validate) fails.
+    #[track_caller]
+    pub fn run(&mut self) -> Report {
+        if let Some(report) = &self.pace.report {
+            return report.clone();
+        }
+        let (deadline, stop) = (self.pace.deadline, self.pace.stop);
+        let halt = self.drive(deadline.min(stop), true, |_| false);
+        if halt == Halt::Quiet {
+            self.kernel.ledger.now = self.pace.last_event;
+        }
+        self.guarded(|sim| {
+            if matches!(halt, Halt::Quiet | Halt::Limit) {
+                sim.judge.check(&mut sim.kernel);
+            }
+            sim.judge.end(&mut sim.kernel);
+        });
+        let restless = halt == Halt::Limit && deadline < stop && !self.judge.has_goal();
+        if self.judge.verdicts.outcome.is_none() && (restless || self.judge.is_working()) {
+            let when = if halt == Halt::Quiet { "when all fell silent" } else { "at the deadline" };
+            self.stall("deadline", &format!("the run was unfinished {when}"));
+        }
+        let report = self.conclude();
+        self.pace.report.insert(report).clone()
+    }
+
+    /// Handles one event. Gives false if there is none, or the run has failed.
+    #[track_caller]
+    pub fn step(&mut self) -> bool {
+        self.drive(self.pace.deadline, false, |_| true) == Halt::Asked
+    }
+
+    /// Runs until a condition holds, asking after every event. Gives false if the run fails, falls
+    /// silent or reaches its deadline first.
+    #[track_caller]
+    pub fn run_until(&mut self, mut condition: impl FnMut(&View) -> bool) -> bool {
+        self.prepare();
+        condition(&self.view())
+            || self.drive(self.pace.deadline, false, |sim| condition(&sim.view())) == Halt::Asked
+    }
+
+    /// Lets simulated time pass. Gives false if the run fails meanwhile.
+    #[track_caller]
+    pub fn run_for(&mut self, time: impl IntoDuration) -> bool {
+        let until = self.now() + time.into_duration();
+        let passing = self.drive(until, false, |_| false) != Halt::Failed;
+        if passing {
+            (self.kernel.ledger.now, self.pace.last_event) = (until, until);
+        }
+        passing
+    }
+
+    /// How many handlers have run.
+    pub fn events(&self) -> u64 {
+        self.kernel.ledger.events
+    }
+
+    #[track_caller]
+    pub(super) fn prepare(&mut self) {
+        if !self.pace.validated {
+            if let Err(error) = self.validate() {
+                panic!("the simulation cannot run: {error}");
+            }
+            self.pace.validated = true;
+            self.kernel.wire.refresh();
+        }
+        while self.kernel.has_peers_to_start() && self.judge.verdicts.outcome.is_none() {
+            self.guarded(|sim| {
+                sim.kernel.start_next_peer();
+                sim.judge.hear_news(&mut sim.kernel);
+            });
+        }
+        self.kernel.start();
+    }
+
+    #[track_caller]
+    fn drive(&mut self, limit: Instant, to_goals: bool, stop: impl FnMut(&Self) -> bool) -> Halt {
+        self.prepare();
+        if self.pace.report.is_some() {
+            return Halt::Failed;
+        }
+        self.guarded(|sim| sim.event_loop(limit, to_goals, stop)).unwrap_or(Halt::Failed)
+    }
+
+    fn event_loop(
+        &mut self,
+        limit: Instant,
+        to_goals: bool,
+        mut stop: impl FnMut(&Self) -> bool,
+    ) -> Halt {
+        while self.judge.verdicts.outcome.is_none() {
+            match self.kernel.handle_next(limit.min(self.pace.next_check)) {
+                Handled::Event => {}
+                Handled::Script(key) => {
+                    self.scripts.remove(&key).into_iter().for_each(|script| script(self));
+                    self.prepare();
+                }
+                Handled::CheckWanted => self.pace.next_check = self.now(),
+                Handled::Nothing if self.kernel.is_quiet() => return Halt::Quiet,
+                Handled::Nothing if self.pace.next_check > limit => {
+                    self.kernel.ledger.now = limit.max(self.now());
+                    return Halt::Limit;
+                }
+                Handled::Nothing => {
+                    self.kernel.ledger.now = self.pace.next_check.max(self.now());
+                    self.pace.next_check = Instant::NEVER;
+                    if self.judge.check(&mut self.kernel) && to_goals {
+                        return Halt::GoalsMet;
+                    }
+                    continue;
+                }
+            }
+            self.after_event();
+            if self.judge.verdicts.outcome.is_none() && stop(self) {
+                return Halt::Asked;
+            }
+        }
+        Halt::Failed
+    }
+
+    #[inline]
+    pub(super) fn after_event(&mut self) {
+        if !self.kernel.news.is_empty() {
+            self.judge.hear_news(&mut self.kernel);
+        }
+        let (now, events, pace) = (self.now(), self.events(), &mut self.pace);
+        if pace.next_check == Instant::NEVER {
+            let due = now.0.checked_next_multiple_of(pace.check_interval);
+            pace.next_check = due.map_or(now, Instant);
+        }
+        if now != pace.last_event {
+            (pace.last_event, pace.events_before_this_instant) = (now, events);
+        }
+        let in_this_instant = events - pace.events_before_this_instant;
+        let most_in_an_instant = 1_000_000 + 100 * u64::from(self.kernel.ledger.population.total);
+        if in_this_instant > most_in_an_instant {
+            self.stall("event-budget", &format!("{in_this_instant} events took no time at all"));
+        } else if events >= pace.event_budget {
+            self.stall("event-budget", &format!("the budget of {events} events ran out"));
+        }
+    }
+
+    #[cold]
+    fn stall(&mut self, invariant: &str, cause: &str) {
+        let message = format!("{cause}{}", self.kernel.describe_busiest());
+        self.judge.verdicts.fail(Outcome::Stalled, invariant, self.now(), message);
+    }
+
+    /// Turns a panic, in an actor or in a check, into a violation.
+    pub(super) fn guarded<R>(&mut self, run: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        let panic = match catch_unwind(AssertUnwindSafe(|| run(self))) {
+            Ok(result) => return Some(result),
+            Err(panic) => panic,
+        };
+        let who = self.kernel.abandon_turn().map_or("a check".to_owned(), |peer| peer.to_string());
+        let message = format!("{who} panicked: {}", panic_text(&*panic));
+        self.judge.verdicts.fail(Outcome::Violation, "no-panic", self.now(), message);
+        None
+    }
+
+    fn conclude(&mut self) -> Report {
+        let violations = self.judge.verdicts.violations.clone();
+        for violation in &violations {
+            self.kernel.tell_taps(|| Happening::Violation { violation });
+        }
+        let outcome = self.judge.verdicts.outcome.unwrap_or(Outcome::Pass);
+        let ledger = &self.kernel.ledger;
+        let verdict = Digest::of(&(outcome, &violations)).hash();
+        Report {
+            seed: self.seed(),
+            outcome,
+            fingerprint: Fingerprint(mix(ledger.fingerprint, verdict)),
+            simulated: ledger.now,
+            events: ledger.events,
+            network: ledger.traffic,
+            peers: ledger.population,
+            faults: self.kernel.fault_reports(),
+            violations,
+        }
+    }
+}
+
+fn panic_text(panic: &dyn Any) -> &str {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
+}

@@ -1,0 +1,117 @@
+//! A read-only look at a whole run.
+
+use std::any::{Any, TypeId, type_name};
+
+use super::Traffic;
+use super::kernel::Ledger;
+use crate::actor::{Instant, PeerId};
+
+/// The kernel with its message type erased.
+pub(super) trait Inspect {
+    fn ledger(&self) -> &Ledger;
+    fn part(&self, peer: PeerId, wanted: TypeId) -> Option<&dyn Any>;
+    fn is_up(&self, peer: PeerId) -> bool;
+    fn is_paused(&self, peer: PeerId) -> bool;
+    fn will_return(&self, peer: PeerId) -> bool;
+    fn has_faults_ahead(&self) -> bool;
+    fn has_spells(&self) -> bool;
+    fn oldest_in_flight(&self) -> Option<u64>;
+}
+
+/// What checkers and tests see: every peer's state, the true time, and the faults in force.
+#[derive(Clone, Copy)]
+pub struct View<'a>(pub(super) &'a dyn Inspect);
+
+impl<'a> View<'a> {
+    /// The true time, which no clock fault affects.
+    pub fn now(&self) -> Instant {
+        self.0.ledger().now
+    }
+
+    /// Every peer added so far, up or down.
+    pub fn peers(&self) -> impl ExactSizeIterator<Item = PeerId> + use<> {
+        (0..self.0.ledger().population.total).map(PeerId)
+    }
+
+    /// Whether the peer is up. A paused peer is.
+    pub fn is_up(&self, peer: PeerId) -> bool {
+        self.0.is_up(peer)
+    }
+
+    /// Whether the peer is up and not paused.
+    pub fn is_running(&self, peer: PeerId) -> bool {
+        self.0.is_up(peer) && !self.0.is_paused(peer)
+    }
+
+    /// Whether a peer that is down or paused is planned to run again, with its disk.
+    pub fn will_return(&self, peer: PeerId) -> bool {
+        self.0.will_return(peer)
+    }
+
+    /// One peer's actor, or a layer inside it; `None` if the peer is down or has none.
+    pub fn actor<A: Any>(&self, peer: impl Into<PeerId>) -> Option<&'a A> {
+        self.0.part(peer.into(), TypeId::of::<A>())?.downcast_ref()
+    }
+
+    /// The actors, or layers inside actors, of one type on all peers that are up.
+    ///
+    /// # Panics
+    /// If no peer has ever had one, since a check on none of them would always pass.
+    #[track_caller]
+    pub fn actors<A: Any>(&self) -> impl Iterator<Item = &'a A> + use<'a, A> {
+        self.actors_by_peer().map(|(_, actor)| actor)
+    }
+
+    /// As [`actors`](Self::actors), with each one's peer.
+    #[track_caller]
+    pub fn actors_by_peer<A: Any>(&self) -> impl Iterator<Item = (PeerId, &'a A)> + use<'a, A> {
+        let (view, ledger) = (*self, self.0.ledger());
+        let found = self.peers().filter_map(move |peer| Some((peer, view.actor(peer)?)));
+        let mut found = found.peekable();
+        let known = ledger.population.most_live == 0 || ledger.types.contains(&TypeId::of::<A>());
+        assert!(known || found.peek().is_some(), "no peer has ever run a {}", type_name::<A>());
+        found
+    }
+
+    /// The counts of messages so far.
+    pub fn traffic(&self) -> Traffic {
+        self.0.ledger().traffic
+    }
+
+    /// Whether any of the first `sent` messages may yet be delivered. It scans all that are.
+    pub fn has_in_flight_among_first(&self, sent: u64) -> bool {
+        self.0.oldest_in_flight().is_some_and(|id| id < sent)
+    }
+
+    /// When the last fault began or ended, or a peer came or went; `None` if none has.
+    pub fn last_fault(&self) -> Option<Instant> {
+        self.0.ledger().last_fault
+    }
+
+    /// Since when no fault has begun or ended; `None` while one has the network in its grip.
+    pub fn calm_since(&self) -> Option<Instant> {
+        (!self.0.has_spells()).then(|| self.last_fault().unwrap_or(Instant::ZERO))
+    }
+
+    /// When a fault last could make a live peer look dead: a cut, a hold, a spell of loss or
+    /// delay, a pause, slowness or a wrong clock. `None` if none has.
+    pub fn last_deception(&self) -> Option<Instant> {
+        let ledger = self.0.ledger();
+        if ledger.deceptions > 0 { Some(ledger.now) } else { ledger.last_deception }
+    }
+
+    /// Whether the network itself, with no fault, has lost a message.
+    pub fn has_lost_messages(&self) -> bool {
+        self.0.ledger().lossy
+    }
+
+    /// Whether churn or a timed fault is still to begin or to end.
+    pub fn has_faults_ahead(&self) -> bool {
+        self.0.has_faults_ahead()
+    }
+
+    /// When the run's workload finished; see [`Status`](super::Status).
+    pub fn work_ended(&self) -> Option<Instant> {
+        self.0.ledger().work_ended
+    }
+}

@@ -1,0 +1,113 @@
+//! The static grid of regions.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::overlay::Key;
+
+/// One cell of the grid, counted from 0. In files it is `[x, y]`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "[u16; 2]", into = "[u16; 2]")]
+pub struct Region {
+    /// Its column.
+    pub x: u16,
+    /// Its row.
+    pub y: u16,
+}
+
+impl Region {
+    /// Its key on the ring, which is also its Scribe group.
+    pub fn key(self) -> Key {
+        Key::of(&("region", self.x, self.y))
+    }
+}
+
+impl From<[u16; 2]> for Region {
+    fn from([x, y]: [u16; 2]) -> Self {
+        Self { x, y }
+    }
+}
+
+impl From<Region> for [u16; 2] {
+    fn from(region: Region) -> Self {
+        [region.x, region.y]
+    }
+}
+
+impl fmt::Debug for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{}", self.x, self.y)
+    }
+}
+
+impl fmt::Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "region {self:?}")
+    }
+}
+
+/// A map cut into equal regions. It does not wrap round.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    pub(super) regions: [u16; 2],
+    pub(super) side: [f64; 2],
+}
+
+impl Grid {
+    /// How many regions there are.
+    pub fn count(&self) -> usize {
+        usize::from(self.regions[0]) * usize::from(self.regions[1])
+    }
+
+    /// Whether the grid has this region.
+    pub fn contains(&self, region: Region) -> bool {
+        region.x < self.regions[0] && region.y < self.regions[1]
+    }
+
+    /// A region's place in [`regions`](Self::regions).
+    pub fn index(&self, region: Region) -> usize {
+        usize::from(region.x) * usize::from(self.regions[1]) + usize::from(region.y)
+    }
+
+    /// Every region, in order.
+    pub fn regions(&self) -> impl Iterator<Item = Region> + use<> {
+        self.between(Region { x: 0, y: 0 }, Region { x: u16::MAX, y: u16::MAX })
+    }
+
+    /// A region and its up to eight neighbours.
+    pub fn around(&self, Region { x, y }: Region) -> impl Iterator<Item = Region> + use<> {
+        let first = Region { x: x.saturating_sub(1), y: y.saturating_sub(1) };
+        self.between(first, Region { x: x.saturating_add(1), y: y.saturating_add(1) })
+    }
+
+    /// The regions that a rectangle overlaps, given by its lowest and highest corners.
+    pub fn overlapping(&self, [low, high]: [[f64; 2]; 2]) -> impl Iterator<Item = Region> + use<> {
+        self.between(self.region_at(low), self.region_at(high))
+    }
+
+    fn between(&self, first: Region, last: Region) -> impl Iterator<Item = Region> + use<> {
+        let rows = first.y..=last.y.min(self.regions[1] - 1);
+        let columns = first.x..=last.x.min(self.regions[0] - 1);
+        columns.flat_map(move |x| rows.clone().map(move |y| Region { x, y }))
+    }
+
+    /// The region that holds a point. A point off the map belongs to the nearest one.
+    #[inline]
+    pub fn region_at(&self, point: [f64; 2]) -> Region {
+        [0, 1]
+            .map(|axis| ((point[axis] / self.side[axis]) as u16).min(self.regions[axis] - 1))
+            .into()
+    }
+
+    /// A region's lowest and highest corners.
+    pub fn bounds(&self, region: Region) -> [[f64; 2]; 2] {
+        let corner = |shift| {
+            [
+                (f64::from(region.x) + shift) * self.side[0],
+                (f64::from(region.y) + shift) * self.side[1],
+            ]
+        };
+        [corner(0.0), corner(1.0)]
+    }
+}
