@@ -34,9 +34,10 @@ impl Rng {
         Self::from_key(key)
     }
 
+    /// The stream for a key whose bits are well mixed already.
     #[inline]
     pub(crate) fn from_key(key: u64) -> Self {
-        Self(Pcg64Mcg::new(u128::from(key) << 64 | u128::from(scramble(key))))
+        Self(Pcg64Mcg::new(u128::from(key) << 64 | u128::from(key.rotate_left(32))))
     }
 
     /// Sixty-four random bits.

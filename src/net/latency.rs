@@ -74,7 +74,7 @@ impl Latency {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn draw(&self, seed: u64, from: PeerId, to: PeerId, rng: &mut Rng) -> u64 {
         match self.0 {
             Model::Uniform { least, width } => least.saturating_add(rng.below(width)),

@@ -61,7 +61,7 @@ enum Draw {
 }
 
 impl Draw {
-    #[inline]
+    #[inline(always)]
     fn stream(self, message_key: u64) -> Rng {
         Rng::from_key(scramble(message_key ^ (self as u64) << 56))
     }
@@ -88,11 +88,24 @@ impl Wire {
             && net.loss + net.duplicate + net.reorder == 0.0
             && net.bursts.is_none()
             && !net.fifo
+            && net.bandwidth.is_none()
+            && net.uplinks.is_empty()
             && net.links.is_empty();
     }
 
+    /// Whether a message's latency is all there is to its fate just now.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.plain && self.spells.is_empty() && self.last_arrival.is_empty()
+    }
+
+    /// The latency that [`fate`](Self::fate) would give while the wire [is plain](Self::is_plain).
+    #[inline(always)]
+    pub fn plain_latency(&self, from: PeerId, to: PeerId, key: u64) -> u64 {
+        self.settings.latency.draw(self.seed, from, to, &mut Draw::Latency.stream(key))
+    }
+
     /// When a message that is ready at `ready` has left the sender's uplink; `None` if it is full.
-    #[inline]
     pub fn depart(&mut self, from: PeerId, ready: Instant, bytes: u64) -> Option<Instant> {
         let Some(rate) = self.settings.uplinks.get(&from).copied().or(self.settings.bandwidth)
         else {
@@ -118,23 +131,7 @@ impl Wire {
     }
 
     /// The fate of a message that leaves at `leaves`. `key` is its own source of randomness.
-    #[inline]
     pub fn fate(
-        &mut self,
-        link: (PeerId, PeerId),
-        key: u64,
-        now: Instant,
-        leaves: Instant,
-    ) -> Fate {
-        if self.plain && self.spells.is_empty() && self.last_arrival.is_empty() {
-            let rng = &mut Draw::Latency.stream(key);
-            let latency = self.settings.latency.draw(self.seed, link.0, link.1, rng);
-            return Fate::Arrives { at: Instant(leaves.0.saturating_add(latency)), again: None };
-        }
-        self.eventful_fate(link, key, now, leaves)
-    }
-
-    fn eventful_fate(
         &mut self,
         link: (PeerId, PeerId),
         key: u64,

@@ -16,6 +16,7 @@ pub(super) struct Token {
     pub serial: u32,
 }
 
+#[repr(u64)]
 pub(super) enum Input<M> {
     Start,
     Message(Address, M),
@@ -24,10 +25,24 @@ pub(super) enum Input<M> {
 }
 
 /// What a process asks of the kernel, in nanoseconds. `spent` is the compute charged before it.
+#[repr(u64)]
 pub(super) enum Effect<M> {
-    Send { spent: u64, to: Address, message: M },
-    Timer { spent: u64, after: u64, token: Token },
-    Work { spent: u64, compute: u64, token: Token },
+    /// `to` fills a word, as reading back a half-written one stalls the processor.
+    Send {
+        spent: u64,
+        to: u64,
+        message: M,
+    },
+    Timer {
+        spent: u64,
+        after: u64,
+        token: Token,
+    },
+    Work {
+        spent: u64,
+        compute: u64,
+        token: Token,
+    },
 }
 
 /// A peer as the kernel sees it: it takes one input and fills a buffer of effects.
@@ -50,7 +65,7 @@ impl<A: Actor> Native<A> {
         Self { actor, timers: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter<R>(
         &mut self,
         turn: &mut Turn,
@@ -105,7 +120,7 @@ struct Buffer<'a, M, T> {
 impl<M, T: TimerName> Sink<M, T> for Buffer<'_, M, T> {
     #[inline]
     fn send(&mut self, spent: u64, to: Address, message: M) {
-        self.effects.push(Effect::Send { spent, to, message });
+        self.effects.push(Effect::Send { spent, to: to.0.into(), message });
     }
 
     fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {

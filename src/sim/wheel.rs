@@ -7,15 +7,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-const TICK_BITS: u32 = 16;
-const NEAR_BITS: u32 = 12;
+const TICK_BITS: u32 = 20;
+const NEAR_BITS: u32 = 10;
 const FAR_BITS: u32 = 6;
 const NEAR_SLOTS: usize = 1 << NEAR_BITS;
-const FAR_LEVELS: usize = ((64 - TICK_BITS - NEAR_BITS) / FAR_BITS) as usize;
+const FAR_LEVELS: usize = (64 - TICK_BITS - NEAR_BITS).div_ceil(FAR_BITS) as usize;
 const SLOTS: usize = NEAR_SLOTS + (FAR_LEVELS << FAR_BITS);
 
 /// Slots are lists of pooled chunks, so memory follows the events waiting, not each slot's peak.
 const CHUNK: usize = 32;
+const MOST_UNFILED: usize = 64;
 type Chunk<E> = Vec<(u64, E)>;
 
 struct Slot<E> {
@@ -30,6 +31,9 @@ pub(super) struct Wheel<E> {
     /// A bit per slot, nearest first.
     occupied: [u64; SLOTS / 64],
     pool: Vec<Chunk<E>>,
+    /// Events of later ticks that have yet to be filed. Filing them together is faster, as no
+    /// handler then waits for a slot's memory.
+    unfiled: Chunk<E>,
     /// The events of the cursor's tick, in the order that they came.
     batch: Vec<Option<E>>,
     /// Time within the tick and index in `batch`, packed, latest first.
@@ -48,6 +52,7 @@ impl<E> Wheel<E> {
             slots: (0..SLOTS).map(|_| Slot { full: Vec::new(), open: Vec::new() }).collect(),
             occupied: [0; SLOTS / 64],
             pool: Vec::new(),
+            unfiled: Vec::new(),
             batch: Vec::new(),
             order: Vec::new(),
             late: BinaryHeap::new(),
@@ -58,18 +63,29 @@ impl<E> Wheel<E> {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, at: u64, event: E) {
         self.len += 1;
         if at >> TICK_BITS <= self.cursor {
             self.late.push(Reverse((at, self.batch.len())));
             self.batch.push(Some(event));
         } else {
-            self.file(at, event);
+            if self.unfiled.len() == MOST_UNFILED {
+                self.file_all();
+            }
+            self.unfiled.push((at, event));
         }
     }
 
-    #[inline]
+    fn file_all(&mut self) {
+        let mut unfiled = std::mem::take(&mut self.unfiled);
+        for (at, event) in unfiled.drain(..) {
+            self.file(at, event);
+        }
+        self.unfiled = unfiled;
+    }
+
+    #[inline(always)]
     fn file(&mut self, at: u64, event: E) {
         let tick = at >> TICK_BITS;
         let index = match (tick ^ self.cursor) >> NEAR_BITS {
@@ -93,7 +109,7 @@ impl<E> Wheel<E> {
     }
 
     /// Takes the earliest event, unless it is after `limit`.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, limit: u64) -> Option<(u64, E)> {
         loop {
             if self.order.is_empty() && self.late.is_empty() && !self.advance(limit) {
@@ -136,6 +152,7 @@ impl<E> Wheel<E> {
 
     /// Moves the cursor to the next tick with events, unless it starts after `limit`.
     fn advance(&mut self, limit: u64) -> bool {
+        self.file_all();
         while let Some(index) = self.first_occupied() {
             let tick = self.first_tick_of(index);
             if tick > limit >> TICK_BITS {
@@ -177,24 +194,33 @@ impl<E> Wheel<E> {
         self.occupied[index / 64] &= !(1 << (index % 64));
         let slot = &mut self.slots[index];
         let (full, open) = (std::mem::take(&mut slot.full), std::mem::take(&mut slot.open));
-        let mut empty = |mut chunk: Chunk<E>| {
-            for (at, event) in chunk.drain(..) {
-                each(self, at, event);
-            }
-            self.pool.push(chunk);
-        };
-        full.into_iter().for_each(&mut empty);
-        empty(open);
+        for chunk in full {
+            self.empty(chunk, &mut each);
+        }
+        self.empty(open, &mut each);
+    }
+
+    #[inline(always)]
+    fn empty(&mut self, mut chunk: Chunk<E>, each: &mut impl FnMut(&mut Self, u64, E)) {
+        for (at, event) in chunk.drain(..) {
+            each(self, at, event);
+        }
+        self.pool.push(chunk);
     }
 
     /// Every waiting event, in no particular order.
     pub fn iter(&self) -> impl Iterator<Item = &E> {
         let chunks = self.slots.iter().flat_map(|slot| slot.full.iter().chain([&slot.open]));
-        chunks.flatten().map(|(_, event)| event).chain(self.batch.iter().flatten())
+        chunks
+            .chain([&self.unfiled])
+            .flatten()
+            .map(|(_, event)| event)
+            .chain(self.batch.iter().flatten())
     }
 
     /// Takes out the events that match, and leaves the others in their order.
     pub fn extract(&mut self, mut wanted: impl FnMut(&E) -> bool) -> Vec<(u64, E)> {
+        self.file_all();
         let mut taken = Vec::new();
         let sorted = self.order.iter().map(|&key| self.unpack(key));
         let current: Vec<_> = sorted.chain(self.late.iter().map(|late| late.0)).collect();

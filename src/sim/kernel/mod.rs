@@ -6,6 +6,7 @@ mod lives;
 mod peer;
 mod plan;
 mod post;
+mod prefetch;
 mod strike;
 mod turns;
 
@@ -35,6 +36,8 @@ pub(super) struct Letter<M> {
     message: M,
 }
 
+/// A word-sized tag keeps every field aligned, so that moving an event never stalls the processor.
+#[repr(u64)]
 pub(super) enum Event<M> {
     Deliver(Letter<M>),
     Timer {
@@ -105,7 +108,7 @@ enum Mark {
 }
 
 impl Ledger {
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, mark: Mark, peer: PeerId, detail: u64) {
         let what = mix(self.now.0, (mark as u64) << 32 | u64::from(peer.0));
         self.fingerprint = mix(self.fingerprint, mix(what, detail));
@@ -161,7 +164,7 @@ impl<M: Message> Kernel<M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, at: Instant, event: Event<M>) {
         if at != Instant::NEVER {
             self.wheel.push(at.max(self.ledger.now).0, event);
@@ -177,7 +180,7 @@ impl<M: Message> Kernel<M> {
     }
 
     /// Handles the next event, unless it is after `limit`.
-    #[inline]
+    #[inline(always)]
     pub fn handle_next(&mut self, limit: Instant) -> Handled {
         let event = loop {
             let Some((at, event)) = self.wheel.pop(limit.0) else { return Handled::Nothing };
@@ -187,6 +190,9 @@ impl<M: Message> Kernel<M> {
                 break event;
             }
         };
+        if self.peers.len() > prefetch::PEERS_IN_CACHE {
+            self.prefetch();
+        }
         match event {
             Event::Deliver(letter) => self.arrive(letter),
             Event::Timer { peer, token, .. } => self.offer(peer, Waiting::Timer(token)),

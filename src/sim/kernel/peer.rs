@@ -19,6 +19,7 @@ pub(super) struct Peer<M> {
     pub load: Option<Box<Load<M>>>,
 }
 
+#[repr(u64)]
 pub(super) enum Waiting<M> {
     Letter(Letter<M>),
     Timer(Token),

@@ -15,12 +15,23 @@ impl<M: Message> Letter<M> {
 
 impl<M: Message> Kernel<M> {
     /// Sends a message, and says whether that triggered a crash of its sender.
-    #[inline]
+    #[inline(always)]
     pub(super) fn post(&mut self, from: PeerId, to: PeerId, message: M, spent: u64) -> bool {
         let (letter, bytes) = self.stamp(from, to, message);
         let sender = &mut self.peers[from.index()];
         sender.fate = sender.fate.wrapping_add(1);
-        let (key, now) = (sender.fate, self.ledger.now);
+        let key = sender.fate;
+        if spent > 0 || !self.wire.is_plain() || !self.taps.is_empty() || self.plan.is_watching() {
+            return self.post_with_care(letter, bytes, key, spent);
+        }
+        let at = self.ledger.now.0.saturating_add(self.wire.plain_latency(from, to, key));
+        self.schedule(Instant(at), Event::Deliver(letter));
+        false
+    }
+
+    #[inline(never)]
+    fn post_with_care(&mut self, letter: Letter<M>, bytes: u64, key: u64, spent: u64) -> bool {
+        let (from, to, now) = (letter.from, letter.to, self.ledger.now);
         let ready = Instant(now.0.saturating_add(spent));
         let departure = self.wire.depart(from, ready, bytes);
         let leaves = departure.unwrap_or(ready);
@@ -49,7 +60,7 @@ impl<M: Message> Kernel<M> {
         snag.crashes_sender
     }
 
-    #[inline]
+    #[inline(always)]
     fn stamp(&mut self, from: PeerId, to: PeerId, message: M) -> (Letter<M>, u64) {
         let (digest, traffic) = (Digest::of(&message), &mut self.ledger.traffic);
         let id = traffic.sent;
@@ -74,7 +85,6 @@ impl<M: Message> Kernel<M> {
         leaving.push_back((leaves, id));
     }
 
-    #[inline]
     fn launch(&mut self, at: Instant, letter: Letter<M>) {
         if self.wire.meets(SpellEffect::Hold, (letter.from, letter.to)) {
             self.held.push((at, letter));
@@ -84,11 +94,22 @@ impl<M: Message> Kernel<M> {
     }
 
     /// A message goes to whichever incarnation is up when it arrives, as a datagram would.
-    #[inline]
+    #[inline(always)]
     pub(super) fn arrive(&mut self, letter: Letter<M>) {
-        if !self.unsent.is_empty() && self.unsent.contains(&letter.id) {
+        let receiver = self.peers.get(letter.to.index());
+        let is_free = receiver.is_some_and(|peer| peer.process.is_some() && peer.load.is_none());
+        if is_free && self.unsent.is_empty() && self.taps.is_empty() {
+            self.deliver(letter);
+        } else {
+            self.arrive_with_care(letter);
+        }
+    }
+
+    #[inline(never)]
+    fn arrive_with_care(&mut self, letter: Letter<M>) {
+        if self.unsent.contains(&letter.id) {
             self.discard(&letter, DropCause::SenderDown);
-        } else if self.peers.get(letter.to.index()).is_some_and(|peer| peer.process.is_some()) {
+        } else if self.view().is_up(letter.to) {
             self.offer(letter.to, Waiting::Letter(letter));
         } else {
             self.discard(&letter, DropCause::ReceiverDown);

@@ -4,14 +4,13 @@ use std::any::Any;
 use std::time::Duration;
 
 use super::peer::Waiting;
-use super::{Event, Kernel, Mark, News, tell};
+use super::{Event, Kernel, Letter, Mark, News, tell};
 use crate::actor::{Actor, Ctx, Instant, Message, PeerId, Turn};
 use crate::sim::process::{Effect, Input, Native, Process, Token};
 use crate::sim::{Happening, log};
 
 impl<M: Message> Kernel<M> {
     /// Hands a message or a timer to a peer that is up, or queues it while the peer cannot run.
-    #[inline]
     pub(super) fn offer(&mut self, peer: PeerId, input: Waiting<M>) {
         if let Some(load) = &mut self.peers[peer.index()].load
             && (load.pauses > 0 || load.busy_until > self.ledger.now || !load.inbox.is_empty())
@@ -21,17 +20,21 @@ impl<M: Message> Kernel<M> {
         self.admit(peer, input);
     }
 
-    #[inline]
     fn admit(&mut self, peer: PeerId, input: Waiting<M>) {
         match input {
             Waiting::Letter(letter) => {
-                self.ledger.traffic.delivered += 1;
-                self.ledger.record(Mark::Deliver, peer, letter.id);
                 self.tell_taps(|| Happening::Deliver { envelope: letter.envelope() });
-                self.take_turn(peer, Input::Message(letter.from.address(), letter.message));
+                self.deliver(letter);
             }
             Waiting::Timer(token) => self.fire_timer(peer, token),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn deliver(&mut self, letter: Letter<M>) {
+        self.ledger.traffic.delivered += 1;
+        self.ledger.record(Mark::Deliver, letter.to, letter.id);
+        self.take_turn(letter.to, Input::Message(letter.from.address(), letter.message));
     }
 
     fn fire_timer(&mut self, peer: PeerId, token: Token) {
@@ -44,7 +47,7 @@ impl<M: Message> Kernel<M> {
         self.take_turn(peer, Input::Timer(token));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_turn(&mut self, peer: PeerId, input: Input<M>) {
         self.run_handler(peer, |process, turn, effects| process.handle(input, turn, effects));
     }
@@ -68,7 +71,7 @@ impl<M: Message> Kernel<M> {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_handler(
         &mut self,
         id: PeerId,
@@ -90,27 +93,29 @@ impl<M: Message> Kernel<M> {
         self.running = Some(id);
         self.ledger.events += 1;
         peer.turns += 1;
-        let span = log::is_on().then(|| log::enter_turn(now, id));
+        let span = log::is_on().then(|| Box::new(log::enter_turn(now, id)));
         handler(&mut **process, turn, &mut self.effects);
-        drop(span);
-        peer.rng.clone_from(&turn.rng);
+        if let Some(span) = span {
+            span.exit();
+        }
         if self.turn.spent > backlog {
             self.hold_up(id, self.turn.spent - backlog);
         }
         self.carry_out(id);
+        self.peers[id.index()].rng.clone_from(&self.turn.rng);
         self.running = None;
     }
 
-    #[inline]
+    #[inline(always)]
     fn carry_out(&mut self, peer: PeerId) {
         // A crash that this turn triggers cuts off the sends that come after its cause.
         let mut sends_left = if self.turn.facts.is_empty() { u32::MAX } else { self.spread(peer) };
-        let mut effects = std::mem::take(&mut self.effects);
-        for effect in effects.drain(..) {
+        self.effects.reverse();
+        while let Some(effect) = self.effects.pop() {
             match effect {
                 Effect::Send { .. } if sends_left == 0 => {}
                 Effect::Send { spent, to, message } => {
-                    let doomed = self.post(peer, PeerId::at(to), message, spent);
+                    let doomed = self.post(peer, PeerId(to as u32), message, spent);
                     sends_left = if doomed { 0 } else { sends_left - 1 };
                 }
                 Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),
@@ -120,7 +125,6 @@ impl<M: Message> Kernel<M> {
                 }
             }
         }
-        self.effects = effects;
     }
 
     /// Passes on the turn's facts, and gives the number of its sends that may go out.
