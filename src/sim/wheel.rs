@@ -186,7 +186,7 @@ impl<E> Wheel<E> {
             return self.cursor >> NEAR_BITS << NEAR_BITS | index as u64;
         };
         let shift = NEAR_BITS + (far >> FAR_BITS) as u32 * FAR_BITS;
-        (self.cursor >> shift >> FAR_BITS << FAR_BITS | far as u64 % (1 << FAR_BITS)) << shift
+        ((self.cursor >> shift >> FAR_BITS << FAR_BITS) | (far as u64 % (1 << FAR_BITS))) << shift
     }
 
     #[inline]

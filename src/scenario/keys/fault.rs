@@ -17,9 +17,9 @@ pub(in crate::scenario) struct Vocabulary<'a> {
 
 #[derive(Clone, Copy)]
 pub(in crate::scenario) enum Role {
-    MasterOf(Region),
-    HoldersOf(Region),
-    RootOf(u32),
+    Master(Region),
+    Holders(Region),
+    Root(u32),
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -185,9 +185,9 @@ impl FaultKeys {
             ("peers", self.peers.clone().map(Target::from).map(Ok)),
             ("random", self.random.map(Target::random).map(Ok)),
             ("role", self.role.map(party).map(Ok)),
-            ("master_of", self.master_of.map(Role::MasterOf).map(of_kind)),
-            ("holders_of", self.holders_of.map(Role::HoldersOf).map(of_kind)),
-            ("root_of", self.root_of.map(Role::RootOf).map(of_kind)),
+            ("master_of", self.master_of.map(Role::Master).map(of_kind)),
+            ("holders_of", self.holders_of.map(Role::Holders).map(of_kind)),
+            ("root_of", self.root_of.map(Role::Root).map(of_kind)),
         ];
         let mut given = targets.into_iter().filter_map(|(key, target)| Some((key, target?)));
         match (given.next(), given.next()) {

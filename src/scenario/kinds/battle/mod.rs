@@ -41,9 +41,9 @@ impl Kind for BattleKeys {
         let [columns, rows] = self.world.regions;
         let role = |role| {
             let (region, target) = match role {
-                Role::MasterOf(region) => (region, WorldSetup::<Battle>::master_of(region)),
-                Role::HoldersOf(region) => (region, WorldSetup::<Battle>::holders_of(region)),
-                Role::RootOf(_) => return None,
+                Role::Master(region) => (region, WorldSetup::<Battle>::master_of(region)),
+                Role::Holders(region) => (region, WorldSetup::<Battle>::holders_of(region)),
+                Role::Root(_) => return None,
             };
             let missing =
                 || format!("there is no {region}: the grid is {columns} by {rows}, counted from 0");

@@ -161,8 +161,8 @@ impl Kind for MulticastKeys {
         });
 
         let role = |role| match role {
-            Role::RootOf(group) if group < self.groups => Some(Ok(root_of(group))),
-            Role::RootOf(group) => Some(Err(format!(
+            Role::Root(group) if group < self.groups => Some(Ok(root_of(group))),
+            Role::Root(group) => Some(Err(format!(
                 "there is no group {group}: the {} groups are numbered from 0",
                 self.groups
             ))),
