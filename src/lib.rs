@@ -12,6 +12,7 @@ pub mod trace;
 pub mod world;
 
 pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};
+pub use check::{Chaos, check, replay};
 pub use input::InputError;
 pub use net::Latency;
 pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};

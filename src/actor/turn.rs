@@ -1,6 +1,7 @@
 //! The part of a context that does not depend on message or timer types.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::time::Duration;
 
@@ -23,6 +24,11 @@ pub struct Turn {
     pub(crate) facts: Vec<(u32, Fact)>,
     pub(crate) disks: FxHashMap<Address, Disk>,
     pub(crate) disabled: Vec<&'static str>,
+    /// How often each mark has been reached.
+    pub(crate) marks: BTreeMap<&'static str, u64>,
+    /// The seed of rare branches; `None` keeps them all shut.
+    pub(crate) rare_seed: Option<u64>,
+    rare_asks: FxHashMap<(Address, &'static str), u64>,
 }
 
 impl Turn {
@@ -37,6 +43,9 @@ impl Turn {
             facts: Vec::new(),
             disks: FxHashMap::default(),
             disabled: Vec::new(),
+            marks: BTreeMap::new(),
+            rare_seed: None,
+            rare_asks: FxHashMap::default(),
         }
     }
 
@@ -66,6 +75,26 @@ impl Turn {
     /// Tells the monitors a fact. Peers cannot hear it.
     pub fn observe<F: Any + Debug + Serialize>(&mut self, fact: F) {
         self.facts.push((self.sends, Fact::new(fact)));
+    }
+
+    /// Notes that a hard case has been met. See [`Sim::sometimes`](crate::Sim::sometimes).
+    pub fn reach(&mut self, mark: &'static str) {
+        *self.marks.entry(mark).or_default() += 1;
+    }
+
+    /// Now and then true, so that a legal but rare branch gets taken: a needless retry, a tiny
+    /// buffer. Half of the seeds open each name, and then one call in four is true. Being true
+    /// reaches the mark of that name.
+    pub fn rarely(&mut self, name: &'static str) -> bool {
+        let Some(seed) = self.rare_seed else { return false };
+        let asks = self.rare_asks.entry((self.me, name)).or_default();
+        *asks += 1;
+        let taken = Rng::keyed(seed, name, []).chance(0.5)
+            && Rng::keyed(seed, name, [self.me.0.into(), *asks]).chance(0.25);
+        if taken {
+            self.reach(name);
+        }
+        taken
     }
 
     /// This peer's durable storage.

@@ -1,7 +1,24 @@
-//! Invariants, and the pieces from which checkers are built.
+//! Invariants, chaos, sweeps, shrinking and replay.
 
+mod chaos;
 mod convergence;
+mod failure;
+mod harness;
+pub(crate) mod pool;
 mod properties;
+pub(crate) mod saved;
+pub(crate) mod search;
+mod shrink;
+pub(crate) mod subject;
+mod summary;
+mod sweep;
+mod twice;
 
-pub use crate::sim::{Check, Life, Monitor, Status, View};
+pub use crate::sim::{Budget, Case, Check, FaultKind, Life, Monitor, Status, Strike, View};
+pub use chaos::Chaos;
 pub use convergence::Convergence;
+pub use failure::Failure;
+pub use harness::{check, parse_seeds, replay};
+pub use saved::shell_word;
+pub use summary::{FailedSeed, FaultCount, Summary};
+pub use sweep::{Findings, Sweep};

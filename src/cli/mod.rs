@@ -3,6 +3,7 @@
 mod catalogue;
 mod progress;
 mod run;
+mod sweep;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -27,6 +28,13 @@ enum Command {
     /// Run a scenario once
     #[command(after_help = run::EXAMPLES)]
     Run(run::Run),
+    /// Run a scenario with many seeds
+    #[command(after_help = sweep::EXAMPLES)]
+    Sweep(sweep::Sweep),
+    /// Join the reports of a sweep's shards
+    Merge(sweep::Merge),
+    /// Run a replay file, which `sweep --save` wrote
+    Replay(run::Replay),
     /// List the built-in scenarios and the safeguards
     List,
     /// Print a built-in scenario, as a file to edit
@@ -39,6 +47,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let passed = match Arguments::parse().command {
         Command::Run(run) => run.execute(),
+        Command::Sweep(sweep) => sweep.execute(),
+        Command::Merge(merge) => merge.execute(),
+        Command::Replay(replay) => replay.execute(),
         Command::List => print(catalogue::list()).map(|()| true),
         Command::Show { name } => catalogue::show(&name).and_then(print).map(|()| true),
     };

@@ -18,7 +18,7 @@ impl Progress {
     pub fn start() -> Self {
         let bar = ProgressBar::with_draw_target(Some(TICKS), ProgressDrawTarget::stderr());
         if let Ok(style) =
-            ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed}, {eta} left")
+            ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed}, {eta} left  {msg}")
         {
             bar.set_style(style);
         }
@@ -29,6 +29,12 @@ impl Progress {
     pub fn show(&self, done: f64) {
         if self.started.elapsed() > LONG {
             self.bar.set_position((done * TICKS as f64) as u64);
+        }
+    }
+
+    pub fn say(&self, message: String) {
+        if self.started.elapsed() > LONG {
+            self.bar.set_message(message);
         }
     }
 

@@ -1,9 +1,9 @@
-//! `run`.
+//! `run` and `replay`.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use sandtable::scenario::{Outputs, Scenario};
+use sandtable::scenario::{self, Outputs, Scenario, ScenarioReport, Severity};
 use sandtable::{InputError, Outcome};
 
 use super::progress::Progress;
@@ -15,16 +15,39 @@ Examples:
   sandtable run battle --set peers=64 --set network.loss=0.1
   sandtable run my-scenario.toml --seed 7 --json --trace trace.jsonl";
 
+/// The flags that say which scenario to run.
 #[derive(Args)]
-pub struct Run {
+pub struct Source {
     /// A .toml or .json file, or a built-in name
     scenario: PathBuf,
-    /// The seed, in place of the scenario's
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
     /// Set a key of the scenario, such as network.latency=20ms; repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Let each seed draw its own faults, within the fault budget
+    #[arg(long)]
+    chaos: bool,
+    /// Like --chaos, but ignore the fault budget
+    #[arg(long)]
+    beyond_budget: bool,
+}
+
+impl Source {
+    pub fn load(&self) -> Result<Scenario, InputError> {
+        let scenario =
+            Scenario::load(&self.scenario, &Vec::from_iter(self.set.iter().map(String::as_str)))?;
+        scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
+        Ok(scenario)
+    }
+
+    pub fn severity(&self) -> Option<Severity> {
+        let beyond = self.beyond_budget.then_some(Severity::BeyondBudget);
+        beyond.or(self.chaos.then_some(Severity::WithinBudget))
+    }
+}
+
+/// The flags that say what one run writes.
+#[derive(Args)]
+struct Results {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -36,23 +59,67 @@ pub struct Run {
     trace: Option<PathBuf>,
 }
 
-impl Run {
-    /// Says whether the run passed.
-    pub fn execute(self) -> Result<bool, InputError> {
-        let scenario =
-            Scenario::load(&self.scenario, &Vec::from_iter(self.set.iter().map(String::as_str)))?;
-        let scenario = self.seed.into_iter().fold(scenario, Scenario::with_seed);
-        scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
-
+impl Results {
+    fn run(&self, scenario: &Scenario) -> Result<ScenarioReport, InputError> {
         let progress = Progress::start();
         let bar = progress.clone();
         let outputs = Outputs::default().progress(move |done| bar.show(done));
-        let outputs = self.records.into_iter().fold(outputs, Outputs::records);
-        let result = scenario.run_with(self.trace.into_iter().fold(outputs, Outputs::trace));
+        let outputs = self.records.iter().fold(outputs, Outputs::records);
+        let result = scenario.run_with(self.trace.iter().fold(outputs, Outputs::trace));
         let (wall_time, result) = (progress.finish(), result?);
-
         if self.json { print(to_json(&result)?) } else { print(&result) }?;
         remark(format_args!("took {:.2} s of wall time", wall_time.as_secs_f64()));
-        Ok(result.report.outcome == Outcome::Pass)
+        Ok(result)
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    source: Source,
+    /// The seed, in place of the scenario's
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    results: Results,
+}
+
+impl Run {
+    /// Says whether the run passed.
+    pub fn execute(self) -> Result<bool, InputError> {
+        let mut scenario = self.seed.into_iter().fold(self.source.load()?, Scenario::with_seed);
+        if let Some(severity) = self.source.severity() {
+            scenario = scenario.with_chaos(severity)?;
+        }
+        Ok(self.results.run(&scenario)?.report.outcome == Outcome::Pass)
+    }
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// The replay file
+    file: PathBuf,
+    #[command(flatten)]
+    results: Results,
+}
+
+impl Replay {
+    /// Says whether the run passed.
+    pub fn execute(self) -> Result<bool, InputError> {
+        let replay = scenario::Replay::load(&self.file)?;
+        let result = self.results.run(replay.scenario())?;
+        let passed = result.report.outcome == Outcome::Pass;
+        if !passed && !self.results.json {
+            replay
+                .scenario()
+                .explain()?
+                .into_iter()
+                .try_for_each(|failure| print(format_args!("\n{failure}")))?;
+        }
+        replay
+            .mismatch(&result)
+            .into_iter()
+            .for_each(|mismatch| remark(format_args!("warning: {mismatch}")));
+        Ok(passed)
     }
 }

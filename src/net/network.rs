@@ -1,6 +1,6 @@
 //! The network's settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::Latency;
@@ -25,6 +25,7 @@ pub struct Network {
     pub(super) uplinks: BTreeMap<PeerId, u64>,
     pub(super) queue: u64,
     pub(super) links: BTreeMap<(PeerId, PeerId), Link>,
+    pub(super) drops: BTreeSet<(PeerId, PeerId, u32)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +70,7 @@ impl Default for Network {
             uplinks: BTreeMap::new(),
             queue: nanos(Duration::from_secs(600)),
             links: BTreeMap::new(),
+            drops: BTreeSet::new(),
         }
     }
 }
@@ -99,6 +101,23 @@ impl Network {
         let (every, length) = (nanos(every.into_duration()), nanos(length.into_duration()));
         self.bursts = Some(Bursts { every, length });
         self
+    }
+
+    /// Loses the nth message, counted from 1, that one peer sends to another.
+    pub fn lose(&mut self, from: impl Into<PeerId>, to: impl Into<PeerId>, nth: u32) -> &mut Self {
+        self.drops.insert((from.into(), to.into(), nth));
+        self
+    }
+
+    /// Turns off every kind of random loss.
+    pub(crate) fn stop_losing(&mut self) {
+        (self.loss, self.bursts) = (0.0, None);
+        self.links.values_mut().for_each(|link| link.loss = None);
+    }
+
+    /// Raises the loss and the duplication to at least these.
+    pub(crate) fn worsen(&mut self, loss: f64, duplicate: f64) {
+        (self.loss, self.duplicate) = (self.loss.max(loss), self.duplicate.max(duplicate));
     }
 
     /// Delivers a message twice with this probability. The copy draws its own latency.
@@ -172,7 +191,9 @@ impl Network {
             link.loss.iter().try_for_each(|&loss| check_share("link.loss", loss))?;
         }
         let linked = self.links.keys().flat_map(|&(from, to)| [("link", from), ("link", to)]);
-        let mut named = linked.chain(self.uplinks.keys().map(|&peer| ("uplink", peer)));
+        let dropped = self.drops.iter().flat_map(|&(from, to, _)| [("drops", from), ("drops", to)]);
+        let mut named =
+            linked.chain(dropped).chain(self.uplinks.keys().map(|&peer| ("uplink", peer)));
         match named.find(|(_, peer)| peer.0 >= peers) {
             Some((key, peer)) => Err(InputError::at_key(key, no_such_peer(peer, peers))),
             None => Ok(()),

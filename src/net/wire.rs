@@ -48,6 +48,8 @@ pub(crate) struct Wire {
     /// The last arrival on each link that must keep its order. Past ones are swept out.
     last_arrival: FxHashMap<(PeerId, PeerId), Instant>,
     sweep_at_len: usize,
+    /// How many messages each link has been given, while any are picked out to be lost.
+    sent_on: FxHashMap<(PeerId, PeerId), u32>,
 }
 
 /// Each decision about a message has its own stream, so that no knob changes another's draws.
@@ -78,6 +80,7 @@ impl Wire {
             uplink_free: Vec::new(),
             last_arrival: FxHashMap::default(),
             sweep_at_len: 0,
+            sent_on: FxHashMap::default(),
         }
     }
 
@@ -88,6 +91,7 @@ impl Wire {
             && net.loss + net.duplicate + net.reorder == 0.0
             && net.bursts.is_none()
             && !net.fifo
+            && net.drops.is_empty()
             && net.bandwidth.is_none()
             && net.uplinks.is_empty()
             && net.links.is_empty();
@@ -103,6 +107,15 @@ impl Wire {
     #[inline(always)]
     pub fn plain_latency(&self, from: PeerId, to: PeerId, key: u64) -> u64 {
         self.settings.latency.draw(self.seed, from, to, &mut Draw::Latency.stream(key))
+    }
+
+    /// Counts a message on its link, and says whether it is one of those picked out to be lost.
+    pub fn is_picked_out(&mut self, link: (PeerId, PeerId)) -> bool {
+        !self.settings.drops.is_empty() && {
+            let sent = self.sent_on.entry(link).or_default();
+            *sent += 1;
+            self.settings.drops.contains(&(link.0, link.1, *sent))
+        }
     }
 
     /// When a message that is ready at `ready` has left the sender's uplink; `None` if it is full.

@@ -17,7 +17,7 @@ pub struct Scenario {
     pub(super) document: Document,
     pub(super) common: Common,
     pub(super) files: Files,
-    kind: Arc<dyn Kind>,
+    pub(super) kind: Arc<dyn Kind>,
 }
 
 impl Scenario {
@@ -55,12 +55,16 @@ impl Scenario {
         self
     }
 
-    fn from_document(mut document: Document, overrides: &[&str]) -> Result<Self, InputError> {
+    pub(super) fn from_document(
+        mut document: Document,
+        overrides: &[&str],
+    ) -> Result<Self, InputError> {
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
-        Self::read(&document).map_err(|error| document.locate(error))
+        Self::read(&document, None).map_err(|error| document.locate(error))
     }
 
-    fn read(document: &Document) -> Result<Self, InputError> {
+    /// `files` are those that the document names, if they have been read already.
+    pub(super) fn read(document: &Document, files: Option<&Files>) -> Result<Self, InputError> {
         let names = Vec::from_iter(KINDS.iter().map(|&(name, _)| name));
         let common: Common = document.parse_except(&names)?;
         let Some((_, read_kind)) = KINDS.iter().find(|(name, _)| *name == common.kind) else {
@@ -78,7 +82,8 @@ impl Scenario {
         common.validate()?;
         let kind = read_kind(document, &common)?;
         Ok(Self {
-            files: Files::read(document, &common)?,
+            files: files
+                .map_or_else(|| Files::read(document, &common), |files| Ok(files.clone()))?,
             document: document.clone(),
             common,
             kind,
@@ -88,6 +93,13 @@ impl Scenario {
     /// What is odd about the scenario or its files, but no error.
     pub fn warnings(&self) -> &[String] {
         &self.files.warnings
+    }
+
+    /// Finds the errors that only setting up a run can, and names their places in the file.
+    pub fn validate(&self) -> Result<(), InputError> {
+        let mut stillborn = self.clone();
+        stillborn.common.stops_at_once = true;
+        stillborn.run().map(drop)
     }
 
     /// Runs it. An error is bad input; a run that fails gives a report.

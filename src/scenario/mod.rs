@@ -11,16 +11,24 @@
 //! ```
 
 mod builtin;
+mod cases;
 mod keys;
 mod kinds;
 mod load;
 mod outputs;
+mod replay;
 mod result;
 mod stage;
+mod sweep;
+mod sweep_report;
 mod world_setup;
 
 pub use builtin::{BUILT_IN, BuiltIn, safeguards};
+pub use cases::Severity;
 pub use load::Scenario;
 pub use outputs::Outputs;
+pub use replay::Replay;
 pub use result::{Metrics, ScenarioReport};
+pub use sweep::{ScenarioSweep, SweepFindings};
+pub use sweep_report::{Shard, SweepReport};
 pub use world_setup::{WorldPeer, WorldSetup, WorldWire};

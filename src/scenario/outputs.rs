@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::actor::{Fact, Instant, Message, PeerId};
 use crate::input::{InputError, WholeFile};
-use crate::sim::{Check, Monitor, Sim, Status};
+use crate::sim::{Check, Monitor, Sim, Status, Tap};
 use crate::trace::{JsonLines, Trace};
 
 const RECORDS_FORMAT: u32 = 1;
@@ -21,6 +21,7 @@ pub struct Outputs {
     trace: Option<PathBuf>,
     records: Option<PathBuf>,
     progress: Option<Box<dyn FnMut(f64)>>,
+    taps: Vec<Box<dyn Tap>>,
 }
 
 impl Outputs {
@@ -39,6 +40,10 @@ impl Outputs {
         Self { progress: Some(Box::new(tell)), ..self }
     }
 
+    pub(super) fn tapping(taps: Vec<Box<dyn Tap>>) -> Self {
+        Self { taps, ..Self::default() }
+    }
+
     /// Opens the files, so that a bad path is found before the run.
     pub(super) fn attach<M: Message>(
         &mut self,
@@ -53,6 +58,7 @@ impl Outputs {
                 InputError::new("the trace and the records cannot share a file").in_file(path)
             );
         }
+        sim.tap_all(std::mem::take(&mut self.taps));
         if let Some(path) = &self.trace {
             sim.tap(Trace::new(WholeFile::create(path)?));
         }

@@ -34,7 +34,7 @@ impl<'a> Stage<'a> {
         let (seed, peers, overlay) = (common.seed, common.peers, &common.overlay);
         let network =
             common.network.build(files.matrix.as_ref()).map_err(|error| error.under("network"))?;
-        let churn = common.churn.as_ref().map(|churn| churn.build(files.sessions.as_ref()));
+        let churn = common.churn.as_ref().map(|churn| churn.build(files.sessions.as_deref()));
         let churn = churn.transpose().map_err(|error| error.under("churn"))?;
 
         // Timeouts adapt to round trips, but a stranger's first answer must not come too late.
@@ -99,6 +99,9 @@ impl<'a> Stage<'a> {
             );
         }
         sim.validate()?;
+        if common.stops_at_once {
+            sim.stop_at(Duration::ZERO);
+        }
         self.outputs.attach(sim, products)?;
         let report = sim.run();
         self.outputs.finish(sim).map(|()| report)

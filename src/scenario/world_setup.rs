@@ -120,8 +120,9 @@ impl<W: World> WorldSetup<W> {
         let census = Census::new(Rc::clone(&plan), &entities);
         sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
         sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
-        sim.monitor(Survival::new(&plan, limit.saturating_mul(3)))
-            .monitor(OneMaster::new(&plan, limit));
+        let survival = Survival::new(&plan, limit.saturating_mul(3));
+        survival.limit(sim.budget());
+        sim.monitor(survival).monitor(OneMaster::new(&plan, limit));
         sim.monitor(CamerasFollow::new(&plan, limit)).monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
         sim.check_every("1s");

@@ -1,5 +1,6 @@
 //! The event loop, peers' lives, fault plans and the fingerprint.
 
+mod case;
 mod fault;
 mod judge;
 mod kernel;
@@ -13,7 +14,10 @@ mod tap;
 mod view;
 mod wheel;
 
-pub use fault::{Churn, Fault, Target, Trigger};
+pub use case::Case;
+pub(crate) use case::{Nuisance, Setup, Storm};
+pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
+pub(crate) use fault::{Cue, Direction, Party};
 pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
 pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};

@@ -1,8 +1,9 @@
 //! What a run came to.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::actor::{Instant, PeerId};
 
@@ -28,12 +29,14 @@ pub struct Report {
     pub peers: Population,
     /// Each planned fault, in the order given.
     pub faults: Vec<FaultReport>,
+    /// How often each mark was reached. Those that a sweep must reach are listed even at zero.
+    pub marks: BTreeMap<&'static str, u64>,
     /// Why the run did not pass; empty if it did.
     pub violations: Vec<Violation>,
 }
 
 /// A run's verdict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -200,5 +203,13 @@ impl fmt::Debug for Fingerprint {
 impl Serialize for Fingerprint {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Fingerprint {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let digits = String::deserialize(deserializer)?;
+        let number = u64::from_str_radix(&digits, 16).ok().filter(|_| digits.len() == 16);
+        number.map(Self).ok_or_else(|| serde::de::Error::custom("expected 16 hexadecimal digits"))
     }
 }

@@ -112,6 +112,7 @@ impl<M: Message> Sim<M> {
 
     #[track_caller]
     pub(super) fn prepare(&mut self) {
+        self.finish_setup();
         if !self.pace.validated {
             if let Err(error) = self.validate() {
                 panic!("the simulation cannot run: {error}");
@@ -202,7 +203,7 @@ impl<M: Message> Sim<M> {
     }
 
     /// Turns a panic, in an actor or in a check, into a violation.
-    pub(super) fn guarded<R>(&mut self, run: impl FnOnce(&mut Self) -> R) -> Option<R> {
+    pub(crate) fn guarded<R>(&mut self, run: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let panic = match catch_unwind(AssertUnwindSafe(|| run(self))) {
             Ok(result) => return Some(result),
             Err(panic) => panic,
@@ -230,6 +231,7 @@ impl<M: Message> Sim<M> {
             network: ledger.traffic,
             peers: ledger.population,
             faults: self.kernel.fault_reports(),
+            marks: self.kernel.turn.marks.clone(),
             violations,
         }
     }

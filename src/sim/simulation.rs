@@ -9,7 +9,7 @@ use super::judge::Judge;
 use super::kernel::{Event, Factory, Kernel};
 use super::process::Native;
 use super::running::Pace;
-use super::{Churn, Fault, Monitor, Tap, View, log};
+use super::{Budget, Churn, Fault, Monitor, Setup, Tap, View, log};
 use crate::actor::{Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos};
 use crate::input::{InputError, IntoDuration};
 use crate::net::Network;
@@ -28,6 +28,7 @@ pub struct Sim<M: Message> {
     pub(super) pace: Pace,
     pub(super) scripts: FxHashMap<u64, Script<M>>,
     scripts_added: u64,
+    pub(crate) setup: Setup,
 }
 
 impl<M: Message> Sim<M> {
@@ -40,6 +41,7 @@ impl<M: Message> Sim<M> {
             pace: Pace::default(),
             scripts: FxHashMap::default(),
             scripts_added: 0,
+            setup: Setup::new(seed),
         }
     }
 
@@ -82,7 +84,21 @@ impl<M: Message> Sim<M> {
     /// Plans a fault. Faults due at the same instant fire in the order given.
     pub fn fault(&mut self, fault: Fault) -> &mut Self {
         self.pace.validated = false;
-        self.kernel.plan_fault(fault);
+        if self.setup.admits_next_fault() {
+            self.kernel.plan_fault(fault);
+        }
+        self
+    }
+
+    /// The limits on chaos, and on faults that keep [within budget](Fault::within_budget).
+    pub fn budget(&mut self) -> &mut Budget {
+        &mut self.kernel.budget
+    }
+
+    /// Makes a sweep fail unless some run reaches this mark, through
+    /// [`reach`](crate::actor::Turn::reach) or [`rarely`](crate::actor::Turn::rarely).
+    pub fn sometimes(&mut self, mark: &'static str) -> &mut Self {
+        self.kernel.turn.marks.entry(mark).or_default();
         self
     }
 
@@ -119,6 +135,10 @@ impl<M: Message> Sim<M> {
     pub fn tap(&mut self, tap: impl Tap) -> &mut Self {
         self.kernel.taps.push(Box::new(tap));
         self
+    }
+
+    pub(crate) fn tap_all(&mut self, taps: Vec<Box<dyn Tap>>) {
+        self.kernel.taps.extend(taps);
     }
 
     /// The first tap of a type.

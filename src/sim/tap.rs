@@ -25,8 +25,10 @@ pub enum Happening<'a> {
     Deliver { envelope: Envelope<'a> },
     /// A message was lost.
     Drop { envelope: Envelope<'a>, cause: DropCause },
+    /// A handler set a timer or queued background work. `serial` counts that life's settings.
+    Arm { peer: PeerId, serial: u32 },
     /// A timer fired, or background work ended.
-    Timer { peer: PeerId, name: &'a dyn Debug },
+    Timer { peer: PeerId, serial: u32, name: &'a dyn Debug },
     /// A peer started computing, in a handler or in the background.
     Compute { peer: PeerId, length: Duration, background: bool },
     /// A peer started, stopped, paused or resumed.
@@ -54,7 +56,7 @@ pub struct Envelope<'a> {
 
 trait Content: Any + Debug {
     fn type_path(&self) -> String;
-    fn bytes(&self) -> u64;
+    fn digest(&self) -> Digest;
 }
 
 impl<M: Message> Content for M {
@@ -62,8 +64,8 @@ impl<M: Message> Content for M {
         type_path(self)
     }
 
-    fn bytes(&self) -> u64 {
-        Digest::of(self).bytes()
+    fn digest(&self) -> Digest {
+        Digest::of(self)
     }
 }
 
@@ -80,7 +82,12 @@ impl<'a> Envelope<'a> {
 
     /// The message's size.
     pub fn bytes(&self) -> u64 {
-        self.content.bytes()
+        self.digest().bytes()
+    }
+
+    /// The message's hash and size.
+    pub fn digest(&self) -> Digest {
+        self.content.digest()
     }
 
     /// The message, if it is an `M`.

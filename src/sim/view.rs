@@ -2,8 +2,8 @@
 
 use std::any::{Any, TypeId, type_name};
 
-use super::Traffic;
 use super::kernel::Ledger;
+use super::{Population, Traffic};
 use crate::actor::{Instant, PeerId};
 
 /// The kernel with its message type erased.
@@ -71,6 +71,11 @@ impl<'a> View<'a> {
         let known = ledger.population.most_live == 0 || ledger.types.contains(&TypeId::of::<A>());
         assert!(known || found.peek().is_some(), "no peer has ever run a {}", type_name::<A>());
         found
+    }
+
+    /// The counts of peers so far.
+    pub fn population(&self) -> Population {
+        self.0.ledger().population
     }
 
     /// The counts of messages so far.

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::JsonLines;
+use super::words::abridge;
 use crate::actor::{Address, Instant, PeerId, nanos};
 use crate::net::DropCause;
 use crate::sim::{Envelope, Happening, Life, Tap};
@@ -111,7 +112,8 @@ impl<W: Write + 'static> Tap for Trace<W> {
             Happening::Drop { ref envelope, cause } => {
                 Event::Drop { message: envelope.into(), cause }
             }
-            Happening::Timer { peer, name } => Event::Timer { peer, name: abridge(name) },
+            Happening::Arm { .. } => return,
+            Happening::Timer { peer, name, .. } => Event::Timer { peer, name: abridge(name) },
             Happening::Compute { peer, length, background } => {
                 Event::Compute { peer, length: nanos(length), background }
             }
@@ -132,28 +134,4 @@ impl<W: Write + 'static> Tap for Trace<W> {
         };
         self.lines.write(t, event);
     }
-}
-
-/// A value's `Debug` text, cut off at 200 bytes without formatting the rest.
-pub(crate) fn abridge(value: &dyn std::fmt::Debug) -> String {
-    use std::fmt::{self, Write};
-
-    struct Bounded(String);
-
-    impl Write for Bounded {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            for character in text.chars() {
-                if self.0.len() >= 200 {
-                    self.0.push('…');
-                    return Err(fmt::Error);
-                }
-                self.0.push(character);
-            }
-            Ok(())
-        }
-    }
-
-    let mut text = Bounded(String::new());
-    let _ = write!(text, "{value:?}");
-    text.0
 }

@@ -84,6 +84,15 @@ impl Document {
         &self.value
     }
 
+    /// The table at a key of the top level, as a document whose errors still name this file's lines.
+    pub(crate) fn inside(&self, key: &str) -> Result<Self, InputError> {
+        let Some(value) = self.value.get(key).filter(|value| value.is_object()).cloned() else {
+            return Err(self.locate(InputError::at_key(key, "expected a table")));
+        };
+        let (name, folder) = (self.name.clone(), self.folder.clone());
+        Ok(Self { name, folder, value, origins: self.origins.inside(key) })
+    }
+
     /// Sets a key of the top level.
     pub(crate) fn insert(&mut self, key: &str, value: Value) {
         self.value[key] = value;

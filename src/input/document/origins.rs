@@ -63,6 +63,11 @@ impl Origins {
     }
 
     /// Forgets the key and all under it.
+    pub(super) fn inside(&self, key: &str) -> Self {
+        let within = self.0.iter().filter(|(path, _)| path.len() > 1 && path[0] == key);
+        Self(within.map(|(path, origin)| (path[1..].to_vec(), *origin)).collect())
+    }
+
     pub(super) fn forget(&mut self, path: &[String]) {
         self.0.retain(|known, _| !known.starts_with(path));
     }

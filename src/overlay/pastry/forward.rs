@@ -66,6 +66,7 @@ impl<P: Message> Pastry<P> {
             return;
         }
         for body in self.with_link(ctx, |link, ctx| link.recall(ctx, peer, is_hop)) {
+            ctx.reach("pastry: a hop is rerouted");
             self.forward_again(ctx, body);
         }
         if !is_leaf && !self.joining.is_helping(peer) {

@@ -66,6 +66,7 @@ impl<P: Message> Pastry<P> {
         let rounds = self.joining.silent_rounds;
         // The chance keeps newcomers that started together from all founding rings at once.
         if rounds >= 2 * ROUNDS_TO_FOUND || rounds >= ROUNDS_TO_FOUND && ctx.rng().chance(0.1) {
+            ctx.reach("pastry: an unanswered newcomer founds a ring");
             return self.found(ctx);
         }
         (self.joining.silent_rounds, self.joining.asked) = (rounds + 1, false);

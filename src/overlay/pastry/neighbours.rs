@@ -70,6 +70,7 @@ impl<P: Message> Pastry<P> {
             place.filter(|_| ctx.keeps(MERGE_RINGS)).and_then(|place| graves.remove(place))
         {
             tracing::debug!(?node, "a peer that seemed dead has answered");
+            ctx.reach("pastry: a suspected peer is taken back");
             self.greet_those_that_fit(ctx, &[node]);
         }
     }

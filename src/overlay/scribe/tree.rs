@@ -62,6 +62,9 @@ impl<P: Message> Scribe<P> {
                 self.attach(ring, group);
             }
         } else if !has_parent && (!was_root || ring.keeps(MOVE_ROOTS)) {
+            if was_root {
+                ring.reach("scribe: a root moves");
+            }
             self.set_parent(ring, group, ring.next_hop(group));
         }
     }
@@ -160,6 +163,7 @@ impl<P: Message> Scribe<P> {
             let failed = |(parent, _): &mut (Node, u32)| parent.endpoint == peer;
             if ring.keeps(REPAIR_TREES) && branch.parent.take_if(failed).is_some() {
                 branch.attached = false;
+                ring.reach("scribe: a child loses its parent");
                 ring.observe(Parent { group, parent: None });
             }
         }

@@ -16,6 +16,7 @@ pub(in crate::scenario) struct ChurnKeys {
     distribution: Option<Distribution>,
     shape: Option<f64>,
     pub trace: Option<PathBuf>,
+    pub trace_text: Option<String>,
     from: Option<Span>,
     speed: Option<f64>,
     graceful: Option<Share>,

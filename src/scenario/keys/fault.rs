@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::trigger::TriggerKeys;
 use crate::input::{InputError, Share, SignedSpan, Span, SpanRange};
-use crate::sim::{Fault, Target};
+use crate::sim::{Direction, Fault, Party, Target};
 use crate::world::Region;
 
 /// The names that a kind's faults may use.
@@ -31,6 +31,9 @@ pub(in crate::scenario) struct FaultKeys {
     on: Option<TriggerKeys>,
     #[serde(rename = "for")]
     lasting: Option<Span>,
+    until: Option<Span>,
+    #[serde(default)]
+    within_budget: bool,
     every: Option<Span>,
     times: Option<u32>,
     peers: Option<Vec<u32>>,
@@ -69,22 +72,6 @@ enum Verb {
     Loss,
     Delay,
     Drop,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Party {
-    Everyone,
-    Sender,
-    Receiver,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Direction {
-    Both,
-    Out,
-    In,
 }
 
 impl FaultKeys {
@@ -146,11 +133,9 @@ impl FaultKeys {
         fault = self.every.into_iter().fold(fault, |fault, period| fault.every(period.0));
         fault = self.towards.clone().into_iter().fold(fault, Fault::towards);
         fault = if self.wipe == Some(true) { fault.wiping() } else { fault };
-        Ok(match self.direction {
-            Some(Direction::Out) => fault.outbound(),
-            Some(Direction::In) => fault.inbound(),
-            Some(Direction::Both) | None => fault,
-        })
+        fault = self.until.into_iter().fold(fault, |fault, until| fault.until(until.0));
+        fault = if self.within_budget { fault.within_budget() } else { fault };
+        Ok(self.direction.unwrap_or(Direction::Both).apply(fault))
     }
 
     fn refuse_foreign_keys(&self) -> Result<(), InputError> {
@@ -176,15 +161,10 @@ impl FaultKeys {
         let of_kind = |role| {
             (vocabulary.role)(role).unwrap_or_else(|| Err("this kind has no such role".to_owned()))
         };
-        let party = |party| match party {
-            Party::Everyone => Target::everyone(),
-            Party::Sender => Target::sender(),
-            Party::Receiver => Target::receiver(),
-        };
         let targets = [
             ("peers", self.peers.clone().map(Target::from).map(Ok)),
             ("random", self.random.map(Target::random).map(Ok)),
-            ("role", self.role.map(party).map(Ok)),
+            ("role", self.role.map(Target::from).map(Ok)),
             ("master_of", self.master_of.map(Role::Master).map(of_kind)),
             ("holders_of", self.holders_of.map(Role::Holders).map(of_kind)),
             ("root_of", self.root_of.map(Role::Root).map(of_kind)),

@@ -2,6 +2,7 @@
 
 mod churn;
 mod fault;
+mod files;
 mod network;
 mod trigger;
 
@@ -10,11 +11,11 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::safeguards;
-use crate::input::{Document, InputError, Sessions, Span, suggest};
-use crate::net::Matrix;
+use crate::input::{InputError, Span, suggest};
 use churn::ChurnKeys;
 use fault::FaultKeys;
 pub(super) use fault::{Role, Vocabulary};
+pub(super) use files::Files;
 use network::NetworkKeys;
 pub(super) use trigger::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
 
@@ -45,6 +46,9 @@ pub(super) struct Common {
     pub fault: Vec<FaultKeys>,
     #[serde(default)]
     pub overlay: OverlayKeys,
+    /// No key: set for a run that is only there to be set up.
+    #[serde(skip)]
+    pub stops_at_once: bool,
 }
 
 fn one<N: From<u8>>() -> N {
@@ -138,31 +142,5 @@ pub(super) fn check_range(key: &str, value: u32, least: u32, most: u32) -> Resul
         Ok(())
     } else {
         Err(InputError::at_key(key, format!("must be from {least} to {most}, not {value}")))
-    }
-}
-
-/// The data files that a scenario names, read once.
-#[derive(Clone, Default)]
-pub(super) struct Files {
-    pub matrix: Option<Matrix>,
-    pub sessions: Option<Sessions>,
-    pub warnings: Vec<String>,
-}
-
-impl Files {
-    pub fn read(document: &Document, common: &Common) -> Result<Self, InputError> {
-        let mut files = Self::default();
-        if let Some(keys) = &common.network.matrix {
-            let path = document.resolve("network.matrix.file", &keys.file);
-            let matrix = Matrix::load(&path, keys.unit(), keys.round_trip)?;
-            files.warnings.extend(
-                matrix.warnings().iter().map(|warning| format!("{}: {warning}", path.display())),
-            );
-            files.matrix = Some(matrix);
-        }
-        if let Some(trace) = common.churn.as_ref().and_then(|churn| churn.trace.as_ref()) {
-            files.sessions = Some(Sessions::load(document.resolve("churn.trace", trace))?);
-        }
-        Ok(files)
     }
 }

@@ -16,9 +16,10 @@ pub(in crate::scenario) struct NetworkKeys {
     distance: Option<DistanceKeys>,
     pub matrix: Option<MatrixKeys>,
     jitter: Option<Span>,
-    loss: Option<Share>,
+    pub loss: Option<Share>,
     bursts: Option<BurstKeys>,
-    duplicate: Option<Share>,
+    drops: Vec<[u32; 3]>,
+    pub duplicate: Option<Share>,
     reorder: Option<Share>,
     reorder_by: Option<Span>,
     fifo: bool,
@@ -47,7 +48,8 @@ struct DistanceKeys {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(in crate::scenario) struct MatrixKeys {
-    pub file: PathBuf,
+    pub file: Option<PathBuf>,
+    pub text: Option<String>,
     unit: Option<Unit>,
     pub round_trip: Option<bool>,
 }
@@ -131,6 +133,13 @@ impl NetworkKeys {
         }
         if let Some(Span(wait)) = self.queue {
             network.queue(wait);
+        }
+        for (index, &[from, to, nth]) in self.drops.iter().enumerate() {
+            if nth == 0 {
+                let cause = "a link's messages are counted from 1";
+                return Err(InputError::at_key(format!("drops[{index}]"), cause));
+            }
+            network.lose(from, to, nth);
         }
         for uplink in &self.uplink {
             uplink.peers.iter().for_each(|&peer| _ = network.uplink(peer, uplink.bandwidth.0));

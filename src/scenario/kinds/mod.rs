@@ -6,17 +6,30 @@ mod multicast;
 mod workload;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Metrics;
 use super::keys::Common;
 use super::stage::Stage;
+use crate::check::Chaos;
 use crate::input::{Document, InputError};
 use crate::sim::Report;
 
 /// A kind's own keys, read and checked.
 pub(super) trait Kind: Send + Sync {
     fn run(&self, stage: Stage) -> Result<(Report, Metrics), InputError>;
+
+    /// The keys that the shrinker may lower, each with its value. All can go down to 1.
+    fn sizes(&self, peers: u32) -> Vec<(&'static str, u32)>;
+
+    /// Chaos that strikes while this kind's work is under way.
+    fn chaos(&self, peers: u32) -> Chaos;
 }
+
+/// Long enough for a peer to be found dead and forgotten, and for rings to drift apart.
+const LONGEST_FAULT: Duration = Duration::from_secs(90);
+/// About how long a small ring takes to form and to start work.
+const OPENING: Duration = Duration::from_secs(20);
 
 type Reader = fn(&Document, &Common) -> Result<Arc<dyn Kind>, InputError>;
 

@@ -31,6 +31,8 @@ pub struct Fault {
     pub(in crate::sim) others: Option<Vec<PeerId>>,
     pub(in crate::sim) one_way: bool,
     pub(in crate::sim) inbound: bool,
+    pub(in crate::sim) budgeted: bool,
+    pub(in crate::sim) until: Option<Instant>,
     at: Duration,
     /// An option that was set on a verb that has no use for it.
     misfit: Option<&'static str>,
@@ -48,6 +50,8 @@ impl Fault {
             others: None,
             one_way: false,
             inbound: false,
+            budgeted: false,
+            until: None,
             at: Duration::ZERO,
             misfit: None,
         }
@@ -145,6 +149,17 @@ impl Fault {
     /// Fires on a message or an observation.
     pub fn on(self, trigger: Trigger) -> Self {
         Self { trigger: Some(trigger), ..self }
+    }
+
+    /// With a trigger: when that stops counting. Until then, goals wait for the fault to fire.
+    #[track_caller]
+    pub fn until(self, at: impl IntoDuration) -> Self {
+        Self { until: Some(Instant::ZERO + at.into_duration()), ..self }
+    }
+
+    /// Passes over the peers that the run's [`Budget`](super::Budget) cannot spare when it fires.
+    pub fn within_budget(self) -> Self {
+        Self { budgeted: true, ..self }
     }
 
     /// Undoes it after this long.
@@ -271,6 +286,7 @@ impl Fault {
             (_, Aim::Receiver) if !on_message => {
                 ("role", "the receiver needs a trigger on a message")
             }
+            _ if self.until.is_some() && self.trigger.is_none() => ("until", "needs a trigger"),
             _ if self.times == 0 => ("times", "must be at least 1"),
             _ if self.every.is_some_and(|period| period.is_zero()) => {
                 ("every", "must be above zero")

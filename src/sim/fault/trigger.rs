@@ -41,6 +41,11 @@ impl Trigger {
         Self::new(Test::Message { test, of_type: Some((TypeId::of::<M>(), type_name::<M>())) })
     }
 
+    /// Any message at all.
+    pub fn any_message() -> Self {
+        Self::new(Test::Message { test: Rc::new(|_| true), of_type: None })
+    }
+
     /// A message whose [type path](Envelope::type_path) has these variants in a row, such as
     /// `Welcome` or `Routed::Publish`.
     pub fn message_named(variants: &str) -> Self {

@@ -53,7 +53,9 @@ impl<M: Message> Inspect for Kernel<M> {
     }
 
     fn has_faults_ahead(&self) -> bool {
-        let more_to_come = self.plan.beginnings_ahead > 0 || !self.churn.schedules.is_empty();
+        let more_to_come = self.plan.beginnings_ahead > 0
+            || self.plan.is_waiting_at(self.ledger.now)
+            || !self.churn.schedules.is_empty();
         self.plan.has_endings_ahead() || more_to_come && self.ledger.work_ended.is_none()
     }
 

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 
 use super::process::{Effect, Process, Token};
 use super::wheel::Wheel;
-use super::{Happening, Life, Population, Tap, Traffic};
+use super::{Budget, Happening, Life, Population, Tap, Traffic};
 use crate::actor::{Address, Birth, Fact, Instant, Message, PeerId, Rng, Roster, Turn, mix};
 use crate::net::Wire;
 use churning::Churning;
@@ -123,6 +123,7 @@ pub(super) struct Kernel<M> {
     pub news: Vec<News>,
     pub taps: Vec<Box<dyn Tap>>,
     pub churn: Churning,
+    pub budget: Budget,
     pub started: bool,
     wheel: Wheel<Event<M>>,
     peers: Vec<Peer<M>>,
@@ -142,14 +143,17 @@ pub(super) struct Kernel<M> {
 
 impl<M: Message> Kernel<M> {
     pub fn new(seed: u64) -> Self {
+        let mut turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
+        turn.rare_seed = Some(seed);
         Self {
             seed,
             ledger: Ledger::default(),
             wire: Wire::new(seed),
-            turn: Turn::new(Address::OUTSIDE, Rng::from_key(0)),
+            turn,
             news: Vec::new(),
             taps: Vec::new(),
             churn: Churning::default(),
+            budget: Budget::default(),
             started: false,
             wheel: Wheel::new(),
             peers: Vec::new(),

@@ -46,6 +46,11 @@ impl Plan {
         !self.watching.is_empty()
     }
 
+    /// Whether a trigger with a time limit may still fire.
+    pub fn is_waiting_at(&self, now: Instant) -> bool {
+        self.watching.iter().any(|&index| self.faults[index].fault.until > Some(now))
+    }
+
     pub fn has_endings_ahead(&self) -> bool {
         self.in_force.keys().any(|&(fault, _)| self.faults[fault].fault.lasts.is_some())
     }
@@ -84,6 +89,7 @@ impl<M: Message> Kernel<M> {
         let index = self.plan.faults.len();
         if fault.trigger.is_some() {
             self.plan.watching.push(index);
+            fault.until.into_iter().for_each(|until| self.schedule_check(until));
         } else {
             self.plan.beginnings_ahead += 1;
             self.schedule(fault.start(), Event::FaultBegins(index));
@@ -158,6 +164,7 @@ impl<M: Message> Kernel<M> {
         }
         peers.sort_unstable();
         peers.dedup();
+        self.budget.trim(&planned.fault, &view, &mut peers);
         peers
     }
 
@@ -177,7 +184,8 @@ impl<M: Message> Kernel<M> {
         for place in (0..self.plan.watching.len()).rev() {
             let index = self.plan.watching[place];
             let planned = &mut self.plan.faults[index];
-            let armed = now >= planned.fault.start() && self.ledger.work_ended.is_none();
+            let window = planned.fault.start()..planned.fault.until.unwrap_or(Instant::NEVER);
+            let armed = window.contains(&now) && self.ledger.work_ended.is_none();
             let trigger =
                 planned.fault.trigger.as_ref().filter(|trigger| armed && matches(trigger));
             let Some((nth, delay)) = trigger.map(Trigger::timing) else { continue };
@@ -209,6 +217,7 @@ impl<M: Message> Kernel<M> {
             let miss = match first_fired {
                 None if fault.trigger.is_some() => "its trigger never came",
                 None => "the run's work was over by then",
+                Some(_) if aimed_at.is_empty() && fault.budgeted => "the budget spared its peers",
                 Some(_) if aimed_at.is_empty() => "no peer fitted its target then",
                 Some(_) => fault.action.why_it_can_miss(),
             };

@@ -37,9 +37,11 @@ impl<M: Message> Kernel<M> {
         let leaves = departure.unwrap_or(ready);
         self.tell_taps(|| Happening::Send { envelope: letter.envelope(), leaves });
         let snag = if self.plan.is_watching() { self.watch_letter(&letter) } else { Snag::NONE };
+        let picked_out = self.wire.is_picked_out((from, to));
         let fate = match departure {
             _ if snag.drops_message => Fate::Dropped(DropCause::Fault),
             None => Fate::Dropped(DropCause::QueueFull),
+            _ if picked_out => Fate::Dropped(DropCause::Loss),
             Some(leaves) => self.wire.fate((from, to), key, now, leaves),
         };
         match fate {

@@ -9,6 +9,8 @@ use crate::sim::{Fault, Happening, Life};
 
 impl<M: Message> Kernel<M> {
     pub(super) fn strike(&mut self, index: usize, mut peers: Vec<PeerId>) {
+        // Faults that fire together were all aimed before any had struck.
+        self.budget.trim(&self.plan.faults[index].fault, &self.view(), &mut peers);
         let (now, planned) = (self.ledger.now, &mut self.plan.faults[index]);
         let (fault, firing) = (planned.fault.clone(), planned.firings);
         planned.firings += 1;

@@ -42,7 +42,11 @@ impl<M: Message> Kernel<M> {
         let Some(name) = process.and_then(|process| process.timer(token)) else { return };
         self.ledger.record(Mark::Timer, peer, token.serial.into());
         if !self.taps.is_empty() {
-            tell(&mut self.taps, self.ledger.now, &Happening::Timer { peer, name });
+            tell(
+                &mut self.taps,
+                self.ledger.now,
+                &Happening::Timer { peer, serial: token.serial, name },
+            );
         }
         self.take_turn(peer, Input::Timer(token));
     }
@@ -120,6 +124,7 @@ impl<M: Message> Kernel<M> {
                 }
                 Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),
                 Effect::Work { spent, compute, token } => {
+                    self.tell_taps(|| Happening::Arm { peer, serial: token.serial });
                     self.peers[peer.index()].load().jobs.push_back((token, compute));
                     self.start_job(peer, spent);
                 }
@@ -144,6 +149,7 @@ impl<M: Message> Kernel<M> {
     }
 
     fn set_timer(&mut self, id: PeerId, spent: u64, after: u64, token: Token) {
+        self.tell_taps(|| Happening::Arm { peer: id, serial: token.serial });
         let peer = &self.peers[id.index()];
         let after = peer.load.as_ref().map_or(after, |load| load.clock.true_length(after));
         let at = Instant(self.ledger.now.0.saturating_add(spent).saturating_add(after));

@@ -1,13 +1,15 @@
 //! The world finishes, or the report says exactly what was lost or who waits for what.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::derivable::lost_state;
 use super::holdings::Holdings;
 use super::name_peers;
 use crate::actor::{Fact, Instant, PeerId};
-use crate::check::{Check, Life, Monitor, Status};
+use crate::check::{Budget, Check, Life, Monitor, Status};
 use crate::world::facts::{Began, Held, Mastery, Published};
 use crate::world::{Grid, Plan, Region};
 
@@ -35,6 +37,8 @@ pub struct Survival {
     debts: Vec<u32>,
     most_owed: usize,
     books_open: bool,
+    /// The crashes owed, and the departures heard of by then, for the budget to read.
+    account: Rc<Cell<(usize, u64)>>,
     /// When the world was last known to be derivable.
     last_derivable: Option<Instant>,
     /// Since when it has not been, and how many messages had been sent by then.
@@ -59,6 +63,7 @@ impl Survival {
             debts: Vec::new(),
             most_owed: 0,
             books_open: false,
+            account: Rc::default(),
             last_derivable: None,
             in_doubt: None,
         }
@@ -74,6 +79,16 @@ impl Survival {
         self.most_owed
     }
 
+    /// Makes a budget the world's: fewer than `replicas` crashes owed, and that many peers kept.
+    pub fn limit(&self, budget: &mut Budget) {
+        let (account, replicas) = (Rc::clone(&self.account), self.replicas);
+        budget.keep(replicas as u32).crashes_allowed(move |view| {
+            let (owed, departures_heard) = account.get();
+            let unheard = (view.population().departures - departures_heard) as usize;
+            (replicas - 1).saturating_sub(owed + unheard) as u32
+        });
+    }
+
     /// Copies of step 0 that were never handed out, for want of peers, are owed from the start.
     fn open_the_books(&mut self) {
         if !std::mem::replace(&mut self.books_open, true) {
@@ -85,6 +100,7 @@ impl Survival {
     fn owed(&mut self) -> usize {
         let published = self.steps_published();
         self.debts.retain(|&step| published <= step);
+        self.account.set((self.debts.len(), self.account.get().1));
         self.debts.len()
     }
 
@@ -212,6 +228,9 @@ impl Monitor for Survival {
             let published = &mut self.published[self.grid.index(region)];
             if *published < Some(step) {
                 (*published, self.last_progress) = (Some(step), check.now());
+                if !self.debts.is_empty() {
+                    self.owed();
+                }
             }
         } else if let Some(&Began { region, step }) = fact.get() {
             self.computing.insert(peer, (region, step));
@@ -231,6 +250,8 @@ impl Monitor for Survival {
             self.open_the_books();
         }
         self.holdings.on_life(peer, change);
+        let (owed, departures) = self.account.get();
+        self.account.set((owed, departures + u64::from(change.is_departure())));
         if change.is_departure() && self.steps_published() < self.last_step {
             self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
             self.computing.remove(&peer);

@@ -96,6 +96,9 @@ impl<W: World> Lockstep<W> {
     fn receive(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>, replicated: bool) -> bool {
         let own = self.store.newest(state.region).filter(|_| self.masters(state.region));
         let jumps = own.is_some_and(|own| own.state.step < state.step);
+        if jumps {
+            ctx.reach("world: a master jumps to a newer state");
+        }
         (!jumps || ctx.keeps(JUMP_TO_NEWER)) && self.keep(ctx, state, replicated)
     }
 
@@ -145,8 +148,11 @@ impl<W: World> ScribeApp for Lockstep<W> {
 
     fn on_start(&mut self, ctx: &mut Ctx<W>) {
         // A state from the disk may be long obsolete. Replicating it again finds that out.
-        let states =
-            Store::read_disk(ctx).into_iter().chain(std::mem::take(&mut self.share.states));
+        let recovered = Store::read_disk(ctx);
+        if !recovered.is_empty() {
+            ctx.reach("world: states are read back from a disk");
+        }
+        let states = recovered.into_iter().chain(std::mem::take(&mut self.share.states));
         states.for_each(|state| _ = self.keep(ctx, state, false));
         if let Some((_, length)) = self.share.opening {
             ctx.set_timer(WorldTimer::OpeningOver, length);

@@ -73,7 +73,7 @@ fn the_default_battle_costs_what_the_paper_measured_and_goes_on_for_5000_steps()
 #[test]
 fn a_small_battle_crosses_regions_and_fights_within_30_steps() {
     let mut battles_with_a_fall = 0;
-    for seed in 1..=10 {
+    for seed in 1..=200 {
         let rules = settings("platoons = 4\nsoldiers = 6\nmap = [64, 64]");
         let battle = Battle::new(&rules, seed).unwrap();
         let states: Vec<_> = history(&battle).take(31).collect();
@@ -81,7 +81,7 @@ fn a_small_battle_crosses_regions_and_fights_within_30_steps() {
         assert!(states[30].iter().any(|one| one.health < 100));
         battles_with_a_fall += usize::from(standing_per_army(&states[30]) != [12, 12]);
     }
-    assert!(battles_with_a_fall > 5);
+    assert!(battles_with_a_fall > 100, "somebody falls in most battles");
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::world::Camera;
 
 pub(super) struct BattleKeys {
     pub world: WorldKeys,
-    rules: Settings,
+    pub rules: Settings,
 }
 
 /// The keys that concern the world rather than the battle's rules.

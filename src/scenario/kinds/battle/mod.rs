@@ -4,9 +4,10 @@ mod keys;
 
 use serde::Serialize;
 
-use super::Kind;
+use super::{Kind, LONGEST_FAULT, OPENING};
 use crate::actor::{Fact, PeerId};
-use crate::apps::battle::{Battle, Soldier, standing_per_army};
+use crate::apps::battle::{Battle, Settings, Soldier, standing_per_army};
+use crate::check::Chaos;
 use crate::input::InputError;
 use crate::overlay::check::ClosestOwns;
 use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, Vocabulary};
@@ -33,6 +34,22 @@ const FACTS: &[(&str, &[&str])] = &[
 ];
 
 impl Kind for BattleKeys {
+    fn sizes(&self, _peers: u32) -> Vec<(&'static str, u32)> {
+        let Settings { platoons, soldiers, .. } = self.rules;
+        vec![
+            ("battle.steps", self.world.steps),
+            ("battle.soldiers", soldiers),
+            ("battle.platoons", platoons),
+        ]
+    }
+
+    fn chaos(&self, _peers: u32) -> Chaos {
+        let regions = u32::from(self.world.regions[0]) * u32::from(self.world.regions[1]);
+        let states = regions.saturating_mul(self.world.steps);
+        let chaos = Chaos::during_work(OPENING, LONGEST_FAULT).aimed_at("Mastery", 2 * regions);
+        chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
+    }
+
     fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
         let mut sim = self
             .setup(&stage)

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, workload};
+use super::{Kind, LONGEST_FAULT, OPENING, workload};
 use crate::actor::{Fact, PeerId, Rng};
+use crate::check::Chaos;
 use crate::input::{Document, InputError, Span};
 use crate::overlay::check::{ClosestOwns, RingConverges};
 use crate::overlay::facts::Joined;
@@ -80,6 +81,15 @@ impl RingApp for Seeker {
 }
 
 impl Kind for LookupKeys {
+    fn sizes(&self, _peers: u32) -> Vec<(&'static str, u32)> {
+        vec![("lookup.count", self.count)]
+    }
+
+    fn chaos(&self, peers: u32) -> Chaos {
+        let chaos = Chaos::during_work(OPENING.saturating_add(self.over.0), LONGEST_FAULT);
+        chaos.aimed_at("Asked", self.count).aimed_at("Joined", peers)
+    }
+
     fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
         let (Self { count, over, start }, limit, ring) =
             (*self, stage.repair_limit, stage.ring.clone());

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, workload};
+use super::{Kind, LONGEST_FAULT, OPENING, workload};
 use crate::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
-use crate::check::{Check, Monitor, Status};
+use crate::check::{Chaos, Check, Monitor, Status};
 use crate::input::{Document, InputError, Span};
 use crate::overlay::check::{ClosestOwns, MulticastDelivery, RingConverges, TreesConverge};
 use crate::overlay::facts::Multicast;
@@ -142,6 +142,17 @@ impl Monitor for Publishing {
 }
 
 impl Kind for MulticastKeys {
+    fn sizes(&self, peers: u32) -> Vec<(&'static str, u32)> {
+        let members = ("multicast.members", self.members(peers));
+        vec![("multicast.groups", self.groups), members, ("multicast.messages", self.messages)]
+    }
+
+    fn chaos(&self, peers: u32) -> Chaos {
+        let chaos = Chaos::during_work(OPENING.saturating_add(self.over.0), LONGEST_FAULT);
+        let memberships = self.groups * self.members(peers);
+        chaos.aimed_at("Multicast", self.groups * self.messages).aimed_at("Parent", memberships)
+    }
+
     fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
         let (keys, limit, ring) = (*self, stage.repair_limit, stage.ring.clone());
         let memberships = self.draw_memberships(&stage);

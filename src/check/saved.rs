@@ -1,0 +1,101 @@
+//! A test's failure, as it is kept on disk and pasted into tests.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::{Document, InputError, WholeFile};
+use crate::sim::{Case, Fingerprint, Outcome, Report};
+
+const FORMAT: u32 = 1;
+
+/// How a saved run ended, for telling whether a replay is still the same run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Expected {
+    outcome: Outcome,
+    invariant: Option<String>,
+    fingerprint: Fingerprint,
+}
+
+impl Expected {
+    pub fn of(report: &Report) -> Self {
+        let invariant = report.violations.first().map(|violation| violation.invariant.clone());
+        Self { outcome: report.outcome, invariant, fingerprint: report.fingerprint }
+    }
+
+    /// Says how a replay differs from the saved run, if it does.
+    pub fn mismatch(&self, report: &Report) -> Option<String> {
+        let now = Self::of(report);
+        let [then_text, now_text] = [self, &now].map(|run| match &run.invariant {
+            Some(invariant) => format!("failed `{invariant}` with fingerprint {}", run.fingerprint),
+            None => format!("passed with fingerprint {}", run.fingerprint),
+        });
+        (now != *self).then(|| {
+            format!("the run no longer matches the saved one, so the code or the file has changed: that {then_text}, and this {now_text}")
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Saved {
+    format: u32,
+    pub case: Case,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expected>,
+}
+
+impl Saved {
+    pub fn new(case: &Case, report: Option<&Report>) -> Self {
+        Self { format: FORMAT, case: case.clone(), expected: report.map(Expected::of) }
+    }
+
+    pub fn read(document: &Document) -> Result<Self, InputError> {
+        check_format(document, FORMAT, "saved failure")?;
+        document.parse("")
+    }
+}
+
+/// Checks the version first, since another version's keys would only give confusing errors.
+pub(crate) fn check_format(document: &Document, format: u32, what: &str) -> Result<(), InputError> {
+    let cause = match document.value().get("format") {
+        Some(found) if *found == format => return Ok(()),
+        Some(found) => format!("this release reads format {format}, not {found}"),
+        None => format!("it is missing, so this is no {what}"),
+    };
+    Err(document.locate(InputError::at_key("format", cause)))
+}
+
+/// Writes a file of JSON whole, making its folder if need be.
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), InputError> {
+    let failed =
+        |error: std::io::Error| InputError::new(format!("cannot write it: {error}")).in_file(path);
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
+    let mut file = WholeFile::create(path)?;
+    serde_json::to_writer_pretty(&mut file, value).map_err(|error| failed(error.into()))?;
+    writeln!(file).map_err(failed)?;
+    file.finish()
+}
+
+/// Text as a raw string literal of Rust.
+pub(crate) fn raw_literal(text: &str) -> String {
+    let mut hashes = "#".to_owned();
+    while text.contains(&format!("\"{hashes}")) {
+        hashes.push('#');
+    }
+    format!("r{hashes}\"{text}\"{hashes}")
+}
+
+/// Text as one word of a POSIX shell.
+#[doc(hidden)]
+pub fn shell_word(text: &str) -> String {
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "_-./:".contains(character);
+    if text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,117 @@
+//! Makes a failing case smaller, while the same invariant still fails.
+
+mod drops;
+mod sizes;
+mod strikes;
+
+use super::subject::{Subject, Trial};
+use crate::sim::{Case, Nuisance};
+
+/// The shrinker's effort is counted, not timed, so that it gives the same case on any machine.
+const MOST_RUNS: u32 = 4000;
+const MOST_EVENTS: u64 = 40_000_000;
+
+pub(super) fn shrink(subject: &impl Subject, failure: Trial, stopped: &dyn Fn() -> bool) -> Trial {
+    let mut shrinker = Shrinker { subject, best: failure, runs: 0, events: 0, stopped };
+    // Sizes go first, as every later run is then cheaper.
+    shrinker.lower_sizes(0);
+    loop {
+        let before = shrinker.best.case.clone();
+        shrinker.remove_nuisances();
+        shrinker.remove_planned_faults();
+        shrinker.remove_strikes();
+        shrinker.lower_sizes(sizes::OTHER_SEEDS);
+        if shrinker.best.case == before {
+            break;
+        }
+    }
+    shrinker.pick_out_drops();
+    shrinker.simplify_strikes();
+    shrinker.remove_strikes();
+    shrinker.lower_sizes(0);
+    shrinker.best
+}
+
+struct Shrinker<'a, S> {
+    subject: &'a S,
+    best: Trial,
+    runs: u32,
+    events: u64,
+    stopped: &'a dyn Fn() -> bool,
+}
+
+impl<S: Subject> Shrinker<'_, S> {
+    /// Runs a change to the best case, and keeps it if the run fails in the same way.
+    fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
+        let mut case = self.best.case.clone();
+        change(&mut case);
+        if case == self.best.case
+            || self.runs >= MOST_RUNS
+            || self.events >= MOST_EVENTS
+            || (self.stopped)()
+        {
+            return false;
+        }
+        self.runs += 1;
+        let Ok(trial) = self.subject.run(&case, Vec::new()) else { return false };
+        self.events += trial.report.events;
+        let same = symptom(&trial) == symptom(&self.best);
+        if same {
+            self.best = trial;
+        }
+        same
+    }
+
+    /// Removes as many of some items as it can, in runs that halve in length (delta debugging).
+    fn minimise<T: Clone>(&mut self, mut items: Vec<T>, keep_only: impl Fn(&mut Case, &[T])) {
+        let mut run = items.len();
+        while run > 0 {
+            let mut start = 0;
+            while start < items.len() {
+                let fewer = [&items[..start], &items[(start + run).min(items.len())..]].concat();
+                if self.attempt(|case| keep_only(case, &fewer)) {
+                    items = fewer
+                } else {
+                    start += run
+                }
+            }
+            run = if run == 1 { 0 } else { run.div_ceil(2).min(items.len()) };
+        }
+    }
+
+    fn remove_nuisances(&mut self) {
+        for nuisance in
+            [Nuisance::Churn, Nuisance::Duplicates, Nuisance::Reordering, Nuisance::RareBranches]
+        {
+            let before = self.best.clone();
+            // Turning off what was never on would only clutter the case.
+            if self.attempt(|case| _ = case.without.insert(nuisance))
+                && self.best.report == before.report
+            {
+                self.best = before;
+            }
+        }
+        self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.duplicate = 0.0));
+        self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.loss = 0.0));
+        if self.best.report.network.dropped > 0 {
+            self.attempt(|case| case.drops = Some(Vec::new()));
+        }
+    }
+
+    fn remove_planned_faults(&mut self) {
+        let planned = 0..self.best.planned;
+        let kept =
+            planned.clone().filter(|index| !self.best.case.skipped.contains(index)).collect();
+        self.minimise(kept, |case, kept| {
+            case.skipped = planned.clone().filter(|index| !kept.contains(index)).collect()
+        });
+    }
+}
+
+/// What must stay the same: the outcome, the first invariant, and for a panic, its words.
+fn symptom(trial: &Trial) -> impl PartialEq + use<> {
+    let panic =
+        trial.report.violations.first().filter(|violation| violation.invariant == "no-panic");
+    let first_line = panic.and_then(|panic| panic.message.lines().next()).unwrap_or_default();
+    (trial.report.outcome, trial.invariant().to_owned(), first_line.replace(char::is_numeric, ""))
+}

@@ -1,0 +1,52 @@
+//! Fewer peers, fewer steps.
+
+use super::Shrinker;
+use crate::actor::scramble;
+use crate::check::subject::Subject;
+use crate::sim::Case;
+
+/// A smaller run is another run, in which the same seed may well miss the bug.
+pub(super) const OTHER_SEEDS: u64 = 40;
+
+impl<S: Subject> Shrinker<'_, S> {
+    pub(super) fn lower_sizes(&mut self, other_seeds: u64) {
+        for (name, least) in self.best.least.clone() {
+            let present = |shrinker: &Self| shrinker.best.case.size(&name).unwrap_or(least);
+            // Steps of growing length up from the least, and then halving back down.
+            let (mut too_small, mut step) = (None, 1);
+            while too_small.map_or(least, |size: u32| size + 1) < present(self) {
+                let middle = |size: u32| size + step.min((present(self) - size) / 2);
+                let size = too_small.map_or(least, middle);
+                if !self.try_size(&name, size, other_seeds) {
+                    (too_small, step) =
+                        (Some(size), if size < least + 3 { 1 } else { step.saturating_mul(2) });
+                }
+            }
+        }
+    }
+
+    fn try_size(&mut self, name: &str, size: u32, other_seeds: u64) -> bool {
+        let before = self.best.case.size(name).unwrap_or(size);
+        (0..=other_seeds).any(|attempt| {
+            self.attempt(|case| {
+                case.sizes.insert(name.to_owned(), size);
+                if attempt > 0 {
+                    case.seed = scramble(case.seed ^ attempt << 32) % 1_000_000;
+                }
+                if attempt % 2 == 1 {
+                    hasten(case, f64::from(size) / f64::from(before));
+                }
+            })
+        }) && self.best.case.size(name) < Some(before)
+    }
+}
+
+/// Brings cued faults forward, since a smaller run makes fewer observations.
+fn hasten(case: &mut Case, ratio: f64) {
+    let cues = case
+        .chaos
+        .iter_mut()
+        .flat_map(|storm| &mut storm.faults)
+        .filter_map(|strike| strike.on.as_mut());
+    cues.for_each(|cue| cue.nth = ((f64::from(cue.nth) * ratio) as u32).max(1));
+}

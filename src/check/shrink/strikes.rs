@@ -1,0 +1,65 @@
+//! Fewer and plainer faults.
+
+use std::time::Duration;
+
+use super::Shrinker;
+use crate::actor::{Instant, nanos};
+use crate::check::subject::Subject;
+use crate::input::Span;
+use crate::sim::{Case, Party, Strike};
+
+fn strikes_of(case: &mut Case) -> &mut Vec<Strike> {
+    &mut case.chaos.get_or_insert_default().faults
+}
+
+impl<S: Subject> Shrinker<'_, S> {
+    pub(super) fn remove_strikes(&mut self) {
+        self.minimise(self.best.case.strikes().to_vec(), |case, kept| {
+            *strikes_of(case) = kept.to_vec()
+        });
+    }
+
+    pub(super) fn simplify_strikes(&mut self) {
+        for index in 0..self.best.case.strikes().len() {
+            self.pin_down(index);
+            self.change(index, |strike| (strike.every, strike.times) = (None, None));
+            self.change(index, |strike| strike.direction = None);
+            self.change(index, |strike| strike.wipe = false);
+            while self
+                .change(index, |strike| strike.count = strike.count.map(|count| count.max(2) - 1))
+            {
+            }
+            self.minimise(self.best.case.strikes()[index].peers.clone(), |case, kept| {
+                if !kept.is_empty() {
+                    strikes_of(case)[index].peers = kept.to_vec();
+                }
+            });
+            for unit in [1_000_000_000, 100_000_000, 1_000_000] {
+                let round =
+                    |Span(time)| Span(Duration::from_nanos(nanos(time).next_multiple_of(unit)));
+                self.change(index, |strike| strike.at = round(strike.at));
+                self.change(index, |strike| strike.lasting = strike.lasting.map(round));
+            }
+        }
+    }
+
+    fn change(&mut self, index: usize, change: impl FnOnce(&mut Strike)) -> bool {
+        self.attempt(|case| change(&mut strikes_of(case)[index]))
+    }
+
+    /// Puts the time and the peers that a fault had in place of its cue and its role.
+    fn pin_down(&mut self, index: usize) {
+        let planned = self.best.planned - self.best.case.skipped.len();
+        let Some(fired) = self.best.report.faults.get(planned + index).cloned() else { return };
+        let Some(at) = fired.at.filter(|_| self.best.case.strikes()[index].on.is_some()) else {
+            return;
+        };
+        self.change(index, |strike| {
+            (strike.at, strike.on, strike.until) =
+                (Span(at - Instant::ZERO + Duration::from_nanos(1)), None, None);
+            if strike.role.take_if(|role| *role != Party::Everyone).is_some() {
+                strike.peers = fired.peers.iter().map(|peer| peer.0).collect();
+            }
+        });
+    }
+}

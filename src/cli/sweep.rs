@@ -1,0 +1,148 @@
+//! `sweep` and `merge`.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Args;
+use sandtable::InputError;
+use sandtable::check::{parse_seeds, shell_word};
+use sandtable::scenario::{ScenarioSweep, Shard, SweepFindings, SweepReport};
+
+use super::progress::Progress;
+use super::run::Source;
+use super::{print, remark, to_json};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  sandtable sweep skirmish --seeds 0..1000 --chaos
+  sandtable sweep skirmish --chaos --set disable=[keep-offering] --fail-fast --save failures
+  sandtable sweep skirmish --seeds 0..100000 --chaos --shard 2/8 --json > shard-2.json";
+
+#[derive(Args)]
+pub struct Sweep {
+    #[command(flatten)]
+    source: Source,
+    /// The seeds to run, without the end; N alone means 0..N
+    #[arg(long, value_name = "A..B", default_value = "0..100", value_parser = seeds)]
+    seeds: Range<u64>,
+    /// How many seeds run at once [default: all cores]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Run one share of the seeds, counted from 1
+    #[arg(long, value_name = "K/N", default_value = "1/1")]
+    shard: Shard,
+    /// Shrink failures, and write a replay file for each in this folder
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// How many failures of each invariant to shrink; the others are saved as found
+    #[arg(long, value_name = "N", default_value_t = 20, requires = "save")]
+    shrink: usize,
+    /// Begin no more seeds once one has failed
+    #[arg(long)]
+    fail_fast: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
+    parse_seeds(text).ok_or("expected a range with at least one seed, such as 0..1000")
+}
+
+impl Sweep {
+    /// Says whether every seed passed.
+    pub fn execute(self) -> Result<bool, InputError> {
+        let scenario = self.source.load()?;
+        let mut sweep = scenario.sweep(self.seeds).shard(self.shard).stop_on(flag_for_ctrl_c());
+        sweep = self.source.severity().into_iter().fold(sweep, ScenarioSweep::chaos);
+        sweep = self.jobs.map(NonZero::get).into_iter().fold(sweep, ScenarioSweep::jobs);
+        sweep =
+            self.save.iter().fold(sweep, |sweep, folder| sweep.save(folder).shrink(self.shrink));
+        sweep = if self.fail_fast { sweep.fail_fast() } else { sweep };
+
+        let (progress, runs) = (Progress::start(), sweep.runs());
+        let findings = sweep.run(|summary| {
+            progress.show(summary.runs as f64 / runs as f64);
+            progress.say(format!("{} failed", summary.failures.len()));
+        });
+        let (seconds, findings) = (progress.finish().as_secs_f64(), findings?);
+        let (report, explanations) = (&findings.report, explain(&findings));
+        if self.json {
+            print(to_json(report)?)?;
+            Some(explanations).filter(|text| !text.is_empty()).into_iter().for_each(remark);
+        } else {
+            print(format_args!("{report}{explanations}"))?;
+        }
+        if !report.summary.failures.is_empty() && self.save.is_none() {
+            remark("add --save DIR to shrink and explain the failures");
+        }
+        remark(format_args!(
+            "took {seconds:.2} s of wall time, {:.0} seeds a second",
+            report.summary.runs as f64 / seconds
+        ));
+        Ok(report.passed())
+    }
+}
+
+/// The first Ctrl-C lets the runs under way finish, and the second does not wait for them.
+fn flag_for_ctrl_c() -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    let raised = Arc::clone(&flag);
+    let handler = ctrlc::set_handler(move || {
+        if raised.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+        remark("\nfinishing the runs under way; press Ctrl-C again to quit at once");
+    });
+    handler
+        .err()
+        .into_iter()
+        .for_each(|error| remark(format_args!("warning: Ctrl-C will print no report: {error}")));
+    flag
+}
+
+/// Explains the first failure of each invariant.
+fn explain(findings: &SweepFindings) -> String {
+    let (mut text, mut explained) = (String::new(), BTreeSet::new());
+    for (failure, replay) in
+        findings.shrunk.iter().filter(|(failure, _)| explained.insert(failure.invariant()))
+    {
+        let _ = write!(text, "\n\n{failure}");
+        let saved =
+            findings.report.summary.failures.iter().find(|saved| saved.seed == failure.seed);
+        if let Some(path) = saved.and_then(|saved| saved.replay.as_deref()) {
+            let _ = write!(text, "\n\nReplay it\n  sandtable replay {}", shell_word(path));
+        }
+        if let Some(test) = replay.as_test() {
+            let _ = write!(text, "\n\nKeep it as a test\n\n{test}");
+        }
+    }
+    text
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// What `sweep --shard K/N --json` printed, for every K
+    #[arg(required = true)]
+    reports: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Merge {
+    /// Says whether every seed passed.
+    pub fn execute(self) -> Result<bool, InputError> {
+        let load = |path: &PathBuf| Ok((path.display().to_string(), SweepReport::load(path)?));
+        let report = SweepReport::merge(
+            self.reports.iter().map(load).collect::<Result<Vec<_>, InputError>>()?,
+        )?;
+        if self.json { print(to_json(&report)?) } else { print(&report) }?;
+        Ok(report.passed())
+    }
+}

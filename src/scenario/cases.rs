@@ -1,0 +1,146 @@
+//! Turns a case into a scenario of its own, so that whatever a sweep runs can be saved as a file.
+
+use serde_json::{Value, json};
+
+use super::{Outputs, Scenario};
+use crate::check::subject::{Subject, Trial};
+use crate::input::{Document, InputError};
+use crate::sim::{Case, Nuisance, Tap};
+
+/// How far chaos goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub enum Severity {
+    /// It keeps within the kind's fault budget, so that any failure is a bug.
+    WithinBudget,
+    /// It ignores the budget, so that a run may rightly end `lost` or `stalled`.
+    BeyondBudget,
+}
+
+pub(super) struct Cases<'a> {
+    pub scenario: &'a Scenario,
+    pub chaos: Option<Severity>,
+}
+
+impl Cases<'_> {
+    fn sizes(&self) -> Vec<(&'static str, u32)> {
+        let peers = self.scenario.common.peers;
+        [self.scenario.kind.sizes(peers), vec![("peers", peers)]].concat()
+    }
+
+    /// Fills in what a case leaves to its seed and to the scenario.
+    fn complete(&self, case: &Case) -> Case {
+        let mut case = case.clone();
+        self.sizes()
+            .into_iter()
+            .for_each(|(key, size)| _ = case.sizes.entry(key.to_owned()).or_insert(size));
+        let peers = case.sizes["peers"];
+        if let (None, Some(severity)) = (&case.chaos, self.chaos) {
+            let chaos = self.scenario.kind.chaos(peers);
+            let chaos =
+                if severity == Severity::BeyondBudget { chaos.beyond_budget() } else { chaos };
+            case.chaos = Some(chaos.draw(case.seed, peers));
+        }
+        case.chaos
+            .iter_mut()
+            .flat_map(|storm| &mut storm.faults)
+            .for_each(|strike| strike.fit(peers));
+        case
+    }
+
+    /// The scenario that a case stands for.
+    pub fn scenario_of(&self, case: &Case) -> Result<Scenario, InputError> {
+        let (case, mut keys) = (self.complete(case), self.scenario.document.value().clone());
+        keys["seed"] = case.seed.into();
+        for (key, _) in self.sizes().into_iter().filter(|&(key, size)| case.sizes[key] != size) {
+            *key.split('.').fold(&mut keys, |table, name| &mut table[name]) =
+                case.sizes[key].into();
+        }
+        self.set_faults(&case, &mut keys);
+        self.set_network(&case, &mut keys);
+        let mut files = self.scenario.files.clone();
+        if case.without.contains(&Nuisance::Churn) {
+            remove(&mut keys, &["churn"]);
+            files.sessions = None;
+        }
+        Scenario::read(&Document::from_value("scenario", keys)?, Some(&files))
+    }
+
+    fn set_faults(&self, case: &Case, keys: &mut Value) {
+        let planned = keys["fault"].as_array().into_iter().flatten().enumerate();
+        let mut faults = Vec::from_iter(
+            planned
+                .filter(|(index, _)| !case.skipped.contains(index))
+                .map(|(_, fault)| fault.clone()),
+        );
+        let peers = u64::from(case.sizes["peers"]);
+        if peers < self.scenario.common.peers.into() {
+            let named =
+                faults.iter_mut().filter_map(|fault| fault.get_mut("peers")?.as_array_mut());
+            named.flatten().for_each(|peer| *peer = (peer.as_u64().unwrap_or(0) % peers).into());
+        }
+        faults.extend(case.strikes().iter().map(|strike| json!(strike)));
+        keys["fault"] = faults.into();
+    }
+
+    fn set_network(&self, case: &Case, keys: &mut Value) {
+        let (network, given) = (&mut keys["network"], &self.scenario.common.network);
+        if network.is_null() {
+            *network = json!({});
+        }
+        if let Some(storm) = &case.chaos {
+            for (key, drawn, given) in
+                [("loss", storm.loss, given.loss), ("duplicate", storm.duplicate, given.duplicate)]
+            {
+                if drawn > given.map_or(0.0, |share| share.0) {
+                    network[key] = drawn.into();
+                }
+            }
+        }
+        if let Some(drops) = &case.drops {
+            remove(network, &["loss", "bursts"]);
+            let links = network.get_mut("link").and_then(Value::as_array_mut);
+            links.into_iter().flatten().for_each(|link| remove(link, &["loss"]));
+            network["drops"] = json!(drops);
+        }
+        for nuisance in &case.without {
+            match nuisance {
+                Nuisance::Duplicates => remove(network, &["duplicate"]),
+                Nuisance::Reordering => remove(network, &["reorder", "reorder_by"]),
+                Nuisance::Churn | Nuisance::RareBranches => {}
+            }
+        }
+    }
+}
+
+fn remove(table: &mut Value, keys: &[&str]) {
+    table
+        .as_object_mut()
+        .into_iter()
+        .for_each(|table| table.retain(|key, _| !keys.contains(&key.as_str())));
+}
+
+impl Subject for Cases<'_> {
+    fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+        let case = self.complete(case);
+        let report = self.scenario_of(&case)?.run_with(Outputs::tapping(taps))?.report;
+        let least = case.sizes.keys().map(|key| (key.clone(), 1)).collect();
+        Ok(Trial { report, case, least, planned: self.scenario.common.fault.len() })
+    }
+}
+
+impl Scenario {
+    /// The scenario with the faults that its seed draws in a sweep with chaos.
+    pub fn with_chaos(&self, severity: Severity) -> Result<Self, InputError> {
+        self.validate()?;
+        Cases { scenario: self, chaos: Some(severity) }
+            .scenario_of(&Case::of_seed(self.common.seed))
+    }
+
+    /// The scenario as JSON, with the text of its data files in place of their paths.
+    pub fn to_json(&self) -> Value {
+        let mut keys = self.document.value().clone();
+        self.files.embed(&mut keys);
+        keys
+    }
+}

@@ -1,0 +1,98 @@
+//! Replay files: a whole scenario, and how its run ended.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::cases::Cases;
+use super::{Scenario, ScenarioReport};
+use crate::check::Failure;
+use crate::check::saved::{Expected, check_format, raw_literal, write_json};
+use crate::check::subject::{Subject, hushed};
+use crate::input::{Document, InputError};
+use crate::sim::{Case, Outcome, Report};
+
+const FORMAT: u32 = 1;
+
+/// A saved run that needs no other file.
+#[derive(Clone)]
+pub struct Replay {
+    scenario: Scenario,
+    expected: Option<Expected>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    format: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected: Option<Expected>,
+    scenario: Value,
+}
+
+impl Replay {
+    /// A scenario with the report that it gave.
+    pub fn new(scenario: Scenario, report: &Report) -> Self {
+        Self { scenario, expected: Some(Expected::of(report)) }
+    }
+
+    /// Reads a replay file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::read(&Document::load(path)?)
+    }
+
+    /// Reads the text of a replay file.
+    pub fn from_json(text: &str) -> Result<Self, InputError> {
+        Self::read(&Document::from_json("replay", text)?)
+    }
+
+    fn read(document: &Document) -> Result<Self, InputError> {
+        check_format(document, FORMAT, "replay file")?;
+        let Stored { expected, .. } = document.parse("")?;
+        Ok(Self { scenario: Scenario::from_document(document.inside("scenario")?, &[])?, expected })
+    }
+
+    /// Writes the file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), InputError> {
+        write_json(
+            path.as_ref(),
+            &Stored {
+                format: FORMAT,
+                expected: self.expected.clone(),
+                scenario: self.scenario.to_json(),
+            },
+        )
+    }
+
+    /// The scenario to run.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// Says how a run of the scenario differs from the saved one, if it does.
+    pub fn mismatch(&self, result: &ScenarioReport) -> Option<String> {
+        self.expected.as_ref()?.mismatch(&result.report)
+    }
+
+    /// A `#[test]` that fails for as long as this run does. `None` if it holds a large data file.
+    pub fn as_test(&self) -> Option<String> {
+        let stored = Stored { format: FORMAT, expected: None, scenario: self.scenario.to_json() };
+        let text = serde_json::to_string(&stored).ok().filter(|text| text.len() < 10_000)?;
+        let (kind, seed) = (&self.scenario.common.kind, self.scenario.common.seed);
+        Some(format!(
+            "#[test]\nfn {kind}_seed_{seed}() {{\n    let replay = sandtable::scenario::Replay::from_json({}).unwrap();\n    \
+             replay.scenario().run().unwrap().report.assert_pass();\n}}",
+            raw_literal(&text)
+        ))
+    }
+}
+
+impl Scenario {
+    /// Runs it and, if it fails, finds the chain of messages that led there.
+    pub fn explain(&self) -> Result<Option<Failure>, InputError> {
+        let cases = Cases { scenario: self, chaos: None };
+        let trial = hushed(|| cases.run(&Case::of_seed(self.common.seed), Vec::new()))?;
+        Ok((trial.report.outcome != Outcome::Pass).then(|| Failure::explain(&cases, trial)))
+    }
+}

@@ -1,0 +1,91 @@
+//! Events in words.
+
+use std::fmt::{self, Debug, Write};
+
+use crate::actor::{Address, Instant, PeerId};
+use crate::sim::{Envelope, Happening, Life};
+
+const MOST_BYTES: usize = 200;
+
+/// One line on an event.
+pub(crate) fn describe(at: Instant, happening: &Happening) -> String {
+    let what = match *happening {
+        Happening::Send { envelope, .. } => {
+            format!("{} sends {} {}", name(envelope.from), name(envelope.to), content(envelope))
+        }
+        Happening::Deliver { envelope } => {
+            format!("{} gets from {} {}", name(envelope.to), name(envelope.from), content(envelope))
+        }
+        Happening::Drop { envelope, .. } => format!(
+            "{} never gets from {} {}",
+            name(envelope.to),
+            name(envelope.from),
+            content(envelope)
+        ),
+        Happening::Arm { peer, .. } => format!("{peer} sets a timer"),
+        Happening::Timer { peer, name, .. } => format!("{peer}'s timer {} fires", abridge(name)),
+        Happening::Compute { peer, length, .. } => format!("{peer} computes for {length:?}"),
+        Happening::Life { peer, change: Life::Up } => format!("{peer} starts"),
+        Happening::Life { peer, change } => format!("{peer} has {change:?}").to_lowercase(),
+        Happening::Observe { peer, fact } => format!("{peer} observes {}", abridge(fact)),
+        Happening::Fault { verb, peers, .. } => {
+            format!("{verb} of peers {:?}", Vec::from_iter(peers.iter().map(|peer| peer.0)))
+        }
+        Happening::Violation { violation } => {
+            format!("`{}` fails: {}", violation.invariant, violation.message)
+        }
+    };
+    format!("{:>12.6}s  {what}", at.as_secs_f64())
+}
+
+fn name(peer: PeerId) -> String {
+    if peer.address() == Address::OUTSIDE { "the test".to_owned() } else { peer.to_string() }
+}
+
+/// A short message whole; a long one from its innermost variant on, where its news usually is.
+fn content(envelope: Envelope) -> String {
+    let (path, whole) = (envelope.type_path(), bounded(envelope.content(), 4 * MOST_BYTES));
+    let Some((outer, innermost)) = path.rsplit_once("::").filter(|_| whole.len() > 80) else {
+        return abridge(envelope.content());
+    };
+    let inner = whole.find(&format!("({innermost}")).or(whole.find(&format!(" {innermost}")));
+    let inner = inner.map_or(innermost, |start| &whole[start + 1..]);
+    format!("{outer}::{}", bounded(&format_args!("{}", balanced(inner)), MOST_BYTES / 2))
+}
+
+/// The text up to where it closes a bracket that it did not open.
+fn balanced(text: &str) -> &str {
+    let mut depth = 0;
+    let end = text.find(|character| {
+        depth += i32::from(matches!(character, '(' | '[' | '{'))
+            - i32::from(matches!(character, ')' | ']' | '}'));
+        depth < 0
+    });
+    text[..end.unwrap_or(text.len())].trim_end()
+}
+
+/// A value's `Debug` text, cut short without formatting the rest.
+pub(super) fn abridge(value: &dyn Debug) -> String {
+    bounded(value, MOST_BYTES)
+}
+
+fn bounded(value: &dyn Debug, most_bytes: usize) -> String {
+    struct Bounded(String, usize);
+
+    impl Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            for character in text.chars() {
+                if self.0.len() >= self.1 {
+                    self.0.push('…');
+                    return Err(fmt::Error);
+                }
+                self.0.push(character);
+            }
+            Ok(())
+        }
+    }
+
+    let mut text = Bounded(String::new(), most_bytes);
+    let _ = write!(text, "{value:?}");
+    text.0
+}
