@@ -26,6 +26,15 @@ impl<M: Message> Sim<M> {
         self.monitor(Eventually { name: name.to_owned(), by, holds, met: false, alarm_set: false })
     }
 
+    /// Makes a sweep fail unless the condition is true at some check of some run.
+    pub fn sometimes_holds(
+        &mut self,
+        mark: &'static str,
+        holds: impl FnMut(&View) -> bool + 'static,
+    ) -> &mut Self {
+        self.sometimes(mark).monitor(Sometimes { mark, holds })
+    }
+
     /// Judges every observation of type `F` as it is made. An `Err` fails the run with its text.
     pub fn invariant<F: Any>(
         &mut self,
@@ -46,6 +55,19 @@ impl<C: FnMut(&View) -> bool + 'static> Monitor for Always<C> {
         if !(self.holds)(check) {
             check.violation(&self.name, "it must always hold, and did not");
         }
+        Status::Watching
+    }
+}
+
+struct Sometimes<C> {
+    mark: &'static str,
+    holds: C,
+}
+
+impl<C: FnMut(&View) -> bool + 'static> Monitor for Sometimes<C> {
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        let reached = (self.holds)(check);
+        check.sometimes(self.mark, reached);
         Status::Watching
     }
 }

@@ -29,9 +29,20 @@ impl Judge {
         let mut check = Check { view: kernel.view(), verdicts: &mut self.verdicts };
         self.monitors.iter_mut().for_each(|monitor| call(&mut **monitor, &mut check));
         self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
+        for (mark, reached) in self.verdicts.marks.drain(..) {
+            *kernel.turn.marks.entry(mark).or_default() += u64::from(reached);
+        }
     }
 
+    /// Monitors hear of a handler before any fault that it triggered, and so see the run as it was.
     pub fn hear_news<M: Message>(&mut self, kernel: &mut Kernel<M>) {
+        self.hear_latest(kernel);
+        while self.verdicts.outcome.is_none() && kernel.fire_triggered_fault() {
+            self.hear_latest(kernel);
+        }
+    }
+
+    fn hear_latest<M: Message>(&mut self, kernel: &mut Kernel<M>) {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
             self.each(kernel, |monitor, check| match &item {

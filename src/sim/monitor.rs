@@ -80,6 +80,8 @@ pub(super) struct Verdicts {
     pub outcome: Option<Outcome>,
     pub violations: Vec<Violation>,
     pub checks_wanted: Vec<Instant>,
+    /// Marks that monitors have named, each with whether it was reached.
+    pub marks: Vec<(&'static str, bool)>,
 }
 
 impl Verdicts {
@@ -110,6 +112,11 @@ impl Check<'_> {
     /// Ends the run because faults destroyed every copy of some state.
     pub fn lost(&mut self, invariant: &str, message: impl Into<String>) {
         self.verdicts.fail(Outcome::Lost, invariant, self.view.now(), message.into());
+    }
+
+    /// Makes a sweep fail unless, in some run, this is called with `reached` true.
+    pub fn sometimes(&mut self, mark: &'static str, reached: bool) {
+        self.verdicts.marks.push((mark, reached));
     }
 
     /// Whether the run has failed.

@@ -176,7 +176,7 @@ impl<M: Message> Sim<M> {
 
     #[inline]
     pub(super) fn after_event(&mut self) {
-        if !self.kernel.news.is_empty() {
+        if self.kernel.has_news() {
             self.judge.hear_news(&mut self.kernel);
         }
         let (now, events, pace) = (self.now(), self.events(), &mut self.pace);

@@ -80,10 +80,19 @@ impl Causes {
         at: Instant,
         happening: &Happening,
     ) {
-        let turn = Turn::after(cause, at, describe(at, happening).into());
+        let line = describe(at, happening);
+        // A timer that sets itself again would crowd out all that came before it.
+        let repeats = |cause: &Rc<Turn>| without_time(&cause.line) == without_time(&line);
+        let cause =
+            cause.and_then(|cause| if repeats(&cause) { cause.cause.clone() } else { Some(cause) });
+        let turn = Turn::after(cause, at, line.into());
         self.last_turn.insert(peer, Rc::clone(&turn));
         self.latest = Some(turn);
     }
+}
+
+fn without_time(line: &str) -> &str {
+    line.split_once("s  ").map_or(line, |(_, what)| what)
 }
 
 impl Tap for Causes {

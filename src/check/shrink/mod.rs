@@ -83,18 +83,18 @@ impl<S: Subject> Shrinker<'_, S> {
         for nuisance in
             [Nuisance::Churn, Nuisance::Duplicates, Nuisance::Reordering, Nuisance::RareBranches]
         {
-            let before = self.best.clone();
-            // Turning off what was never on would only clutter the case.
-            if self.attempt(|case| _ = case.without.insert(nuisance))
-                && self.best.report == before.report
-            {
-                self.best = before;
-            }
+            self.turn_off(|case| _ = case.without.insert(nuisance));
         }
         self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.duplicate = 0.0));
         self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.loss = 0.0));
-        if self.best.report.network.dropped > 0 {
-            self.attempt(|case| case.drops = Some(Vec::new()));
+        self.turn_off(|case| case.drops = Some(Vec::new()));
+    }
+
+    /// Turning off what was never on would only clutter the case.
+    fn turn_off(&mut self, change: impl FnOnce(&mut Case)) {
+        let before = self.best.clone();
+        if self.attempt(change) && self.best.report == before.report {
+            self.best = before;
         }
     }
 

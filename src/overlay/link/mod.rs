@@ -24,6 +24,9 @@ const FIRST_TIMEOUT: Duration = Duration::from_secs(1);
 const PROBES_TO_DOUBT: u32 = 2;
 /// Resends back off up to this power of two, lest large ones choke a slow uplink for good.
 const MOST_DOUBLINGS: u32 = 5;
+/// A pause or a hold makes one round trip of minutes. Were that believed, a lost message would wait
+/// minutes to be resent, so no wait is longer than this many times the patience.
+const LONGEST_WAIT: u32 = 4;
 const IDLE_CONTACT: Duration = Duration::from_secs(600);
 
 /// Delivers each message once, in any order, or reports its receiver as failed.
@@ -138,12 +141,16 @@ impl<B: Clone> Link<B> {
     /// How long an answer from a peer may take.
     pub fn timeout(&self, peer: Endpoint) -> Duration {
         let measured = self.known(peer).and_then(|contact| contact.round_trip.timeout());
-        measured.unwrap_or_else(|| self.any_timeout())
+        measured.map_or_else(|| self.any_timeout(), |timeout| timeout.min(self.longest_wait()))
     }
 
     /// How long an answer from a stranger may take.
     pub fn any_timeout(&self) -> Duration {
-        self.any_round_trip.timeout().unwrap_or_default().max(FIRST_TIMEOUT)
+        self.any_round_trip.timeout().unwrap_or_default().clamp(FIRST_TIMEOUT, self.longest_wait())
+    }
+
+    fn longest_wait(&self) -> Duration {
+        self.patience.saturating_mul(LONGEST_WAIT).max(FIRST_TIMEOUT)
     }
 
     /// A frame has arrived.
@@ -172,7 +179,7 @@ impl<B: Clone> Link<B> {
 
     /// Only an answer clears a doubt: anything else would not show that the peer hears this one.
     fn on_ack(&mut self, ctx: &mut Ctx<B>, from: Endpoint, number: Option<u64>, stamp: Instant) {
-        let sample = ctx.now() - stamp;
+        let sample = (ctx.now() - stamp).min(self.longest_wait());
         self.any_round_trip.measure(sample);
         self.contacts.entry(from.address).and_modify(|contact| contact.round_trip.measure(sample));
         self.stop_probing(ctx, from);
@@ -220,7 +227,8 @@ impl<B: Clone> Link<B> {
     }
 
     fn probe_interval(&self, peer: Endpoint) -> Duration {
-        self.timeout(peer).max(self.patience / self.unanswered.probes_needed())
+        let probes = self.unanswered.probes_needed();
+        self.timeout(peer).clamp(self.patience / probes, self.longest_wait() / probes)
     }
 
     fn begin_probing(&mut self, ctx: &mut Ctx<B>, peer: Endpoint) -> bool {
@@ -245,7 +253,10 @@ impl<B: Clone> Link<B> {
         let (life, to_life, stamp, body) = (self.life, to.life, ctx.now(), body.clone());
         ctx.send(to.address, Frame::Data { life, to_life, number, floor, stamp, body });
         let backoff = 1 << resends.saturating_sub(1).min(MOST_DOUBLINGS);
-        ctx.set_timer(LinkTimer::Resend(number), self.timeout(to) * backoff);
+        ctx.set_timer(
+            LinkTimer::Resend(number),
+            self.timeout(to).saturating_mul(backoff).min(self.longest_wait()),
+        );
     }
 
     fn settle(&mut self, ctx: &mut Ctx<B>, number: u64) -> Option<Outgoing<B>> {

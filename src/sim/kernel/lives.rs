@@ -56,7 +56,6 @@ impl<M: Message> Kernel<M> {
         self.launched += 1;
         if self.enrol_in_churn(peer) {
             self.bring_up(peer);
-            self.fire_triggered_faults();
         }
     }
 

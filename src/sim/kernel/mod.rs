@@ -208,7 +208,6 @@ impl<M: Message> Kernel<M> {
             Event::Script(key) => return Handled::Script(key),
             Event::Check => return Handled::CheckWanted,
         }
-        self.fire_triggered_faults();
         Handled::Event
     }
 

@@ -136,10 +136,14 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline]
-    pub(super) fn fire_triggered_faults(&mut self) {
-        while let Some((index, peers)) = self.plan.triggered.pop_front() {
-            self.strike(index, peers);
-        }
+    pub fn has_news(&self) -> bool {
+        !self.news.is_empty() || !self.plan.triggered.is_empty()
+    }
+
+    /// Fires one of the faults that the last handler triggered, and says whether there was one.
+    pub fn fire_triggered_fault(&mut self) -> bool {
+        let next = self.plan.triggered.pop_front();
+        next.map(|(index, peers)| self.strike(index, peers)).is_some()
     }
 
     fn take_aim(&self, index: usize, link: Option<(PeerId, PeerId)>) -> Vec<PeerId> {

@@ -71,7 +71,6 @@ impl<M: Message> Kernel<M> {
             let native = (process as &mut dyn Any).downcast_mut::<Native<A>>();
             result = native.map(|native| native.enter(turn, effects, handler));
         });
-        self.fire_triggered_faults();
         result
     }
 

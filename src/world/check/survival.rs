@@ -9,7 +9,7 @@ use super::derivable::lost_state;
 use super::holdings::Holdings;
 use super::name_peers;
 use crate::actor::{Fact, Instant, PeerId};
-use crate::check::{Budget, Check, Life, Monitor, Status};
+use crate::check::{Budget, Check, Life, Monitor, Status, View};
 use crate::world::facts::{Began, Held, Mastery, Published};
 use crate::world::{Grid, Plan, Region};
 
@@ -37,8 +37,8 @@ pub struct Survival {
     debts: Vec<u32>,
     most_owed: usize,
     books_open: bool,
-    /// The crashes owed, and the departures heard of by then, for the budget to read.
-    account: Rc<Cell<(usize, u64)>>,
+    /// How many crashes are owed, for the budget to read.
+    account: Rc<Cell<usize>>,
     /// When the world was last known to be derivable.
     last_derivable: Option<Instant>,
     /// Since when it has not been, and how many messages had been sent by then.
@@ -82,11 +82,8 @@ impl Survival {
     /// Makes a budget the world's: fewer than `replicas` crashes owed, and that many peers kept.
     pub fn limit(&self, budget: &mut Budget) {
         let (account, replicas) = (Rc::clone(&self.account), self.replicas);
-        budget.keep(replicas as u32).crashes_allowed(move |view| {
-            let (owed, departures_heard) = account.get();
-            let unheard = (view.population().departures - departures_heard) as usize;
-            (replicas - 1).saturating_sub(owed + unheard) as u32
-        });
+        let allowed = move |_: &View| (replicas - 1).saturating_sub(account.get()) as u32;
+        budget.keep(replicas as u32).crashes_allowed(allowed);
     }
 
     /// Copies of step 0 that were never handed out, for want of peers, are owed from the start.
@@ -100,7 +97,7 @@ impl Survival {
     fn owed(&mut self) -> usize {
         let published = self.steps_published();
         self.debts.retain(|&step| published <= step);
-        self.account.set((self.debts.len(), self.account.get().1));
+        self.account.set(self.debts.len());
         self.debts.len()
     }
 
@@ -250,8 +247,6 @@ impl Monitor for Survival {
             self.open_the_books();
         }
         self.holdings.on_life(peer, change);
-        let (owed, departures) = self.account.get();
-        self.account.set((owed, departures + u64::from(change.is_departure())));
         if change.is_departure() && self.steps_published() < self.last_step {
             self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
             self.computing.remove(&peer);
