@@ -38,13 +38,20 @@ impl Leaves {
         self.search(node.id).is_ok_and(|place| self.nodes[place] == node)
     }
 
-    /// Adds a node if it is near enough, or a later life of a member. Says whether it did.
+    /// Whether a node is near enough to be a member and is none, or is a later life of one.
+    pub fn lacks(&self, node: Node) -> bool {
+        node.id != self.centre
+            && match self.search(node.id) {
+                Ok(place) => self.nodes[place].endpoint.life < node.endpoint.life,
+                Err(place) => place != LEAVES_PER_SIDE || !self.is_full(),
+            }
+    }
+
+    /// Adds a node that the set [lacks](Self::lacks), and says whether it did.
     pub fn insert(&mut self, node: Node) -> bool {
         match self.search(node.id) {
-            _ if node.id == self.centre => return false,
-            Ok(place) if self.nodes[place].endpoint.life >= node.endpoint.life => return false,
+            _ if !self.lacks(node) => return false,
             Ok(place) => self.nodes[place] = node,
-            Err(LEAVES_PER_SIDE) if self.is_full() => return false,
             Err(place) => self.nodes.insert(place, node),
         }
         if self.nodes.len() > 2 * LEAVES_PER_SIDE {

@@ -118,13 +118,10 @@ impl<P: Message> Pastry<P> {
     }
 
     pub(super) fn on_heartbeat(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
-        let mut theirs = Leaves::new(from.id, leaves.iter().copied());
-        let mine = &self.routes.leaves;
+        let (theirs, mine) = (Leaves::new(from.id, leaves.iter().copied()), &self.routes.leaves);
         let they_lack =
-            mine.nodes().iter().chain([&self.routes.me]).any(|&node| theirs.insert(node));
-        let unknown =
-            |node: &Node| *node != self.routes.me && mine.spans(node.id) && !mine.contains(*node);
-        if they_lack || leaves.iter().any(unknown) {
+            mine.nodes().iter().chain([&self.routes.me]).any(|&node| theirs.lacks(node));
+        if they_lack || leaves.iter().any(|&node| mine.lacks(node)) {
             self.tell_leaves(ctx, from);
         }
         self.learn_from(ctx, from, leaves);
@@ -153,9 +150,8 @@ impl<P: Message> Pastry<P> {
     /// Probes the leaves that a neighbour should know too, and does not.
     fn check_on_those_missing(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
         let theirs = Leaves::new(from.id, leaves.iter().copied());
-        let expected = |node: &Node| *node != from && (!theirs.is_full() || theirs.spans(node.id));
         for leaf in self.routes.leaves().to_vec() {
-            if expected(&leaf) && !theirs.contains(leaf) {
+            if theirs.lacks(leaf) {
                 self.check_on(ctx, leaf.endpoint);
             }
         }
