@@ -37,8 +37,9 @@ pub(super) fn ready_step<W: World>(
 ) -> Option<u32> {
     let own = store.newest(region).filter(|own| own.state.step < plan.steps)?;
     let own_is_safe = own.replicated || !turn.keeps(STEP_ONLY_FROM_REPLICATED);
-    let all_here =
-        !turn.keeps(WAIT_FOR_NEIGHBOURS) || missing(turn, plan, store, region).next().is_none();
+    let can_skip =
+        |(other, step)| !turn.keeps(WAIT_FOR_NEIGHBOURS) && store.get(other, step).is_none();
+    let all_here = missing(turn, plan, store, region).all(can_skip);
     (own_is_safe && all_here).then_some(own.state.step + 1)
 }
 

@@ -98,10 +98,14 @@ impl Monitor for Custody {
         } else if let Some(&Published { region, step }) = fact.get() {
             self.check_use(check, region, step, || format!("{peer} published"));
         } else if let Some(&Began { region, step }) = fact.get() {
-            for input in self.grid.around(region) {
-                self.check_use(check, input, step.saturating_sub(1), || {
-                    format!("{peer} stepped {region} from")
-                });
+            // An input that the peer never had was not used, which is `StepBarrier`'s complaint.
+            let before = step.saturating_sub(1);
+            let had = |&input: &Region| {
+                let holders = self.ever_held[self.grid.index(input)].get(&before);
+                holders.is_some_and(|holders| holders.contains(&peer))
+            };
+            for input in self.grid.around(region).filter(had) {
+                self.check_use(check, input, before, || format!("{peer} stepped {region} from"));
             }
         } else if let Some(&Released { region, step }) = fact.get() {
             let newest = self.ever_held[self.grid.index(region)].last_key_value();
