@@ -1,0 +1,17 @@
+//! Pastry, Scribe, the lockstep world and their checkers, on small runs through the public API.
+
+mod budget;
+mod cameras;
+mod chat;
+mod liar;
+mod mesh;
+mod overlay_checkers;
+mod pastry;
+mod recovery;
+mod safeguards;
+mod scribe;
+mod strip;
+mod support;
+mod transcripts;
+mod world;
+mod world_checkers;

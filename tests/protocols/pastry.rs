@@ -1,0 +1,165 @@
+//! The ring forms, routes and mends, under an application of the test's own.
+
+use sandtable::overlay::check::{ClosestOwns, RingConverges};
+use sandtable::overlay::pastry::{PastryMessage, Routes};
+use sandtable::overlay::{Key, OnRing, Pastry, PastryConfig, Ring, RingApp, RingEvent};
+use sandtable::{Fault, PeerId, Sim, View};
+
+use crate::support::{assert_survived, metric, passing};
+
+type Wire = PastryMessage<u32>;
+
+/// Routes questions by key, and answers each straight to the asker with its own number.
+#[derive(Default)]
+struct Directory {
+    answers: Vec<u32>,
+}
+
+impl RingApp for Directory {
+    type Payload = u32;
+    type Timer = ();
+
+    fn on_event(&mut self, ring: &mut Ring<u32, ()>, event: RingEvent<u32>) {
+        match event {
+            RingEvent::Routed { origin, .. } => {
+                let me = PeerId::at(ring.me());
+                ring.send(origin, me.0);
+            }
+            RingEvent::Direct { payload, .. } => self.answers.push(payload),
+            _ => {}
+        }
+    }
+}
+
+fn ring(seed: u64, peers: u32, config: PastryConfig) -> Sim<Wire> {
+    let mut sim = Sim::new(seed);
+    sim.network().latency("10ms..100ms");
+    sim.spawn_many(peers, move |birth| {
+        OnRing::new(Pastry::with_config(birth, &config), Directory::default())
+    });
+    sim.monitor(ClosestOwns::default()).monitor(RingConverges::default());
+    sim
+}
+
+/// Who answers peer 0's question about a key; exactly one peer must.
+#[track_caller]
+fn owner(sim: &mut Sim<Wire>, key: Key) -> u32 {
+    sim.call(0, |peer: &mut OnRing<Directory>, ctx| {
+        peer.with_app(ctx, |directory, ring| {
+            directory.answers.clear();
+            ring.route(key, 0);
+        });
+    });
+    assert!(sim.run_for("30s"), "{}", sim.run());
+    let answers = &sim.view().actor::<Directory>(0).unwrap().answers;
+    assert_eq!(answers.len(), 1, "{answers:?}");
+    answers[0]
+}
+
+fn by_closeness(seed: u64, peers: u32, key: Key) -> Vec<u32> {
+    let mut peers = Vec::from_iter(0..peers);
+    peers.sort_by_key(|&peer| {
+        let clockwise = Key::of_peer(seed, PeerId(peer)).0.wrapping_sub(key.0);
+        clockwise.min(clockwise.wrapping_neg())
+    });
+    peers
+}
+
+/// The pairs of a peer and one of its leaves.
+fn acquaintances(view: &View) -> Vec<(u32, u32)> {
+    let of_each = view.actors_by_peer::<Routes>().flat_map(|(peer, routes)| {
+        routes.leaves().iter().map(move |leaf| (peer.0, PeerId::at(leaf.endpoint.address).0))
+    });
+    of_each.collect()
+}
+
+#[test]
+fn an_application_hears_once_from_the_closest_peer_despite_loss_and_duplication() {
+    let mut sim = ring(1, 60, PastryConfig::default());
+    sim.network().loss(0.1).duplicate(0.1);
+    assert!(sim.run_for("1m"));
+    for key in (0..12).map(|name| Key::of(&name)) {
+        assert_eq!(owner(&mut sim, key), by_closeness(1, 60, key)[0]);
+    }
+}
+
+#[test]
+fn a_route_goes_round_the_dead_to_the_next_closest_peer() {
+    let key = Key::of("wanted");
+    let line = by_closeness(1, 60, key);
+    let mut sim = ring(1, 60, PastryConfig::default());
+    sim.fault(Fault::crash(line[..3].to_vec()).at("59.9s"));
+    assert!(sim.run_for("1m"));
+    assert_eq!(owner(&mut sim, key), line[3]);
+    assert_survived(&sim.run());
+}
+
+#[test]
+fn fifty_peers_joining_at_once_between_two_neighbours_end_in_one_ring() {
+    for (seed, loss) in (1..=8).zip([0.0, 0.05].into_iter().cycle()) {
+        // The 20 founders are far apart, and the joiners all fall between founders 3 and 4.
+        let id_of = move |peer: PeerId| match u128::from(peer.0) {
+            founder @ 0..20 => Key(founder * (u128::MAX / 20)),
+            _ => Key(3 * (u128::MAX / 20) + Key::of_peer(seed, peer).0 / 20),
+        };
+        let mut sim = ring(seed, 20, PastryConfig::default().ids(id_of));
+        sim.network().loss(loss);
+        sim.fault(Fault::join(50).at("30s"));
+        assert_survived(&sim.run());
+        assert_eq!(RingConverges::flaw(&sim.view()), None);
+        assert_eq!(sim.view().actors::<Routes>().filter(|routes| routes.has_joined()).count(), 70);
+    }
+}
+
+#[test]
+fn a_wrongly_suspected_peer_is_taken_back() {
+    let knowing_peer_3 = |sim: &Sim<Wire>| {
+        acquaintances(&sim.view()).into_iter().filter(|&(_, leaf)| leaf == 3).count()
+    };
+    let mut sim = ring(1, 6, PastryConfig::default());
+    sim.fault(Fault::pause(3).at("10s").lasting("1m"));
+    assert!(sim.run_for("69s"));
+    assert_eq!(knowing_peer_3(&sim), 0);
+    assert_survived(&sim.run());
+    assert_eq!(knowing_peer_3(&sim), 5);
+}
+
+#[test]
+fn two_rings_merge_after_a_partition() {
+    let across = |sim: &Sim<Wire>| {
+        acquaintances(&sim.view()).into_iter().filter(|&(a, b)| (a < 20) != (b < 20)).count()
+    };
+    for seed in 1..=4 {
+        let mut sim = ring(seed, 40, PastryConfig::default());
+        sim.fault(Fault::partition(0..20).at("30s").lasting("5m"));
+        assert!(sim.run_for("329s"));
+        assert_eq!(across(&sim), 0, "each side should have become a ring of its own");
+        assert_survived(&sim.run());
+        assert_eq!(RingConverges::flaw(&sim.view()), None);
+    }
+}
+
+#[test]
+fn rings_that_have_never_met_merge() {
+    let mut sim = ring(1, 12, PastryConfig::default());
+    sim.fault(Fault::partition(0..6).lasting("2m"));
+    assert!(sim.run_for("119s"));
+    assert!(sim.view().actors::<Routes>().all(Routes::has_joined));
+    assert!(acquaintances(&sim.view()).iter().all(|&(a, b)| (a < 6) == (b < 6)));
+    assert_survived(&sim.run());
+    assert_eq!(acquaintances(&sim.view()).len(), 12 * 11);
+}
+
+#[test]
+fn tables_prefer_near_peers() {
+    let hop_over_direct_way = |keys: &[&str]| {
+        let result = passing("lookup", &[&["lookup.count=3000"], keys].concat());
+        metric(&result, "stretch") / metric(&result, "mean_hops")
+    };
+    // Where no peer is nearer than another, a hop is as long as the direct way.
+    assert!(hop_over_direct_way(&["overlay.bootstrap=settled"]) > 0.95);
+    for bootstrap in ["overlay.bootstrap=join", "overlay.bootstrap=settled"] {
+        let share = hop_over_direct_way(&[bootstrap, "network.distance={per_unit=100ms}"]);
+        assert!(share < 0.85, "{share} with {bootstrap}");
+    }
+}

@@ -1,0 +1,70 @@
+//! With a safeguard off the right invariant fires, and with it on the same scenario passes.
+
+use sandtable::Outcome::{self, Stalled, Violation};
+
+use crate::support::{failure, passing, run};
+
+fn prove(safeguard: &str, scenario: &str, keys: &[&str], outcome: Outcome, invariant: &str) {
+    let disable = format!("disable=[{safeguard}]");
+    for seed in ["seed=1", "seed=2", "seed=3"] {
+        let with = [&["peers=6", seed], keys].concat();
+        let _ = passing(scenario, &with);
+        let without = run(scenario, &[&with[..], &[&disable]].concat());
+        failure(&without.report, outcome, invariant);
+    }
+}
+
+/// Makes a test of each row, for the safeguard that has the test's name.
+macro_rules! table {
+    ($($test:ident: $scenario:literal $keys:expr => $outcome:ident $invariant:literal;)*) => {
+        const TESTED: &[&str] = &[$(stringify!($test)),*];
+
+        $(#[test]
+        fn $test() {
+            prove(&stringify!($test).replace('_', "-"), $scenario, &$keys, $outcome, $invariant);
+        })*
+    };
+}
+
+const FEW_LOOKUPS: &str = "lookup={count=200,over=20s}";
+const DENSE_LOOKUPS: &str = "lookup={count=2000,start=4s,over=2s}";
+const FEW_GROUPS: &str = "multicast={groups=4,members=3,messages=5}";
+const LONG_TAIL: &str = "network.log_normal={median=30ms,sigma=1.0}";
+const THREE_JOIN: &str = "fault=[{at=5s,do=join,count=3}]";
+
+table! {
+    acknowledge_hops: "lookup" [FEW_LOOKUPS, "network.loss=0.05"] => Violation "lookups-arrive";
+    drop_repeats: "multicast" [FEW_GROUPS, "network.duplicate=0.2"]
+        => Violation "multicast-at-most-once";
+    greet_before_serving: "lookup" ["peers=3", DENSE_LOOKUPS, THREE_JOIN]
+        => Violation "closest-peer-owns";
+    confirm_deaths: "lookup" [DENSE_LOOKUPS, LONG_TAIL] => Violation "closest-peer-owns";
+    heartbeats: "lookup" ["lookup.count=0", "fault=[{at=5s,do=crash,peers=[2]}]"]
+        => Violation "ring-converges";
+    merge_rings: "lookup" [FEW_LOOKUPS, "fault=[{at=5s,do=partition,peers=[0,1,2],for=2m}]"]
+        => Violation "ring-converges";
+    repair_trees: "multicast" [FEW_GROUPS, "fault=[{at=30s,do=crash,root_of=0}]"]
+        => Violation "trees-reach-members";
+    move_roots: "multicast" ["peers=3", FEW_GROUPS, "fault=[{at=30s,do=join,count=3}]"]
+        => Violation "trees-reach-members";
+    wait_for_neighbours: "skirmish" [] => Violation "inputs-before-step";
+    adopt_arrivals: "skirmish" [] => Violation "world-matches-reference";
+    release_departures: "skirmish" [] => Violation "world-matches-reference";
+    keep_two_states: "skirmish" [] => Violation "kept-until-superseded";
+    replicas_keep_both: "skirmish" [] => Violation "kept-until-superseded";
+    keep_after_resigning: "skirmish" ["peers=3", THREE_JOIN] => Violation "kept-until-superseded";
+    keep_offering: "skirmish" ["peers=3", THREE_JOIN] => Stalled "world-finishes";
+    jump_to_newer: "skirmish" ["fault=[{at=3s,do=crash,master_of=[1,1],for=20s}]"]
+        => Stalled "world-finishes";
+    replicate_before_publishing: "skirmish" [] => Violation "replicated-before-use";
+    share_only_replicated: "skirmish" [] => Violation "replicated-before-use";
+    step_only_from_replicated: "skirmish" [] => Violation "replicated-before-use";
+    ask_for_missing: "skirmish" ["fault=[{at=3s,do=crash,master_of=[1,1]}]"]
+        => Stalled "world-finishes";
+}
+
+#[test]
+fn the_table_covers_every_safeguard() {
+    let names = sandtable::scenario::safeguards().map(|guard| guard.name().replace('-', "_"));
+    assert_eq!(Vec::from_iter(names), TESTED);
+}
