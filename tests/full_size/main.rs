@@ -1,0 +1,13 @@
+//! The protocols' claims at their stated size, and the golden fingerprints of small runs.
+//!
+//! ```sh
+//! cargo test --release --test full_size -- --include-ignored --skip measured_
+//! SANDTABLE_DATA=FOLDER cargo test --release --test full_size -- --ignored measured_
+//! ```
+
+mod battle;
+mod fingerprints;
+mod measured;
+mod ring;
+#[path = "../protocols/support.rs"]
+mod support;
