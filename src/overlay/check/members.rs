@@ -66,9 +66,7 @@ impl Members {
 
     /// The closest to a key of the members that are not paused.
     pub fn closest(&self, check: &Check, key: Key) -> Option<PeerId> {
-        // A member that is down crashed in this very turn, after the facts now being judged.
-        let is_paused = |peer| check.is_up(peer) && !check.is_running(peer);
-        let running = || self.clockwise_from(key).filter(|&(_, peer)| !is_paused(peer));
+        let running = || self.clockwise_from(key).filter(|&(_, peer)| check.is_running(peer));
         let either_side = running().next().into_iter().chain(running().next_back());
         either_side.min_by_key(|&(id, _)| key.remoteness(id)).map(|(_, peer)| peer)
     }
