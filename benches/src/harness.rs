@@ -21,7 +21,7 @@ struct Row {
     engine: String,
     size: u32,
     per_second: f64,
-    peak_mb: u64,
+    peak_mb: f64,
 }
 
 impl Suite {
@@ -90,7 +90,7 @@ impl Suite {
             self.engines.iter().find(|(name, _)| *name == engine).ok_or("no such engine")?;
         let mut slice = set_up(size);
         let (start, mut units) = (Instant::now(), 0);
-        while start.elapsed().as_secs_f64() < seconds {
+        while units == 0 || start.elapsed().as_secs_f64() < seconds {
             units += slice();
         }
         let per_second = (units as f64 / start.elapsed().as_secs_f64()).round();
@@ -102,7 +102,7 @@ impl Suite {
     }
 }
 
-fn peak_megabytes() -> u64 {
+fn peak_megabytes() -> f64 {
     let mut usage = std::mem::MaybeUninit::<libc::rusage>::zeroed();
     // SAFETY: the pointer is to a whole `rusage`, for which all zeros is a valid value.
     let peak = unsafe {
@@ -110,5 +110,5 @@ fn peak_megabytes() -> u64 {
         usage.assume_init().ru_maxrss
     };
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    (peak as u64 * unit).div_ceil(1_000_000)
+    (peak as u64 * unit).div_ceil(100_000) as f64 / 10.0
 }

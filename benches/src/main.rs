@@ -4,7 +4,9 @@
 #![expect(clippy::disallowed_methods, reason = "a benchmark reads the real clock")]
 
 mod harness;
+mod memory;
 mod relay;
+mod sweep;
 
 use clap::{Parser, ValueEnum};
 
@@ -31,12 +33,18 @@ struct Arguments {
 enum Benchmark {
     /// Deliveries a second, as peers pass messages on at random
     Relay,
+    /// Peak memory of a short and a long battle under churn
+    Memory,
+    /// Chaos seeds a second, on one job, two jobs and two processes
+    Sweep,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = Arguments::parse();
     let suite = match arguments.benchmark {
         Benchmark::Relay => relay::SUITE,
+        Benchmark::Memory => memory::SUITE,
+        Benchmark::Sweep => sweep::SUITE,
     };
     let sizes = if arguments.sizes.is_empty() { suite.sizes } else { &arguments.sizes };
     match &arguments.engine {
