@@ -8,8 +8,8 @@ use super::subject::{Subject, Trial};
 use crate::sim::{Case, Nuisance};
 
 /// The shrinker's effort is counted, not timed, so that it gives the same case on any machine.
-const MOST_RUNS: u32 = 4000;
-const MOST_EVENTS: u64 = 40_000_000;
+const MOST_RUNS: u32 = 2500;
+const MOST_EVENTS: u64 = 25_000_000;
 
 pub(super) fn shrink(subject: &impl Subject, failure: Trial, stopped: &dyn Fn() -> bool) -> Trial {
     let mut shrinker = Shrinker { subject, best: failure, runs: 0, events: 0, stopped };
@@ -25,6 +25,8 @@ pub(super) fn shrink(subject: &impl Subject, failure: Trial, stopped: &dyn Fn() 
             break;
         }
     }
+    // Searching other seeds can use up any effort, so the last passes have their own.
+    (shrinker.runs, shrinker.events) = (0, 0);
     shrinker.pick_out_drops();
     shrinker.simplify_strikes();
     shrinker.remove_strikes();

@@ -148,6 +148,16 @@ impl<P: Message> Pastry<P> {
         self.finish_joining_if_greeted(ctx);
     }
 
+    /// A seeker that members already count as a neighbour must not wait for a welcome, since the
+    /// joins that it parks meanwhile may be the ones that its own is parked behind.
+    pub(super) fn take_as_helper_if_seeking(&mut self, ctx: &mut Ctx<P>, neighbour: Node) {
+        if !self.routes.joined && self.joining.helpers.is_empty() {
+            ctx.cancel_timer(Timer::Seek);
+            self.joining.helpers.push(neighbour.endpoint);
+            self.greet(ctx, neighbour);
+        }
+    }
+
     pub(super) fn finish_joining_if_greeted(&mut self, ctx: &mut Ctx<P>) {
         let greeted = self.neighbours.all_have_answered() || !ctx.keeps(GREET_BEFORE_SERVING);
         if self.routes.joined || self.joining.helpers.is_empty() || !greeted {

@@ -129,7 +129,7 @@ impl<P: Message> Pastry<P> {
             Body::Hello { id, leaves } => self.on_hello(ctx, from(id), &leaves),
             Body::Leaves { id, leaves } => self.on_leaves(ctx, from(id), &leaves),
             Body::Heartbeat { id, leaves } => self.on_heartbeat(ctx, from(id), &leaves),
-            Body::Obituary { dead } => self.check_on(ctx, dead),
+            Body::Obituary { dead } => self.on_obituary(ctx, dead),
             Body::Goodbye => self.on_goodbye(ctx, endpoint),
             Body::Scout { scout } => self.on_scout(ctx, scout),
             Body::Introduce { id, round_trip } => {

@@ -15,14 +15,15 @@ use crate::overlay::{Endpoint, Key, Node, RingEvent};
 
 const MOST_GRAVES: usize = 64;
 const GRAVE_PING_INTERVAL: Duration = Duration::from_secs(5);
+const ANNOUNCEMENT_LIFE: Duration = Duration::from_secs(20);
 const TIMEOUTS_PER_GREETING: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Neighbours {
     /// Greeted peers that have yet to answer.
     awaited: Vec<Node>,
-    /// Leaves that are being probed on another's word, whose deaths need no obituary.
-    rumoured: Vec<Endpoint>,
+    /// Peers whose deaths have lately been announced, and so need no further obituary.
+    announced: Vec<(Endpoint, Instant)>,
     /// Former neighbours that seem dead, each with when it was last pinged.
     pub graves: VecDeque<(Node, Instant)>,
 }
@@ -30,6 +31,15 @@ pub(super) struct Neighbours {
 impl Neighbours {
     pub fn all_have_answered(&self) -> bool {
         self.awaited.is_empty()
+    }
+
+    fn note_announcement(&mut self, dead: Endpoint, now: Instant) {
+        self.announced.retain(|&(peer, at)| peer != dead && now - at < ANNOUNCEMENT_LIFE);
+        self.announced.push((dead, now));
+    }
+
+    fn was_announced(&self, dead: Endpoint, now: Instant) -> bool {
+        self.announced.iter().any(|&(peer, at)| peer == dead && now - at < ANNOUNCEMENT_LIFE)
     }
 }
 
@@ -63,7 +73,7 @@ impl<P: Message> Pastry<P> {
     }
 
     pub(super) fn on_sign_of_life(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
-        self.neighbours.rumoured.retain(|&rumoured| rumoured != peer);
+        self.neighbours.announced.retain(|&(announced, _)| announced != peer);
         let graves = &mut self.neighbours.graves;
         let place = graves.iter().position(|(buried, _)| buried.endpoint == peer);
         if let Some((node, _)) =
@@ -75,7 +85,7 @@ impl<P: Message> Pastry<P> {
         }
     }
 
-    fn greet(&mut self, ctx: &mut Ctx<P>, node: Node) {
+    pub(super) fn greet(&mut self, ctx: &mut Ctx<P>, node: Node) {
         if self.neighbours.awaited.contains(&node) {
             return;
         }
@@ -138,6 +148,7 @@ impl<P: Message> Pastry<P> {
         if self.routes.leaves.insert(from) {
             self.note_change();
         }
+        self.take_as_helper_if_seeking(ctx, from);
         self.greet_those_that_fit(ctx, leaves);
     }
 
@@ -152,27 +163,20 @@ impl<P: Message> Pastry<P> {
         let theirs = Leaves::new(from.id, leaves.iter().copied());
         for leaf in self.routes.leaves().to_vec() {
             if theirs.lacks(leaf) {
-                self.check_on(ctx, leaf.endpoint);
+                self.with_link(ctx, |link, ctx| link.probe(ctx, leaf.endpoint));
             }
         }
     }
 
-    pub(super) fn check_on(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
-        let is_leaf = self.routes.leaves().iter().any(|leaf| leaf.endpoint == peer);
-        if is_leaf {
-            self.note_rumour(peer);
-            self.with_link(ctx, |link, ctx| link.probe(ctx, peer));
+    pub(super) fn on_obituary(&mut self, ctx: &mut Ctx<P>, dead: Endpoint) {
+        if self.routes.leaves().iter().any(|leaf| leaf.endpoint == dead) {
+            self.neighbours.note_announcement(dead, ctx.now());
+            self.with_link(ctx, |link, ctx| link.probe(ctx, dead));
         }
     }
 
-    fn note_rumour(&mut self, peer: Endpoint) {
-        let (rumoured, leaves) = (&mut self.neighbours.rumoured, self.routes.leaves.nodes());
-        rumoured.retain(|&known| known != peer && leaves.iter().any(|leaf| leaf.endpoint == known));
-        rumoured.push(peer);
-    }
-
     pub(super) fn on_goodbye(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
-        self.note_rumour(peer);
+        self.neighbours.note_announcement(peer, ctx.now());
         self.with_link(ctx, |link, ctx| link.give_up_on(ctx, peer));
     }
 
@@ -200,7 +204,7 @@ impl<P: Message> Pastry<P> {
         }
         if leaf.is_some() {
             self.note_change();
-            if !self.neighbours.rumoured.contains(&peer) {
+            if !self.neighbours.was_announced(peer, ctx.now()) {
                 // Obituaries must be acknowledged, so they also find any others that have died.
                 for leaf in self.routes.leaves().to_vec() {
                     self.send(ctx, leaf.endpoint, Body::Obituary { dead: peer });

@@ -158,9 +158,9 @@ impl<P: Message> Pastry<P> {
 
     pub(super) fn on_measured(&mut self, peer: Endpoint, round_trip: Duration) {
         let measured = &mut self.upkeep.measured;
-        let place = measured.iter().position(|node| node.endpoint.address == peer.address);
+        let place = measured.iter().position(|node| node.endpoint == peer);
         if let Some(node) = place.and_then(|place| measured.remove(place)) {
-            self.routes.table.offer(Node { endpoint: peer, ..node }, Some(round_trip));
+            self.routes.table.offer(node, Some(round_trip));
         }
     }
 
