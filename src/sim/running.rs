@@ -151,7 +151,18 @@ impl<M: Message> Sim<M> {
                     self.prepare();
                 }
                 Handled::CheckWanted => self.pace.next_check = self.now(),
-                Handled::Nothing if self.kernel.is_quiet() => return Halt::Quiet,
+                Handled::Nothing if self.kernel.is_quiet() => {
+                    // The round that is still due may fail the run, or ask for a later one.
+                    if std::mem::replace(&mut self.pace.next_check, Instant::NEVER)
+                        == Instant::NEVER
+                    {
+                        return Halt::Quiet;
+                    }
+                    if self.judge.check(&mut self.kernel) && to_goals {
+                        return Halt::GoalsMet;
+                    }
+                    continue;
+                }
                 Handled::Nothing if self.pace.next_check > limit => {
                     self.kernel.ledger.now = limit.max(self.now());
                     return Halt::Limit;
