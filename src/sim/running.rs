@@ -60,7 +60,10 @@ impl<M: Message> Sim<M> {
             return report.clone();
         }
         let (deadline, stop) = (self.pace.deadline, self.pace.stop);
-        let halt = self.drive(deadline.min(stop), true, |_| false);
+        let halt = match self.drive(deadline.min(stop), true, |_| false) {
+            Halt::Limit if self.kernel.has_only_stale_events() => Halt::Quiet,
+            halt => halt,
+        };
         if halt == Halt::Quiet {
             self.kernel.ledger.now = self.pace.last_event;
         }

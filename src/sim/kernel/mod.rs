@@ -179,6 +179,10 @@ impl<M: Message> Kernel<M> {
         self.wheel.is_empty()
     }
 
+    pub fn has_only_stale_events(&self) -> bool {
+        self.wheel.iter().all(|event| self.is_stale(event))
+    }
+
     /// Handles the next event, unless it is after `limit`.
     #[inline(always)]
     pub fn handle_next(&mut self, limit: Instant) -> Handled {
