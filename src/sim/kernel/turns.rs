@@ -86,7 +86,10 @@ impl<M: Message> Kernel<M> {
             None => (now, 0, 1.0),
             Some(load) => {
                 backlog = load.busy_until.0.saturating_sub(now.0);
-                (load.clock.read(now), backlog + load.lag, load.slowdown)
+                // The turn adds what is spent to its clock, and that includes the backlog.
+                let when_free = load.clock.read(now.max(load.busy_until));
+                let clock = Instant(when_free.0.saturating_sub(backlog));
+                (clock, backlog.saturating_add(load.lag), load.slowdown)
             }
         };
         turn.rng.clone_from(&peer.rng);
