@@ -111,6 +111,9 @@ impl<M: Message> Kernel<M> {
         if graceful {
             self.take_turn(peer, Input::Leave);
         }
+        if self.peers[peer.index()].is_paused() {
+            self.plan.forget_pauses_of(peer);
+        }
         self.clear_load(peer, graceful);
         let id = [peer.0.into(), self.peers[peer.index()].starts.into()];
         if let Some(disk) = self.turn.disks.get_mut(&peer.address()) {

@@ -62,6 +62,15 @@ impl Plan {
             || self.may_yet(peer, |action| matches!(action, Action::Resume))
     }
 
+    /// A pause ends with the life that it froze.
+    pub fn forget_pauses_of(&mut self, peer: PeerId) {
+        for (&(fault, _), peers) in &mut self.in_force {
+            if matches!(self.faults[fault].fault.action, Action::Pause) {
+                peers.retain(|&paused| paused != peer);
+            }
+        }
+    }
+
     fn may_yet(&self, peer: PeerId, wanted: impl Fn(&Action) -> bool) -> bool {
         self.faults.iter().any(|Planned { fault, firings, .. }| {
             let aimed = fault.target.named().is_none_or(|peers| peers.contains(&peer));
