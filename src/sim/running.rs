@@ -205,7 +205,8 @@ impl<M: Message> Sim<M> {
         if in_this_instant > most_in_an_instant {
             self.stall("event-budget", &format!("{in_this_instant} events took no time at all"));
         } else if events >= pace.event_budget {
-            self.stall("event-budget", &format!("the budget of {events} events ran out"));
+            let budget = pace.event_budget;
+            self.stall("event-budget", &format!("the budget of {budget} events ran out"));
         }
     }
 

@@ -98,6 +98,7 @@ fn a_run_that_never_settles_ends_at_its_budget_and_names_the_busiest_actor() {
     let report = rally(ms(1)).event_budget(1000).run();
     assert_stalled_on_the_busiest(&report, "event-budget");
     assert_eq!(report.events, 1000);
+    assert!(rally(ms(1)).event_budget(1).run().to_string().contains("budget of 1 events"));
 }
 
 #[test]
