@@ -72,6 +72,7 @@ fn an_impossible_fault_is_an_error_that_names_its_key() {
         ("random", Fault::crash(Target::random(0))),
         ("role", Fault::crash(Target::sender())),
         ("times", Fault::crash(0).times(2)),
+        ("times", Fault::partition(0).every("1ns").times(u32::MAX)),
         ("every", Fault::crash(0).every("1s")),
         ("on", Fault::drop_message(named().after("1s"))),
         ("on", Fault::drop_message(Trigger::message(|_: &String| true))),

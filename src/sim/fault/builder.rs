@@ -279,6 +279,9 @@ impl Fault {
                 ("every", "a triggered fault repeats on further matches, not with a period")
             }
             _ if self.every.is_some() && self.times == 1 => ("every", "needs `times` of 2 or more"),
+            _ if self.every.is_some() && self.times > 100_000 => {
+                ("times", "a fault with a period fires at most 100000 times")
+            }
             _ if self.times > 1 && self.every.is_none() && self.trigger.is_none() => {
                 ("times", "needs a period in `every`, or a trigger")
             }
