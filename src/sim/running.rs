@@ -60,7 +60,10 @@ impl<M: Message> Sim<M> {
             return report.clone();
         }
         let (deadline, stop) = (self.pace.deadline, self.pace.stop);
-        let halt = self.drive(deadline.min(stop), true, |_| false);
+        let halt = match self.drive(deadline.min(stop), true, |_| false) {
+            Halt::Limit if self.kernel.has_only_stale_events() => Halt::Quiet,
+            halt => halt,
+        };
         if halt == Halt::Quiet {
             self.kernel.ledger.now = self.pace.last_event;
         }
@@ -152,7 +155,18 @@ impl<M: Message> Sim<M> {
                     self.prepare();
                 }
                 Handled::CheckWanted => self.pace.next_check = self.now(),
-                Handled::Nothing if self.kernel.is_quiet() => return Halt::Quiet,
+                Handled::Nothing if self.kernel.is_quiet() => {
+                    // The round that is still due may fail the run, or ask for a later one.
+                    if std::mem::replace(&mut self.pace.next_check, Instant::NEVER)
+                        == Instant::NEVER
+                    {
+                        return Halt::Quiet;
+                    }
+                    if self.judge.check(&mut self.kernel) && to_goals {
+                        return Halt::GoalsMet;
+                    }
+                    continue;
+                }
                 Handled::Nothing if self.pace.next_check > limit => {
                     self.kernel.ledger.now = limit.max(self.now());
                     return Halt::Limit;
@@ -192,7 +206,8 @@ impl<M: Message> Sim<M> {
         if in_this_instant > most_in_an_instant {
             self.stall("event-budget", &format!("{in_this_instant} events took no time at all"));
         } else if events >= pace.event_budget {
-            self.stall("event-budget", &format!("the budget of {events} events ran out"));
+            let budget = pace.event_budget;
+            self.stall("event-budget", &format!("the budget of {budget} events ran out"));
         }
     }
 
