@@ -1,0 +1,90 @@
+//! `run`, `list` and `show`, and the forms that a scenario can take.
+
+use sandtable::scenario::{BUILT_IN, safeguards};
+
+use crate::folder::{Folder, MATRIX, Ran};
+
+#[test]
+fn list_names_every_scenario_and_safeguard() {
+    let ran = Folder::new().run("list");
+    assert_eq!(ran.status, Some(0));
+    let names = BUILT_IN.iter().map(|scenario| scenario.name);
+    for name in names.chain(safeguards().map(|safeguard| safeguard.name())) {
+        assert!(ran.stdout.contains(&format!("  {name} ")), "{name}");
+    }
+}
+
+#[test]
+fn a_shown_scenario_runs_to_the_same_report_as_its_name() {
+    let folder = Folder::new();
+    for name in BUILT_IN.iter().map(|scenario| scenario.name) {
+        folder.write("shown.toml", &folder.run(&format!("show {name}")).stdout);
+        let run = |source| folder.report(&format!("{source} --set event_budget=5000"));
+        assert_eq!(run("shown.toml"), run(name));
+    }
+}
+
+#[test]
+fn the_exit_status_is_0_for_a_pass_and_1_for_any_other_outcome() {
+    let cases = [
+        ("pass", 0, "seed=1"),
+        ("violation", 1, "disable=[wait-for-neighbours]"),
+        ("stalled", 1, "deadline=2s"),
+        ("lost", 1, "fault=[{do=crash,at=5s,role=everyone}]"),
+    ];
+    for (outcome, status, setting) in cases {
+        let ran = Folder::new().run(&format!("run skirmish --set {setting}"));
+        assert_eq!(ran.status, Some(status), "{}", ran.stderr);
+        assert!(ran.stdout.starts_with(&format!("battle, seed 1: {outcome}\n")), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn toml_json_flags_and_the_order_of_keys_give_one_report() {
+    let folder = Folder::new();
+    let toml = "kind = 'lookup'\npeers = 5\nseed = 3\n\
+                [network]\nloss = 0.1\njitter = '5ms'\n[lookup]\ncount = 9";
+    let reversed = "lookup.count = 9\nnetwork = { jitter = '5ms', loss = 0.1 }\n\
+                    seed = 3\npeers = 5\nkind = 'lookup'";
+    let json = r#"{"network": {"jitter": "5ms", "loss": 0.1}, "seed": 3,
+                   "kind": "lookup", "lookup": {"count": 9}, "peers": 5}"#;
+    folder.write("a.toml", toml).write("b.toml", reversed).write("c.json", json);
+    let flags = "lookup --seed 3 --set peers=5 --set lookup.count=9 \
+                 --set network.loss=10% --set network.jitter=\"5ms\"";
+    for source in ["b.toml", "c.json", flags] {
+        assert_eq!(folder.report(source), folder.report("a.toml"), "{source}");
+    }
+}
+
+#[test]
+fn a_path_is_relative_to_the_scenario_and_warnings_go_to_standard_error() {
+    let folder = Folder::new();
+    folder.write("deep/a.toml", "kind = 'lookup'\npeers = 3\nnetwork.matrix.file = 'm.txt'");
+    let ran = folder.write("deep/m.txt", MATRIX).run("run deep/a.toml");
+    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+    assert!(ran.stderr.contains("warning: ") && !ran.stdout.contains("warning"));
+}
+
+#[test]
+fn rust_log_prints_the_time_and_the_peer_to_standard_error_alone() {
+    let folder = Folder::new();
+    let mut command = folder.command("run skirmish --json");
+    let logged = Ran::from(command.env("RUST_LOG", "sandtable::overlay=debug").output().unwrap());
+    let quiet = folder.run("run skirmish --json");
+    assert_eq!(logged.stdout, quiet.stdout);
+    let line = logged.stderr.lines().find(|line| line.contains("peer=3}")).unwrap();
+    assert!(line.starts_with("DEBUG turn{t=0."), "{line}");
+    assert!(!logged.stderr.contains("sandtable::world") && !quiet.stderr.contains("DEBUG"));
+}
+
+#[test]
+fn a_closed_pipe_is_harmless() {
+    for arguments in ["list", "show battle", "run skirmish", "run skirmish --json"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let folder = Folder::new();
+        let mut command = folder.command(arguments);
+        command.env("RUST_LOG", "debug").stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(0), "{arguments}");
+    }
+}

@@ -1,0 +1,186 @@
+//! Every key of a scenario has an effect.
+//!
+//! In these tables, the last setting of a row must change the run that the others give.
+
+use crate::folder::{Folder, MATRIX, sessions};
+
+#[track_caller]
+fn assert_effects(scenario: &str, table: &str, rows: &[&str]) {
+    let folder = Folder::new();
+    folder.write("m.txt", MATRIX).write("s.csv", &sessions(8));
+    let run = |settings: &[&str]| {
+        let flags: String = settings.iter().map(|key| format!(" --set {table}{key}")).collect();
+        folder.report(&format!("{scenario}{flags}"))["fingerprint"].take()
+    };
+    let plain = run(&[]);
+    let has_no_effect = |row: &&&str| match Vec::from_iter(row.split(' ')).as_slice() {
+        all @ [_] => run(all) == plain,
+        all => run(all) == run(&all[..all.len() - 1]),
+    };
+    assert_eq!(Vec::from_iter(rows.iter().filter(has_no_effect)), [&""; 0]);
+}
+
+const BRIEF: &str = "skirmish --set event_budget=3000";
+
+#[test]
+fn top_level_and_overlay_keys() {
+    let rows = [
+        "seed=2",
+        "peers=7",
+        "deadline=3s",
+        "event_budget=100",
+        "disable=[wait-for-neighbours]",
+        "overlay.bootstrap=settled",
+        "overlay.heartbeat=1s",
+        "overlay.join_gap=1s",
+        "overlay.repair_within=1ms",
+        "fault=[{do=crash,at=2s,master_of=[1,1]}] overlay.patience=9s",
+    ];
+    assert_effects("skirmish", "", &rows);
+}
+
+#[test]
+fn network_keys() {
+    let rows = [
+        "latency=7ms",
+        "log_normal.median=9ms",
+        "log_normal.median=9ms log_normal.sigma=1",
+        "distance.per_unit=9ms",
+        "distance.per_unit=9ms distance.base=1ms",
+        "distance.per_unit=9ms distance.positions=[[0,0],[1,1]]",
+        "matrix.file=m.txt",
+        "matrix.file=m.txt matrix.unit=us",
+        "matrix.file=m.txt matrix.round_trip=false",
+        "jitter=1ms",
+        "loss=0.1",
+        "bursts={every=1s,length=100ms}",
+        "duplicate=0.1",
+        "reorder=0.1",
+        "reorder=0.1 reorder_by=5ms",
+        "fifo=true",
+        "bandwidth=1Mbit/s",
+        "bandwidth=1Mbit/s queue=0s",
+        "uplink=[{peers=[0],bandwidth=1Mbit/s}]",
+        "link=[{from=0,to=1,latency=1ms}]",
+        "link=[{from=0,to=1,loss=0.5}]",
+        "link=[{from=0,to=1,latency=1ms}] link[0].one_way=true",
+    ];
+    assert_effects(BRIEF, "network.", &rows);
+}
+
+#[test]
+fn churn_keys() {
+    let of_models = [
+        "session=9s",
+        "downtime=2s",
+        "distribution=weibull",
+        "distribution=pareto",
+        "distribution=weibull shape=2",
+        "distribution=pareto shape=3",
+        "graceful=1",
+        "wipe=true",
+        "start=1s",
+        "until=1s",
+        "spare=[0,1,2,3]",
+    ];
+    assert_effects(
+        &format!("{BRIEF} --set churn={{session=5s,downtime=1s}}"),
+        "churn.",
+        &of_models,
+    );
+    let of_traces = ["trace=s.csv", "trace=s.csv from=1s", "trace=s.csv speed=2"];
+    assert_effects(BRIEF, "churn.", &of_traces);
+}
+
+#[test]
+fn fault_verbs_and_their_keys() {
+    let rows = [
+        "do=leave",
+        "do=pause",
+        "do=partition",
+        "do=hold",
+        "at=2s",
+        "for=1s",
+        "peers=[1]",
+        "wipe=true",
+        "on.message=Forward",
+        "on.message=Forward on.nth=9",
+        "on.message=Forward on.from=3",
+        "on.message=Ack on.to=6",
+        "on.message=Forward on.after=1s",
+        "on.observation=Computed on.with.step=5",
+        "for=100ms every=1s times=2 times=3",
+        "for=100ms times=2 every=1s every=2s",
+        "do=partition towards=[1]",
+        "do=partition direction=in",
+        "do=partition direction=in direction=out",
+        "do=slow factor=2 factor=3",
+        "do=slow factor=2 lag=1ms",
+        "do=clock offset=1s drift=0.5",
+        "do=loss loss=0.1 loss=0.5",
+        "do=delay delay=5ms delay=5ms..9ms",
+    ];
+    assert_effects(
+        &format!("{BRIEF} --set fault=[{{do=crash,at=1s,peers=[0]}}]"),
+        "fault[0].",
+        &rows,
+    );
+}
+
+#[test]
+fn faults_aim_at_roles_and_are_undone_by_their_partners() {
+    let multicast = "multicast --set peers=8 --set multicast.members=4";
+    let cases = [
+        (BRIEF, "{do=crash,at=2s,random=2}", 2..=2),
+        (BRIEF, "{do=crash,at=2s,master_of=[1,1]}", 1..=1),
+        (BRIEF, "{do=crash,at=2s,holders_of=[1,1]}", 3..=7),
+        (BRIEF, "{do=pause,at=2s,role=everyone}", 8..=8),
+        (BRIEF, "{do=crash,role=receiver,on={message=Welcome}}", 1..=1),
+        (BRIEF, "{do=drop,on={message=Welcome,nth=2}}", 1..=1),
+        (BRIEF, "{do=join,at=1s,count=3}", 3..=3),
+        (BRIEF, "{do=crash,at=1s,peers=[1]},{do=restart,at=2s,peers=[1]}", 1..=1),
+        (BRIEF, "{do=pause,at=1s,peers=[1]},{do=resume,at=2s}", 8..=8),
+        (BRIEF, "{do=partition,at=1s,peers=[1]},{do=repair,at=2s}", 8..=8),
+        (BRIEF, "{do=hold,at=1s,peers=[1]},{do=release,at=2s}", 8..=8),
+        (multicast, "{do=crash,at=30s,root_of=0}", 1..=1),
+    ];
+    for (scenario, faults, peers) in cases {
+        let report = Folder::new().report(&format!("{scenario} --set fault=[{faults}]"));
+        let last = report["faults"].as_array().unwrap().last().unwrap();
+        let aimed_at = last["peers"].as_array().unwrap().len();
+        assert!(last["hit"] == true && peers.contains(&aimed_at), "{faults}: {last}");
+    }
+}
+
+#[test]
+fn a_clock_offset_is_given_to_its_peer() {
+    let scenario = "skirmish --set fault=[{do=clock,at=1s,peers=[0],offset=1ms}]";
+    assert_effects(scenario, "fault[0].", &["offset=1h"]);
+}
+
+#[test]
+fn battle_keys() {
+    let rows = [
+        "regions=[2,2]",
+        "steps=3",
+        "replicas=2",
+        "cameras=2",
+        "camera=[{peer=2}]",
+        "camera=[{peer=2}] camera[0].size=[60,60]",
+        "camera=[{peer=2}] camera[0].route=[[1,1]]",
+        "camera=[{peer=2}] camera[0].speed=9",
+        "cost.soldier=1ms",
+        "cost.neighbour=1ms",
+        "platoons=2",
+        "soldiers=3",
+    ];
+    assert_effects(BRIEF, "battle.", &rows);
+}
+
+#[test]
+fn lookup_and_multicast_keys() {
+    let rows = ["count=5", "over=5s", "start=30s"];
+    assert_effects("lookup --set peers=6 --set lookup.count=9", "lookup.", &rows);
+    let rows = ["groups=2", "members=2", "messages=2", "bytes=5", "over=5s", "start=30s"];
+    assert_effects("multicast --set peers=6 --set multicast.members=3", "multicast.", &rows);
+}

@@ -1,0 +1,9 @@
+//! The `sandtable` command, as a user runs it.
+#![cfg(feature = "cli")]
+
+mod bad_input;
+mod commands;
+mod folder;
+mod keys;
+mod manual;
+mod outputs;
