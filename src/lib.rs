@@ -3,6 +3,8 @@
 pub mod actor;
 pub mod apps;
 pub mod check;
+#[cfg(doctest)]
+mod doc_examples;
 pub mod input;
 pub mod net;
 pub mod overlay;
