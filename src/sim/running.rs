@@ -115,6 +115,7 @@ impl<M: Message> Sim<M> {
 
     #[track_caller]
     pub(super) fn prepare(&mut self) {
+        self.finish_setup();
         if !self.pace.validated {
             if let Err(error) = self.validate() {
                 panic!("the simulation cannot run: {error}");
@@ -189,7 +190,7 @@ impl<M: Message> Sim<M> {
 
     #[inline]
     pub(super) fn after_event(&mut self) {
-        if !self.kernel.news.is_empty() {
+        if self.kernel.has_news() {
             self.judge.hear_news(&mut self.kernel);
         }
         let (now, events, pace) = (self.now(), self.events(), &mut self.pace);
@@ -217,7 +218,7 @@ impl<M: Message> Sim<M> {
     }
 
     /// Turns a panic, in an actor or in a check, into a violation.
-    pub(super) fn guarded<R>(&mut self, run: impl FnOnce(&mut Self) -> R) -> Option<R> {
+    pub(crate) fn guarded<R>(&mut self, run: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let panic = match catch_unwind(AssertUnwindSafe(|| run(self))) {
             Ok(result) => return Some(result),
             Err(panic) => panic,
@@ -245,6 +246,7 @@ impl<M: Message> Sim<M> {
             network: ledger.traffic,
             peers: ledger.population,
             faults: self.kernel.fault_reports(),
+            marks: self.kernel.turn.marks.clone(),
             violations,
         }
     }

@@ -66,6 +66,7 @@ impl<P: Message> Pastry<P> {
         let rounds = self.joining.silent_rounds;
         // The chance keeps newcomers that started together from all founding rings at once.
         if rounds >= 2 * ROUNDS_TO_FOUND || rounds >= ROUNDS_TO_FOUND && ctx.rng().chance(0.1) {
+            ctx.reach("pastry: an unanswered newcomer founds a ring");
             return self.found(ctx);
         }
         (self.joining.silent_rounds, self.joining.asked) = (rounds + 1, false);
@@ -145,6 +146,16 @@ impl<P: Message> Pastry<P> {
             self.measure(ctx, node);
         }
         self.finish_joining_if_greeted(ctx);
+    }
+
+    /// A seeker that members already count as a neighbour must not wait for a welcome, since the
+    /// joins that it parks meanwhile may be the ones that its own is parked behind.
+    pub(super) fn take_as_helper_if_seeking(&mut self, ctx: &mut Ctx<P>, neighbour: Node) {
+        if !self.routes.joined && self.joining.helpers.is_empty() {
+            ctx.cancel_timer(Timer::Seek);
+            self.joining.helpers.push(neighbour.endpoint);
+            self.greet(ctx, neighbour);
+        }
     }
 
     pub(super) fn finish_joining_if_greeted(&mut self, ctx: &mut Ctx<P>) {

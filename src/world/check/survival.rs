@@ -1,13 +1,15 @@
 //! The world finishes, or the report says exactly what was lost or who waits for what.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 use super::derivable::lost_state;
 use super::holdings::Holdings;
 use super::name_peers;
 use crate::actor::{Fact, Instant, PeerId};
-use crate::check::{Check, Life, Monitor, Status};
+use crate::check::{Budget, Check, Life, Monitor, Status, View};
 use crate::world::facts::{Began, Held, Mastery, Published};
 use crate::world::{Grid, Plan, Region};
 
@@ -35,6 +37,8 @@ pub struct Survival {
     debts: Vec<u32>,
     most_owed: usize,
     books_open: bool,
+    /// How many crashes are owed, for the budget to read.
+    account: Rc<Cell<usize>>,
     /// When the world was last known to be derivable.
     last_derivable: Option<Instant>,
     /// Since when it has not been, and how many messages had been sent by then.
@@ -59,6 +63,7 @@ impl Survival {
             debts: Vec::new(),
             most_owed: 0,
             books_open: false,
+            account: Rc::default(),
             last_derivable: None,
             in_doubt: None,
         }
@@ -74,6 +79,13 @@ impl Survival {
         self.most_owed
     }
 
+    /// Makes a budget the world's: fewer than `replicas` crashes owed, and that many peers kept.
+    pub fn limit(&self, budget: &mut Budget) {
+        let (account, replicas) = (Rc::clone(&self.account), self.replicas);
+        let allowed = move |_: &View| (replicas - 1).saturating_sub(account.get()) as u32;
+        budget.keep(replicas as u32).crashes_allowed(allowed);
+    }
+
     /// Copies of step 0 that were never handed out, for want of peers, are owed from the start.
     fn open_the_books(&mut self) {
         if !std::mem::replace(&mut self.books_open, true) {
@@ -85,6 +97,7 @@ impl Survival {
     fn owed(&mut self) -> usize {
         let published = self.steps_published();
         self.debts.retain(|&step| published <= step);
+        self.account.set(self.debts.len());
         self.debts.len()
     }
 
@@ -212,6 +225,9 @@ impl Monitor for Survival {
             let published = &mut self.published[self.grid.index(region)];
             if *published < Some(step) {
                 (*published, self.last_progress) = (Some(step), check.now());
+                if !self.debts.is_empty() {
+                    self.owed();
+                }
             }
         } else if let Some(&Began { region, step }) = fact.get() {
             self.computing.insert(peer, (region, step));
