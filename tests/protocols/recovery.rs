@@ -139,3 +139,15 @@ fn a_stall_says_when_too_few_peers_are_left() {
     assert!(message.contains("region 0,0 on peer 0 waits for 3 copies of its step 6"), "{message}");
     assert!(message.ends_with("only 2 peers run, and a step needs 3 replicas"), "{message}");
 }
+
+#[test]
+fn a_stall_says_when_the_copies_exist_and_only_their_confirmation_is_missing() {
+    let mut sim = setup(1, 2, 30).build(1).unwrap();
+    let confirmation = Trigger::message(|wire: &Wire| {
+        matches!(payload(wire), Some(WorldMessage::Holding { step: 7, .. }))
+    });
+    sim.fault(Fault::drop_message(confirmation).times(u32::MAX)).deadline("1m");
+    let message = failure(&sim.run(), Outcome::Stalled, "world-finishes");
+    let wait = "peer 0 waits for word of 2 copies of its step 7, held by peers [0, 1]";
+    assert!(message.ends_with(wait), "{message}");
+}

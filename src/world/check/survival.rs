@@ -195,8 +195,10 @@ impl Survival {
                 format!("its own step {step}, held by {}", holders(region, step))
             }
             Some(step) if own > published => {
+                let are_made = self.holdings.holders(region, step).count() >= self.replicas;
                 format!(
-                    "{} copies of its step {step}, held by {}",
+                    "{}{} copies of its step {step}, held by {}",
+                    if are_made { "word of " } else { "" },
                     self.replicas,
                     holders(region, step)
                 )
