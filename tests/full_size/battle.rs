@@ -124,6 +124,5 @@ fn crashing_every_holder_of_a_region_loses_the_world() {
     let on = "on={observation=Published,with={region=[3,4],step=20}}";
     let result = run("battle", &[&format!("fault=[{{do=crash,holders_of=[3,4],{on}}}]")]);
     let message = failure(&result.report, Outcome::Lost, "world-survives");
-    assert!(message.starts_with("every copy of step "), "{message}");
-    assert!(message.contains(" of region "), "{message}");
+    assert!(message.starts_with("every copy of step 20 of region 3,4 is gone"), "{message}");
 }

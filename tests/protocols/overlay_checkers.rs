@@ -5,10 +5,10 @@ use sandtable::overlay::check::{ClosestOwns, MulticastDelivery, TreesConverge};
 use sandtable::overlay::facts::{
     Arrived, Attached, Child, Heard, Member, Multicast, MulticastId, Parent,
 };
-use sandtable::{Fault, Outcome};
+use sandtable::{Fault, Outcome, Trigger};
 
 use crate::liar::{Liars, endpoint};
-use crate::support::{failure, run};
+use crate::support::{assert_survived, failure, run};
 
 const GROUP: Key = Key(7);
 
@@ -22,6 +22,14 @@ fn only_the_closest_peer_may_take_a_message() {
     liars.claim(0, Arrived { key: GROUP }).claim(2, Arrived { key: GROUP });
     let expected = format!("peer 2 took a message for key {GROUP}, but peer 0 is closer");
     assert_eq!(liars.objection("closest-peer-owns"), expected);
+}
+
+#[test]
+fn the_closest_peer_is_not_blamed_for_crashing_as_it_takes_a_message() {
+    let mut liars = Liars::before(ClosestOwns::default()).joined_near(GROUP);
+    liars.0.fault(Fault::crash(0).on(Trigger::observation(|_: &Arrived| true)));
+    liars.claim(0, Arrived { key: GROUP }).claim(1, Arrived { key: GROUP });
+    assert_survived(&liars.0.run());
 }
 
 #[test]
