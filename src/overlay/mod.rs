@@ -19,3 +19,7 @@ pub use pastry::{Pastry, PastryConfig};
 pub use ring::Ring;
 pub use routing::{KeyRouting, Order, RingEvent, RingView};
 pub use scribe::{GroupEvent, Groups, OnScribe, Scribe, ScribeApp};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/overlay.md")]
+struct DocExamples;

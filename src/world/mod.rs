@@ -22,3 +22,7 @@ pub use lockstep::Lockstep;
 pub use message::{State, WorldMessage, WorldTimer};
 pub use plan::{MOST_REPLICAS, Plan};
 pub use rules::{Entity, Stepped, World};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/world.md")]
+struct DocExamples;

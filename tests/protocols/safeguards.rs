@@ -68,3 +68,11 @@ fn the_table_covers_every_safeguard() {
     let names = sandtable::scenario::safeguards().map(|guard| guard.name().replace('-', "_"));
     assert_eq!(Vec::from_iter(names), TESTED);
 }
+
+#[test]
+fn the_manual_lists_every_safeguard() {
+    let manual = include_str!("../../docs/guarantees.md");
+    for safeguard in sandtable::scenario::safeguards() {
+        assert!(manual.contains(&format!("| `{}` |", safeguard.name())), "{safeguard:?}");
+    }
+}
