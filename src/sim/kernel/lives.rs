@@ -56,7 +56,6 @@ impl<M: Message> Kernel<M> {
         self.launched += 1;
         if self.enrol_in_churn(peer) {
             self.bring_up(peer);
-            self.fire_triggered_faults();
         }
     }
 
@@ -110,6 +109,9 @@ impl<M: Message> Kernel<M> {
         }
         if graceful {
             self.take_turn(peer, Input::Leave);
+        }
+        if self.peers[peer.index()].is_paused() {
+            self.plan.forget_pauses_of(peer);
         }
         self.clear_load(peer, graceful);
         let id = [peer.0.into(), self.peers[peer.index()].starts.into()];

@@ -67,6 +67,15 @@ impl Plan {
             || self.may_yet(peer, |action| matches!(action, Action::Resume))
     }
 
+    /// A pause ends with the life that it froze.
+    pub fn forget_pauses_of(&mut self, peer: PeerId) {
+        for (&(fault, _), peers) in &mut self.in_force {
+            if matches!(self.faults[fault].fault.action, Action::Pause) {
+                peers.retain(|&paused| paused != peer);
+            }
+        }
+    }
+
     fn may_yet(&self, peer: PeerId, wanted: impl Fn(&Action) -> bool) -> bool {
         self.faults.iter().any(|Planned { fault, firings, .. }| {
             let aimed = fault.target.named().is_none_or(|peers| peers.contains(&peer));
@@ -136,10 +145,14 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline]
-    pub(super) fn fire_triggered_faults(&mut self) {
-        while let Some((index, peers)) = self.plan.triggered.pop_front() {
-            self.strike(index, peers);
-        }
+    pub fn has_news(&self) -> bool {
+        !self.news.is_empty() || !self.plan.triggered.is_empty()
+    }
+
+    /// Fires one of the faults that the last handler triggered, and says whether there was one.
+    pub fn fire_triggered_fault(&mut self) -> bool {
+        let next = self.plan.triggered.pop_front();
+        next.map(|(index, peers)| self.strike(index, peers)).is_some()
     }
 
     fn take_aim(&self, index: usize, link: Option<(PeerId, PeerId)>) -> Vec<PeerId> {
