@@ -136,6 +136,8 @@ impl<M: Message> Sim<M> {
         }
         let (case, kernel) = (&mut self.setup.case, &mut self.kernel);
         let peers = kernel.ledger.population.total;
+        // A smaller size may plan fewer faults than the run in which these were skipped.
+        case.skipped.retain(|&index| index < self.setup.planned);
         if case.chaos.is_none() {
             case.chaos = self.setup.forecast.take().map(|draw| draw(peers));
         }
