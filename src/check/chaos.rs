@@ -244,7 +244,12 @@ fn hundredths(share: f64) -> f64 {
 
 impl<M: Message> Sim<M> {
     /// Lets the seed draw faults, besides those that the test plans.
+    ///
+    /// # Panics
+    /// If the run has begun.
+    #[track_caller]
     pub fn chaos(&mut self, chaos: Chaos) -> &mut Self {
+        assert!(!self.setup.finished, "chaos must be set before the run begins");
         let seed = self.seed();
         self.setup.forecast = Some(Box::new(move |peers| chaos.draw(seed, peers)));
         self

@@ -85,7 +85,7 @@ pub(crate) struct Setup {
     /// How many faults the test has planned, the skipped ones too.
     pub planned: usize,
     pub forecast: Option<Forecast>,
-    finished: bool,
+    pub finished: bool,
 }
 
 impl Setup {
