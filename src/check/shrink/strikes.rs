@@ -34,12 +34,28 @@ impl<S: Subject> Shrinker<'_, S> {
                     strikes_of(case)[index].peers = kept.to_vec();
                 }
             });
-            for unit in [1_000_000_000, 100_000_000, 1_000_000] {
-                let round =
-                    |Span(time)| Span(Duration::from_nanos(nanos(time).next_multiple_of(unit)));
-                self.change(index, |strike| strike.at = round(strike.at));
-                self.change(index, |strike| strike.lasting = strike.lasting.map(round));
-            }
+            self.round_times(index);
+        }
+    }
+
+    /// A fault must end no later than it did, or it might itself make a goal miss its deadline.
+    fn round_times(&mut self, index: usize) {
+        let end = |strike: &Strike| strike.lasting.map(|lasting| strike.at.0 + lasting.0);
+        let latest_end = end(&self.best.case.strikes()[index]);
+        for unit in [1_000_000_000, 100_000_000, 1_000_000] {
+            let down = |Span(time)| Span(Duration::from_nanos(nanos(time) / unit * unit));
+            let up = |Span(time)| Span(Duration::from_nanos(nanos(time).next_multiple_of(unit)));
+            self.change(index, |strike| {
+                let rounded = strike.lasting.map(down).filter(|lasting| !lasting.0.is_zero());
+                strike.lasting = rounded.or(strike.lasting);
+            });
+            self.change(index, |strike| strike.at = down(strike.at));
+            self.change(index, |strike| {
+                let later = Strike { at: up(strike.at), ..strike.clone() };
+                if end(&later) <= latest_end {
+                    *strike = later;
+                }
+            });
         }
     }
 
