@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::saved::{Saved, raw_literal, shell_word, write_json};
 use super::subject::{SetUp, Subject, Trial, hushed};
-use super::{Failure, Summary, Sweep};
+use super::{Failure, Summary, Sweep, twice};
 use crate::actor::Message;
 use crate::input::{Document, InputError, WholeFile};
 use crate::sim::{Case, Outcome, Report, Sim};
@@ -89,8 +89,10 @@ impl Sweep {
 
 fn run_saved(subject: &impl Subject, document: &Document) -> Result<Trial, InputError> {
     let saved = Saved::read(document)?;
-    let trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
-    if let Some(mismatch) = saved.expected.and_then(|expected| expected.mismatch(&trial.report)) {
+    let mut trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
+    hushed(|| twice::run_again(subject, &saved.case, &mut trial))?;
+    let expected = saved.expected.filter(|_| trial.invariant() != twice::INVARIANT);
+    if let Some(mismatch) = expected.and_then(|expected| expected.mismatch(&trial.report)) {
         eprintln!("note: {mismatch}");
     }
     Ok(trial)
