@@ -56,10 +56,9 @@ impl Sweep {
         if let Some(path) = saved {
             match run_saved(&subject, &or_panic(Document::load(&path))) {
                 Ok(trial) if trial.report.outcome != Outcome::Pass => {
-                    panic!(
-                        "{}",
-                        test.message(&subject, &Failure::explain(&subject, trial), Ok(&path))
-                    );
+                    let failure = Failure::explain(&subject, trial);
+                    let message = test.message(&subject, &failure, Ok(&path), None);
+                    panic!("the saved case fails: {message}");
                 }
                 Ok(trial) => summary.add_run(&trial.report, None),
                 Err(error) if only_file.is_some() => panic!("{error}"),
@@ -151,7 +150,7 @@ impl Test {
         eprintln!("seed {} fails `{}`; shrinking it", trial.report.seed, trial.invariant());
         let failure = Failure::investigate(subject, trial, &|| false);
         let written = write_json(&self.file, &Saved::new(&failure.case, Some(&failure.report)));
-        self.message(subject, &failure, written.map(|()| self.file.as_path()))
+        self.message(subject, &failure, written.map(|()| self.file.as_path()), Some(failure.seed))
     }
 
     fn message(
@@ -159,6 +158,7 @@ impl Test {
         subject: &impl Subject,
         failure: &Failure,
         saved: Result<&Path, InputError>,
+        found_by: Option<u64>,
     ) -> String {
         let mut text = format!("{failure}\n\n");
         let filter = self
@@ -174,11 +174,9 @@ impl Test {
             ),
             Err(error) => writeln!(text, "It could not be saved: {error}"),
         };
-        let _ = writeln!(
-            text,
-            "Or the whole seed\n  SANDTABLE_SEED={} cargo test{filter}",
-            failure.seed
-        );
+        if let Some(seed) = found_by {
+            let _ = writeln!(text, "Or the whole seed\n  SANDTABLE_SEED={seed} cargo test{filter}");
+        }
         let trace = self.file.with_extension("trace.jsonl");
         if write_trace(subject, &failure.case, &trace).is_ok() {
             let _ = writeln!(text, "Its trace is in {}", trace.display());
