@@ -2,7 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::marker::PhantomData;
+use std::panic::PanicHookInfo;
 use std::rc::Rc;
 use std::sync::Once;
 
@@ -57,6 +59,7 @@ pub(crate) struct SetUp<M, F>(pub F, pub PhantomData<fn(M)>);
 
 impl<M: Message, F: Fn(&mut Sim<M>) + Sync> Subject for SetUp<M, F> {
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+        LATEST_SEED.set(Some(case.seed));
         let mut sim = Sim::of_case(case.clone());
         sim.tap_all(taps);
         sim.guarded(&self.0);
@@ -74,6 +77,21 @@ impl<M: Message, F: Fn(&mut Sim<M>) + Sync> Subject for SetUp<M, F> {
 
 thread_local! {
     static HUSHED: Cell<bool> = const { Cell::new(false) };
+    static LATEST_SEED: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// A panic during another's unwinding aborts the process, and only the hook can still speak.
+fn name_seed_before_abort(panic: &PanicHookInfo) {
+    let text = panic.payload().downcast_ref::<&str>();
+    if let Some(seed) = LATEST_SEED.get()
+        && text.is_some_and(|text| text.contains("in a destructor during cleanup"))
+    {
+        // `eprintln` would go to the test's captured output, which an abort loses.
+        let _ = writeln!(
+            io::stderr(),
+            "seed {seed} panicked while unwinding from a panic; rerun it with SANDTABLE_SEED={seed}"
+        );
+    }
 }
 
 /// Runs `search` without printing the panics that it meets, of which there may be thousands.
@@ -90,6 +108,7 @@ pub(crate) fn hushed<R>(search: impl FnOnce() -> R) -> R {
     HOOK.call_once(|| {
         let print = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
+            name_seed_before_abort(panic);
             if !HUSHED.get() {
                 print(panic);
             }
