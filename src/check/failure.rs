@@ -21,6 +21,8 @@ pub struct Failure {
     pub report: Report,
     /// The messages and timers that led to the failure, oldest first.
     pub chain: Vec<String>,
+    /// Where the chain leads, in words.
+    chain_end: String,
     first: Report,
     /// For each of the report's faults, its keys if chaos drew it.
     drawn: Vec<Option<String>>,
@@ -54,8 +56,13 @@ impl Failure {
         let violation = trial.report.violations.first();
         let between_handlers =
             violation.filter(|violation| Some(violation.at) != causes.last_handler());
-        let chain = causes
-            .chain(between_handlers.and_then(|violation| first_peer_named(&violation.message)));
+        let named = between_handlers.and_then(|violation| first_peer_named(&violation.message));
+        let chain = causes.chain(named);
+        let chain_end = match (between_handlers, named) {
+            (None, _) => "there".to_owned(),
+            (Some(_), Some(peer)) => format!("to the last event of {peer}"),
+            (Some(_), None) => "to the last event before the check".to_owned(),
+        };
         let (lost, last_lost) = causes.losses();
         let planned =
             std::iter::repeat_n(None, trial.planned.saturating_sub(trial.case.skipped.len()));
@@ -64,7 +71,16 @@ impl Failure {
             .collect();
         let Trial { case, report, .. } = trial;
         let losses = (lost, last_lost.map(str::to_owned).collect());
-        Self { seed: report.seed, first: report.clone(), case, report, chain, drawn, losses }
+        Self {
+            seed: report.seed,
+            first: report.clone(),
+            case,
+            report,
+            chain,
+            chain_end,
+            drawn,
+            losses,
+        }
     }
 
     /// The first invariant that failed.
@@ -81,6 +97,10 @@ fn first_peer_named(message: &str) -> Option<PeerId> {
         .map(PeerId)
 }
 
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (first, report) = (&self.first, &self.report);
@@ -90,18 +110,20 @@ impl fmt::Display for Failure {
         })?;
         let size = |report: &Report| {
             let (peers, faults) = (report.peers.total, report.faults.len());
-            format!("{peers} peers, {faults} faults, {} events", report.events)
+            [
+                counted(peers.into(), "peer"),
+                counted(faults as u64, "fault"),
+                counted(report.events, "event"),
+            ]
+            .join(", ")
         };
         if first == report {
             write!(f, "\n\nThe run has {}", size(report))?;
         } else {
-            write!(
-                f,
-                "\n\nShrunk from {} to {}, with seed {}",
-                size(first),
-                size(report),
-                report.seed
-            )?;
+            write!(f, "\n\nShrunk from {} to {}", size(first), size(report))?;
+            if report.seed != self.seed {
+                write!(f, ", with seed {}", report.seed)?;
+            }
         }
         self.case.sizes.iter().try_for_each(|(name, size)| write!(f, "\n  {name} = {size}"))?;
         for (index, fault) in report.faults.iter().enumerate() {
@@ -113,7 +135,11 @@ impl fmt::Display for Failure {
                 .try_for_each(|keys| write!(f, "\n      {keys}"))?;
         }
         if report.network.duplicated > 0 && !self.case.without.contains(&Nuisance::Duplicates) {
-            write!(f, "\n  the network duplicates {} messages", report.network.duplicated)?;
+            write!(
+                f,
+                "\n  the network duplicates {}",
+                counted(report.network.duplicated, "message")
+            )?;
         }
         let (lost, last_lost) = &self.losses;
         if *lost > 0 {
@@ -122,7 +148,7 @@ impl fmt::Display for Failure {
             last_lost.iter().try_for_each(|line| write!(f, "\n{line}"))?;
         }
         if !self.chain.is_empty() {
-            write!(f, "\n\nWhat led there, each event causing the next")?;
+            write!(f, "\n\nWhat led {}, each event causing the next", self.chain_end)?;
         }
         self.chain.iter().try_for_each(|line| write!(f, "\n{line}"))
     }

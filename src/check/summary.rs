@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::failure::counted;
 use crate::actor::{mix, scramble};
 use crate::sim::{Fingerprint, Outcome, Report};
 
@@ -128,17 +129,17 @@ impl fmt::Display for Summary {
             Vec::from_iter(outcomes.map(|(outcome, count)| format!("{count} {outcome}")));
         write!(
             f,
-            "{} runs: {}\n  fingerprint  {}",
-            self.runs,
+            "{}: {}\n  fingerprint  {}",
+            counted(self.runs, "run"),
             outcomes.join(", "),
             self.fingerprint
         )?;
         for (verb, FaultCount { planned, hit }) in &self.faults {
             write!(f, "\n  fault        {verb}: {hit} of {planned} hit")?;
         }
-        self.marks
-            .iter()
-            .try_for_each(|(mark, runs)| write!(f, "\n  mark         {mark}: {runs} runs"))?;
+        self.marks.iter().try_for_each(|(mark, runs)| {
+            write!(f, "\n  mark         {mark}: {}", counted(*runs, "run"))
+        })?;
         let mut by_invariant = BTreeMap::<_, Vec<_>>::new();
         self.failures.iter().for_each(|failure| {
             by_invariant.entry(&failure.invariant).or_default().push(failure.seed)
@@ -146,11 +147,12 @@ impl fmt::Display for Summary {
         by_invariant.into_iter().try_for_each(|(invariant, seeds)| {
             let shown =
                 Vec::from_iter(seeds.iter().take(MOST_SEEDS_SHOWN).map(u64::to_string)).join(", ");
+            let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
             let more = if seeds.len() > MOST_SEEDS_SHOWN { ", …" } else { "" };
             write!(
                 f,
-                "\n  failed       `{invariant}`: {} runs, with seeds {shown}{more}",
-                seeds.len()
+                "\n  failed       `{invariant}`: {}, with {noun} {shown}{more}",
+                counted(seeds.len() as u64, "run")
             )
         })
     }

@@ -32,8 +32,8 @@ pub(super) fn run_again(
     let (at, place) =
         difference.unwrap_or((Instant::ZERO, "they differed once, and then no more".to_owned()));
     let message = format!(
-        "two runs of one seed differ; look for a HashMap's order, a real clock, OS randomness or \
-         state that outlives a run: {place}"
+        "two runs of one seed differ: {place}\nlook for a HashMap's order, a real clock, OS \
+         randomness or state that outlives a run"
     );
     trial.report.outcome = Outcome::Violation;
     trial.report.violations = vec![Violation { invariant: INVARIANT.to_owned(), at, message }];
@@ -66,6 +66,12 @@ impl Diary {
         let [one, another] = [self, other]
             .map(|diary| diary.0.get(place).map_or("  the run has ended", |event| &event.1));
         let (at, ..) = self.0.get(place).or(other.0.get(place))?;
-        Some((*at, format!("event {} is first\n  {one}\nand then\n  {another}", place + 1)))
+        Some((
+            *at,
+            format!(
+                "they first differ at event {}\n  one run  {one}\n  another  {another}",
+                place + 1
+            ),
+        ))
     }
 }
