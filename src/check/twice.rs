@@ -68,10 +68,7 @@ impl Diary {
         let (at, ..) = self.0.get(place).or(other.0.get(place))?;
         Some((
             *at,
-            format!(
-                "they first differ at event {}\n  one run  {one}\n  another  {another}",
-                place + 1
-            ),
+            format!("they part at event {}\n  one run  {one}\n  another  {another}", place + 1),
         ))
     }
 }
