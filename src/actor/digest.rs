@@ -41,6 +41,11 @@ impl Digest {
         Self { hash: bytes, bytes }
     }
 
+    /// The digest of bytes that go on the wire as they are, with no length before them.
+    pub(super) fn of_bytes(bytes: &[u8]) -> Self {
+        Self { bytes: bytes.len() as u64, ..Self::of(bytes) }
+    }
+
     /// Gives this digest to the digesting serializer, and `value` to any other.
     pub(super) fn serialize_instead_of<S: Serializer>(
         self,
