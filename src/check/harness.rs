@@ -200,3 +200,7 @@ fn write_trace(subject: &impl Subject, case: &Case, path: &Path) -> Result<(), I
     let (_, mut trace) = hushed(|| subject.run_tapped(case, trace))?;
     trace.finish().map_err(|error| InputError::new(error.to_string()))?.finish()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing.md")]
+struct DocExamples;
