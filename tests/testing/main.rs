@@ -1,0 +1,17 @@
+//! The test harness, as its users meet it: sweeps, chaos, shrinking, messages and replays.
+
+mod bank;
+mod chaos;
+mod child;
+#[cfg(feature = "cli")]
+mod command_line;
+mod encoded;
+mod environment;
+mod explaining;
+mod guide;
+mod linearizable;
+mod marks;
+mod panics;
+mod shrinking;
+mod support;
+mod twice;
