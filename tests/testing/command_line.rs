@@ -126,7 +126,8 @@ fn ctrl_c_prints_what_was_found_so_far() {
         let mut files = fs::read_dir(folder.path().join("out")).into_iter().flatten().flatten();
         files.any(|file| file.path().extension().is_some_and(|extension| extension == "json"))
     };
-    while !has_found_one() && sweep.try_wait().unwrap().is_none() {
+    while !has_found_one() {
+        assert_eq!(sweep.try_wait().unwrap(), None, "the sweep ended by itself");
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
     let interrupt = format!("kill -INT {}", sweep.id());
