@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::saved::{Saved, raw_literal, shell_word, write_json};
 use super::subject::{SetUp, Subject, Trial, hushed};
-use super::{Failure, Summary, Sweep};
+use super::{Failure, Summary, Sweep, twice};
 use crate::actor::Message;
 use crate::input::{Document, InputError, WholeFile};
 use crate::sim::{Case, Outcome, Report, Sim};
@@ -56,10 +56,9 @@ impl Sweep {
         if let Some(path) = saved {
             match run_saved(&subject, &or_panic(Document::load(&path))) {
                 Ok(trial) if trial.report.outcome != Outcome::Pass => {
-                    panic!(
-                        "{}",
-                        test.message(&subject, &Failure::explain(&subject, trial), Ok(&path))
-                    );
+                    let failure = Failure::explain(&subject, trial);
+                    let message = test.message(&subject, &failure, Ok(&path), None);
+                    panic!("the saved case fails: {message}");
                 }
                 Ok(trial) => summary.add_run(&trial.report, None),
                 Err(error) if only_file.is_some() => panic!("{error}"),
@@ -89,8 +88,10 @@ impl Sweep {
 
 fn run_saved(subject: &impl Subject, document: &Document) -> Result<Trial, InputError> {
     let saved = Saved::read(document)?;
-    let trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
-    if let Some(mismatch) = saved.expected.and_then(|expected| expected.mismatch(&trial.report)) {
+    let mut trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
+    hushed(|| twice::run_again(subject, &saved.case, &mut trial))?;
+    let expected = saved.expected.filter(|_| trial.invariant() != twice::INVARIANT);
+    if let Some(mismatch) = expected.and_then(|expected| expected.mismatch(&trial.report)) {
         eprintln!("note: {mismatch}");
     }
     Ok(trial)
@@ -149,7 +150,7 @@ impl Test {
         eprintln!("seed {} fails `{}`; shrinking it", trial.report.seed, trial.invariant());
         let failure = Failure::investigate(subject, trial, &|| false);
         let written = write_json(&self.file, &Saved::new(&failure.case, Some(&failure.report)));
-        self.message(subject, &failure, written.map(|()| self.file.as_path()))
+        self.message(subject, &failure, written.map(|()| self.file.as_path()), Some(failure.seed))
     }
 
     fn message(
@@ -157,6 +158,7 @@ impl Test {
         subject: &impl Subject,
         failure: &Failure,
         saved: Result<&Path, InputError>,
+        found_by: Option<u64>,
     ) -> String {
         let mut text = format!("{failure}\n\n");
         let filter = self
@@ -172,11 +174,9 @@ impl Test {
             ),
             Err(error) => writeln!(text, "It could not be saved: {error}"),
         };
-        let _ = writeln!(
-            text,
-            "Or the whole seed\n  SANDTABLE_SEED={} cargo test{filter}",
-            failure.seed
-        );
+        if let Some(seed) = found_by {
+            let _ = writeln!(text, "Or the whole seed\n  SANDTABLE_SEED={seed} cargo test{filter}");
+        }
         let trace = self.file.with_extension("trace.jsonl");
         if write_trace(subject, &failure.case, &trace).is_ok() {
             let _ = writeln!(text, "Its trace is in {}", trace.display());
@@ -200,3 +200,7 @@ fn write_trace(subject: &impl Subject, case: &Case, path: &Path) -> Result<(), I
     let (_, mut trace) = hushed(|| subject.run_tapped(case, trace))?;
     trace.finish().map_err(|error| InputError::new(error.to_string()))?.finish()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing.md")]
+struct DocExamples;
