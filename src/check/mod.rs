@@ -1,8 +1,9 @@
 //! Invariants, chaos, sweeps, shrinking and replay.
 
-mod chaos;
+pub(crate) mod chaos;
 mod convergence;
 mod failure;
+mod fuzz;
 mod harness;
 mod linearizable;
 pub(crate) mod pool;
@@ -10,6 +11,8 @@ mod properties;
 pub(crate) mod saved;
 pub(crate) mod search;
 mod shrink;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 pub(crate) mod subject;
 mod summary;
 mod sweep;
@@ -19,6 +22,7 @@ pub use crate::sim::{Budget, Case, Check, FaultKind, Life, Monitor, Status, Stri
 pub use chaos::Chaos;
 pub use convergence::Convergence;
 pub use failure::Failure;
+pub use fuzz::fuzz;
 pub use harness::{check, parse_seeds, replay};
 pub use linearizable::{Call, Linearizable, Model, Return};
 pub use saved::shell_word;

@@ -1,8 +1,11 @@
 //! Turns a case into a scenario of its own, so that whatever a sweep runs can be saved as a file.
 
+use std::fmt;
+
 use serde_json::{Value, json};
 
 use super::{Outputs, Scenario};
+use crate::check::chaos::seed_from;
 use crate::check::subject::{Subject, Trial};
 use crate::input::{Document, InputError};
 use crate::sim::{Case, Nuisance, Tap};
@@ -137,10 +140,28 @@ impl Scenario {
             .scenario_of(&Case::of_seed(self.common.seed))
     }
 
+    /// The scenario with a seed and more faults, read from any bytes as [`fuzz`](crate::check::fuzz)
+    /// reads them. The faults keep within the kind's budget.
+    pub fn with_faults_from(&self, bytes: &[u8]) -> Result<Self, InputError> {
+        self.validate()?;
+        let peers = self.common.peers;
+        let chaos = Some(self.kind.chaos(peers).decode(bytes, peers));
+        Cases { scenario: self, chaos: None }
+            .scenario_of(&Case { chaos, ..Case::of_seed(seed_from(bytes)) })
+    }
+
     /// The scenario as JSON, with the text of its data files in place of their paths.
     pub fn to_json(&self) -> Value {
         let mut keys = self.document.value().clone();
         self.files.embed(&mut keys);
         keys
+    }
+}
+
+impl fmt::Debug for Scenario {
+    /// Its keys as a TOML file, or as JSON if TOML cannot hold them.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let keys = self.document.value();
+        f.write_str(&toml::to_string(keys).unwrap_or_else(|_| keys.to_string()))
     }
 }

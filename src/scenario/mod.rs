@@ -19,6 +19,8 @@ mod outputs;
 mod replay;
 mod result;
 mod stage;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod sweep;
 mod sweep_report;
 mod world_setup;

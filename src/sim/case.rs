@@ -74,8 +74,8 @@ impl Case {
     }
 }
 
-/// Draws a storm for so many peers.
-type Forecast = Box<dyn FnOnce(u32) -> Storm>;
+/// Draws a storm for so many peers, or reads it from a fuzzer's bytes.
+type Forecast = Box<dyn FnOnce(u32, Option<&[u8]>) -> Storm>;
 
 /// The case of a simulation, filled in as its set-up draws things.
 pub(crate) struct Setup {
@@ -85,6 +85,7 @@ pub(crate) struct Setup {
     /// How many faults the test has planned, the skipped ones too.
     pub planned: usize,
     pub forecast: Option<Forecast>,
+    pub fuzzed: Option<Vec<u8>>,
     finished: bool,
 }
 
@@ -95,6 +96,7 @@ impl Setup {
             least: BTreeMap::new(),
             planned: 0,
             forecast: None,
+            fuzzed: None,
             finished: false,
         }
     }
@@ -137,7 +139,8 @@ impl<M: Message> Sim<M> {
         let (case, kernel) = (&mut self.setup.case, &mut self.kernel);
         let peers = kernel.ledger.population.total;
         if case.chaos.is_none() {
-            case.chaos = self.setup.forecast.take().map(|draw| draw(peers));
+            let bytes = self.setup.fuzzed.as_deref();
+            case.chaos = self.setup.forecast.take().map(|draw| draw(peers, bytes));
         }
         if let Some(storm) = &mut case.chaos {
             kernel.wire.settings.worsen(storm.loss, storm.duplicate);

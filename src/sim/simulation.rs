@@ -9,7 +9,7 @@ use super::judge::Judge;
 use super::kernel::{Event, Factory, Kernel};
 use super::process::Native;
 use super::running::Pace;
-use super::{Budget, Churn, Fault, Monitor, Setup, Tap, View, log};
+use super::{Budget, Churn, Fault, Monitor, Setup, Strike, Tap, View, log};
 use crate::actor::{Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos};
 use crate::input::{InputError, IntoDuration};
 use crate::net::Network;
@@ -88,6 +88,11 @@ impl<M: Message> Sim<M> {
             self.kernel.plan_fault(fault);
         }
         self
+    }
+
+    /// Plans each of these faults.
+    pub fn strikes(&mut self, plan: &[Strike]) -> &mut Self {
+        plan.iter().map(Fault::from).fold(self, Self::fault)
     }
 
     /// The limits on chaos, and on faults that keep [within budget](Fault::within_budget).

@@ -143,6 +143,21 @@ impl Strike {
         self.kind
     }
 
+    /// When it fires or, if it waits for a message or an observation, when those start to count.
+    pub fn at(&self) -> Duration {
+        self.at.0
+    }
+
+    /// How long it lasts; `None` if it is never undone.
+    pub fn lasting(&self) -> Option<Duration> {
+        self.lasting.map(|time| time.0)
+    }
+
+    /// The peers that it names: none if it is aimed at everyone, a sender or a receiver.
+    pub fn peers(&self) -> impl ExactSizeIterator<Item = PeerId> {
+        self.peers.iter().copied().map(PeerId)
+    }
+
     /// Folds its peers into a run that has fewer.
     pub(crate) fn fit(&mut self, peers: u32) {
         self.peers.iter_mut().for_each(|peer| *peer %= peers.max(1));

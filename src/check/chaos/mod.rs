@@ -1,10 +1,15 @@
 //! Lets each seed draw its own faults.
 
+mod decode;
+
 use std::time::Duration;
 
 use crate::actor::{Message, Rng};
 use crate::input::{IntoDuration, SignedSpan, Span, SpanRange};
 use crate::sim::{Cue, Direction, FaultKind, Party, Sim, Storm, Strike};
+pub(crate) use decode::seed_from;
+#[cfg(feature = "proptest")]
+pub(crate) use decode::{StrikeBytes, bytes_of};
 
 /// What faults a test allows. Each seed draws which of those kinds are on, and how hard.
 ///
@@ -227,9 +232,14 @@ impl Chaos {
 
 /// As likely in each power of ten as in the next.
 fn log_uniform(rng: &mut Rng, least: Duration, most: Duration) -> Duration {
+    log_between(least, most, rng.unit())
+}
+
+/// The time that lies a share of the way from `least` to `most`, on a logarithmic scale.
+fn log_between(least: Duration, most: Duration, share: f64) -> Duration {
     let least = least.max(Duration::from_nanos(1)).min(most);
     let ratio = most.as_secs_f64() / least.as_secs_f64().max(1e-9);
-    tidy(least.mul_f64(libm::pow(ratio.max(1.0), rng.unit())).min(most))
+    tidy(least.mul_f64(libm::pow(ratio.max(1.0), share)).min(most))
 }
 
 /// Rounds down to three significant digits, for people to read.
@@ -246,7 +256,10 @@ impl<M: Message> Sim<M> {
     /// Lets the seed draw faults, besides those that the test plans.
     pub fn chaos(&mut self, chaos: Chaos) -> &mut Self {
         let seed = self.seed();
-        self.setup.forecast = Some(Box::new(move |peers| chaos.draw(seed, peers)));
+        self.setup.forecast = Some(Box::new(move |peers, bytes| match bytes {
+            Some(bytes) => chaos.decode(bytes, peers),
+            None => chaos.draw(seed, peers),
+        }));
         self
     }
 }

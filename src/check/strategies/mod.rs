@@ -1,0 +1,65 @@
+//! [proptest] strategies for networks and faults. `docs/fuzzing.md` shows them in use.
+//!
+//! Values print as the keys of a scenario, and shrink towards a clean network and few, short faults.
+
+mod network;
+
+use std::ops::RangeInclusive;
+
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+
+use super::chaos::StrikeBytes;
+use super::{Chaos, Strike};
+pub use network::{Conditions, networks};
+
+/// One fault that `chaos` allows among so many peers. `Fault::from(&strike)` makes it a fault.
+///
+/// It shrinks towards the first kind that `chaos` names, early and short, on peer 0 alone.
+///
+/// # Panics
+/// If there are no peers, or `chaos` allows no kind of fault.
+#[track_caller]
+pub fn strikes(chaos: &Chaos, peers: u32) -> impl Strategy<Value = Strike> + Clone + use<> {
+    let can_strike = chaos.decode_strike(StrikeBytes::default(), peers).is_some();
+    assert!(can_strike, "a fault needs at least one peer and one kind of fault");
+    let chaos = chaos.clone();
+    any::<StrikeBytes>()
+        .prop_map(move |bytes| chaos.decode_strike(bytes, peers).expect("it was checked above"))
+}
+
+/// From no faults up to the [most](Chaos::most_faults) that `chaos` allows, for
+/// [`Sim::strikes`](crate::Sim::strikes). They keep within the simulation's budget, and heal in time.
+pub fn plans(chaos: &Chaos, peers: u32) -> impl Strategy<Value = Vec<Strike>> + Clone + use<> {
+    peers_and_plans(chaos, peers..=peers).prop_map(|(_, plan)| plan)
+}
+
+/// A number of peers, and a plan for that many.
+///
+/// It shrinks better than `prop_flat_map` over [`plans`], which draws new faults for fewer peers.
+///
+/// # Panics
+/// If the range is empty.
+#[track_caller]
+pub fn peers_and_plans(
+    chaos: &Chaos,
+    peers: RangeInclusive<u32>,
+) -> impl Strategy<Value = (u32, Vec<Strike>)> + Clone + use<> {
+    assert!(!peers.is_empty(), "the range of peers is empty");
+    let (chaos, most_peers) = (chaos.clone(), *peers.end());
+    (plan_bytes(chaos.fault_limit()), peers).prop_map(move |(plan, peers)| {
+        // Read for the most peers and then folded, so that a fault on peer 1 stays there as peers go.
+        let plan = plan.into_iter().filter_map(|bytes| chaos.decode_strike(bytes, most_peers));
+        let mut plan = Vec::from_iter(plan.filter(|_| peers > 0));
+        plan.iter_mut().for_each(|strike| strike.fit(peers));
+        (peers, plan)
+    })
+}
+
+pub(crate) fn plan_bytes(most_faults: usize) -> impl Strategy<Value = Vec<StrikeBytes>> + Clone {
+    vec(any::<StrikeBytes>(), 0..=most_faults)
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/fuzzing.md")]
+struct DocExamples;
