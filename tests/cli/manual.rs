@@ -38,3 +38,9 @@ fn every_toml_block_is_a_whole_scenario() {
     }
     assert!(blocks > 0);
 }
+
+#[test]
+fn the_readme_shows_the_first_test_whole() {
+    let readme = include_str!("../../README.md").split("```rust\n").nth(1).unwrap();
+    assert_eq!(readme.split("```").next().unwrap(), include_str!("../first_test.rs"));
+}

@@ -6,6 +6,7 @@
 //! ```
 
 mod battle;
+mod chaos;
 mod fingerprints;
 mod measured;
 mod ring;

@@ -1,0 +1,49 @@
+//! Chaos finds every safeguard's absence, and nothing when all are on.
+
+use sandtable::scenario::{Scenario, Severity, safeguards};
+
+/// A small scenario of each kind.
+fn small(kind: &str) -> Scenario {
+    let keys: &[&str] = match kind {
+        "lookup" => &["peers=24", "lookup={count=60,over=30s}"],
+        "multicast" => &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"],
+        _ => &[],
+    };
+    Scenario::load(kind, keys).unwrap()
+}
+
+#[test]
+#[ignore = "thousands of runs"]
+fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
+    for name in safeguards().map(|safeguard| safeguard.name()) {
+        // The world asks again for what is lost and ignores repeats, so it needs neither of these.
+        let kind = match name {
+            "acknowledge-hops" => "lookup",
+            "drop-repeats" => "multicast",
+            _ => "skirmish",
+        };
+        let scenario = small(kind).with(&[&format!("disable=[{name}]")]).unwrap();
+        let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget).fail_fast().shrink(1);
+        let findings = sweep.run(|_| {}).unwrap();
+        let (failure, replay) =
+            findings.shrunk.first().unwrap_or_else(|| panic!("{name} is missed"));
+        let (peers, faults) = (failure.report.peers.total, failure.report.faults.len());
+        let (seed, invariant) = (failure.seed, failure.invariant());
+        let drops = failure.case.drops().len();
+        println!("| `{name}` | `{kind}` | {seed} | `{invariant}` | {peers} | {faults} | {drops} |");
+        assert!(peers <= 6 && faults <= 4, "{name}: {failure}");
+        let mended = replay.scenario().with(&["disable=[]"]).unwrap();
+        mended.run().unwrap().report.assert_pass();
+    }
+}
+
+#[test]
+#[ignore = "thousands of runs"]
+fn chaos_within_the_budget_finds_nothing() {
+    for kind in ["skirmish", "lookup", "multicast"] {
+        let scenario = small(kind);
+        let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget);
+        let report = sweep.run(|_| {}).unwrap().report;
+        assert!(report.passed(), "{report}");
+    }
+}
