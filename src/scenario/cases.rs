@@ -140,8 +140,8 @@ impl Scenario {
             .scenario_of(&Case::of_seed(self.common.seed))
     }
 
-    /// The scenario with a seed and more faults, read from any bytes as [`fuzz`](crate::check::fuzz)
-    /// reads them. The faults keep within the kind's budget.
+    /// The scenario with a seed and more faults, within its kind's budget, read from any bytes as
+    /// [`fuzz`](fn@crate::check::fuzz) reads them.
     pub fn with_faults_from(&self, bytes: &[u8]) -> Result<Self, InputError> {
         self.validate()?;
         let peers = self.common.peers;

@@ -23,8 +23,8 @@ fn every_kind(healed_by: Duration) -> Chaos {
 
 #[test]
 fn a_planted_bug_shrinks_to_one_short_crash_among_two_peers() {
-    let values = (peers_and_plans(&Chaos::until("10s"), 2..=9), networks(0.3));
-    let ((peers, plan), network) = minimal(values, |((peers, plan), network)| {
+    let values = (networks(0.3), peers_and_plans(&Chaos::until("10s"), 2..=9));
+    let (network, (peers, plan)) = minimal(values, |(network, (peers, plan))| {
         prop_assert_eq!(run(peers, &plan, network, Storage::Memory).outcome, Outcome::Pass);
         Ok(())
     });
