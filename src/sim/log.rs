@@ -1,7 +1,7 @@
 //! Prints `tracing` calls made inside actors, with the simulated time and the peer.
 
 use std::io::{self, Write};
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 
 use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
@@ -19,6 +19,12 @@ pub fn log_to(
     writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
     filter: &str,
 ) -> Dispatch {
+    // While it knows of one subscriber, `tracing` lets whichever thread first reaches a log call
+    // decide for all threads whether it is wanted. A second, silent one makes it ask each.
+    static SILENT: OnceLock<Dispatch> = OnceLock::new();
+    SILENT.get_or_init(|| {
+        Dispatch::new(tracing_subscriber::fmt().with_max_level(LevelFilter::OFF).finish())
+    });
     // The turn's span must pass any filter, or a line would lose its time and peer.
     let filter = EnvFilter::new(format!("{filter},sandtable::turn=error"));
     let subscriber = tracing_subscriber::fmt().without_time().with_env_filter(filter);

@@ -25,7 +25,7 @@ fn a_failure_is_shrunk_explained_and_replayable() {
     let message = |panic: Box<dyn std::any::Any + Send>| *panic.downcast::<String>().unwrap();
     let found = message(catch_unwind(|| fuzz(&bytes, setup(Storage::Memory))).unwrap_err());
     assert!(found.starts_with("`all-know` fails with seed 7"), "{found}");
-    assert!(found.contains("2 faults") && found.contains("to 4 peers, 1 faults"), "{found}");
+    assert!(found.contains("2 faults") && found.contains("to 4 peers, 1 fault,"), "{found}");
 
     let saved = found.split_once("r#\"").unwrap().1.split_once("\"#").unwrap().0;
     let again = catch_unwind(|| sandtable::replay(saved, setup(Storage::Memory))).unwrap_err();

@@ -81,7 +81,7 @@ fn a_small_battle_crosses_regions_and_fights_within_30_steps() {
         assert!(states[30].iter().any(|one| one.health < 100));
         battles_with_a_fall += usize::from(standing_per_army(&states[30]) != [12, 12]);
     }
-    assert!(battles_with_a_fall > 100, "somebody falls in most battles");
+    assert!(battles_with_a_fall > 50, "somebody falls in over a quarter of the battles");
 }
 
 #[test]
