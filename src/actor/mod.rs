@@ -34,6 +34,7 @@ pub use recorder::Recorder;
 pub use rng::Rng;
 pub(crate) use rng::scramble;
 pub use safeguard::Safeguard;
+pub(crate) use safeguard::safeguards;
 pub use time::Instant;
 pub(crate) use time::nanos;
 pub use turn::Turn;

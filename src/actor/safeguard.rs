@@ -25,3 +25,16 @@ impl Safeguard {
         self.purpose
     }
 }
+
+/// Declares a constant for each of a room's safeguards, and `ALL`, so that none can be left out.
+macro_rules! safeguards {
+    ($($constant:ident = $name:literal, $purpose:literal;)*) => {
+        $(#[doc = concat!("`", $name, "`: ", $purpose, ".")]
+        pub const $constant: $crate::actor::Safeguard =
+            $crate::actor::Safeguard::new($name, $purpose);)*
+
+        /// All of the safeguards in this module.
+        pub const ALL: &[$crate::actor::Safeguard] = &[$($constant),*];
+    };
+}
+pub(crate) use safeguards;

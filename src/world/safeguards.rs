@@ -1,16 +1,6 @@
 //! The world's safeguards. `docs/guarantees.md` says what breaks without each.
 
-use crate::actor::Safeguard;
-
-macro_rules! safeguards {
-    ($($constant:ident = $name:literal, $purpose:literal;)*) => {
-        $(#[doc = concat!("`", $name, "`: ", $purpose, ".")]
-        pub const $constant: Safeguard = Safeguard::new($name, $purpose);)*
-
-        /// All of the safeguards in this module.
-        pub const ALL: &[Safeguard] = &[$($constant),*];
-    };
-}
+use crate::actor::safeguards;
 
 safeguards! {
     WAIT_FOR_NEIGHBOURS = "wait-for-neighbours", "step i waits for the neighbours' step i-1";
