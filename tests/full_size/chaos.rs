@@ -31,10 +31,7 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         let (seed, invariant) = (failure.seed, failure.invariant());
         let drops = failure.case.drops().len();
         println!("| `{name}` | `{kind}` | {seed} | `{invariant}` | {peers} | {faults} | {drops} |");
-        // The aim is four. The first failure without heartbeats needs a rare run of losses, which
-        // the shrinker loses whenever it takes away a fault; `docs/performance.md` says so.
-        let most_faults = if name == "heartbeats" { 5 } else { 4 };
-        assert!(peers <= 6 && faults <= most_faults, "{name}: {failure}");
+        assert!(peers <= 6 && faults <= 4, "{name}: {failure}");
         let mended = replay.scenario().with(&["disable=[]"]).unwrap();
         mended.run().unwrap().report.assert_pass();
     }

@@ -5,6 +5,7 @@ mod sizes;
 mod strikes;
 
 use super::subject::{Subject, Trial};
+use crate::actor::scramble;
 use crate::sim::{Case, Nuisance};
 
 /// The shrinker's effort is counted, not timed, so that it gives the same case on any machine.
@@ -25,7 +26,9 @@ pub(super) fn shrink(subject: &impl Subject, failure: Trial, stopped: &dyn Fn() 
             break;
         }
     }
-    // Searching other seeds can use up any effort, so the last passes have their own.
+    // Searching other seeds can use up any effort, so the later passes have their own.
+    (shrinker.runs, shrinker.events) = (0, 0);
+    shrinker.try_other_storms();
     (shrinker.runs, shrinker.events) = (0, 0);
     shrinker.pick_out_drops();
     shrinker.simplify_strikes();
@@ -108,6 +111,10 @@ impl<S: Subject> Shrinker<'_, S> {
             case.skipped = planned.clone().filter(|index| !kept.contains(index)).collect()
         });
     }
+}
+
+fn other_seed(seed: u64, attempt: u64) -> u64 {
+    scramble(seed ^ attempt << 32) % 1_000_000
 }
 
 /// What must stay the same: the outcome, the first invariant, and for a panic, its words.

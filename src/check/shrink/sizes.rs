@@ -1,7 +1,6 @@
 //! Fewer peers, fewer steps.
 
-use super::Shrinker;
-use crate::actor::scramble;
+use super::{Shrinker, other_seed};
 use crate::check::subject::Subject;
 use crate::sim::Case;
 
@@ -31,7 +30,7 @@ impl<S: Subject> Shrinker<'_, S> {
             self.attempt(|case| {
                 case.sizes.insert(name.to_owned(), size);
                 if attempt > 0 {
-                    case.seed = scramble(case.seed ^ attempt << 32) % 1_000_000;
+                    case.seed = other_seed(case.seed, attempt);
                 }
                 if attempt % 2 == 1 {
                     hasten(case, f64::from(size) / f64::from(before));

@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
-use super::Shrinker;
+use super::{Shrinker, other_seed};
 use crate::actor::{Instant, nanos};
 use crate::check::subject::Subject;
 use crate::input::Span;
 use crate::sim::{Case, Party, Strike};
+
+/// So many faults are few enough to read as one story.
+const FEW_STRIKES: usize = 3;
+const OTHER_STORMS: u64 = 500;
 
 fn strikes_of(case: &mut Case) -> &mut Vec<Strike> {
     &mut case.chaos.get_or_insert_default().faults
@@ -17,6 +21,25 @@ impl<S: Subject> Shrinker<'_, S> {
         self.minimise(self.best.case.strikes().to_vec(), |case, kept| {
             *strikes_of(case) = kept.to_vec()
         });
+    }
+
+    /// Faults that cannot be removed often only keep up a lucky timing. Chaos drawn afresh, at the
+    /// sizes reached, may meet the same bug head on.
+    pub(super) fn try_other_storms(&mut self) {
+        for attempt in 1..=OTHER_STORMS {
+            let before = self.best.clone();
+            if before.case.strikes().len() <= FEW_STRIKES {
+                return;
+            }
+            let seed = other_seed(before.case.seed, attempt);
+            if self.attempt(|case| (case.seed, case.chaos, case.drops) = (seed, None, None)) {
+                self.remove_strikes();
+                self.remove_nuisances();
+                if self.best.case.strikes().len() >= before.case.strikes().len() {
+                    self.best = before;
+                }
+            }
+        }
     }
 
     pub(super) fn simplify_strikes(&mut self) {
