@@ -3,9 +3,10 @@
 use std::fmt;
 
 use super::shrink::shrink;
-use super::subject::{Subject, Trial, hushed};
+use super::subject::{Subject, Trial};
 use super::twice;
 use crate::actor::PeerId;
+use crate::sim::panics::hushed;
 use crate::sim::{Case, Nuisance, Report};
 use crate::trace::Causes;
 

@@ -1,12 +1,11 @@
 //! The one call for a fuzz target.
 
-use std::marker::PhantomData;
-
 use super::Failure;
 use super::chaos::seed_from;
 use super::saved::{Saved, raw_literal};
-use super::subject::{SetUp, Subject, hushed};
+use super::subject::{SetUp, Subject};
 use crate::actor::Message;
+use crate::sim::panics::hushed;
 use crate::sim::{Case, Outcome, Sim};
 
 /// Runs a set-up once, with a seed and faults read from any bytes, and panics if the run fails.
@@ -25,7 +24,7 @@ pub fn fuzz<M: Message>(bytes: &[u8], setup: impl Fn(&mut Sim<M>) + Sync) {
     };
     // A fuzzer's panic hook aborts, so an actor's panic must not reach it before it is explained.
     let case = Case::of_seed(seed_from(bytes));
-    let trial = match hushed(|| SetUp(fuzzed, PhantomData).run(&case, Vec::new())) {
+    let trial = match hushed(|| SetUp::new(fuzzed).run(&case, Vec::new())) {
         Ok(trial) => trial,
         Err(error) => panic!("{error}"),
     };
@@ -33,7 +32,7 @@ pub fn fuzz<M: Message>(bytes: &[u8], setup: impl Fn(&mut Sim<M>) + Sync) {
         assert!(trial.case.chaos.is_some(), "the set-up must call `Sim::chaos` to allow faults");
         return;
     }
-    let failure = hushed(|| Failure::investigate(&SetUp(setup, PhantomData), trial, &|| false));
+    let failure = hushed(|| Failure::investigate(&SetUp::new(setup), trial, &|| false));
     let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
     panic!(
         "{failure}\n\nKeep it as a test, where `setup` is what you gave to `fuzz`\n\n\

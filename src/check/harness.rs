@@ -2,16 +2,16 @@
 
 use std::env;
 use std::fmt::Write;
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 
 use super::saved::{Saved, raw_literal, shell_word, write_json};
-use super::subject::{SetUp, Subject, Trial, hushed};
+use super::subject::{SetUp, Subject, Trial};
 use super::{Failure, Summary, Sweep, twice};
 use crate::actor::Message;
 use crate::input::{Document, InputError, WholeFile};
+use crate::sim::panics::hushed;
 use crate::sim::{Case, Outcome, Report, Sim};
 use crate::trace::Trace;
 
@@ -28,7 +28,7 @@ pub fn check<M: Message>(seeds: u64, setup: impl Fn(&mut Sim<M>) + Sync) -> Summ
 /// Runs one saved case, as a failure's message gives it, and panics if it fails.
 #[track_caller]
 pub fn replay<M: Message>(saved: &str, setup: impl Fn(&mut Sim<M>) + Sync) -> Report {
-    let subject = SetUp(setup, PhantomData);
+    let subject = SetUp::new(setup);
     let trial = or_panic(
         Document::from_json("the saved case", saved).and_then(|saved| run_saved(&subject, &saved)),
     );
@@ -40,7 +40,8 @@ impl Sweep {
     /// As [`check`](fn@check), with this sweep's settings.
     #[track_caller]
     pub fn check<M: Message>(mut self, setup: impl Fn(&mut Sim<M>) + Sync) -> Summary {
-        let (subject, test) = (SetUp(setup, PhantomData), Test::calling(Location::caller()));
+        let test = Test::calling(Location::caller());
+        let subject = SetUp::new(setup).saving_in(test.file.clone());
         let only_seed = or_panic(variable("SANDTABLE_SEED", |text| text.parse::<u64>().ok()));
         let only_file =
             env::var_os("SANDTABLE_REPLAY").filter(|path| !path.is_empty()).map(PathBuf::from);

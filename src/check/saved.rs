@@ -70,8 +70,7 @@ pub(crate) fn check_format(document: &Document, format: u32, what: &str) -> Resu
 
 /// Writes a file of JSON whole, making its folder if need be.
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), InputError> {
-    let failed =
-        |error: std::io::Error| InputError::new(format!("cannot write it: {error}")).in_file(path);
+    let failed = |error| WholeFile::failure(path, &error);
     path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
     let mut file = WholeFile::create(path)?;
     serde_json::to_writer_pretty(&mut file, value).map_err(|error| failed(error.into()))?;

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use super::subject::{Subject, Trial, hushed};
+use super::subject::{Subject, Trial};
 use super::{pool, twice};
 use crate::input::InputError;
 use crate::sim::Case;
+use crate::sim::panics::hushed;
 
 /// One seed in this many is run twice, by default.
 pub(crate) const RUN_TWICE_EVERY: u64 = 16;

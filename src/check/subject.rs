@@ -1,16 +1,16 @@
 //! Anything that can be run case after case: a test's set-up, or a scenario.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::marker::PhantomData;
-use std::panic::PanicHookInfo;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Once;
 
+use super::saved::{Saved, write_json};
 use crate::actor::{Instant, Message};
 use crate::input::InputError;
-use crate::sim::{Case, Happening, Report, Sim, Tap};
+use crate::sim::{Case, Happening, Report, Sim, Tap, panics};
 
 pub(crate) trait Subject: Sync {
     /// Runs a case with some taps. An error means that the case cannot be set up.
@@ -55,14 +55,30 @@ impl Trial {
 }
 
 /// A test's closure, which fills an empty simulation.
-pub(crate) struct SetUp<M, F>(pub F, pub PhantomData<fn(M)>);
+pub(crate) struct SetUp<M, F> {
+    fill: F,
+    /// Where a case that aborts the process is saved.
+    file: Option<PathBuf>,
+    messages: PhantomData<fn(M)>,
+}
+
+impl<M, F> SetUp<M, F> {
+    pub fn new(fill: F) -> Self {
+        Self { fill, file: None, messages: PhantomData }
+    }
+
+    pub fn saving_in(self, file: PathBuf) -> Self {
+        Self { file: Some(file), ..self }
+    }
+}
 
 impl<M: Message, F: Fn(&mut Sim<M>) + Sync> Subject for SetUp<M, F> {
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
-        LATEST_SEED.set(Some(case.seed));
+        let (doomed, file) = (case.clone(), self.file.clone());
+        panics::before_abort(move || leave_last_words(&doomed, file.as_deref()));
         let mut sim = Sim::of_case(case.clone());
         sim.tap_all(taps);
-        sim.guarded(&self.0);
+        sim.guarded(&self.fill);
         sim.finish_setup();
         sim.validate()?;
         let (report, setup) = (sim.run(), &sim.setup);
@@ -75,45 +91,15 @@ impl<M: Message, F: Fn(&mut Sim<M>) + Sync> Subject for SetUp<M, F> {
     }
 }
 
-thread_local! {
-    static HUSHED: Cell<bool> = const { Cell::new(false) };
-    static LATEST_SEED: Cell<Option<u64>> = const { Cell::new(None) };
-}
-
-/// A panic during another's unwinding aborts the process, and only the hook can still speak.
-fn name_seed_before_abort(panic: &PanicHookInfo) {
-    let text = panic.payload().downcast_ref::<&str>();
-    if let Some(seed) = LATEST_SEED.get()
-        && text.is_some_and(|text| text.contains("in a destructor during cleanup"))
-    {
-        // `eprintln` would go to the test's captured output, which an abort loses.
-        let _ = writeln!(
-            io::stderr(),
-            "seed {seed} panicked while unwinding from a panic; rerun it with SANDTABLE_SEED={seed}"
-        );
-    }
-}
-
-/// Runs `search` without printing the panics that it meets, of which there may be thousands.
-pub(crate) fn hushed<R>(search: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            HUSHED.set(self.0);
-        }
-    }
-
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let print = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            name_seed_before_abort(panic);
-            if !HUSHED.get() {
-                print(panic);
-            }
-        }));
-    });
-    let _restore = Restore(HUSHED.replace(true));
-    search()
+/// The process is about to abort, so the case is saved as it stands and nothing is shrunk.
+fn leave_last_words(case: &Case, file: Option<&Path>) {
+    let saved = file.filter(|file| write_json(file, &Saved::new(case, None)).is_ok());
+    let saved =
+        saved.map(|file| format!("\nit is saved in {}", file.display())).unwrap_or_default();
+    // `eprintln` would go to the test's captured output, which an abort loses.
+    let _ = writeln!(
+        io::stderr(),
+        "seed {0} panicked while unwinding from a panic; rerun it with SANDTABLE_SEED={0}{saved}",
+        case.seed
+    );
 }

@@ -1,6 +1,5 @@
 //! Many seeds of a test's set-up.
 
-use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
 
 use super::search::{RUN_TWICE_EVERY, search};
@@ -60,7 +59,7 @@ impl Sweep {
         &self,
         setup: impl Fn(&mut Sim<M>) + Sync,
     ) -> Result<Findings, InputError> {
-        let subject = SetUp(setup, PhantomData);
+        let subject = SetUp::new(setup);
         let (summary, failed) = self.search(&subject)?;
         Ok(Findings {
             summary,

@@ -26,7 +26,12 @@ impl WholeFile {
     /// Starts a file. A bad path fails here, before any work goes into the contents.
     pub(crate) fn create(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = path.as_ref();
-        Self::open(path).map_err(|error| unwritable(path, &reason(&error)))
+        Self::open(path).map_err(|error| Self::failure(path, &error))
+    }
+
+    /// The error for a file that cannot be written.
+    pub(crate) fn failure(path: &Path, error: &io::Error) -> InputError {
+        unwritable(path, &reason(error))
     }
 
     /// Puts the file in place.
@@ -35,7 +40,7 @@ impl WholeFile {
         if let Some(failure) = failure {
             return Err(unwritable(&path, &failure));
         }
-        let failed = |error: &io::Error| unwritable(&path, &reason(error));
+        let failed = |error: &io::Error| Self::failure(&path, error);
         let file = writer.into_inner().map_err(|error| failed(error.error()))?;
         let Some((temporary, target)) = rename else { return Ok(()) };
         file.sync_data().map_err(|error| failed(&error))?;

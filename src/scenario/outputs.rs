@@ -92,9 +92,7 @@ impl Outputs {
 }
 
 fn put_in_place(path: &Path, written: io::Result<WholeFile>) -> Result<(), InputError> {
-    written
-        .map_err(|error| InputError::new(format!("cannot write it: {error}")).in_file(path))?
-        .finish()
+    written.map_err(|error| WholeFile::failure(path, &error))?.finish()
 }
 
 /// How a kind's observations become records and progress.

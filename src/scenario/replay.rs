@@ -9,8 +9,9 @@ use super::cases::Cases;
 use super::{Scenario, ScenarioReport};
 use crate::check::Failure;
 use crate::check::saved::{Expected, check_format, raw_literal, write_json};
-use crate::check::subject::{Subject, hushed};
+use crate::check::subject::Subject;
 use crate::input::{Document, InputError};
+use crate::sim::panics::hushed;
 use crate::sim::{Case, Outcome, Report};
 
 const FORMAT: u32 = 1;

@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::cases::Cases;
 use super::{Replay, Scenario, Severity, Shard, SweepReport};
 use crate::check::search::{RUN_TWICE_EVERY, search};
-use crate::check::subject::{Subject, Trial, hushed};
+use crate::check::subject::{Subject, Trial};
 use crate::check::{FailedSeed, Failure, Summary, pool};
 use crate::input::{InputError, WholeFile};
+use crate::sim::panics::hushed;
 use crate::sim::{Case, Outcome, Report};
 
 /// A sweep of a scenario, from [`Scenario::sweep`].

@@ -6,6 +6,7 @@ mod judge;
 mod kernel;
 mod log;
 mod monitor;
+pub(crate) mod panics;
 mod process;
 mod report;
 mod running;

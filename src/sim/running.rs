@@ -1,10 +1,9 @@
 //! Running a simulation, to its end or by hand.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::kernel::Handled;
-use super::{Fingerprint, Happening, Outcome, Report, Sim, View};
+use super::{Fingerprint, Happening, Outcome, Report, Sim, View, panics};
 use crate::actor::{Digest, Instant, Message, mix};
 use crate::input::IntoDuration;
 
@@ -223,8 +222,9 @@ impl<M: Message> Sim<M> {
             Ok(result) => return Some(result),
             Err(panic) => panic,
         };
-        let who = self.kernel.abandon_turn().map_or("a check".to_owned(), |peer| peer.to_string());
-        let message = format!("{who} panicked: {}", panic_text(&*panic));
+        let ours = if self.setup.finished { "a check or a script" } else { "the set-up" };
+        let who = self.kernel.abandon_turn().map_or(ours.to_owned(), |peer| peer.to_string());
+        let message = format!("{who} panicked: {}", panics::text(&*panic));
         self.judge.verdicts.fail(Outcome::Violation, "no-panic", self.now(), message);
         None
     }
@@ -250,9 +250,4 @@ impl<M: Message> Sim<M> {
             violations,
         }
     }
-}
-
-fn panic_text(panic: &dyn Any) -> &str {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
 }

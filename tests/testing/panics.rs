@@ -39,7 +39,7 @@ fn a_panic_and_another_in_drop_leave_the_seed_printed_and_saved() {
 }
 
 #[test]
-fn a_panic_during_unwinding_names_the_seed_before_the_abort() {
+fn a_panic_during_unwinding_names_and_saves_the_seed_before_the_abort() {
     let setup = |sim: &mut Sim<()>| {
         if sim.seed() == 3 {
             sim.spawn(|_| {
@@ -52,6 +52,7 @@ fn a_panic_during_unwinding_names_the_seed_before_the_abort() {
     };
     let Some(child) = Child::of(|| _ = sandtable::check(10, setup)) else { return };
     assert_has(child.fails(&[]), &["SANDTABLE_SEED=3"]);
+    assert_has(std::fs::read_to_string(child.saved("json")).unwrap(), &["\"seed\": 3"]);
 }
 
 struct Echo;
