@@ -5,6 +5,7 @@ pub mod apps;
 pub mod check;
 #[cfg(doctest)]
 mod doc_examples;
+pub mod host;
 pub mod input;
 pub mod net;
 pub mod overlay;

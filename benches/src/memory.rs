@@ -5,8 +5,12 @@ use sandtable::scenario::Scenario;
 
 use crate::harness::Suite;
 
-pub const SUITE: Suite =
-    Suite { name: "memory", sizes: &[500, 5000], engines: &[("sandtable", set_up)] };
+pub const SUITE: Suite = Suite {
+    name: "memory",
+    sizes: &[500, 5000],
+    time_cap: None,
+    engines: &[("sandtable", set_up)],
+};
 
 fn set_up(steps: u32) -> Box<dyn FnMut() -> u64> {
     let overrides = [&format!("battle.steps={steps}"), "churn.session=10m", "churn.downtime=1m"];

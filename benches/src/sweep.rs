@@ -9,6 +9,7 @@ use crate::harness::Suite;
 pub const SUITE: Suite = Suite {
     name: "sweep",
     sizes: &[400],
+    time_cap: None,
     engines: &[
         ("sandtable-2-jobs", |seeds| in_this_process(seeds, 2)),
         ("sandtable-2-processes", in_two_processes),

@@ -60,6 +60,17 @@ impl Disk {
         }
     }
 
+    /// A value that is changed in place, and is synced at all times. Each type has one.
+    #[cfg(feature = "actix")]
+    pub(crate) fn cell<V: Default + 'static>(&mut self) -> Rc<std::cell::RefCell<V>> {
+        let held = self.synced.values().find_map(|value| Rc::clone(value).downcast().ok());
+        held.unwrap_or_else(|| {
+            let cell = Rc::<std::cell::RefCell<V>>::default();
+            self.synced.insert(format!("cell {}", self.synced.len()), cell.clone());
+            cell
+        })
+    }
+
     pub(crate) fn crash(&mut self, rng: &mut Rng) {
         self.unsynced.retain(|_| rng.chance(0.5));
         self.sync();

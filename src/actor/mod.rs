@@ -28,6 +28,8 @@ pub use digest::Digest;
 pub(crate) use digest::{mix, short_type_name, type_path};
 pub use disk::Disk;
 pub use encoded::Encoded;
+#[cfg(feature = "actix")]
+pub(crate) use fact::AsText;
 pub use fact::Fact;
 pub use payload::{Padding, Shared};
 pub use recorder::Recorder;

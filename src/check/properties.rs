@@ -80,6 +80,17 @@ struct Eventually<C> {
     alarm_set: bool,
 }
 
+impl<C: FnMut(&View) -> bool> Eventually<C> {
+    /// Why the goal is not met. A goal that holds of all actors says nothing of an unread one.
+    fn shortfall(&mut self, view: &View) -> Option<String> {
+        if !(self.holds)(view) {
+            return Some(String::new());
+        }
+        let hidden = view.hidden_peer()?;
+        Some(format!(": {hidden} cannot be read, as it is still in the wait that it started with"))
+    }
+}
+
 impl<C: FnMut(&View) -> bool + 'static> Monitor for Eventually<C> {
     fn on_check(&mut self, check: &mut Check) -> Status {
         if !std::mem::replace(&mut self.alarm_set, true) {
@@ -87,17 +98,22 @@ impl<C: FnMut(&View) -> bool + 'static> Monitor for Eventually<C> {
         }
         let overdue = check.now() >= self.by;
         if !self.met && (overdue || !check.has_faults_ahead()) {
-            self.met = (self.holds)(check);
-            if overdue && !self.met {
-                check.violation(&self.name, format!("it still did not hold at {}", self.by));
+            match self.shortfall(check) {
+                None => self.met = true,
+                Some(why) if overdue => check
+                    .violation(&self.name, format!("it still did not hold at {}{why}", self.by)),
+                Some(_) => {}
             }
         }
         if self.met { Status::Done } else { Status::Waiting }
     }
 
     fn on_end(&mut self, check: &mut Check) {
-        if !self.met && !check.has_failed() && !(self.holds)(check) {
-            check.stalled(&self.name, "the run ended before it held");
+        if !self.met
+            && !check.has_failed()
+            && let Some(why) = self.shortfall(check)
+        {
+            check.stalled(&self.name, format!("the run ended before it held{why}"));
         }
     }
 }

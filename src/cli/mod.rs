@@ -1,6 +1,8 @@
 //! The command line. Reports go to standard output, and all else to standard error.
 
 mod catalogue;
+mod interrupt;
+mod live;
 mod progress;
 mod run;
 mod sweep;
@@ -35,6 +37,9 @@ enum Command {
     Merge(sweep::Merge),
     /// Run a replay file, which `sweep --save` wrote
     Replay(run::Replay),
+    /// Run a scenario for real, with a process for each peer, or run one of its peers
+    #[command(after_help = live::EXAMPLES)]
+    Live(live::Live),
     /// List the built-in scenarios and the safeguards
     List,
     /// Print a built-in scenario, as a file to edit
@@ -50,6 +55,7 @@ pub fn main() -> ExitCode {
         Command::Sweep(sweep) => sweep.execute(),
         Command::Merge(merge) => merge.execute(),
         Command::Replay(replay) => replay.execute(),
+        Command::Live(live) => live.execute(),
         Command::List => print(catalogue::list()).map(|()| true),
         Command::Show { name } => catalogue::show(&name).and_then(print).map(|()| true),
     };

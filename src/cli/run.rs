@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use sandtable::host::{Host, Live};
 use sandtable::scenario::{self, Outputs, Scenario, ScenarioReport, Severity};
 use sandtable::{InputError, Outcome};
 
@@ -23,6 +24,14 @@ pub struct Source {
     /// Set a key of the scenario, such as network.latency=20ms; repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+}
+
+/// The flags that say how a scenario is simulated.
+#[derive(Args)]
+pub struct Manner {
+    /// What runs the peers; the run is the same on each
+    #[arg(long, value_enum, default_value_t)]
+    pub host: Host,
     /// Let each seed draw its own faults, within the fault budget
     #[arg(long)]
     chaos: bool,
@@ -35,10 +44,14 @@ impl Source {
     pub fn load(&self) -> Result<Scenario, InputError> {
         let scenario =
             Scenario::load(&self.scenario, &Vec::from_iter(self.set.iter().map(String::as_str)))?;
-        scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
+        for warning in scenario.warnings().iter().filter(|_| !Live::is_peer_process()) {
+            remark(format_args!("warning: {warning}"));
+        }
         Ok(scenario)
     }
+}
 
+impl Manner {
     pub fn severity(&self) -> Option<Severity> {
         let beyond = self.beyond_budget.then_some(Severity::BeyondBudget);
         beyond.or(self.chaos.then_some(Severity::WithinBudget))
@@ -77,6 +90,8 @@ impl Results {
 pub struct Run {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    manner: Manner,
     /// The seed, in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -88,10 +103,10 @@ impl Run {
     /// Says whether the run passed.
     pub fn execute(self) -> Result<bool, InputError> {
         let mut scenario = self.seed.into_iter().fold(self.source.load()?, Scenario::with_seed);
-        if let Some(severity) = self.source.severity() {
+        if let Some(severity) = self.manner.severity() {
             scenario = scenario.with_chaos(severity)?;
         }
-        Ok(self.results.run(&scenario)?.report.outcome == Outcome::Pass)
+        Ok(self.results.run(&scenario.with_host(self.manner.host))?.report.outcome == Outcome::Pass)
     }
 }
 

@@ -5,16 +5,15 @@ use std::fmt::Write;
 use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use sandtable::InputError;
 use sandtable::check::{parse_seeds, shell_word};
 use sandtable::scenario::{ScenarioSweep, Shard, SweepFindings, SweepReport};
 
+use super::interrupt::flag_for_ctrl_c;
 use super::progress::Progress;
-use super::run::Source;
+use super::run::{Manner, Source};
 use super::{print, remark, to_json};
 
 pub const EXAMPLES: &str = "\
@@ -27,6 +26,8 @@ Examples:
 pub struct Sweep {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    manner: Manner,
     /// The seeds to run, without the end; N alone means 0..N
     #[arg(long, value_name = "A..B", default_value = "0..100", value_parser = seeds)]
     seeds: Range<u64>,
@@ -57,9 +58,12 @@ fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
 impl Sweep {
     /// Says whether every seed passed.
     pub fn execute(self) -> Result<bool, InputError> {
-        let scenario = self.source.load()?;
-        let mut sweep = scenario.sweep(self.seeds).shard(self.shard).stop_on(flag_for_ctrl_c());
-        sweep = self.source.severity().into_iter().fold(sweep, ScenarioSweep::chaos);
+        let scenario = self.source.load()?.with_host(self.manner.host);
+        let mut sweep = scenario
+            .sweep(self.seeds)
+            .shard(self.shard)
+            .stop_on(flag_for_ctrl_c("finishing the runs under way"));
+        sweep = self.manner.severity().into_iter().fold(sweep, ScenarioSweep::chaos);
         sweep = self.jobs.map(NonZero::get).into_iter().fold(sweep, ScenarioSweep::jobs);
         sweep =
             self.save.iter().fold(sweep, |sweep, folder| sweep.save(folder).shrink(self.shrink));
@@ -87,23 +91,6 @@ impl Sweep {
         ));
         Ok(report.passed())
     }
-}
-
-/// The first Ctrl-C lets the runs under way finish, and the second does not wait for them.
-fn flag_for_ctrl_c() -> Arc<AtomicBool> {
-    let flag = Arc::new(AtomicBool::new(false));
-    let raised = Arc::clone(&flag);
-    let handler = ctrlc::set_handler(move || {
-        if raised.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-        remark("\nfinishing the runs under way; press Ctrl-C again to quit at once");
-    });
-    handler
-        .err()
-        .into_iter()
-        .for_each(|error| remark(format_args!("warning: Ctrl-C will print no report: {error}")));
-    flag
 }
 
 /// Explains the first failure of each invariant.

@@ -66,7 +66,8 @@ impl Cases<'_> {
             remove(&mut keys, &["churn"]);
             files.sessions = None;
         }
-        Scenario::read(&Document::from_value("scenario", keys)?, Some(&files))
+        let scenario = Scenario::read(&Document::from_value("scenario", keys)?, Some(&files))?;
+        Ok(scenario.with_host(self.scenario.host))
     }
 
     fn set_faults(&self, case: &Case, keys: &mut Value) {

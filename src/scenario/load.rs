@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::keys::{Common, Files};
 use super::kinds::{KINDS, Kind};
 use super::stage::Stage;
+use super::venue::Venue;
 use super::{BUILT_IN, BuiltIn, Outputs, ScenarioReport};
+use crate::host::Host;
 use crate::input::{Document, InputError, suggest};
 
 /// A scenario that has been read, with the data files that it names.
@@ -18,6 +20,7 @@ pub struct Scenario {
     pub(super) common: Common,
     pub(super) files: Files,
     pub(super) kind: Arc<dyn Kind>,
+    pub(super) host: Host,
 }
 
 impl Scenario {
@@ -44,7 +47,7 @@ impl Scenario {
 
     /// The same scenario with some keys set.
     pub fn with(&self, overrides: &[&str]) -> Result<Self, InputError> {
-        Self::from_document(self.document.clone(), overrides)
+        Ok(Self::from_document(self.document.clone(), overrides)?.with_host(self.host))
     }
 
     /// The same scenario with another seed. Its files are not read again.
@@ -53,6 +56,12 @@ impl Scenario {
         self.common.seed = seed;
         self.document.insert("seed", seed.into());
         self
+    }
+
+    /// The same scenario on another host, which gives the same run.
+    #[must_use]
+    pub fn with_host(self, host: Host) -> Self {
+        Self { host, ..self }
     }
 
     pub(super) fn from_document(
@@ -87,6 +96,7 @@ impl Scenario {
             document: document.clone(),
             common,
             kind,
+            host: Host::default(),
         })
     }
 
@@ -109,8 +119,19 @@ impl Scenario {
 
     /// Runs it, and writes the given outputs.
     pub fn run_with(&self, outputs: Outputs) -> Result<ScenarioReport, InputError> {
-        let run = Stage::new(self, outputs).and_then(|stage| self.kind.run(stage));
-        let (report, metrics) = run.map_err(|error| self.document.locate(error))?;
-        Ok(ScenarioReport::new(&self.common.kind, report, metrics))
+        self.run_at(Venue::Simulation(self.host), outputs)
+    }
+
+    pub(super) fn run_at(
+        &self,
+        venue: Venue,
+        outputs: Outputs,
+    ) -> Result<ScenarioReport, InputError> {
+        let run = Stage::new(self, venue, outputs).and_then(|mut stage| {
+            let (report, mut metrics) = self.kind.run(&mut stage)?;
+            metrics.append(&mut stage.metrics);
+            Ok(ScenarioReport::new(&self.common.kind, report, metrics))
+        });
+        run.map_err(|error| self.document.locate(error))
     }
 }

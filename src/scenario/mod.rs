@@ -23,6 +23,7 @@ mod stage;
 pub mod strategies;
 mod sweep;
 mod sweep_report;
+mod venue;
 mod world_setup;
 
 pub use builtin::{BUILT_IN, BuiltIn, safeguards};

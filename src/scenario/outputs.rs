@@ -63,11 +63,7 @@ impl Outputs {
             sim.tap(Trace::new(WholeFile::create(path)?));
         }
         if let Some(path) = &self.records {
-            let lines = JsonLines::new(WholeFile::create(path)?, RECORDS_FORMAT);
-            sim.monitor(Recorder {
-                records: Records { lines, now: Instant::ZERO },
-                record: products.record,
-            });
+            sim.monitor(Recorder::new(path, &products)?);
         }
         if let Some(tell) = self.progress.take() {
             sim.monitor(Progress {
@@ -88,6 +84,21 @@ impl Outputs {
             put_in_place(path, recorder.records.lines.finish())?;
         }
         Ok(())
+    }
+
+    /// Writes the records of the observations that `run` passes to its argument.
+    #[cfg(feature = "actix")]
+    pub(super) fn recording<R>(
+        &self,
+        products: &Products,
+        run: impl FnOnce(Box<dyn FnMut(Instant, PeerId, &Fact)>) -> Result<R, InputError>,
+    ) -> Result<R, InputError> {
+        let Some(path) = &self.records else { return run(Box::new(|_, _, _| {})) };
+        let recorder = std::rc::Rc::new(std::cell::RefCell::new(Recorder::new(path, products)?));
+        let lent = recorder.clone();
+        let result = run(Box::new(move |now, peer, fact| lent.borrow_mut().take(now, peer, fact)))?;
+        let written = recorder.borrow_mut().records.lines.finish();
+        put_in_place(path, written).map(|()| result)
     }
 }
 
@@ -118,10 +129,21 @@ struct Recorder {
     record: fn(&mut Records, PeerId, &Fact),
 }
 
+impl Recorder {
+    fn new(path: &Path, products: &Products) -> Result<Self, InputError> {
+        let lines = JsonLines::new(WholeFile::create(path)?, RECORDS_FORMAT);
+        Ok(Self { records: Records { lines, now: Instant::ZERO }, record: products.record })
+    }
+
+    fn take(&mut self, now: Instant, peer: PeerId, fact: &Fact) {
+        self.records.now = now;
+        (self.record)(&mut self.records, peer, fact);
+    }
+}
+
 impl Monitor for Recorder {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        self.records.now = check.now();
-        (self.record)(&mut self.records, peer, fact);
+        self.take(check.now(), peer, fact);
     }
 }
 

@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use super::keys::{Bootstrap, Vocabulary};
 use super::outputs::Products;
-use super::{Outputs, Scenario, safeguards};
+use super::venue::Venue;
+use super::{Metrics, Outputs, Scenario, safeguards};
 use crate::actor::{Message, PeerId};
+use crate::host::Portable;
 use crate::input::InputError;
 use crate::net::Network;
 use crate::overlay::PastryConfig;
@@ -18,7 +20,12 @@ const JOIN_WINDOW: Duration = Duration::from_secs(60);
 
 pub(super) struct Stage<'a> {
     scenario: &'a Scenario,
+    venue: Venue,
     outputs: Outputs,
+    /// Figures of the venue, to go with the kind's own.
+    pub metrics: Metrics,
+    #[cfg(feature = "actix")]
+    pub peer_report: Option<crate::host::PeerReport>,
     churn: Option<Churn>,
     pub seed: u64,
     pub peers: u32,
@@ -29,7 +36,7 @@ pub(super) struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(scenario: &'a Scenario, outputs: Outputs) -> Result<Self, InputError> {
+    pub fn new(scenario: &'a Scenario, venue: Venue, outputs: Outputs) -> Result<Self, InputError> {
         let (common, files) = (&scenario.common, &scenario.files);
         let (seed, peers, overlay) = (common.seed, common.peers, &common.overlay);
         let network =
@@ -64,7 +71,24 @@ impl<'a> Stage<'a> {
         let repair_limit = overlay
             .repair_within
             .map_or(scaled_limit.saturating_add(ring.last_join(peers)), |span| span.0);
-        Ok(Self { scenario, outputs, churn, seed, peers, network, ring, repair_limit })
+        Ok(Self {
+            scenario,
+            venue,
+            outputs,
+            metrics: Metrics::new(),
+            #[cfg(feature = "actix")]
+            peer_report: None,
+            churn,
+            seed,
+            peers,
+            network,
+            ring,
+            repair_limit,
+        })
+    }
+
+    pub fn is_live(&self) -> bool {
+        !matches!(self.venue, Venue::Simulation(_))
     }
 
     pub fn has_churn(&self) -> bool {
@@ -81,6 +105,7 @@ impl<'a> Stage<'a> {
         sim: &mut Sim<M>,
         vocabulary: &Vocabulary,
         products: Products,
+        portable: impl FnOnce() -> Portable<M>,
     ) -> Result<Report, InputError> {
         let common = &self.scenario.common;
         *sim.network() = self.network.clone();
@@ -93,6 +118,10 @@ impl<'a> Stage<'a> {
         if let Some(churn) = self.churn.clone() {
             sim.churn(churn);
         }
+        let unseen =
+            |_| Some(Err("a live run cannot see who has a role; aim with `on`".to_owned()));
+        let role: &dyn Fn(_) -> _ = if self.is_live() { &unseen } else { vocabulary.role };
+        let vocabulary = &Vocabulary { role, ..*vocabulary };
         for (index, fault) in common.fault.iter().enumerate() {
             sim.fault(
                 fault.build(vocabulary).map_err(|error| error.under(&format!("fault[{index}]")))?,
@@ -102,8 +131,28 @@ impl<'a> Stage<'a> {
         if common.stops_at_once {
             sim.stop_at(Duration::ZERO);
         }
-        self.outputs.attach(sim, products)?;
-        let report = sim.run();
-        self.outputs.finish(sim).map(|()| report)
+        match self.venue.clone() {
+            Venue::Simulation(host) => {
+                let _ = portable;
+                self.outputs.attach(sim, products)?;
+                let report = sim.host(host).run();
+                self.outputs.finish(sim).map(|()| report)
+            }
+            #[cfg(feature = "actix")]
+            Venue::Processes(live) => {
+                if !crate::host::Live::is_peer_process() {
+                    self.outputs.attach(sim, products)?;
+                }
+                let result = live.run(sim.check_every("100ms"), &portable())?;
+                self.metrics.insert("refused_frames".to_owned(), result.refused.total().into());
+                self.outputs.finish(sim).map(|()| result.report)
+            }
+            #[cfg(feature = "actix")]
+            Venue::OnePeer(live, place) => {
+                let run = |hear| live.run_peer(sim, &portable(), &place, hear);
+                self.peer_report = Some(self.outputs.recording(&products, run)?);
+                Ok(sim.stop_at(Duration::ZERO).run())
+            }
+        }
     }
 }

@@ -14,6 +14,13 @@ pub(super) struct Judge {
     /// The monitors' opinions at the last round of checks.
     statuses: Vec<Status>,
     had_work: bool,
+    pub is_live: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Occasion {
+    News,
+    Verdict,
 }
 
 impl Judge {
@@ -24,10 +31,19 @@ impl Judge {
     fn each<M: Message>(
         &mut self,
         kernel: &mut Kernel<M>,
+        occasion: Occasion,
         mut call: impl FnMut(&mut dyn Monitor, &mut Check),
     ) {
-        let mut check = Check { view: kernel.view(), verdicts: &mut self.verdicts };
-        self.monitors.iter_mut().for_each(|monitor| call(&mut **monitor, &mut check));
+        let view = kernel.view();
+        for monitor in &mut self.monitors {
+            if self.is_live && monitor.needs_simulation() {
+                if occasion == Occasion::News {
+                    call(&mut **monitor, &mut Check { view, verdicts: &mut Verdicts::default() });
+                }
+            } else {
+                call(&mut **monitor, &mut Check { view, verdicts: &mut self.verdicts });
+            }
+        }
         self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
         for (mark, reached) in self.verdicts.marks.drain(..) {
             *kernel.turn.marks.entry(mark).or_default() += u64::from(reached);
@@ -45,7 +61,7 @@ impl Judge {
     fn hear_latest<M: Message>(&mut self, kernel: &mut Kernel<M>) {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
-            self.each(kernel, |monitor, check| match &item {
+            self.each(kernel, Occasion::News, |monitor, check| match &item {
                 News::Fact(peer, fact) => monitor.on_fact(check, *peer, fact),
                 News::Life(peer, change) => monitor.on_life(check, *peer, *change),
             });
@@ -56,7 +72,9 @@ impl Judge {
     /// Runs a round of checks, and says whether the run has nothing left to wait for.
     pub fn check<M: Message>(&mut self, kernel: &mut Kernel<M>) -> bool {
         let mut statuses = Vec::new();
-        self.each(kernel, |monitor, check| statuses.push(monitor.on_check(check)));
+        self.each(kernel, Occasion::Verdict, |monitor, check| {
+            statuses.push(monitor.on_check(check))
+        });
         self.statuses = statuses;
         if self.is_working() {
             self.had_work = true;
@@ -80,6 +98,6 @@ impl Judge {
     }
 
     pub fn end<M: Message>(&mut self, kernel: &mut Kernel<M>) {
-        self.each(kernel, |monitor, check| monitor.on_end(check));
+        self.each(kernel, Occasion::Verdict, |monitor, check| monitor.on_end(check));
     }
 }

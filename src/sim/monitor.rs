@@ -24,6 +24,12 @@ pub trait Monitor: Any {
     /// The run is over, whatever the outcome. A monitor that is still [`Status::Working`] should
     /// say here what it waits for, through [`Check::stalled`].
     fn on_end(&mut self, _check: &mut Check) {}
+
+    /// Whether its verdicts need what only a simulation has: a look into actors, or the exact
+    /// moments of crashes and losses. In a live run, such a monitor listens but does not judge.
+    fn needs_simulation(&self) -> bool {
+        false
+    }
 }
 
 /// What a monitor thinks of ending the run.

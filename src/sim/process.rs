@@ -2,22 +2,28 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::actor::{
-    Actor, Address, Context, Ctx, Sink, TimerEffect, TimerName, Turn, nanos, short_type_name,
+    Actor, Address, Birth, Context, Ctx, Sink, TimerEffect, TimerName, Turn, nanos, short_type_name,
 };
 
 /// One setting of a timer. It goes stale when the timer is set again or cancelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Token {
+pub(crate) struct Token {
     slot: u32,
     pub serial: u32,
 }
 
+impl Token {
+    /// Stands for whatever an [`OutsideClock`](super::OutsideClock) has woken a peer for.
+    pub const OUTSIDE: Self = Self { slot: u32::MAX, serial: 0 };
+}
+
 #[repr(u64)]
-pub(super) enum Input<M> {
+pub(crate) enum Input<M> {
     Start,
     Message(Address, M),
     Timer(Token),
@@ -26,7 +32,7 @@ pub(super) enum Input<M> {
 
 /// What a process asks of the kernel, in nanoseconds. `spent` is the compute charged before it.
 #[repr(u64)]
-pub(super) enum Effect<M> {
+pub(crate) enum Effect<M> {
     /// `to` fills a word, as reading back a half-written one stalls the processor.
     Send {
         spent: u64,
@@ -46,15 +52,35 @@ pub(super) enum Effect<M> {
 }
 
 /// A peer as the kernel sees it: it takes one input and fills a buffer of effects.
-pub(super) trait Process<M>: Any {
+pub(crate) trait Process<M>: Any {
     fn handle(&mut self, input: Input<M>, turn: &mut Turn, effects: &mut Vec<Effect<M>>);
     /// The timer's name, unless the token is stale.
     fn timer(&self, token: Token) -> Option<&dyn Debug>;
     fn name(&self) -> &'static str;
     fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any));
+
+    /// The [`Native`] inside, if there is one.
+    fn native(&mut self) -> Option<&mut dyn Any> {
+        None
+    }
+
+    /// Whether it has an actor that cannot be read just now.
+    fn is_hidden(&self) -> bool {
+        false
+    }
+
+    /// Whether it reads the clock that the kernel keeps for it, which faults can set wrong.
+    fn has_own_clock(&self) -> bool {
+        true
+    }
 }
 
-pub(super) struct Native<A: Actor> {
+pub(crate) type Factory<M> = Rc<dyn Fn(&Birth) -> Box<dyn Process<M>>>;
+
+/// Builds a peer's process in place of its factory, usually around what that would build.
+pub(crate) type Hosting<M> = Box<dyn Fn(&Birth, &Factory<M>) -> Box<dyn Process<M>>>;
+
+pub(crate) struct Native<A: Actor> {
     actor: A,
     /// Boxed on first use, so that a million peers without timers pay a pointer each.
     timers: Option<Box<Timers<A::Timer>>>,
@@ -109,6 +135,10 @@ impl<A: Actor> Process<A::Message> for Native<A> {
     fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any)) {
         show(&self.actor);
         self.actor.parts(show);
+    }
+
+    fn native(&mut self) -> Option<&mut dyn Any> {
+        Some(self)
     }
 }
 

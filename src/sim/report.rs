@@ -55,7 +55,7 @@ pub enum Outcome {
 pub struct Fingerprint(pub(crate) u64);
 
 /// Counts of messages. Those neither delivered nor dropped were on their way when the run ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Traffic {
     /// Messages that peers sent.

@@ -59,20 +59,25 @@ impl<M: Message> Sim<M> {
             return report.clone();
         }
         let (deadline, stop) = (self.pace.deadline, self.pace.stop);
+        let has_clock = self.kernel.clock.is_some();
         let halt = match self.drive(deadline.min(stop), true, |_| false) {
-            Halt::Limit if self.kernel.has_only_stale_events() => Halt::Quiet,
+            Halt::Limit if !has_clock && self.kernel.has_only_stale_events() => Halt::Quiet,
             halt => halt,
         };
         if halt == Halt::Quiet {
             self.kernel.ledger.now = self.pace.last_event;
         }
         self.guarded(|sim| {
-            if matches!(halt, Halt::Quiet | Halt::Limit) {
+            // To find silence, an outside clock is wound far past the round that saw the last event.
+            if halt == Halt::Limit || halt == Halt::Quiet && !has_clock {
                 sim.judge.check(&mut sim.kernel);
             }
             sim.judge.end(&mut sim.kernel);
         });
-        let restless = halt == Halt::Limit && deadline < stop && !self.judge.has_goal();
+        let restless = halt == Halt::Limit
+            && deadline < stop
+            && !self.judge.has_goal()
+            && self.kernel.has_more_to_do();
         if self.judge.verdicts.outcome.is_none() && (restless || self.judge.is_working()) {
             let when = if halt == Halt::Quiet { "when all fell silent" } else { "at the deadline" };
             self.stall("deadline", &format!("the run was unfinished {when}"));
@@ -218,8 +223,15 @@ impl<M: Message> Sim<M> {
 
     /// Turns a panic, in an actor or in a check, into a violation.
     pub(crate) fn guarded<R>(&mut self, run: impl FnOnce(&mut Self) -> R) -> Option<R> {
-        let panic = match catch_unwind(AssertUnwindSafe(|| run(self))) {
-            Ok(result) => return Some(result),
+        let surroundings = self.kernel.clock.as_ref().and_then(|clock| clock.surroundings());
+        let (mut run, mut result) = (Some(run), None);
+        let attempt: &mut dyn FnMut() = &mut || result = run.take().map(|run| run(self));
+        let surrounded = || match surroundings {
+            Some(surround) => surround(attempt),
+            None => attempt(),
+        };
+        let panic = match catch_unwind(AssertUnwindSafe(surrounded)) {
+            Ok(()) => return result,
             Err(panic) => panic,
         };
         let ours = if self.setup.finished { "a check or a script" } else { "the set-up" };

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::judge::Judge;
-use super::kernel::{Event, Factory, Kernel};
-use super::process::Native;
+use super::kernel::{Event, Kernel};
+use super::process::{Factory, Native};
 use super::running::Pace;
 use super::{Budget, Churn, Fault, Monitor, Setup, Strike, Tap, View, log};
 use crate::actor::{Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos};
@@ -74,11 +74,8 @@ impl<M: Message> Sim<M> {
         count: u32,
         build: impl Fn(&Birth) -> A + 'static,
     ) -> Roster {
-        let room = MOST_PEERS - self.kernel.ledger.population.total;
-        assert!(count <= room, "a simulation holds at most {MOST_PEERS} peers");
-        self.kernel.ledger.types.insert(TypeId::of::<A>());
         let factory: Factory<M> = Rc::new(move |birth| Box::new(Native::new(build(birth))));
-        self.kernel.add_group(count, factory)
+        self.spawn_processes(count, TypeId::of::<A>(), factory)
     }
 
     /// Plans a fault. Faults due at the same instant fire in the order given.

@@ -11,6 +11,7 @@ pub(super) trait Inspect {
     fn ledger(&self) -> &Ledger;
     fn part(&self, peer: PeerId, wanted: TypeId) -> Option<&dyn Any>;
     fn is_up(&self, peer: PeerId) -> bool;
+    fn is_hidden(&self, peer: PeerId) -> bool;
     fn is_paused(&self, peer: PeerId) -> bool;
     fn will_return(&self, peer: PeerId) -> bool;
     fn has_faults_ahead(&self) -> bool;
@@ -71,6 +72,11 @@ impl<'a> View<'a> {
         let known = ledger.population.most_live == 0 || ledger.types.contains(&TypeId::of::<A>());
         assert!(known || found.peek().is_some(), "no peer has ever run a {}", type_name::<A>());
         found
+    }
+
+    /// A peer that is up, but whose actor cannot be read yet.
+    pub(crate) fn hidden_peer(&self) -> Option<PeerId> {
+        self.peers().find(|&peer| self.0.is_hidden(peer))
     }
 
     /// The counts of peers so far.

@@ -138,6 +138,16 @@ impl<E> Wheel<E> {
         }
     }
 
+    /// A time that no waiting event is before. Once `pop` has refused that time, it is a later one.
+    pub fn nothing_before(&mut self) -> u64 {
+        let sorted = self.order.last().map(|&key| self.unpack(key).0);
+        let late = self.late.peek().map(|late| late.0.0);
+        sorted.into_iter().chain(late).min().unwrap_or_else(|| {
+            self.file_all();
+            self.first_occupied().map_or(u64::MAX, |index| self.first_tick_of(index) << TICK_BITS)
+        })
+    }
+
     /// The event that follows the next few, if it is in the same tick: a hint for prefetching.
     #[inline]
     pub fn upcoming(&self, ahead: usize) -> Option<&E> {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::describe;
 use crate::actor::{Instant, PeerId};
 use crate::net::DropCause;
+use crate::sim::process::Token;
 use crate::sim::{Happening, Life, Tap};
 
 /// Chains are cut back to this length whenever they reach twice it.
@@ -125,7 +126,10 @@ impl Tap for Causes {
                     .setters
                     .get(&peer)
                     .and_then(|setters| setters.iter().rfind(|(set, _)| *set == serial));
-                self.begin_turn(peer, setter.map(|(_, turn)| Rc::clone(turn)), at, happening);
+                // Who set one of actix's timers is unknown, so the peer's last handler stands in.
+                let unknown = self.last_turn.get(&peer).filter(|_| serial == Token::OUTSIDE.serial);
+                let cause = setter.map(|(_, turn)| turn).or(unknown).cloned();
+                self.begin_turn(peer, cause, at, happening);
             }
             Happening::Life { peer, change: Life::Up } => {
                 self.setters.remove(&peer);

@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Region, State};
 use crate::actor::Shared;
 
 /// The peer has become a region's master, or has resigned.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Mastery {
     /// The region.
     pub region: Region,
@@ -18,7 +18,7 @@ pub struct Mastery {
 }
 
 /// The peer now holds a state, which it computed, received, or read from its disk.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Held {
     /// The state's region.
     pub region: Region,
@@ -29,7 +29,7 @@ pub struct Held {
 }
 
 /// The peer has deleted a state.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Released {
     /// The state's region.
     pub region: Region,
@@ -38,7 +38,7 @@ pub struct Released {
 }
 
 /// The peer has begun to compute a step.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Began {
     /// The region.
     pub region: Region,
@@ -47,7 +47,8 @@ pub struct Began {
 }
 
 /// The peer has finished computing a step.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
 pub struct Computed<E> {
     /// The region.
     pub region: Region,
@@ -60,7 +61,7 @@ pub struct Computed<E> {
 }
 
 /// The peer has published a state for others to use.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Published {
     /// The state's region.
     pub region: Region,
@@ -69,14 +70,15 @@ pub struct Published {
 }
 
 /// The peer's camera has moved so that it overlaps other regions.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Looking {
     /// The view's lowest and highest corners.
     pub view: [[f64; 2]; 2],
 }
 
 /// The peer's camera shows a state.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
 pub struct Saw<E> {
     /// The state.
     pub state: State<E>,

@@ -6,12 +6,14 @@ use std::io::Write;
 use std::time::Duration;
 
 use sandtable::InputError;
+use sandtable::apps::battle::Battle;
 use sandtable::check::parse_seeds;
+use sandtable::host::Frame;
 use sandtable::input::{
     Sessions, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
 use sandtable::net::Matrix;
-use sandtable::scenario::{Replay, Scenario, Shard, SweepReport};
+use sandtable::scenario::{Replay, Scenario, Shard, SweepReport, WorldWire};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -104,6 +106,20 @@ pub fn shard(bytes: &[u8]) -> bool {
         return false;
     };
     assert_eq!(String::from(shard).parse::<Shard>().unwrap(), shard);
+    true
+}
+
+/// A live battle's frame. The prefix is mended first, or few inputs would get past it.
+pub fn frame(bytes: &[u8]) -> bool {
+    let decode = |bytes: &[u8]| Frame::<WorldWire<Battle>>::decode(bytes, 1).ok();
+    let rest = bytes.get(18..).unwrap_or_default();
+    let length = (rest.len() as u32).to_le_bytes();
+    let mended = [b"SNDT\x01\0\x01\0\0\0\0\0\0\0", &length[..], rest].concat();
+    assert!(decode(bytes).is_none() || bytes == mended);
+    let Some(frame) = decode(&mended) else { return false };
+    let written = frame.encode(1).unwrap();
+    assert!(written.len() <= mended.len());
+    assert_eq!(decode(&written).unwrap().encode(1).unwrap(), written);
     true
 }
 

@@ -72,7 +72,7 @@ macro_rules! test_each {
 }
 
 test_each!(duration, rate, toml_scenario, json_scenario, set, matrix, churn);
-test_each!(replay, sweep_report, seeds, shard);
+test_each!(replay, sweep_report, seeds, shard, frame);
 
 proptest! {
     #![proptest_config(config(500))]

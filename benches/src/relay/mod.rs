@@ -1,8 +1,16 @@
 //! Each peer starts four messages of 16 bytes, and a receiver passes each on to a random peer
 //! after 10 to 100 ms. The unit is a delivery. Starting the peers is not timed.
 
+#[cfg(feature = "relay")]
+mod on_actix;
+#[cfg(feature = "relay")]
+mod on_madsim;
 mod on_sandtable;
 mod on_simcore;
+#[cfg(feature = "relay")]
+mod on_simulacra;
+#[cfg(feature = "relay")]
+mod on_turmoil;
 mod on_wheel;
 
 use std::time::Duration;
@@ -14,8 +22,19 @@ use crate::harness::Suite;
 pub const SUITE: Suite = Suite {
     name: "relay",
     sizes: &[100, 10_000, 1_000_000],
+    time_cap: Some(Duration::from_secs(20)),
     engines: &[
         ("sandtable", on_sandtable::set_up),
+        #[cfg(feature = "relay")]
+        ("sandtable-actix-host", on_sandtable::set_up_hosted),
+        #[cfg(feature = "relay")]
+        ("sandtable-actix", on_actix::set_up),
+        #[cfg(feature = "relay")]
+        ("madsim", on_madsim::set_up),
+        #[cfg(feature = "relay")]
+        ("turmoil", on_turmoil::set_up),
+        #[cfg(feature = "relay")]
+        ("simulacra", on_simulacra::set_up),
         ("simcore", on_simcore::set_up),
         ("timing-wheel", on_wheel::set_up),
     ],

@@ -1,5 +1,7 @@
 //! The relay through Sandtable's public API, with the fingerprint on, as it always is.
 
+use sandtable::actor::Message;
+use sandtable::host::Host;
 use sandtable::{Actor, Address, Ctx, Latency, Roster, Sim};
 
 use super::{BATONS_PER_PEER, Baton, LEAST_LATENCY, MOST_LATENCY, slice_length};
@@ -30,9 +32,22 @@ impl Actor for Runner {
 }
 
 pub fn set_up(peers: u32) -> Box<dyn FnMut() -> u64> {
+    hosted_by(Host::Sim, peers)
+}
+
+#[cfg(feature = "relay")]
+pub fn set_up_hosted(peers: u32) -> Box<dyn FnMut() -> u64> {
+    hosted_by(Host::Actix, peers)
+}
+
+fn hosted_by(host: Host, peers: u32) -> Box<dyn FnMut() -> u64> {
     let mut sim = Sim::new(1);
+    sim.host(host).spawn_many(peers, |birth| Runner { peers: birth.group() });
+    in_slices(sim, peers)
+}
+
+pub fn in_slices<M: Message>(mut sim: Sim<M>, peers: u32) -> Box<dyn FnMut() -> u64> {
     sim.network().latency(Latency::uniform(LEAST_LATENCY, MOST_LATENCY));
-    sim.spawn_many(peers, |birth| Runner { peers: birth.group() });
     sim.event_budget(u64::MAX).run_for(LEAST_LATENCY);
     Box::new(move || {
         let before = sim.view().traffic().delivered;

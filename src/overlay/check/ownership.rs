@@ -62,6 +62,10 @@ impl ClosestOwns {
 }
 
 impl Monitor for ClosestOwns {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(&Arrived { key }) = fact.get() else {
             return self.members.on_fact(check, peer, fact);

@@ -65,6 +65,10 @@ fn name(node: Node) -> PeerId {
 }
 
 impl Monitor for RingConverges {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
         self.0.judge(check, |check| Self::flaw(check))
     }

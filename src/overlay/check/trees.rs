@@ -99,6 +99,10 @@ impl TreesConverge {
 }
 
 impl Monitor for TreesConverge {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Parent { group, parent }) = fact.get() {
             self.update(peer, group, |place| place.parent = parent);

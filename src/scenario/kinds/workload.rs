@@ -1,12 +1,14 @@
 //! Plays the clients of a ring: waits for it to form, then acts on its peers at intervals.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::actor::{Instant, Message, PeerId, Rng};
+use crate::actor::{Fact, Instant, Message, PeerId, Rng};
 use crate::input::Span;
-use crate::overlay::pastry::Routes;
+use crate::overlay::Key;
+use crate::overlay::facts::{Attached, Joined, Member};
 use crate::scenario::stage::Stage;
-use crate::sim::{Sim, View};
+use crate::sim::{Check, Life, Monitor, Sim};
 
 /// Time for the last joiners to fill their tables.
 const WARM_UP: Duration = Duration::from_secs(15);
@@ -18,15 +20,17 @@ pub(super) fn when_ring_is_ready<M: Message>(
     start: Option<Span>,
     begin: impl FnOnce(&mut Sim<M>) + 'static,
 ) {
-    let formed = stage.ring.last_join(stage.peers).saturating_add(WARM_UP);
+    sim.monitor(Roll::default());
+    let warm_up = if stage.is_live() { Duration::from_secs(1) } else { WARM_UP };
+    let formed = stage.ring.last_join(stage.peers).saturating_add(warm_up);
     match start {
         Some(Span(start)) => sim.at(start, begin),
-        None if stage.is_settled() => sim.at(Duration::ZERO, begin),
+        None if stage.is_settled() && !stage.is_live() => sim.at(Duration::ZERO, begin),
         // Under churn somebody is always joining.
         None if stage.has_churn() => sim.at(formed, begin),
         None => {
             let all_joined =
-                |sim: &mut Sim<M>| sim.view().actors::<Routes>().all(Routes::has_joined);
+                |sim: &mut Sim<M>| roll(sim).is_some_and(|roll| roll.joining.is_empty());
             poll(sim, formed, formed.saturating_add(stage.repair_limit), all_joined, begin);
         }
     }
@@ -73,10 +77,51 @@ pub(super) fn spread<M: Message>(
 }
 
 /// A random one of the running peers that have joined.
-pub(super) fn random_member(view: &View, rng: &mut Rng) -> Option<PeerId> {
-    let is_member =
-        |&peer: &PeerId| view.is_running(peer) && view.actor(peer).is_some_and(Routes::has_joined);
+pub(super) fn random_member<M: Message>(sim: &mut Sim<M>, rng: &mut Rng) -> Option<PeerId> {
+    let joining = std::mem::take(&mut roll(sim)?.joining);
+    let view = sim.view();
+    let is_member = |peer: &PeerId| view.is_running(*peer) && !joining.contains(peer);
     let count = view.peers().len() as u64;
     let guess = (0..32).map(|_| PeerId(rng.below(count) as u32)).find(is_member);
-    guess.or_else(|| rng.pick(&Vec::from_iter(view.peers().filter(is_member))).copied())
+    let member =
+        guess.or_else(|| rng.pick(&Vec::from_iter(view.peers().filter(is_member))).copied());
+    roll(sim)?.joining = joining;
+    member
+}
+
+/// Whether every subscriber has heard that its branch reaches the root.
+pub(super) fn all_are_attached<M: Message>(sim: &mut Sim<M>) -> bool {
+    roll(sim).is_some_and(|roll| roll.unattached.is_empty())
+}
+
+fn roll<M: Message>(sim: &mut Sim<M>) -> Option<&mut Roll> {
+    sim.monitor_mut()
+}
+
+/// Who is not ready yet, from observations alone, so that it serves live runs and any DHT.
+#[derive(Default)]
+struct Roll {
+    joining: BTreeSet<PeerId>,
+    unattached: BTreeSet<(PeerId, Key)>,
+}
+
+impl Monitor for Roll {
+    fn on_fact(&mut self, _check: &mut Check, peer: PeerId, fact: &Fact) {
+        if fact.get::<Joined>().is_some() {
+            self.joining.remove(&peer);
+        } else if let Some(&Member { group, subscribed: true }) = fact.get() {
+            self.unattached.insert((peer, group));
+        } else if let Some(&Attached { group }) = fact.get() {
+            self.unattached.remove(&(peer, group));
+        }
+    }
+
+    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
+        if change == Life::Up {
+            self.joining.insert(peer);
+        } else if change.is_departure() {
+            self.joining.remove(&peer);
+            self.unattached.retain(|&(member, _)| member != peer);
+        }
+    }
 }

@@ -83,6 +83,7 @@ impl Action {
             Self::Resume => "its peers were not paused",
             Self::Pause => "its peers were down or paused already",
             Self::Slow { .. } => "its peers charged no compute meanwhile",
+            Self::Clock { .. } => "its peers were down, or have no clocks of their own",
             Self::Spell(_) => "it touched no message",
             Self::Mend(_) => "there was nothing to undo",
             _ => "its peers were down already",

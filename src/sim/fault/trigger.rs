@@ -94,7 +94,7 @@ impl Trigger {
         (self.nth, self.delay)
     }
 
-    pub(super) fn is_on_message(&self) -> bool {
+    pub(in crate::sim) fn is_on_message(&self) -> bool {
         matches!(self.test, Test::Message { .. })
     }
 

@@ -39,6 +39,10 @@ impl<M: Message> Inspect for Kernel<M> {
         self.peers.get(peer.index()).is_some_and(|peer| peer.process.is_some())
     }
 
+    fn is_hidden(&self, peer: PeerId) -> bool {
+        self.peers[peer.index()].process.as_ref().is_some_and(|process| process.is_hidden())
+    }
+
     fn is_paused(&self, peer: PeerId) -> bool {
         self.peers.get(peer.index()).is_some_and(|peer| peer.is_paused())
     }

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::peer::{Peer, Waiting};
-use super::{Event, Factory, Kernel, Mark, News};
-use crate::actor::{Birth, Message, PeerId, Rng, Roster};
+use super::{Event, Kernel, Mark, News};
+use crate::actor::{Birth, Message, PeerId, Rng, Roster, Turn};
 use crate::net::DropCause;
-use crate::sim::process::Input;
+use crate::sim::process::{Factory, Input, Process};
 use crate::sim::{Happening, Life};
 
 /// A reason for a peer to be down. It is up when it has none, so overlapping faults add up.
@@ -19,6 +19,7 @@ pub(super) struct Absence {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cause {
     Churn,
+    Unplanned,
     Fault { fault: usize, firing: u32 },
 }
 
@@ -67,24 +68,49 @@ impl<M: Message> Kernel<M> {
         }
     }
 
-    fn bring_up(&mut self, id: PeerId) {
-        let group = self.groups.partition_point(|(roster, _)| roster.first <= id.0) - 1;
-        let (group, factory) = (self.groups[group].0, Rc::clone(&self.groups[group].1));
-        let (peer, population) = (&mut self.peers[id.index()], &mut self.ledger.population);
+    /// What a life of a peer is told, and who builds it. A peer that is yet to join is counted in.
+    fn birth(&self, peer: PeerId, life: u32, founding: bool) -> Option<(Birth, Factory<M>)> {
+        let group = self.groups.partition_point(|(roster, _)| roster.first <= peer.0);
+        let (Roster { first, len }, factory) = self.groups.get(group.checked_sub(1)?)?;
         let birth = Birth {
-            peer: id,
-            incarnation: peer.starts,
-            founding: !self.started,
+            peer,
+            incarnation: life,
+            founding,
             seed: self.seed,
-            group,
-            everyone: Roster { first: 0, len: population.total },
+            group: Roster { first: *first, len: (peer.0 - first + 1).max(*len) },
+            everyone: Roster { first: 0, len: self.ledger.population.total.max(peer.0 + 1) },
         };
+        Some((birth, Rc::clone(factory)))
+    }
+
+    pub fn detach(&self, peer: PeerId, life: u32) -> Option<(Box<dyn Process<M>>, Turn)> {
+        let founding = life == 0
+            && peer.0 < self.ledger.population.total
+            && self.churn.model.as_ref().is_none_or(|churn| churn.is_up_at_start(peer));
+        let (birth, factory) = self.birth(peer, life, founding)?;
+        let rng = Rng::keyed(self.seed, "actor", [peer.0.into(), life.into()]);
+        let mut turn = Turn::new(peer.address(), rng);
+        turn.disabled.clone_from(&self.turn.disabled);
+        Some((factory(&birth), turn))
+    }
+
+    pub fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process<M>> {
+        self.peers.get_mut(peer.index())?.process.as_deref_mut()
+    }
+
+    fn bring_up(&mut self, id: PeerId) {
+        let starts = self.peers[id.index()].starts;
+        let Some((birth, factory)) = self.birth(id, starts, !self.started) else { return };
+        let (peer, population) = (&mut self.peers[id.index()], &mut self.ledger.population);
         let life = [id.0.into(), peer.starts.into()];
         peer.rng = Rng::keyed(self.seed, "actor", life);
         peer.fate = Rng::keyed(self.seed, "fate", life).next_u64();
         peer.starts += 1;
         self.running = Some(id);
-        peer.process = Some(factory(&birth));
+        peer.process = Some(match &self.hosting {
+            Some(host) => host(&birth, &factory),
+            None => factory(&birth),
+        });
         population.live += 1;
         population.most_live = population.most_live.max(population.live);
         if self.started {
@@ -125,6 +151,9 @@ impl<M: Message> Kernel<M> {
             self.running = Some(peer);
             drop(process);
             self.running = None;
+        }
+        if self.is_live {
+            self.wipe(peer);
         }
         true
     }

@@ -3,6 +3,7 @@
 mod churning;
 mod inspect;
 mod lives;
+mod outside;
 mod peer;
 mod plan;
 mod post;
@@ -13,21 +14,18 @@ mod turns;
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::process::{Effect, Process, Token};
+use super::process::{Effect, Factory, Hosting, Token};
 use super::wheel::Wheel;
-use super::{Budget, Happening, Life, Population, Tap, Traffic};
-use crate::actor::{Address, Birth, Fact, Instant, Message, PeerId, Rng, Roster, Turn, mix};
+use super::{Budget, Happening, Life, OutsideClock, Population, Stir, Tap, Traffic};
+use crate::actor::{Address, Fact, Instant, Message, PeerId, Rng, Roster, Turn, mix};
 use crate::net::Wire;
 use churning::Churning;
 use lives::Absence;
 use peer::{Peer, Waiting};
 use plan::Plan;
-
-pub(super) type Factory<M> = Rc<dyn Fn(&Birth) -> Box<dyn Process<M>>>;
 
 pub(super) struct Letter<M> {
     id: u64,
@@ -58,6 +56,7 @@ pub(super) enum Event<M> {
         link: (PeerId, PeerId),
     },
     Churn(PeerId),
+    Outside(Box<Stir>),
     Script(u64),
     Check,
 }
@@ -125,6 +124,12 @@ pub(super) struct Kernel<M> {
     pub churn: Churning,
     pub budget: Budget,
     pub started: bool,
+    pub hosting: Option<Hosting<M>>,
+    pub clock: Option<Box<dyn OutsideClock>>,
+    /// Whether the peers are real processes.
+    pub is_live: bool,
+    /// Whether the outside clock may yet stir.
+    may_stir: bool,
     wheel: Wheel<Event<M>>,
     peers: Vec<Peer<M>>,
     groups: Vec<(Roster, Factory<M>)>,
@@ -155,6 +160,10 @@ impl<M: Message> Kernel<M> {
             churn: Churning::default(),
             budget: Budget::default(),
             started: false,
+            hosting: None,
+            clock: None,
+            is_live: false,
+            may_stir: false,
             wheel: Wheel::new(),
             peers: Vec::new(),
             groups: Vec::new(),
@@ -180,7 +189,7 @@ impl<M: Message> Kernel<M> {
     }
 
     pub fn is_quiet(&self) -> bool {
-        self.wheel.is_empty()
+        self.wheel.is_empty() && !self.may_stir
     }
 
     pub fn has_only_stale_events(&self) -> bool {
@@ -191,7 +200,12 @@ impl<M: Message> Kernel<M> {
     #[inline(always)]
     pub fn handle_next(&mut self, limit: Instant) -> Handled {
         let event = loop {
-            let Some((at, event)) = self.wheel.pop(limit.0) else { return Handled::Nothing };
+            let next = if self.clock.is_none() {
+                self.wheel.pop(limit.0)
+            } else {
+                self.pop_in_step(limit)
+            };
+            let Some((at, event)) = next else { return Handled::Nothing };
             // A stale event must not move the clock, or a cancelled timer would prolong the run.
             if !self.is_stale(&event) {
                 self.ledger.now = Instant(at);
@@ -209,6 +223,7 @@ impl<M: Message> Kernel<M> {
             Event::FaultEnds { fault, firing } => self.end_fault(fault, firing),
             Event::FaultTriggered { fault, link } => self.begin_delayed_fault(fault, link),
             Event::Churn(peer) => self.churn_peer(peer),
+            Event::Outside(stir) => self.on_stir(*stir),
             Event::Script(key) => return Handled::Script(key),
             Event::Check => return Handled::CheckWanted,
         }

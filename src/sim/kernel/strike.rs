@@ -90,7 +90,7 @@ impl<M: Message> Kernel<M> {
             Action::Clock { offset, drift } => {
                 for &peer in &*peers {
                     self.peers[peer.index()].load().clock.adjust(self.ledger.now, offset, drift);
-                    hit |= self.view().is_up(peer);
+                    hit |= self.process_mut(peer).is_some_and(|process| process.has_own_clock());
                 }
             }
             Action::Spell(effect) => {

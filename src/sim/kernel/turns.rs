@@ -1,6 +1,5 @@
 //! Gives peers their turns, and accounts for the time that they spend computing.
 
-use std::any::Any;
 use std::time::Duration;
 
 use super::peer::Waiting;
@@ -56,9 +55,9 @@ impl<M: Message> Kernel<M> {
         self.run_handler(peer, |process, turn, effects| process.handle(input, turn, effects));
     }
 
-    pub fn hosts<A: Actor>(&self, peer: PeerId) -> bool {
-        let process = self.peers[peer.index()].process.as_deref();
-        process.is_some_and(|process| (process as &dyn Any).is::<Native<A>>())
+    pub fn hosts<A: Actor>(&mut self, peer: PeerId) -> bool {
+        let native = self.process_mut(peer).and_then(Process::native);
+        native.is_some_and(|native| native.is::<Native<A>>())
     }
 
     pub fn call<A: Actor<Message = M>, R>(
@@ -68,7 +67,7 @@ impl<M: Message> Kernel<M> {
     ) -> Option<R> {
         let mut result = None;
         self.run_handler(peer, |process, turn, effects| {
-            let native = (process as &mut dyn Any).downcast_mut::<Native<A>>();
+            let native = process.native().and_then(|native| native.downcast_mut::<Native<A>>());
             result = native.map(|native| native.enter(turn, effects, handler));
         });
         result

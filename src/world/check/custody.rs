@@ -26,6 +26,10 @@ impl StepBarrier {
 }
 
 impl Monitor for StepBarrier {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.holdings.on_fact(peer, fact);
         if let (Some(&Began { region, step }), None) = (fact.get(), &self.first_breach) {

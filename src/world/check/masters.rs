@@ -77,6 +77,10 @@ impl OneMaster {
 }
 
 impl Monitor for OneMaster {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         match fact.get() {
             Some(&Mastery { region, taken }) => self.on_mastery(check, peer, region, taken),

@@ -4,10 +4,11 @@ mod keys;
 
 use serde::Serialize;
 
-use super::{Kind, LONGEST_FAULT, OPENING};
+use super::{Kind, LONGEST_FAULT, OPENING, portable_overlay};
 use crate::actor::{Fact, PeerId};
 use crate::apps::battle::{Battle, Settings, Soldier, standing_per_army};
 use crate::check::Chaos;
+use crate::host::Portable;
 use crate::input::InputError;
 use crate::overlay::check::ClosestOwns;
 use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, Vocabulary};
@@ -50,9 +51,9 @@ impl Kind for BattleKeys {
         chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
     }
 
-    fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
+    fn run(&self, stage: &mut Stage) -> Result<(Report, Metrics), InputError> {
         let mut sim = self
-            .setup(&stage)
+            .setup(stage)
             .and_then(|setup| setup.build(stage.seed))
             .map_err(|error| error.under("battle"))?;
         let [columns, rows] = self.world.regions;
@@ -74,10 +75,18 @@ impl Kind for BattleKeys {
             &mut sim,
             &vocabulary,
             Products { record, is_unit_of_work, units_of_work },
+            portable,
         )?;
         let metrics = measure(&mut sim, &report).unwrap_or_default();
         Ok((report, metrics))
     }
+}
+
+fn portable() -> Portable<WorldWire<Battle>> {
+    use crate::world::facts::*;
+    let custody = portable_overlay().fact::<Mastery>().fact::<Held>().fact::<Released>();
+    let steps = custody.fact::<Began>().fact::<Computed<Soldier>>().fact::<Published>();
+    steps.fact::<Looking>().fact::<Saw<Soldier>>()
 }
 
 fn measure(sim: &mut Sim<WorldWire<Battle>>, report: &Report) -> Option<Metrics> {

@@ -18,6 +18,7 @@ pub(super) struct Ledger {
     limit: Duration,
     planned: u64,
     is_open: bool,
+    ordered: BTreeMap<u64, PeerId>,
     underway: BTreeMap<u64, (Instant, PeerId)>,
     pub tally: Tally,
 }
@@ -36,9 +37,9 @@ pub(super) struct Tally {
 
 impl Ledger {
     pub fn new(stage: &Stage, planned: u64) -> Self {
-        let (members, is_open, underway, tally) = Default::default();
+        let (members, is_open, ordered, underway, tally) = Default::default();
         let (network, seed, limit) = (stage.network.clone(), stage.seed, stage.repair_limit);
-        Self { members, network, seed, limit, planned, is_open, underway, tally }
+        Self { members, network, seed, limit, planned, is_open, ordered, underway, tally }
     }
 
     pub fn open(&mut self) {
@@ -48,11 +49,18 @@ impl Ledger {
     pub fn skip(&mut self) {
         self.tally.skipped += 1;
     }
+
+    /// Notes that a peer has been told to begin a lookup. A live one may die before it does.
+    pub fn order(&mut self, number: u64, peer: PeerId) {
+        self.ordered.insert(number, peer);
+    }
 }
 
 impl Monitor for Ledger {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Asked { number, .. }) = fact.get() {
+            // A lookup that was written off as its peer died may have begun after all.
+            self.tally.skipped -= u64::from(self.ordered.remove(&number).is_none());
             self.tally.asked += 1;
             self.underway.insert(number, (check.now(), peer));
         } else if let Some(&Found { number, key, from, hops }) = fact.get() {
@@ -71,6 +79,11 @@ impl Monitor for Ledger {
 
     fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
         self.members.on_life(peer, change);
+        if change.is_departure() {
+            let before = self.ordered.len();
+            self.ordered.retain(|_, &mut ordered| ordered != peer);
+            self.tally.skipped += (before - self.ordered.len()) as u64;
+        }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {

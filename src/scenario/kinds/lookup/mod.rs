@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, LONGEST_FAULT, OPENING, workload};
-use crate::actor::{Fact, PeerId, Rng};
+use super::{Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
+use crate::actor::{Ctx, Fact, PeerId, Rng};
 use crate::check::Chaos;
+use crate::host::{Errand, Portable};
 use crate::input::{Document, InputError, Span};
 use crate::overlay::check::{ClosestOwns, RingConverges};
 use crate::overlay::facts::Joined;
@@ -46,20 +47,20 @@ pub(super) fn read(document: &Document, _: &Common) -> Result<Arc<dyn Kind>, Inp
 }
 
 /// The payload: a lookup's number.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Lookup(u64);
 
 type Wire = PastryMessage<Lookup>;
 
-/// A peer has begun a lookup.
-#[derive(Debug, Serialize)]
+/// A peer is to begin a lookup, or has begun it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Asked {
     number: u64,
     key: Key,
 }
 
 /// A lookup has ended at this peer.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Found {
     number: u64,
     key: Key,
@@ -90,7 +91,7 @@ impl Kind for LookupKeys {
         chaos.aimed_at("Asked", self.count).aimed_at("Joined", peers)
     }
 
-    fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
+    fn run(&self, stage: &mut Stage) -> Result<(Report, Metrics), InputError> {
         let (Self { count, over, start }, limit, ring) =
             (*self, stage.repair_limit, stage.ring.clone());
         let mut sim = Sim::new(stage.seed);
@@ -98,8 +99,8 @@ impl Kind for LookupKeys {
             OnRing::new(Pastry::with_config(birth, &ring), Seeker)
         });
         sim.monitor(ClosestOwns::within(limit)).monitor(RingConverges::within(limit));
-        sim.monitor(Ledger::new(&stage, count.into())).tap(UpkeepMeter::default());
-        workload::when_ring_is_ready(&mut sim, &stage, start, move |sim| {
+        sim.monitor(Ledger::new(stage, count.into())).tap(UpkeepMeter::default());
+        workload::when_ring_is_ready(&mut sim, stage, start, move |sim| {
             let now = sim.now();
             sim.tap_mut::<UpkeepMeter>()
                 .into_iter()
@@ -116,23 +117,43 @@ impl Kind for LookupKeys {
             &mut sim,
             &vocabulary,
             Products { record, is_unit_of_work, units_of_work },
+            portable,
         )?;
-        Ok((report, measure(&mut sim).unwrap_or_default()))
+        let mut metrics = measure(&mut sim).unwrap_or_default();
+        if stage.is_live() {
+            for of_the_model in ["stretch", "upkeep_per_peer_s", "longest_repair_s"] {
+                metrics.insert(of_the_model.to_owned(), ().into());
+            }
+        }
+        Ok((report, metrics))
     }
 }
 
 fn look_up(sim: &mut Sim<Wire>, number: u64) {
     let mut rng = Rng::keyed(sim.seed(), "lookup", [number]);
     let key = Key::random(&mut rng);
-    let Some(peer) = workload::random_member(&sim.view(), &mut rng) else {
-        return sim.monitor_mut::<Ledger>().into_iter().for_each(Ledger::skip);
-    };
-    sim.call(peer, |peer: &mut OnRing<Seeker>, ctx| {
+    match workload::random_member(sim, &mut rng) {
+        Some(peer) => {
+            sim.monitor_mut::<Ledger>().into_iter().for_each(|ledger| ledger.order(number, peer));
+            sim.errand(peer, Asked { number, key });
+        }
+        None => sim.monitor_mut::<Ledger>().into_iter().for_each(Ledger::skip),
+    }
+}
+
+impl Errand for Asked {
+    type Actor = OnRing<Seeker>;
+
+    fn run(self, peer: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>) {
         peer.with_app(ctx, |_, ring| {
-            ring.observe(Asked { number, key });
-            ring.route(key, Lookup(number));
+            ring.observe(self);
+            ring.route(self.key, Lookup(self.number));
         });
-    });
+    }
+}
+
+fn portable() -> Portable<Wire> {
+    portable_overlay().fact::<Asked>().fact::<Found>().errand::<Asked>()
 }
 
 fn measure(sim: &mut Sim<Wire>) -> Option<Metrics> {

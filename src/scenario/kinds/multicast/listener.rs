@@ -1,13 +1,12 @@
 //! The application of a `multicast` peer.
 
-use std::collections::BTreeSet;
+use serde::{Deserialize, Serialize};
 
-use serde::Serialize;
+use crate::actor::{Birth, Ctx, Padding, PeerId};
+use crate::host::Errand;
+use crate::overlay::{GroupEvent, Groups, Key, OnRing, OnScribe, ScribeApp};
 
-use crate::actor::{Birth, Padding, PeerId};
-use crate::overlay::{GroupEvent, Groups, Key, ScribeApp};
-
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Note {
     pub group: u32,
     pub message: u32,
@@ -15,7 +14,7 @@ pub(super) struct Note {
 }
 
 /// A member has been handed a message.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Got {
     pub group: u32,
     pub message: u32,
@@ -30,24 +29,36 @@ pub(super) struct Listener {
     /// A founding peer subscribes when it is told that the ring has formed; others at once.
     is_founding: bool,
     groups: Vec<Key>,
-    unattached: BTreeSet<Key>,
 }
 
 impl Listener {
     pub fn new(birth: &Birth, groups: &[u32]) -> Self {
         let groups = groups.iter().map(|&group| key_of(group)).collect();
-        Self { is_founding: birth.is_founding(), groups, unattached: BTreeSet::new() }
+        Self { is_founding: birth.is_founding(), groups }
     }
 
     pub fn subscribe(&mut self, groups: &mut Groups<Note, ()>) {
-        for group in self.groups.drain(..) {
-            self.unattached.insert(group);
-            groups.subscribe(group);
-        }
+        self.groups.drain(..).for_each(|group| groups.subscribe(group));
     }
+}
 
-    pub fn is_attached(&self) -> bool {
-        self.unattached.is_empty()
+/// What the workload has a peer do.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Chore {
+    Subscribe,
+    Publish(Note),
+}
+
+impl Errand for Chore {
+    type Actor = OnRing<OnScribe<Listener>>;
+
+    fn run(self, peer: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>) {
+        peer.with_app(ctx, |scribe, ring| {
+            scribe.with_app(ring, |listener, groups| match self {
+                Self::Subscribe => listener.subscribe(groups),
+                Self::Publish(note) => groups.publish(key_of(note.group), note),
+            });
+        });
     }
 }
 
@@ -62,11 +73,8 @@ impl ScribeApp for Listener {
     }
 
     fn on_group_event(&mut self, groups: &mut Groups<Note, ()>, event: GroupEvent<Note>) {
-        match event {
-            GroupEvent::Attached(group) => _ = self.unattached.remove(&group),
-            GroupEvent::Message { origin, payload: Note { group, message, .. }, .. } => {
-                groups.observe(Got { group, message, origin: PeerId::at(origin.address) });
-            }
+        if let GroupEvent::Message { origin, payload: Note { group, message, .. }, .. } = event {
+            groups.observe(Got { group, message, origin: PeerId::at(origin.address) });
         }
     }
 }

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, LONGEST_FAULT, OPENING, workload};
+use super::{Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
 use crate::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
 use crate::check::{Chaos, Check, Monitor, Status};
+use crate::host::Portable;
 use crate::input::{Document, InputError, Span};
 use crate::overlay::check::{ClosestOwns, MulticastDelivery, RingConverges, TreesConverge};
 use crate::overlay::facts::Multicast;
 use crate::overlay::scribe::ScribePayload;
-use crate::overlay::{Groups, OnRing, OnScribe, Pastry, RingView};
+use crate::overlay::{OnRing, OnScribe, Pastry, RingView};
 use crate::scenario::Metrics;
 use crate::scenario::keys::{
     Common, OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, Vocabulary, check_range,
@@ -24,7 +25,7 @@ use crate::scenario::outputs::{Products, Records};
 use crate::scenario::result::{metrics, ratio};
 use crate::scenario::stage::Stage;
 use crate::sim::{Report, Sim, Target};
-use listener::{Got, Listener, Note, key_of};
+use listener::{Chore, Got, Listener, Note, key_of};
 
 type Peer = OnRing<OnScribe<Listener>>;
 type Wire = <Peer as Actor>::Message;
@@ -84,43 +85,47 @@ impl MulticastKeys {
     }
 
     /// Has the members subscribe, and once they are attached, random peers publish.
-    fn begin(self, sim: &mut Sim<Wire>, members: &[PeerId], limit: Duration) {
-        members.iter().for_each(|&peer| act(sim, peer, Listener::subscribe));
-        let now = sim.now() - Instant::ZERO;
-        let attached =
-            |sim: &mut Sim<Wire>| sim.view().actors::<Listener>().all(Listener::is_attached);
+    fn begin(self, sim: &mut Sim<Wire>, members: &[PeerId], limit: Duration, lag: Duration) {
+        members.iter().for_each(|&peer| sim.errand(peer, Chore::Subscribe));
+        let now = sim.now() - Instant::ZERO + lag;
         let count = u64::from(self.groups) * u64::from(self.messages);
-        workload::poll(sim, now, now.saturating_add(limit), attached, move |sim| {
-            sim.monitor_mut::<Publishing>()
-                .into_iter()
-                .for_each(|publishing| publishing.0 = Some(count));
-            workload::spread(sim, count, self.over.0, move |sim, number| self.publish(sim, number));
-        });
+        workload::poll(
+            sim,
+            now,
+            now.saturating_add(limit),
+            workload::all_are_attached,
+            move |sim| {
+                sim.monitor_mut::<Publishing>()
+                    .into_iter()
+                    .for_each(|publishing| publishing.0 = Some(count));
+                let publish = move |sim: &mut _, number| self.publish(sim, number, lag);
+                workload::spread(sim, count, self.over.0, publish);
+            },
+        );
     }
 
-    fn publish(self, sim: &mut Sim<Wire>, number: u64) {
+    fn publish(self, sim: &mut Sim<Wire>, number: u64, lag: Duration) {
         let (group, message) =
             ((number % u64::from(self.groups)) as u32, (number / u64::from(self.groups)) as u32);
         let note = Note { group, message, padding: Padding(self.bytes.into()) };
-        if let Some(peer) =
-            workload::random_member(&sim.view(), &mut Rng::keyed(sim.seed(), "publisher", [number]))
-        {
-            act(sim, peer, |_, groups| groups.publish(key_of(group), note));
+        let rng = &mut Rng::keyed(sim.seed(), "publisher", [number]);
+        if let Some(peer) = workload::random_member(sim, rng) {
+            sim.errand(peer, Chore::Publish(note));
         }
-        sim.monitor_mut::<Publishing>()
-            .into_iter()
-            .for_each(|left| left.0 = left.0.map(|left| left - 1));
+        let count_off = |sim: &mut Sim<Wire>| {
+            let publishing = sim.monitor_mut::<Publishing>();
+            publishing.into_iter().for_each(|left| left.0 = left.0.map(|left| left - 1));
+        };
+        if lag.is_zero() {
+            count_off(sim)
+        } else {
+            sim.at(sim.now() - Instant::ZERO + lag, count_off)
+        }
     }
 }
 
-fn act(
-    sim: &mut Sim<Wire>,
-    peer: PeerId,
-    handler: impl FnOnce(&mut Listener, &mut Groups<Note, ()>),
-) {
-    sim.call(peer, |peer: &mut Peer, ctx| {
-        peer.with_app(ctx, |scribe, ring| scribe.with_app(ring, handler))
-    });
+fn portable() -> Portable<Wire> {
+    portable_overlay().fact::<Got>().errand::<Chore>()
 }
 
 /// How many messages are still to be published, once publishing has begun.
@@ -153,9 +158,11 @@ impl Kind for MulticastKeys {
         chaos.aimed_at("Multicast", self.groups * self.messages).aimed_at("Parent", memberships)
     }
 
-    fn run(&self, mut stage: Stage) -> Result<(Report, Metrics), InputError> {
+    fn run(&self, stage: &mut Stage) -> Result<(Report, Metrics), InputError> {
         let (keys, limit, ring) = (*self, stage.repair_limit, stage.ring.clone());
-        let memberships = self.draw_memberships(&stage);
+        // A live peer runs an errand a moment after it is given.
+        let lag = Duration::from_secs(stage.is_live().into());
+        let memberships = self.draw_memberships(stage);
         let members = Vec::from_iter(memberships.keys().copied());
         let mut sim = Sim::new(stage.seed);
         sim.spawn_many(stage.peers, move |birth| {
@@ -167,8 +174,8 @@ impl Kind for MulticastKeys {
             .monitor(Publishing(None))
             .monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
-        workload::when_ring_is_ready(&mut sim, &stage, self.start, move |sim| {
-            keys.begin(sim, &members, limit)
+        workload::when_ring_is_ready(&mut sim, stage, self.start, move |sim| {
+            keys.begin(sim, &members, limit, lag)
         });
 
         let role = |role| match role {
@@ -196,6 +203,7 @@ impl Kind for MulticastKeys {
             &mut sim,
             &vocabulary,
             Products { record, is_unit_of_work, units_of_work },
+            portable,
         )?;
         let tally = sim
             .monitor_mut::<MulticastDelivery>()

@@ -1,0 +1,200 @@
+//! Keeps a process for each peer, and feeds the kernel their observations in causal order.
+
+use std::cell::RefCell;
+use std::io;
+use std::process::Command;
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
+use std::time::{self, Duration, SystemTime};
+
+use crossbeam_channel::RecvTimeoutError;
+use serde::Serialize;
+
+use super::child::Posting;
+use super::pipe::{News, Notice, Order};
+use super::process::Process;
+use super::{Live, PeerReport};
+use crate::actor::{Fact, Instant, PeerId, nanos};
+use crate::host::frame::Life;
+use crate::host::portable::FactReaders;
+use crate::sim::{OutsideClock, Stir};
+
+pub(super) const MOST_PROCESSES: usize = 256;
+/// A peer speaks fifty times a second, so one that is silent for this long is stuck.
+const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(20);
+
+pub(super) struct Cluster {
+    live: Live,
+    facts: FactReaders,
+    epoch: (SystemTime, time::Instant),
+    processes: Vec<Process>,
+    finished: Vec<PeerReport>,
+    troubles: Vec<Stir>,
+}
+
+/// Something that ends a live run, and that no peer observed.
+#[derive(Debug, Serialize)]
+pub(super) enum Trouble {
+    Interrupted,
+    Failed(String),
+}
+
+fn trouble(peer: PeerId, trouble: Trouble) -> Stir {
+    Stir::Observed(peer, Fact::new(trouble))
+}
+
+impl Cluster {
+    pub fn new(live: &Live, facts: &FactReaders) -> Self {
+        let epoch = (SystemTime::now(), time::Instant::now());
+        let (processes, finished, troubles) = Default::default();
+        Self { live: live.clone(), facts: facts.clone(), epoch, processes, finished, troubles }
+    }
+
+    /// Ends every process, and gives the last figures of all that have run.
+    pub fn disband(&mut self) -> Vec<PeerReport> {
+        let running = self.processes.drain(..).filter_map(|mut process| process.figures.take());
+        running.chain(self.finished.drain(..)).collect()
+    }
+
+    pub fn start(&mut self, life: Life) {
+        match self.spawn(life) {
+            Ok(process) => self.processes.push(process),
+            Err(error) => self
+                .troubles
+                .push(trouble(life.peer, Trouble::Failed(format!("could not start: {error}")))),
+        }
+    }
+
+    fn spawn(&self, life: Life) -> io::Result<Process> {
+        if self.processes.len() >= 2 * MOST_PROCESSES {
+            return Err(io::Error::other("too many processes are running"));
+        }
+        let command = match &self.live.command {
+            Some(command) => command(),
+            None => {
+                let mut command = Command::new(std::env::current_exe()?);
+                command.args(std::env::args_os().skip(1));
+                command
+            }
+        };
+        Process::start(
+            command,
+            Posting { life, epoch: self.epoch.0 },
+            nanos(self.epoch.1.elapsed()),
+        )
+    }
+
+    fn process(&mut self, life: Life) -> Option<&mut Process> {
+        self.processes.iter_mut().find(|process| process.life == life)
+    }
+
+    pub fn order(&mut self, life: Life, order: &Order) {
+        self.process(life).into_iter().for_each(|process| process.order(order));
+    }
+
+    /// Kills a process, unless it is leaving by itself. What it observed until then is still heard.
+    pub fn dismiss(&mut self, life: Life, is_leaving: bool) {
+        if let Some(process) = self.process(life) {
+            process.is_dismissed = true;
+            if !is_leaving {
+                process.kill();
+            }
+        }
+    }
+
+    /// Tells a process that has begun to listen of all others, and them of it.
+    fn introduce(&mut self, newcomer: Life, figures: &PeerReport) {
+        self.live.on_start.iter().for_each(|tell| tell(figures));
+        let all = self
+            .processes
+            .iter()
+            .filter_map(|process| Some((process.life, process.figures.as_ref()?.address)));
+        let all = Order::Addresses(all.collect());
+        let one = Order::Addresses(vec![(newcomer, figures.address)]);
+        for process in &mut self.processes {
+            process.order(if process.life == newcomer { &all } else { &one });
+        }
+    }
+
+    /// Reads a notice from a process that has none waiting, or finds that it has ended.
+    fn listen(&mut self, index: usize, stirs: &mut Vec<Stir>) {
+        let process = &mut self.processes[index];
+        let silence = self.epoch.1.elapsed().saturating_sub(Duration::from_nanos(process.stamp));
+        let ending = match process.notices.recv_timeout(POLL) {
+            Ok(Notice { stamp, news }) => {
+                process.stamp = process.stamp.max(stamp);
+                match news {
+                    News::Figures(figures) if process.figures.is_none() => {
+                        let life = process.life;
+                        self.introduce(life, &figures);
+                        self.processes[index].figures = Some(*figures);
+                    }
+                    News::Figures(figures) => process.figures = Some(*figures),
+                    news => process.next = Some(news),
+                }
+                return;
+            }
+            Err(RecvTimeoutError::Timeout) if silence < LONGEST_SILENCE => return,
+            Err(RecvTimeoutError::Timeout) => Some("stopped answering"),
+            Err(RecvTimeoutError::Disconnected) => {
+                process.figures.is_none().then_some("ended before it began to listen")
+            }
+        };
+        let mut process = self.processes.remove(index);
+        self.finished.extend(process.figures.take());
+        if !process.is_dismissed {
+            let failed = |how: &str| trouble(process.life.peer, Trouble::Failed(how.to_owned()));
+            stirs.push(ending.map_or(Stir::Died(process.life.peer), failed));
+        }
+    }
+
+    fn pass_on(&self, peer: PeerId, news: News, stirs: &mut Vec<Stir>) {
+        match news {
+            News::Facts(facts) => stirs.extend(facts.into_iter().map(|(name, bytes)| {
+                match self.facts.get(name.as_str()).and_then(|read| read(&bytes)) {
+                    Some(fact) => Stir::Observed(peer, fact),
+                    None => trouble(peer, Trouble::Failed(format!("sent an unreadable {name}"))),
+                }
+            })),
+            News::Failure(how) => stirs.push(trouble(peer, Trouble::Failed(how))),
+            News::Figures(_) => {}
+        }
+    }
+
+    /// Merges the processes' notices: the earliest is passed on once no earlier one can come.
+    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant {
+        loop {
+            let earliest =
+                (0..self.processes.len()).min_by_key(|&index| self.processes[index].stamp);
+            let present = nanos(self.epoch.1.elapsed());
+            let reached = Instant(earliest.map_or(present, |index| self.processes[index].stamp));
+            stirs.append(&mut self.troubles);
+            if self.live.stop.load(Ordering::Relaxed) {
+                stirs.push(trouble(PeerId(0), Trouble::Interrupted));
+            }
+            if reached > until || !stirs.is_empty() {
+                return reached.min(until);
+            }
+            let Some(index) = earliest else {
+                std::thread::sleep(POLL.min(until - reached));
+                continue;
+            };
+            match self.processes[index].next.take() {
+                Some(news) => self.pass_on(self.processes[index].life.peer, news, stirs),
+                None => self.listen(index, stirs),
+            }
+            if !stirs.is_empty() {
+                return reached;
+            }
+        }
+    }
+}
+
+pub(super) struct WallClock(pub Rc<RefCell<Cluster>>);
+
+impl OutsideClock for WallClock {
+    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant {
+        self.0.borrow_mut().advance(until, stirs)
+    }
+}

@@ -1,0 +1,184 @@
+//! One of Sandtable's peers as an actix actor, on the real clock and real sockets.
+
+mod post;
+mod turns;
+
+use std::cell::RefCell;
+use std::net::SocketAddr;
+use std::panic::resume_unwind;
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
+use std::time::{self, Duration};
+
+use actix::{Actor, ActorContext, AsyncContext, Context, Handler, SpawnHandle, System};
+
+use super::child::Supervisor;
+use super::directory::Directory;
+use super::pipe::Order;
+use super::sockets::{Bound, Sockets};
+use super::timers::Timers;
+use super::{Live, PeerReport};
+use crate::actor::{Address, Fact, Instant, Message, PeerId, Turn};
+use crate::host::Portable;
+use crate::host::frame::{Body, Frame, Life};
+use crate::input::InputError;
+use crate::sim::Sim;
+use crate::sim::process::{Effect, Input, Process};
+
+const TICK: Duration = Duration::from_millis(20);
+const LONGEST_GOODBYE: Duration = Duration::from_secs(1);
+
+pub(super) struct Start {
+    pub life: Life,
+    pub contact: Option<(Life, SocketAddr)>,
+    pub bound: Bound,
+    pub lasting: Option<Duration>,
+}
+
+type Hear = Box<dyn FnMut(Instant, PeerId, &Fact)>;
+
+/// Who hears what the peer observes.
+pub(super) enum Audience {
+    Caller(Hear),
+    Supervisor(Supervisor),
+}
+
+/// Runs a peer on this thread until it has left. A panic in it goes on to the caller.
+pub(super) fn run<M: Message>(
+    live: &Live,
+    sim: &Sim<M>,
+    portable: &Portable<M>,
+    Start { life, contact, bound, lasting }: Start,
+    audience: Audience,
+) -> Result<PeerReport, InputError> {
+    let built = sim.detach(life.peer, life.incarnation);
+    let (process, turn) = built.ok_or_else(|| InputError::new("the simulation has no peers"))?;
+    let report = PeerReport::new(life.peer, life.incarnation, bound.address, live.run_id(sim));
+    let ending = Rc::new(RefCell::new(None));
+    let system = System::new();
+    let started = system.block_on(async {
+        let context = Context::<LivePeer<M>>::new();
+        let sockets = Sockets::open(bound, report.run, context.address().recipient())?;
+        if let Audience::Supervisor(_) = audience {
+            Supervisor::relay_orders(context.address().recipient());
+        }
+        let mut directory = Directory::default();
+        contact.into_iter().for_each(|(life, address)| directory.learn(life, address));
+        let (now, (effects, timers, alarm)) = (time::Instant::now(), Default::default());
+        #[rustfmt::skip]
+        let peer = LivePeer {
+            live: live.clone(), portable: portable.clone(), ending: Rc::clone(&ending),
+            process, turn, effects, timers, alarm, sockets, directory, audience, report, life,
+            born: now, next_question: now, lasting, left: None, last_heard: None,
+        };
+        context.run(peer);
+        Ok(())
+    });
+    let failed = |error| InputError::new(format!("cannot run a live peer: {error}"));
+    started.and_then(|()| system.run()).map_err(failed)?;
+    let ending = ending.take().ok_or_else(|| InputError::new("the actix system was stopped"))?;
+    Ok(ending.unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+struct LivePeer<M> {
+    live: Live,
+    portable: Portable<M>,
+    process: Box<dyn Process<M>>,
+    turn: Turn,
+    effects: Vec<Effect<M>>,
+    timers: Timers,
+    /// The one timer that actix keeps, and when it is due.
+    alarm: Option<(SpawnHandle, u64)>,
+    sockets: Sockets,
+    directory: Directory,
+    last_heard: Option<SocketAddr>,
+    next_question: time::Instant,
+    audience: Audience,
+    life: Life,
+    born: time::Instant,
+    lasting: Option<Duration>,
+    left: Option<time::Instant>,
+    report: PeerReport,
+    ending: Rc<RefCell<Option<std::thread::Result<PeerReport>>>>,
+}
+
+// Nothing in it is ever pinned.
+impl<M> Unpin for LivePeer<M> {}
+
+impl<M: Message> Actor for LivePeer<M> {
+    type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        match &mut self.audience {
+            Audience::Supervisor(supervisor) => supervisor.tell_figures(&self.report),
+            Audience::Caller(_) => self.live.on_start.iter().for_each(|tell| tell(&self.report)),
+        }
+        self.ask_for_addresses();
+        self.take(ctx, Input::Start);
+        ctx.run_interval(TICK, Self::tick);
+    }
+
+    fn stopped(&mut self, _: &mut Context<Self>) {
+        if let Audience::Supervisor(supervisor) = &mut self.audience {
+            supervisor.tell_figures(&self.report);
+        }
+        self.ending.borrow_mut().get_or_insert_with(|| Ok(self.report.clone()));
+        System::current().stop();
+    }
+}
+
+impl<M: Message> Handler<Order> for LivePeer<M> {
+    type Result = ();
+
+    fn handle(&mut self, order: Order, ctx: &mut Context<Self>) {
+        match order {
+            Order::Addresses(listed) => {
+                listed.into_iter().for_each(|(life, address)| self.directory.learn(life, address));
+                self.send_parked();
+            }
+            Order::Inject(bytes) => match (self.portable.frame)(&bytes, 0) {
+                Ok(Frame { body: Body::Message(message), .. }) => {
+                    self.deliver(ctx, Address::OUTSIDE, message)
+                }
+                _ => self.report.refused.garbage += 1,
+            },
+            Order::Errand(name, bytes) => {
+                let run = self.portable.errands.get(name.as_str()).copied();
+                self.act(ctx, |process, turn, effects| {
+                    let done = run.zip(process.native());
+                    let done = done.and_then(|(run, native)| run(&bytes, native, turn, effects));
+                    assert!(
+                        done.is_some(),
+                        "it cannot run a {name}; name it to `Portable::errand`"
+                    );
+                });
+            }
+            Order::Leave => self.leave(ctx),
+        }
+    }
+}
+
+impl<M: Message> LivePeer<M> {
+    fn leave(&mut self, ctx: &mut Context<Self>) {
+        self.take(ctx, Input::Leave);
+        self.left.get_or_insert_with(time::Instant::now);
+    }
+
+    fn tick(&mut self, ctx: &mut Context<Self>) {
+        if let Audience::Supervisor(supervisor) = &mut self.audience {
+            supervisor.tell_figures(&self.report);
+        }
+        self.send_parked();
+        if self.directory.has_parked() && time::Instant::now() >= self.next_question {
+            self.ask_for_addresses();
+        }
+        let is_over = self.lasting.is_some_and(|lasting| self.born.elapsed() >= lasting);
+        match self.left {
+            Some(left) if self.sockets.is_flushed() || left.elapsed() > LONGEST_GOODBYE => {
+                ctx.stop()
+            }
+            None if is_over || self.live.stop.load(Ordering::Relaxed) => self.leave(ctx),
+            _ => {}
+        }
+    }
+}

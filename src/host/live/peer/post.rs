@@ -1,0 +1,95 @@
+//! A live peer's frames, in and out.
+
+use std::net::SocketAddr;
+use std::time::{self, Duration};
+
+use actix::{AsyncContext, Context, Handler};
+
+use super::{Audience, LivePeer};
+use crate::actor::{Address, Message, PeerId};
+use crate::host::frame::{Body, Frame};
+use crate::host::live::sockets::Arrival;
+
+const ASK_INTERVAL: Duration = Duration::from_millis(200);
+
+impl<M: Message> Handler<Arrival> for LivePeer<M> {
+    type Result = ();
+
+    fn handle(&mut self, arrival: Arrival, ctx: &mut Context<Self>) {
+        let decode = |bytes: Vec<u8>| (self.portable.frame)(&bytes, self.report.run);
+        let Frame { from, port, stamp, body } = match arrival.bytes.and_then(decode) {
+            Ok(frame) => frame,
+            Err(refusal) => return self.report.refused.count(refusal),
+        };
+        let source = SocketAddr::new(arrival.from, arrival.port.unwrap_or(port));
+        if let Audience::Supervisor(supervisor) = &mut self.audience {
+            supervisor.come_after(stamp);
+        }
+        from.into_iter().for_each(|life| self.directory.learn(life, source));
+        match (body, from) {
+            (Body::Message(message), Some(from)) => {
+                self.last_heard = Some(source);
+                self.deliver(ctx, from.peer.address(), message);
+            }
+            (Body::Knock { wanted, nonce }, _) => {
+                let answer = self.directory.answer_knock(self.life.peer, source, wanted, nonce);
+                answer.into_iter().for_each(|answer| self.signal(source, answer));
+            }
+            (Body::Where, _) => self.signal(source, Body::Addresses(self.directory.all())),
+            (Body::Addresses(listed), _) => {
+                self.directory.learn_from(arrival.from, listed);
+                self.send_parked();
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<M: Message> LivePeer<M> {
+    pub(super) fn send(&mut self, ctx: &mut Context<Self>, to: PeerId, message: M) {
+        self.report.network.sent += 1;
+        let frame = self.encode(Body::Message(message));
+        self.report.network.bytes += frame.as_ref().map_or(0, Vec::len) as u64;
+        let is_on_its_way = frame.is_some_and(|frame| match self.directory.address_of(to) {
+            _ if to == self.life.peer => {
+                let (from, port) = (self.report.address.ip(), None);
+                ctx.address().do_send(Arrival { from, port, bytes: Ok(frame) });
+                true
+            }
+            Some(address) => self.sockets.send(address, frame),
+            None => to.address() != Address::OUTSIDE && self.directory.park(to, frame),
+        });
+        self.report.network.dropped += u64::from(!is_on_its_way);
+    }
+
+    fn encode(&mut self, body: Body<M>) -> Option<Vec<u8>> {
+        let stamp = match &mut self.audience {
+            Audience::Supervisor(supervisor) => supervisor.stamp(),
+            Audience::Caller(_) => 0,
+        };
+        let frame = Frame { from: Some(self.life), port: self.report.address.port(), stamp, body };
+        frame.encode(self.report.run).map_err(|refusal| self.report.refused.count(refusal)).ok()
+    }
+
+    /// Sends a frame of the host's own.
+    fn signal(&mut self, to: SocketAddr, body: Body<M>) {
+        if let Some(frame) = self.encode(body) {
+            self.sockets.send(to, frame);
+        }
+    }
+
+    pub(super) fn send_parked(&mut self) {
+        for (address, frame) in self.directory.unpark() {
+            let is_sent = address.is_some_and(|address| self.sockets.send(address, frame));
+            self.report.network.dropped += u64::from(!is_sent);
+        }
+    }
+
+    /// Whoever spoke last has most likely named the unknown peer.
+    pub(super) fn ask_for_addresses(&mut self) {
+        self.next_question = time::Instant::now() + ASK_INTERVAL;
+        for address in self.last_heard.into_iter().chain(self.directory.next_to_ask()) {
+            self.signal(address, Body::Where);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A peer's process, as its supervisor holds it. Dropped, it is killed.
+
+use std::io::{self, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use crossbeam_channel::{Receiver, bounded};
+
+use super::PeerReport;
+use super::child::Posting;
+use super::pipe::{self, News, Notice, Order};
+use crate::host::frame::Life;
+
+/// Beyond this many unread notices, a peer waits for the checkers.
+const MOST_NOTICES: usize = 1024;
+
+pub(super) struct Process {
+    pub life: Life,
+    child: Child,
+    pub notices: Receiver<Notice>,
+    /// The earliest notice that has been read and not passed on.
+    pub next: Option<News>,
+    /// The stamp of that notice, or of the last: nothing earlier can come.
+    pub stamp: u64,
+    pub figures: Option<PeerReport>,
+    pub is_dismissed: bool,
+}
+
+impl Process {
+    pub fn start(mut command: Command, posting: Posting, stamp: u64) -> io::Result<Self> {
+        posting.write(&mut command);
+        // Ctrl-C is for the supervisor alone, which must tell it from a crash.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (tell, notices) = bounded(MOST_NOTICES);
+        let (life, (next, figures, is_dismissed)) = (posting.life, Default::default());
+        let mut process = Self { life, child, notices, next, stamp, figures, is_dismissed };
+        let mut stdout = BufReader::new(process.child.stdout.take().expect("it was piped"));
+        std::thread::Builder::new().spawn(move || {
+            let mut notices = std::iter::from_fn(|| pipe::read(&mut stdout, io::stderr()));
+            notices.try_for_each(|notice| tell.send(notice)).ok()
+        })?;
+        Ok(process)
+    }
+
+    /// A process that cannot be written to has ended, which its own pipe will show.
+    pub fn order(&mut self, order: &Order) {
+        self.child.stdin.iter_mut().for_each(|stdin| _ = pipe::write(stdin, order));
+    }
+
+    pub fn kill(&mut self) {
+        let _has_ended = self.child.kill();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,50 @@
+//! Runs a simulation whose peers are stand-ins for real processes.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::cluster::{Cluster, MOST_PROCESSES, Trouble, WallClock};
+use super::{Live, LiveReport, Refusals, StandIn};
+use crate::actor::{Fact, Message, PeerId};
+use crate::host::Portable;
+use crate::host::frame::Life;
+use crate::input::InputError;
+use crate::sim::{Check, Monitor, Sim, Traffic};
+
+pub(super) fn run<M: Message>(
+    live: &Live,
+    sim: &mut Sim<M>,
+    portable: &Portable<M>,
+) -> Result<LiveReport, InputError> {
+    if sim.view().peers().len() > MOST_PROCESSES {
+        let cause = format!("a live run starts at most {MOST_PROCESSES} processes");
+        return Err(InputError::at_key("peers", cause));
+    }
+    sim.go_live()?;
+    let cluster = Rc::new(RefCell::new(Cluster::new(live, &portable.facts)));
+    if sim.outside_clock(|| WallClock(Rc::clone(&cluster))).is_none() {
+        return Err(InputError::new("ordinary actix actors run for real under actix itself"));
+    }
+    let for_hosting = Rc::clone(&cluster);
+    sim.set_hosting(Some(Box::new(move |birth, _| {
+        let life = Life { peer: birth.peer(), incarnation: birth.incarnation() };
+        Box::new(StandIn::new(life, &for_hosting))
+    })));
+    let mut report = sim.monitor(Troubles).run();
+    (report.events, report.network) = (0, Traffic::default());
+    let mut result = LiveReport { report, refused: Refusals::default() };
+    cluster.borrow_mut().disband().iter().for_each(|figures| result.add(figures));
+    Ok(result)
+}
+
+struct Troubles;
+
+impl Monitor for Troubles {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        match fact.get() {
+            Some(Trouble::Interrupted) => check.stalled("interrupted", "the run was stopped"),
+            Some(Trouble::Failed(how)) => check.violation("no-panic", format!("{peer} {how}")),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What wakers and recipients, which must be `Send`, tell the host.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Wake, Waker};
+
+use super::mail::Outgoing;
+use crate::actor::PeerId;
+
+const NOBODY: u32 = u32::MAX;
+
+/// What all peers' bells and recipients share.
+pub(super) struct Tower {
+    running: AtomicU32,
+    /// A peer that the running one woke directly, with no network between them.
+    intruded_on: AtomicU32,
+    /// The peers that have something to do, and have not been told of to the kernel.
+    woken: Mutex<Vec<PeerId>>,
+    /// Ends the clock's sleep.
+    pub sleeper: Mutex<Option<Waker>>,
+    pub outbox: Mutex<Vec<Outgoing>>,
+}
+
+/// A panic fails the run anyway, so poison tells nothing new.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Tower {
+    pub fn new() -> Self {
+        let (woken, sleeper, outbox) = Default::default();
+        Self { running: NOBODY.into(), intruded_on: NOBODY.into(), woken, sleeper, outbox }
+    }
+
+    /// Marks a peer as the one whose code runs, until the guard is dropped.
+    pub fn admit(&self, peer: PeerId) -> Admission<'_> {
+        self.running.store(peer.0, Relaxed);
+        self.intruded_on.store(NOBODY, Relaxed);
+        Admission(self)
+    }
+
+    pub fn intruded_on(&self) -> Option<PeerId> {
+        Some(PeerId(self.intruded_on.load(Relaxed))).filter(|peer| peer.0 != NOBODY)
+    }
+
+    pub fn post(&self, outgoing: Outgoing) {
+        assert!(
+            self.running.load(Relaxed) != NOBODY,
+            "a peer's `Recipient` was used by no peer; a test sends with `sim.inject`"
+        );
+        lock(&self.outbox).push(outgoing);
+    }
+
+    pub fn has_woken(&self) -> bool {
+        !lock(&self.woken).is_empty()
+    }
+
+    pub fn take_woken(&self) -> Vec<PeerId> {
+        let mut woken = std::mem::take(&mut *lock(&self.woken));
+        woken.sort_unstable();
+        woken
+    }
+
+    pub fn note_woken(&self, peer: PeerId) {
+        lock(&self.woken).push(peer);
+        lock(&self.sleeper).take().into_iter().for_each(Waker::wake);
+    }
+}
+
+pub(super) struct Admission<'a>(&'a Tower);
+
+impl Drop for Admission<'_> {
+    fn drop(&mut self) {
+        self.0.running.store(NOBODY, Relaxed);
+    }
+}
+
+/// One peer's waker.
+pub(super) struct Bell {
+    peer: PeerId,
+    rung: AtomicBool,
+    tower: Arc<Tower>,
+}
+
+impl Bell {
+    pub fn new(peer: PeerId, tower: &Arc<Tower>) -> Arc<Self> {
+        Arc::new(Self { peer, rung: false.into(), tower: Arc::clone(tower) })
+    }
+
+    pub fn has_rung(&self) -> bool {
+        self.rung.load(Relaxed)
+    }
+
+    pub fn silence(&self) {
+        self.rung.store(false, Relaxed);
+    }
+}
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        let had_rung = self.has_rung();
+        self.rung.store(true, Relaxed);
+        match self.tower.running.load(Relaxed) {
+            NOBODY if !had_rung => self.tower.note_woken(self.peer),
+            running if running == NOBODY || running == self.peer.0 => {}
+            _ => self.tower.intruded_on.store(self.peer.0, Relaxed),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What must cross between processes for a simulation to run live.
+
+use std::any::{Any, type_name};
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Frame, Refusal};
+use crate::actor::{Actor, Ctx, Fact, Message, PeerId, Turn, short_type_name};
+use crate::sim::Sim;
+use crate::sim::process::{Effect, Native};
+
+/// What a test or a workload has a peer do, as data, so that it can be sent to a live one.
+pub trait Errand: Serialize + DeserializeOwned + 'static {
+    /// The actor that runs it.
+    type Actor: Actor;
+
+    /// Runs as one of that actor's handlers.
+    fn run(self, actor: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>);
+}
+
+impl<M: Message> Sim<M> {
+    /// As [`call`](Sim::call), but it also reaches a peer of a live run, a moment later.
+    #[track_caller]
+    pub fn errand<E: Errand<Actor: Actor<Message = M>>>(
+        &mut self,
+        peer: impl Into<PeerId>,
+        errand: E,
+    ) {
+        let peer = peer.into();
+        #[cfg(feature = "actix")]
+        if let Some(stand_in) = super::live::StandIn::of(self, peer) {
+            return stand_in.send_errand(&errand);
+        }
+        self.call(peer, |actor, ctx| errand.run(actor, ctx));
+    }
+}
+
+pub(super) type FactReaders = BTreeMap<&'static str, fn(&[u8]) -> Option<Fact>>;
+type RunErrand<M> = fn(&[u8], &mut dyn Any, &mut Turn, &mut Vec<Effect<M>>) -> Option<()>;
+
+/// The types that a live run carries: its messages, and the observations and errands named here.
+/// Other observations stay in the process that made them.
+#[must_use]
+#[cfg_attr(not(feature = "actix"), allow(dead_code))]
+pub struct Portable<M> {
+    pub(super) frame: fn(&[u8], u64) -> Result<Frame<M>, Refusal>,
+    pub(super) facts: FactReaders,
+    pub(super) errands: BTreeMap<&'static str, RunErrand<M>>,
+}
+
+impl<M: Message + DeserializeOwned> Portable<M> {
+    /// Messages alone.
+    pub fn new() -> Self {
+        Self { frame: Frame::decode, facts: BTreeMap::new(), errands: BTreeMap::new() }
+    }
+
+    /// The monitors hear observations of this type too. No two may have the same name.
+    pub fn fact<F: Any + Debug + Serialize + DeserializeOwned>(mut self) -> Self {
+        let read = |bytes: &[u8]| postcard::from_bytes::<F>(bytes).ok().map(Fact::new);
+        self.facts.insert(short_type_name::<F>(), read);
+        self
+    }
+
+    /// Peers take errands of this type too.
+    pub fn errand<E: Errand<Actor: Actor<Message = M>>>(mut self) -> Self {
+        self.errands.insert(type_name::<E>(), |bytes, native, turn, effects| {
+            let errand = postcard::from_bytes::<E>(bytes).ok()?;
+            let native = native.downcast_mut::<Native<E::Actor>>()?;
+            native.enter(turn, effects, |actor, ctx| errand.run(actor, ctx));
+            Some(())
+        });
+        self
+    }
+}
+
+impl<M: Message + DeserializeOwned> Default for Portable<M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<M> Clone for Portable<M> {
+    fn clone(&self) -> Self {
+        Self { frame: self.frame, facts: self.facts.clone(), errands: self.errands.clone() }
+    }
+}

@@ -1,0 +1,153 @@
+//! Puts each of Sandtable's own peers inside an actix actor, on the simulated clock.
+//!
+//! The kernel still keeps the timers and the network, so the run does not change.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::fmt::Debug;
+use std::mem::swap;
+use std::rc::Rc;
+use std::task::Waker;
+
+use send_wrapper::SendWrapper;
+
+use super::polled::{Offset, Polled};
+use crate::actor::{Address, Rng, Turn};
+use crate::sim::process::{Effect, Hosting, Input, Process, Token};
+
+pub(super) fn hosting<M: 'static>() -> Hosting<M> {
+    let turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
+    let desk = Rc::new(RefCell::new(Desk { turn, effects: Vec::new() }));
+    let offset = Offset::default();
+    Box::new(move |birth, factory| {
+        let shell = Shell { peer: factory(birth), desk: Rc::clone(&desk) };
+        Box::new(Shelled { actor: Polled::new(shell, &offset), desk: Rc::clone(&desk) })
+    })
+}
+
+/// Where the kernel's turn and effects lie while an actor, which cannot borrow them, runs.
+struct Desk<M> {
+    turn: Turn,
+    effects: Vec<Effect<M>>,
+}
+
+struct Shell<M> {
+    peer: Box<dyn Process<M>>,
+    desk: Rc<RefCell<Desk<M>>>,
+}
+
+impl<M: 'static> actix::Actor for Shell<M> {
+    type Context = actix::Context<Self>;
+}
+
+/// A mailbox takes only what is `Send`, though this one never leaves its thread.
+struct Event<M>(SendWrapper<Input<M>>);
+
+impl<M> actix::Message for Event<M> {
+    type Result = ();
+}
+
+impl<M: 'static> actix::Handler<Event<M>> for Shell<M> {
+    type Result = ();
+
+    fn handle(&mut self, Event(input): Event<M>, _: &mut Self::Context) {
+        let Desk { turn, effects } = &mut *self.desk.borrow_mut();
+        self.peer.handle(input.take(), turn, effects);
+    }
+}
+
+struct Shelled<M: 'static> {
+    actor: Polled<Shell<M>>,
+    desk: Rc<RefCell<Desk<M>>>,
+}
+
+impl<M: 'static> Shelled<M> {
+    fn peer(&self) -> Option<&dyn Process<M>> {
+        Some(&*self.actor.actor()?.peer)
+    }
+}
+
+/// Gives the kernel its turn back, after a panic too.
+struct Loan<'a, M> {
+    desk: &'a RefCell<Desk<M>>,
+    turn: &'a mut Turn,
+    effects: &'a mut Vec<Effect<M>>,
+}
+
+impl<M> Loan<'_, M> {
+    fn exchange(&mut self) {
+        let desk = &mut *self.desk.borrow_mut();
+        swap(&mut desk.turn, self.turn);
+        swap(&mut desk.effects, self.effects);
+    }
+}
+
+impl<M> Drop for Loan<'_, M> {
+    fn drop(&mut self) {
+        self.exchange();
+    }
+}
+
+impl<M: 'static> Process<M> for Shelled<M> {
+    fn handle(&mut self, input: Input<M>, turn: &mut Turn, effects: &mut Vec<Effect<M>>) {
+        let mut loan = Loan { desk: &self.desk, turn, effects };
+        loan.exchange();
+        self.actor.address().do_send(Event(SendWrapper::new(input)));
+        let _never_stops = self.actor.poll(Waker::noop());
+    }
+
+    fn timer(&self, token: Token) -> Option<&dyn Debug> {
+        self.peer()?.timer(token)
+    }
+
+    fn name(&self) -> &'static str {
+        self.peer().map_or("starting", Process::name)
+    }
+
+    fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any)) {
+        show(self.actor.address());
+        self.peer().into_iter().for_each(|peer| peer.parts(show));
+    }
+
+    fn native(&mut self) -> Option<&mut dyn Any> {
+        self.actor.actor_mut()?.peer.native()
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.peer().is_some_and(Process::is_hidden)
+    }
+
+    fn has_own_clock(&self) -> bool {
+        self.peer().is_some_and(Process::has_own_clock)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use actix::Addr;
+
+    use super::Shell;
+    use crate::host::Host;
+    use crate::{Actor, Address, Ctx, Sim};
+
+    struct Idle;
+
+    impl Actor for Idle {
+        type Message = ();
+        type Timer = ();
+
+        fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, (): ()) {}
+    }
+
+    #[test]
+    fn only_under_the_actix_host_has_a_peer_a_mailbox() {
+        for (host, has_mailbox) in [(Host::Sim, false), (Host::Actix, true)] {
+            let mut sim = Sim::new(1);
+            let peer = sim.host(host).spawn(|_| Idle);
+            sim.run().assert_pass();
+            let mailbox = sim.view().actor::<Addr<Shell<()>>>(peer);
+            assert_eq!(mailbox.is_some_and(Addr::connected), has_mailbox);
+            assert!(sim.view().actor::<Idle>(peer).is_some());
+        }
+    }
+}

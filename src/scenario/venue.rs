@@ -1,0 +1,49 @@
+//! Where a scenario runs: in a simulation, or live.
+
+use crate::host::Host;
+#[cfg(feature = "actix")]
+use {
+    super::stage::Stage,
+    super::{Outputs, Scenario, ScenarioReport},
+    crate::host::{Live, PeerReport, Place},
+    crate::input::InputError,
+};
+
+#[derive(Clone)]
+pub(super) enum Venue {
+    Simulation(Host),
+    /// A process for each peer.
+    #[cfg(feature = "actix")]
+    Processes(Live),
+    /// One peer, in this process.
+    #[cfg(feature = "actix")]
+    OnePeer(Live, Place),
+}
+
+#[cfg(feature = "actix")]
+impl Scenario {
+    /// Runs it with a process for each peer, as [`Live::run`] does. Its `[network]` is not used.
+    pub fn run_live(&self, live: Live, outputs: Outputs) -> Result<ScenarioReport, InputError> {
+        self.run_at(Venue::Processes(self.labelling(live)), outputs)
+    }
+
+    /// Runs one of its peers, as [`Live::run_peer`] does, with no faults and no workload.
+    pub fn run_live_peer(
+        &self,
+        live: Live,
+        place: Place,
+        outputs: Outputs,
+    ) -> Result<PeerReport, InputError> {
+        let run = Stage::new(self, Venue::OnePeer(self.labelling(live), place), outputs);
+        let run = run.and_then(|mut stage| self.kind.run(&mut stage).map(|_| stage.peer_report));
+        let report = run.map_err(|error| self.document.locate(error))?;
+        report.ok_or_else(|| InputError::new("this kind did not start its peers"))
+    }
+
+    /// Peers that were given different scenarios would compute different worlds.
+    fn labelling(&self, live: Live) -> Live {
+        let mut keys = self.to_json();
+        keys.sort_all_objects();
+        live.label(keys.to_string())
+    }
+}

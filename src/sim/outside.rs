@@ -1,0 +1,83 @@
+//! The seam through which peers that keep time by another clock are run by the same kernel.
+
+use std::any::{Any, TypeId};
+
+use super::process::{Factory, Hosting, Process};
+use super::{MOST_PEERS, Sim};
+use crate::actor::{Fact, Instant, Message, PeerId, Roster, Turn};
+use crate::input::InputError;
+
+/// A clock that the kernel keeps in step with its own: tokio's, or the wall's.
+pub(crate) trait OutsideClock: Any {
+    /// Moves on to `until`, unless something stirs sooner, and gives the time that it has reached.
+    /// Asked to move on for ever, it gives `NEVER` if nothing would ever stir.
+    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant;
+
+    /// What checks and scripts must run inside, to read this clock as the peers do.
+    fn surroundings(&self) -> Option<Surroundings> {
+        None
+    }
+}
+
+pub(crate) type Surroundings = Box<dyn FnOnce(&mut dyn FnMut())>;
+
+/// What happened on an outside clock.
+#[cfg_attr(not(feature = "actix"), expect(dead_code))]
+pub(crate) enum Stir {
+    /// The peer has something to do.
+    Woken(PeerId),
+    /// The peer observed this. It may have been taken down since.
+    Observed(PeerId, Fact),
+    /// The peer has ended, though no fault said so.
+    Died(PeerId),
+}
+
+#[cfg_attr(not(feature = "actix"), allow(dead_code))]
+impl<M: Message> Sim<M> {
+    /// Adds peers whose processes show an actor of the type `actor`.
+    #[track_caller]
+    pub(crate) fn spawn_processes(
+        &mut self,
+        count: u32,
+        actor: TypeId,
+        factory: Factory<M>,
+    ) -> Roster {
+        let room = MOST_PEERS - self.kernel.ledger.population.total;
+        assert!(count <= room, "a simulation holds at most {MOST_PEERS} peers");
+        self.kernel.ledger.types.insert(actor);
+        self.kernel.add_group(count, factory)
+    }
+
+    #[track_caller]
+    pub(crate) fn set_hosting(&mut self, hosting: Option<Hosting<M>>) {
+        assert!(!self.kernel.started, "the host must be chosen before the run begins");
+        self.kernel.hosting = hosting;
+    }
+
+    /// The outside clock, which `make` gives if there is none yet; `None` if it is of another type.
+    pub(crate) fn outside_clock<C: OutsideClock>(
+        &mut self,
+        make: impl FnOnce() -> C,
+    ) -> Option<&mut C> {
+        let clock = self.kernel.clock.get_or_insert_with(|| Box::new(make()));
+        (&mut **clock as &mut dyn Any).downcast_mut()
+    }
+
+    /// Readies the run for peers in other processes: they have no disks, and no monitor sees in.
+    pub(crate) fn go_live(&mut self) -> Result<(), InputError> {
+        self.finish_setup();
+        self.validate()?;
+        self.kernel.validate_live()?;
+        (self.kernel.is_live, self.judge.is_live) = (true, true);
+        Ok(())
+    }
+
+    pub(crate) fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process<M>> {
+        self.kernel.process_mut(peer)
+    }
+
+    /// Builds one life of a peer, with a turn of its own, for running away from the kernel.
+    pub(crate) fn detach(&self, peer: PeerId, life: u32) -> Option<(Box<dyn Process<M>>, Turn)> {
+        self.kernel.detach(peer, life)
+    }
+}
