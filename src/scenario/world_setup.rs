@@ -10,7 +10,7 @@ use crate::overlay::check::{ClosestOwns, REPAIR_LIMIT, RingConverges, TreesConve
 use crate::overlay::{OnRing, OnScribe, Pastry, PastryConfig};
 use crate::sim::{Sim, Target};
 use crate::world::check::{
-    CamerasFollow, Census, Custody, MatchesReference, OneMaster, StepBarrier, Survival,
+    CamerasFollow, Census, Custody, LoanTally, MatchesReference, OneMaster, StepBarrier, Survival,
 };
 use crate::world::{Camera, Handout, Lockstep, Plan, Region, World};
 
@@ -32,6 +32,7 @@ pub struct WorldSetup<W: World> {
     regions: [u16; 2],
     steps: u32,
     replicas: Option<u32>,
+    balance: bool,
     cameras: BTreeMap<PeerId, Camera>,
     ring: PastryConfig,
     repair_limit: Duration,
@@ -48,6 +49,7 @@ impl<W: World> WorldSetup<W> {
             regions: [1, 1],
             steps: 100,
             replicas,
+            balance: false,
             cameras,
             ring,
             repair_limit: REPAIR_LIMIT,
@@ -72,6 +74,11 @@ impl<W: World> WorldSetup<W> {
     /// How many peers hold a state before it is used; by default 3, or all if there are fewer.
     pub fn replicas(self, replicas: u32) -> Self {
         Self { replicas: Some(replicas), ..self }
+    }
+
+    /// Whether masters lend steps to peers that would finish them sooner; by default not.
+    pub fn balance(self, balance: bool) -> Self {
+        Self { balance, ..self }
     }
 
     /// Gives a peer a camera. It may be one that joins later.
@@ -99,6 +106,7 @@ impl<W: World> WorldSetup<W> {
             regions,
             steps,
             replicas,
+            balance,
             cameras,
             ring,
             repair_limit: limit,
@@ -125,9 +133,15 @@ impl<W: World> WorldSetup<W> {
         sim.monitor(survival).monitor(OneMaster::new(&plan, limit));
         sim.monitor(CamerasFollow::new(&plan, limit)).monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
+        if balance {
+            sim.monitor(LoanTally::default());
+        }
         sim.check_every("1s");
         sim.spawn_many(peers, move |birth| {
             let mut lockstep = Lockstep::new(Rc::clone(&plan), handout.take(birth));
+            if balance {
+                lockstep = lockstep.with_balancer();
+            }
             if let Some(camera) = cameras.get(&birth.peer()) {
                 lockstep = lockstep.with_camera(camera.clone());
             }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Region, State};
 use crate::actor::Shared;
+use crate::overlay::Endpoint;
 
 /// The peer has become a region's master, or has resigned.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -37,7 +38,27 @@ pub struct Released {
     pub step: u32,
 }
 
-/// The peer has begun to compute a step.
+/// The peer, as master, has asked another to compute a step.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Lent {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+    /// The peer that is asked.
+    pub borrower: Endpoint,
+}
+
+/// The peer has agreed to compute a step for its master, and is about to begin.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Borrowed {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+}
+
+/// The peer has begun to compute a step, as its master or as a borrower.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Began {
     /// The region.

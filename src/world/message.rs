@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Region;
+use super::{LoanMessage, Plan, Region};
 use crate::actor::Shared;
 
 /// What a region computed at a step: its entities, with those that have just left it.
@@ -39,6 +39,35 @@ pub enum WorldMessage<E> {
     Offer { region: Region, steps: Vec<(u32, bool)> },
     /// The answer to `Offer`: send these steps, and know that `newest` exists.
     Want { region: Region, steps: Vec<u32>, newest: Option<u32> },
+    /// The balancer's; boxed, so that the other messages stay small.
+    Loan(Box<LoanMessage<E>>),
+}
+
+impl<E> WorldMessage<E> {
+    /// Whether the world has every region and step that it names. Off a socket, it may not.
+    pub(super) fn fits<W>(&self, plan: &Plan<W>) -> bool {
+        let exists = |region: &Region, step: u32| plan.grid.contains(*region) && step <= plan.steps;
+        let is_real = |state: &State<E>| exists(&state.region, state.step);
+        match self {
+            Self::State(state) | Self::Copy { state, .. } => is_real(state),
+            Self::Holding { region, step }
+            | Self::Ask { region, step }
+            | Self::Look { region, step } => exists(region, *step),
+            Self::Offer { region, steps } => {
+                exists(region, steps.iter().map(|&(step, _)| step).max().unwrap_or(0))
+            }
+            Self::Want { region, steps, newest } => {
+                exists(region, steps.iter().chain(newest).copied().max().unwrap_or(0))
+            }
+            Self::Loan(loan) => match &**loan {
+                LoanMessage::Lend { region, step, inputs, .. } => {
+                    *step > 0 && exists(region, *step) && inputs.iter().all(is_real)
+                }
+                LoanMessage::Refuse { .. } => true,
+                LoanMessage::Repay { state, .. } => is_real(state),
+            },
+        }
+    }
 }
 
 /// The names of the world's timers.
@@ -53,4 +82,6 @@ pub enum WorldTimer {
     OpeningOver,
     /// Time to move the camera.
     Pan,
+    /// A loan is due, or a peer that could take one should be free.
+    ShareOut,
 }

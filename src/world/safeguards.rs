@@ -18,4 +18,7 @@ safeguards! {
     STEP_ONLY_FROM_REPLICATED = "step-only-from-replicated",
         "a region computes step i+1 only once its own step i is replicated";
     ASK_FOR_MISSING = "ask-for-missing", "a state that Scribe did not bring is asked for until it comes";
+    RECALL_LOANS = "recall-loans", "a master computes a lent step itself once it is overdue";
+    REFUSE_STALE_LOANS = "refuse-stale-loans",
+        "a borrower refuses a step whose inputs are too old for it to hold";
 }

@@ -10,7 +10,7 @@ use super::holdings::Holdings;
 use super::name_peers;
 use crate::actor::{Fact, Instant, PeerId};
 use crate::check::{Budget, Check, Life, Monitor, Status, View};
-use crate::world::facts::{Began, Held, Mastery, Published};
+use crate::world::facts::{Began, Held, Lent, Mastery, Published};
 use crate::world::{Grid, Plan, Region};
 
 /// A state that seems lost may be in flight, or in a link's buffer awaiting its next resend.
@@ -31,6 +31,8 @@ pub struct Survival {
     masters: Vec<BTreeSet<PeerId>>,
     published: Vec<Option<u32>>,
     computing: BTreeMap<PeerId, (Region, u32)>,
+    /// For each region, the last step that was lent, and to whom.
+    lent: BTreeMap<Region, (u32, PeerId)>,
     newest_computed: u32,
     last_progress: Instant,
     /// For each owed crash, the step that every region must get beyond.
@@ -58,6 +60,7 @@ impl Survival {
             masters: vec![BTreeSet::new(); plan.grid.count()],
             published: vec![None; plan.grid.count()],
             computing: BTreeMap::new(),
+            lent: BTreeMap::new(),
             newest_computed: 0,
             last_progress: Instant::ZERO,
             debts: Vec::new(),
@@ -212,7 +215,12 @@ impl Survival {
                     (None, Some((busy, step))) => {
                         format!("its peer to compute step {step} of {busy}")
                     }
-                    (None, None) => format!("word that its neighbours' step {step} is replicated"),
+                    (None, None) => match self.lent.get(&region) {
+                        Some(&(lent, borrower)) if lent > step => {
+                            format!("its step {lent}, which it lent to {borrower}")
+                        }
+                        _ => format!("word that its neighbours' step {step} is replicated"),
+                    },
                 }
             }
         };
@@ -238,6 +246,8 @@ impl Monitor for Survival {
         } else if let Some(&Mastery { region, taken }) = fact.get() {
             let masters = &mut self.masters[self.grid.index(region)];
             _ = if taken { masters.insert(peer) } else { masters.remove(&peer) };
+        } else if let Some(&Lent { region, step, borrower }) = fact.get() {
+            self.lent.insert(region, (step, PeerId::at(borrower.address)));
         } else if fact.name() == "Computed" {
             self.computing.remove(&peer);
             self.last_progress = check.now();

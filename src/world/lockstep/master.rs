@@ -6,7 +6,7 @@ use super::{Ctx, Lockstep};
 use crate::actor::Shared;
 use crate::world::facts::{Began, Computed, Mastery, Published};
 use crate::world::safeguards::KEEP_AFTER_RESIGNING;
-use crate::world::{Region, State, World, WorldMessage, WorldTimer, barrier};
+use crate::world::{Region, World, WorldMessage, WorldTimer, barrier};
 
 /// Even an empty region's step takes time, so that a world cannot run to its end in one instant.
 const LEAST_COST: Duration = Duration::from_micros(10);
@@ -72,27 +72,41 @@ impl<W: World> Lockstep<W> {
 
     /// Starts on the most backward region that is ready, as it is the one that others wait for.
     fn begin_step(&mut self, ctx: &mut Ctx<W>) {
+        if self.balancer.is_some() {
+            return self.share_out(ctx);
+        }
         while self.computing.is_none()
             && let Some((step, region)) = self.ready.pop_first()
         {
-            if self.masters(region)
-                && barrier::ready_step(ctx, &self.plan, &self.store, region) == Some(step)
-            {
-                let stepped = barrier::compute(ctx, &self.plan, &self.store, region, step);
-                let (cost, entities) =
-                    (stepped.cost.max(LEAST_COST), Shared::new(stepped.entities));
-                ctx.observe(Began { region, step });
-                ctx.work(WorldTimer::Computed, cost);
-                self.computing = Some(Computed { region, step, cost, entities });
+            if self.can_begin(ctx, region, step) {
+                self.compute(ctx, region, step);
             }
         }
     }
 
+    /// Whether a step is this master's to take, with its inputs here, and not under way.
+    pub(super) fn can_begin(&self, ctx: &Ctx<W>, region: Region, step: u32) -> bool {
+        self.masters(region)
+            && self.computing.as_ref().is_none_or(|job| (job.region, job.step) != (region, step))
+            && barrier::ready_step(ctx, &self.plan, &self.store, region) == Some(step)
+    }
+
+    /// Begins a step as background work, and gives its cost.
+    pub(super) fn compute(&mut self, ctx: &mut Ctx<W>, region: Region, step: u32) -> Duration {
+        let stepped = barrier::compute(ctx, &self.plan, &self.store, region, step);
+        let (cost, entities) = (stepped.cost.max(LEAST_COST), Shared::new(stepped.entities));
+        ctx.observe(Began { region, step });
+        ctx.work(WorldTimer::Computed, cost);
+        self.computing = Some(Computed { region, step, cost, entities });
+        cost
+    }
+
     pub(super) fn finish_step(&mut self, ctx: &mut Ctx<W>) {
         let Some(computed) = self.computing.take() else { return };
-        let (region, step, entities) = (computed.region, computed.step, computed.entities.clone());
-        ctx.observe(computed);
-        self.keep(ctx, State { region, step, entities }, false);
+        ctx.observe(computed.clone());
+        if let Some(state) = self.settle_job(ctx, &computed) {
+            self.keep(ctx, state, false);
+        }
         self.begin_step(ctx);
     }
 }

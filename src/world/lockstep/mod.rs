@@ -1,5 +1,6 @@
 //! One peer of the world.
 
+mod balance;
 mod master;
 mod recovery;
 mod replication;
@@ -14,6 +15,7 @@ use super::safeguards::{JUMP_TO_NEWER, KEEP_TWO_STATES, REPLICAS_KEEP_BOTH};
 use super::store::Store;
 use super::{Camera, Plan, Region, Share, State, World, WorldMessage, WorldTimer};
 use crate::overlay::{GroupEvent, Groups, Key, Node, RingEvent, ScribeApp};
+use balance::Balancer;
 use watching::Watch;
 
 type Ctx<'a, W> = Groups<'a, WorldMessage<<W as World>::Entity>, WorldTimer>;
@@ -41,6 +43,7 @@ pub struct Lockstep<W: World> {
     awaited: BTreeMap<(Region, u32), u32>,
     channels: BTreeMap<Key, Region>,
     watch: Option<Watch<W::Entity>>,
+    balancer: Option<Box<Balancer>>,
 }
 
 impl<W: World> Lockstep<W> {
@@ -56,6 +59,7 @@ impl<W: World> Lockstep<W> {
             awaited: BTreeMap::new(),
             channels: BTreeMap::new(),
             watch: None,
+            balancer: None,
         }
     }
 
@@ -63,6 +67,12 @@ impl<W: World> Lockstep<W> {
     #[must_use]
     pub fn with_camera(self, camera: Camera) -> Self {
         Self { watch: Some(Watch::new(camera)), ..self }
+    }
+
+    /// Has the peer lend steps to peers that would finish them sooner, and borrow theirs.
+    #[must_use]
+    pub fn with_balancer(self) -> Self {
+        Self { balancer: Some(Box::default()), ..self }
     }
 
     /// Whether this peer believes itself a region's master.
@@ -111,6 +121,7 @@ impl<W: World> Lockstep<W> {
 
     fn on_message(&mut self, ctx: &mut Ctx<W>, from: Node, message: WorldMessage<W::Entity>) {
         match message {
+            _ if !message.fits(&self.plan) => {}
             WorldMessage::State(state) => self.on_state(ctx, state),
             WorldMessage::Copy { state, replicated } => self.on_copy(ctx, from, state, replicated),
             WorldMessage::Holding { region, step } => self.on_holding(ctx, from, region, step),
@@ -120,6 +131,7 @@ impl<W: World> Lockstep<W> {
             WorldMessage::Want { region, steps, newest } => {
                 self.on_want(ctx, from, region, &steps, newest)
             }
+            WorldMessage::Loan(message) => self.on_loan(ctx, from, *message),
         }
     }
 
@@ -164,6 +176,7 @@ impl<W: World> ScribeApp for Lockstep<W> {
 
     fn on_group_event(&mut self, ctx: &mut Ctx<W>, event: GroupEvent<Self::Payload>) {
         match event {
+            GroupEvent::Message { payload, .. } if !payload.fits(&self.plan) => {}
             GroupEvent::Message { payload: WorldMessage::State(state), .. } => {
                 self.on_state(ctx, state)
             }
@@ -184,12 +197,14 @@ impl<W: World> ScribeApp for Lockstep<W> {
                 self.on_message(ctx, from, payload);
             }
             RingEvent::Joined | RingEvent::NeighboursChanged => {
+                self.review_partners(ctx);
                 self.review_offices(ctx);
                 self.offer_to_new_masters(ctx);
             }
             RingEvent::Failed(peer) => {
                 self.share.opening = None;
                 self.forget_replica(peer);
+                self.review_partners(ctx);
                 self.review_offices(ctx);
             }
         }
@@ -198,6 +213,7 @@ impl<W: World> ScribeApp for Lockstep<W> {
     fn on_timer(&mut self, ctx: &mut Ctx<W>, timer: WorldTimer) {
         match timer {
             WorldTimer::Computed => self.finish_step(ctx),
+            WorldTimer::ShareOut => self.on_alarm(ctx),
             WorldTimer::Pan => self.pan(ctx),
             WorldTimer::OpeningOver => {
                 self.share.opening = None;

@@ -26,7 +26,7 @@ pub(super) struct WorldKeys {
     pub regions: [u16; 2],
     pub steps: u32,
     replicas: Option<u32>,
-    balance: bool,
+    pub balance: bool,
     cameras: u32,
     camera: Vec<CameraKeys>,
     cost: CostKeys,
@@ -73,12 +73,6 @@ pub(in crate::scenario::kinds) fn read(
 ) -> Result<Arc<dyn Kind>, InputError> {
     let world: WorldKeys = document.parse_part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
     let rules = document.parse_part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
-    if world.balance {
-        return Err(InputError::at_key(
-            "battle.balance",
-            "there is no balancer yet: regions stay with the closest peer",
-        ));
-    }
     let peers = common.peers_with_joiners() as u32;
     check_range("battle.cameras", world.cameras, 0, peers)?;
     for (index, camera) in world.camera.iter().enumerate() {
@@ -120,7 +114,7 @@ impl BattleKeys {
                 .map_err(|error| error.under(&format!("camera[{index}]")))?;
             setup = setup.camera(keys.peer, camera);
         }
-        Ok(setup.ring(stage.ring.clone()).repair_limit(stage.repair_limit))
+        Ok(setup.balance(self.world.balance).ring(stage.ring.clone()).repair_limit(stage.repair_limit))
     }
 
     /// By default a camera sees a fifth of the map each way, and roams between random points.

@@ -17,17 +17,19 @@ use crate::scenario::stage::Stage;
 use crate::scenario::{Metrics, WorldSetup, WorldWire};
 use crate::sim::{Report, Sim};
 use crate::world::Region;
-use crate::world::check::{CamerasFollow, Census, OneMaster, Survival};
+use crate::world::check::{CamerasFollow, Census, LoanTally, OneMaster, Survival};
 use crate::world::facts::Computed;
 use keys::BattleKeys;
 pub(super) use keys::read;
 
-const MESSAGES: &[&str] = &["State", "Copy", "Holding", "Ask", "Look", "Offer", "Want"];
+const MESSAGES: &[&str] = &["State", "Copy", "Holding", "Ask", "Look", "Offer", "Want", "Loan", "Lend", "Refuse", "Repay"];
 
 const FACTS: &[(&str, &[&str])] = &[
     ("Mastery", &["region", "taken"]),
     ("Held", &["region", "step"]),
     ("Released", &["region", "step"]),
+    ("Lent", &["region", "step"]),
+    ("Borrowed", &["region", "step"]),
     ("Began", &["region", "step"]),
     ("Computed", &["region", "step"]),
     ("Published", &["region", "step"]),
@@ -47,6 +49,9 @@ impl Kind for BattleKeys {
         let regions = u32::from(self.world.regions[0]) * u32::from(self.world.regions[1]);
         let states = regions.saturating_mul(self.world.steps);
         let chaos = Chaos::during_work(OPENING, LONGEST_FAULT).aimed_at("Mastery", 2 * regions);
+        // Only a small share of steps is lent, and a cue that is never reached strikes nothing.
+        let loans = ["Lent", "Borrowed"].into_iter().filter(|_| self.world.balance);
+        let chaos = loans.fold(chaos, |chaos, cue| chaos.aimed_at(cue, states / 16));
         chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
     }
 
@@ -94,6 +99,7 @@ fn measure(sim: &mut Sim<WorldWire<Battle>>, report: &Report) -> Option<Metrics>
         completion_s: tally.completion.as_secs_f64(),
         bound_s: shared_evenly.max(tally.longest_chain).as_secs_f64(),
         compute_s: tally.compute.as_secs_f64(),
+        steps_lent: sim.monitor_mut::<LoanTally>().map_or(0, |loans| loans.taken),
         camera_states: sim.monitor_mut::<CamerasFollow<Battle>>()?.states_seen(),
         most_crashes_owed: sim.monitor_mut::<Survival>()?.most_owed(),
         wrong_suspicions: sim.monitor_mut::<ClosestOwns>()?.members().wrong_suspicions(),
