@@ -1,4 +1,4 @@
-//! Pastry and Scribe on rings of 1,000 and 10,000 peers.
+//! Pastry and Scribe on rings of 1,000 to 100,000 peers.
 
 use sandtable::scenario::{Outputs, Scenario, ScenarioReport};
 use serde_json::Value;
@@ -32,6 +32,14 @@ fn settled_rings_route_within_5_percent_of_the_ideal_hops() {
 #[ignore = "full size"]
 fn joined_rings_route_within_10_percent_of_the_ideal_hops() {
     assert_hops_within(0.10, "overlay.bootstrap=join");
+}
+
+#[test]
+#[ignore = "full size"]
+fn a_ring_of_100_000_peers_routes_within_5_percent_of_the_ideal_hops() {
+    let result = passing("lookup", &["peers=100000", "overlay.bootstrap=settled"]);
+    assert_all_found(&result);
+    assert!((metric(&result, "mean_hops") / 3.98 - 1.0).abs() <= 0.05, "{result}");
 }
 
 #[test]

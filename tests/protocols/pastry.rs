@@ -152,14 +152,18 @@ fn rings_that_have_never_met_merge() {
 
 #[test]
 fn tables_prefer_near_peers() {
-    let hop_over_direct_way = |keys: &[&str]| {
+    let measure = |keys: &[&str]| {
         let result = passing("lookup", &[&["lookup.count=3000"], keys].concat());
-        metric(&result, "stretch") / metric(&result, "mean_hops")
+        (metric(&result, "stretch"), metric(&result, "mean_hops"))
     };
     // Where no peer is nearer than another, a hop is as long as the direct way.
-    assert!(hop_over_direct_way(&["overlay.bootstrap=settled"]) > 0.95);
-    for bootstrap in ["overlay.bootstrap=join", "overlay.bootstrap=settled"] {
-        let share = hop_over_direct_way(&[bootstrap, "network.distance={per_unit=100ms}"]);
-        assert!(share < 0.85, "{share} with {bootstrap}");
-    }
+    let (stretch, hops) = measure(&["overlay.bootstrap=settled"]);
+    assert!(stretch / hops > 0.95);
+    let [joined, settled] =
+        ["overlay.bootstrap=join", "overlay.bootstrap=settled"].map(|bootstrap| {
+            let (stretch, hops) = measure(&[bootstrap, "network.distance={per_unit=100ms}"]);
+            assert!(stretch / hops < 0.65, "stretch {stretch} in {hops} hops with {bootstrap}");
+            stretch
+        });
+    assert!(joined < 1.08 * settled, "{joined} against {settled}");
 }

@@ -32,7 +32,7 @@ impl<P: Message> Pastry<P> {
             }
             return;
         };
-        let routed = Body::Routed { key, origin, serial, hops: hops + 1, body };
+        let routed = Body::Routed { key, origin, serial, hops: hops.saturating_add(1), body };
         if ctx.keeps(ACKNOWLEDGE_HOPS) {
             self.send(ctx, hop.endpoint, routed);
         } else {

@@ -41,8 +41,8 @@ pub enum Body<P> {
     Introduce { id: Key, round_trip: Duration },
     /// Asks for a row of the receiver's table.
     AskRow { row: u32 },
-    /// The answer to `AskRow`.
-    Row { nodes: Vec<Node> },
+    /// The answer to `AskRow`: each peer with the sender's round trip to it, in microseconds.
+    Row { entries: Vec<(Node, u32)> },
 }
 
 /// The names of Pastry's timers.
@@ -63,4 +63,6 @@ pub enum Timer {
     Scout,
     /// Time to look for better entries for the table.
     Tune,
+    /// Time for a newcomer's next round of asking for rows.
+    Survey,
 }

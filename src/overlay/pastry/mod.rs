@@ -6,6 +6,7 @@ mod config;
 mod forward;
 mod join;
 mod leaves;
+mod locality;
 mod message;
 mod neighbours;
 mod routes;
@@ -26,10 +27,10 @@ use config::Entrance;
 pub use config::PastryConfig;
 use join::Joining;
 pub use leaves::LEAVES_PER_SIDE;
+use locality::Locality;
 pub use message::{Body, Timer};
 use neighbours::Neighbours;
 pub use routes::Routes;
-use upkeep::Upkeep;
 
 /// The message type of a simulation whose Pastry peers carry payloads `P`.
 pub type PastryMessage<P> = Frame<Body<P>>;
@@ -45,7 +46,7 @@ pub struct Pastry<P> {
     heartbeat: Duration,
     joining: Joining,
     neighbours: Neighbours,
-    upkeep: Upkeep,
+    locality: Locality,
     /// Messages that wait until this peer has joined, or knows who owns their keys.
     parked: Vec<Body<P>>,
     serial: u32,
@@ -67,7 +68,7 @@ impl<P: Message> Pastry<P> {
             routes,
             roster: birth.group(),
             heartbeat: config.heartbeat,
-            upkeep: Upkeep::new(matches!(entrance, Entrance::Settled)),
+            locality: Locality::new(matches!(entrance, Entrance::Settled)),
             joining: Joining::new(entrance),
             neighbours: Neighbours::default(),
             parked: Vec::new(),
@@ -99,7 +100,7 @@ impl<P: Message> Pastry<P> {
             match event {
                 LinkEvent::Received(from, body) => self.on_body(ctx, from, body),
                 LinkEvent::Answered(peer, round_trip) => {
-                    self.on_measured(peer, round_trip);
+                    self.on_measured(ctx, peer, round_trip);
                     self.on_sign_of_life(ctx, peer);
                 }
                 LinkEvent::Doubted(peer) => self.route_round(ctx, peer),
@@ -136,7 +137,7 @@ impl<P: Message> Pastry<P> {
                 self.routes.table.offer(from(id), Some(round_trip))
             }
             Body::AskRow { row } => self.on_ask_row(ctx, endpoint, row),
-            Body::Row { nodes } => self.on_row(ctx, nodes),
+            Body::Row { entries } => self.on_row(ctx, endpoint, entries),
         }
     }
 }
@@ -187,6 +188,7 @@ impl<P: Message> KeyRouting for Pastry<P> {
             Timer::Heartbeat => self.beat(ctx),
             Timer::Scout => self.scout(ctx),
             Timer::Tune => self.tune(ctx),
+            Timer::Survey => self.survey(ctx),
         }
         self.hear_link(ctx);
     }

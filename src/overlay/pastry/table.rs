@@ -71,8 +71,34 @@ impl Table {
         self.entries.iter().map(Entry::node)
     }
 
-    pub fn row(&self, row: u32) -> impl Iterator<Item = Node> {
-        self.entries.iter().filter(move |entry| entry.slot / 16 == row).map(Entry::node)
+    /// A row's peers, each with its round trip in microseconds.
+    pub fn row(&self, row: u32) -> impl Iterator<Item = (Node, u32)> {
+        let entries = self.entries.iter().filter(move |entry| entry.slot / 16 == row);
+        entries.map(|entry| (entry.node(), entry.micros))
+    }
+
+    /// The nearest of the wanted peers in this row and the later ones.
+    pub fn nearest_from_row(&self, row: u32, wanted: impl Fn(Node) -> bool) -> Option<Node> {
+        let entries = self.entries.iter().filter(|entry| entry.slot / 16 >= row);
+        let nearest = entries.filter(|entry| wanted(entry.node())).min_by_key(|entry| entry.micros);
+        nearest.map(Entry::node)
+    }
+
+    /// The round trip to an entry, if it has been measured.
+    pub fn micros_to(&self, peer: Endpoint) -> Option<u32> {
+        let entry = self.entries.iter().find(|entry| entry.endpoint == peer)?;
+        (entry.micros != u32::MAX).then_some(entry.micros)
+    }
+
+    /// Whether it would be news to find a node this near.
+    pub fn would_take(&self, node: Node, micros: u32) -> bool {
+        self.slot_for(node.id).is_some_and(|slot| match self.search(slot) {
+            Ok(place) => {
+                let held = &self.entries[place];
+                held.micros == u32::MAX || held.node() != node && micros < held.micros
+            }
+            Err(_) => true,
+        })
     }
 
     pub fn rows(&self) -> u32 {
