@@ -32,8 +32,9 @@ impl Key {
         (self.clockwise_to(id).min(id.clockwise_to(self)), id)
     }
 
+    /// How far it is to another key, going up and round.
     #[inline]
-    pub(crate) fn clockwise_to(self, other: Key) -> u128 {
+    pub fn clockwise_to(self, other: Key) -> u128 {
         other.0.wrapping_sub(self.0)
     }
 

@@ -1,10 +1,12 @@
 //! Reliable links, Pastry and Scribe, and the adapters that put an application on them.
 
 pub mod check;
+mod dht;
 pub mod facts;
 mod key;
 mod link;
 mod on_ring;
+mod ownership;
 pub mod pastry;
 mod recent;
 mod ring;
@@ -12,9 +14,11 @@ mod routing;
 pub mod safeguards;
 pub mod scribe;
 
+pub use dht::Dht;
 pub use key::{Endpoint, Key, Node};
 pub use link::{Frame, Link, LinkEvent, LinkTimer};
 pub use on_ring::{Layer, OnRing, RingApp};
+pub use ownership::Ownership;
 pub use pastry::{Pastry, PastryConfig};
 pub use ring::Ring;
 pub use routing::{KeyRouting, Order, RingEvent, RingView};

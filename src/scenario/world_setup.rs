@@ -1,5 +1,6 @@
 //! Puts a world, its peers and all its checkers into a simulation.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
@@ -7,25 +8,29 @@ use std::time::Duration;
 use crate::actor::{Actor, PeerId};
 use crate::input::InputError;
 use crate::overlay::check::{ClosestOwns, REPAIR_LIMIT, RingConverges, TreesConverge};
-use crate::overlay::{OnRing, OnScribe, Pastry, PastryConfig};
+use crate::overlay::scribe::ScribePayload;
+use crate::overlay::{Dht, OnRing, OnScribe, PastryConfig};
 use crate::sim::{Sim, Target};
 use crate::world::check::{
     CamerasFollow, Census, Custody, LoanTally, MatchesReference, OneMaster, StepBarrier, Survival,
 };
-use crate::world::{Camera, Handout, Lockstep, Plan, Region, World};
+use crate::world::{Camera, Handout, Lockstep, Plan, Region, World, WorldMessage};
 
 /// The actor that a peer of a world runs.
-pub type WorldPeer<W> = OnRing<OnScribe<Lockstep<W>>>;
+pub type WorldPeer<W, D = PastryConfig> = OnRing<
+    OnScribe<Lockstep<W>>,
+    <D as Dht>::Router<ScribePayload<WorldMessage<<W as World>::Entity>>>,
+>;
 
 /// The message type of a world's simulation.
-pub type WorldWire<W> = <WorldPeer<W> as Actor>::Message;
+pub type WorldWire<W, D = PastryConfig> = <WorldPeer<W, D> as Actor>::Message;
 
 /// How long the ring may take to form, beyond the last founding peer's first try.
 const OPENING: Duration = Duration::from_secs(30);
 
-/// A world on Pastry and Scribe, with every checker on. `examples/life.rs` shows its use.
+/// A world on Scribe and a DHT, with every checker on. `examples/life.rs` shows its use.
 #[must_use]
-pub struct WorldSetup<W: World> {
+pub struct WorldSetup<W: World, D = PastryConfig> {
     rules: W,
     entities: Vec<W::Entity>,
     peers: u32,
@@ -34,7 +39,7 @@ pub struct WorldSetup<W: World> {
     replicas: Option<u32>,
     balance: bool,
     cameras: BTreeMap<PeerId, Camera>,
-    ring: PastryConfig,
+    ring: D,
     repair_limit: Duration,
 }
 
@@ -56,6 +61,29 @@ impl<W: World> WorldSetup<W> {
         }
     }
 
+    /// Aims a fault at whoever masters a region when it fires.
+    pub fn master_of(region: impl Into<Region>) -> Target {
+        let region = region.into();
+        Self::peers_where(move |peer| peer.masters(region))
+    }
+
+    /// Aims a fault at every peer that is up and holds a state of a region when it fires.
+    pub fn holders_of(region: impl Into<Region>) -> Target {
+        let region = region.into();
+        Self::peers_where(move |peer| peer.held(region).next().is_some())
+    }
+
+    fn peers_where(has_role: impl Fn(&Lockstep<W>) -> bool + 'static) -> Target {
+        Target::role(move |view| {
+            view.actors_by_peer()
+                .filter(|(_, lockstep)| has_role(lockstep))
+                .map(|(peer, _)| peer)
+                .collect()
+        })
+    }
+}
+
+impl<W: World, D: Dht> WorldSetup<W, D> {
     /// How many peers start with the run.
     pub fn peers(self, peers: u32) -> Self {
         Self { peers, ..self }
@@ -87,9 +115,23 @@ impl<W: World> WorldSetup<W> {
         self
     }
 
-    /// The ring's settings. Under a churn trace, they must name its founders.
-    pub fn ring(self, ring: PastryConfig) -> Self {
-        Self { ring, ..self }
+    /// The DHT: a [`PastryConfig`], as by default, or any other. Under a churn trace, it must know
+    /// its founders.
+    pub fn ring<E: Dht>(self, ring: E) -> WorldSetup<W, E> {
+        let Self { rules, entities, peers, regions, steps, replicas, balance, cameras, .. } = self;
+        let repair_limit = self.repair_limit;
+        WorldSetup {
+            rules,
+            entities,
+            peers,
+            regions,
+            steps,
+            replicas,
+            balance,
+            cameras,
+            ring,
+            repair_limit,
+        }
     }
 
     /// How long after a fault the ring, trees and masters must be right; by default [`REPAIR_LIMIT`].
@@ -98,7 +140,7 @@ impl<W: World> WorldSetup<W> {
     }
 
     /// Makes the simulation. Give it a network and faults, and run it.
-    pub fn build(self, seed: u64) -> Result<Sim<WorldWire<W>>, InputError> {
+    pub fn build(self, seed: u64) -> Result<Sim<WorldWire<W, D>>, InputError> {
         let Self {
             rules,
             entities,
@@ -122,7 +164,8 @@ impl<W: World> WorldSetup<W> {
         let founders = (0..peers).map(PeerId).filter(|&peer| ring.is_founder(peer));
         let founders = Vec::from_iter(founders.map(|peer| (peer, ring.id_of(seed, peer))));
         let opening = ring.last_join(peers).saturating_add(OPENING).min(limit / 2);
-        let handout = Handout::new(&plan, &entities, &founders, opening)?;
+        let rule = ring.ownership();
+        let handout = Handout::new(&plan, &entities, &founders, rule, opening)?;
 
         let mut sim = Sim::new(seed);
         let census = Census::new(Rc::clone(&plan), &entities);
@@ -130,9 +173,14 @@ impl<W: World> WorldSetup<W> {
         sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
         let survival = Survival::new(&plan, limit.saturating_mul(3));
         survival.limit(sim.budget());
-        sim.monitor(survival).monitor(OneMaster::new(&plan, limit));
-        sim.monitor(CamerasFollow::new(&plan, limit)).monitor(ClosestOwns::within(limit));
-        sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
+        sim.monitor(survival).monitor(OneMaster::new(&plan, limit).ruled_by(rule));
+        sim.monitor(CamerasFollow::new(&plan, limit));
+        sim.monitor(ClosestOwns::within(limit).ruled_by(rule));
+        // It reads Pastry's own tables. Another DHT's come with a checker of their own.
+        if (&ring as &dyn Any).is::<PastryConfig>() {
+            sim.monitor(RingConverges::within(limit));
+        }
+        sim.monitor(TreesConverge::within(limit).ruled_by(rule));
         if balance {
             sim.monitor(LoanTally::default());
         }
@@ -145,29 +193,8 @@ impl<W: World> WorldSetup<W> {
             if let Some(camera) = cameras.get(&birth.peer()) {
                 lockstep = lockstep.with_camera(camera.clone());
             }
-            OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(lockstep))
+            OnRing::new(ring.router(birth), OnScribe::new(lockstep))
         });
         Ok(sim)
-    }
-
-    /// Aims a fault at whoever masters a region when it fires.
-    pub fn master_of(region: impl Into<Region>) -> Target {
-        let region = region.into();
-        Self::peers_where(move |peer| peer.masters(region))
-    }
-
-    /// Aims a fault at every peer that is up and holds a state of a region when it fires.
-    pub fn holders_of(region: impl Into<Region>) -> Target {
-        let region = region.into();
-        Self::peers_where(move |peer| peer.held(region).next().is_some())
-    }
-
-    fn peers_where(has_role: impl Fn(&Lockstep<W>) -> bool + 'static) -> Target {
-        Target::role(move |view| {
-            view.actors_by_peer()
-                .filter(|(_, lockstep)| has_role(lockstep))
-                .map(|(peer, _)| peer)
-                .collect()
-        })
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{Plan, Region, State, World};
 use crate::actor::{Birth, PeerId, Shared};
 use crate::input::InputError;
-use crate::overlay::Key;
+use crate::overlay::{Key, Ownership};
 
 /// Each founding peer's part of step 0. A part can be taken once, so a peer that restarts or joins
 /// later cannot rebuild the world from it.
@@ -24,12 +24,13 @@ pub struct Share<E> {
 }
 
 impl<E: super::Entity> Handout<E> {
-    /// Deals each region to the `replicas` founders whose ids are closest to its key. `opening` is
-    /// how long the ring may take to form.
+    /// Deals each region to the `replicas` founders that are first in line for its key. `opening`
+    /// is how long the ring may take to form.
     pub fn new<W: World<Entity = E>>(
         plan: &Plan<W>,
         entities: &[E],
         founders: &[(PeerId, Key)],
+        ownership: Ownership,
         opening: Duration,
     ) -> Result<Self, InputError> {
         let mut by_region = vec![Vec::new(); plan.grid.count()];
@@ -44,7 +45,7 @@ impl<E: super::Entity> Handout<E> {
         for (region, entities) in plan.grid.regions().zip(by_region) {
             let state = State { region, step: 0, entities: Shared::new(entities) };
             for rank in 0..holders {
-                let remoteness = |&(_, id): &(PeerId, Key)| plan.key(region).remoteness(id);
+                let remoteness = |&(_, id): &(PeerId, Key)| ownership.rank(plan.key(region), id);
                 let (_, &mut (peer, _), _) =
                     founders[rank..].select_nth_unstable_by_key(0, remoteness);
                 let share = shares.entry(peer).or_insert_with(empty);

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use sandtable::actor::Safeguard;
 use sandtable::overlay::check::REPAIR_LIMIT;
-use sandtable::overlay::{Key, OnRing, OnScribe, Pastry, PastryConfig};
+use sandtable::overlay::{Key, OnRing, OnScribe, Ownership, Pastry, PastryConfig};
 use sandtable::world::check::Survival;
 use sandtable::world::facts::Began;
 use sandtable::world::safeguards::{
@@ -36,7 +36,9 @@ fn id_of(peer: PeerId) -> Key {
 fn crash_after_losing_copies_of(steps: RangeInclusive<u32>) -> Sim<Wire> {
     let plan = Rc::new(Plan::new(Strip, [2, 1], 30, 2).unwrap());
     let founders = [0, 1, 2].map(|peer| (PeerId(peer), id_of(PeerId(peer))));
-    let handout = Handout::new(&plan, &walkers(), &founders, Duration::from_secs(1)).unwrap();
+    let handout =
+        Handout::new(&plan, &walkers(), &founders, Ownership::CLOSEST, Duration::from_secs(1))
+            .unwrap();
     let ring = PastryConfig::default().ids(id_of);
     let mut sim = Sim::new(1);
     sim.network().latency("10ms");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use sandtable::actor::Message;
 use sandtable::overlay::check::REPAIR_LIMIT;
 use sandtable::overlay::{
-    Endpoint, Key, KeyRouting, Node, OnRing, OnScribe, Order, RingEvent, RingView,
+    Endpoint, Key, KeyRouting, Node, OnRing, OnScribe, Order, Ownership, RingEvent, RingView,
 };
 use sandtable::world::check::{Census, Custody, MatchesReference, Survival};
 use sandtable::world::{Handout, Lockstep, Plan};
@@ -103,7 +103,8 @@ fn scribe_runs_on_a_mesh() {
 fn the_world_runs_on_a_mesh() {
     let plan = Rc::new(Plan::new(Strip, [4, 1], 30, 2).unwrap());
     let founders = [0, 1, 2, 3].map(|peer| (PeerId(peer), Key::of_peer(1, PeerId(peer))));
-    let handout = Handout::new(&plan, &walkers(), &founders, Duration::ZERO).unwrap();
+    let handout =
+        Handout::new(&plan, &walkers(), &founders, Ownership::CLOSEST, Duration::ZERO).unwrap();
     let mut sim = Sim::new(1);
     sim.monitor(MatchesReference::new(Rc::clone(&plan), walkers())).monitor(Custody::new(&plan));
     sim.monitor(Census::new(Rc::clone(&plan), &walkers()));

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use crate::actor::{Fact, Instant, PeerId};
 use crate::check::{Check, Life};
 use crate::overlay::facts::{Founded, Joined, Suspected};
-use crate::overlay::{Endpoint, Key, Node};
+use crate::overlay::{Endpoint, Key, Node, Ownership};
 
 /// The peers that have joined and are up, for checkers to build on. Feed it facts and lives.
 #[derive(Clone, Debug, Default)]
 pub struct Members {
+    ownership: Ownership,
     by_id: BTreeMap<Key, PeerId>,
     by_peer: BTreeMap<PeerId, Node>,
     last_join: Option<Instant>,
@@ -18,6 +19,11 @@ pub struct Members {
 }
 
 impl Members {
+    /// For a DHT with another rule than Pastry's.
+    pub fn ruled_by(ownership: Ownership) -> Self {
+        Self { ownership, ..Self::default() }
+    }
+
     /// Call from the monitor's `on_fact`.
     pub fn on_fact(&mut self, check: &Check, peer: PeerId, fact: &Fact) {
         if let Some(&Joined { node }) = fact.get() {
@@ -64,11 +70,10 @@ impl Members {
         self.by_id.range(key..).chain(self.by_id.range(..key)).map(|(&id, &peer)| (id, peer))
     }
 
-    /// The closest to a key of the members that are not paused.
+    /// The closest to a key, by the DHT's own rule, of the members that are not paused.
     pub fn closest(&self, check: &Check, key: Key) -> Option<PeerId> {
-        let running = || self.clockwise_from(key).filter(|&(_, peer)| check.is_running(peer));
-        let either_side = running().next().into_iter().chain(running().next_back());
-        either_side.min_by_key(|&(id, _)| key.remoteness(id)).map(|(_, peer)| peer)
+        let running = self.clockwise_from(key).filter(|&(_, peer)| check.is_running(peer));
+        self.ownership.owner(key, running)
     }
 
     /// When peers last had cause to be wrong about who is alive: a fault that deceives, a

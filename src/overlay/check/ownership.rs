@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::{Members, REPAIR_LIMIT};
 use crate::actor::{Fact, Instant, PeerId};
 use crate::check::{Check, Life, Monitor};
-use crate::overlay::Key;
 use crate::overlay::facts::Arrived;
 use crate::overlay::pastry::LEAVES_PER_SIDE;
+use crate::overlay::{Key, Ownership};
 
 /// Checks `closest-peer-owns`: a message is delivered by the closest member to its key.
 ///
@@ -34,6 +34,12 @@ impl ClosestOwns {
     pub fn within(limit: Duration) -> Self {
         let (members, departed) = (Members::default(), VecDeque::new());
         Self { members, limit, departed, last_overwhelmed: None, wrong: 0 }
+    }
+
+    /// For a DHT with another rule than Pastry's.
+    #[must_use]
+    pub fn ruled_by(self, ownership: Ownership) -> Self {
+        Self { members: Members::ruled_by(ownership), ..self }
     }
 
     /// How many messages were delivered by another peer than the closest.

@@ -7,7 +7,7 @@ use super::{Members, REPAIR_LIMIT};
 use crate::actor::{Fact, PeerId};
 use crate::check::{Check, Convergence, Life, Monitor, Status};
 use crate::overlay::facts::{Child, Member, Parent};
-use crate::overlay::{Endpoint, Key};
+use crate::overlay::{Endpoint, Key, Ownership};
 
 /// Checks `trees-have-no-cycle` at every change, and `trees-reach-members`: once faults stop, an
 /// unbroken line of parents leads from each member to the closest peer to the group's key.
@@ -36,6 +36,12 @@ impl TreesConverge {
     pub fn within(limit: Duration) -> Self {
         let convergence = Convergence::new("trees-reach-members", limit);
         Self { members: Members::default(), places: BTreeMap::new(), convergence }
+    }
+
+    /// For a DHT with another rule than Pastry's.
+    #[must_use]
+    pub fn ruled_by(self, ownership: Ownership) -> Self {
+        Self { members: Members::ruled_by(ownership), ..self }
     }
 
     fn update(&mut self, peer: PeerId, group: Key, change: impl FnOnce(&mut Place)) {

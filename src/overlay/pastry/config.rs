@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::Routes;
 use super::settled::Settled;
-use crate::actor::{Address, Birth, PeerId, Rng};
-use crate::overlay::{Endpoint, Key, Node};
+use super::{Pastry, Routes};
+use crate::actor::{Address, Birth, Message, PeerId, Rng};
+use crate::overlay::{Dht, Endpoint, Key, Node, Ownership};
 
 /// Settings that all peers of a ring share.
 ///
@@ -95,11 +95,6 @@ impl PastryConfig {
         (self.ids)(seed, peer)
     }
 
-    /// Whether a peer is among those that start with the run.
-    pub(crate) fn is_founder(&self, peer: PeerId) -> bool {
-        self.founders.as_ref().is_none_or(|founders| founders.binary_search(&peer).is_ok())
-    }
-
     /// When the last of so many founding peers begins to join.
     pub(crate) fn last_join(&self, peers: u32) -> Duration {
         if self.settled.is_some() { Duration::ZERO } else { self.join_gap.saturating_mul(peers) }
@@ -138,5 +133,29 @@ impl PastryConfig {
                 Entrance::Join(self.join_gap.saturating_mul(place as u32), contacts.collect())
             }
         }
+    }
+}
+
+impl Dht for PastryConfig {
+    type Router<P: Message> = Pastry<P>;
+
+    fn router<P: Message>(&self, birth: &Birth) -> Pastry<P> {
+        Pastry::with_config(birth, self)
+    }
+
+    fn ownership(&self) -> Ownership {
+        Ownership::CLOSEST
+    }
+
+    fn id_of(&self, seed: u64, peer: PeerId) -> Key {
+        self.id_of(seed, peer)
+    }
+
+    fn is_founder(&self, peer: PeerId) -> bool {
+        self.founders.as_ref().is_none_or(|founders| founders.binary_search(&peer).is_ok())
+    }
+
+    fn last_join(&self, peers: u32) -> Duration {
+        self.last_join(peers)
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::name_peers;
 use crate::actor::{Fact, PeerId};
 use crate::check::{Check, Convergence, Life, Monitor, Status};
+use crate::overlay::Ownership;
 use crate::overlay::check::Members;
 use crate::world::facts::Mastery;
 use crate::world::{Grid, Plan, Region};
@@ -35,6 +36,12 @@ impl OneMaster {
             limit,
             convergence: Convergence::new("one-master", limit),
         }
+    }
+
+    /// For a DHT with another rule than Pastry's.
+    #[must_use]
+    pub fn ruled_by(self, ownership: Ownership) -> Self {
+        Self { members: Members::ruled_by(ownership), ..self }
     }
 
     /// How many times a peer has taken a region that had a master before.

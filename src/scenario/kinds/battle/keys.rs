@@ -114,7 +114,10 @@ impl BattleKeys {
                 .map_err(|error| error.under(&format!("camera[{index}]")))?;
             setup = setup.camera(keys.peer, camera);
         }
-        Ok(setup.balance(self.world.balance).ring(stage.ring.clone()).repair_limit(stage.repair_limit))
+        Ok(setup
+            .balance(self.world.balance)
+            .ring(stage.ring.clone())
+            .repair_limit(stage.repair_limit))
     }
 
     /// By default a camera sees a fifth of the map each way, and roams between random points.

@@ -22,7 +22,9 @@ use crate::world::facts::Computed;
 use keys::BattleKeys;
 pub(super) use keys::read;
 
-const MESSAGES: &[&str] = &["State", "Copy", "Holding", "Ask", "Look", "Offer", "Want", "Loan", "Lend", "Refuse", "Repay"];
+const MESSAGES: &[&str] = &[
+    "State", "Copy", "Holding", "Ask", "Look", "Offer", "Want", "Loan", "Lend", "Refuse", "Repay",
+];
 
 const FACTS: &[(&str, &[&str])] = &[
     ("Mastery", &["region", "taken"]),

@@ -1,0 +1,106 @@
+//! Joining. The owner of the newcomer's id gives up the keys before the newcomer takes them, so
+//! that no key has two owners meanwhile.
+
+use std::time::Duration;
+
+use sandtable::actor::Message;
+use sandtable::overlay::facts::Founded;
+use sandtable::overlay::{Endpoint, Node, RingEvent};
+use sandtable::{Address, Birth};
+
+use super::{Body, Chord, ChordConfig, Ctx, Errand, Timer};
+
+const SEEK_INTERVAL: Duration = Duration::from_secs(1);
+const SOUGHT_AT_ONCE: usize = 4;
+/// After this many silent rounds, a newcomer may found a ring of its own.
+const ROUNDS_TO_FOUND: u32 = 12;
+const TIMEOUTS_PER_JOIN: u32 = 8;
+
+pub(super) struct Joining {
+    /// How long to wait before seeking; `None` for the peer that founds the ring.
+    wait: Option<Duration>,
+    founder: Address,
+    silent_rounds: u32,
+}
+
+impl Joining {
+    pub fn new(birth: &Birth, config: &ChordConfig) -> Self {
+        let wait = match config.place_of(birth.peer()).filter(|_| birth.is_founding()) {
+            Some(0) => None,
+            place => Some(config.join_gap.saturating_mul(place.unwrap_or(0))),
+        };
+        Self { wait, founder: config.first_founder().address(), silent_rounds: 0 }
+    }
+}
+
+impl<P: Message> Chord<P> {
+    pub(super) fn enter(&mut self, ctx: &mut Ctx<P>) {
+        match self.joining.wait {
+            Some(wait) => ctx.set_timer(Timer::Seek, wait),
+            None => self.found(ctx),
+        }
+    }
+
+    fn found(&mut self, ctx: &mut Ctx<P>) {
+        ctx.observe(Founded);
+        self.serve(ctx);
+    }
+
+    pub(super) fn seek(&mut self, ctx: &mut Ctx<P>) {
+        // The chance keeps newcomers that started together from all founding rings at once.
+        if self.joining.silent_rounds >= ROUNDS_TO_FOUND && ctx.rng().chance(0.1) {
+            return self.found(ctx);
+        }
+        self.joining.silent_rounds += 1;
+        let strangers =
+            Vec::from_iter((1..SOUGHT_AT_ONCE).flat_map(|_| self.roster.pick(ctx.rng())));
+        for address in strangers.into_iter().chain([self.joining.founder]) {
+            self.send_once(ctx, address, Body::Seek);
+        }
+        ctx.set_timer(Timer::Seek, SEEK_INTERVAL);
+    }
+
+    /// Joins through the first member to answer a round of seeking.
+    pub(super) fn on_here(&mut self, ctx: &mut Ctx<P>, member: Endpoint) {
+        if !self.table.joined && std::mem::take(&mut self.joining.silent_rounds) > 0 {
+            self.send(ctx, member, Body::Routed(self.parcel(self.table.me.id, Errand::Join)));
+            ctx.set_timer(Timer::Seek, self.link.any_timeout() * TIMEOUTS_PER_JOIN);
+        }
+    }
+
+    pub(super) fn welcome(&mut self, ctx: &mut Ctx<P>, joiner: Node) {
+        let table = &mut self.table;
+        let (id, successors) = (table.me.id, table.successors.clone());
+        let predecessors = table.predecessors.clone();
+        table.predecessors = table.list_from(joiner, &predecessors);
+        if successors.is_empty() {
+            table.successors.push(joiner);
+        }
+        self.send(ctx, joiner.endpoint, Body::Welcome { id, predecessors, successors });
+    }
+
+    pub(super) fn on_welcome(
+        &mut self,
+        ctx: &mut Ctx<P>,
+        from: Node,
+        predecessors: &[Node],
+        successors: &[Node],
+    ) {
+        if !self.table.joined {
+            let (&first, rest) = predecessors.split_first().unwrap_or((&from, &[]));
+            self.table.predecessors = self.table.list_from(first, rest);
+            self.table.successors = self.table.list_from(from, successors);
+            ctx.cancel_timer(Timer::Seek);
+            self.serve(ctx);
+        }
+    }
+
+    fn serve(&mut self, ctx: &mut Ctx<P>) {
+        self.table.joined = true;
+        self.events.push_back(RingEvent::Joined);
+        self.begin_upkeep(ctx);
+        for parcel in std::mem::take(&mut self.parked) {
+            self.forward(ctx, parcel);
+        }
+    }
+}
