@@ -22,7 +22,9 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
             "drop-repeats" => "multicast",
             _ => "skirmish",
         };
-        let scenario = small(kind).with(&[&format!("disable=[{name}]")]).unwrap();
+        let balance = name.ends_with("-loans").then_some("battle.balance=true");
+        let scenario = small(kind).with(balance.as_slice()).unwrap();
+        let scenario = scenario.with(&[&format!("disable=[{name}]")]).unwrap();
         let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget).fail_fast().shrink(1);
         let findings = sweep.run(|_| {}).unwrap();
         let (failure, replay) =

@@ -5,6 +5,7 @@
 //! SANDTABLE_DATA=FOLDER cargo test --release --test full_size -- --ignored measured_
 //! ```
 
+mod balance;
 mod battle;
 mod chaos;
 mod fingerprints;

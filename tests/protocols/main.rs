@@ -1,5 +1,6 @@
 //! Pastry, Scribe, the lockstep world and their checkers, on small runs through the public API.
 
+mod balance;
 mod budget;
 mod cameras;
 mod chat;
@@ -10,6 +11,7 @@ mod pastry;
 mod recovery;
 mod safeguards;
 mod scribe;
+mod strangers;
 mod strip;
 mod support;
 mod transcripts;

@@ -31,6 +31,9 @@ const DENSE_LOOKUPS: &str = "lookup={count=2000,start=4s,over=2s}";
 const FEW_GROUPS: &str = "multicast={groups=4,members=3,messages=5}";
 const LONG_TAIL: &str = "network.log_normal={median=30ms,sigma=1.0}";
 const THREE_JOIN: &str = "fault=[{at=5s,do=join,count=3}]";
+const BALANCE: &str = "battle.balance=true";
+const BORROWER_CRASHES: &str = "fault=[{do=crash,on={observation=Borrowed}}]";
+const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=20}]";
 
 table! {
     acknowledge_hops: "lookup" [FEW_LOOKUPS, "network.loss=0.05"] => Violation "lookups-arrive";
@@ -61,6 +64,8 @@ table! {
     step_only_from_replicated: "skirmish" [] => Violation "replicated-before-use";
     ask_for_missing: "skirmish" ["fault=[{at=3s,do=crash,master_of=[1,1]}]"]
         => Stalled "world-finishes";
+    recall_loans: "skirmish" [BALANCE, BORROWER_CRASHES] => Stalled "world-finishes";
+    refuse_stale_loans: "skirmish" [BALANCE, "battle.steps=100", LOANS_COME_LATE] => Violation "inputs-before-step";
 }
 
 #[test]

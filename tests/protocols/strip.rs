@@ -9,7 +9,7 @@ use sandtable::scenario::{WorldSetup, WorldWire};
 use sandtable::world::check::Census;
 use sandtable::world::{Region, Stepped, World, WorldMessage};
 use sandtable::{PeerId, Sim};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub type Wire = WorldWire<Strip>;
 
@@ -17,7 +17,7 @@ const LENGTH: f64 = 40.0;
 
 pub struct Strip;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Walker {
     pub id: u64,
     pub x: f64,

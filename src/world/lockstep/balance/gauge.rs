@@ -26,6 +26,12 @@ impl<T: Copy + Ord> Gauge<T> {
         self.latest = Some((sample, reading, now));
     }
 
+    /// Takes a sample that may be far too high: it can lower the reading, or keep it from lapsing.
+    pub fn cap(&mut self, most: T, now: Instant) {
+        let capped = |(sample, reading): (T, T)| (sample.min(most), reading.min(most), now);
+        self.latest = self.fresh(now).map(capped);
+    }
+
     /// Takes a reading that another peer has made.
     pub fn set(&mut self, reading: T, now: Instant) {
         self.latest = Some((reading, reading, now));
@@ -54,5 +60,17 @@ mod tests {
         });
         assert_eq!(readings, [5, 5, 5, 5, 20, 7]);
         assert_eq!(gauge.read(Instant::ZERO + MEMORY), None);
+    }
+
+    #[test]
+    fn rough_samples_between_good_ones_do_not_hide_a_rise() {
+        let (mut gauge, now) = (Gauge::default(), Instant::ZERO);
+        for sample in [5, 20, 20] {
+            gauge.measure(sample, now);
+            gauge.cap(900, now);
+        }
+        assert_eq!(gauge.read(now), Some(20));
+        gauge.cap(5, now);
+        assert_eq!(gauge.read(now), Some(5));
     }
 }

@@ -67,8 +67,7 @@ impl Balancer {
 
     fn note_time(&mut self, took: Duration, cost: Duration, now: Instant) {
         let sample = Pace::of(took, cost);
-        let sample = if cost < LEAST_TIMED { sample.min(self.pace(now)) } else { sample };
-        self.pace.measure(sample, now);
+        if cost < LEAST_TIMED { self.pace.cap(sample, now) } else { self.pace.measure(sample, now) }
     }
 }
 
@@ -107,7 +106,12 @@ impl<W: World> Lockstep<W> {
         None
     }
 
-    pub(super) fn on_loan(&mut self, ctx: &mut Ctx<W>, from: Node, message: LoanMessage<W::Entity>) {
+    pub(super) fn on_loan(
+        &mut self,
+        ctx: &mut Ctx<W>,
+        from: Node,
+        message: LoanMessage<W::Entity>,
+    ) {
         match message {
             LoanMessage::Lend { region, step, inputs, pace, stamp } => {
                 self.on_lend(ctx, (from, stamp), (region, step), inputs, pace);

@@ -117,7 +117,10 @@ mod tests {
     use crate::overlay::{Endpoint, Key};
 
     fn node(peer: u32) -> Node {
-        Node { id: Key(peer.into()), endpoint: Endpoint { address: PeerId(peer).address(), life: 0 } }
+        Node {
+            id: Key(peer.into()),
+            endpoint: Endpoint { address: PeerId(peer).address(), life: 0 },
+        }
     }
 
     #[test]
@@ -127,8 +130,13 @@ mod tests {
         partners.replace([0, 1, 2].map(node).into_iter());
         partners.note_default(node(0), now);
         for (peer, slowness, busy_for) in [(1, 4, 0), (2, 1, 100)] {
-            let load = Load { pace: Pace::of(millis(slowness), millis(1)), busy_for: millis(busy_for) };
-            partners.note_answer(node(peer), Answer { load, delay: millis(2), refused: false }, now);
+            let load =
+                Load { pace: Pace::of(millis(slowness), millis(1)), busy_for: millis(busy_for) };
+            partners.note_answer(
+                node(peer),
+                Answer { load, delay: millis(2), refused: false },
+                now,
+            );
         }
         partners.replace([2, 1, 0].map(node).into_iter());
         assert_eq!(partners.best(millis(20), now).unwrap().node, node(1));
