@@ -3,6 +3,8 @@
 pub mod actor;
 pub mod apps;
 pub mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(doctest)]
 mod doc_examples;
 pub mod host;

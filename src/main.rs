@@ -1,7 +1,5 @@
 //! The `sandtable` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    sandtable::cli::main(&sandtable::scenario::Catalogue::default())
 }

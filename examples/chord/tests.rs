@@ -1,55 +1,39 @@
-use std::time::Duration;
-
 use sandtable::actor::Message;
-use sandtable::apps::battle::Battle;
-use sandtable::overlay::check::REPAIR_LIMIT;
-use sandtable::overlay::{Dht, Ownership, PastryConfig};
-use sandtable::scenario::WorldSetup;
-use sandtable::sim::Fingerprint;
-use sandtable::world::check::{LoanTally, OneMaster};
-use sandtable::{Birth, Fault, Outcome};
+use sandtable::apps::battle::{Battle, Settings};
+use sandtable::overlay::{Dht, Ownership};
+use sandtable::scenario::{Metrics, Severity, WorldSetup};
+use sandtable::{Birth, Outcome};
 
-use crate::battle::{crash_and_join, fight, setup};
-use crate::lookups;
-use crate::router::{Chord, ChordConfig, ChordConverges};
+use crate::catalogue;
+use crate::router::{Chord, ChordConfig};
 
-fn hash_on_pastry(seed: u64) -> Fingerprint {
-    let (report, hash) =
-        fight::<PastryConfig>(&mut setup(seed).unwrap().build(seed).unwrap(), vec![]);
-    report.assert_pass();
-    hash.unwrap()
+#[track_caller]
+fn metrics(name: &str, keys: &[&str]) -> Metrics {
+    let result = catalogue().load(name, keys).unwrap().run().unwrap();
+    result.report.assert_pass();
+    assert!(result.report.faults.iter().all(|fault| fault.hit), "{result}");
+    result.metrics
 }
 
-/// Gives the hash, the changes of master and the loans.
-fn on_chord(setup: WorldSetup<Battle>, seed: u64, faults: Vec<Fault>) -> (Fingerprint, u64, u64) {
-    let mut sim = setup.ring(ChordConfig::default()).build(seed).unwrap();
-    sim.monitor(ChordConverges::within(REPAIR_LIMIT));
-    let (report, hash) = fight::<ChordConfig>(&mut sim, faults);
-    report.assert_pass();
-    assert!(report.faults.iter().all(|fault| fault.hit), "{report}");
-    let changes = sim.monitor_mut::<OneMaster>().unwrap().changes();
-    (hash.unwrap(), changes, sim.monitor_mut::<LoanTally>().map_or(0, |loans| loans.taken))
+fn battle(name: &str, keys: &[&str]) -> Metrics {
+    metrics(name, &[&["battle.steps=60", "network={latency=5ms..40ms,loss=0.02}"], keys].concat())
 }
 
 #[test]
-fn the_battle_ends_as_on_pastry_and_no_master_changes() {
-    assert_eq!(on_chord(setup(1).unwrap(), 1, vec![]), (hash_on_pastry(1), 0, 0));
-}
+fn the_battle_ends_as_on_pastry_whatever_fails() {
+    let (on_pastry, calm) = (battle("battle", &[]), battle("chord-battle", &[]));
+    assert_eq!(
+        (&calm["world_hash"], &calm["master_changes"]),
+        (&on_pastry["world_hash"], &0.into())
+    );
 
-#[test]
-fn the_battle_ends_as_on_pastry_despite_a_crash_and_joins() {
-    for (seed, balance) in [(1, false), (2, true)] {
-        let (hash, changes, loans) =
-            on_chord(setup(seed).unwrap().balance(balance), seed, crash_and_join());
-        assert_eq!(hash, hash_on_pastry(seed));
-        assert!(changes > 0 && (loans > 0) == balance, "{changes} changes, {loans} loans");
+    let crash_and_join = "fault=[{at=10s,do=crash,master_of=[3,4]},{at=40s,do=join,count=4}]";
+    let split = "fault=[{at=10s,do=partition,peers=[0,1,2,3,4,5,6,7],for=2m}]";
+    for keys in [&[crash_and_join][..], &[crash_and_join, "battle.balance=true"], &[split]] {
+        let stormy = battle("chord-battle", keys);
+        assert_eq!(stormy["world_hash"], on_pastry["world_hash"]);
+        assert!(stormy["master_changes"] != 0 && (stormy["steps_lent"] != 0) == (keys.len() == 2));
     }
-}
-
-#[test]
-fn the_battle_ends_as_on_pastry_after_a_partition() {
-    let split = Fault::partition(0..8).at("10s").lasting("2m");
-    assert_eq!(on_chord(setup(3).unwrap(), 3, vec![split]).0, hash_on_pastry(3));
 }
 
 #[test]
@@ -68,27 +52,59 @@ fn the_checkers_object_to_a_chord_that_claims_pastrys_rule() {
         }
     }
 
-    let report = setup(1).unwrap().ring(Mislabelled).build(1).unwrap().run();
-    assert_eq!(report.outcome, Outcome::Violation);
+    let rules = Battle::new(&Settings::default(), 1).unwrap();
+    let soldiers = rules.muster();
+    let setup = WorldSetup::new(rules, soldiers).peers(16).regions([8, 8]).ring(Mislabelled);
+    let report = setup.build(1).unwrap().run();
     assert!(report.violation("closest-peer-owns").is_some(), "{report}");
 }
 
 #[test]
 fn lookups_take_about_half_the_logarithm_of_the_ring_in_hops() {
-    let (report, tally) = lookups::run(1, 256, None);
-    report.assert_pass();
-    assert_eq!((tally.asked, tally.found, tally.wrong), (6000, 6000, 0));
-    let hops = f64::from(tally.hops) / f64::from(tally.found);
-    assert!((3.0..5.0).contains(&hops), "{hops}");
+    let metrics = metrics("chord", &["peers=256", "lookup={count=6000,start=1m,over=10m}"]);
+    assert_eq!([&metrics["lookups"], &metrics["lost"], &metrics["wrong"]], [6000, 0, 0]);
+    assert!((3.0..5.0).contains(&metrics["mean_hops"].as_f64().unwrap()), "{metrics:?}");
+    assert!((6.0..11.0).contains(&metrics["mean_fingers"].as_f64().unwrap()), "{metrics:?}");
 }
 
 #[test]
-fn lookups_survive_churn() {
-    for seed in 1..=3 {
-        let (report, tally) = lookups::run(seed, 256, Some(Duration::from_secs(600)));
-        report.assert_pass();
-        assert!(report.peers.departures > 200 && tally.asked > 5000, "{report}");
-        // A lookup dies with a peer that crashes while holding it.
-        assert!(tally.wrong == 0 && tally.asked - tally.found <= tally.asked / 200, "{tally:?}");
-    }
+fn its_own_keys_take_effect_and_are_checked() {
+    let upkeep = |period| metrics("chord", &[period])["upkeep_per_peer_s"].as_f64().unwrap();
+    assert!(upkeep("chord.period=2s") > 3.0 * upkeep("chord.period=20s"));
+    let error = catalogue().load("chord", &["chord.perod=1s"]).unwrap_err().to_string();
+    assert!(error.contains("chord.perod") && error.contains("`period`"), "{error}");
+}
+
+#[test]
+fn a_sweep_shrinks_a_planted_bug_and_its_replay_opens() {
+    let chord = |keys| catalogue().load("chord", keys).unwrap();
+    let sound = chord(&[]).sweep(0..100).chaos(Severity::WithinBudget).run(|_| {}).unwrap();
+    assert!(sound.report.passed(), "{}", sound.report);
+
+    let (folder, hasty) = (tempfile::tempdir().unwrap(), chord(&["disable=[confirm-deaths]"]));
+    let sweep = hasty.sweep(0..100).chaos(Severity::WithinBudget).fail_fast().shrink(1);
+    let findings = sweep.save(folder.path()).run(|_| {}).unwrap();
+    let (failure, _) = &findings.shrunk[0];
+    assert!(failure.report.peers.total <= 6, "{failure}");
+    let saved = folder.path().join(format!("chord-{}.json", failure.seed));
+    let replay = catalogue().load_replay(saved).unwrap();
+    let result = replay.scenario().run().unwrap();
+    assert_eq!((result.report.outcome, replay.mismatch(&result)), (Outcome::Violation, None));
+}
+
+#[test]
+fn both_dhts_survive_churn_and_pastry_takes_fewer_hops() {
+    let small = [
+        "peers=128",
+        "lookup.count=2000",
+        "experiment.seeds=2",
+        "experiment.vary.churn.session=[10m]",
+    ];
+    let experiment = catalogue().load_experiment("chord-and-pastry", &small).unwrap();
+    let results = experiment.runner().run(|_| {}).unwrap().unwrap();
+    assert!(results.passed(), "{results}");
+    let [pastry, chord] = [0, 1].map(|variant| &results.variants[variant].metrics);
+    assert!(pastry["mean_hops"].max < chord["mean_hops"].min, "{results}");
+    // A lookup dies with a peer that crashes while holding it.
+    assert!(chord["wrong"].max == 0.0 && chord["lost"].max <= 10.0, "{results}");
 }

@@ -149,6 +149,24 @@ impl<const PATH: bool> Walk<PATH> {
     }
 }
 
+struct Text<'a, const PATH: bool> {
+    walk: &'a mut Walk<PATH>,
+    word: u64,
+    bytes: u64,
+}
+
+impl<const PATH: bool> fmt::Write for Text<'_, PATH> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for byte in text.bytes() {
+            (self.word, self.bytes) = (self.word << 8 | u64::from(byte), self.bytes + 1);
+            if self.bytes.is_multiple_of(8) {
+                self.walk.word(std::mem::take(&mut self.word), 8).map_err(|_| fmt::Error)?;
+            }
+        }
+        Ok(())
+    }
+}
+
 macro_rules! numbers {
     ($($method:ident: $number:ty),*) => {$(
         #[inline]
@@ -189,6 +207,17 @@ impl<const PATH: bool> Serializer for &mut Walk<PATH> {
             self.word(word, chunk.len() as u64)?;
         }
         self.word(bytes.len() as u64, 4)
+    }
+
+    /// The same as `serialize_str` of the text, which is never built.
+    fn collect_str<T: fmt::Display + ?Sized>(self, value: &T) -> Done {
+        let mut text = Text { walk: self, word: 0, bytes: 0 };
+        fmt::write(&mut text, format_args!("{value}")).map_err(ser::Error::custom)?;
+        let Text { word, bytes, .. } = text;
+        if bytes % 8 > 0 {
+            self.word(word, bytes % 8)?;
+        }
+        self.word(bytes, 4)
     }
 
     #[inline]
@@ -298,5 +327,16 @@ mod tests {
         let framed = Outer::Framed { other: Inner::Pong(1), body: Inner::Ping };
         assert_eq!(type_path(&framed), "Framed::Ping");
         assert_eq!(type_path(&vec![Inner::Ping]), "Vec");
+    }
+
+    #[test]
+    fn formatted_text_has_the_digest_of_the_string() {
+        for length in 0..20 {
+            let (start, end) = "abcdefghijklmnopqrst"[..length].split_at(length / 3);
+            assert_eq!(
+                Digest::of(&format_args!("{start}{end}")),
+                Digest::of(&[start, end].concat())
+            );
+        }
     }
 }

@@ -25,6 +25,5 @@ pub use failure::Failure;
 pub use fuzz::fuzz;
 pub use harness::{check, parse_seeds, replay};
 pub use linearizable::{Call, Linearizable, Model, Return};
-pub use saved::shell_word;
 pub use summary::{FailedSeed, FaultCount, Summary};
 pub use sweep::{Findings, Sweep};

@@ -88,8 +88,7 @@ pub(crate) fn raw_literal(text: &str) -> String {
 }
 
 /// Text as one word of a POSIX shell.
-#[doc(hidden)]
-pub fn shell_word(text: &str) -> String {
+pub(crate) fn shell_word(text: &str) -> String {
     let is_plain =
         |character: char| character.is_ascii_alphanumeric() || "_-./:".contains(character);
     if text.chars().all(is_plain) {

@@ -4,11 +4,12 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::host::{self, PeerReport, Place};
+use crate::input::InputError;
+use crate::input::parse_duration;
+use crate::scenario::{Catalogue, Outputs, Scenario};
+use crate::sim::Outcome;
 use clap::{ArgGroup, Args};
-use sandtable::host::{self, PeerReport, Place};
-use sandtable::input::parse_duration;
-use sandtable::scenario::{Outputs, Scenario};
-use sandtable::{InputError, Outcome};
 
 use super::interrupt::flag_for_ctrl_c;
 use super::progress::Progress;
@@ -63,8 +64,9 @@ fn address(text: &str) -> Result<SocketAddr, String> {
 
 impl Live {
     /// Says whether the run passed. One peer alone has no verdict.
-    pub fn execute(self) -> Result<bool, InputError> {
-        let scenario = self.seed.into_iter().fold(self.source.load()?, Scenario::with_seed);
+    pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
+        let scenario =
+            self.seed.into_iter().fold(self.source.load(catalogue)?, Scenario::with_seed);
         let outputs = self.records.iter().fold(Outputs::default(), Outputs::records);
         let announce = |peer: &PeerReport| {
             remark(format_args!("{} is process {} at {}", peer.peer, peer.process, peer.address));

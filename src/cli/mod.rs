@@ -1,7 +1,8 @@
 //! The command line. Reports go to standard output, and all else to standard error.
 
-mod catalogue;
+mod experiment;
 mod interrupt;
+mod listing;
 mod live;
 mod progress;
 mod run;
@@ -12,7 +13,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use sandtable::InputError;
+
+use crate::check::saved::shell_word;
+use crate::input::InputError;
+use crate::scenario::Catalogue;
 
 /// A deterministic testbed for peer-to-peer protocols and virtual worlds.
 #[derive(Parser)]
@@ -37,27 +41,32 @@ enum Command {
     Merge(sweep::Merge),
     /// Run a replay file, which `sweep --save` wrote
     Replay(run::Replay),
+    /// Run a scenario with keys varied, and write means, tables and plots
+    #[command(after_help = experiment::EXAMPLES)]
+    Experiment(experiment::Experiment),
     /// Run a scenario for real, with a process for each peer, or run one of its peers
     #[command(after_help = live::EXAMPLES)]
     Live(live::Live),
-    /// List the built-in scenarios and the safeguards
+    /// List the built-in scenarios and experiments, and the safeguards
     List,
-    /// Print a built-in scenario, as a file to edit
+    /// Print a built-in scenario or experiment, as a file to edit
     Show {
         /// Its name, as `list` gives it
         name: String,
     },
 }
 
-pub fn main() -> ExitCode {
+/// Does what the process's arguments say, with the kinds and names of a catalogue.
+pub fn main(catalogue: &Catalogue) -> ExitCode {
     let passed = match Arguments::parse().command {
-        Command::Run(run) => run.execute(),
-        Command::Sweep(sweep) => sweep.execute(),
+        Command::Run(run) => run.execute(catalogue),
+        Command::Sweep(sweep) => sweep.execute(catalogue),
         Command::Merge(merge) => merge.execute(),
-        Command::Replay(replay) => replay.execute(),
-        Command::Live(live) => live.execute(),
-        Command::List => print(catalogue::list()).map(|()| true),
-        Command::Show { name } => catalogue::show(&name).and_then(print).map(|()| true),
+        Command::Replay(replay) => replay.execute(catalogue),
+        Command::Experiment(experiment) => experiment.execute(catalogue),
+        Command::Live(live) => live.execute(catalogue),
+        Command::List => print(listing::list(catalogue)).map(|()| true),
+        Command::Show { name } => listing::show(catalogue, &name).and_then(print).map(|()| true),
     };
     match passed {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
@@ -85,4 +94,10 @@ fn remark(text: impl Display) {
 
 fn to_json(report: &impl serde::Serialize) -> Result<String, InputError> {
     serde_json::to_string_pretty(report).map_err(|error| InputError::new(error.to_string()))
+}
+
+/// The name by which this program was run, for the commands that it suggests.
+fn program() -> String {
+    let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    shell_word(&path.file_stem().unwrap_or("sandtable".as_ref()).to_string_lossy())
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::host::{Host, Live};
+use crate::input::InputError;
+use crate::scenario::{Catalogue, Outputs, Scenario, ScenarioReport, Severity};
+use crate::sim::Outcome;
 use clap::Args;
-use sandtable::host::{Host, Live};
-use sandtable::scenario::{self, Outputs, Scenario, ScenarioReport, Severity};
-use sandtable::{InputError, Outcome};
 
 use super::progress::Progress;
 use super::{print, remark, to_json};
@@ -41,9 +42,9 @@ pub struct Manner {
 }
 
 impl Source {
-    pub fn load(&self) -> Result<Scenario, InputError> {
+    pub fn load(&self, catalogue: &Catalogue) -> Result<Scenario, InputError> {
         let scenario =
-            Scenario::load(&self.scenario, &Vec::from_iter(self.set.iter().map(String::as_str)))?;
+            catalogue.load(&self.scenario, &Vec::from_iter(self.set.iter().map(String::as_str)))?;
         for warning in scenario.warnings().iter().filter(|_| !Live::is_peer_process()) {
             remark(format_args!("warning: {warning}"));
         }
@@ -101,8 +102,9 @@ pub struct Run {
 
 impl Run {
     /// Says whether the run passed.
-    pub fn execute(self) -> Result<bool, InputError> {
-        let mut scenario = self.seed.into_iter().fold(self.source.load()?, Scenario::with_seed);
+    pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
+        let mut scenario =
+            self.seed.into_iter().fold(self.source.load(catalogue)?, Scenario::with_seed);
         if let Some(severity) = self.manner.severity() {
             scenario = scenario.with_chaos(severity)?;
         }
@@ -120,8 +122,8 @@ pub struct Replay {
 
 impl Replay {
     /// Says whether the run passed.
-    pub fn execute(self) -> Result<bool, InputError> {
-        let replay = scenario::Replay::load(&self.file)?;
+    pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
+        let replay = catalogue.load_replay(&self.file)?;
         let result = self.results.run(replay.scenario())?;
         let passed = result.report.outcome == Outcome::Pass;
         if !passed && !self.results.json {

@@ -6,15 +6,16 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use crate::check::parse_seeds;
+use crate::check::saved::shell_word;
+use crate::input::InputError;
+use crate::scenario::{Catalogue, ScenarioSweep, Shard, SweepFindings, SweepReport};
 use clap::Args;
-use sandtable::InputError;
-use sandtable::check::{parse_seeds, shell_word};
-use sandtable::scenario::{ScenarioSweep, Shard, SweepFindings, SweepReport};
 
 use super::interrupt::flag_for_ctrl_c;
 use super::progress::Progress;
 use super::run::{Manner, Source};
-use super::{print, remark, to_json};
+use super::{print, program, remark, to_json};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -51,14 +52,14 @@ pub struct Sweep {
     json: bool,
 }
 
-fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
+pub(super) fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
     parse_seeds(text).ok_or("expected a range with at least one seed, such as 0..1000")
 }
 
 impl Sweep {
     /// Says whether every seed passed.
-    pub fn execute(self) -> Result<bool, InputError> {
-        let scenario = self.source.load()?.with_host(self.manner.host);
+    pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
+        let scenario = self.source.load(catalogue)?.with_host(self.manner.host);
         let mut sweep = scenario
             .sweep(self.seeds)
             .shard(self.shard)
@@ -103,7 +104,7 @@ fn explain(findings: &SweepFindings) -> String {
         let saved =
             findings.report.summary.failures.iter().find(|saved| saved.seed == failure.seed);
         if let Some(path) = saved.and_then(|saved| saved.replay.as_deref()) {
-            let _ = write!(text, "\n\nReplay it\n  sandtable replay {}", shell_word(path));
+            let _ = write!(text, "\n\nReplay it\n  {} replay {}", program(), shell_word(path));
         }
         if let Some(test) = replay.as_test() {
             let _ = write!(text, "\n\nKeep it as a test\n\n{test}");

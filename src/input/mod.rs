@@ -13,9 +13,9 @@ pub(crate) mod wording;
 pub(crate) use document::Document;
 pub use error::InputError;
 pub use quantity::{
-    IntoDuration, format_duration, parse_duration, parse_duration_range, parse_rate,
+    IntoDuration, Span, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
-pub(crate) use quantity::{Rate, Share, SignedSpan, Span, SpanRange};
+pub(crate) use quantity::{Rate, Share, SignedSpan, SpanRange};
 pub use sessions::Sessions;
 pub(crate) use text::read_text;
 pub(crate) use whole_file::WholeFile;

@@ -29,6 +29,13 @@ impl WholeFile {
         Self::open(path).map_err(|error| Self::failure(path, &error))
     }
 
+    /// Makes a folder for files, and those above it.
+    pub(crate) fn make_folder(folder: &Path) -> Result<(), InputError> {
+        fs::create_dir_all(folder).map_err(|error| {
+            InputError::new(format!("cannot make this folder: {}", reason(&error))).in_file(folder)
+        })
+    }
+
     /// The error for a file that cannot be written.
     pub(crate) fn failure(path: &Path, error: &io::Error) -> InputError {
         unwritable(path, &reason(error))

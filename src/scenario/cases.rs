@@ -66,7 +66,8 @@ impl Cases<'_> {
             remove(&mut keys, &["churn"]);
             files.sessions = None;
         }
-        let scenario = Scenario::read(&Document::from_value("scenario", keys)?, Some(&files))?;
+        let document = Document::from_value("scenario", keys)?;
+        let scenario = Scenario::read(&self.scenario.catalogue, &document, Some(&files))?;
         Ok(scenario.with_host(self.scenario.host))
     }
 

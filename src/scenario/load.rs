@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::keys::{Common, Files};
-use super::kinds::{KINDS, Kind};
+use super::kinds::{Keys, Kind};
 use super::stage::Stage;
 use super::venue::Venue;
-use super::{BUILT_IN, BuiltIn, Outputs, ScenarioReport};
+use super::{Catalogue, Outputs, ScenarioReport};
 use crate::host::Host;
 use crate::input::{Document, InputError, suggest};
 
@@ -21,33 +21,24 @@ pub struct Scenario {
     pub(super) files: Files,
     pub(super) kind: Arc<dyn Kind>,
     pub(super) host: Host,
+    pub(super) catalogue: Catalogue,
 }
 
 impl Scenario {
     /// Reads a built-in scenario by name, or a `.toml` or `.json` file.
     pub fn load(source: impl AsRef<Path>, overrides: &[&str]) -> Result<Self, InputError> {
-        let source = source.as_ref();
-        let name = source.to_string_lossy();
-        let document = match BuiltIn::named(&name) {
-            Some(built_in) => Document::from_toml(built_in.name, built_in.text)?,
-            None if source.extension().is_none() && !source.exists() => {
-                let hint = suggest(&name, BUILT_IN.iter().map(|scenario| scenario.name));
-                return Err(InputError::new(format!("no such file or built-in scenario; {hint}"))
-                    .in_file(source));
-            }
-            None => Document::load(source)?,
-        };
-        Self::from_document(document, overrides)
+        Catalogue::default().load(source, overrides)
     }
 
     /// Reads a scenario from TOML text. Paths in it are relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self, InputError> {
-        Self::from_document(Document::from_toml("scenario", text)?, &[])
+        Self::from_document(&Catalogue::default(), Document::from_toml("scenario", text)?, &[])
     }
 
     /// The same scenario with some keys set.
     pub fn with(&self, overrides: &[&str]) -> Result<Self, InputError> {
-        Ok(Self::from_document(self.document.clone(), overrides)?.with_host(self.host))
+        Ok(Self::from_document(&self.catalogue, self.document.clone(), overrides)?
+            .with_host(self.host))
     }
 
     /// The same scenario with another seed. Its files are not read again.
@@ -65,31 +56,41 @@ impl Scenario {
     }
 
     pub(super) fn from_document(
+        catalogue: &Catalogue,
         mut document: Document,
         overrides: &[&str],
     ) -> Result<Self, InputError> {
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
-        Self::read(&document, None).map_err(|error| document.locate(error))
+        Self::read(catalogue, &document, None).map_err(|error| document.locate(error))
     }
 
     /// `files` are those that the document names, if they have been read already.
-    pub(super) fn read(document: &Document, files: Option<&Files>) -> Result<Self, InputError> {
-        let names = Vec::from_iter(KINDS.iter().map(|&(name, _)| name));
-        let common: Common = document.parse_except(&names)?;
-        let Some((_, read_kind)) = KINDS.iter().find(|(name, _)| *name == common.kind) else {
-            let cause = format!("unknown kind {:?}; {}", common.kind, suggest(&common.kind, names));
+    pub(super) fn read(
+        catalogue: &Catalogue,
+        document: &Document,
+        files: Option<&Files>,
+    ) -> Result<Self, InputError> {
+        if document.value().get("experiment").is_some() {
+            return Err(InputError::at_key("experiment", "this is for the command `experiment`"));
+        }
+        let kinds = catalogue.kinds();
+        let names = || kinds.iter().map(|kind| kind.name);
+        let others = kinds.iter().flat_map(|kind| kind.other_tables).copied();
+        let tables = Vec::from_iter(names().chain(others));
+        let common: Common = document.parse_except(&tables)?;
+        let Some(kind) = kinds.iter().find(|kind| kind.name == common.kind) else {
+            let cause =
+                format!("unknown kind {:?}; {}", common.kind, suggest(&common.kind, names()));
             return Err(InputError::at_key("kind", cause));
         };
-        if let Some(other) =
-            names.iter().find(|&&name| name != common.kind && document.value().get(name).is_some())
-        {
-            return Err(InputError::at_key(
-                *other,
-                format!("a {} scenario has no use for this table", common.kind),
-            ));
+        let is_foreign = |table: &&str| *table != kind.name && !kind.other_tables.contains(table);
+        let mut foreign = tables.into_iter().filter(is_foreign);
+        if let Some(table) = foreign.find(|table| document.value().get(table).is_some()) {
+            let cause = format!("a {} scenario has no use for this table", common.kind);
+            return Err(InputError::at_key(table, cause));
         }
-        common.validate()?;
-        let kind = read_kind(document, &common)?;
+        common.validate(catalogue.safeguards())?;
+        let kind = (kind.read)(&Keys { document, common: &common })?;
         Ok(Self {
             files: files
                 .map_or_else(|| Files::read(document, &common), |files| Ok(files.clone()))?,
@@ -97,6 +98,7 @@ impl Scenario {
             common,
             kind,
             host: Host::default(),
+            catalogue: catalogue.clone(),
         })
     }
 
@@ -107,9 +109,14 @@ impl Scenario {
 
     /// Finds the errors that only setting up a run can, and names their places in the file.
     pub fn validate(&self) -> Result<(), InputError> {
+        self.rehearse().map(drop)
+    }
+
+    /// A run that stops at once, whose report shows what metrics there are.
+    pub(super) fn rehearse(&self) -> Result<ScenarioReport, InputError> {
         let mut stillborn = self.clone();
         stillborn.common.stops_at_once = true;
-        stillborn.run().map(drop)
+        stillborn.run()
     }
 
     /// Runs it. An error is bad input; a run that fails gives a report.
@@ -127,11 +134,7 @@ impl Scenario {
         venue: Venue,
         outputs: Outputs,
     ) -> Result<ScenarioReport, InputError> {
-        let run = Stage::new(self, venue, outputs).and_then(|mut stage| {
-            let (report, mut metrics) = self.kind.run(&mut stage)?;
-            metrics.append(&mut stage.metrics);
-            Ok(ScenarioReport::new(&self.common.kind, report, metrics))
-        });
+        let run = Stage::new(self, venue, outputs).and_then(|mut stage| self.kind.run(&mut stage));
         run.map_err(|error| self.document.locate(error))
     }
 }

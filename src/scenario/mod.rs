@@ -10,12 +10,15 @@
 //! # Ok::<(), sandtable::InputError>(())
 //! ```
 
-mod builtin;
 mod cases;
+mod catalogue;
+#[cfg(feature = "experiments")]
+pub mod experiment;
 mod keys;
 mod kinds;
 mod load;
 mod outputs;
+mod play;
 mod replay;
 mod result;
 mod stage;
@@ -26,12 +29,20 @@ mod sweep_report;
 mod venue;
 mod world_setup;
 
-pub use builtin::{BUILT_IN, BuiltIn, safeguards};
 pub use cases::Severity;
+pub use catalogue::{BuiltIn, Catalogue};
+pub use kinds::{BattleKind, Keys, Kind, LookupKind, LookupWire};
 pub use load::Scenario;
-pub use outputs::Outputs;
+pub use outputs::{Outputs, Records};
+pub use play::Play;
 pub use replay::Replay;
 pub use result::{Metrics, ScenarioReport};
+pub use stage::Stage;
 pub use sweep::{ScenarioSweep, SweepFindings};
 pub use sweep_report::{Shard, SweepReport};
 pub use world_setup::{WorldPeer, WorldSetup, WorldWire};
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../../docs/extending.md")]
+#[doc = include_str!("../../docs/experiments.md")]
+struct DocExamples;

@@ -113,12 +113,14 @@ pub(super) struct Products {
     pub units_of_work: u64,
 }
 
-pub(super) struct Records {
+/// The file of `--records`.
+pub struct Records {
     lines: JsonLines<WholeFile>,
     now: Instant,
 }
 
 impl Records {
+    /// Writes a line with the time in `t`, and the fields of a struct or a map.
     pub fn write(&mut self, record: impl Serialize) {
         self.lines.write(self.now, record);
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::cases::Cases;
-use super::{Scenario, ScenarioReport};
+use super::{Catalogue, Scenario, ScenarioReport};
 use crate::check::Failure;
 use crate::check::saved::{Expected, check_format, raw_literal, write_json};
 use crate::check::subject::Subject;
@@ -40,18 +40,21 @@ impl Replay {
 
     /// Reads a replay file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        Self::read(&Document::load(path)?)
+        Catalogue::default().load_replay(path)
     }
 
     /// Reads the text of a replay file.
     pub fn from_json(text: &str) -> Result<Self, InputError> {
-        Self::read(&Document::from_json("replay", text)?)
+        Catalogue::default().replay_from_json(text)
     }
 
-    fn read(document: &Document) -> Result<Self, InputError> {
+    pub(super) fn read(catalogue: &Catalogue, document: &Document) -> Result<Self, InputError> {
         check_format(document, FORMAT, "replay file")?;
         let Stored { expected, .. } = document.parse("")?;
-        Ok(Self { scenario: Scenario::from_document(document.inside("scenario")?, &[])?, expected })
+        Ok(Self {
+            scenario: Scenario::from_document(catalogue, document.inside("scenario")?, &[])?,
+            expected,
+        })
     }
 
     /// Writes the file, whole or not at all.
@@ -81,8 +84,15 @@ impl Replay {
         let stored = Stored { format: FORMAT, expected: None, scenario: self.scenario.to_json() };
         let text = serde_json::to_string(&stored).ok().filter(|text| text.len() < 10_000)?;
         let (kind, seed) = (&self.scenario.common.kind, self.scenario.common.seed);
+        let is_built_in = Catalogue::default().kinds().iter().any(|known| known.name == kind);
+        let read = if is_built_in {
+            "sandtable::scenario::Replay::from_json"
+        } else {
+            "your_catalogue().replay_from_json"
+        };
+        let kind = kind.replace(|character: char| !character.is_alphanumeric(), "_");
         Some(format!(
-            "#[test]\nfn {kind}_seed_{seed}() {{\n    let replay = sandtable::scenario::Replay::from_json({}).unwrap();\n    \
+            "#[test]\nfn {kind}_seed_{seed}() {{\n    let replay = {read}({}).unwrap();\n    \
              replay.scenario().run().unwrap().report.assert_pass();\n}}",
             raw_literal(&text)
         ))

@@ -36,8 +36,10 @@ impl ScenarioReport {
 impl fmt::Display for ScenarioReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}, {}", self.kind, self.report)?;
+        // A list of rows would fill the screen, so only the JSON has it.
+        let is_rows = |value: &Value| value.get(0).is_some_and(Value::is_object);
         let width = self.metrics.keys().map(String::len).max().unwrap_or(0);
-        self.metrics.iter().try_for_each(|(name, value)| {
+        self.metrics.iter().filter(|(_, value)| !is_rows(value)).try_for_each(|(name, value)| {
             write!(f, "\n  {name:width$}  ")?;
             match value {
                 Value::String(text) => f.write_str(text),

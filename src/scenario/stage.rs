@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::keys::{Bootstrap, Vocabulary};
 use super::outputs::Products;
 use super::venue::Venue;
-use super::{Metrics, Outputs, Scenario, safeguards};
+use super::{Metrics, Outputs, Play, Scenario, ScenarioReport};
 use crate::actor::{Message, PeerId};
 use crate::host::Portable;
 use crate::input::InputError;
@@ -18,25 +18,30 @@ use crate::sim::{Churn, Report, Sim};
 const JOIN_GAP: Duration = Duration::from_millis(20);
 const JOIN_WINDOW: Duration = Duration::from_secs(60);
 
-pub(super) struct Stage<'a> {
+/// What a scenario gives its kind: the keys that all kinds share, and a way to run.
+pub struct Stage<'a> {
     scenario: &'a Scenario,
     venue: Venue,
     outputs: Outputs,
-    /// Figures of the venue, to go with the kind's own.
-    pub metrics: Metrics,
-    #[cfg(feature = "actix")]
-    pub peer_report: Option<crate::host::PeerReport>,
     churn: Option<Churn>,
-    pub seed: u64,
-    pub peers: u32,
-    pub network: Network,
-    pub ring: PastryConfig,
-    /// How long after a fault the ring, the trees and the masters must be right.
-    pub repair_limit: Duration,
+    #[cfg(feature = "actix")]
+    pub(super) peer_report: Option<crate::host::PeerReport>,
+    pub(super) seed: u64,
+    pub(super) peers: u32,
+    pub(super) network: Network,
+    pub(super) ring: PastryConfig,
+    pub(super) repair_limit: Duration,
+    founders: Vec<PeerId>,
+    patience: Duration,
+    join_gap: Duration,
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(scenario: &'a Scenario, venue: Venue, outputs: Outputs) -> Result<Self, InputError> {
+    pub(super) fn new(
+        scenario: &'a Scenario,
+        venue: Venue,
+        outputs: Outputs,
+    ) -> Result<Self, InputError> {
         let (common, files) = (&scenario.common, &scenario.files);
         let (seed, peers, overlay) = (common.seed, common.peers, &common.overlay);
         let network =
@@ -65,7 +70,7 @@ impl<'a> Stage<'a> {
                 network.median_latency(seed, from, to)
             });
         }
-        let ring = ring.founders(founders);
+        let ring = ring.founders(founders.clone());
         let scaled_limit =
             REPAIR_LIMIT.max(heartbeat.saturating_mul(9)).max(patience.saturating_mul(45));
         let repair_limit = overlay
@@ -75,7 +80,9 @@ impl<'a> Stage<'a> {
             scenario,
             venue,
             outputs,
-            metrics: Metrics::new(),
+            founders,
+            patience,
+            join_gap,
             #[cfg(feature = "actix")]
             peer_report: None,
             churn,
@@ -87,71 +94,132 @@ impl<'a> Stage<'a> {
         })
     }
 
-    pub fn is_live(&self) -> bool {
-        !matches!(self.venue, Venue::Simulation(_))
+    /// The run's seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
     }
 
-    pub fn has_churn(&self) -> bool {
-        self.churn.is_some()
+    /// How many peers to spawn.
+    pub fn peers(&self) -> u32 {
+        self.peers
     }
 
+    /// Those of them that start with the run, in order: all, unless a churn trace says otherwise.
+    pub fn founders(&self) -> &[PeerId] {
+        &self.founders
+    }
+
+    /// The network model, for checkers and metrics.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Pastry, as the `[overlay]` table sets it.
+    pub fn pastry(&self) -> PastryConfig {
+        self.ring.clone()
+    }
+
+    /// The scenario's `overlay.patience`, or what suits its network.
+    pub fn patience(&self) -> Duration {
+        self.patience
+    }
+
+    /// The scenario's `overlay.join_gap`, or what suits its size.
+    pub fn join_gap(&self) -> Duration {
+        self.join_gap
+    }
+
+    /// How long after a fault the ring, the trees and the masters must be right.
+    pub fn repair_limit(&self) -> Duration {
+        self.repair_limit
+    }
+
+    /// Whether the peers start with their tables built.
     pub fn is_settled(&self) -> bool {
         self.scenario.common.overlay.bootstrap == Bootstrap::Settled
     }
 
-    /// Gives a simulation whose peers and checkers are in place its network and faults, and runs it.
-    pub fn perform<M: Message>(
-        &mut self,
+    /// Whether the peers are real processes.
+    pub fn is_live(&self) -> bool {
+        !matches!(self.venue, Venue::Simulation(_))
+    }
+
+    pub(super) fn has_churn(&self) -> bool {
+        self.churn.is_some()
+    }
+
+    /// Gives a play the scenario's network, faults, churn and outputs, and runs it.
+    pub fn perform<M: Message>(&mut self, play: Play<M>) -> Result<ScenarioReport, InputError> {
+        let Play { mut sim, mut vocabulary, products, portable, measures } = play;
+        if self.is_live() {
+            let cause = "a live run cannot see who has a role; aim with `on`";
+            vocabulary.roles = Some(Box::new(|_| Some(Err(cause.to_owned()))));
+        }
+        self.dress(&mut sim, &vocabulary)?;
+        let (report, mut of_venue) = self.run(&mut sim, products, portable)?;
+        let mut metrics = Metrics::new();
+        measures.into_iter().for_each(|measure| measure(&mut sim, &report, &mut metrics));
+        metrics.append(&mut of_venue);
+        Ok(ScenarioReport::new(&self.scenario.common.kind, report, metrics))
+    }
+
+    fn dress<M: Message>(
+        &self,
         sim: &mut Sim<M>,
         vocabulary: &Vocabulary,
-        products: Products,
-        portable: impl FnOnce() -> Portable<M>,
-    ) -> Result<Report, InputError> {
+    ) -> Result<(), InputError> {
         let common = &self.scenario.common;
         *sim.network() = self.network.clone();
         sim.deadline(common.deadline.0).event_budget(common.event_budget).check_every("1s");
-        for safeguard in safeguards()
-            .filter(|safeguard| common.disable.iter().any(|name| name == safeguard.name()))
-        {
-            sim.disable(safeguard);
+        for &safeguard in self.scenario.catalogue.safeguards() {
+            if common.disable.iter().any(|name| name == safeguard.name()) {
+                sim.disable(safeguard);
+            }
         }
         if let Some(churn) = self.churn.clone() {
             sim.churn(churn);
         }
-        let unseen =
-            |_| Some(Err("a live run cannot see who has a role; aim with `on`".to_owned()));
-        let role: &dyn Fn(_) -> _ = if self.is_live() { &unseen } else { vocabulary.role };
-        let vocabulary = &Vocabulary { role, ..*vocabulary };
-        for (index, fault) in common.fault.iter().enumerate() {
-            sim.fault(
-                fault.build(vocabulary).map_err(|error| error.under(&format!("fault[{index}]")))?,
-            );
+        for (index, keys) in common.fault.iter().enumerate() {
+            let fault = keys.build(vocabulary, self.peers);
+            sim.fault(fault.map_err(|error| error.under(&format!("fault[{index}]")))?);
         }
-        sim.validate()?;
         if common.stops_at_once {
             sim.stop_at(Duration::ZERO);
         }
+        sim.validate()
+    }
+
+    #[cfg_attr(not(feature = "actix"), expect(unused_variables))]
+    fn run<M: Message>(
+        &mut self,
+        sim: &mut Sim<M>,
+        products: Products,
+        portable: Option<fn() -> Portable<M>>,
+    ) -> Result<(Report, Metrics), InputError> {
+        let portable = || {
+            let unfit = || InputError::at_key("kind", "this kind cannot run live");
+            portable.map(|portable| portable()).ok_or_else(unfit)
+        };
         match self.venue.clone() {
             Venue::Simulation(host) => {
-                let _ = portable;
                 self.outputs.attach(sim, products)?;
                 let report = sim.host(host).run();
-                self.outputs.finish(sim).map(|()| report)
+                self.outputs.finish(sim).map(|()| (report, Metrics::new()))
             }
             #[cfg(feature = "actix")]
             Venue::Processes(live) => {
                 if !crate::host::Live::is_peer_process() {
                     self.outputs.attach(sim, products)?;
                 }
-                let result = live.run(sim.check_every("100ms"), &portable())?;
-                self.metrics.insert("refused_frames".to_owned(), result.refused.total().into());
-                self.outputs.finish(sim).map(|()| result.report)
+                let result = live.run(sim.check_every("100ms"), &portable()?)?;
+                let metrics = super::result::metrics! { refused_frames: result.refused.total() };
+                self.outputs.finish(sim).map(|()| (result.report, metrics))
             }
             #[cfg(feature = "actix")]
             Venue::OnePeer(live, place) => {
-                let run = |hear| live.run_peer(sim, &portable(), &place, hear);
+                let run = |hear| live.run_peer(sim, &portable()?, &place, hear);
                 self.peer_report = Some(self.outputs.recording(&products, run)?);
-                Ok(sim.stop_at(Duration::ZERO).run())
+                Ok((sim.stop_at(Duration::ZERO).run(), Metrics::new()))
             }
         }
     }

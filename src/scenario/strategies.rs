@@ -75,7 +75,9 @@ fn of_kind(
     struck((networks(MOST_LOSS), keys).prop_map(move |(network, (peers, table))| {
         let keys = json!({ "kind": kind, "peers": peers, "network": network, kind: table });
         Document::from_value("scenario", keys)
-            .and_then(|document| Scenario::from_document(document, &[]))
+            .and_then(|document| {
+                Scenario::from_document(&super::Catalogue::default(), document, &[])
+            })
             .expect("generated keys are in range")
     }))
 }

@@ -144,9 +144,7 @@ impl ScenarioSweep<'_> {
     /// A folder that cannot be written is better found now than at the first failure.
     fn check_folder(&self) -> Result<(), InputError> {
         let (Some(folder), Some(path)) = (&self.folder, self.path_for(0)) else { return Ok(()) };
-        let unmade =
-            |error| InputError::new(format!("cannot make this folder: {error}")).in_file(folder);
-        std::fs::create_dir_all(folder).map_err(unmade)?;
+        WholeFile::make_folder(folder)?;
         WholeFile::create(path).map(drop)
     }
 

@@ -13,6 +13,7 @@ use crate::overlay::{Dht, OnRing, OnScribe, PastryConfig};
 use crate::sim::{Sim, Target};
 use crate::world::check::{
     CamerasFollow, Census, Custody, LoanTally, MatchesReference, OneMaster, StepBarrier, Survival,
+    Timesheet,
 };
 use crate::world::{Camera, Handout, Lockstep, Plan, Region, World, WorldMessage};
 
@@ -181,6 +182,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             sim.monitor(RingConverges::within(limit));
         }
         sim.monitor(TreesConverge::within(limit).ruled_by(rule));
+        sim.monitor(Timesheet::new(&plan));
         if balance {
             sim.monitor(LoanTally::default());
         }

@@ -1,6 +1,6 @@
 //! `run`, `list` and `show`, and the forms that a scenario can take.
 
-use sandtable::scenario::{BUILT_IN, safeguards};
+use sandtable::scenario::Catalogue;
 
 use crate::folder::{Folder, MATRIX, Ran};
 
@@ -8,8 +8,12 @@ use crate::folder::{Folder, MATRIX, Ran};
 fn list_names_every_scenario_and_safeguard() {
     let ran = Folder::new().run("list");
     assert_eq!(ran.status, Some(0));
-    let names = BUILT_IN.iter().map(|scenario| scenario.name);
-    for name in names.chain(safeguards().map(|safeguard| safeguard.name())) {
+    let catalogue = Catalogue::default();
+    let names =
+        catalogue.scenarios().iter().chain(catalogue.experiments()).map(|scenario| scenario.name);
+    for name in
+        names.chain(Catalogue::default().safeguards().iter().map(|safeguard| safeguard.name()))
+    {
         assert!(ran.stdout.contains(&format!("  {name} ")), "{name}");
     }
 }
@@ -17,7 +21,7 @@ fn list_names_every_scenario_and_safeguard() {
 #[test]
 fn a_shown_scenario_runs_to_the_same_report_as_its_name() {
     let folder = Folder::new();
-    for name in BUILT_IN.iter().map(|scenario| scenario.name) {
+    for name in Catalogue::default().scenarios().iter().map(|scenario| scenario.name) {
         folder.write("shown.toml", &folder.run(&format!("show {name}")).stdout);
         let run = |source| folder.report(&format!("{source} --set event_budget=5000"));
         assert_eq!(run("shown.toml"), run(name));

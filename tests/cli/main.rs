@@ -3,7 +3,9 @@
 
 mod bad_input;
 mod commands;
+mod experiments;
 mod folder;
 mod keys;
 mod manual;
+mod metrics;
 mod outputs;

@@ -30,7 +30,9 @@ fn every_toml_block_is_a_whole_scenario() {
             let (folder, scenario) = (Folder::new(), rest.split("```").next().unwrap());
             provide_files(folder.write("block.toml", scenario), scenario);
             // All input is checked before the first event, so a short run is enough.
-            let ran = folder.run("run block.toml --set event_budget=5000");
+            let command =
+                if scenario.contains("[experiment]") { "experiment --seeds 1" } else { "run" };
+            let ran = folder.run(&format!("{command} block.toml --set event_budget=5000"));
             let ran_well = matches!(ran.status, Some(0 | 1)) && !ran.stderr.contains("panicked");
             assert!(ran_well, "{}:{scenario}{}", page.display(), ran.stderr);
             blocks += 1;

@@ -1,6 +1,6 @@
 //! Chaos finds every safeguard's absence, and nothing when all are on.
 
-use sandtable::scenario::{Scenario, Severity, safeguards};
+use sandtable::scenario::{Catalogue, Scenario, Severity};
 
 /// A small scenario of each kind.
 fn small(kind: &str) -> Scenario {
@@ -15,7 +15,7 @@ fn small(kind: &str) -> Scenario {
 #[test]
 #[ignore = "thousands of runs"]
 fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
-    for name in safeguards().map(|safeguard| safeguard.name()) {
+    for name in Catalogue::default().safeguards().iter().map(|safeguard| safeguard.name()) {
         // The world asks again for what is lost and ignores repeats, so it needs neither of these.
         let kind = match name {
             "acknowledge-hops" => "lookup",

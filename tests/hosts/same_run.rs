@@ -1,7 +1,7 @@
 //! `--host actix` gives the run that `--host sim` does.
 
 use sandtable::host::Host;
-use sandtable::scenario::{BUILT_IN, Scenario, Severity};
+use sandtable::scenario::{Catalogue, Scenario, Severity};
 use sandtable::{Actor, Address, Ctx, Sim};
 
 use crate::live_command::sandtable;
@@ -18,7 +18,7 @@ fn every_kind_has_the_same_report_on_both_hosts_under_chaos() {
     let kind = |scenario: &Scenario| scenario.to_json()["kind"].clone();
     let small = SMALL.iter().map(|(name, keys)| Scenario::load(name, keys).unwrap());
     let small = Vec::from_iter(small);
-    for built_in in BUILT_IN {
+    for built_in in Catalogue::default().scenarios() {
         let wanted = kind(&Scenario::load(built_in.name, &[]).unwrap());
         assert!(small.iter().any(|scenario| kind(scenario) == wanted), "no small {wanted}");
     }

@@ -70,14 +70,15 @@ table! {
 
 #[test]
 fn the_table_covers_every_safeguard() {
-    let names = sandtable::scenario::safeguards().map(|guard| guard.name().replace('-', "_"));
+    let catalogue = sandtable::scenario::Catalogue::default();
+    let names = catalogue.safeguards().iter().map(|guard| guard.name().replace('-', "_"));
     assert_eq!(Vec::from_iter(names), TESTED);
 }
 
 #[test]
 fn the_manual_lists_every_safeguard() {
     let manual = include_str!("../../docs/guarantees.md");
-    for safeguard in sandtable::scenario::safeguards() {
+    for safeguard in sandtable::scenario::Catalogue::default().safeguards() {
         assert!(manual.contains(&format!("| `{}` |", safeguard.name())), "{safeguard:?}");
     }
 }

@@ -92,6 +92,10 @@ impl Table {
         reach.and_then(u128::checked_ilog2).map_or(128, |level| level + 1)..128
     }
 
+    pub fn distinct_fingers(&self) -> usize {
+        self.fingers.len()
+    }
+
     pub(super) fn has_finger(&self, level: u32) -> bool {
         self.fingers.contains_key(&level)
     }

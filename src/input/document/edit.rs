@@ -26,23 +26,39 @@ impl Document {
             return Err(InputError::new(cause).at(FLAG));
         };
         let error = |cause: String| InputError::at_key(key.trim(), cause).at(FLAG);
-        let path: Vec<String> = steps(key).map(str::to_owned).collect();
-        let value = parse_value(text.trim()).map_err(error)?;
+        let changed = parse_value(text.trim()).and_then(|value| self.put(key, value));
+        self.origins.mark_set(&changed.map_err(error)?);
+        Ok(())
+    }
+
+    /// As [`set`](Self::set), for a value that another part of the same file gave. It returns the
+    /// outermost key that is new or changed.
+    pub(crate) fn put(&mut self, key: &str, value: Value) -> Result<Vec<String>, String> {
+        if !is_key(key.trim()) {
+            return Err(format!("{} is no key", quote(key)));
+        }
+        let mut path: Vec<String> = steps(key).map(str::to_owned).collect();
         if !MAX_DEPTH.checked_sub(path.len()).is_some_and(|room| nests_within(&value, room)) {
-            return Err(error(too_deep()));
+            return Err(too_deep());
         }
         let mut root = self.value.clone();
         let (mut slot, mut changed) = (&mut root, path.len());
         for depth in 0..path.len() {
-            slot = enter(slot, &path[..depth], &path[depth]).map_err(error)?;
+            slot = enter(slot, &path[..depth], &path[depth])?;
             if slot.is_null() {
                 changed = changed.min(depth + 1);
             }
         }
         *slot = value;
         self.value = root;
-        self.origins.mark_set(&path[..changed]);
-        Ok(())
+        path.truncate(changed);
+        Ok(path)
+    }
+
+    /// Takes away a key of the top level.
+    #[cfg(feature = "experiments")]
+    pub(crate) fn remove(&mut self, key: &str) {
+        self.value.as_object_mut().into_iter().for_each(|table| _ = table.shift_remove(key));
     }
 }
 

@@ -11,9 +11,9 @@ use super::{format_duration, parse_duration, parse_duration_range, parse_rate};
 use crate::input::InputError;
 use crate::input::wording::quote;
 
-/// A duration, such as `"20ms"`.
+/// A duration as the value of a key, such as `"20ms"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Span(pub Duration);
+pub struct Span(pub Duration);
 
 /// The two ends of a range, such as `"10ms..100ms"`. One duration stands for both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,5 +7,6 @@ mod rate;
 
 pub(super) use duration::is_time_unit;
 pub use duration::{IntoDuration, format_duration, parse_duration, parse_duration_range};
-pub(crate) use keys::{Rate, Share, SignedSpan, Span, SpanRange};
+pub use keys::Span;
+pub(crate) use keys::{Rate, Share, SignedSpan, SpanRange};
 pub use rate::parse_rate;

@@ -8,12 +8,16 @@ use crate::sim::{Direction, Fault, Party, Target};
 use crate::world::Region;
 
 /// The names that a kind's faults may use.
-pub(in crate::scenario) struct Vocabulary<'a> {
-    pub messages: &'a [&'a [&'static str]],
-    pub facts: &'a [&'a [(&'static str, &'a [&'static str])]],
-    /// Who has a role; `None` if the kind has no such role, or an error if it names nothing.
-    pub role: &'a dyn Fn(Role) -> Option<Result<Target, String>>,
+#[derive(Default)]
+pub(in crate::scenario) struct Vocabulary {
+    pub messages: Vec<&'static str>,
+    /// Observations, each with the fields that a trigger can match.
+    pub facts: Vec<(&'static str, &'static [&'static str])>,
+    pub roles: Option<Roles>,
 }
+
+/// Who has a role; `None` if the kind has no such role, or an error if it names nothing.
+pub(in crate::scenario) type Roles = Box<dyn Fn(Role) -> Option<Result<Target, String>>>;
 
 #[derive(Clone, Copy)]
 pub(in crate::scenario) enum Role {
@@ -38,6 +42,7 @@ pub(in crate::scenario) struct FaultKeys {
     times: Option<u32>,
     peers: Option<Vec<u32>>,
     random: Option<u32>,
+    share: Option<Share>,
     role: Option<Party>,
     master_of: Option<Region>,
     holders_of: Option<Region>,
@@ -80,7 +85,7 @@ impl FaultKeys {
         u64::from(count) * u64::from(self.times.unwrap_or(1))
     }
 
-    pub fn build(&self, vocabulary: &Vocabulary) -> Result<Fault, InputError> {
+    pub fn build(&self, vocabulary: &Vocabulary, peers: u32) -> Result<Fault, InputError> {
         self.refuse_foreign_keys()?;
         let trigger = self
             .on
@@ -88,7 +93,8 @@ impl FaultKeys {
             .map(|on| on.build(vocabulary))
             .transpose()
             .map_err(|error| error.under("on"))?;
-        let (target, verb) = (self.target(vocabulary)?, format!("{:?}", self.verb).to_lowercase());
+        let (target, verb) =
+            (self.target(vocabulary, peers)?, format!("{:?}", self.verb).to_lowercase());
         let needs = |what: &str| InputError::new(format!("a {verb} needs {what}"));
         let or_everyone = target.clone().unwrap_or_else(Target::everyone);
         let aimed = target
@@ -157,13 +163,20 @@ impl FaultKeys {
         }
     }
 
-    fn target(&self, vocabulary: &Vocabulary) -> Result<Option<Target>, InputError> {
+    fn target(&self, vocabulary: &Vocabulary, peers: u32) -> Result<Option<Target>, InputError> {
         let of_kind = |role| {
-            (vocabulary.role)(role).unwrap_or_else(|| Err("this kind has no such role".to_owned()))
+            vocabulary
+                .roles
+                .as_ref()
+                .and_then(|roles| roles(role))
+                .unwrap_or_else(|| Err("this kind has no such role".to_owned()))
         };
+        let of_share =
+            |Share(share)| Target::random((share * f64::from(peers)).round().max(1.0) as u32);
         let targets = [
             ("peers", self.peers.clone().map(Target::from).map(Ok)),
             ("random", self.random.map(Target::random).map(Ok)),
+            ("share", self.share.map(of_share).map(Ok)),
             ("role", self.role.map(Target::from).map(Ok)),
             ("master_of", self.master_of.map(Role::Master).map(of_kind)),
             ("holders_of", self.holders_of.map(Role::Holders).map(of_kind)),

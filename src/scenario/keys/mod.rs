@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::safeguards;
+use crate::actor::Safeguard;
 use crate::input::{InputError, Span, suggest};
 use churn::ChurnKeys;
 use fault::FaultKeys;
@@ -98,7 +98,7 @@ impl Default for OverlayKeys {
 }
 
 impl Common {
-    pub fn validate(&self) -> Result<(), InputError> {
+    pub fn validate(&self, safeguards: &[Safeguard]) -> Result<(), InputError> {
         if self.format != FORMAT {
             return Err(InputError::at_key(
                 "format",
@@ -119,7 +119,7 @@ impl Common {
         if self.overlay.heartbeat.0 < Duration::from_millis(10) {
             return Err(InputError::at_key("overlay.heartbeat", "must be 10ms or more"));
         }
-        let known = || safeguards().map(|safeguard| safeguard.name());
+        let known = || safeguards.iter().map(|safeguard| safeguard.name());
         match self.disable.iter().position(|name| known().all(|known| known != name)) {
             Some(index) => {
                 let name = &self.disable[index];

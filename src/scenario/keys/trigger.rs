@@ -33,7 +33,6 @@ pub(in crate::scenario) const PASTRY_MESSAGES: &[&str] = &[
 pub(in crate::scenario) const SCRIBE_MESSAGES: &[&str] =
     &["Scribe", "App", "Publish", "Forward", "Graft", "Grafted", "Prune", "Keep"];
 
-/// Observations, each with the fields that a trigger can match.
 pub(in crate::scenario) const OVERLAY_FACTS: &[(&str, &[&str])] =
     &[("Joined", &[]), ("Founded", &[]), ("Arrived", &["key"]), ("Suspected", &[])];
 
@@ -60,11 +59,11 @@ impl TriggerKeys {
                 ));
             }
             (Some(path), None) => {
-                let known = vocabulary.messages.concat();
-                let variants = path.split("::").map(|variant| spell("message", variant, &known));
+                let known = &vocabulary.messages;
+                let variants = path.split("::").map(|variant| spell("message", variant, known));
                 Trigger::message_named(&variants.collect::<Result<Vec<_>, _>>()?.join("::"))
             }
-            (None, Some(name)) => self.on_observation(name, &vocabulary.facts.concat())?,
+            (None, Some(name)) => self.on_observation(name, &vocabulary.facts)?,
             _ => return Err(InputError::new("needs either `message` or `observation`")),
         };
         let trigger = self.from.into_iter().fold(trigger, Trigger::from);

@@ -5,29 +5,71 @@ mod lookup;
 mod multicast;
 mod workload;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::Metrics;
 use super::keys::Common;
-use super::stage::Stage;
+use super::{ScenarioReport, Stage};
 use crate::actor::Message;
 use crate::check::Chaos;
 use crate::host::Portable;
 use crate::input::{Document, InputError};
-use crate::sim::Report;
+pub use battle::BattleKind;
+pub use lookup::{LookupKind, LookupWire};
+pub(super) use multicast::MulticastKind;
 
-/// A kind's own keys, read and checked.
-pub(super) trait Kind: Send + Sync {
-    fn run(&self, stage: &mut Stage) -> Result<(Report, Metrics), InputError>;
+/// A kind of scenario, as the value of its own keys. A [`Catalogue`](super::Catalogue) names it.
+pub trait Kind: Send + Sync + 'static {
+    /// Reads and checks its keys.
+    fn read(keys: &Keys) -> Result<Self, InputError>
+    where
+        Self: Sized;
 
-    /// The keys that the shrinker may lower, each with its value. All can go down to 1.
-    fn sizes(&self, peers: u32) -> Vec<(&'static str, u32)>;
+    /// The tables that it reads besides the one with its own name.
+    fn other_tables() -> &'static [&'static str]
+    where
+        Self: Sized,
+    {
+        &[]
+    }
 
-    /// Chaos that strikes while this kind's work is under way.
-    fn chaos(&self, peers: u32) -> Chaos;
+    /// Builds a [`Play`](super::Play), and has the stage perform it.
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError>;
+
+    /// The dotted keys that the shrinker may lower, each with its value. All can go down to 1.
+    fn sizes(&self, _peers: u32) -> Vec<(&'static str, u32)> {
+        Vec::new()
+    }
+
+    /// What `--chaos` draws from; by default, the usual faults for the first 30 s.
+    fn chaos(&self, _peers: u32) -> Chaos {
+        Chaos::until("30s")
+    }
+}
+
+/// A scenario that is being read.
+pub struct Keys<'a> {
+    pub(super) document: &'a Document,
+    pub(super) common: &'a Common,
+}
+
+impl Keys<'_> {
+    /// Reads a table, which is empty if it is missing. An error names the file, line and key, and
+    /// with `#[serde(deny_unknown_fields)]` suggests a spelling.
+    pub fn table<T: DeserializeOwned>(&self, name: &str) -> Result<T, InputError> {
+        self.document.parse(name)
+    }
+
+    /// Whether the scenario has this table.
+    pub fn has(&self, table: &str) -> bool {
+        self.document.value().get(table).is_some()
+    }
+
+    /// The scenario's `peers`.
+    pub fn peers(&self) -> u32 {
+        self.common.peers
+    }
 }
 
 /// Long enough for a peer to be found dead and forgotten, and for rings to drift apart.
@@ -39,12 +81,11 @@ const OPENING: Duration = Duration::from_secs(20);
 fn portable_overlay<M: Message + DeserializeOwned>() -> Portable<M> {
     use crate::overlay::facts::*;
     let ring = Portable::new().fact::<Joined>().fact::<Founded>().fact::<Arrived>();
-    let trees = ring.fact::<Suspected>().fact::<Parent>().fact::<Member>().fact::<Attached>();
+    let trees = ring
+        .fact::<Suspected>()
+        .fact::<Parent>()
+        .fact::<Child>()
+        .fact::<Member>()
+        .fact::<Attached>();
     trees.fact::<Multicast>().fact::<Heard>()
 }
-
-type Reader = fn(&Document, &Common) -> Result<Arc<dyn Kind>, InputError>;
-
-/// A kind's name is also that of its table.
-pub(super) const KINDS: &[(&str, Reader)] =
-    &[("battle", battle::read), ("lookup", lookup::read), ("multicast", multicast::read)];

@@ -17,12 +17,13 @@ const WARM_UP: Duration = Duration::from_secs(15);
 pub(super) fn when_ring_is_ready<M: Message>(
     sim: &mut Sim<M>,
     stage: &Stage,
+    last_join: Duration,
     start: Option<Span>,
     begin: impl FnOnce(&mut Sim<M>) + 'static,
 ) {
     sim.monitor(Roll::default());
     let warm_up = if stage.is_live() { Duration::from_secs(1) } else { WARM_UP };
-    let formed = stage.ring.last_join(stage.peers).saturating_add(warm_up);
+    let formed = last_join.saturating_add(warm_up);
     match start {
         Some(Span(start)) => sim.at(start, begin),
         None if stage.is_settled() && !stage.is_live() => sim.at(Duration::ZERO, begin),

@@ -10,6 +10,7 @@ mod masters;
 mod matches_reference;
 mod reference;
 mod survival;
+mod timesheet;
 
 pub use cameras::CamerasFollow;
 pub use census::{Census, WorldTally};
@@ -19,6 +20,7 @@ pub use masters::OneMaster;
 pub use matches_reference::MatchesReference;
 pub use reference::world_hash;
 pub use survival::Survival;
+pub use timesheet::{PeerTime, Timesheet};
 
 use crate::actor::PeerId;
 

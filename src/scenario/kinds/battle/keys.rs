@@ -1,22 +1,21 @@
 //! The `[battle]` table.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 
 use crate::actor::{PeerId, Rng};
 use crate::apps::battle::{Battle, Settings};
-use crate::input::{Document, InputError, Span};
+use crate::input::{InputError, Span};
 use crate::net::no_such_peer;
 use crate::scenario::WorldSetup;
-use crate::scenario::keys::{Common, check_range};
-use crate::scenario::kinds::Kind;
+use crate::scenario::keys::check_range;
+use crate::scenario::kinds::Keys;
 use crate::scenario::stage::Stage;
 use crate::world::Camera;
 
-pub(super) struct BattleKeys {
-    pub world: WorldKeys,
-    pub rules: Settings,
+/// The kind `battle`. A kind of your own can [play](Self::play) it on another DHT.
+pub struct BattleKind {
+    pub(super) world: WorldKeys,
+    pub(super) rules: Settings,
 }
 
 /// The keys that concern the world rather than the battle's rules.
@@ -67,10 +66,7 @@ impl Default for CostKeys {
     }
 }
 
-pub(in crate::scenario::kinds) fn read(
-    document: &Document,
-    common: &Common,
-) -> Result<Arc<dyn Kind>, InputError> {
+pub(super) fn read(&Keys { document, common }: &Keys) -> Result<BattleKind, InputError> {
     let world: WorldKeys = document.parse_part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
     let rules = document.parse_part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
     let peers = common.peers_with_joiners() as u32;
@@ -87,11 +83,11 @@ pub(in crate::scenario::kinds) fn read(
             ));
         }
     }
-    Ok(Arc::new(BattleKeys { world, rules }))
+    Ok(BattleKind { world, rules })
 }
 
-impl BattleKeys {
-    pub fn setup(&self, stage: &Stage) -> Result<WorldSetup<Battle>, InputError> {
+impl BattleKind {
+    pub(super) fn setup(&self, stage: &Stage) -> Result<WorldSetup<Battle>, InputError> {
         let WorldKeys { regions, steps, replicas, cameras, ref camera, ref cost, .. } = self.world;
         let battle =
             Battle::new(&self.rules, stage.seed)?.with_cost(cost.soldier.0, cost.neighbour.0);
@@ -114,10 +110,7 @@ impl BattleKeys {
                 .map_err(|error| error.under(&format!("camera[{index}]")))?;
             setup = setup.camera(keys.peer, camera);
         }
-        Ok(setup
-            .balance(self.world.balance)
-            .ring(stage.ring.clone())
-            .repair_limit(stage.repair_limit))
+        Ok(setup.balance(self.world.balance).repair_limit(stage.repair_limit))
     }
 
     /// By default a camera sees a fifth of the map each way, and roams between random points.

@@ -3,56 +3,49 @@
 mod ledger;
 mod upkeep;
 
-use std::sync::Arc;
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
-use crate::actor::{Ctx, Fact, PeerId, Rng};
+use super::{Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
+use crate::actor::{Ctx, Fact, Instant, Message, PeerId, Rng};
 use crate::check::Chaos;
 use crate::host::{Errand, Portable};
-use crate::input::{Document, InputError, Span};
+use crate::input::{InputError, Span};
 use crate::overlay::check::{ClosestOwns, RingConverges};
 use crate::overlay::facts::Joined;
-use crate::overlay::pastry::PastryMessage;
-use crate::overlay::{Key, OnRing, Pastry, Ring, RingApp, RingEvent};
-use crate::scenario::Metrics;
-use crate::scenario::keys::{Common, OVERLAY_FACTS, PASTRY_MESSAGES, Vocabulary, check_range};
-use crate::scenario::outputs::{Products, Records};
+use crate::overlay::pastry::Body;
+use crate::overlay::{Dht, Key, KeyRouting, OnRing, PastryConfig, Ring, RingApp, RingEvent};
+use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, check_range};
 use crate::scenario::result::{metrics, ratio};
-use crate::scenario::stage::Stage;
-use crate::sim::{Report, Sim};
+use crate::scenario::{Metrics, Play, Records, ScenarioReport, Stage};
+use crate::sim::Sim;
 use ledger::Ledger;
 use upkeep::UpkeepMeter;
 
+const MOST_LOOKUPS: u32 = 100_000_000;
+
+/// The kind `lookup`. A kind of your own can [play](Self::play) it on another DHT.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct LookupKeys {
+pub struct LookupKind {
     count: u32,
     over: Span,
     start: Option<Span>,
+    warm_up: u32,
 }
 
-impl Default for LookupKeys {
+impl Default for LookupKind {
     fn default() -> Self {
-        Self { count: 1000, over: Span(Duration::from_secs(60)), start: None }
+        Self { count: 1000, over: Span(Duration::from_secs(60)), start: None, warm_up: 0 }
     }
 }
 
-pub(super) fn read(document: &Document, _: &Common) -> Result<Arc<dyn Kind>, InputError> {
-    let keys: LookupKeys = document.parse("lookup")?;
-    check_range("lookup.count", keys.count, 0, 100_000_000)?;
-    Ok(Arc::new(keys))
-}
+/// The message type of lookups on a DHT. The payload is a lookup's number.
+pub type LookupWire<D = PastryConfig> = <<D as Dht>::Router<u64> as KeyRouting>::Message;
 
-/// The payload: a lookup's number.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Lookup(u64);
-
-type Wire = PastryMessage<Lookup>;
-
-/// A peer is to begin a lookup, or has begun it.
+/// A peer has begun a lookup.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Asked {
     number: u64,
@@ -71,17 +64,24 @@ struct Found {
 struct Seeker;
 
 impl RingApp for Seeker {
-    type Payload = Lookup;
+    type Payload = u64;
     type Timer = ();
 
-    fn on_event(&mut self, ring: &mut Ring<Lookup, ()>, event: RingEvent<Lookup>) {
-        if let RingEvent::Routed { key, origin, hops, payload: Lookup(number) } = event {
+    fn on_event(&mut self, ring: &mut Ring<u64, ()>, event: RingEvent<u64>) {
+        if let RingEvent::Routed { key, origin, hops, payload: number } = event {
             ring.observe(Found { number, key, from: PeerId::at(origin.endpoint.address), hops });
         }
     }
 }
 
-impl Kind for LookupKeys {
+impl Kind for LookupKind {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        let kind: Self = keys.table("lookup")?;
+        check_range("lookup.count", kind.count, 0, MOST_LOOKUPS)?;
+        check_range("lookup.warm_up", kind.warm_up, 0, MOST_LOOKUPS / keys.peers())?;
+        Ok(kind)
+    }
+
     fn sizes(&self, _peers: u32) -> Vec<(&'static str, u32)> {
         vec![("lookup.count", self.count)]
     }
@@ -91,84 +91,117 @@ impl Kind for LookupKeys {
         chaos.aimed_at("Asked", self.count).aimed_at("Joined", peers)
     }
 
-    fn run(&self, stage: &mut Stage) -> Result<(Report, Metrics), InputError> {
-        let (Self { count, over, start }, limit, ring) =
-            (*self, stage.repair_limit, stage.ring.clone());
-        let mut sim = Sim::new(stage.seed);
-        sim.spawn_many(stage.peers, move |birth| {
-            OnRing::new(Pastry::with_config(birth, &ring), Seeker)
-        });
-        sim.monitor(ClosestOwns::within(limit)).monitor(RingConverges::within(limit));
-        sim.monitor(Ledger::new(stage, count.into())).tap(UpkeepMeter::default());
-        workload::when_ring_is_ready(&mut sim, stage, start, move |sim| {
-            let now = sim.now();
-            sim.tap_mut::<UpkeepMeter>()
-                .into_iter()
-                .for_each(|meter| meter.measure(now..now + over.0));
-            sim.monitor_mut::<Ledger>().into_iter().for_each(Ledger::open);
-            workload::spread(sim, count.into(), over.0, look_up);
-        });
-        let facts = &[OVERLAY_FACTS, &[("Asked", &["number"]), ("Found", &["number", "hops"])]];
-        let vocabulary = Vocabulary { messages: &[PASTRY_MESSAGES], facts, role: &|_| None };
-        let is_unit_of_work =
-            |fact: &Fact| fact.get::<Asked>().is_some() || fact.get::<Joined>().is_some();
-        let units_of_work = u64::from(count) + u64::from(stage.peers);
-        let report = stage.perform(
-            &mut sim,
-            &vocabulary,
-            Products { record, is_unit_of_work, units_of_work },
-            portable,
-        )?;
-        let mut metrics = measure(&mut sim).unwrap_or_default();
-        if stage.is_live() {
-            for of_the_model in ["stretch", "upkeep_per_peer_s", "longest_repair_s"] {
-                metrics.insert(of_the_model.to_owned(), ().into());
-            }
-        }
-        Ok((report, metrics))
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+        let is_hop = |frame: &LookupWire| matches!(frame.body(), Some(Body::Routed { .. }));
+        let mut play = self.play(stage, stage.pastry(), is_hop);
+        play.sim().monitor(RingConverges::within(stage.repair_limit));
+        let is_live = stage.is_live();
+        let play =
+            play.messages(PASTRY_MESSAGES).portable(portable).measure(move |sim, _, metrics| {
+                let ring = sim.monitor_mut::<RingConverges>().filter(|_| !is_live);
+                metrics.extend(
+                    metrics! { longest_repair_s: ring.map(|it| it.longest_repair().as_secs_f64()) },
+                );
+            });
+        stage.perform(play)
     }
 }
 
-fn look_up(sim: &mut Sim<Wire>, number: u64) {
+impl LookupKind {
+    /// The lookups on a DHT, with their checkers, metrics and records. `is_hop` tells the messages
+    /// that carry a lookup, each of which is acknowledged, from the DHT's upkeep.
+    pub fn play<D: Dht>(
+        &self,
+        stage: &Stage,
+        dht: D,
+        is_hop: fn(&LookupWire<D>) -> bool,
+    ) -> Play<LookupWire<D>> {
+        let Self { count, over: Span(over), start, warm_up } = *self;
+        let (count, warm_up) = (u64::from(count), u64::from(warm_up) * u64::from(stage.peers));
+        let (ownership, last_join) = (dht.ownership(), dht.last_join(stage.peers));
+        let mut sim = Sim::new(stage.seed);
+        sim.spawn_many(stage.peers, move |birth| OnRing::new(dht.router(birth), Seeker));
+        sim.monitor(ClosestOwns::within(stage.repair_limit).ruled_by(ownership));
+        sim.monitor(Ledger::new(stage, ownership, count, warm_up)).tap(UpkeepMeter::new(is_hop));
+
+        let counted = move |sim: &mut Sim<_>| {
+            let now = sim.now();
+            let meter = sim.tap_mut::<UpkeepMeter<LookupWire<D>>>();
+            meter.into_iter().for_each(|meter| meter.measure(now..now + over));
+            sim.monitor_mut::<Ledger>().into_iter().for_each(Ledger::open);
+            workload::spread(sim, count, over, look_up::<D>);
+        };
+        workload::when_ring_is_ready(&mut sim, stage, last_join, start, move |sim| {
+            if warm_up == 0 {
+                return counted(sim);
+            }
+            workload::spread(sim, warm_up, over, move |sim, number| {
+                look_up::<D>(sim, count + number)
+            });
+            sim.at((sim.now() + over) - Instant::ZERO, counted);
+        });
+
+        let is_live = stage.is_live();
+        let is_work = |fact: &Fact| fact.get::<Asked>().is_some() || fact.get::<Joined>().is_some();
+        let facts = &[("Asked", &["number"][..]), ("Found", &["number", "hops"])];
+        let play = Play::new(sim).observations(OVERLAY_FACTS).observations(facts).records(record);
+        let play = play.progress(count + warm_up + u64::from(stage.peers), is_work);
+        play.measure(move |sim, _, metrics| {
+            metrics.extend(measure(sim, is_live).unwrap_or_default())
+        })
+    }
+}
+
+fn look_up<D: Dht>(sim: &mut Sim<LookupWire<D>>, number: u64) {
     let mut rng = Rng::keyed(sim.seed(), "lookup", [number]);
     let key = Key::random(&mut rng);
-    match workload::random_member(sim, &mut rng) {
-        Some(peer) => {
-            sim.monitor_mut::<Ledger>().into_iter().for_each(|ledger| ledger.order(number, peer));
-            sim.errand(peer, Asked { number, key });
-        }
-        None => sim.monitor_mut::<Ledger>().into_iter().for_each(Ledger::skip),
-    }
+    let peer = workload::random_member(sim, &mut rng);
+    sim.monitor_mut::<Ledger>().into_iter().for_each(|ledger| ledger.order(number, peer));
+    peer.into_iter()
+        .for_each(|peer| sim.errand(peer, LookUp::<D>(Asked { number, key }, PhantomData)));
 }
 
-impl Errand for Asked {
-    type Actor = OnRing<Seeker>;
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+struct LookUp<D>(Asked, PhantomData<D>);
+
+impl<D: Dht> Errand for LookUp<D> {
+    type Actor = OnRing<Seeker, D::Router<u64>>;
 
     fn run(self, peer: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>) {
         peer.with_app(ctx, |_, ring| {
-            ring.observe(self);
-            ring.route(self.key, Lookup(self.number));
+            ring.observe(self.0);
+            ring.route(self.0.key, self.0.number);
         });
     }
 }
 
-fn portable() -> Portable<Wire> {
-    portable_overlay().fact::<Asked>().fact::<Found>().errand::<Asked>()
+fn portable() -> Portable<LookupWire> {
+    portable_overlay().fact::<Asked>().fact::<Found>().errand::<LookUp<PastryConfig>>()
 }
 
-fn measure(sim: &mut Sim<Wire>) -> Option<Metrics> {
-    let (tally, now) = (sim.monitor_mut::<Ledger>()?.tally, sim.now());
+/// A live run has no model of the network, and its messages are not seen.
+fn measure<M: Message>(sim: &mut Sim<M>, is_live: bool) -> Option<Metrics> {
+    let (mut tally, now) = (std::mem::take(&mut sim.monitor_mut::<Ledger>()?.tally), sim.now());
+    let (found, routed) = (tally.latencies.len() as f64, tally.routed_time.as_secs_f64());
+    tally.latencies.sort_unstable_by(f32::total_cmp);
+    let percentile = |share: f64| {
+        let rank = ((share * found).ceil() as usize).saturating_sub(1);
+        tally.latencies.get(rank).map_or(0.0, |&seconds| (f64::from(seconds) * 1e6).round() / 1e6)
+    };
     Some(metrics! {
         lookups: tally.asked,
         wrong: tally.wrong,
-        lost: tally.asked - tally.found,
+        lost: tally.asked - tally.latencies.len() as u64,
         skipped: tally.skipped,
-        mean_hops: ratio(tally.hops as f64, tally.found as f64),
-        stretch: ratio(tally.routed_time.as_secs_f64(), tally.direct_time.as_secs_f64()),
-        mean_latency_s: ratio(tally.routed_time.as_secs_f64(), tally.found as f64),
-        upkeep_per_peer_s: sim.tap_mut::<UpkeepMeter>()?.rate(now),
+        mean_hops: ratio(tally.hops as f64, found),
+        stretch: (!is_live).then_some(ratio(routed, tally.direct_time.as_secs_f64())),
+        mean_latency_s: ratio(routed, found),
+        latency_p50_s: percentile(0.5),
+        latency_p90_s: percentile(0.9),
+        latency_p99_s: percentile(0.99),
+        upkeep_per_peer_s: (!is_live).then_some(sim.tap_mut::<UpkeepMeter<M>>()?.rate(now)),
         wrong_suspicions: sim.monitor_mut::<ClosestOwns>()?.members().wrong_suspicions(),
-        longest_repair_s: sim.monitor_mut::<RingConverges>()?.longest_repair().as_secs_f64(),
     })
 }
 

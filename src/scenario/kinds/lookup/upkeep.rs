@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
-use super::Wire;
 use crate::actor::Instant;
-use crate::overlay::pastry::Body;
 use crate::scenario::result::ratio;
 use crate::sim::{Envelope, Happening, Life, Tap};
 
 /// Counts every message but the lookups' own hops and the acknowledgements of those.
-#[derive(Default)]
-pub(super) struct UpkeepMeter {
+pub(super) struct UpkeepMeter<M> {
+    is_hop: fn(&M) -> bool,
     window: Range<Instant>,
     messages: i64,
     live: u32,
@@ -18,7 +16,12 @@ pub(super) struct UpkeepMeter {
     peer_seconds: f64,
 }
 
-impl UpkeepMeter {
+impl<M> UpkeepMeter<M> {
+    pub fn new(is_hop: fn(&M) -> bool) -> Self {
+        let (window, messages, live, counted_to, peer_seconds) = Default::default();
+        Self { is_hop, window, messages, live, counted_to, peer_seconds }
+    }
+
     pub fn measure(&mut self, window: Range<Instant>) {
         self.window = window;
     }
@@ -36,11 +39,9 @@ impl UpkeepMeter {
     }
 }
 
-impl Tap for UpkeepMeter {
+impl<M: 'static> Tap for UpkeepMeter<M> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
-        let is_hop = |envelope: &Envelope| {
-            matches!(envelope.get().and_then(Wire::body), Some(Body::Routed { .. }))
-        };
+        let is_hop = |envelope: &Envelope| envelope.get().is_some_and(self.is_hop);
         match happening {
             Happening::Send { envelope, .. } if self.window.contains(&at) => {
                 self.messages += i64::from(!is_hop(envelope))

@@ -1,40 +1,40 @@
 //! The kind `multicast`: Scribe groups with random members and publishers.
 
 mod listener;
+mod shape;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
+use super::{Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
 use crate::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
 use crate::check::{Chaos, Check, Monitor, Status};
 use crate::host::Portable;
-use crate::input::{Document, InputError, Span};
+use crate::input::{InputError, Span};
 use crate::overlay::check::{ClosestOwns, MulticastDelivery, RingConverges, TreesConverge};
 use crate::overlay::facts::Multicast;
 use crate::overlay::scribe::ScribePayload;
 use crate::overlay::{OnRing, OnScribe, Pastry, RingView};
-use crate::scenario::Metrics;
-use crate::scenario::keys::{
-    Common, OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, Vocabulary, check_range,
-};
-use crate::scenario::outputs::{Products, Records};
+use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, check_range};
 use crate::scenario::result::{metrics, ratio};
-use crate::scenario::stage::Stage;
-use crate::sim::{Report, Sim, Target};
+use crate::scenario::{Metrics, Play, Records, ScenarioReport, Stage};
+use crate::sim::{Sim, Target};
 use listener::{Chore, Got, Listener, Note, key_of};
+use shape::Shape;
 
 type Peer = OnRing<OnScribe<Listener>>;
 type Wire = <Peer as Actor>::Message;
+
+const FACTS: &[(&str, &[&str])] =
+    &[("Attached", &[]), ("Parent", &[]), ("Multicast", &[]), ("Got", &["group", "message"])];
 
 const MOST_MEMBERSHIPS: u32 = 10_000_000;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct MulticastKeys {
+pub(in crate::scenario) struct MulticastKind {
     groups: u32,
     members: Option<u32>,
     messages: u32,
@@ -43,7 +43,7 @@ struct MulticastKeys {
     start: Option<Span>,
 }
 
-impl Default for MulticastKeys {
+impl Default for MulticastKind {
     fn default() -> Self {
         Self {
             groups: 4,
@@ -56,15 +56,7 @@ impl Default for MulticastKeys {
     }
 }
 
-pub(super) fn read(document: &Document, common: &Common) -> Result<Arc<dyn Kind>, InputError> {
-    let keys: MulticastKeys = document.parse("multicast")?;
-    check_range("multicast.members", keys.members(common.peers), 1, common.peers)?;
-    check_range("multicast.groups", keys.groups, 1, MOST_MEMBERSHIPS / keys.members(common.peers))?;
-    check_range("multicast.messages", keys.messages, 0, 100_000_000 / keys.groups)?;
-    Ok(Arc::new(keys))
-}
-
-impl MulticastKeys {
+impl MulticastKind {
     fn members(&self, peers: u32) -> u32 {
         self.members.unwrap_or(peers.div_ceil(2))
     }
@@ -146,7 +138,16 @@ impl Monitor for Publishing {
     }
 }
 
-impl Kind for MulticastKeys {
+impl Kind for MulticastKind {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        let kind: Self = keys.table("multicast")?;
+        let members = kind.members(keys.peers());
+        check_range("multicast.members", members, 1, keys.peers())?;
+        check_range("multicast.groups", kind.groups, 1, MOST_MEMBERSHIPS / members)?;
+        check_range("multicast.messages", kind.messages, 0, 100_000_000 / kind.groups)?;
+        Ok(kind)
+    }
+
     fn sizes(&self, peers: u32) -> Vec<(&'static str, u32)> {
         let members = ("multicast.members", self.members(peers));
         vec![("multicast.groups", self.groups), members, ("multicast.messages", self.messages)]
@@ -158,7 +159,7 @@ impl Kind for MulticastKeys {
         chaos.aimed_at("Multicast", self.groups * self.messages).aimed_at("Parent", memberships)
     }
 
-    fn run(&self, stage: &mut Stage) -> Result<(Report, Metrics), InputError> {
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let (keys, limit, ring) = (*self, stage.repair_limit, stage.ring.clone());
         // A live peer runs an errand a moment after it is given.
         let lag = Duration::from_secs(stage.is_live().into());
@@ -174,49 +175,43 @@ impl Kind for MulticastKeys {
             .monitor(Publishing(None))
             .monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
-        workload::when_ring_is_ready(&mut sim, stage, self.start, move |sim| {
+        sim.monitor(Shape::new(stage));
+        let last_join = stage.ring.last_join(stage.peers);
+        workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
             keys.begin(sim, &members, limit, lag)
         });
 
-        let role = |role| match role {
-            Role::Root(group) if group < self.groups => Some(Ok(root_of(group))),
+        let (groups, is_live) = (self.groups, stage.is_live());
+        let role = move |role| match role {
+            Role::Root(group) if group < groups => Some(Ok(root_of(group))),
             Role::Root(group) => Some(Err(format!(
-                "there is no group {group}: the {} groups are numbered from 0",
-                self.groups
+                "there is no group {group}: the {groups} groups are numbered from 0"
             ))),
             _ => None,
         };
-        let facts = &[
-            OVERLAY_FACTS,
-            &[
-                ("Attached", &[]),
-                ("Parent", &[]),
-                ("Multicast", &[]),
-                ("Got", &["group", "message"]),
-            ],
-        ];
-        let vocabulary =
-            Vocabulary { messages: &[PASTRY_MESSAGES, SCRIBE_MESSAGES], facts, role: &role };
-        let is_unit_of_work = |fact: &Fact| fact.get::<Multicast>().is_some();
-        let units_of_work = u64::from(self.groups) * u64::from(self.messages);
-        let report = stage.perform(
-            &mut sim,
-            &vocabulary,
-            Products { record, is_unit_of_work, units_of_work },
-            portable,
-        )?;
-        let tally = sim
-            .monitor_mut::<MulticastDelivery>()
-            .map(|delivery| delivery.tally())
-            .unwrap_or_default();
-        let metrics = metrics! {
-            expected: tally.expected,
-            delivered: tally.delivered,
-            duplicates: tally.duplicates,
-            mean_delay_s: ratio(tally.total_delay.as_secs_f64(), tally.delivered as f64),
-        };
-        Ok((report, metrics))
+        let publications = u64::from(groups) * u64::from(self.messages);
+        let play = Play::new(sim).messages(PASTRY_MESSAGES).messages(SCRIBE_MESSAGES).roles(role);
+        let play = play.observations(OVERLAY_FACTS).observations(FACTS).records(record);
+        let play = play.progress(publications, |fact| fact.get::<Multicast>().is_some());
+        stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
+            metrics.extend(measure(sim, is_live).unwrap_or_default());
+        }))
     }
+}
+
+fn measure(sim: &mut Sim<Wire>, is_live: bool) -> Option<Metrics> {
+    let (tally, peers) = (sim.monitor_mut::<MulticastDelivery>()?.tally(), sim.view().population());
+    let shape = sim.monitor_mut::<Shape>()?;
+    Some(metrics! {
+        expected: tally.expected,
+        delivered: tally.delivered,
+        duplicates: tally.duplicates,
+        mean_delay_s: ratio(tally.total_delay.as_secs_f64(), tally.delivered as f64),
+        stretch: (!is_live).then_some(shape.stretch()),
+        mean_children: ratio(shape.children().map(f64::from).sum(), peers.live.into()),
+        most_children: shape.children().max().unwrap_or(0),
+        forwarders: shape.children().count(),
+    })
 }
 
 fn root_of(group: u32) -> Target {

@@ -1,0 +1,29 @@
+//! `list` and `show`.
+
+use crate::input::InputError;
+use crate::scenario::{BuiltIn, Catalogue};
+
+pub fn list(catalogue: &Catalogue) -> String {
+    let named = |list: &[BuiltIn]| table(list.iter().map(|it| (it.name, it.summary())).collect());
+    let safeguards = catalogue.safeguards().iter().map(|it| (it.name(), it.purpose()));
+    format!(
+        "Scenarios, for `run` and `show`:{}\n\nExperiments, for `experiment` and `show`:{}\n\n\
+         Safeguards, for a scenario's `disable`:{}",
+        named(catalogue.scenarios()),
+        named(catalogue.experiments()),
+        table(safeguards.collect())
+    )
+}
+
+fn table(rows: Vec<(&str, &str)>) -> String {
+    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    rows.iter().map(|(name, text)| format!("\n  {name:width$}  {text}")).collect()
+}
+
+pub fn show(catalogue: &Catalogue, name: &str) -> Result<&'static str, InputError> {
+    let all = || catalogue.scenarios().iter().chain(catalogue.experiments());
+    all().find(|it| it.name == name).map(|it| it.text.trim_end()).ok_or_else(|| {
+        let names = Vec::from_iter(all().map(|it| it.name)).join(", ");
+        InputError::new(format!("there is no built-in scenario {name:?}; there are {names}"))
+    })
+}

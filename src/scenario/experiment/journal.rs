@@ -1,0 +1,63 @@
+//! Keeps each finished run in a file of its own, so that an interrupted experiment can resume.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::RunResult;
+use crate::actor::Digest;
+use crate::check::saved::write_json;
+use crate::input::InputError;
+use crate::scenario::Scenario;
+
+const FORMAT: u32 = 1;
+
+pub(super) struct Journal {
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    format: u32,
+    run: RunResult,
+}
+
+/// Stands for all of a variant's keys and data files, so that a changed variant starts afresh.
+pub(super) fn identity(scenario: &Scenario) -> u64 {
+    Digest::of(&scenario.to_json().to_string()).hash()
+}
+
+impl Journal {
+    pub fn within(results: &Path) -> Self {
+        Self { folder: results.join("unfinished") }
+    }
+
+    fn path(&self, variant: u64, seed: u64) -> PathBuf {
+        self.folder.join(format!("{variant:016x}-{seed}.json"))
+    }
+
+    /// A run that cannot be read is simply made again.
+    pub fn read(&self, variant: u64, seed: u64) -> Option<RunResult> {
+        let entry: Entry =
+            serde_json::from_slice(&fs::read(self.path(variant, seed)).ok()?).ok()?;
+        Some(entry.run).filter(|run| entry.format == FORMAT && run.seed == seed)
+    }
+
+    pub fn write(&self, variant: u64, run: &RunResult) -> Result<(), InputError> {
+        write_json(&self.path(variant, run.seed), &Entry { format: FORMAT, run: run.clone() })
+    }
+
+    /// Removes the runs, and the folder unless it holds something else.
+    pub fn clear(&self) {
+        let is_ours = |path: &PathBuf| {
+            let name = path
+                .file_name()
+                .and_then(|name| name.to_str()?.strip_suffix(".json")?.split_once('-'));
+            name.is_some_and(|(variant, seed)| variant.len() == 16 && seed.parse::<u64>().is_ok())
+        };
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        files.map(|file| file.path()).filter(is_ours).for_each(|path| _ = fs::remove_file(path));
+        let _ = fs::remove_dir(&self.folder);
+    }
+}

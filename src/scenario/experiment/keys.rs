@@ -1,0 +1,54 @@
+//! The `[experiment]` table.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::check::parse_seeds;
+use crate::input::InputError;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ExperimentKeys {
+    seeds: Option<Value>,
+    pub vary: Map<String, Value>,
+    pub variant: Vec<VariantKeys>,
+    pub metrics: Option<Vec<String>>,
+    pub plot: Vec<PlotKeys>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct VariantKeys {
+    pub name: Option<String>,
+    pub set: Map<String, Value>,
+    pub vary: Map<String, Value>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct PlotKeys {
+    /// A varied key or a metric; with `rows`, a column. Without it, variants stand side by side.
+    pub x: Option<String>,
+    pub y: Vec<String>,
+    pub log_x: bool,
+    /// The name of a line on which y equals x.
+    pub diagonal: Option<String>,
+    /// A metric that is a list of rows.
+    pub rows: Option<String>,
+    /// A metric whose least and greatest runs have their rows shown as stacked bars.
+    pub best_and_worst: Option<String>,
+}
+
+impl ExperimentKeys {
+    pub fn seeds(&self) -> Result<Range<u64>, InputError> {
+        let seeds = match &self.seeds {
+            None => Some(0..10),
+            Some(Value::String(range)) => parse_seeds(range),
+            Some(count) => parse_seeds(&count.to_string()),
+        };
+        let cause = "expected a count such as 10, or a range such as \"10..20\"";
+        seeds.ok_or_else(|| InputError::at_key("experiment.seeds", cause))
+    }
+}

@@ -1,0 +1,82 @@
+//! Experiments: a scenario with keys to vary, run with the same seeds for every variant.
+//!
+//! `docs/experiments.md` describes the file and the results.
+
+mod files;
+mod journal;
+mod keys;
+mod plot;
+mod results;
+mod run;
+mod table;
+mod variants;
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::catalogue::find;
+use super::{Catalogue, Scenario};
+use crate::input::{Document, InputError};
+use keys::{ExperimentKeys, PlotKeys};
+pub use results::{Estimate, ExperimentResults, RunResult, VariantResult};
+pub use run::ExperimentRun;
+use variants::Variant;
+
+const MOST_RUNS: u64 = 1_000_000;
+
+/// An experiment that has been read, with every variant's scenario.
+pub struct Experiment {
+    name: String,
+    document: Document,
+    seeds: Range<u64>,
+    variants: Vec<Variant>,
+    metrics: Option<Vec<String>>,
+    plots: Vec<PlotKeys>,
+}
+
+impl Experiment {
+    /// Reads a built-in experiment by name, or a file. `overrides` are as for [`Scenario::load`].
+    pub fn load(source: impl AsRef<Path>, overrides: &[&str]) -> Result<Self, InputError> {
+        Catalogue::default().load_experiment(source, overrides)
+    }
+
+    /// How many runs it has.
+    pub fn runs(&self) -> u64 {
+        (self.seeds.end - self.seeds.start).saturating_mul(self.variants.len() as u64)
+    }
+
+    /// What is odd about its scenarios or their files, but no error.
+    pub fn warnings(&self) -> Vec<&str> {
+        let warnings =
+            self.variants.iter().flat_map(|variant| Scenario::warnings(&variant.scenario));
+        std::collections::BTreeSet::from_iter(warnings.map(String::as_str)).into_iter().collect()
+    }
+}
+
+impl Catalogue {
+    /// As [`Experiment::load`], with this catalogue's names and kinds.
+    pub fn load_experiment(
+        &self,
+        source: impl AsRef<Path>,
+        overrides: &[&str],
+    ) -> Result<Experiment, InputError> {
+        let source = source.as_ref();
+        let mut document = find(source, self.experiments(), "experiment")?;
+        overrides.iter().try_for_each(|assignment| document.set(assignment))?;
+        let failed = |key: &str, cause: String| document.locate(InputError::at_key(key, cause));
+        if document.value().get("experiment").is_none() {
+            return Err(failed("experiment", "this table is missing, so nothing is varied".into()));
+        }
+        let keys: ExperimentKeys = document.parse("experiment")?;
+        let seeds = keys.seeds().map_err(|error| document.locate(error))?;
+        let variants = variants::read(self, &document, &keys, overrides)?;
+        let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let (metrics, plots) = (keys.metrics, keys.plot);
+        let experiment =
+            Experiment { name, document: document.clone(), seeds, variants, metrics, plots };
+        if experiment.runs() > MOST_RUNS {
+            return Err(failed("experiment.seeds", format!("they make over {MOST_RUNS} runs")));
+        }
+        Ok(experiment)
+    }
+}

@@ -1,0 +1,191 @@
+//! `experiment`.
+
+use std::fs;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use sandtable::scenario::Catalogue;
+use sandtable::scenario::experiment::Experiment;
+use serde_json::Value;
+
+use crate::folder::Folder;
+
+const LOOKUPS: &str = r#"
+kind = "lookup"
+[lookup]
+count = 50
+over = "5s"
+[experiment]
+seeds = 4
+vary = { peers = [5, 40], network.latency = ["10ms", "30ms"] }
+metrics = ["mean_hops", "mean_latency_s"]
+"#;
+
+fn read(folder: &Folder, name: &str) -> String {
+    fs::read_to_string(folder.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+fn files(folder: &Folder, name: &str) -> Vec<String> {
+    let entries = fs::read_dir(folder.path(name)).unwrap();
+    let mut names =
+        Vec::from_iter(entries.map(|it| it.unwrap().file_name().into_string().unwrap()));
+    names.sort();
+    names
+}
+
+#[test]
+fn every_variant_runs_the_same_seeds_and_the_means_are_those_of_single_runs() {
+    let folder = Folder::new();
+    let ran = folder.write("mine.toml", LOOKUPS).run("experiment mine.toml --out out");
+    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+    assert!(ran.stdout.contains("peers = 40, network.latency = 30ms"), "{}", ran.stdout);
+    assert_eq!(
+        files(&folder, "out"),
+        ["1-mean_hops.svg", "2-mean_latency_s.svg", "results.json", "runs.csv"]
+    );
+
+    let results: Value = serde_json::from_str(&read(&folder, "out/results.json")).unwrap();
+    let last = &results["variants"][3];
+    let single = |seed| {
+        let keys = "--set peers=40 --set network.latency=30ms --set lookup={count=50,over=5s}";
+        folder.report(&format!("lookup {keys} --seed {seed}"))["metrics"]["mean_hops"]
+            .as_f64()
+            .unwrap()
+    };
+    let (hops, estimate) = ([0, 1, 2, 3].map(single), &last["metrics"]["mean_hops"]);
+    assert_eq!(estimate["mean"], hops.iter().sum::<f64>() / 4.0);
+    assert_eq!(estimate["max"], hops.into_iter().fold(0.0, f64::max));
+    assert!(estimate["interval"][0].as_f64() < estimate["mean"].as_f64());
+
+    let csv = read(&folder, "out/runs.csv");
+    assert!(
+        csv.starts_with(
+            "variant,peers,network.latency,seed,outcome,invariant,fingerprint,lookups,"
+        )
+    );
+    assert_eq!(csv.lines().count(), 1 + 16);
+    assert!(csv.lines().last().unwrap().starts_with(",40,30ms,3,pass,,"), "{csv}");
+
+    let alone = folder.run("experiment mine.toml --jobs 1 --json");
+    assert_eq!(alone.stdout, read(&folder, "out/results.json"));
+}
+
+#[test]
+fn runs_that_do_not_pass_are_counted_beside_each_mean_and_left_out_of_it() {
+    let folder = Folder::new();
+    let failing = "--set experiment.vary={deadline=[1s,1h]} --set peers=5";
+    let ran = folder
+        .write("mine.toml", LOOKUPS)
+        .run(&format!("experiment mine.toml {failing} --out out"));
+    assert_eq!(ran.status, Some(1));
+    let line = |start: &str| ran.stdout.lines().find(|line| line.contains(start)).unwrap();
+    assert!(line("deadline = 1s").ends_with("4 of 4") && line("deadline = 1s").contains("none"));
+    assert!(line("deadline = 1h").ends_with("0 of 4"));
+    assert!(read(&folder, "out/runs.csv").contains(",stalled,lookups-finish,"));
+    assert!(read(&folder, "out/1-mean_hops.svg").contains("not passed: 4"));
+}
+
+/// Runs the experiment into `out`, stops it after some runs, and says how many it resumed from.
+fn run_until(folder: &Folder, keys: &[&str], most: u64) -> (u64, bool) {
+    let experiment = Experiment::load(folder.path("mine.toml"), keys).unwrap();
+    let (stop, mut resumed) = (Arc::new(AtomicBool::new(false)), None);
+    let runner = experiment.runner().jobs(1).out(folder.path("out")).stop_on(stop.clone());
+    let results = runner.run(|done| {
+        resumed.get_or_insert(done);
+        stop.store(done >= most, Ordering::Relaxed);
+    });
+    (resumed.unwrap(), results.unwrap().is_some())
+}
+
+#[test]
+fn an_interrupted_experiment_resumes_to_the_same_results() {
+    let folder = Folder::new();
+    let whole = folder.write("mine.toml", LOOKUPS).run("experiment mine.toml --json").stdout;
+    assert_eq!(run_until(&folder, &[], 5), (0, false));
+    assert_eq!(files(&folder, "out"), ["unfinished"]);
+    let kept = files(&folder, "out/unfinished");
+    fs::write(folder.path("out/unfinished").join(&kept[0]), "{").unwrap();
+
+    let ran = folder.run("experiment mine.toml --out out");
+    let resuming = format!("resuming, with {} of 16 runs done", kept.len() - 1);
+    assert!(ran.stderr.contains(&resuming), "{}", ran.stderr);
+    assert_eq!(read(&folder, "out/results.json"), whole);
+    assert!(!folder.path("out/unfinished").exists());
+}
+
+#[test]
+fn runs_of_other_keys_or_other_code_are_not_resumed() {
+    let folder = Folder::new();
+    run_until(folder.write("mine.toml", LOOKUPS), &[], 5);
+    assert_eq!(run_until(&folder, &["lookup.count=51"], 0).0, 0);
+    assert!(run_until(&folder, &[], 0).0 >= 5);
+    for name in files(&folder, "out/unfinished") {
+        let name = format!("out/unfinished/{name}");
+        folder.write(&name, &read(&folder, &name).replace("\"wrong\": 0", "\"wrong\": 1"));
+    }
+    assert_eq!(run_until(&folder, &[], 0).0, 0);
+}
+
+#[test]
+fn a_variants_name_stays_text_in_tables_and_plots() {
+    let folder = Folder::new();
+    let named = format!("{LOOKUPS}variant = [{{ name = '=1+1,\"<b>&' }}]");
+    assert_eq!(
+        folder.write("mine.toml", &named).run("experiment mine.toml --out out").status,
+        Some(0)
+    );
+    assert!(read(&folder, "out/runs.csv").contains("\n\"'=1+1,\"\"<b>&\",5,"));
+    let plot = read(&folder, "out/1-mean_hops.svg");
+    assert!(plot.contains("&lt;b&gt;&amp;") && !plot.contains("<b>"));
+}
+
+#[test]
+fn mistakes_are_named_before_any_run() {
+    let folder = Folder::new();
+    folder.write("mine.toml", LOOKUPS).write("taken", "");
+    folder.write("typo.toml", &LOOKUPS.replace("network.latency", "network.latncy"));
+    for (arguments, parts) in [
+        ("typo.toml", &["typo.toml", "line 8", "network.latncy", "`latency`"][..]),
+        ("mine.toml --set experiment.vary.peers=[5,0]", &["peers = 0", "must be from 1"]),
+        ("mine.toml --set experiment.vary.peers=5", &["`peers` needs a list"]),
+        ("mine.toml --set experiment.vary.peers=[5,5]", &["comes twice"]),
+        ("mine.toml --set experiment.vary.seed=[1,2]", &["`seed` cannot be"]),
+        ("mine.toml --set peers=7", &["`peers` cannot be both varied and given"]),
+        ("mine.toml --set experiment.seeds=0", &["experiment.seeds", "a count"]),
+        ("mine.toml --set experiment.seeds=1000000", &["over 1000000 runs"]),
+        ("mine.toml --set experiment.metrics=[mean_hop]", &["metrics[0]", "`mean_hops`"]),
+        ("mine.toml --set experiment.plot=[{x=pers,y=[lost]}]", &["plot[0].x", "`peers`"]),
+        ("mine.toml --set fault=[{do=crash,peers=[20]}]", &["fault[0].peers"]),
+        ("mine.toml --out taken/out", &["cannot make this folder"]),
+        ("scalabilty", &["`scalability`"]),
+    ] {
+        let ran = folder.run(&format!("experiment {arguments}"));
+        assert_eq!(ran.status, Some(2), "{arguments}");
+        parts
+            .iter()
+            .for_each(|part| assert!(ran.stderr.contains(part), "{arguments}: {}", ran.stderr));
+    }
+    assert!(folder.run("run mine.toml").stderr.contains("for the command `experiment`"));
+}
+
+#[test]
+fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
+    let few_peers = Vec::from_iter(
+        (0..4).map(|it| format!("--set experiment.variant[{it}].vary.peers=[20,40]")),
+    );
+    for experiment in Catalogue::default().experiments() {
+        let keys = match experiment.name {
+            "time-distribution" => "--set experiment.vary.battle.steps=[3]",
+            "pastry" => &format!("--set lookup.count=100 {}", few_peers.join(" ")),
+            "scribe" => "--set peers=60 --set experiment.vary.multicast.members=[2,30]",
+            _ => "--set battle.steps=2",
+        };
+        let folder = Folder::new();
+        let ran = folder.run(&format!("experiment {} --seeds 1 --out out {keys}", experiment.name));
+        assert_eq!(ran.status, Some(0), "{}: {}{}", experiment.name, ran.stdout, ran.stderr);
+        let plots = files(&folder, "out").into_iter().filter(|name| name.ends_with(".svg"));
+        let plots = Vec::from_iter(plots.map(|name| read(&folder, &format!("out/{name}"))));
+        assert!(plots.len() >= experiment.text.matches("[[experiment.plot]]").count());
+        assert!(plots.iter().all(|svg| svg.contains("#0072B2") && !svg.contains("NaN")));
+    }
+}
