@@ -1,7 +1,11 @@
 //! The blows that a soldier takes. It deals none: its enemies work out their own wounds.
 
+use fearless_simd::prelude::*;
+
+use super::figures::Neighbours;
 use super::settings::Settings;
 use super::soldier::Soldier;
+use super::wide::Flags;
 use crate::actor::Rng;
 
 #[derive(Clone, Debug)]
@@ -22,14 +26,15 @@ impl Combat {
         }
     }
 
-    /// The soldier's health once every enemy in reach among its neighbours has struck at it.
+    /// Which of these neighbours strike a blow.
+    #[inline(always)]
+    pub fn strike<S: Simd>(&self, others: &Neighbours<S>) -> Flags<S> {
+        others.is_enemy & others.offset.length_squared().simd_lt(self.reach_squared)
+    }
+
+    /// The soldier's health once this many blows have been struck at it.
     #[inline]
-    pub fn health_after(&self, step: u32, soldier: &Soldier, neighbours: &[&Soldier]) -> u16 {
-        let strikes = |other: &Soldier| {
-            other.army != soldier.army
-                && (other.place() - soldier.place()).length_squared() < self.reach_squared
-        };
-        let blows = neighbours.iter().filter(|other| strikes(other)).count();
+    pub fn health_after(&self, step: u32, soldier: &Soldier, blows: u32) -> u16 {
         if blows == 0 {
             return soldier.health;
         }

@@ -1,93 +1,146 @@
 //! A spatial grid that stores only its points, sorted by cell, so empty ground costs nothing.
+//!
+//! Rows are as high as the radius of a search, and columns much narrower. So a few points that
+//! follow each other in a row can see only three short stretches of the sorted points.
 
 use std::ops::Range;
 
-use super::limits::{LEAST_PERCEPTION, LONGEST_DISTANCE, MOST_SOLDIERS};
-use super::nearest::{Point, Sightings};
+use super::limits::MOST_SOLDIERS;
 use super::vector::Vector;
+use super::wide::LANES;
 
-// A sort key is a row, a column and a point's index, from the high bits down.
-const COLUMN_BITS: u32 = 20;
-const INDEX_BITS: u32 = 24;
-const NEXT_ROW: u64 = 1 << COLUMN_BITS;
-const _: () = assert!(LONGEST_DISTANCE / LEAST_PERCEPTION + 3.0 < NEXT_ROW as f64);
-const _: () = assert!(MOST_SOLDIERS < 1 << INDEX_BITS);
+// A key is a row, a column and a point's label, from the high bits down.
+const LINE_BITS: u32 = 20;
+const LABEL_BITS: u32 = 24;
+const NEXT_COLUMN: u64 = 1 << LABEL_BITS;
+const NEXT_ROW: u64 = NEXT_COLUMN << LINE_BITS;
+const _: () = assert!(MOST_SOLDIERS < 1 << LABEL_BITS);
 
-/// Points in square cells as wide as the radius of a search.
+const COLUMNS_PER_RADIUS: u64 = 8;
+/// Leaves room in a key for the lines within a radius of the outermost points.
+const MOST_LINES: u64 = (1 << LINE_BITS) - 4 * COLUMNS_PER_RADIUS;
+
+/// Labelled points, row by row. A point's place in that order is its *slot*.
 pub(super) struct Grid {
-    radius: f32,
-    /// Row by row, so that three cells side by side are one slice.
-    points: Vec<Point>,
-    /// Each occupied cell's number and first point, and then an end marker.
-    cells: Vec<(u64, usize)>,
+    keys: Vec<u64>,
+}
+
+/// Some points that follow each other in one row.
+pub(super) struct Run {
+    pub slots: Range<usize>,
+    /// All that they might see, themselves included: in the row above, their own and the one below.
+    pub surroundings: [Range<usize>; 3],
+}
+
+/// How one axis is cut into rows or columns.
+struct Axis {
+    origin: f64,
+    lines_per_unit: f64,
+    /// The empty lines before the first point, so that a search never runs off the grid.
+    margin: u64,
+}
+
+impl Axis {
+    fn new(low: f32, high: f32, radius: f32, lines_per_radius: u64) -> Self {
+        // A shade wider than asked, so that rounding cannot put a neighbour a line too far away.
+        let wanted = (1.0 - 1e-6) * lines_per_radius as f64 / f64::from(radius);
+        let most = MOST_LINES as f64 / (f64::from(high) - f64::from(low));
+        Self { origin: low.into(), lines_per_unit: wanted.min(most), margin: lines_per_radius }
+    }
+
+    #[inline]
+    fn line(&self, coordinate: f32) -> u64 {
+        u64::from(((f64::from(coordinate) - self.origin) * self.lines_per_unit) as u32)
+            + self.margin
+    }
 }
 
 impl Grid {
-    /// Indexes places on the map by their order in the slice.
-    pub fn new(places: &[Vector], radius: f32) -> Self {
-        // A shade wider than the radius, so that rounding cannot put a neighbour two cells away.
-        let cells_per_unit = (1.0 - 1e-6) / f64::from(radius);
-        // Counted from 1, so that every cell has a row above it and a column to its left.
-        let line = |coordinate: f32| u64::from((f64::from(coordinate) * cells_per_unit) as u32) + 1;
-        let cell = |place: &Vector| line(place.y) * NEXT_ROW + line(place.x);
-        let mut keys: Vec<u64> = places
-            .iter()
-            .zip(0..)
-            .map(|(place, index)| cell(place) << INDEX_BITS | index)
-            .collect();
-        keys.sort_unstable();
-
-        let mut points = Vec::with_capacity(keys.len());
-        let mut cells = Vec::with_capacity(keys.len() + 1);
-        for key in keys {
-            let (cell, index) = (key >> INDEX_BITS, key as u32 % (1 << INDEX_BITS));
-            if cells.last().is_none_or(|&(last, _)| last != cell) {
-                cells.push((cell, points.len()));
-            }
-            points.push(Point { place: places[index as usize], index });
+    /// Sorts points that lie between two corners.
+    pub fn new(points: &[(u32, Vector)], [low, high]: [Vector; 2], radius: f32) -> Self {
+        let columns = Axis::new(low.x, high.x, radius, COLUMNS_PER_RADIUS);
+        let rows = Axis::new(low.y, high.y, radius, 1);
+        let key = |&(label, place): &(u32, Vector)| {
+            rows.line(place.y) * NEXT_ROW + columns.line(place.x) * NEXT_COLUMN + u64::from(label)
+        };
+        let mut keys = Vec::from_iter(points.iter().map(key));
+        let lines = [columns.line(high.x), rows.line(high.y)].map(|last| last as usize + 1);
+        if lines[0] + lines[1] > 8 * keys.len() || keys.len() < 32 {
+            keys.sort_unstable();
+        } else {
+            let mut by_column = vec![0; keys.len()];
+            sort_by_line::<NEXT_COLUMN>(&keys, &mut by_column, lines[0]);
+            sort_by_line::<NEXT_ROW>(&by_column, &mut keys, lines[1]);
         }
-        cells.push((u64::MAX, points.len()));
-        Self { radius, points, cells }
+        Self { keys }
     }
 
-    /// Calls `visit` with the label and the sightings of each point whose index has a `label`.
-    pub fn survey(
-        &self,
-        label: impl Fn(usize) -> Option<usize>,
-        mut visit: impl FnMut(usize, &mut Sightings),
-    ) {
-        let mut sightings = Sightings::within(self.radius);
-        let [mut above, mut level, mut below] = [0..0, 0..0, 0..0];
-        for (&(cell, start), &(_, end)) in self.cells.iter().zip(&self.cells[1..]) {
-            let members = &self.points[start..end];
-            if members.iter().all(|point| label(point.index as usize).is_none()) {
-                continue;
-            }
-            let rows = [
-                self.slide(&mut level, cell),
-                self.slide(&mut above, cell - NEXT_ROW),
-                self.slide(&mut below, cell + NEXT_ROW),
-            ];
-            sightings.surround(rows);
-            let to_the_left = start - self.cells[level.start].1;
-            for (viewer, point) in (to_the_left..).zip(members) {
-                if let Some(label) = label(point.index as usize) {
-                    sightings.look_from(viewer);
-                    visit(label, &mut sightings);
-                }
-            }
-        }
-    }
-
-    /// Moves a window on `cells` forward to the three around `middle`, and returns their points.
+    /// The points' labels, slot by slot.
     #[inline]
-    fn slide(&self, window: &mut Range<usize>, middle: u64) -> &[Point] {
-        while self.cells[window.start].0 < middle - 1 {
-            window.start += 1;
+    pub fn labels(&self) -> impl Iterator<Item = usize> {
+        self.keys.iter().map(|key| (key % NEXT_COLUMN) as usize)
+    }
+
+    #[inline]
+    pub fn label(&self, slot: usize) -> usize {
+        (self.keys[slot] % NEXT_COLUMN) as usize
+    }
+
+    /// Runs of up to [`LANES`] points, which cover every point whose label is below `wanted`.
+    #[inline]
+    pub fn runs(&self, wanted: usize) -> impl Iterator<Item = Run> {
+        let (mut next, mut surroundings) = (0, [0..0, 0..0, 0..0]);
+        std::iter::from_fn(move || {
+            let start = (next..self.keys.len()).find(|&slot| self.label(slot) < wanted)?;
+            let next_row = (self.keys[start] / NEXT_ROW + 1) * NEXT_ROW;
+            next = start + self.count_below::<LANES>(start, next_row);
+            let cell = |slot: usize| self.keys[slot] / NEXT_COLUMN * NEXT_COLUMN;
+            let from = cell(start) - NEXT_ROW - COLUMNS_PER_RADIUS * NEXT_COLUMN;
+            let to = cell(next - 1) - NEXT_ROW + (COLUMNS_PER_RADIUS + 1) * NEXT_COLUMN;
+            for (stretch, row) in surroundings.iter_mut().zip([0, NEXT_ROW, 2 * NEXT_ROW]) {
+                *stretch = self.seek(stretch.start, from + row)..self.seek(stretch.end, to + row);
+            }
+            Some(Run { slots: start..next, surroundings: surroundings.clone() })
+        })
+    }
+
+    /// The first slot from `slot` on whose key is at least `bound`.
+    #[inline(always)]
+    fn seek(&self, mut slot: usize, bound: u64) -> usize {
+        loop {
+            let passed = self.count_below::<16>(slot, bound);
+            slot += passed;
+            if passed < 16 {
+                return slot;
+            }
         }
-        while self.cells[window.end].0 <= middle + 1 {
-            window.end += 1;
+    }
+
+    /// How many of the next `N` keys are below `bound`, found with no branch to mispredict.
+    #[inline(always)]
+    fn count_below<const N: usize>(&self, slot: usize, bound: u64) -> usize {
+        let rest = &self.keys[slot..];
+        match rest.first_chunk::<N>() {
+            Some(keys) => keys.partition_point(|&key| key < bound),
+            None => rest.partition_point(|&key| key < bound),
         }
-        &self.points[self.cells[window.start].1..self.cells[window.end].1]
+    }
+}
+
+/// A stable counting sort by row or by column.
+fn sort_by_line<const NEXT_LINE: u64>(keys: &[u64], sorted: &mut [u64], lines: usize) {
+    let line = |key: u64| (key / NEXT_LINE % (1 << LINE_BITS)) as usize;
+    let mut starts = vec![0_u32; lines];
+    for &key in keys {
+        starts[line(key)] += 1;
+    }
+    let mut total = 0;
+    for start in &mut starts {
+        (*start, total) = (total, total + *start);
+    }
+    for &key in keys {
+        let start = &mut starts[line(key)];
+        sorted[*start as usize] = key;
+        *start += 1;
     }
 }

@@ -22,8 +22,10 @@
 
 mod combat;
 mod crowd;
+mod figures;
 mod grid;
 mod lanes;
+mod least;
 mod limits;
 mod nearest;
 mod platoon;
@@ -31,8 +33,10 @@ mod rules;
 mod settings;
 mod soldier;
 mod steering;
+mod step;
 mod terrain;
 mod vector;
+mod wide;
 
 #[cfg(test)]
 mod tests;

@@ -1,142 +1,140 @@
-//! Picks the nearest few out of the points around one. A step spends most of its time here.
+//! Finds the nearest neighbours of eight soldiers at once. A step spends most of its time here.
+//!
+//! Each candidate gets a key: its squared distance, with the last bits given up for its number
+//! among the candidates. The least keys name the nearest, unless two of them differ only in those
+//! bits. That lane is then searched again, by exact distance and id.
 
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::crowd::Crowd;
+use super::figures::Figures;
+use super::grid::Run;
+use super::least::{INTAKE, KEPT, least_of};
 use super::vector::Vector;
+use super::wide::{Counts, Flags, LANES, Vectors, count_up, flagged};
 
-/// The most neighbours that are picked without branching.
-const FEW: usize = 8;
-/// How many distances are compared at once.
-const BATCH: usize = 16;
-
-/// A place, and the index that breaks ties between equal distances.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Point {
-    pub place: Vector,
-    pub index: u32,
-}
-
-/// The points around one cell, as seen from one of them. The buffers are reused throughout.
-///
-/// Each field has its own array, so that the compiler measures several distances at once.
-#[derive(Default)]
-pub(super) struct Sightings {
+/// A search for neighbours, whose buffers serve one run after another.
+pub(super) struct Search {
     radius_squared: f32,
-    xs: Vec<f32>,
-    ys: Vec<f32>,
-    indices: Vec<u32>,
-    distances_squared: Vec<f32>,
-    in_sight: usize,
-    /// A squared distance's bits above a point's index, so that one comparison orders both.
-    keys: Vec<u64>,
+    most: usize,
+    /// The slots of each lane's nearest neighbour, then of its second, and so on. A lane that has
+    /// run out of neighbours has its own slot.
+    ranks: Vec<[u32; LANES]>,
+    /// A squared distance's bits above a slot, for the exact search.
+    seen: Vec<u64>,
 }
 
-impl Sightings {
-    pub fn within(radius: f32) -> Self {
-        Self { radius_squared: radius * radius, ..Self::default() }
-    }
-
-    /// Takes in the points around another cell.
-    #[inline]
-    pub fn surround(&mut self, rows: [&[Point]; 3]) {
-        self.xs.clear();
-        self.ys.clear();
-        self.indices.clear();
-        for row in rows.into_iter().filter(|row| !row.is_empty()) {
-            self.xs.extend(row.iter().map(|point| point.place.x));
-            self.ys.extend(row.iter().map(|point| point.place.y));
-            self.indices.extend(row.iter().map(|point| point.index));
-        }
-        // Whole batches, filled up with points that are never in sight.
-        let padded = self.indices.len().next_multiple_of(BATCH);
-        self.xs.resize(padded, f32::INFINITY);
-        self.ys.resize(padded, f32::INFINITY);
-        self.distances_squared.resize(padded, 0.0);
-    }
-
-    /// Looks out from the point at position `viewer` among those taken in.
+impl Search {
+    /// A search for the nearest `most` soldiers within `radius`.
     ///
-    /// Sight stops short of the radius itself, because rounding can bring a point from beyond the
-    /// radius on to it, though never inside it.
-    #[inline]
-    pub fn look_from(&mut self, viewer: usize) {
-        let from = Vector::new(self.xs[viewer], self.ys[viewer]);
-        let radius_squared = self.radius_squared;
-        let mut in_sight = 0;
-        for ((distance, &x), &y) in self.distances_squared.iter_mut().zip(&self.xs).zip(&self.ys) {
-            *distance = (Vector::new(x, y) - from).length_squared();
-            in_sight += u32::from(*distance < radius_squared);
-        }
-        self.distances_squared[viewer] = f32::INFINITY;
-        self.in_sight = in_sight as usize - 1;
+    /// Sight stops short of the radius itself, because rounding can bring a soldier from beyond
+    /// the radius on to it, though never inside it.
+    pub fn new(radius: f32, most: usize) -> Self {
+        Self { radius_squared: radius * radius, most, ranks: Vec::new(), seen: Vec::new() }
     }
 
-    /// How many other points are in sight.
-    #[inline]
-    pub fn count(&self) -> usize {
-        self.in_sight
+    /// The neighbours that the last look found, by distance and then id.
+    #[inline(always)]
+    pub fn ranks(&self) -> &[[u32; LANES]] {
+        &self.ranks
     }
 
-    /// The indices of the nearest `most` points in sight, by distance and then index.
-    #[inline]
-    pub fn nearest(&mut self, most: usize) -> impl Iterator<Item = usize> {
-        let wanted = most.min(self.in_sight);
-        // In an even crowd, this share of the circle holds enough points and not many more.
-        let mut share = 1.5 * (wanted + 1) as f32 / (self.in_sight + 1) as f32;
-        while self.shortlist(self.radius_squared * share.min(1.0)) < wanted {
-            share *= 2.0;
-        }
-        if wanted <= FEW {
-            let least = least_few(&self.keys);
-            self.keys.clear();
-            self.keys.extend_from_slice(&least);
-        } else {
-            self.keys.select_nth_unstable(wanted - 1);
-            self.keys[..wanted].sort_unstable();
-        }
-        self.keys[..wanted].iter().map(|&key| key as u32 as usize)
-    }
+    /// Finds the neighbours in the `wanted` lanes of a run, and counts all that each lane sees.
+    #[inline(always)]
+    pub fn look<S: Simd>(
+        &mut self,
+        crowd: &Crowd,
+        run: &Run,
+        viewers: &Figures<S>,
+        wanted: Flags<S>,
+    ) -> Counts<S> {
+        let simd = viewers.slot.simd;
+        let stretches = in_whole_intakes(&run.surroundings);
+        let candidates: usize = stretches.iter().map(Range::len).sum();
+        let number_bits = candidates.next_power_of_two() as u32 - 1;
+        let [above, level, below] = &stretches;
+        // What turns a candidate's number into its slot, in each stretch.
+        let firsts = [0, above.len(), above.len() + level.len()].map(|first| first as u32);
+        let shifts = [above.start as u32, level.start as u32 - firsts[1], below.start as u32 - firsts[2]];
+        let own_number = viewers.slot - shifts[1];
 
-    /// Makes keys for the points below a squared distance, and counts them.
-    #[inline]
-    fn shortlist(&mut self, limit: f32) -> usize {
-        self.keys.clear();
-        for (distances, indices) in self.distances_squared.chunks(64).zip(self.indices.chunks(64)) {
-            // A bit for each point, because a branch for each could not be predicted.
-            let mut near = 0;
-            for (batch, at) in distances.as_chunks().0.iter().zip((0..).step_by(BATCH)) {
-                near |= u64::from(bits_below(batch, limit)) << at;
-            }
-            while near != 0 {
-                let at = near.trailing_zeros() as usize;
-                self.keys.push(u64::from(distances[at].to_bits()) << 32 | u64::from(indices[at]));
-                near &= near - 1;
+        let mut least = [Counts::splat(simd, u32::MAX); KEPT];
+        let [mut number, mut in_sight] = [Counts::splat(simd, 0); 2];
+        for stretch in &stretches {
+            let xs = crowd.xs[stretch.clone()].as_chunks::<INTAKE>().0;
+            let ys = crowd.ys[stretch.clone()].as_chunks::<INTAKE>().0;
+            for (xs, ys) in xs.iter().zip(ys) {
+                let mut keys = [number; INTAKE];
+                for at in 0..INTAKE {
+                    let place = Vectors::splat(simd, Vector::new(xs[at], ys[at]));
+                    let distance = (place - viewers.place).length_squared();
+                    in_sight = count_up(in_sight, distance.simd_lt(self.radius_squared));
+                    let key = distance.bitcast::<Counts<S>>() & !number_bits | number;
+                    keys[at] = number.simd_eq(own_number).select(Counts::splat(simd, u32::MAX), key);
+                    number += 1;
+                }
+                least = least_of(least, keys);
             }
         }
-        self.keys.len()
+        // Everyone has counted itself.
+        let in_sight = wanted.select(in_sight.max(1) - 1, Counts::splat(simd, 0));
+
+        let deepest = (*in_sight).into_iter().fold(0, u32::max);
+        self.ranks.clear();
+        self.ranks.resize(self.most.min(deepest as usize), *viewers.slot);
+        let mut doubtful = in_sight.min(self.most as u32).simd_ge(KEPT as u32);
+        for (rank, slots) in self.ranks.iter_mut().enumerate().take(KEPT - 1) {
+            let (key, is_filled) = (least[rank], in_sight.simd_gt(rank as u32));
+            doubtful |= is_filled & (key ^ least[rank + 1]).simd_le(number_bits);
+            let number = key & number_bits;
+            let slot = number.simd_lt(firsts[2]).select(number + shifts[1], number + shifts[2]);
+            let slot = number.simd_lt(firsts[1]).select(number + shifts[0], slot);
+            *slots = *is_filled.select(slot, viewers.slot);
+        }
+        for lane in flagged(doubtful) {
+            self.look_exactly(crowd, run, lane);
+        }
+        in_sight
+    }
+
+    #[inline(never)]
+    fn look_exactly(&mut self, crowd: &Crowd, run: &Run, lane: usize) {
+        let place = |slot: usize| Vector::new(crowd.xs[slot], crowd.ys[slot]);
+        let viewer = run.slots.start + lane;
+        self.seen.resize(run.surroundings.iter().map(Range::len).sum(), 0);
+        let mut count = 0;
+        for stretch in &run.surroundings {
+            for slot in stretch.clone() {
+                let distance = (place(slot) - place(viewer)).length_squared();
+                // Written whether or not it is kept, as a branch could not be predicted.
+                self.seen[count] = u64::from(distance.to_bits()) << 32 | slot as u64;
+                count += usize::from((distance < self.radius_squared) & (slot != viewer));
+            }
+        }
+        let seen = &mut self.seen[..count];
+        seen.sort_unstable();
+        let mut ranks = self.ranks.iter_mut();
+        for equally_far in seen.chunk_by_mut(|one, other| one >> 32 == other >> 32) {
+            equally_far.sort_by_key(|&key| crowd.soldier(key as u32 as usize).id);
+            for &key in &*equally_far {
+                let Some(slots) = ranks.next() else { return };
+                slots[lane] = key as u32;
+            }
+        }
     }
 }
 
-/// A bit for each value, set if it is below the limit.
-#[inline]
-fn bits_below(values: &[f32; BATCH], limit: f32) -> u32 {
-    (0..BATCH).fold(0, |bits, at| bits | u32::from(values[at] < limit) << at)
-}
-
-/// The least keys in order, and then padding.
-///
-/// Read as `f64`s the keys are finite and keep their order, and processors have branch-free
-/// instructions for the lesser and greater of two floats.
-#[inline(never)] // Inlined, its slots spill from the registers.
-fn least_few(keys: &[u64]) -> [u64; FEW] {
-    let lesser = |a: f64, b: f64| if a < b { a } else { b };
-    let greater = |a: f64, b: f64| if a > b { a } else { b };
-    let mut least = [f64::MAX; FEW];
-    for &key in keys {
-        let key = f64::from_bits(key);
-        // An insertion: each slot keeps its key, or takes the new one or the one before it.
-        for slot in (1..FEW).rev() {
-            least[slot] = lesser(least[slot], greater(least[slot - 1], key));
-        }
-        least[0] = lesser(least[0], key);
+/// Lengthens each stretch to a multiple of [`INTAKE`], without letting any two overlap. A few
+/// candidates too many do no harm.
+#[inline(always)]
+fn in_whole_intakes(stretches: &[Range<usize>; 3]) -> [Range<usize>; 3] {
+    let (mut whole, mut covered) = (stretches.clone(), 0);
+    for stretch in &mut whole {
+        let start = stretch.start.max(covered);
+        covered = start + stretch.end.saturating_sub(start).next_multiple_of(INTAKE);
+        *stretch = start..covered;
     }
-    least.map(f64::to_bits)
+    whole
 }

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use fearless_simd::Level;
+
 use super::combat::Combat;
-use super::crowd::Crowd;
 use super::platoon::Platoon;
 use super::settings::Settings;
 use super::soldier::Soldier;
 use super::steering::Steering;
 use super::terrain::Terrain;
-use super::vector::{Vector, round_down};
+use super::vector::Vector;
 use super::{lanes, limits};
 use crate::actor::Rng;
 use crate::input::InputError;
@@ -21,14 +22,14 @@ use crate::world::{Stepped, World};
 pub struct Battle {
     seed: u64,
     map: [f64; 2],
-    perception: f64,
+    pub(super) perception: f64,
     speed: f64,
-    neighbours: usize,
+    pub(super) neighbours: usize,
     health: u16,
-    platoons: Vec<Platoon>,
-    terrain: Terrain,
-    steering: Steering,
-    combat: Combat,
+    pub(super) platoons: Vec<Platoon>,
+    pub(super) terrain: Terrain,
+    pub(super) steering: Steering,
+    pub(super) combat: Combat,
     cost_per_soldier: Duration,
     cost_per_neighbour: Duration,
 }
@@ -93,27 +94,8 @@ impl Battle {
         Soldier { id, x, y, vx: 0.0, vy: 0.0, army, platoon: number, checkpoint: 0, health }
     }
 
-    /// A standing soldier's next state.
-    #[inline]
-    fn act(&self, step: u32, soldier: &Soldier, neighbours: &[&Soldier]) -> Soldier {
-        let health = self.combat.health_after(step, soldier, neighbours);
-        if health == 0 {
-            return Soldier { vx: 0.0, vy: 0.0, health, ..*soldier };
-        }
-        let platoon = &self.platoons[soldier.platoon as usize];
-        let post = platoon.post_at(soldier.checkpoint, soldier.id);
-        let checkpoint = if self.steering.has_reached(soldier, post) {
-            platoon.checkpoint_after(soldier.checkpoint)
-        } else {
-            soldier.checkpoint
-        };
-        let velocity = self.steering.velocity(step, soldier, post, neighbours);
-        let Vector { x, y } = self.terrain.advance(soldier.place(), velocity);
-        Soldier { x, y, vx: velocity.x, vy: velocity.y, checkpoint, health, ..*soldier }
-    }
-
     /// Whole nanoseconds, so that the regions' costs add up to exactly the whole map's.
-    fn cost(&self, soldiers: u64, neighbours: u64) -> Duration {
+    pub(super) fn cost(&self, soldiers: u64, neighbours: u64) -> Duration {
         let times = |each: Duration, count: u64| each.as_nanos().saturating_mul(count.into());
         let nanos = times(self.cost_per_soldier, soldiers)
             .saturating_add(times(self.cost_per_neighbour, neighbours));
@@ -136,23 +118,17 @@ impl World for Battle {
         self.speed
     }
 
+    #[inline]
     fn id(soldier: &Soldier) -> u64 {
         soldier.id.into()
     }
 
+    #[inline]
     fn position(soldier: &Soldier) -> [f64; 2] {
         [soldier.x.into(), soldier.y.into()]
     }
 
     fn step(&self, step: u32, own: &[Soldier], nearby: &[Soldier]) -> Stepped<Soldier> {
-        let mut next = own.to_vec();
-        let (mut moved, mut seen) = (0, 0);
-        let crowd = Crowd::gather(own, nearby, round_down(self.perception));
-        crowd.survey(self.neighbours, |index, neighbours, in_sight| {
-            next[index] = self.act(step, &own[index], neighbours);
-            moved += 1;
-            seen += in_sight as u64;
-        });
-        Stepped::new(next, self.cost(moved, seen))
+        self.step_on(Level::new(), step, own, nearby)
     }
 }

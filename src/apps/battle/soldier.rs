@@ -39,11 +39,6 @@ impl Soldier {
     pub(super) fn place(&self) -> Vector {
         Vector::new(self.x, self.y)
     }
-
-    #[inline]
-    pub(super) fn velocity(&self) -> Vector {
-        Vector::new(self.vx, self.vy)
-    }
 }
 
 /// How many of these soldiers are standing in army 0 and in army 1.

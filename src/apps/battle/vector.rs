@@ -1,9 +1,6 @@
 //! Plane vectors, using only operations that IEEE 754 rounds alike on every platform.
 
-use std::ops::{Add, AddAssign, Mul, Sub};
-
-/// A length below which a direction means nothing, and dividing by it could overflow.
-pub(super) const NEGLIGIBLE: f32 = 1e-6;
+use std::ops::{Add, Mul, Sub};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Vector {
@@ -23,23 +20,6 @@ impl Vector {
     pub fn length_squared(self) -> f32 {
         self.x * self.x + self.y * self.y
     }
-
-    #[inline]
-    pub fn length(self) -> f32 {
-        self.length_squared().sqrt()
-    }
-
-    /// The same direction with length 1. A negligible vector stays shorter.
-    #[inline]
-    pub fn direction(self) -> Self {
-        self * (1.0 / self.length().max(NEGLIGIBLE))
-    }
-
-    /// The same direction, no longer than the positive `limit` but for rounding.
-    #[inline]
-    pub fn at_most(self, limit: f32) -> Self {
-        self * (limit / self.length().max(limit))
-    }
 }
 
 impl From<[f64; 2]> for Vector {
@@ -54,13 +34,6 @@ impl Add for Vector {
     #[inline]
     fn add(self, other: Self) -> Self {
         Self::new(self.x + other.x, self.y + other.y)
-    }
-}
-
-impl AddAssign for Vector {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
     }
 }
 

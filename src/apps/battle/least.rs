@@ -1,0 +1,35 @@
+//! Keeps the least few keys of a stream, in each lane, with sorting networks and so no branches.
+
+use fearless_simd::prelude::*;
+
+use super::wide::Counts;
+
+/// How many keys are kept.
+pub(super) const KEPT: usize = 8;
+/// How many keys are taken in at once.
+pub(super) const INTAKE: usize = 4;
+
+/// Puts the lesser key first at each pair of places. A macro, so that keys stay in registers.
+macro_rules! order {
+    ($keys:ident: $(($low:literal, $high:literal))*) => {$(
+        ($keys[$low], $keys[$high]) = ($keys[$low].min($keys[$high]), $keys[$low].max($keys[$high]));
+    )*};
+}
+
+/// The least of the keys in `kept`, which are in order, and those in `new`.
+#[inline(always)]
+pub(super) fn least_of<S: Simd>(
+    mut kept: [Counts<S>; KEPT],
+    mut new: [Counts<S>; INTAKE],
+) -> [Counts<S>; KEPT] {
+    order!(new: (0, 1) (2, 3) (0, 2) (1, 3) (1, 2));
+    // This leaves the least eight, rising and then falling, which a bitonic merge sorts.
+    kept[4] = kept[4].min(new[3]);
+    kept[5] = kept[5].min(new[2]);
+    kept[6] = kept[6].min(new[1]);
+    kept[7] = kept[7].min(new[0]);
+    order!(kept: (0, 4) (1, 5) (2, 6) (3, 7));
+    order!(kept: (0, 2) (1, 3) (4, 6) (5, 7));
+    order!(kept: (0, 1) (2, 3) (4, 5) (6, 7));
+    kept
+}
