@@ -54,31 +54,47 @@ pub(super) fn compute<W: World>(
     region: Region,
     step: u32,
 ) -> Stepped<W::Entity> {
-    let [low, high] = plan.grid.bounds(region);
-    // The margin covers rounding in the bounds; a few entities too many do no harm.
-    let sight = plan.rules.perception() + 1e-9 * (high[0] + high[1]);
-    let in_sight = |at: [f64; 2]| {
-        (0..2).all(|axis| (low[axis] - sight..=high[axis] + sight).contains(&at[axis]))
-    };
+    let (area, sight) = (plan.grid.area(region), plan.rules.perception());
     let (adopts, releases) = (turn.keeps(ADOPT_ARRIVALS), turn.keeps(RELEASE_DEPARTURES));
     let inputs = plan
         .grid
         .around(region)
         .filter_map(|other| store.get(other, step - 1).or(store.newest(other)));
-    let (mut own, mut nearby) = (Vec::new(), Vec::new());
+    let expected = store.newest(region).map_or(0, |own| own.state.entities.len());
+    let [mut stayers, mut nearby] = [(); 2].map(|()| Vec::with_capacity(expected));
+    let mut arrivals = Vec::new();
     for State { region: from, entities, .. } in inputs.map(|copy| &copy.state) {
-        for entity in entities.iter() {
-            let at = W::position(entity);
-            let is_inside = in_sight(at) && plan.grid.region_at(at) == region;
-            if if *from == region { is_inside || !releases } else { is_inside && adopts } {
-                own.push(entity.clone());
-            } else if in_sight(at) {
-                nearby.push(entity.clone());
+        let in_sight = |entity: &&W::Entity| area.is_near(W::position(entity), sight);
+        if *from == region && !releases {
+            stayers.extend(entities.iter());
+            continue;
+        }
+        let (inside, may_take) =
+            if *from == region { (&mut stayers, true) } else { (&mut arrivals, adopts) };
+        for entity in entities.iter().filter(in_sight) {
+            if may_take && area.holds(W::position(entity)) {
+                inside.push(entity);
+            } else {
+                nearby.push(entity);
             }
         }
     }
-    own.sort_by_key(W::id);
-    plan.rules.step(step, &own, &nearby)
+    let nearby = Vec::from_iter(nearby.into_iter().cloned());
+    plan.rules.step(step, &in_id_order::<W>(&stayers, arrivals), &nearby)
+}
+
+/// Merges the few who arrive into the many who stay, and who are in order already.
+fn in_id_order<W: World>(mut stayers: &[&W::Entity], mut arrivals: Vec<&W::Entity>) -> Vec<W::Entity> {
+    let mut all = Vec::with_capacity(stayers.len() + arrivals.len());
+    arrivals.sort_by_key(|arrival| W::id(arrival));
+    for arrival in arrivals {
+        let before;
+        (before, stayers) = stayers.split_at(stayers.partition_point(|stayer| W::id(stayer) <= W::id(arrival)));
+        all.extend(before.iter().copied().cloned());
+        all.push(arrival.clone());
+    }
+    all.extend(stayers.iter().copied().cloned());
+    all
 }
 
 #[cfg(test)]

@@ -95,9 +95,14 @@ impl Grid {
     /// The region that holds a point. A point off the map belongs to the nearest one.
     #[inline]
     pub fn region_at(&self, point: [f64; 2]) -> Region {
-        [0, 1]
-            .map(|axis| ((point[axis] / self.side[axis]) as u16).min(self.regions[axis] - 1))
-            .into()
+        let line = |axis: usize| ((point[axis] / self.side[axis]) as u16).min(self.regions[axis] - 1);
+        Region { x: line(0), y: line(1) }
+    }
+
+    /// A region, made ready for testing many points.
+    pub(super) fn area(&self, region: Region) -> Area {
+        let bounds @ [_, high] = self.bounds(region);
+        Area { grid: *self, region, bounds, rounding: 1e-9 * (high[0] + high[1]) }
     }
 
     /// A region's lowest and highest corners.
@@ -109,5 +114,34 @@ impl Grid {
             ]
         };
         [corner(0.0), corner(1.0)]
+    }
+}
+
+/// The ground that one region covers.
+pub(super) struct Area {
+    grid: Grid,
+    region: Region,
+    bounds: [[f64; 2]; 2],
+    /// More than rounding can have moved the bounds.
+    rounding: f64,
+}
+
+impl Area {
+    /// Whether [`Grid::region_at`] gives this region. Most points need none of its divisions.
+    #[inline]
+    pub fn holds(&self, point: [f64; 2]) -> bool {
+        self.widened_holds(-self.rounding, point) || self.grid.region_at(point) == self.region
+    }
+
+    /// Whether a point is within `distance` of the region along both axes, or a shade more.
+    #[inline]
+    pub fn is_near(&self, point: [f64; 2], distance: f64) -> bool {
+        self.widened_holds(distance + self.rounding, point)
+    }
+
+    #[inline]
+    fn widened_holds(&self, by: f64, [x, y]: [f64; 2]) -> bool {
+        let [low, high] = self.bounds;
+        (low[0] - by <= x) & (x <= high[0] + by) & (low[1] - by <= y) & (y <= high[1] + by)
     }
 }

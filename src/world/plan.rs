@@ -1,5 +1,7 @@
 //! What every peer knows about a world beforehand. Its entities are no part of that.
 
+use std::sync::Arc;
+
 use super::{Grid, Region, World};
 use crate::input::InputError;
 use crate::overlay::Key;
@@ -10,7 +12,8 @@ const MOST_REGIONS_PER_AXIS: u16 = 256;
 
 /// A world's rules, its grid, its length and its degree of replication.
 pub struct Plan<W> {
-    pub(super) rules: W,
+    /// Shared with the thread that steps the reference world.
+    pub(super) rules: Arc<W>,
     pub(super) grid: Grid,
     pub(super) steps: u32,
     pub(super) replicas: u32,
@@ -46,7 +49,7 @@ impl<W: World> Plan<W> {
         if let Some((key, cause)) = flaw {
             return Err(InputError::at_key(key, cause));
         }
-        let grid = Grid { regions, side };
+        let (rules, grid) = (Arc::new(rules), Grid { regions, side });
         Ok(Self { rules, grid, steps, replicas, keys: grid.regions().map(Region::key).collect() })
     }
 }

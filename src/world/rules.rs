@@ -6,17 +6,17 @@ use std::time::Duration;
 use serde::Serialize;
 
 /// What an entity must be, so that it can be sent, compared and recorded.
-pub trait Entity: Clone + Debug + PartialEq + Serialize + 'static {}
+pub trait Entity: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static {}
 
-impl<E: Clone + Debug + PartialEq + Serialize + 'static> Entity for E {}
+impl<E: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static> Entity for E {}
 
 /// The rules of a world whose entities advance in steps.
 ///
 /// Entities are never created or destroyed, and each writes only itself. Its next state may depend
 /// on the step's number and on the entities within [`perception`](World::perception) of it, but
 /// not on which of them are in `own` and which in `nearby`, nor on their order there. The
-/// reference check fails a world that breaks these rules.
-pub trait World: 'static {
+/// reference check fails a world that breaks these rules. It may call them from a second thread.
+pub trait World: Send + Sync + 'static {
     /// A soldier, a cell, a bird.
     type Entity: Entity;
 

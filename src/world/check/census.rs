@@ -96,7 +96,8 @@ impl<W: World> Census<W> {
         };
         self.chains = self.last_whole.iter().map(chain).collect();
         for Computed { region, cost, entities, .. } in &self.last_whole {
-            let has_left = |entity: &&W::Entity| grid.region_at(W::position(entity)) != *region;
+            let area = grid.area(*region);
+            let has_left = |entity: &&W::Entity| !area.holds(W::position(entity));
             tally.handovers += entities.iter().filter(has_left).count() as u64;
             tally.compute += *cost;
         }
@@ -105,7 +106,29 @@ impl<W: World> Census<W> {
         tally.completion = now - *self.first_began.get_or_insert(now);
     }
 
+    /// Whether the entities are just those of the start, found with no sorting.
+    fn all_answer_the_roll(&self) -> bool {
+        let (first, count) = (self.ids.first().copied().unwrap_or(0), self.ids.len());
+        let are_consecutive = self.ids.last().is_some_and(|last| last - first == count as u64 - 1);
+        let place = |id: u64| match id.checked_sub(first) {
+            Some(place) if are_consecutive => usize::try_from(place).ok(),
+            _ => self.ids.binary_search(&id).ok(),
+        };
+        let mut present = vec![false; count];
+        let mut answers = 0;
+        for Computed { entities, .. } in &self.last_whole {
+            answers += entities.len();
+            for place in entities.iter().filter_map(|entity| place(W::id(entity))) {
+                present.get_mut(place).into_iter().for_each(|present| *present = true);
+            }
+        }
+        answers == count && !present.contains(&false)
+    }
+
     fn miscount(&self) -> Option<String> {
+        if self.all_answer_the_roll() {
+            return None;
+        }
         let mut found = Vec::from_iter(self.entities().map(W::id));
         found.sort();
         let place = (0..found.len().max(self.ids.len()))

@@ -3,10 +3,13 @@
 use std::rc::Rc;
 
 use super::reference::Reference;
-use crate::actor::{Digest, Fact, PeerId};
+use crate::actor::{Digest, Fact, PeerId, Shared};
 use crate::check::{Check, Monitor, Status};
 use crate::world::facts::{Computed, Saw};
 use crate::world::{Plan, Region, World};
+
+/// A smaller world's step is over too soon to repay a thread.
+const LEAST_ENTITIES_FOR_A_THREAD: usize = 10_000;
 
 /// Checks `world-matches-reference` on every step computed, and `cameras-see-true-states` on every
 /// state shown, bit for bit. Fails `rules-keep-their-contract` if the rules break [`World`]'s.
@@ -21,7 +24,17 @@ impl<W: World> MatchesReference<W> {
     /// A checker for the world that starts with these entities.
     pub fn new(plan: Rc<Plan<W>>, entities: Vec<W::Entity>) -> Self {
         let computed = vec![0; plan.grid.count()];
+        let is_large = entities.len() >= LEAST_ENTITIES_FOR_A_THREAD;
         Self { reference: Reference::new(Rc::clone(&plan), entities), plan, computed }
+            .on_second_thread(is_large)
+    }
+
+    /// Whether the single-process world is stepped on a thread of its own, a few steps ahead. By
+    /// default it is from 10,000 entities up. The report is the same either way.
+    #[must_use]
+    pub fn on_second_thread(mut self, wanted: bool) -> Self {
+        self.reference.use_thread(wanted);
+        self
     }
 
     /// How a state differs from the reference, if it does.
@@ -30,15 +43,17 @@ impl<W: World> MatchesReference<W> {
         check: &mut Check,
         region: Region,
         step: u32,
-        found: &[W::Entity],
+        found: &Shared<Vec<W::Entity>>,
     ) -> Option<String> {
         if !self.plan.grid.contains(region) || step > self.plan.steps {
             return Some("the world has no such state".to_owned());
         }
-        let state = self.reference.state(region, step);
-        let mut expected =
-            state.map_err(|flaw| check.violation("rules-keep-their-contract", flaw)).ok()?;
-        let mut found = found.iter();
+        let mut object = |flaw| check.violation("rules-keep-their-contract", flaw);
+        if self.reference.digest(region, step).map_err(&mut object).ok()? == found.digest() {
+            return None;
+        }
+        let expected = self.reference.state(region, step).map_err(object).ok()?;
+        let (mut expected, mut found) = (expected.iter(), found.iter());
         loop {
             let pair = (expected.next(), found.next());
             return Some(match pair {
@@ -85,7 +100,7 @@ impl<W: World> Monitor for MatchesReference<W> {
 
     fn on_check(&mut self, _check: &mut Check) -> Status {
         let slowest = self.computed.iter().copied().min().unwrap_or(0);
-        self.reference.thin_out_before(slowest.saturating_sub(2));
+        self.reference.forget_before(slowest.saturating_sub(2));
         Status::Watching
     }
 }

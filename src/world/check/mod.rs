@@ -4,6 +4,7 @@ mod cameras;
 mod census;
 mod custody;
 mod derivable;
+mod frames;
 mod holdings;
 mod masters;
 mod matches_reference;

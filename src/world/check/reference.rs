@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::frames::{Frame, Scout};
 use crate::actor::{Digest, scramble};
 use crate::sim::Fingerprint;
-use crate::world::rules::is_on_map;
 use crate::world::{Plan, Region, World};
 
 /// A hash of a set of entities, whatever their order and regions.
@@ -16,85 +17,91 @@ pub fn world_hash<'a, E: Serialize + 'a>(entities: impl IntoIterator<Item = &'a 
     Fingerprint(hashes.fold(0, u64::wrapping_add))
 }
 
+/// Keeps digests for the steps being checked, and whole frames only as points to start again from.
 pub(super) struct Reference<W: World> {
     plan: Rc<Plan<W>>,
-    frames: BTreeMap<u32, Frame<W::Entity>>,
-}
-
-/// The whole world at one step.
-struct Frame<E> {
-    entities: Vec<E>,
-    /// For each region, the places of the entities that it should have computed.
-    by_region: Vec<Vec<u32>>,
+    /// The whole world at step 0, at the newest steps, and at some between, sparser with age.
+    frames: BTreeMap<u32, Arc<Vec<W::Entity>>>,
+    digests: BTreeMap<u32, Vec<Digest>>,
+    newest: u32,
+    wants_scout: bool,
+    /// Its next frame is the one after `newest`.
+    scout: Option<Scout<W::Entity>>,
 }
 
 impl<W: World> Reference<W> {
     pub fn new(plan: Rc<Plan<W>>, mut entities: Vec<W::Entity>) -> Self {
         entities.sort_by_key(W::id);
-        let first = Frame { by_region: sort_into_regions(&plan, &entities), entities };
-        Self { plan, frames: BTreeMap::from([(0, first)]) }
+        let frames = BTreeMap::from([(0, Arc::new(entities))]);
+        Self { plan, frames, digests: BTreeMap::new(), newest: 0, wants_scout: false, scout: None }
     }
 
-    /// What a region's state must be at a step. An error says how the rules broke their contract.
-    pub fn state(
-        &mut self,
-        region: Region,
-        step: u32,
-    ) -> Result<impl Iterator<Item = &W::Entity>, String> {
-        let (&start, _) = self.frames.range(..=step).next_back().expect("step 0 is always kept");
-        for next in start + 1..=step {
-            let before = &self.frames[&(next - 1)].entities;
-            let entities = self.plan.rules.step(next, before, &[]).entities;
-            check_contract(&self.plan.rules, before, &entities)
-                .map_err(|flaw| format!("at step {next}, {flaw}"))?;
-            self.frames
-                .insert(next, Frame { by_region: sort_into_regions(&self.plan, before), entities });
-            if next - 1 > start && next + 2 < step {
-                self.frames.remove(&(next - 1));
-            }
+    /// Whether to compute new steps on a thread, which starts when the first is needed.
+    pub fn use_thread(&mut self, wanted: bool) {
+        self.wants_scout = wanted;
+    }
+
+    /// The digest of a region's state at a step. An error says how the rules broke their contract.
+    pub fn digest(&mut self, region: Region, step: u32) -> Result<Digest, String> {
+        if step == 0 {
+            return self.state(region, 0).map(|state| Digest::of(&state));
         }
-        let frame = &self.frames[&step];
-        Ok(frame.by_region[self.plan.grid.index(region)]
-            .iter()
-            .map(|&place| &frame.entities[place as usize]))
+        if !self.digests.contains_key(&step) {
+            self.compute(step)?;
+        }
+        Ok(self.digests[&step][self.plan.grid.index(region)])
     }
 
-    /// Thins out the steps before `current`. A peer that was away may yet compute one of them, so
-    /// a few stay as starting points, sparser with age.
-    pub fn thin_out_before(&mut self, current: u32) {
-        self.frames.retain(|&step, _| {
-            step >= current || step.is_multiple_of(1 << ((current - step).ilog2() / 2 * 2))
-        });
+    /// A region's state at a step. It is slower to come by than its digest.
+    pub fn state(&mut self, region: Region, step: u32) -> Result<Vec<W::Entity>, String> {
+        let (before, after) = (self.frame(step.saturating_sub(1))?, self.frame(step)?);
+        let (grid, pairs) = (self.plan.grid, before.iter().zip(after.iter()));
+        let was_inside = pairs.filter(|(before, _)| grid.region_at(W::position(before)) == region);
+        Ok(was_inside.map(|(_, after)| after.clone()).collect())
+    }
+
+    /// Forgets the digests before a step. A peer that was away may yet compute such a step, and
+    /// then they are worked out again.
+    pub fn forget_before(&mut self, first: u32) {
+        self.digests.retain(|&step, _| step >= first);
+    }
+
+    fn frame(&mut self, step: u32) -> Result<Arc<Vec<W::Entity>>, String> {
+        if !self.frames.contains_key(&step) {
+            self.compute(step)?;
+        }
+        Ok(Arc::clone(&self.frames[&step]))
+    }
+
+    /// Computes a step from 1, and any that lie between it and the last frame kept before it.
+    fn compute(&mut self, last: u32) -> Result<(), String> {
+        let (&start, _) = self.frames.range(..last).next_back().expect("step 0 is always kept");
+        for step in start + 1..=last {
+            let Frame { entities, digests } = match self.scouted(step) {
+                Some(frame) => frame,
+                None => {
+                    let Plan { rules, grid, .. } = &*self.plan;
+                    Frame::compute(&**rules, *grid, step, &self.frames[&(step - 1)])?
+                }
+            };
+            self.newest = self.newest.max(step);
+            self.frames.retain(|&kept, _| is_worth_keeping(kept, self.newest));
+            self.frames.insert(step, entities);
+            self.digests.insert(step, digests);
+        }
+        Ok(())
+    }
+
+    fn scouted(&mut self, step: u32) -> Option<Frame<W::Entity>> {
+        if self.newest == 0 && std::mem::take(&mut self.wants_scout) {
+            let (plan, first) = (&self.plan, Arc::clone(&self.frames[&0]));
+            self.scout = Scout::start(Arc::clone(&plan.rules), plan.grid, plan.steps, first);
+        }
+        self.scout.as_mut().filter(|_| step > self.newest)?.next()
     }
 }
 
-fn sort_into_regions<W: World>(plan: &Plan<W>, entities: &[W::Entity]) -> Vec<Vec<u32>> {
-    let mut by_region = vec![Vec::new(); plan.grid.count()];
-    for (place, entity) in (0..).zip(entities) {
-        by_region[plan.grid.index(plan.grid.region_at(W::position(entity)))].push(place);
-    }
-    by_region
-}
-
-fn check_contract<W: World>(
-    rules: &W,
-    before: &[W::Entity],
-    after: &[W::Entity],
-) -> Result<(), String> {
-    if !before.iter().map(W::id).eq(after.iter().map(W::id)) {
-        return Err("the rules did not return the same entities in the same order".to_owned());
-    }
-    let longest = rules.longest_move() * (1.0 + 1e-9);
-    for (before, after) in before.iter().zip(after) {
-        let (id, from, to) = (W::id(before), W::position(before), W::position(after));
-        if !is_on_map(rules, after) {
-            return Err(format!("entity {id} left the map, for {to:?}"));
-        }
-        if (0..2).any(|axis| (to[axis] - from[axis]).abs() > longest) {
-            return Err(format!(
-                "entity {id} moved from {from:?} to {to:?}, which is over the longest move"
-            ));
-        }
-    }
-    Ok(())
+/// Keeps about three frames for each fourfold increase in age.
+fn is_worth_keeping(step: u32, newest: u32) -> bool {
+    step == newest || step.is_multiple_of(1 << ((newest - step).ilog2() / 2 * 2))
 }
