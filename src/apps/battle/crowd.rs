@@ -100,12 +100,15 @@ impl<'a> Crowd<'a> {
     /// The soldiers in any slots.
     #[inline(always)]
     pub fn at<S: Simd>(&self, simd: S, slots: &[u32; LANES]) -> Figures<S> {
+        // With lengths that are known to be equal, one bounds check serves all five.
         let n = self.xs.len();
-        let (xs, ys, vxs, vys, armies) = (&self.xs[..n], &self.ys[..n], &self.vxs[..n], &self.vys[..n], &self.armies[..n]);
+        let (xs, ys, vxs, vys, armies) =
+            (&self.xs[..n], &self.ys[..n], &self.vxs[..n], &self.vys[..n], &self.armies[..n]);
         let ([mut x, mut y, mut vx, mut vy], mut army) = ([[0.0; LANES]; 4], [0; LANES]);
         for lane in 0..LANES {
             let slot = slots[lane] as usize;
-            (x[lane], y[lane], vx[lane], vy[lane], army[lane]) = (xs[slot], ys[slot], vxs[slot], vys[slot], armies[slot]);
+            (x[lane], y[lane], vx[lane], vy[lane], army[lane]) =
+                (xs[slot], ys[slot], vxs[slot], vys[slot], armies[slot]);
         }
         Figures {
             slot: (*slots).simd_into(simd),

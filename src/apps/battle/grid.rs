@@ -65,6 +65,7 @@ impl Grid {
         };
         let mut keys = Vec::from_iter(points.iter().map(key));
         let lines = [columns.line(high.x), rows.line(high.y)].map(|last| last as usize + 1);
+        // Counting pays unless the points are few, or far fewer than the lines.
         if lines[0] + lines[1] > 8 * keys.len() || keys.len() < 32 {
             keys.sort_unstable();
         } else {

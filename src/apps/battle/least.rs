@@ -33,3 +33,26 @@ pub(super) fn least_of<S: Simd>(
     order!(kept: (0, 1) (2, 3) (4, 5) (6, 7));
     kept
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    /// A network that sorts every pattern of zeros and ones sorts anything.
+    #[test]
+    fn every_pattern_of_zeros_and_ones_is_merged() {
+        for (zeros, pattern) in (0..=KEPT).flat_map(|zeros| (0..16).map(move |new| (zeros, new))) {
+            let kept: [u32; KEPT] = std::array::from_fn(|at| u32::from(at >= zeros));
+            let new: [u32; INTAKE] = std::array::from_fn(|at| pattern >> at & 1);
+            let found = dispatch!(Level::new(), simd => {
+                let splat = |key| Counts::splat(simd, key);
+                least_of(kept.map(splat), new.map(splat)).map(|keys| keys[0])
+            });
+            let mut all = [&kept[..], &new].concat();
+            all.sort_unstable();
+            assert_eq!(found, all[..KEPT], "{kept:?} and {new:?}");
+        }
+    }
+}

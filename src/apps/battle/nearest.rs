@@ -2,7 +2,8 @@
 //!
 //! Each candidate gets a key: its squared distance, with the last bits given up for its number
 //! among the candidates. The least keys name the nearest, unless two of them differ only in those
-//! bits. That lane is then searched again, by exact distance and id.
+//! bits. That lane is then searched again, by exact distance and id, as is one that needs more
+//! neighbours than keys are kept.
 
 use std::ops::Range;
 
@@ -50,53 +51,57 @@ impl Search {
         viewers: &Figures<S>,
         wanted: Flags<S>,
     ) -> Counts<S> {
-        let simd = viewers.slot.simd;
-        let stretches = in_whole_intakes(&run.surroundings);
-        let candidates: usize = stretches.iter().map(Range::len).sum();
-        let number_bits = candidates.next_power_of_two() as u32 - 1;
-        let [above, level, below] = &stretches;
-        // What turns a candidate's number into its slot, in each stretch.
-        let firsts = [0, above.len(), above.len() + level.len()].map(|first| first as u32);
-        let shifts = [above.start as u32, level.start as u32 - firsts[1], below.start as u32 - firsts[2]];
-        let own_number = viewers.slot - shifts[1];
-
-        let mut least = [Counts::splat(simd, u32::MAX); KEPT];
-        let [mut number, mut in_sight] = [Counts::splat(simd, 0); 2];
-        for stretch in &stretches {
-            let xs = crowd.xs[stretch.clone()].as_chunks::<INTAKE>().0;
-            let ys = crowd.ys[stretch.clone()].as_chunks::<INTAKE>().0;
-            for (xs, ys) in xs.iter().zip(ys) {
-                let mut keys = [number; INTAKE];
-                for at in 0..INTAKE {
-                    let place = Vectors::splat(simd, Vector::new(xs[at], ys[at]));
-                    let distance = (place - viewers.place).length_squared();
-                    in_sight = count_up(in_sight, distance.simd_lt(self.radius_squared));
-                    let key = distance.bitcast::<Counts<S>>() & !number_bits | number;
-                    keys[at] = number.simd_eq(own_number).select(Counts::splat(simd, u32::MAX), key);
-                    number += 1;
-                }
-                least = least_of(least, keys);
-            }
-        }
+        let candidates = Candidates::around(run);
+        let (least, in_sight) = self.scan(crowd, &candidates, viewers);
         // Everyone has counted itself.
-        let in_sight = wanted.select(in_sight.max(1) - 1, Counts::splat(simd, 0));
+        let in_sight = wanted.select(in_sight.max(1) - 1, Counts::splat(in_sight.simd, 0));
 
         let deepest = (*in_sight).into_iter().fold(0, u32::max);
         self.ranks.clear();
         self.ranks.resize(self.most.min(deepest as usize), *viewers.slot);
+        // The last key kept serves only to show that the one before it is no tie.
         let mut doubtful = in_sight.min(self.most as u32).simd_ge(KEPT as u32);
         for (rank, slots) in self.ranks.iter_mut().enumerate().take(KEPT - 1) {
             let (key, is_filled) = (least[rank], in_sight.simd_gt(rank as u32));
-            doubtful |= is_filled & (key ^ least[rank + 1]).simd_le(number_bits);
-            let number = key & number_bits;
-            let slot = number.simd_lt(firsts[2]).select(number + shifts[1], number + shifts[2]);
-            let slot = number.simd_lt(firsts[1]).select(number + shifts[0], slot);
-            *slots = *is_filled.select(slot, viewers.slot);
+            doubtful |= is_filled & (key ^ least[rank + 1]).simd_le(candidates.number_bits);
+            *slots = *is_filled.select(candidates.slot_of(key), viewers.slot);
         }
         for lane in flagged(doubtful) {
             self.look_exactly(crowd, run, lane);
         }
         in_sight
+    }
+
+    /// Each lane's least keys, and how many candidates it sees.
+    #[inline(always)]
+    fn scan<S: Simd>(
+        &self,
+        crowd: &Crowd,
+        candidates: &Candidates,
+        viewers: &Figures<S>,
+    ) -> ([Counts<S>; KEPT], Counts<S>) {
+        let simd = viewers.slot.simd;
+        let (nobody, own_number) =
+            (Counts::splat(simd, u32::MAX), viewers.slot - candidates.shifts[1]);
+        let mut least = [nobody; KEPT];
+        let [mut number, mut in_sight] = [Counts::splat(simd, 0); 2];
+        for stretch in &candidates.stretches {
+            let xs = crowd.xs[stretch.clone()].as_chunks::<INTAKE>().0;
+            let ys = crowd.ys[stretch.clone()].as_chunks::<INTAKE>().0;
+            for (xs, ys) in xs.iter().zip(ys) {
+                let mut keys = [nobody; INTAKE];
+                for at in 0..INTAKE {
+                    let place = Vectors::splat(simd, Vector::new(xs[at], ys[at]));
+                    let distance = (place - viewers.place).length_squared();
+                    in_sight = count_up(in_sight, distance.simd_lt(self.radius_squared));
+                    let key = distance.bitcast::<Counts<S>>() & !candidates.number_bits | number;
+                    keys[at] = number.simd_eq(own_number).select(nobody, key);
+                    number += 1;
+                }
+                least = least_of(least, keys);
+            }
+        }
+        (least, in_sight)
     }
 
     #[inline(never)]
@@ -113,11 +118,15 @@ impl Search {
                 count += usize::from((distance < self.radius_squared) & (slot != viewer));
             }
         }
-        let seen = &mut self.seen[..count];
-        seen.sort_unstable();
+        self.seen.truncate(count);
+        if count > self.most {
+            let farthest = *self.seen.select_nth_unstable(self.most - 1).1 >> 32;
+            self.seen.retain(|key| key >> 32 <= farthest);
+        }
+        self.seen.sort_unstable();
         let mut ranks = self.ranks.iter_mut();
-        for equally_far in seen.chunk_by_mut(|one, other| one >> 32 == other >> 32) {
-            equally_far.sort_by_key(|&key| crowd.soldier(key as u32 as usize).id);
+        for equally_far in self.seen.chunk_by_mut(|one, other| one >> 32 == other >> 32) {
+            equally_far.sort_unstable_by_key(|&key| crowd.soldier(key as u32 as usize).id);
             for &key in &*equally_far {
                 let Some(slots) = ranks.next() else { return };
                 slots[lane] = key as u32;
@@ -126,15 +135,36 @@ impl Search {
     }
 }
 
-/// Lengthens each stretch to a multiple of [`INTAKE`], without letting any two overlap. A few
-/// candidates too many do no harm.
-#[inline(always)]
-fn in_whole_intakes(stretches: &[Range<usize>; 3]) -> [Range<usize>; 3] {
-    let (mut whole, mut covered) = (stretches.clone(), 0);
-    for stretch in &mut whole {
-        let start = stretch.start.max(covered);
-        covered = start + stretch.end.saturating_sub(start).next_multiple_of(INTAKE);
-        *stretch = start..covered;
+/// A run's surroundings, numbered from 0.
+struct Candidates {
+    /// Each is lengthened to a multiple of [`INTAKE`], without overlap. A few too many do no harm.
+    stretches: [Range<usize>; 3],
+    /// The number of each stretch's first candidate.
+    firsts: [u32; 3],
+    /// What turns a number into a slot, in each stretch.
+    shifts: [u32; 3],
+    /// The bits of a key that hold the number.
+    number_bits: u32,
+}
+
+impl Candidates {
+    #[inline(always)]
+    fn around(run: &Run) -> Self {
+        let (mut stretches, [mut firsts, mut shifts]) = (run.surroundings.clone(), [[0; 3]; 2]);
+        let (mut covered, mut count) = (0, 0);
+        for (row, stretch) in stretches.iter_mut().enumerate() {
+            let start = stretch.start.max(covered);
+            covered = start + stretch.end.saturating_sub(start).next_multiple_of(INTAKE);
+            (*stretch, firsts[row], shifts[row]) = (start..covered, count, start as u32 - count);
+            count += stretch.len() as u32;
+        }
+        Self { stretches, firsts, shifts, number_bits: count.next_power_of_two() - 1 }
     }
-    whole
+
+    #[inline(always)]
+    fn slot_of<S: Simd>(&self, key: Counts<S>) -> Counts<S> {
+        let (number, [above, level, below]) = (key & self.number_bits, self.shifts);
+        let lower = number.simd_lt(self.firsts[2]).select(number + level, number + below);
+        number.simd_lt(self.firsts[1]).select(number + above, lower)
+    }
 }

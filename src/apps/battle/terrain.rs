@@ -24,7 +24,7 @@ impl Terrain {
     }
 
     /// Where one step at `velocity` ends.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&self, from: Vector, velocity: Vector) -> Vector {
         self.confine(Vector::new(self.stride(from.x, velocity.x), self.stride(from.y, velocity.y)))
     }

@@ -3,7 +3,7 @@
 //! Lanes never mix, and every operation is one that IEEE 754 rounds alike everywhere: there is no
 //! fused multiply-add and no estimate. So the instruction set changes the speed and nothing else.
 //!
-//! Whatever takes a `Simd` is `#[inline(always)]`, since code gets the instructions chosen at run
+//! What is hot and takes a `Simd` is `#[inline(always)]`, since code gets the instructions chosen at run
 //! time only by being inlined into the function that chose them.
 
 use std::ops::{Add, Mul, Sub};

@@ -59,7 +59,7 @@ fn rounding_never_lengthens_a_move() {
 fn soldiers_on_one_spot_part() {
     let battle = battle("");
     let next = battle.step(1, &[soldier(0, 50.0, 50.0), soldier(1, 50.0, 50.0)], &[]).entities;
-    assert!((next[0].place() - next[1].place()).length() > 0.1, "{next:?}");
+    assert!((next[0].place() - next[1].place()).length_squared() > 0.01, "{next:?}");
 }
 
 #[test]

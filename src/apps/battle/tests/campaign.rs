@@ -42,7 +42,7 @@ fn the_default_battle_covers_the_map_unevenly_and_leaves_both_armies_marching() 
         assert_eq!(hurt.map(|soldier| soldier.platoon).collect::<BTreeSet<_>>().len(), 16);
 
         let standing = standing_per_army(&states[500]);
-        let marching = states[500].iter().filter(|soldier| soldier.velocity().length() > 1.0);
+        let marching = states[500].iter().filter(|one| one.vx * one.vx + one.vy * one.vy > 1.0);
         assert!(standing.iter().all(|&count| count < 600), "{standing:?}");
         assert!(standing_per_army(marching).iter().all(|&count| count > 800 / 3));
     }
@@ -120,7 +120,9 @@ fn listed_platoons_replace_the_generated_ones_and_loop_through_their_checkpoints
     );
     let states: Vec<_> = history(&battle).take(400).collect();
     assert_eq!(standing_per_army(&states[0]), [2, 9]);
-    let is_near = |one: &Soldier, point: [f64; 2]| (one.place() - point.into()).length() < 25.0;
+    let is_near = |one: &Soldier, point: [f64; 2]| {
+        (one.place() - point.into()).length_squared() < 25.0 * 25.0
+    };
     assert!(states[0][..9].iter().all(|one| is_near(one, [20.0, 20.0])));
     for id in 0..9 {
         let turns =

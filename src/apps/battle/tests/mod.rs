@@ -4,6 +4,7 @@ mod bounds;
 mod campaign;
 mod effects;
 mod input;
+mod instructions;
 mod neighbours;
 mod split;
 

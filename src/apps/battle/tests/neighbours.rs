@@ -1,8 +1,12 @@
 //! The grid finds what brute force finds.
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use super::*;
 use crate::actor::Rng;
 use crate::apps::battle::crowd::Crowd;
+use crate::apps::battle::nearest::Search;
+use crate::apps::battle::wide::flagged;
 
 /// The ids of the nearest `most`, and the number in sight.
 fn brute_force(all: &[Soldier], one: &Soldier, radius: f32, most: usize) -> (Vec<u32>, usize) {
@@ -15,14 +19,34 @@ fn brute_force(all: &[Soldier], one: &Soldier, radius: f32, most: usize) -> (Vec
     (seen.iter().take(most).map(|&(_, id)| id).collect(), seen.len())
 }
 
+/// Notes the same for each of the crowd's own soldiers.
+fn survey(
+    simd: impl Simd,
+    crowd: &Crowd,
+    mut search: Search,
+    found: &mut [Option<(Vec<u32>, usize)>],
+) {
+    for run in crowd.runs() {
+        let (viewers, (indices, is_own)) =
+            (crowd.starting_at(simd, run.slots.start), crowd.own_in(simd, &run));
+        let in_sight = search.look(crowd, &run, &viewers, is_own);
+        for lane in flagged(is_own) {
+            let slots = search.ranks().iter().map(|slots| slots[lane]);
+            let others = slots.take_while(|&slot| slot != viewers.slot[lane]);
+            let ids = others.map(|slot| crowd.soldier(slot as usize).id).collect();
+            assert!(
+                found[indices[lane] as usize].replace((ids, in_sight[lane] as usize)).is_none()
+            );
+        }
+    }
+}
+
 fn assert_grid_agrees(all: &[Soldier], radius: f32) {
     let (nearby, own): (Vec<_>, Vec<_>) = all.iter().partition(|one| one.id % 3 == 0);
-    for most in [1, 7, 8, 9, 1000] {
+    for most in [1, 6, 7, 8, 9, 1000] {
         let mut found = vec![None; own.len()];
-        Crowd::gather(&own, &nearby, radius).survey(most, |index, neighbours, in_sight| {
-            let ids = neighbours.iter().map(|other| other.id).collect();
-            assert!(found[index].replace((ids, in_sight)).is_none());
-        });
+        let (crowd, search) = (Crowd::gather(&own, &nearby, radius), Search::new(radius, most));
+        dispatch!(Level::new(), simd => survey(simd, &crowd.unwrap(), search, &mut found));
         for (one, found) in own.iter().zip(found) {
             let expected = one.is_standing().then(|| brute_force(all, one, radius, most));
             assert_eq!(found, expected, "the nearest {most} within {radius} of {one:?}");
@@ -52,6 +76,13 @@ fn on_the_edges_of_cells_with_many_ties() {
     for radius in [0.1, 0.3, 10.0] {
         assert_grid_agrees(&scatter(|luck| luck.below(16) as f32 * radius / 2.0), radius);
     }
+}
+
+/// The quick search cannot tell these distances apart.
+#[test]
+fn when_distances_differ_only_in_their_last_bits() {
+    let near_a_lattice = |luck: &mut Rng| luck.below(18) as f32 * 3.0 + luck.below(4) as f32 * 4e-6;
+    assert_grid_agrees(&scatter(near_a_lattice), 10.0);
 }
 
 /// A grid with a slot for every cell would need a million million of them here.
