@@ -1,8 +1,9 @@
 //! Storage that outlives a crash.
 
 use std::any::{Any, type_name};
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Message, Rng};
 
@@ -12,7 +13,7 @@ use super::{Message, Rng};
 /// independently, so that a later write can survive an earlier one. No value is ever torn.
 #[derive(Default)]
 pub struct Disk {
-    synced: BTreeMap<String, Rc<dyn Any>>,
+    synced: FxHashMap<String, Rc<dyn Any>>,
     /// In order; `None` is a removal.
     unsynced: Vec<(String, Option<Rc<dyn Any>>)>,
 }
@@ -47,7 +48,9 @@ impl Disk {
     pub fn keys(&self) -> Vec<String> {
         let mut current = Self { synced: self.synced.clone(), unsynced: self.unsynced.clone() };
         current.sync();
-        current.synced.into_keys().collect()
+        let mut keys = Vec::from_iter(current.synced.into_keys());
+        keys.sort_unstable();
+        keys
     }
 
     /// Makes every write so far survive a crash.

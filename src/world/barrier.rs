@@ -61,35 +61,37 @@ pub(super) fn compute<W: World>(
         .around(region)
         .filter_map(|other| store.get(other, step - 1).or(store.newest(other)));
     let expected = store.newest(region).map_or(0, |own| own.state.entities.len());
-    let [mut stayers, mut nearby] = [(); 2].map(|()| Vec::with_capacity(expected));
-    let mut arrivals = Vec::new();
+    let (mut stayers, mut arrivals) = (Vec::with_capacity(expected), Vec::new());
+    let mut nearby = Vec::with_capacity(expected);
     for State { region: from, entities, .. } in inputs.map(|copy| &copy.state) {
-        let in_sight = |entity: &&W::Entity| area.is_near(W::position(entity), sight);
         if *from == region && !releases {
             stayers.extend(entities.iter());
             continue;
         }
-        let (inside, may_take) =
+        let (taken, may_take) =
             if *from == region { (&mut stayers, true) } else { (&mut arrivals, adopts) };
-        for entity in entities.iter().filter(in_sight) {
+        for entity in entities.iter().filter(|entity| area.is_near(W::position(entity), sight)) {
             if may_take && area.holds(W::position(entity)) {
-                inside.push(entity);
+                taken.push(entity);
             } else {
-                nearby.push(entity);
+                nearby.push(entity.clone());
             }
         }
     }
-    let nearby = Vec::from_iter(nearby.into_iter().cloned());
     plan.rules.step(step, &in_id_order::<W>(&stayers, arrivals), &nearby)
 }
 
 /// Merges the few who arrive into the many who stay, and who are in order already.
-fn in_id_order<W: World>(mut stayers: &[&W::Entity], mut arrivals: Vec<&W::Entity>) -> Vec<W::Entity> {
+fn in_id_order<W: World>(
+    mut stayers: &[&W::Entity],
+    mut arrivals: Vec<&W::Entity>,
+) -> Vec<W::Entity> {
     let mut all = Vec::with_capacity(stayers.len() + arrivals.len());
     arrivals.sort_by_key(|arrival| W::id(arrival));
     for arrival in arrivals {
         let before;
-        (before, stayers) = stayers.split_at(stayers.partition_point(|stayer| W::id(stayer) <= W::id(arrival)));
+        (before, stayers) =
+            stayers.split_at(stayers.partition_point(|stayer| W::id(stayer) <= W::id(arrival)));
         all.extend(before.iter().copied().cloned());
         all.push(arrival.clone());
     }

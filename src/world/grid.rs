@@ -76,6 +76,7 @@ impl Grid {
     }
 
     /// A region and its up to eight neighbours.
+    #[inline]
     pub fn around(&self, Region { x, y }: Region) -> impl Iterator<Item = Region> + use<> {
         let first = Region { x: x.saturating_sub(1), y: y.saturating_sub(1) };
         self.between(first, Region { x: x.saturating_add(1), y: y.saturating_add(1) })
@@ -86,16 +87,26 @@ impl Grid {
         self.between(self.region_at(low), self.region_at(high))
     }
 
+    #[inline]
     fn between(&self, first: Region, last: Region) -> impl Iterator<Item = Region> + use<> {
-        let rows = first.y..=last.y.min(self.regions[1] - 1);
-        let columns = first.x..=last.x.min(self.regions[0] - 1);
-        columns.flat_map(move |x| rows.clone().map(move |y| Region { x, y }))
+        let [last_x, last_y] = [last.x.min(self.regions[0] - 1), last.y.min(self.regions[1] - 1)];
+        let mut next = first;
+        // By hand, as nested ranges are slow, and every state's arrival comes here.
+        std::iter::from_fn(move || {
+            let Region { x, y } = next;
+            (x <= last_x && y <= last_y).then(|| {
+                next =
+                    if y < last_y { Region { x, y: y + 1 } } else { Region { x: x + 1, ..first } };
+                Region { x, y }
+            })
+        })
     }
 
     /// The region that holds a point. A point off the map belongs to the nearest one.
     #[inline]
     pub fn region_at(&self, point: [f64; 2]) -> Region {
-        let line = |axis: usize| ((point[axis] / self.side[axis]) as u16).min(self.regions[axis] - 1);
+        let line =
+            |axis: usize| ((point[axis] / self.side[axis]) as u16).min(self.regions[axis] - 1);
         Region { x: line(0), y: line(1) }
     }
 
@@ -143,5 +154,35 @@ impl Area {
     fn widened_holds(&self, by: f64, [x, y]: [f64; 2]) -> bool {
         let [low, high] = self.bounds;
         (low[0] - by <= x) & (x <= high[0] + by) & (low[1] - by <= y) & (y <= high[1] + by)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GRID: Grid = Grid { regions: [7, 3], side: [1.0 / 7.0, 100.0 / 3.0] };
+
+    #[test]
+    fn an_area_holds_just_the_points_of_its_region_even_on_the_borders() {
+        let corners = GRID.regions().flat_map(|region| GRID.bounds(region));
+        let nudges = [f64::next_down, f64::next_up, |at| at, |at| at + 0.01];
+        for [x, y] in corners {
+            for point in nudges.iter().flat_map(|one| nudges.map(|other| [one(x), other(y)])) {
+                let holders = GRID.regions().filter(|&region| GRID.area(region).holds(point));
+                assert_eq!(Vec::from_iter(holders), [GRID.region_at(point)], "{point:?}");
+                assert!(GRID.area(GRID.region_at(point)).is_near(point, 0.01), "{point:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn regions_come_in_order_and_stop_at_the_edges() {
+        assert!(GRID.regions().map(|region| GRID.index(region)).eq(0..21));
+        let around =
+            |region: [u16; 2]| Vec::from_iter(GRID.around(region.into()).map(<[u16; 2]>::from));
+        assert_eq!(around([6, 0]), [[5, 0], [5, 1], [6, 0], [6, 1]]);
+        assert_eq!(around([3, 1]).len(), 9);
+        assert!(around([3, 9]).is_empty());
     }
 }

@@ -11,6 +11,7 @@ mod handout;
 mod lockstep;
 mod message;
 mod plan;
+mod region_map;
 mod rules;
 pub mod safeguards;
 mod store;

@@ -1,15 +1,14 @@
 //! The states that one peer holds: as a master, as a replica, or as a neighbour.
 
-use std::collections::BTreeMap;
-
 use super::facts::{Held, Released};
+use super::region_map::RegionMap;
 use super::{Entity, Region, State};
 use crate::actor::Turn;
 use crate::overlay::{Endpoint, Node};
 
 /// One store serves all three roles, so a state received as a neighbour is a spare copy too.
 pub(super) struct Store<E> {
-    pub shelves: BTreeMap<Region, Shelf<E>>,
+    pub shelves: RegionMap<Shelf<E>>,
 }
 
 /// The last states of one region.
@@ -32,15 +31,15 @@ pub(super) struct Copy<E> {
 
 impl<E: Entity> Store<E> {
     pub fn new() -> Self {
-        Self { shelves: BTreeMap::new() }
+        Self { shelves: RegionMap::new() }
     }
 
     pub fn copies(&self, region: Region) -> &[Copy<E>] {
-        self.shelves.get(&region).map_or(&[], |shelf| &shelf.copies)
+        self.shelves.get(region).map_or(&[], |shelf| &shelf.copies)
     }
 
     pub fn copies_mut(&mut self, region: Region) -> &mut [Copy<E>] {
-        self.shelves.get_mut(&region).map_or(&mut [], |shelf| &mut shelf.copies)
+        self.shelves.get_mut(region).map_or(&mut [], |shelf| &mut shelf.copies)
     }
 
     pub fn get(&self, region: Region, step: u32) -> Option<&Copy<E>> {
@@ -62,8 +61,8 @@ impl<E: Entity> Store<E> {
         if step + depth <= newest {
             return false;
         }
-        let empty = || Shelf { copies: Vec::new(), idle_ticks: 0, likely_master: None };
-        let shelf = self.shelves.entry(region).or_insert_with(empty);
+        let empty = || Shelf { copies: Vec::with_capacity(3), idle_ticks: 0, likely_master: None };
+        let shelf = self.shelves.get_or_insert_with(region, empty);
         let place = shelf.copies.binary_search_by_key(&step, |copy| copy.state.step);
         match place {
             Ok(place) => shelf.copies[place].replicated |= replicated,
@@ -81,13 +80,13 @@ impl<E: Entity> Store<E> {
 
     /// Deletes a region's states before a step.
     pub fn keep_from(&mut self, turn: &mut Turn, region: Region, first: u32) {
-        let Some(shelf) = self.shelves.get_mut(&region) else { return };
+        let Some(shelf) = self.shelves.get_mut(region) else { return };
         for copy in shelf.copies.extract_if(.., |copy| copy.state.step < first) {
             turn.observe(Released { region, step: copy.state.step });
         }
         let name = format!("{DISK_PREFIX}{region:?}");
         if shelf.copies.is_empty() {
-            self.shelves.remove(&region);
+            self.shelves.remove(region);
             turn.disk().remove(name);
         } else {
             turn.disk()

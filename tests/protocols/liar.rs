@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::support::failure;
 
-struct Liar;
+pub struct Liar;
 
 impl Actor for Liar {
     type Message = ();

@@ -8,6 +8,7 @@ mod mesh;
 mod overlay_checkers;
 mod pastry;
 mod recovery;
+mod reference_thread;
 mod safeguards;
 mod scribe;
 mod strip;

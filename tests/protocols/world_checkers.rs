@@ -63,6 +63,21 @@ fn rules_may_not_move_an_entity_further_than_they_declare() {
 }
 
 #[test]
+fn a_double_cannot_stand_in_for_the_missing_whatever_the_ids() {
+    for ids in [[5, 6, 7], [5, 60, u64::MAX]] {
+        let [one, two, three] = ids.map(|id| Walker { id, ..walkers()[0] });
+        let claim = |found: &[Walker]| {
+            let mut liars = Liars::before(Census::new(plan(1), &[one, two, three]));
+            liars.claim(0, computed(0, found));
+            liars
+        };
+        claim(&[one, two, three]).0.run().assert_pass();
+        let objection = claim(&[one, one, three]).objection("entity-exists-once");
+        assert!(objection.contains("entity 5 exists 2 times"), "{objection}");
+    }
+}
+
+#[test]
 fn an_entity_may_neither_vanish_nor_double_nor_appear() {
     let all = walkers();
     let lies: [(&[Walker], _); 3] = [

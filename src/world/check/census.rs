@@ -16,6 +16,7 @@ use crate::world::{Plan, World};
 pub struct Census<W: World> {
     plan: Rc<Plan<W>>,
     ids: Vec<u64>,
+    ids_are_consecutive: bool,
     /// Steps that some regions have yet to compute: how many have, and what.
     open: BTreeMap<u32, OpenStep<W::Entity>>,
     last_whole: Vec<Computed<W::Entity>>,
@@ -48,9 +49,10 @@ impl<W: World> Census<W> {
     pub fn new(plan: Rc<Plan<W>>, entities: &[W::Entity]) -> Self {
         let mut ids = Vec::from_iter(entities.iter().map(W::id));
         ids.sort_unstable();
+        let ids_are_consecutive = ids.windows(2).all(|pair| pair[1] - pair[0] == 1);
         let chains = vec![Duration::ZERO; plan.grid.count()];
         let (open, last_whole, first_began, tally) = Default::default();
-        Self { plan, ids, open, last_whole, chains, first_began, tally }
+        Self { plan, ids, ids_are_consecutive, open, last_whole, chains, first_began, tally }
     }
 
     /// The figures so far.
@@ -109,9 +111,8 @@ impl<W: World> Census<W> {
     /// Whether the entities are just those of the start, found with no sorting.
     fn all_answer_the_roll(&self) -> bool {
         let (first, count) = (self.ids.first().copied().unwrap_or(0), self.ids.len());
-        let are_consecutive = self.ids.last().is_some_and(|last| last - first == count as u64 - 1);
         let place = |id: u64| match id.checked_sub(first) {
-            Some(place) if are_consecutive => usize::try_from(place).ok(),
+            Some(place) if self.ids_are_consecutive => usize::try_from(place).ok(),
             _ => self.ids.binary_search(&id).ok(),
         };
         let mut present = vec![false; count];

@@ -10,7 +10,7 @@ use crate::world::rules::is_on_map;
 use crate::world::{Entity, Grid, World};
 
 /// How many finished frames may wait for the checker. This bounds the memory that they take.
-pub(super) const LOOK_AHEAD: usize = 2;
+const LOOK_AHEAD: usize = 2;
 
 /// As much as a main thread has, so that rules which run there also run here.
 const STACK_BYTES: usize = 8 << 20;
