@@ -32,7 +32,7 @@ macro_rules! built_in {
 }
 
 /// Every built-in scenario.
-pub const BUILT_IN: &[BuiltIn] = built_in!("battle", "skirmish", "lookup", "multicast");
+pub const BUILT_IN: &[BuiltIn] = built_in!("battle", "skirmish", "waterloo", "lookup", "multicast");
 
 /// Every safeguard that a scenario can turn off.
 pub fn safeguards() -> impl Iterator<Item = Safeguard> {

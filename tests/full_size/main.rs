@@ -12,3 +12,4 @@ mod measured;
 mod ring;
 #[path = "../protocols/support.rs"]
 mod support;
+mod waterloo;
