@@ -17,15 +17,15 @@ pub struct Suite {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Row {
-    engine: String,
-    size: u32,
-    per_second: f64,
-    peak_mb: f64,
+pub struct Row {
+    pub engine: String,
+    pub size: u32,
+    pub per_second: f64,
+    pub peak_mb: f64,
 }
 
 impl Suite {
-    /// The engines take turns, so that a busy moment of the machine does not fall on one alone.
+    /// Measures every engine at each size, and gives the ratios.
     pub fn compare(
         &self,
         sizes: &[u32],
@@ -33,19 +33,8 @@ impl Suite {
         rounds: usize,
     ) -> Result<(), Box<dyn Error>> {
         for &size in sizes {
-            let mut measurements: Vec<Vec<Row>> = self.engines.iter().map(|_| Vec::new()).collect();
-            for _ in 0..rounds.max(1) {
-                for ((engine, _), rows) in self.engines.iter().zip(&mut measurements) {
-                    rows.push(self.measure_in_child(engine, size, seconds)?);
-                }
-            }
-            let medians = Vec::from_iter(measurements.into_iter().map(|mut rows| {
-                rows.sort_by(|a, b| a.per_second.total_cmp(&b.per_second));
-                rows.swap_remove(rows.len() / 2)
-            }));
-            for row in &medians {
-                println!("{}", serde_json::to_string(row)?);
-            }
+            let runs = Vec::from_iter(self.engines.iter().map(|&(engine, _)| (engine, size)));
+            let medians = self.medians(&runs, seconds, rounds)?;
             for row in &medians[1..] {
                 let ratio = medians[0].per_second / row.per_second;
                 eprintln!(
@@ -55,6 +44,30 @@ impl Suite {
             }
         }
         Ok(())
+    }
+
+    /// Prints and gives a row for each engine and size. They take turns, so that a busy moment of
+    /// the machine does not fall on one alone.
+    pub fn medians(
+        &self,
+        runs: &[(&str, u32)],
+        seconds: f64,
+        rounds: usize,
+    ) -> Result<Vec<Row>, Box<dyn Error>> {
+        let mut measurements: Vec<Vec<Row>> = runs.iter().map(|_| Vec::new()).collect();
+        for _ in 0..rounds.max(1) {
+            for (&(engine, size), rows) in runs.iter().zip(&mut measurements) {
+                rows.push(self.measure_in_child(engine, size, seconds)?);
+            }
+        }
+        let medians = Vec::from_iter(measurements.into_iter().map(|mut rows| {
+            rows.sort_by(|a, b| a.per_second.total_cmp(&b.per_second));
+            rows.swap_remove(rows.len() / 2)
+        }));
+        for row in &medians {
+            println!("{}", serde_json::to_string(row)?);
+        }
+        Ok(medians)
     }
 
     fn measure_in_child(

@@ -3,10 +3,13 @@
 
 #![expect(clippy::disallowed_methods, reason = "a benchmark reads the real clock")]
 
+#[cfg(feature = "krabmaga")]
+mod flocking;
 mod harness;
 mod memory;
 mod relay;
 mod sweep;
+mod waterloo;
 
 use clap::{Parser, ValueEnum};
 
@@ -37,6 +40,10 @@ enum Benchmark {
     Memory,
     /// Chaos seeds a second, on one job, two jobs and two processes
     Sweep,
+    /// Agent-steps a second of a flock, on one thread
+    Flocking,
+    /// Soldier-steps a second of 250,000 soldiers, beside their rules alone and smaller battles
+    Waterloo,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -45,10 +52,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Benchmark::Relay => relay::SUITE,
         Benchmark::Memory => memory::SUITE,
         Benchmark::Sweep => sweep::SUITE,
+        #[cfg(feature = "krabmaga")]
+        Benchmark::Flocking => flocking::SUITE,
+        #[cfg(not(feature = "krabmaga"))]
+        Benchmark::Flocking => return Err("this needs the cargo feature `krabmaga`".into()),
+        Benchmark::Waterloo => waterloo::SUITE,
     };
     let sizes = if arguments.sizes.is_empty() { suite.sizes } else { &arguments.sizes };
-    match &arguments.engine {
-        Some(engine) => suite.measure_here(engine, sizes[0], arguments.seconds),
-        None => suite.compare(sizes, arguments.seconds, arguments.rounds),
+    if let Some(engine) = &arguments.engine {
+        return suite.measure_here(engine, sizes[0], arguments.seconds);
+    }
+    match arguments.benchmark {
+        #[cfg(feature = "krabmaga")]
+        Benchmark::Flocking => flocking::compare(sizes, arguments.seconds, arguments.rounds),
+        Benchmark::Waterloo => waterloo::compare(sizes, arguments.rounds),
+        _ => suite.compare(sizes, arguments.seconds, arguments.rounds),
     }
 }
