@@ -68,6 +68,7 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .kind::<MulticastKind>("multicast")
         .scenario("battle", include_str!("builtin/battle.toml"))
         .scenario("skirmish", include_str!("builtin/skirmish.toml"))
+        .scenario("waterloo", include_str!("builtin/waterloo.toml"))
         .scenario("lookup", include_str!("builtin/lookup.toml"))
         .scenario("multicast", include_str!("builtin/multicast.toml"))
         .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))

@@ -12,6 +12,7 @@ mod loan;
 mod lockstep;
 mod message;
 mod plan;
+mod region_map;
 mod rules;
 pub mod safeguards;
 mod store;

@@ -13,3 +13,4 @@ mod measured;
 mod ring;
 #[path = "../protocols/support.rs"]
 mod support;
+mod waterloo;

@@ -9,6 +9,7 @@ mod mesh;
 mod overlay_checkers;
 mod pastry;
 mod recovery;
+mod reference_thread;
 mod safeguards;
 mod scribe;
 mod strangers;
