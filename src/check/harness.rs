@@ -13,7 +13,7 @@ use crate::actor::Message;
 use crate::input::{Document, InputError, WholeFile};
 use crate::sim::panics::hushed;
 use crate::sim::{Case, Outcome, Report, Sim};
-use crate::trace::Trace;
+use crate::trace::{Page, Trace};
 
 /// Runs a set-up with seeds from 0 up to `seeds`, on all cores, and panics if any run fails.
 ///
@@ -182,6 +182,10 @@ impl Test {
         if write_trace(subject, &failure.case, &trace).is_ok() {
             let _ = writeln!(text, "Its trace is in {}", trace.display());
         }
+        let page = self.file.with_extension("html");
+        if self.write_page(subject, failure, &page).is_ok() {
+            let _ = writeln!(text, "See it in {}", page.display());
+        }
         let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
         let name =
             self.name.as_deref().and_then(|name| name.rsplit("::").next()).unwrap_or("failure");
@@ -193,6 +197,19 @@ impl Test {
             raw_literal(&case),
         );
         text
+    }
+
+    fn write_page(
+        &self,
+        subject: &impl Subject,
+        failure: &Failure,
+        path: &Path,
+    ) -> Result<(), InputError> {
+        let page = Page::new(self.name.as_deref().unwrap_or(failure.invariant()));
+        let (trial, page) = hushed(|| subject.run_tapped(&failure.case, page))?;
+        // One run cannot show that two differ, so that verdict comes from the failure.
+        let differs = failure.invariant() == twice::INVARIANT;
+        page.save(path, if differs { &failure.report } else { &trial.report })
     }
 }
 

@@ -33,6 +33,10 @@ impl<T: Tap> Tap for Lent<T> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         self.0.borrow_mut().iter_mut().for_each(|tap| tap.on_happening(at, happening));
     }
+
+    fn on_offer(&mut self, offer: &dyn std::any::Any) {
+        self.0.borrow_mut().iter_mut().for_each(|tap| tap.on_offer(offer));
+    }
 }
 
 /// One run of a case.

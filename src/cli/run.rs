@@ -13,7 +13,7 @@ use super::{print, remark, to_json};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  sandtable run battle
+  sandtable run battle --html battle.html
   sandtable run battle --set peers=64 --set network.loss=0.1
   sandtable run my-scenario.toml --seed 7 --json --trace trace.jsonl";
 
@@ -71,6 +71,15 @@ struct Results {
     /// Write every event, as JSON Lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Write a page that plays the run, and works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write every event as Chrome trace JSON, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    perfetto: Option<PathBuf>,
+    /// Write every event with a vector clock, for ShiViz
+    #[arg(long, value_name = "FILE")]
+    shiviz: Option<PathBuf>,
 }
 
 impl Results {
@@ -79,6 +88,9 @@ impl Results {
         let bar = progress.clone();
         let outputs = Outputs::default().progress(move |done| bar.show(done));
         let outputs = self.records.iter().fold(outputs, Outputs::records);
+        let outputs = self.html.iter().fold(outputs, Outputs::html);
+        let outputs = self.perfetto.iter().fold(outputs, Outputs::perfetto);
+        let outputs = self.shiviz.iter().fold(outputs, Outputs::shiviz);
         let result = scenario.run_with(self.trace.iter().fold(outputs, Outputs::trace));
         let (wall_time, result) = (progress.finish(), result?);
         if self.json { print(to_json(&result)?) } else { print(&result) }?;

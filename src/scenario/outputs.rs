@@ -1,5 +1,7 @@
 //! What a run writes besides its report.
 
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,8 +9,8 @@ use serde::Serialize;
 
 use crate::actor::{Fact, Instant, Message, PeerId};
 use crate::input::{InputError, WholeFile};
-use crate::sim::{Check, Monitor, Sim, Status, Tap};
-use crate::trace::{JsonLines, Trace};
+use crate::sim::{Check, Happening, Monitor, Report, Sim, Status, Tap};
+use crate::trace::{JsonLines, Page, Perfetto, ShiViz, Trace};
 
 const RECORDS_FORMAT: u32 = 1;
 
@@ -20,6 +22,11 @@ const RECORDS_FORMAT: u32 = 1;
 pub struct Outputs {
     trace: Option<PathBuf>,
     records: Option<PathBuf>,
+    html: Option<PathBuf>,
+    perfetto: Option<PathBuf>,
+    shiviz: Option<PathBuf>,
+    title: Option<String>,
+    notes: Vec<String>,
     progress: Option<Box<dyn FnMut(f64)>>,
     taps: Vec<Box<dyn Tap>>,
 }
@@ -33,6 +40,32 @@ impl Outputs {
     /// Writes what the peers produced to this file.
     pub fn records(self, path: impl Into<PathBuf>) -> Self {
         Self { records: Some(path.into()), ..self }
+    }
+
+    /// Writes the run's [`Page`] to this file.
+    pub fn html(self, path: impl Into<PathBuf>) -> Self {
+        Self { html: Some(path.into()), ..self }
+    }
+
+    /// Gives the page a title, in place of the kind's name.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
+    }
+
+    /// Adds text to the page, as [`Page::note`] does.
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    /// Writes every event to this file, for [`Perfetto`].
+    pub fn perfetto(self, path: impl Into<PathBuf>) -> Self {
+        Self { perfetto: Some(path.into()), ..self }
+    }
+
+    /// Writes every event to this file, for [`ShiViz`].
+    pub fn shiviz(self, path: impl Into<PathBuf>) -> Self {
+        Self { shiviz: Some(path.into()), ..self }
     }
 
     /// Calls `tell` now and then with the share of the work that is done, from 0 to 1.
@@ -49,18 +82,23 @@ impl Outputs {
         &mut self,
         sim: &mut Sim<M>,
         products: Products,
+        kind: &str,
     ) -> Result<(), InputError> {
-        let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
-        if let Some(path) =
-            absolute(&self.trace).filter(|path| Some(path) == absolute(&self.records).as_ref())
-        {
-            return Err(
-                InputError::new("the trace and the records cannot share a file").in_file(path)
-            );
-        }
+        self.check_files_differ()?;
         sim.tap_all(std::mem::take(&mut self.taps));
         if let Some(path) = &self.trace {
             sim.tap(Trace::new(WholeFile::create(path)?));
+        }
+        if let Some(path) = &self.html {
+            let mut page = Page::new(self.title.as_deref().unwrap_or(kind));
+            self.notes.iter().for_each(|note| _ = page.note(note));
+            sim.tap(PageFile { page, file: Some(WholeFile::create(path)?) });
+        }
+        if let Some(path) = &self.perfetto {
+            sim.tap(Perfetto::new(WholeFile::create(path)?));
+        }
+        if let Some(path) = &self.shiviz {
+            sim.tap(ShiViz::new(WholeFile::create(path)?));
         }
         if let Some(path) = &self.records {
             sim.monitor(Recorder::new(path, &products)?);
@@ -76,7 +114,42 @@ impl Outputs {
         Ok(())
     }
 
-    pub(super) fn finish<M: Message>(&self, sim: &mut Sim<M>) -> Result<(), InputError> {
+    fn check_files_differ(&self) -> Result<(), InputError> {
+        let files = [
+            ("the trace", &self.trace),
+            ("the records", &self.records),
+            ("the page", &self.html),
+            ("the Perfetto trace", &self.perfetto),
+            ("the ShiViz log", &self.shiviz),
+        ];
+        let mut taken = BTreeMap::new();
+        for (name, path) in files {
+            if let Some(path) = path
+                && let Some(other) = taken.insert(resolved(path), name)
+            {
+                let cause = format!("{other} and {name} cannot share a file");
+                return Err(InputError::new(cause).in_file(path));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish<M: Message>(
+        &self,
+        sim: &mut Sim<M>,
+        report: &Report,
+    ) -> Result<(), InputError> {
+        if let (Some(path), Some(PageFile { page, file })) = (&self.html, sim.tap_mut())
+            && let Some(mut file) = file.take()
+        {
+            put_in_place(path, page.write(&mut file, report).map(|()| file))?;
+        }
+        if let (Some(path), Some(trace)) = (&self.perfetto, sim.tap_mut::<Perfetto<WholeFile>>()) {
+            put_in_place(path, trace.finish(report.simulated))?;
+        }
+        if let (Some(path), Some(log)) = (&self.shiviz, sim.tap_mut::<ShiViz<WholeFile>>()) {
+            put_in_place(path, log.finish())?;
+        }
         if let (Some(path), Some(trace)) = (&self.trace, sim.tap_mut::<Trace<WholeFile>>()) {
             put_in_place(path, trace.finish())?;
         }
@@ -99,6 +172,31 @@ impl Outputs {
         let result = run(Box::new(move |now, peer, fact| lent.borrow_mut().take(now, peer, fact)))?;
         let written = recorder.borrow_mut().records.lines.finish();
         put_in_place(path, written).map(|()| result)
+    }
+}
+
+/// The path through any links and `..`, though the file need not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
+}
+
+/// A page, and the file that waits for it.
+struct PageFile {
+    page: Page,
+    file: Option<WholeFile>,
+}
+
+impl Tap for PageFile {
+    fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        self.page.on_happening(at, happening);
+    }
+
+    fn on_offer(&mut self, offer: &dyn Any) {
+        self.page.on_offer(offer);
     }
 }
 

@@ -6,6 +6,7 @@ use super::outputs::{Products, Records};
 use crate::actor::{Fact, Message, PeerId};
 use crate::host::Portable;
 use crate::sim::{Report, Sim, Target};
+use crate::trace::Panel;
 
 type Measure<M> = Box<dyn FnOnce(&mut Sim<M>, &Report, &mut Metrics)>;
 
@@ -62,6 +63,12 @@ impl<M: Message> Play<M> {
     /// Turns observations into the lines of `--records`.
     pub fn records(mut self, record: fn(&mut Records, PeerId, &Fact)) -> Self {
         self.products.record = record;
+        self
+    }
+
+    /// Adds a view to the page of `--html`. With no page, `make` is never called.
+    pub fn panel<P: Panel>(mut self, make: impl Fn() -> P + 'static) -> Self {
+        self.sim.panel(make);
         self
     }
 

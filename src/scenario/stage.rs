@@ -202,18 +202,18 @@ impl<'a> Stage<'a> {
         };
         match self.venue.clone() {
             Venue::Simulation(host) => {
-                self.outputs.attach(sim, products)?;
+                self.outputs.attach(sim, products, &self.scenario.common.kind)?;
                 let report = sim.host(host).run();
-                self.outputs.finish(sim).map(|()| (report, Metrics::new()))
+                self.outputs.finish(sim, &report).map(|()| (report, Metrics::new()))
             }
             #[cfg(feature = "actix")]
             Venue::Processes(live) => {
                 if !crate::host::Live::is_peer_process() {
-                    self.outputs.attach(sim, products)?;
+                    self.outputs.attach(sim, products, &self.scenario.common.kind)?;
                 }
                 let result = live.run(sim.check_every("100ms"), &portable()?)?;
                 let metrics = super::result::metrics! { refused_frames: result.refused.total() };
-                self.outputs.finish(sim).map(|()| (result.report, metrics))
+                self.outputs.finish(sim, &result.report).map(|()| (result.report, metrics))
             }
             #[cfg(feature = "actix")]
             Venue::OnePeer(live, place) => {

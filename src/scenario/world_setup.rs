@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::panels::{Look, MapPanel, RingPanel};
 use crate::actor::{Actor, PeerId};
 use crate::input::InputError;
 use crate::overlay::check::{ClosestOwns, REPAIR_LIMIT, RingConverges, TreesConverge};
@@ -40,6 +41,7 @@ pub struct WorldSetup<W: World, D = PastryConfig> {
     replicas: Option<u32>,
     balance: bool,
     cameras: BTreeMap<PeerId, Camera>,
+    look: fn(&W::Entity) -> Look,
     ring: D,
     repair_limit: Duration,
 }
@@ -57,6 +59,7 @@ impl<W: World> WorldSetup<W> {
             replicas,
             balance: false,
             cameras,
+            look: |_| Look::default(),
             ring,
             repair_limit: REPAIR_LIMIT,
         }
@@ -116,11 +119,16 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         self
     }
 
+    /// How the page's map draws each entity; by default all alike.
+    pub fn looks(self, look: fn(&W::Entity) -> Look) -> Self {
+        Self { look, ..self }
+    }
+
     /// The DHT: a [`PastryConfig`], as by default, or any other. Under a churn trace, it must know
     /// its founders.
     pub fn ring<E: Dht>(self, ring: E) -> WorldSetup<W, E> {
         let Self { rules, entities, peers, regions, steps, replicas, balance, cameras, .. } = self;
-        let repair_limit = self.repair_limit;
+        let (look, repair_limit) = (self.look, self.repair_limit);
         WorldSetup {
             rules,
             entities,
@@ -130,6 +138,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             replicas,
             balance,
             cameras,
+            look,
             ring,
             repair_limit,
         }
@@ -151,6 +160,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             replicas,
             balance,
             cameras,
+            look,
             ring,
             repair_limit: limit,
         } = self;
@@ -169,6 +179,10 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         let handout = Handout::new(&plan, &entities, &founders, rule, opening)?;
 
         let mut sim = Sim::new(seed);
+        let grid = plan.grid();
+        let keys = move || grid.regions().map(|region| (region.key(), region.to_string()));
+        sim.panel(MapPanel::maker(&plan, &entities, look));
+        sim.panel(move || RingPanel::default().keys(keys()));
         let census = Census::new(Rc::clone(&plan), &entities);
         sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
         sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));

@@ -28,6 +28,7 @@ pub struct Sim<M: Message> {
     pub(super) pace: Pace,
     pub(super) scripts: FxHashMap<u64, Script<M>>,
     scripts_added: u64,
+    offers: Vec<Box<dyn Any>>,
     pub(crate) setup: Setup,
 }
 
@@ -41,6 +42,7 @@ impl<M: Message> Sim<M> {
             pace: Pace::default(),
             scripts: FxHashMap::default(),
             scripts_added: 0,
+            offers: Vec::new(),
             setup: Setup::new(seed),
         }
     }
@@ -135,12 +137,21 @@ impl<M: Message> Sim<M> {
 
     /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
     pub fn tap(&mut self, tap: impl Tap) -> &mut Self {
-        self.kernel.taps.push(Box::new(tap));
+        self.tap_all(vec![Box::new(tap)]);
         self
     }
 
     pub(crate) fn tap_all(&mut self, taps: Vec<Box<dyn Tap>>) {
-        self.kernel.taps.extend(taps);
+        for mut tap in taps {
+            self.offers.iter().for_each(|offer| tap.on_offer(&**offer));
+            self.kernel.taps.push(tap);
+        }
+    }
+
+    /// Shows a value to every tap, those that are added later too.
+    pub(crate) fn offer_to_taps(&mut self, offer: impl Any) {
+        self.kernel.taps.iter_mut().for_each(|tap| tap.on_offer(&offer));
+        self.offers.push(Box::new(offer));
     }
 
     /// The first tap of a type.

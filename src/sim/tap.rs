@@ -12,6 +12,10 @@ use crate::net::DropCause;
 pub trait Tap: Any {
     /// Something happened.
     fn on_happening(&mut self, at: Instant, happening: &Happening);
+
+    /// The set-up has something for taps that know its type, as a [panel](crate::Sim::panel) is
+    /// for a page. A tap that wraps another should pass it on.
+    fn on_offer(&mut self, _offer: &dyn Any) {}
 }
 
 /// An event, as a [`Tap`] hears it. What follows a delivery, a timer or a start at the same peer

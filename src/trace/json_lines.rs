@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::stream::Stream;
 use crate::actor::Instant;
 
 #[derive(Serialize)]
@@ -19,32 +20,26 @@ struct Line<F> {
 pub(crate) struct JsonLines<W> {
     /// The format's version, until the first line has carried it.
     format: Option<u32>,
-    output: Option<W>,
-    error: Option<io::Error>,
+    output: Stream<W>,
 }
 
 impl<W: Write> JsonLines<W> {
     /// Writes to `output`, which should be buffered.
     pub fn new(output: W, format: u32) -> Self {
-        Self { format: Some(format), output: Some(output), error: None }
+        Self { format: Some(format), output: Stream::new(output) }
     }
 
     /// Writes a line with a time and some fields, unless an earlier one failed.
     pub fn write(&mut self, t: Instant, fields: impl Serialize) {
         let line = &Line { t, fields, format: self.format.take() };
-        if let (Some(output), None) = (&mut self.output, &self.error) {
-            let written = serde_json::to_writer(&mut *output, line).map_err(io::Error::from);
-            self.error = written.and_then(|()| output.write_all(b"\n")).err();
-        }
+        self.output.write(|output| {
+            serde_json::to_writer(&mut *output, line)?;
+            output.write_all(b"\n")
+        });
     }
 
     /// Gives back the output, flushed, or the first error.
     pub fn finish(&mut self) -> io::Result<W> {
-        if let Some(error) = self.error.take() {
-            self.output = None;
-            return Err(error);
-        }
-        let mut output = self.output.take().ok_or_else(|| io::Error::other("finished twice"))?;
-        output.flush().map(|()| output)
+        self.output.finish()
     }
 }

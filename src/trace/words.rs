@@ -9,7 +9,12 @@ const MOST_BYTES: usize = 200;
 
 /// One line on an event.
 pub(crate) fn describe(at: Instant, happening: &Happening) -> String {
-    let what = match *happening {
+    format!("{:>12.6}s  {}", at.as_secs_f64(), what(happening))
+}
+
+/// The same without its time.
+pub(super) fn what(happening: &Happening) -> String {
+    match *happening {
         Happening::Send { envelope, .. } => {
             format!("{} sends {} {}", name(envelope.from), name(envelope.to), content(envelope))
         }
@@ -34,11 +39,10 @@ pub(crate) fn describe(at: Instant, happening: &Happening) -> String {
         Happening::Violation { violation } => {
             format!("`{}` fails: {}", violation.invariant, violation.message)
         }
-    };
-    format!("{:>12.6}s  {what}", at.as_secs_f64())
+    }
 }
 
-fn name(peer: PeerId) -> String {
+pub(super) fn name(peer: PeerId) -> String {
     if peer.address() == Address::OUTSIDE { "the test".to_owned() } else { peer.to_string() }
 }
 
@@ -69,11 +73,15 @@ pub(super) fn abridge(value: &dyn Debug) -> String {
     bounded(value, MOST_BYTES)
 }
 
-fn bounded(value: &dyn Debug, most_bytes: usize) -> String {
+pub(super) fn bounded(value: &dyn Debug, most_bytes: usize) -> String {
     struct Bounded(String, usize);
 
     impl Write for Bounded {
         fn write_str(&mut self, text: &str) -> fmt::Result {
+            if self.0.len() + text.len() <= self.1 {
+                self.0.push_str(text);
+                return Ok(());
+            }
             for character in text.chars() {
                 if self.0.len() >= self.1 {
                     self.0.push('…');

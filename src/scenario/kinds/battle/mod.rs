@@ -13,7 +13,7 @@ use crate::host::Portable;
 use crate::input::InputError;
 use crate::overlay::Dht;
 use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES};
-use crate::scenario::{Play, Records, ScenarioReport, Stage, WorldSetup, WorldWire};
+use crate::scenario::{Look, Play, Records, ScenarioReport, Stage, WorldSetup, WorldWire};
 use crate::world::Region;
 use crate::world::facts::Computed;
 pub use keys::BattleKind;
@@ -71,7 +71,8 @@ impl BattleKind {
         stage: &Stage,
         dht: D,
     ) -> Result<Play<WorldWire<Battle, D>>, InputError> {
-        let sim = self.setup(stage).and_then(|setup| setup.ring(dht).build(stage.seed));
+        let look = |soldier: &Soldier| Look::team(soldier.army).faded(!soldier.is_standing());
+        let sim = self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed));
         let sim = sim.map_err(|error| error.under("battle"))?;
         let [columns, rows] = self.world.regions;
         let role = move |role| {

@@ -19,7 +19,7 @@ use crate::overlay::pastry::Body;
 use crate::overlay::{Dht, Key, KeyRouting, OnRing, PastryConfig, Ring, RingApp, RingEvent};
 use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, check_range};
 use crate::scenario::result::{metrics, ratio};
-use crate::scenario::{Metrics, Play, Records, ScenarioReport, Stage};
+use crate::scenario::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage};
 use crate::sim::Sim;
 use ledger::Ledger;
 use upkeep::UpkeepMeter;
@@ -145,6 +145,8 @@ impl LookupKind {
         let is_work = |fact: &Fact| fact.get::<Asked>().is_some() || fact.get::<Joined>().is_some();
         let facts = &[("Asked", &["number"][..]), ("Found", &["number", "hops"])];
         let play = Play::new(sim).observations(OVERLAY_FACTS).observations(facts).records(record);
+        let play =
+            play.panel(|| RingPanel::default().routes(|fact| Some(fact.get::<Asked>()?.key)));
         let play = play.progress(count + warm_up + u64::from(stage.peers), is_work);
         play.measure(move |sim, _, metrics| {
             metrics.extend(measure(sim, is_live).unwrap_or_default())

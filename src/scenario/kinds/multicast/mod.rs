@@ -19,7 +19,7 @@ use crate::overlay::scribe::ScribePayload;
 use crate::overlay::{OnRing, OnScribe, Pastry, RingView};
 use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, check_range};
 use crate::scenario::result::{metrics, ratio};
-use crate::scenario::{Metrics, Play, Records, ScenarioReport, Stage};
+use crate::scenario::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage};
 use crate::sim::{Sim, Target};
 use listener::{Chore, Got, Listener, Note, key_of};
 use shape::Shape;
@@ -176,6 +176,8 @@ impl Kind for MulticastKind {
             .monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
         sim.monitor(Shape::new(stage));
+        let names = move || (0..keys.groups).map(|group| (key_of(group), format!("group {group}")));
+        sim.panel(move || RingPanel::default().keys(names()));
         let last_join = stage.ring.last_join(stage.peers);
         workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
             keys.begin(sim, &members, limit, lag)

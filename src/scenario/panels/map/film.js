@@ -1,0 +1,63 @@
+// Where the entities stand, from the frames that `film.rs` packed.
+
+import { countUpTo } from "sandtable/search.js";
+
+/** @typedef {{ x: number, y: number, team: number, isFaded: boolean }} Entity x and y run from 0 to 1 */
+
+const LARGEST_COORDINATE = 8191;
+
+/** @param {number} bits */
+function unpack(bits) {
+  const [x, y] = [bits & LARGEST_COORDINATE, (bits >> 13) & LARGEST_COORDINATE];
+  const look = { team: (bits >> 26) & 3, isFaded: ((bits >> 28) & 1) === 1 };
+  return { x: x / LARGEST_COORDINATE, y: y / LARGEST_COORDINATE, ...look };
+}
+
+export class Film {
+  #frames;
+  /** @type {Int32Array[]} each frame, once it has been needed */
+  #decoded = [];
+
+  /** @param {[step: number, base64: string][]} frames */
+  constructor(frames) {
+    this.#frames = frames;
+  }
+
+  /** @param {number} index */
+  #frame(index) {
+    return (this.#decoded[index] ??= decode(this.#frames[index]?.[1] ?? ""));
+  }
+
+  /** The teams that are there at the start. */
+  teams() {
+    return [...new Set([...this.#frame(0)].map((bits) => unpack(bits).team))].sort();
+  }
+
+  /**
+   * Each entity at the step that its own region has reached, since regions keep their own pace.
+   * @param {number} newest the furthest step of any region
+   * @param {(entity: Entity) => number} stepAt
+   * @returns {Entity[]}
+   */
+  entities(newest, stepAt) {
+    const last = countUpTo(this.#frames, newest, ([step]) => step) - 1;
+    return Array.from(this.#frame(0), (_, slot) => {
+      let index = last;
+      for (; index > 0; index -= 1) {
+        const bits = this.#frame(index)[slot];
+        if (bits !== 0 && stepAt(unpack(bits)) >= this.#frames[index][0]) break;
+      }
+      const [entity, next] = [unpack(this.#frame(index)[slot]), this.#frame(index + 1)[slot]];
+      if (!next) return entity;
+      const [[from], [to], goal] = [this.#frames[index], this.#frames[index + 1], unpack(next)];
+      const share = Math.min(stepAt(entity) - from, to - from - 1) / (to - from);
+      return { ...entity, x: entity.x + share * (goal.x - entity.x), y: entity.y + share * (goal.y - entity.y) };
+    });
+  }
+}
+
+/** @param {string} base64 */
+function decode(base64) {
+  const bytes = new DataView(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer);
+  return Int32Array.from({ length: bytes.byteLength / 4 }, (_, slot) => bytes.getInt32(4 * slot, true));
+}

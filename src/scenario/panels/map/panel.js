@@ -1,0 +1,90 @@
+// The map's card: the picture, and in words what one region is doing.
+
+import { Canvas } from "sandtable/canvas.js";
+import { fill, html, legend } from "sandtable/dom.js";
+import { MapPainter } from "sandtable/map/draw.js";
+import { Film } from "sandtable/map/film.js";
+import { Regions } from "sandtable/map/regions.js";
+
+/** @import { MapData, Region } from "sandtable/map/regions.js" */
+/** @import { Page } from "sandtable/page.js" */
+
+/** @param {Region} region */
+const nameOf = ({ x, y }) => `region ${x},${y}`;
+
+/**
+ * @param {Page} page
+ * @param {MapData} data
+ */
+export default function mount(page, data) {
+  const [film, history] = [new Film(data.frames), new Regions(data, page.troubles)];
+  const { root, tools, body } = page.card("Map");
+  root.classList.add("wide");
+  const canvas = new Canvas("The world's regions and entities");
+  const [summary, status] = [html("span", { class: "aside" }), html("div", { class: "status" })];
+  tools.append(summary);
+  body.append(canvas.box, html("div", { class: "sidebar" }, status, key(film, data)));
+
+  canvas.element.style.cursor = "pointer";
+  canvas.element.addEventListener("click", (event) => {
+    const region = history.at(page.clock.now)[new MapPainter(canvas, data).indexAt(canvas.pointOf(event))];
+    page.focus = region && nameOf(region) !== page.focus ? nameOf(region) : "";
+    page.redraw();
+  });
+
+  page.onDraw(() => {
+    if (!canvas.begin()) return;
+    const { now } = page.clock;
+    const [regions, painter] = [history.at(now), new MapPainter(canvas, data)];
+    const slowest = regions.reduce((one, other) => (other.published < one.published ? other : one));
+    const [oldest, newest] = [Math.min, Math.max].map((pick) =>
+      regions.reduce((step, region) => pick(step, region.step), slowest.step),
+    );
+    const picked = regions.find((region) => nameOf(region) === page.focus);
+    const { doing, awaited = [] } = history.explain(picked ?? slowest, regions, now);
+
+    /** @type {(share: number, count: number) => number} */
+    const line = (share, count) => Math.min(count - 1, Math.floor(share * count));
+    regions.forEach((region) => painter.ground(region, now));
+    painter.entities(film.entities(newest, ({ x, y }) => regions[line(x, data.columns) * data.rows + line(y, data.rows)].step));
+    regions.forEach((region) => painter.label(region));
+    regions.forEach((region) => painter.handovers(region, regions));
+    const views = new Map(data.cameras.filter(([at]) => at <= now).map(([, peer, view]) => [peer, view]));
+    views.forEach((view, peer) => page.troubles.whyAway(peer, now) || painter.camera(peer, view));
+    awaited.forEach((region) => painter.outline(region, "bad", [5, 3]));
+    if (picked || !page.clock.isPlaying) painter.outline(picked ?? slowest, "ink");
+
+    summary.textContent = `${oldest === newest ? `step ${newest}` : `steps ${oldest} to ${newest}`} of ${data.steps}`;
+    fill(status, describe(picked ?? slowest, doing, picked !== undefined));
+  });
+}
+
+/**
+ * @param {Region} region
+ * @param {string} doing
+ * @param {boolean} isPicked
+ */
+function describe(region, doing, isPicked) {
+  const masters = region.masters.map((peer) => `peer ${peer}`).join(" and ") || "nobody";
+  const left = (region.last?.handovers ?? []).reduce((sum, [, count]) => sum + count, 0);
+  return [
+    html("h3", {}, isPicked ? "Picked" : "Furthest behind"),
+    html("p", { class: "headline" }, `${nameOf(region)} at step ${region.step}`),
+    html("p", {}, doing),
+    html("p", { class: "aside" }, `Mastered by ${masters}.`, left > 0 && ` It handed over ${left} in that step.`),
+  ];
+}
+
+/**
+ * @param {Film} film
+ * @param {MapData} data
+ */
+function key(film, { cameras }) {
+  const teams = film.teams();
+  /** @type {Parameters<typeof legend>[0]} */
+  const entries = teams.map((team) => ["●▲■◆"[team], `team-${team}`, teams.length > 1 ? `team ${team}` : "entity"]);
+  entries.push(["p3", "ink", " master, and tint"], ["▬", "ink", "computing"], ["➔", "ink", "handover"]);
+  entries.push(["▨", "muted", "no master"], ["⬚", "bad", "waited for"]);
+  if (cameras.length > 0) entries.push(["▢", "series-5", "camera"]);
+  return legend(entries);
+}

@@ -1,0 +1,8 @@
+//! The page's views of the overlay and the world. Each folder has a recorder and its script.
+
+mod map;
+mod ring;
+
+pub use map::Look;
+pub(super) use map::MapPanel;
+pub use ring::RingPanel;

@@ -1,0 +1,188 @@
+//! Decides which rows of a run to keep, within a fixed number of bytes.
+//!
+//! The start, what follows the first faults, and the end are kept whole. A failure ends a run, so
+//! it lies in the last of these. In between is a sample of messages, each with the handler that sent it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use super::{grouped, one_in};
+use crate::actor::{Address, Instant, PeerId, mix};
+
+const START_BYTES: usize = 800_000;
+const FAULT_BYTES: usize = 200_000;
+const ALL_FAULTS_BYTES: usize = 800_000;
+const SAMPLE_BYTES: usize = 1_400_000;
+/// The end has what the start and the faults leave of this.
+const WHOLE_BYTES: usize = 3_600_000;
+
+/// In the order of `KINDS` in `web/log.js`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Start,
+    Call,
+    Timer,
+    Send,
+    Deliver,
+    Drop,
+    Observe,
+    Compute,
+    Life,
+}
+
+pub(super) struct Row {
+    pub serial: u64,
+    pub at: Instant,
+    pub kind: Kind,
+    pub peer: PeerId,
+    /// A message's other end.
+    pub other: PeerId,
+    pub cause: Option<u64>,
+    /// A delivery or a drop keeps its send, however long ago that was.
+    pub send: Option<Rc<Row>>,
+    pub label: String,
+    pub text: String,
+    /// A message's bytes, or a computation's nanoseconds.
+    pub size: u64,
+}
+
+impl Row {
+    pub fn new(at: Instant, kind: Kind, peer: PeerId) -> Self {
+        let (serial, cause, send, label, text, size) = Default::default();
+        Self {
+            serial,
+            at,
+            kind,
+            peer,
+            other: PeerId::at(Address::OUTSIDE),
+            cause,
+            send,
+            label,
+            text,
+            size,
+        }
+    }
+
+    /// About what it adds to the page, at most.
+    fn bytes(&self) -> usize {
+        let escaped = |byte: &u8| matches!(byte, b'<' | b'"' | b'\\' | ..b' ');
+        let escapes = self.text.as_bytes().iter().filter(|&byte| escaped(byte)).count();
+        36 + self.text.len() + 5 * escapes
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Archive {
+    count: u64,
+    pinned: Vec<Rc<Row>>,
+    pinned_bytes: usize,
+    /// Rows are pinned until there are this many bytes of them, beyond those of the start.
+    pin_until: usize,
+    latest: VecDeque<(Rc<Row>, usize)>,
+    latest_bytes: usize,
+    sample: Vec<Sampled>,
+    sample_bytes: usize,
+    /// One message in two to this power is sampled.
+    rarity: u32,
+    /// The first and last time of each stretch that is not whole, and its last row.
+    thinned: Vec<([u64; 2], u64)>,
+}
+
+struct Sampled {
+    rarity: u32,
+    rows: Vec<Rc<Row>>,
+    bytes: usize,
+}
+
+impl Archive {
+    pub fn add(&mut self, row: Row) -> Rc<Row> {
+        let row = Rc::new(Row { serial: self.count, ..row });
+        self.count += 1;
+        // A send that is no longer among the latest comes back with its landing.
+        let old_send = row.send.as_ref().filter(|send| self.recent(send.serial).is_none());
+        let bytes = row.bytes() + old_send.map_or(0, |send| send.bytes());
+        let is_pinned = self.pinned_bytes < START_BYTES + self.pin_until;
+        if is_pinned {
+            self.pinned.push(Rc::clone(&row));
+            self.pinned_bytes += bytes;
+        }
+        // A pinned row is paid for already.
+        let bytes = if is_pinned { 0 } else { bytes };
+        self.latest.push_back((Rc::clone(&row), bytes));
+        self.latest_bytes += bytes;
+        while self.latest_bytes + self.pinned_bytes > WHOLE_BYTES && self.forget_oldest() {}
+        if !is_pinned && matches!(row.kind, Kind::Deliver | Kind::Drop) {
+            self.offer_to_sample(&row);
+        }
+        row
+    }
+
+    /// Keeps the next rows whole, unless earlier faults have used up the room.
+    pub fn keep_what_follows(&mut self) {
+        let wanted = (self.pinned_bytes + FAULT_BYTES).saturating_sub(START_BYTES);
+        self.pin_until = wanted.min(ALL_FAULTS_BYTES);
+    }
+
+    fn recent(&self, serial: u64) -> Option<&Rc<Row>> {
+        let place = serial.checked_sub(self.latest.front()?.0.serial)?;
+        self.latest.get(usize::try_from(place).ok()?).map(|(row, _)| row)
+    }
+
+    fn forget_oldest(&mut self) -> bool {
+        let Some((row, bytes)) = self.latest.pop_front() else { return false };
+        self.latest_bytes -= bytes;
+        match self.thinned.last_mut() {
+            _ if bytes == 0 => {}
+            Some(([_, to], last)) if *last + 1 == row.serial => {
+                (*to, *last) = (row.at.0, row.serial)
+            }
+            _ => self.thinned.push(([row.at.0; 2], row.serial)),
+        }
+        true
+    }
+
+    fn offer_to_sample(&mut self, landing: &Rc<Row>) {
+        // Hashed, since every nth message of a regular protocol could be of one type.
+        let rarity =
+            mix(mix(landing.serial, 0x9e37_79b9_7f4a_7c15), landing.serial).leading_zeros();
+        if rarity < self.rarity {
+            return;
+        }
+        let sender = landing.send.as_ref().and_then(|send| self.recent(send.cause?));
+        let rows = Vec::from_iter(sender.into_iter().chain([landing]).cloned());
+        let bytes = |row: &Rc<Row>| row.bytes() + row.send.as_ref().map_or(0, |send| send.bytes());
+        let bytes = rows.iter().map(bytes).sum();
+        self.sample.push(Sampled { rarity, rows, bytes });
+        self.sample_bytes += bytes;
+        while self.sample_bytes > SAMPLE_BYTES {
+            self.rarity += 1;
+            self.sample.retain(|sampled| sampled.rarity >= self.rarity);
+            self.sample_bytes = self.sample.iter().map(|sampled| sampled.bytes).sum();
+        }
+    }
+
+    /// All that is kept, in order.
+    pub fn rows(&self) -> Vec<&Row> {
+        let sampled = self.sample.iter().flat_map(|sampled| &sampled.rows);
+        let rows = self.pinned.iter().chain(sampled).chain(self.latest.iter().map(|(row, _)| row));
+        let rows = rows.flat_map(|row| row.send.iter().chain([row]));
+        BTreeMap::from_iter(rows.map(|row| (row.serial, &**row))).into_values().collect()
+    }
+
+    pub fn thinned(&self) -> Vec<[u64; 2]> {
+        self.thinned.iter().map(|&(times, _)| times).collect()
+    }
+
+    pub fn left_out(&self, kept: usize) -> Option<String> {
+        let whole_from = self.thinned.last()?.0[1];
+        Some(format!(
+            "The diagram has {} of {} events. It is whole at the start, after the first faults, \
+             and from {:.3} s to the end. Where it is hatched it has {} messages, each with the \
+             handler that sent it.",
+            grouped(kept as u64),
+            grouped(self.count),
+            Instant(whole_from).as_secs_f64(),
+            one_in(1 << self.rarity.min(63)),
+        ))
+    }
+}

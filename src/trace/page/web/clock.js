@@ -1,0 +1,55 @@
+// The one clock that all views share.
+
+import { clamp } from "sandtable/search.js";
+
+/** At first a whole run plays in so many seconds. */
+const PLAYING_TIME = 40;
+
+/** @typedef {"play" | "seek" | "select"} Move why the clock moved */
+
+export class Clock {
+  now = 0;
+  isPlaying = false;
+  #frame = 0;
+  /** @type {((move: Move) => void)[]} */
+  #listeners = [];
+
+  /** @param {number} end */
+  constructor(end) {
+    this.end = end;
+    /** Simulated seconds in a real one. */
+    this.speed = 2 ** Math.round(Math.log2(Math.max(end, 1e3) / 1e9 / PLAYING_TIME));
+  }
+
+  /** @param {(move: Move) => void} listener */
+  listen(listener) {
+    this.#listeners.push(listener);
+  }
+
+  /**
+   * @param {number} time
+   * @param {Move} move
+   */
+  set(time, move = "seek") {
+    this.now = clamp(time, 0, this.end);
+    if (move !== "play" || this.now === this.end) this.isPlaying = false;
+    for (const listener of this.#listeners) listener(move);
+  }
+
+  toggle() {
+    cancelAnimationFrame(this.#frame);
+    if (this.isPlaying) return this.set(this.now, "select");
+    this.isPlaying = true;
+    this.set(this.now < this.end ? this.now : 0, "play");
+    let last = performance.now();
+    const advance = () => {
+      if (!this.isPlaying) return;
+      // A hidden tab gets no frames, and should not leap ahead when it returns.
+      const milliseconds = Math.min(performance.now() - last, 250);
+      last = performance.now();
+      this.set(this.now + milliseconds * 1e6 * this.speed, "play");
+      this.#frame = requestAnimationFrame(advance);
+    };
+    this.#frame = requestAnimationFrame(advance);
+  }
+}

@@ -1,0 +1,127 @@
+// The diagram's foreground: messages as arrows, and marks for what happened on one peer.
+
+import { svg } from "sandtable/dom.js";
+import { causesOf } from "sandtable/log.js";
+import { MOST_CAUSES } from "sandtable/page.js";
+import { describe } from "sandtable/words.js";
+
+/** @import { Layout } from "sandtable/diagram/lanes.js" */
+/** @import { Message, Row } from "sandtable/log.js" */
+/** @import { Page } from "sandtable/page.js" */
+
+/** Of arrows, and again of marks. More would be slow and unreadable. */
+const MOST_DRAWN = 900;
+const MOST_LABELLED = 24;
+const CROSS = "m-4.5-4.5l9 9m0-9l-9 9";
+/** @type {Partial<Record<Row["kind"], string>>} */
+const MARKS = {
+  start: "m-4-6l10 6l-10 6z",
+  call: "m-4-4h8v8h-8z",
+  timer: "m0-4.5l4.5 4.5l-4.5 4.5l-4.5-4.5z",
+  observe: "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0",
+  life: "m-2-8h4v16h-4z",
+};
+
+/**
+ * Gives the shapes, and whether there were too many to draw them all.
+ * @param {Page} page
+ * @param {Layout} layout
+ */
+export function drawEvents(page, layout) {
+  const { log, selected } = page;
+  const { from, to } = layout.window;
+  const chain = new Set(selected && [selected, ...causesOf(selected, MOST_CAUSES).causes]);
+  const messages = log.messages.filter(
+    (it) => it.first.at <= to && (it.landing ?? it.first).at >= from && page.shows(it.first),
+  );
+  const local = log.rows.filter(
+    (row) => row.at <= to && !row.message && layout.places.has(row.peer) && page.shows(row),
+  );
+  const marks = local.filter((row) => row.at >= from && MARKS[row.kind]);
+  const work = local.filter((row) => row.kind === "compute" && row.at + row.size >= from);
+  /**
+   * @template T
+   * @param {T[]} items
+   * @param {(item: T) => Row} rowOf
+   */
+  const some = (items, rowOf) => {
+    const stride = Math.ceil(items.length / MOST_DRAWN);
+    const others = items.filter((item, place) => place % stride === 0 && !chain.has(rowOf(item)));
+    return [...others, ...items.filter((item) => chain.has(rowOf(item)))];
+  };
+  /** @param {Row} row */
+  const standing = (row) => {
+    if (chain.has(row)) return row === selected ? "chain selected" : "chain";
+    return (row.message?.first ?? row).at > page.clock.now ? "future" : "past";
+  };
+  const isSparse = messages.length <= MOST_LABELLED;
+  const shapes = [
+    ...some(work, (row) => row).map((row) => drawWork(page, layout, row)),
+    ...some(marks, (row) => row).map((row) => drawMark(layout, row, standing(row))),
+    ...some(messages, rowOf).map((it) => drawArrow(layout, it, standing(rowOf(it)), isSparse)),
+  ];
+  return { shapes, isCrowded: Math.max(messages.length, marks.length, work.length) > MOST_DRAWN };
+}
+
+/** @param {Message} message */
+function rowOf({ first, landing }) {
+  return landing ?? first;
+}
+
+/**
+ * @param {Page} page
+ * @param {Layout} layout
+ * @param {Row} row
+ */
+function drawWork({ troubles }, layout, row) {
+  const cut = troubles.outagesOf(row.peer).find(({ from }) => from >= row.at)?.from ?? Infinity;
+  const height = Math.min(0.45 * layout.laneHeight, 0.7 * layout.em);
+  return layout.band("work", [row.at, Math.min(row.at + row.size, cut)], layout.y(row.peer), height, describe(row));
+}
+
+/**
+ * @param {Layout} layout
+ * @param {Row} row
+ * @param {string} standing
+ */
+function drawMark(layout, row, standing) {
+  const size = Math.min(1.3, layout.laneHeight / 26, layout.em / 14);
+  const transform = `translate(${layout.x(row.at)} ${layout.y(row.peer)}) scale(${size})`;
+  const attributes = { class: `mark ${row.kind} ${standing}`, "data-row": row.index, transform };
+  return svg("path", { ...attributes, d: `M0 0${MARKS[row.kind]}` }, svg("title", {}, describe(row)));
+}
+
+/**
+ * @param {Layout} layout
+ * @param {Message} message
+ * @param {string} standing
+ * @param {boolean} isSparse
+ */
+function drawArrow(layout, message, standing, isSparse) {
+  const { first, landing, type } = message;
+  const [x, y, targetY] = [layout.x(first.at), layout.y(message.from), layout.y(message.to)];
+  const isDelivered = landing?.kind === "deliver";
+  // What never arrives stops short of its lane, and has some length even if it was lost at once.
+  const endX = isDelivered ? layout.x(landing.at) : Math.max(layout.x(rowOf(message).at), x + layout.em);
+  const endY = isDelivered ? targetY : y + 0.6 * (targetY - y);
+  const rise = y === targetY ? Math.min(layout.laneHeight, 2 * layout.em) : 0;
+  const [bendX, bendY] = [(x + endX) / 2, (y + endY) / 2 - rise];
+  const line = `M${x} ${y}Q${bendX} ${bendY} ${endX} ${endY}`;
+  const degrees = (Math.atan2(endY - bendY, endX - bendX) * 180) / Math.PI;
+  const head = { class: "head", d: "M0 0l-9-3.6v7.2z", transform: `translate(${endX} ${endY}) rotate(${degrees})` };
+  const isLabelled = isSparse || standing.startsWith("chain");
+  return svg(
+    "g",
+    {
+      class: `message ${landing?.kind ?? "unfinished"} ${standing}`,
+      style: `color: var(--${type.colour})`,
+      "data-row": rowOf(message).index,
+    },
+    svg("title", {}, describe(rowOf(message))),
+    svg("path", { class: "reach", d: line }),
+    svg("path", { class: "shaft", d: line }),
+    isDelivered && svg("path", head),
+    landing?.kind === "drop" && svg("path", { class: "cross", d: `M${endX} ${endY}${CROSS}` }),
+    isLabelled && svg("text", { x: x + 0.4 * (endX - x) + 6, y: y + 0.4 * (endY - y) - rise / 2 }, type.name),
+  );
+}

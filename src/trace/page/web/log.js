@@ -1,0 +1,134 @@
+// The run's events, unpacked and linked to their causes.
+
+/** In the order of `Kind` in `archive.rs`. */
+const KINDS = /** @type {const} */ ([
+  "start", "call", "timer", "send", "deliver", "drop", "observe", "compute", "life",
+]);
+const NUMBERS_PER_ROW = 9;
+/** How many types of message have a colour of their own. */
+const COLOURS = 6;
+
+/**
+ * @typedef {object} Row
+ * @property {number} index its place among the rows that were kept
+ * @property {number} at
+ * @property {typeof KINDS[number]} kind
+ * @property {number} peer -1 for the test
+ * @property {number} other a message's other end
+ * @property {Row | undefined} cause
+ * @property {boolean} causeLeftOut
+ * @property {Row[]} effects
+ * @property {string} label
+ * @property {string} text
+ * @property {number} size a message's bytes, or a computation's length
+ * @property {Message} [message]
+ *
+ * @typedef {object} Message one copy of a message
+ * @property {number} from
+ * @property {number} to
+ * @property {Row} first its send, unless that was left out
+ * @property {Row} [landing] its delivery or its drop
+ * @property {Type} type
+ *
+ * @typedef {{ path: string, name: string, count: number, colour: string }} Type
+ * @typedef {{ rows: number[], texts: string[], thinned: [number, number][] }} LogData
+ */
+
+export class Log {
+  /** @param {LogData} data */
+  constructor(data) {
+    this.rows = unpack(data);
+    /** The stretches of time of which only a sample was kept. */
+    this.thinned = data.thinned;
+    /** @type {Map<string, Type>} */
+    const types = new Map();
+    /** @type {Message[]} */
+    this.messages = [];
+    for (const row of this.rows) this.#link(row, types);
+    this.messages.sort((one, other) => one.first.index - other.first.index);
+    this.types = [...types.values()].sort((one, other) => other.count - one.count);
+    this.types.forEach((type, rank) => {
+      type.name = shortName(type.path, this.types);
+      type.colour = rank < COLOURS ? `series-${rank}` : "muted";
+    });
+  }
+
+  /**
+   * @param {Row} row
+   * @param {Map<string, Type>} types
+   */
+  #link(row, types) {
+    if (row.kind !== "send" && row.kind !== "deliver" && row.kind !== "drop") return;
+    const sent = row.kind === "send" ? undefined : row.cause?.message;
+    if (sent && !sent.landing) {
+      [sent.landing, row.message] = [row, sent];
+      return;
+    }
+    const first = sent?.first ?? row;
+    const type = types.get(first.label) ?? { path: first.label, name: "", count: 0, colour: "" };
+    types.set(type.path, type);
+    type.count += 1;
+    row.message =
+      row.kind === "send"
+        ? { from: row.peer, to: row.other, first, type }
+        : { from: row.other, to: row.peer, first, landing: row, type };
+    this.messages.push(row.message);
+  }
+}
+
+/** @param {LogData} data */
+function unpack({ rows: numbers, texts }) {
+  /** @type {Map<number, Row>} */
+  const rows = new Map();
+  let [serial, at] = [0, 0];
+  for (let start = 0; start < numbers.length; start += NUMBERS_PER_ROW) {
+    const fields = numbers.slice(start, start + NUMBERS_PER_ROW);
+    const [skip, wait, kind, peer, other, back, label, text, size] = fields;
+    serial += skip;
+    at += wait;
+    const cause = rows.get(serial - back);
+    /** @type {Row} */
+    const row = {
+      index: rows.size, at, kind: KINDS[kind], peer: peer - 1, other: other - 1,
+      cause, causeLeftOut: back > 0 && !cause, effects: [],
+      label: texts[label], text: texts[text], size,
+    };
+    cause?.effects.push(row);
+    rows.set(serial, row);
+  }
+  return [...rows.values()];
+}
+
+/**
+ * As little of the end of a path as tells it from the others.
+ * @param {string} path
+ * @param {Type[]} types
+ */
+function shortName(path, types) {
+  const parts = path.split("::");
+  for (let count = 1; count < parts.length; count += 1) {
+    const name = parts.slice(-count).join("::");
+    if (!types.some((it) => it.path !== path && `::${it.path}`.endsWith(`::${name}`))) return name;
+  }
+  return path || "message";
+}
+
+/** @param {Row} row */
+export function isHandler({ kind }) {
+  return kind === "start" || kind === "call" || kind === "timer" || kind === "deliver";
+}
+
+/**
+ * The handlers that led to a row, the nearest first.
+ * @param {Row} row
+ * @param {number} most
+ */
+export function causesOf(row, most) {
+  const causes = [];
+  let oldest = row;
+  while (oldest.cause && causes.length < most) {
+    oldest = oldest.cause;
+    if (isHandler(oldest)) causes.push(oldest);
+  }
+  return { causes, oldest };
+}

@@ -1,0 +1,166 @@
+// What all views share: the run, the clock, the selection and the filters. A panel is given this.
+
+import { Clock } from "sandtable/clock.js";
+import { html, iconButton } from "sandtable/dom.js";
+import { Log, causesOf, isHandler } from "sandtable/log.js";
+import { countUpTo } from "sandtable/search.js";
+import { Troubles } from "sandtable/troubles.js";
+
+/** @import { LogData, Row } from "sandtable/log.js" */
+/** @import { Fault, OutageData } from "sandtable/troubles.js" */
+/** @import { UsageData } from "sandtable/usage.js" */
+
+/**
+ * @typedef {{ invariant: string, at: number, message: string }} Violation
+ *
+ * @typedef {object} Run the embedded data
+ * @property {number} format
+ * @property {string} title
+ * @property {string[]} notes
+ * @property {string} seed
+ * @property {"pass" | "violation" | "stalled" | "lost"} outcome
+ * @property {string} fingerprint
+ * @property {number} end
+ * @property {number} handlers
+ * @property {number} peers
+ * @property {{ sent: number, dropped: number }} network
+ * @property {Violation[]} violations
+ * @property {string[]} leftOut
+ * @property {LogData} log
+ * @property {UsageData} usage
+ * @property {Fault[]} faults
+ * @property {OutageData[]} outages
+ * @property {{ name: string, data: unknown }[]} panels
+ */
+
+/** A run with more peers than this opens with lanes for only the first few. */
+const MOST_LANES = 32;
+const FIRST_FEW = 12;
+export const MOST_CAUSES = 24;
+
+export class Page {
+  /** @type {Row | undefined} */
+  selected;
+  /** The name of what the reader has picked in some panel, such as "region 3,4". */
+  focus = "";
+  /** @type {Set<string>} what `filterKey` gives for the rows that are hidden */
+  hidden = new Set();
+  /** Where cards go: the panels' row, and the diagram's. */
+  shelves = { panels: html("div", { class: "shelf panels" }), events: html("div", { class: "shelf events" }) };
+  /** @type {(() => void)[]} */
+  #painters = [];
+  #isStale = false;
+
+  /** @param {Run} run */
+  constructor(run) {
+    this.run = run;
+    this.log = new Log(run.log);
+    this.troubles = new Troubles(run.faults, run.outages);
+    this.clock = new Clock(run.end);
+    this.clock.listen(() => this.redraw());
+    /** @type {Set<number> | undefined} the peers that the diagram shows, unless it shows all */
+    this.peers = run.peers > MOST_LANES ? new Set(Array(FIRST_FEW).keys()) : undefined;
+  }
+
+  /**
+   * Calls `paint` whenever the clock, the selection, a filter, a size or the theme has changed.
+   * @param {() => void} paint
+   */
+  onDraw(paint) {
+    this.#painters.push(paint);
+    this.redraw();
+  }
+
+  redraw() {
+    if (this.#isStale) return;
+    this.#isStale = true;
+    requestAnimationFrame(() => {
+      this.#isStale = false;
+      for (const paint of this.#painters) paint();
+    });
+  }
+
+  /**
+   * Adds a card, and gives its places for controls and for content.
+   * @param {string} title
+   * @param {keyof Page["shelves"]} shelf
+   */
+  card(title, shelf = "panels") {
+    const [tools, body] = [html("div", { class: "tools" }), html("div", { class: "body" })];
+    const root = html("section", { class: "card", "aria-label": title });
+    const enlarge = iconButton("Enlarge or restore", "M9 2h5v5M14 2 9.5 6.5M7 14H2V9M2 14l4.5-4.5", () =>
+      root.classList.toggle("enlarged"),
+    );
+    root.append(html("header", {}, html("h2", {}, title), tools, enlarge), body);
+    this.shelves[shelf].append(root);
+    new ResizeObserver(() => this.redraw()).observe(body);
+    return { root, tools, body };
+  }
+
+  /**
+   * Selects an event, and moves the clock to it.
+   * @param {Row | undefined} row
+   */
+  select(row) {
+    this.selected = row;
+    this.clock.set(row?.at ?? this.clock.now, "select");
+  }
+
+  /** @param {Iterable<number> | undefined} peers */
+  showPeers(peers) {
+    this.peers = peers && new Set([...peers].filter((peer) => peer >= 0));
+    this.redraw();
+  }
+
+  /**
+   * Whether a row passes the filters.
+   * @param {Row} row
+   */
+  shows(row) {
+    const hasLane = !this.peers || this.peers.has(row.peer) || this.peers.has(row.other);
+    return hasLane && !this.hidden.has(filterKey(row));
+  }
+
+  /**
+   * Selects the next or the last handler, drop or change of life that passes the filters.
+   * @param {1 | -1} direction
+   */
+  step(direction) {
+    const [{ rows }, { now }] = [this.log, this.clock];
+    const before = countUpTo(rows, now - 0.5, (row) => row.at);
+    const start = direction > 0 ? before - 1 : before;
+    let index = (this.selected?.at === now ? this.selected.index : start) + direction;
+    /** @param {Row} row */
+    const isStop = (row) => (isHandler(row) || row.kind === "drop" || row.kind === "life") && this.shows(row);
+    while (rows[index] && !isStop(rows[index])) index += direction;
+    if (rows[index]) this.select(rows[index]);
+  }
+
+  /**
+   * Moves the clock to a violation, and selects the handler that is likeliest to explain it.
+   * @param {Violation} violation
+   */
+  jumpTo({ at, message }) {
+    const handlers = this.log.rows.filter((row) => isHandler(row) && row.at <= at);
+    const last = handlers.at(-1);
+    // A check of whole actors fails at no handler, so the peer that it names is followed.
+    const named = last?.at === at ? undefined : /peer (\d+)/.exec(message)?.[1];
+    this.selected = handlers.findLast((row) => String(row.peer) === named) ?? last;
+    if (this.selected && this.peers) this.showPeers(peersBehind(this.selected));
+    this.hidden.clear();
+    this.clock.set(at);
+  }
+}
+
+/** @param {Row} row */
+export function filterKey(row) {
+  return row.message ? `message ${row.message.type.path}` : row.kind;
+}
+
+/**
+ * The peers of a row and of its causes.
+ * @param {Row} row
+ */
+export function peersBehind(row) {
+  return [row, ...causesOf(row, MOST_CAUSES).causes].flatMap((it) => [it.peer, it.other]);
+}
