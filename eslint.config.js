@@ -10,10 +10,10 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error", "no-eval": "error" } },
   {
-    files: ["src/**"],
+    files: ["src/**", "examples/**"],
     languageOptions: { globals: globals.browser },
     rules: { "no-restricted-properties": ["error", ...MARKUP] },
   },
   // Playwright runs some of their functions in the page.
-  { ignores: ["src/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { ignores: ["src/**", "examples/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -92,6 +92,8 @@ fn bad_arguments_are_refused_and_leave_no_files() {
         ("run skirmish --trace t --records absent/r", &["absent/r", "folder does not exist"]),
         ("run skirmish --trace .", &["directory"]),
         ("run skirmish --trace t --records ./t", &["share a file"]),
+        ("run skirmish --html t --shiviz ./t", &["the page and the ShiViz log cannot share"]),
+        ("run skirmish --perfetto p --html absent/h", &["absent/h", "folder does not exist"]),
     ];
     for (arguments, pieces) in cases {
         let folder = Folder::new();

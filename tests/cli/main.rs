@@ -4,6 +4,7 @@
 mod bad_input;
 mod commands;
 mod experiments;
+mod exports;
 mod folder;
 mod keys;
 mod manual;

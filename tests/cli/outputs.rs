@@ -36,7 +36,7 @@ fn the_json_report_is_alone_on_standard_output_and_the_same_every_time() {
     for (scenario, metrics) in kinds {
         let run = |more| Folder::new().run(&format!("run {scenario} --json {more}")).stdout;
         let text = run("");
-        assert_eq!(text, run("--trace t --records r"));
+        assert_eq!(text, run("--trace t --records r --html h --perfetto p --shiviz s"));
         let report: Value = serde_json::from_str(&text).unwrap();
         assert_has(&report, "format kind seed outcome fingerprint simulated_s events");
         assert_has(&report, "faults violations");

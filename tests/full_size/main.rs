@@ -10,6 +10,7 @@ mod battle;
 mod chaos;
 mod fingerprints;
 mod measured;
+mod page;
 mod ring;
 #[path = "../protocols/support.rs"]
 mod support;

@@ -5,12 +5,15 @@ mod chaos;
 mod child;
 #[cfg(feature = "cli")]
 mod command_line;
+mod embedded;
 mod encoded;
 mod environment;
 mod explaining;
 mod guide;
 mod linearizable;
 mod marks;
+mod page;
+mod panels;
 mod panics;
 mod shrinking;
 mod support;

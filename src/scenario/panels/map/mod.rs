@@ -1,6 +1,7 @@
 //! The map: entities, regions with their masters and steps, handovers and cameras.
 
 mod film;
+mod inputs;
 mod progress;
 
 use std::collections::VecDeque;
@@ -14,6 +15,7 @@ use crate::world::facts::{Began, Computed, Looking, Mastery, Published};
 use crate::world::{Grid, Plan, Region, World};
 use film::Film;
 pub use film::Look;
+use inputs::Inputs;
 use progress::Progress;
 
 const MOST_CHANGES_OF_MASTER: usize = 10_000;
@@ -26,6 +28,7 @@ pub(crate) struct MapPanel<W: World> {
     steps: u32,
     film: Film<W>,
     progress: Progress,
+    inputs: Inputs,
     /// For each region, when each peer took it or gave it up.
     masters: Vec<VecDeque<(u64, PeerId, bool)>>,
     cameras: VecDeque<(u64, PeerId, [[f32; 2]; 2])>,
@@ -47,10 +50,18 @@ impl<W: World> MapPanel<W> {
             steps,
             film: Film::new(size, &cast, total, look),
             progress: Progress::new(grid),
+            inputs: Inputs::default(),
             masters: vec![VecDeque::new(); grid.count()],
             cameras: VecDeque::new(),
             has_forgotten: false,
         }
+    }
+
+    /// A region's last master, its last step, and the inputs at that step which never came.
+    fn missing(&self, region: Region) -> Option<(PeerId, u32, Vec<usize>)> {
+        let &(_, master, _) = self.masters[self.grid.index(region)].iter().rfind(|it| it.2)?;
+        let step = Some(self.progress.last_computed(region)).filter(|&step| step < self.steps)?;
+        Some((master, step, self.inputs.missing(self.grid, master, region, step)))
     }
 
     fn note_mastery(&mut self, at: Instant, peer: PeerId, Mastery { region, taken }: Mastery) {
@@ -65,10 +76,12 @@ impl<W: World> MapPanel<W> {
 
 impl<W: World> Tap for MapPanel<W> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        self.inputs.hear(at, happening);
         let &Happening::Observe { peer, fact } = happening else { return };
         let grid = self.grid;
         if let Some(&Began { region, step }) = fact.get() {
-            self.progress.began(region, step, peer, at);
+            let last_input = self.inputs.last(grid, peer, region, step.saturating_sub(1));
+            self.progress.began(region, step, peer, at, last_input);
         } else if let Some(Computed::<W::Entity> { region, step, entities, .. }) = fact.get() {
             let homes = entities.iter().map(|entity| grid.region_at(W::position(entity)));
             self.progress.computed(*region, *step, peer, at, homes);
@@ -96,6 +109,7 @@ impl<W: World> Panel for MapPanel<W> {
             "steps": self.steps,
             "frames": self.film.data(),
             "progress": self.progress.data(),
+            "missing": Vec::from_iter(self.grid.regions().map(|region| self.missing(region))),
             "masters": self.masters,
             "cameras": self.cameras,
         });

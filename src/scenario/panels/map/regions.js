@@ -13,6 +13,7 @@ import { duration } from "sandtable/words.js";
  * @property {number} steps
  * @property {[number, string][]} frames
  * @property {number[][][]} progress as `progress.rs` describes it
+ * @property {([master: number, step: number, regions: number[]] | null)[]} missing at the end
  * @property {[time: number, peer: number, taken: boolean][][]} masters
  * @property {[time: number, peer: number, corners: [number, number][]][]} cameras
  *
@@ -22,6 +23,8 @@ import { duration } from "sandtable/words.js";
  * @property {number} began
  * @property {number} computed
  * @property {number} published
+ * @property {number} lastInput the region whose input came last, or -1
+ * @property {number} ready when it came
  * @property {[region: number, entities: number][]} handovers
  *
  * @typedef {object} Region a region at one time
@@ -33,20 +36,21 @@ import { duration } from "sandtable/words.js";
  * @property {number} published the last that it has published, or -1
  * @property {Step | undefined} last that step
  * @property {Step | undefined} computing
+ * @property {Step | undefined} next the next to begin
  * @property {boolean} isExact false where steps were left out
  */
 
 /** @param {number[][]} rows */
 function unpack(rows) {
   let began = 0;
-  return rows.map(([step, peer, wait, computing, replicating, ...moves]) => {
+  return rows.map(([step, peer, wait, computing, replicating, lastInput, early, ...moves]) => {
     began += wait * 1e3;
     const computed = computing < 0 ? Infinity : began + computing * 1e3;
     const published = replicating < 0 ? Infinity : computed + replicating * 1e3;
     /** @type {Step["handovers"]} */
     const handovers = [];
     for (let at = 0; at < moves.length; at += 2) handovers.push([moves[at], moves[at + 1]]);
-    return { step, peer, began, computed, published, handovers };
+    return { step, peer, began, computed, published, lastInput, ready: began - early * 1e3, handovers };
   });
 }
 
@@ -80,6 +84,7 @@ export class Regions {
         step: last?.step ?? 0,
         published: recent.findLast((step) => step.published <= time)?.step ?? -1,
         last,
+        next,
         computing: isAtWork ? newest : undefined,
         isExact: !next || next.step <= (last?.step ?? 0) + (isAtWork ? 2 : 1),
       };
@@ -121,14 +126,33 @@ export class Regions {
     const waited = last ? ` for ${duration(time - last.computed)}` : "";
     if (region.published < step) return { doing: `It has waited${waited} for step ${step} to be replicated.` };
 
-    const around = regions.filter(({ x, y }) => Math.abs(x - region.x) <= 1 && Math.abs(y - region.y) <= 1);
-    const awaited = around.filter((other) => other.published < step && other.isExact);
+    const awaited = this.#awaited(region, regions, time);
     if (awaited.length > 0) {
-      const names = awaited.map(({ x, y }) => `(${x},${y})`).join(", ");
-      return { doing: `It has waited${waited}, and needs step ${step} of ${names}.`, awaited };
+      /** @type {(isPublished: boolean, reason: string) => string} */
+      const those = (isPublished, reason) => {
+        const names = awaited.filter((it) => it.published >= step === isPublished).map(({ x, y }) => `(${x},${y})`);
+        return names.length ? ` Step ${step} of ${names.join(", ")} ${reason}.` : "";
+      };
+      const reasons = those(false, "is not yet published") + those(true, "has not reached its master");
+      return { doing: `It has waited${waited}.${reasons}`, awaited };
     }
     const rival = regions.find((other) => other.computing && masters.includes(other.computing.peer));
-    if (rival) return { doing: `Its inputs are published, but its master is busy with (${rival.x},${rival.y}).` };
-    return { doing: `It has waited${waited}. Its inputs are published, but its master has not begun.` };
+    if (rival) return { doing: `It has waited${waited}. Its master is busy with (${rival.x},${rival.y}).` };
+    return { doing: `It has waited${waited}. Its master has yet to begin the next step.` };
+  }
+
+  /**
+   * The inputs that its master is known to lack: those that are unpublished, the last to come, and
+   * those that never came.
+   * @param {Region} region
+   * @param {Region[]} regions
+   * @param {number} time
+   */
+  #awaited({ index, x, y, step, masters, next }, regions, time) {
+    const [master, lastStep, missing] = this.data.missing[index] ?? [-1, -1, []];
+    const late = lastStep === step && masters.includes(master) ? [...missing] : [];
+    if (next && next.ready > time && masters.includes(next.peer)) late.push(next.lastInput);
+    const around = regions.filter((other) => Math.abs(other.x - x) <= 1 && Math.abs(other.y - y) <= 1);
+    return around.filter((other) => late.includes(other.index) || (other.published < step && other.isExact));
   }
 }

@@ -55,7 +55,7 @@ function guide({ run }) {
  */
 function details(page, row) {
   const { message } = row;
-  const content = message ? contentOf(message) : row.text;
+  const content = message ? contentOf(message) : row.kind === "observe" && row.text;
   const { causes, oldest } = causesOf(row, MOST_CAUSES);
   const origin = oldest.cause
     ? "Select the last of these to go further back."

@@ -3,7 +3,7 @@
 import { Canvas } from "sandtable/canvas.js";
 import { legend } from "sandtable/dom.js";
 import { clamp } from "sandtable/search.js";
-import { counted, duration } from "sandtable/words.js";
+import { duration } from "sandtable/words.js";
 
 /** @import { Page } from "sandtable/page.js" */
 
@@ -28,7 +28,7 @@ export function mountUsage(page) {
 
   // The diagram's filter picks the rows here too.
   const shown = () => [...usage.peers.keys()].filter((peer) => page.peers?.has(peer) ?? true);
-  const margins = () => [4.2 * canvas.em, canvas.width - 11.5 * canvas.em];
+  const margins = () => [4.2 * canvas.em, canvas.width - 8 * canvas.em];
   canvas.element.addEventListener("click", (event) => {
     const [[x], [left, right]] = [canvas.pointOf(event), margins()];
     if (left <= x && x <= right) page.clock.set(((x - left) / (right - left)) * end);
@@ -41,7 +41,7 @@ export function mountUsage(page) {
     const x = (time) => left + clamp(time / (end || 1), 0, 1) * (right - left);
     const fullest = (/** @type {number} */ peer) => Math.max(1, ...usage.peers[peer].buckets);
     const full = usage.computes ? 100 : Math.max(1, ...peers.map(fullest));
-    const labelled = Math.ceil((0.85 * em) / tall);
+    const labelled = Math.ceil((0.8 * em) / tall);
     peers.forEach((peer, place) => {
       const y = top + place * tall;
       drawRow(canvas, page, peer, { x, y, tall: tall > 6 ? tall - 2 : tall, full });
@@ -49,7 +49,7 @@ export function mountUsage(page) {
       canvas.text(`peer ${peer}`, [left - 6, y + tall / 2], { align: "right", colour: "muted" });
       figures(canvas, y + tall / 2, totals(usage, usage.peers[peer]), "ink");
     });
-    figures(canvas, em / 2, usage.computes ? ["compute", "idle"] : ["ran", "idle"], "muted");
+    figures(canvas, em / 2, usage.computes ? ["compute", "idle"] : ["handlers", "idle"], "muted");
     const now = x(page.clock.now);
     canvas.line("ink", 2, [now, top - 4], [now, top + peers.length * tall]);
   });
@@ -61,7 +61,7 @@ export function mountUsage(page) {
  */
 function totals({ computes }, { compute, running, handlers }) {
   const idle = running > 0 ? `${Math.round(100 * Math.max(0, 1 - compute / running))}%` : "–";
-  return [computes ? duration(compute) : counted(handlers, "handler"), idle];
+  return [computes ? duration(compute) : handlers.toLocaleString("en"), idle];
 }
 
 /**

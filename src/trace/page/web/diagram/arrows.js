@@ -103,7 +103,7 @@ function drawArrow(layout, message, standing, isSparse) {
   const isDelivered = landing?.kind === "deliver";
   // What never arrives stops short of its lane, and has some length even if it was lost at once.
   const endX = isDelivered ? layout.x(landing.at) : Math.max(layout.x(rowOf(message).at), x + layout.em);
-  const endY = isDelivered ? targetY : y + 0.6 * (targetY - y);
+  const endY = isDelivered ? targetY : targetY - 0.4 * Math.sign(targetY - y) * layout.laneHeight;
   const rise = y === targetY ? Math.min(layout.laneHeight, 2 * layout.em) : 0;
   const [bendX, bendY] = [(x + endX) / 2, (y + endY) / 2 - rise];
   const line = `M${x} ${y}Q${bendX} ${bendY} ${endX} ${endY}`;

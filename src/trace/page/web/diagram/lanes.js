@@ -73,11 +73,11 @@ export function drawFrame(layout) {
     const text = x < right - 2.5 * em && svg("text", { class: "tick", x, y: bottom + em }, label);
     return [svg("path", { class: "grid", d: `M${x} ${top}V${bottom}` }), text];
   });
-  const labelled = Math.ceil((0.85 * em) / layout.laneHeight);
+  const labelled = Math.ceil((0.75 * em) / layout.laneHeight);
   const lanes = [...layout.places].flatMap(([peer, place]) => {
-    if (place % labelled > 0) return [];
+    if (place % labelled > 0 && layout.laneHeight < 5) return [];
     const [y, name] = [layout.y(peer), peer === OTHERS ? "others" : peer === TEST ? "test" : `peer ${peer}`];
-    const label = svg("text", { class: "lane-name", x: left - 8, y }, name);
+    const label = place % labelled === 0 && svg("text", { class: "lane-name", x: left - 8, y }, name);
     return [svg("path", { class: "lane", d: `M${left} ${y}H${right}` }), label];
   });
   return [...axis, ...lanes];
