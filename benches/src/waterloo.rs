@@ -4,7 +4,7 @@
 use std::error::Error;
 
 use sandtable::apps::battle::{Battle, Settings};
-use sandtable::scenario::{BuiltIn, Scenario};
+use sandtable::scenario::{Catalogue, Scenario};
 use sandtable::world::World;
 use sandtable::world::check::world_hash;
 
@@ -36,8 +36,9 @@ struct Waterloo {
 impl Waterloo {
     fn read() -> Self {
         let read = || -> Result<Self, Box<dyn Error>> {
-            let mut file: toml::Table =
-                BuiltIn::named("waterloo").ok_or("no file")?.text.parse()?;
+            let catalogue = Catalogue::default();
+            let built_in = catalogue.scenarios().iter().find(|it| it.name == "waterloo");
+            let mut file: toml::Table = built_in.ok_or("no file")?.text.parse()?;
             let mut battle: toml::Table = take(&mut file, "battle")?;
             battle.remove("cost");
             Ok(Self {
