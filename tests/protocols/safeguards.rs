@@ -65,7 +65,8 @@ table! {
     ask_for_missing: "skirmish" ["fault=[{at=3s,do=crash,master_of=[1,1]}]"]
         => Stalled "world-finishes";
     recall_loans: "skirmish" [BALANCE, BORROWER_CRASHES] => Stalled "world-finishes";
-    refuse_stale_loans: "skirmish" [BALANCE, "battle.steps=100", LOANS_COME_LATE] => Violation "inputs-before-step";
+    refuse_stale_loans: "skirmish" [BALANCE, "battle.steps=100", LOANS_COME_LATE]
+        => Violation "inputs-before-step";
 }
 
 #[test]

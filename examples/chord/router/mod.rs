@@ -1,7 +1,8 @@
 //! Chord (Stoica and others, 2001): a key belongs to the first peer at or after it on the ring.
 //!
 //! Beyond the paper, hops are acknowledged, a joiner is handed its keys by their owner, and peers
-//! keep a list of predecessors too. So a key has one owner through joins and crashes.
+//! keep a list of predecessors too. So a key has one owner through joins and crashes, unless a
+//! peer crashes before its successor has heard of a joiner.
 
 mod check;
 mod config;

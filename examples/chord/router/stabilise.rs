@@ -1,6 +1,6 @@
 //! Keeps the neighbour lists and the fingers right.
 //!
-//! A peer becomes the nearest neighbour by speaking for itself, or when the nearer ones have failed.
+//! A peer becomes the nearest neighbour by speaking for itself, or when all nearer ones fail.
 
 use std::time::Duration;
 
