@@ -21,7 +21,8 @@ fn rooms_used(code: &str) -> Vec<&str> {
 #[test]
 fn each_room_uses_only_those_that_the_table_allows() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
-    let rows = page.lines().filter(|line| line.starts_with("| `"));
+    let table = page.lines().skip_while(|line| !line.starts_with("| Room"));
+    let rows = table.skip(2).take_while(|line| line.starts_with("| `"));
     let rows = rows.map(|row| Vec::from_iter(row.split('|').map(str::trim)));
     let mut rooms = Vec::new();
     for row in rows {

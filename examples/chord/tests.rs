@@ -64,7 +64,8 @@ fn lookups_take_about_half_the_logarithm_of_the_ring_in_hops() {
     let metrics = metrics("chord", &["peers=256", "lookup={count=6000,start=1m,over=10m}"]);
     assert_eq!([&metrics["lookups"], &metrics["lost"], &metrics["wrong"]], [6000, 0, 0]);
     assert!((3.0..5.0).contains(&metrics["mean_hops"].as_f64().unwrap()), "{metrics:?}");
-    assert!((6.0..11.0).contains(&metrics["mean_fingers"].as_f64().unwrap()), "{metrics:?}");
+    // Fingers begin beyond the 8 successors, which leaves about log2(256 / 8) of them.
+    assert!((4.0..6.0).contains(&metrics["mean_fingers"].as_f64().unwrap()), "{metrics:?}");
 }
 
 #[test]
