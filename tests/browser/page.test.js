@@ -141,6 +141,15 @@ viewing("a stalled region says what it waits for", stall, async ({ page, text, p
   assert.match(await text("[aria-label=Ring] .status"), /region 1,1/);
 });
 
+viewing("the wheel zooms the map and the diagram", skirmish, async ({ page, text, picture }) => {
+  for (const [place, view] of [["[aria-label=Map] canvas", () => picture("Map")], [".diagram .stage", () => text(".tick")]]) {
+    const before = await view();
+    await page.locator(place).hover();
+    for (let notch = 0; notch < 4; notch += 1) await page.mouse.wheel(0, -100);
+    assert.notEqual(await view(), before);
+  }
+}, { seconds: 2 });
+
 const lookups = () => run("lookup", "peers=60", "lookup.count=20");
 viewing("the ring shows a lookup's route, and the diagram its peers", lookups, async ({ text, texts, click }) => {
   await click("Next lookup");

@@ -80,7 +80,7 @@ fn a_broken_data_file_is_named_with_its_line_and_the_cause() {
 
 #[test]
 fn bad_arguments_are_refused_and_leave_no_files() {
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("run skirmsh", &["skirmsh", "skirmish"]),
         ("run absent.toml", &["absent.toml"]),
         ("show nothing", &["nothing", "skirmish"]),

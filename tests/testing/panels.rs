@@ -79,6 +79,6 @@ fn a_long_world_keeps_a_spread_of_steps_and_all_of_the_last() {
     }
     let left_out = run.page["leftOut"].to_string();
     assert!(
-        left_out.contains("positions at 1 in 4 steps") && left_out.contains("handovers of 1 in 2")
+        left_out.contains("for at least 1 in 4 steps") && left_out.contains("of at least 1 in 2")
     );
 }

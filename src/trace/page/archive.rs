@@ -176,7 +176,7 @@ impl Archive {
     pub fn left_out(&self, kept: usize) -> Option<String> {
         let whole_from = self.thinned.last()?.0[1];
         Some(format!(
-            "The diagram has {} of {} events. It is whole at the start, after the first faults, \
+            "The diagram has {} of {} events. It is whole at the start, after any first faults, \
              and from {:.3} s to the end. Where it is hatched it has {} messages, each with the \
              handler that sent it.",
             grouped(kept as u64),

@@ -6,25 +6,45 @@ import { clamp } from "sandtable/search.js";
 /** @import { Entity } from "sandtable/map/film.js" */
 /** @import { MapData, Region } from "sandtable/map/regions.js" */
 
-/** Successive peers' hues lie this far apart, so that no two are close. */
+/** Successive peers' hues lie this far apart, so that few are close. */
 const GOLDEN_ANGLE = 137.508;
+const MOST_ZOOM = 24;
+
+/** @typedef {{ zoom: number, centre: Point }} Lens the centre's x and y run from 0 to 1 */
 
 export class MapPainter {
   /**
    * @param {Canvas} canvas
    * @param {MapData} data
+   * @param {Lens} lens
    */
-  constructor(canvas, data) {
+  constructor(canvas, data, { zoom, centre }) {
     const [wide, high] = data.size;
     const scale = Math.min((canvas.width - 4) / wide, (canvas.height - 4) / high);
+    /** @type {(room: number, length: number, middle: number) => number} */
+    const edge = (room, length, middle) =>
+      length <= room ? (room - length) / 2 : clamp(room / 2 - middle * length, room - length, 0);
     this.canvas = canvas;
     this.data = data;
     // A map as thin as a road is widened, to leave room for its labels.
-    this.width = Math.max(wide * scale, canvas.width / 4);
-    this.height = Math.max(high * scale, canvas.height / 4);
-    this.left = (canvas.width - this.width) / 2;
-    this.top = (canvas.height - this.height) / 2;
+    this.width = zoom * Math.max(wide * scale, canvas.width / 4);
+    this.height = zoom * Math.max(high * scale, canvas.height / 4);
+    this.left = edge(canvas.width, this.width, centre[0]);
+    this.top = edge(canvas.height, this.height, centre[1]);
     this.cell = [this.width / data.columns, this.height / data.rows];
+  }
+
+  /**
+   * The lens that magnifies by a factor more, and keeps a point of the canvas where it is.
+   * @param {Lens} lens
+   * @param {number} factor
+   * @param {Point} point
+   * @returns {Lens}
+   */
+  zoomed(lens, factor, [x, y]) {
+    const zoom = clamp(lens.zoom * factor, 1, MOST_ZOOM);
+    const [across, down] = [this.canvas.width / 2 - x, this.canvas.height / 2 - y].map((it) => (it * lens.zoom) / zoom);
+    return { zoom, centre: [(x + across - this.left) / this.width, (y + down - this.top) / this.height] };
   }
 
   /**
@@ -52,7 +72,8 @@ export class MapPainter {
     const { masters, computing } = region;
     const [x, y, wide, high] = this.area(region, this.cell[0] > 12 ? 1 : 0);
     masters.forEach((peer, place) => {
-      canvas.pen.fillStyle = `hsl(${(200 + peer * GOLDEN_ANGLE) % 360} ${canvas.colour("tint")})`;
+      const lightness = Number(canvas.colour("tint-lightness")) + 5 * ((peer % 3) - 1);
+      canvas.pen.fillStyle = `hsl(${(200 + peer * GOLDEN_ANGLE) % 360} ${canvas.colour("tint-saturation")} ${lightness}%)`;
       canvas.pen.fillRect(x + (place * wide) / masters.length, y, wide / masters.length, high);
     });
     if (masters.length === 0) canvas.hatch("faint", [x, y, wide, high]);
@@ -73,9 +94,12 @@ export class MapPainter {
     this.canvas.text(String(region.step), [x + wide, y + high - half - 1], { size, align: "right", colour: "muted" });
   }
 
-  /** @param {Entity[]} entities */
-  entities(entities) {
-    const full = clamp(Math.sqrt((this.width * this.height) / entities.length) / 6, 1.3, 0.3 * this.canvas.em);
+  /**
+   * @param {Entity[]} entities
+   * @param {number} spacing as a share of the map's side
+   */
+  entities(entities, spacing) {
+    const full = clamp(0.33 * spacing * Math.min(this.width, this.height), 0.9, 0.36 * this.canvas.em);
     for (const isFaded of [true, false]) {
       const radius = isFaded ? 0.7 * full : full;
       this.canvas.pen.globalAlpha = isFaded ? 0.3 : 1;
@@ -98,7 +122,8 @@ export class MapPainter {
       const [x, y, wide, high] = this.area(region);
       const [across, down] = [regions[index].x - region.x, regions[index].y - region.y];
       // Set to one side, so that arrows in opposite directions do not cover each other.
-      const middle = [x + (wide * (1 + across)) / 2 - (down * length) / 2, y + (high * (1 + down)) / 2 + (across * length) / 2];
+      const aside = across && down ? 0 : 0.24;
+      const middle = [x + wide * ((1 + across) / 2 - down * aside), y + high * ((1 + down) / 2 - across * aside)];
       /** @type {(by: number) => Point} */
       const along = (by) => [middle[0] + by * across * length, middle[1] + by * down * length];
       this.canvas.line("ink", 1.8, along(-0.8), along(0.4));

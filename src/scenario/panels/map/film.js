@@ -33,6 +33,16 @@ export class Film {
     return [...new Set([...this.#frame(0)].map((bits) => unpack(bits).team))].sort();
   }
 
+  /** How far a typical entity is from its nearest neighbour at the start. */
+  spacing() {
+    const entities = Array.from(this.#frame(0), unpack);
+    const some = entities.filter((_, slot) => slot % Math.ceil(entities.length / 31) === 0);
+    const gaps = some.map((one) =>
+      entities.reduce((least, other) => Math.min(least, Math.hypot(one.x - other.x, one.y - other.y) || 1), 1),
+    );
+    return gaps.sort((one, other) => one - other)[gaps.length >> 1] ?? 1;
+  }
+
   /**
    * Each entity at the step that its own region has reached, since regions keep their own pace.
    * @param {number} newest the furthest step of any region

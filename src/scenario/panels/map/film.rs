@@ -99,7 +99,7 @@ impl<W: World> Film<W> {
             (stride > 1).then(|| format!("The map has {} entities.", one_in(stride as u64)));
         let steps = (self.frames.len() <= self.newest as usize).then(|| {
             format!(
-                "The map has positions at {} steps or more, and at the last {LAST_STEPS}. Between \
+                "The map has positions for at least {} steps, and for the last {LAST_STEPS}. Between \
                  those it draws entities on a straight line.",
                 one_in(self.stride.into())
             )

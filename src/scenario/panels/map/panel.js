@@ -5,6 +5,7 @@ import { fill, html, legend } from "sandtable/dom.js";
 import { MapPainter } from "sandtable/map/draw.js";
 import { Film } from "sandtable/map/film.js";
 import { Regions } from "sandtable/map/regions.js";
+import { clamp } from "sandtable/search.js";
 
 /** @import { MapData, Region } from "sandtable/map/regions.js" */
 /** @import { Page } from "sandtable/page.js" */
@@ -25,9 +26,19 @@ export default function mount(page, data) {
   tools.append(summary);
   body.append(canvas.box, html("div", { class: "sidebar" }, status, key(film, data)));
 
+  const spacing = film.spacing();
+  /** @type {import("sandtable/map/draw.js").Lens} */
+  let lens = { zoom: 1, centre: [0.5, 0.5] };
+  canvas.element.title = "Click to follow a region; turn the wheel to zoom";
+  canvas.element.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    const factor = 1.25 ** clamp(-event.deltaY / 50, -1, 1);
+    lens = new MapPainter(canvas, data, lens).zoomed(lens, factor, canvas.pointOf(event));
+    page.redraw();
+  }, { passive: false });
   canvas.element.style.cursor = "pointer";
   canvas.element.addEventListener("click", (event) => {
-    const region = history.at(page.clock.now)[new MapPainter(canvas, data).indexAt(canvas.pointOf(event))];
+    const region = history.at(page.clock.now)[new MapPainter(canvas, data, lens).indexAt(canvas.pointOf(event))];
     page.focus = region && nameOf(region) !== page.focus ? nameOf(region) : "";
     page.redraw();
   });
@@ -35,7 +46,7 @@ export default function mount(page, data) {
   page.onDraw(() => {
     if (!canvas.begin()) return;
     const { now } = page.clock;
-    const [regions, painter] = [history.at(now), new MapPainter(canvas, data)];
+    const [regions, painter] = [history.at(now), new MapPainter(canvas, data, lens)];
     const slowest = regions.reduce((one, other) => (other.published < one.published ? other : one));
     const [oldest, newest] = [Math.min, Math.max].map((pick) =>
       regions.reduce((step, region) => pick(step, region.step), slowest.step),
@@ -46,7 +57,8 @@ export default function mount(page, data) {
     /** @type {(share: number, count: number) => number} */
     const line = (share, count) => Math.min(count - 1, Math.floor(share * count));
     regions.forEach((region) => painter.ground(region, now));
-    painter.entities(film.entities(newest, ({ x, y }) => regions[line(x, data.columns) * data.rows + line(y, data.rows)].step));
+    const entities = film.entities(newest, ({ x, y }) => regions[line(x, data.columns) * data.rows + line(y, data.rows)].step);
+    painter.entities(entities, spacing);
     regions.forEach((region) => painter.label(region));
     regions.forEach((region) => painter.handovers(region, regions));
     const views = new Map(data.cameras.filter(([at]) => at <= now).map(([, peer, view]) => [peer, view]));

@@ -141,7 +141,7 @@ impl Progress {
     pub fn left_out(&self) -> Option<String> {
         (self.stride > 1).then(|| {
             format!(
-                "The map has the times and handovers of {} steps or more, and of each region's last \
+                "The map has the times and handovers of at least {} steps, and of each region's last \
                  {LAST_STEPS}.",
                 one_in(self.stride.into())
             )

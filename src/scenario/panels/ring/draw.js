@@ -16,7 +16,7 @@ export class RingPainter {
     this.canvas = canvas;
     this.ids = ids;
     this.radius = Math.max(10, Math.min(canvas.width, canvas.height) / 2 - 1.9 * canvas.em);
-    this.dotSize = clamp(this.radius / Math.max(1, ids.size) * 1.2, 1.4, 0.36 * canvas.em);
+    this.dotSize = clamp(this.radius / Math.max(1, ids.size) * 2, 2, 0.36 * canvas.em);
     const [x, y] = this.at(0, -this.radius);
     canvas.stroke("line", 2, (pen) => pen.arc(x, y, this.radius, 0, 2 * Math.PI));
   }

@@ -51,9 +51,11 @@ export default function mount(page, data) {
     const next = shownRoute() + direction;
     if (!routes[next]) return;
     const [, stops] = routes[next];
-    [pinned, page.focus, page.selected] = [next, LOOKUPS, undefined];
+    const [owner, end] = stops[stops.length - 1];
+    const arrival = page.log.rows.find((row) => row.at === end && row.peer === owner);
+    [pinned, page.focus, page.selected] = [next, LOOKUPS, arrival];
     if (page.peers) page.showPeers(stops.map(([peer]) => peer));
-    page.clock.set(stops[stops.length - 1][1]);
+    page.frame(stops[0][1], end);
   };
   if (routes.length > 0) {
     tools.append(iconButton("Previous lookup", "M10 3 5 8l5 5", () => step(-1)));

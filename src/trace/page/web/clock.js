@@ -5,7 +5,7 @@ import { clamp } from "sandtable/search.js";
 /** At first a whole run plays in so many seconds. */
 const PLAYING_TIME = 40;
 
-/** @typedef {"play" | "seek" | "select"} Move why the clock moved */
+/** @typedef {"play" | "seek" | "select" | "frame"} Move why the clock moved */
 
 export class Clock {
   now = 0;

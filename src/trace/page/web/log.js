@@ -127,8 +127,11 @@ export function causesOf(row, most) {
   const causes = [];
   let oldest = row;
   while (oldest.cause && causes.length < most) {
+    const effect = oldest;
     oldest = oldest.cause;
-    if (isHandler(oldest)) causes.push(oldest);
+    // A timer that sets itself again would crowd out all that came before it.
+    const repeats = oldest.kind === "timer" && effect.kind === "timer" && oldest.text === effect.text;
+    if (isHandler(oldest) && !repeats) causes.push(oldest);
   }
   return { causes, oldest };
 }

@@ -43,6 +43,8 @@ export class Page {
   selected;
   /** The name of what the reader has picked in some panel, such as "region 3,4". */
   focus = "";
+  /** The length of the last stretch that was framed. */
+  framed = 0;
   /** @type {Set<string>} what `filterKey` gives for the rows that are hidden */
   hidden = new Set();
   /** Where cards go: the panels' row, and the diagram's. */
@@ -106,6 +108,16 @@ export class Page {
     this.clock.set(row?.at ?? this.clock.now, "select");
   }
 
+  /**
+   * Moves the clock to the end of a stretch of time, and has the diagram show just that stretch.
+   * @param {number} from
+   * @param {number} to
+   */
+  frame(from, to) {
+    this.framed = to - from;
+    this.clock.set(to, "frame");
+  }
+
   /** @param {Iterable<number> | undefined} peers */
   showPeers(peers) {
     this.peers = peers && new Set([...peers].filter((peer) => peer >= 0));
@@ -144,7 +156,7 @@ export class Page {
     const handlers = this.log.rows.filter((row) => isHandler(row) && row.at <= at);
     const last = handlers.at(-1);
     // A check of whole actors fails at no handler, so the peer that it names is followed.
-    const named = last?.at === at ? undefined : /peer (\d+)/.exec(message)?.[1];
+    const named = last?.at === at && this.run.outcome === "violation" ? undefined : /peer (\d+)/.exec(message)?.[1];
     this.selected = handlers.findLast((row) => String(row.peer) === named) ?? last;
     if (this.selected && this.peers) this.showPeers(peersBehind(this.selected));
     this.hidden.clear();

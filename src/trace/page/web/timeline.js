@@ -30,7 +30,7 @@ export function timeline(page) {
  */
 function draw(canvas, { run, clock, troubles }) {
   const { width, height, em } = canvas;
-  const [margin, top, floor] = [em / 2, 0.9 * em, height - 1.1 * em];
+  const [margin, top, floor] = [em / 2, 0.9 * em, height - 1.3 * em];
   /** @param {number} time */
   const x = (time) => margin + (Math.min(time, run.end) / (run.end || 1)) * (width - 2 * margin);
 
@@ -45,7 +45,7 @@ function draw(canvas, { run, clock, troubles }) {
   canvas.line("faint", 1, [x(0), floor], [x(run.end), floor]);
   for (const [time, label] of ticks(0, run.end, width / (7 * em))) {
     const align = time === 0 ? "left" : x(time) > width - 2 * em ? "right" : "center";
-    canvas.text(label, [x(time), floor + 0.7 * em], { colour: "muted", size: 0.75, align });
+    canvas.text(label, [x(time), floor + 0.85 * em], { colour: "muted", size: 0.75, align });
   }
 
   let labelled = -Infinity;

@@ -36,7 +36,7 @@ export function mountUsage(page) {
   page.onDraw(() => {
     if (!canvas.begin()) return;
     const [peers, [left, right], { em }] = [shown(), margins(), canvas];
-    const [top, tall] = [1.2 * em, Math.min(2.2 * em, (canvas.height - 1.2 * em) / peers.length)];
+    const [top, tall] = [1.2 * em, Math.min(3.5 * em, (canvas.height - 1.2 * em) / peers.length)];
     /** @param {number} time */
     const x = (time) => left + clamp(time / (end || 1), 0, 1) * (right - left);
     const fullest = (/** @type {number} */ peer) => Math.max(1, ...usage.peers[peer].buckets);

@@ -61,7 +61,7 @@ export function describe(row) {
     case "start":
       return `${peer} starts`;
     case "call":
-      return `${peer} is called on to act or to leave`;
+      return `${peer} acts on an order from outside`;
     case "timer":
       return `${peer}'s timer ${row.text} fires`;
     case "send":

@@ -5,6 +5,7 @@ import { peerFilter, typeFilter } from "sandtable/diagram/filters.js";
 import { Layout, drawFrame, drawTroubles } from "sandtable/diagram/lanes.js";
 import { TimeWindow } from "sandtable/diagram/window.js";
 import { button, fill, html, iconButton, svg } from "sandtable/dom.js";
+import { causesOf } from "sandtable/log.js";
 import { isShortcut } from "sandtable/transport.js";
 
 /** @import { Page } from "sandtable/page.js" */
@@ -19,13 +20,18 @@ export function mountDiagram(page) {
   const window = new TimeWindow(page);
   const picture = svg("svg", { role: "img", "aria-label": "Messages between peers, over time" });
   const [box, caveat] = [html("div", { class: "stage" }, picture), html("span", { class: "caveat" })];
+  const closeUp = () => {
+    const { selected } = page;
+    if (!selected) return window.zoom(0.25);
+    page.frame((causesOf(selected, 3).causes.at(-1) ?? selected.cause ?? selected).at, selected.at);
+  };
   tools.append(
     caveat,
     peerFilter(page),
     iconButton("Zoom out", "M3 8h10", () => window.zoom(2)),
     iconButton("Zoom in", "M3 8h10M8 3v10", () => window.zoom(0.5)),
     button({ title: "Fit what is near the clock" }, () => window.fit(), "Auto"),
-    button({ title: "Fit the selected event and its nearest causes" }, () => window.frameSelection(), "Close up"),
+    button({ title: "Fit the selected event and its nearest causes" }, closeUp, "Close up"),
   );
   body.append(typeFilter(page), box);
   steer(page, window, box);

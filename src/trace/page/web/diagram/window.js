@@ -1,6 +1,5 @@
 // The stretch of time that the diagram shows. Until the reader zooms, it fits what is near the clock.
 
-import { causesOf } from "sandtable/log.js";
 import { clamp, countUpTo } from "sandtable/search.js";
 
 /** @import { Move } from "sandtable/clock.js" */
@@ -50,19 +49,10 @@ export class TimeWindow {
     this.#place(this.span, this.from + time, 0);
   }
 
-  /** Shows just the selected event and its nearest causes. */
-  frameSelection() {
-    const { selected, clock } = this.#page;
-    if (!selected) return this.zoom(0.25);
-    const oldest = causesOf(selected, 3).causes.at(-1) ?? selected.cause ?? selected;
-    this.#isAutomatic = false;
-    this.#place(1.3 * (selected.at - oldest.at) || this.span, selected.at, 0.88);
-    clock.set(selected.at, "select");
-  }
-
   /** @param {Move} move */
   #follow(move) {
     const { now } = this.#page.clock;
+    if (move === "frame") return this.#place(1.3 * this.#page.framed || this.span, now, 0.88);
     if (move === "select" && this.from <= now && now <= this.to) return;
     const wanted = this.#isAutomatic ? this.#comfortableSpan() : this.span;
     // While playing it eases towards that, or the picture would jump at every burst.
