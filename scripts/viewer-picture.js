@@ -1,4 +1,8 @@
 // Makes the README's picture: `cargo build --release && npm ci && node scripts/viewer-picture.js`.
+// It needs pngquant, which cuts the colours to 256 and the file to a third.
+
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 
 import { drawn, launch, open, run } from "../tests/browser/support.js";
 
@@ -11,5 +15,6 @@ await page.getByLabel("What the ring shows").selectOption("region 3,4");
 await page.locator(".message.deliver.past", { hasText: "gets Forward::State" }).last().locator(".head").click({ force: true });
 await page.mouse.move(0, 0);
 await drawn(page);
-await page.screenshot({ path: "docs/viewer.png" });
+const input = await page.screenshot();
 await browser.close();
+writeFileSync("docs/viewer.png", execFileSync("pngquant", ["--nofs", "--strip", "-"], { input }));

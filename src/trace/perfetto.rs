@@ -1,6 +1,7 @@
 //! A run as Chrome trace JSON, which Perfetto opens.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -53,8 +54,8 @@ impl<W: Write> Perfetto<W> {
     fn on_track(&mut self, peer: PeerId, at: Instant, mut event: Value) {
         // Thread 0 means the idle task to Perfetto, so the test is 1 and the peers follow.
         let tid = peer.0.wrapping_add(2);
-        if !self.tracks.contains_key(&peer) {
-            self.tracks.insert(peer, Busy::default());
+        if let Entry::Vacant(track) = self.tracks.entry(peer) {
+            track.insert(Busy::default());
             let args = json!({"name": name(peer)});
             self.write(
                 &json!({"ph": "M", "pid": 1, "tid": tid, "name": "thread_name", "args": args}),

@@ -159,7 +159,7 @@ viewing("the ring shows a lookup's route, and the diagram its peers", lookups, a
   assert.deepEqual((await texts(".lane-name")).sort(), [...stops, "others"].sort());
 });
 
-const faults = "fault=[{at=10s,do=crash,peers=[3],for=30s},{at=10s,do=partition,peers=[5,6],for=15s}]";
+const faults = "fault=[{at=30s,do=crash,peers=[3],for=30s},{at=30s,do=partition,peers=[5,6],for=15s}]";
 const multicast = () => run("multicast", "peers=12", "multicast.members=12", "multicast.groups=2", faults);
 viewing("a crash and a partition show, in both themes", multicast, async ({ text, texts, click, picture }) => {
   assert.deepEqual(await texts(".fault-name"), ["crash of peer 3", "partition of peers 5, 6"]);
@@ -169,7 +169,7 @@ viewing("a crash and a partition show, in both themes", multicast, async ({ text
   const light = await picture("Ring");
   await click("Light or dark");
   assert.notEqual(await picture("Ring"), light);
-}, { seconds: 15 });
+}, { seconds: 35 });
 
 const guestbook = () => write("target/debug/examples/guestbook");
 viewing("markup in names and payloads shows as text", guestbook, async ({ page, text, press }) => {

@@ -1,18 +1,22 @@
 //! What a run writes besides its report.
 
-use std::any::Any;
+mod page_file;
+mod products;
+
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
-use crate::actor::{Fact, Instant, Message, PeerId};
+use crate::actor::Message;
+#[cfg(feature = "actix")]
+use crate::actor::{Fact, Instant, PeerId};
 use crate::input::{InputError, WholeFile};
-use crate::sim::{Check, Happening, Monitor, Report, Sim, Status, Tap};
-use crate::trace::{JsonLines, Page, Perfetto, ShiViz, Trace};
-
-const RECORDS_FORMAT: u32 = 1;
+use crate::sim::{Report, Sim, Tap};
+use crate::trace::{Page, Perfetto, ShiViz, Trace};
+use page_file::PageFile;
+pub(super) use products::Products;
+pub use products::Records;
+use products::{Progress, Recorder};
 
 /// The files to write during a run, and who to tell of its progress. None changes the run.
 ///
@@ -104,12 +108,7 @@ impl Outputs {
             sim.monitor(Recorder::new(path, &products)?);
         }
         if let Some(tell) = self.progress.take() {
-            sim.monitor(Progress {
-                tell,
-                is_unit: products.is_unit_of_work,
-                units: products.units_of_work,
-                done: 0,
-            });
+            sim.monitor(Progress::new(tell, &products));
         }
         Ok(())
     }
@@ -154,7 +153,7 @@ impl Outputs {
             put_in_place(path, trace.finish())?;
         }
         if let (Some(path), Some(recorder)) = (&self.records, sim.monitor_mut::<Recorder>()) {
-            put_in_place(path, recorder.records.lines.finish())?;
+            put_in_place(path, recorder.finish())?;
         }
         Ok(())
     }
@@ -170,7 +169,7 @@ impl Outputs {
         let recorder = std::rc::Rc::new(std::cell::RefCell::new(Recorder::new(path, products)?));
         let lent = recorder.clone();
         let result = run(Box::new(move |now, peer, fact| lent.borrow_mut().take(now, peer, fact)))?;
-        let written = recorder.borrow_mut().records.lines.finish();
+        let written = recorder.borrow_mut().finish();
         put_in_place(path, written).map(|()| result)
     }
 }
@@ -184,83 +183,6 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
-/// A page, and the file that waits for it.
-struct PageFile {
-    page: Page,
-    file: Option<WholeFile>,
-}
-
-impl Tap for PageFile {
-    fn on_happening(&mut self, at: Instant, happening: &Happening) {
-        self.page.on_happening(at, happening);
-    }
-
-    fn on_offer(&mut self, offer: &dyn Any) {
-        self.page.on_offer(offer);
-    }
-}
-
 fn put_in_place(path: &Path, written: io::Result<WholeFile>) -> Result<(), InputError> {
     written.map_err(|error| WholeFile::failure(path, &error))?.finish()
-}
-
-/// How a kind's observations become records and progress.
-pub(super) struct Products {
-    pub record: fn(&mut Records, PeerId, &Fact),
-    pub is_unit_of_work: fn(&Fact) -> bool,
-    pub units_of_work: u64,
-}
-
-/// The file of `--records`.
-pub struct Records {
-    lines: JsonLines<WholeFile>,
-    now: Instant,
-}
-
-impl Records {
-    /// Writes a line with the time in `t`, and the fields of a struct or a map.
-    pub fn write(&mut self, record: impl Serialize) {
-        self.lines.write(self.now, record);
-    }
-}
-
-struct Recorder {
-    records: Records,
-    record: fn(&mut Records, PeerId, &Fact),
-}
-
-impl Recorder {
-    fn new(path: &Path, products: &Products) -> Result<Self, InputError> {
-        let lines = JsonLines::new(WholeFile::create(path)?, RECORDS_FORMAT);
-        Ok(Self { records: Records { lines, now: Instant::ZERO }, record: products.record })
-    }
-
-    fn take(&mut self, now: Instant, peer: PeerId, fact: &Fact) {
-        self.records.now = now;
-        (self.record)(&mut self.records, peer, fact);
-    }
-}
-
-impl Monitor for Recorder {
-    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        self.take(check.now(), peer, fact);
-    }
-}
-
-struct Progress {
-    tell: Box<dyn FnMut(f64)>,
-    is_unit: fn(&Fact) -> bool,
-    units: u64,
-    done: u64,
-}
-
-impl Monitor for Progress {
-    fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
-        self.done += u64::from((self.is_unit)(fact));
-    }
-
-    fn on_check(&mut self, _check: &mut Check) -> Status {
-        (self.tell)((self.done as f64 / self.units.max(1) as f64).min(1.0));
-        Status::Watching
-    }
 }

@@ -1,0 +1,84 @@
+//! Turns a kind's observations into records and progress.
+
+use std::io;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::actor::{Fact, Instant, PeerId};
+use crate::input::{InputError, WholeFile};
+use crate::sim::{Check, Monitor, Status};
+use crate::trace::JsonLines;
+
+const RECORDS_FORMAT: u32 = 1;
+
+/// How a kind's observations become records and progress.
+pub(crate) struct Products {
+    pub record: fn(&mut Records, PeerId, &Fact),
+    pub is_unit_of_work: fn(&Fact) -> bool,
+    pub units_of_work: u64,
+}
+
+/// The file of `--records`.
+pub struct Records {
+    lines: JsonLines<WholeFile>,
+    now: Instant,
+}
+
+impl Records {
+    /// Writes a line with the time in `t`, and the fields of a struct or a map.
+    pub fn write(&mut self, record: impl Serialize) {
+        self.lines.write(self.now, record);
+    }
+}
+
+pub(super) struct Recorder {
+    records: Records,
+    record: fn(&mut Records, PeerId, &Fact),
+}
+
+impl Recorder {
+    pub fn new(path: &Path, products: &Products) -> Result<Self, InputError> {
+        let lines = JsonLines::new(WholeFile::create(path)?, RECORDS_FORMAT);
+        Ok(Self { records: Records { lines, now: Instant::ZERO }, record: products.record })
+    }
+
+    pub fn finish(&mut self) -> io::Result<WholeFile> {
+        self.records.lines.finish()
+    }
+
+    pub fn take(&mut self, now: Instant, peer: PeerId, fact: &Fact) {
+        self.records.now = now;
+        (self.record)(&mut self.records, peer, fact);
+    }
+}
+
+impl Monitor for Recorder {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        self.take(check.now(), peer, fact);
+    }
+}
+
+pub(super) struct Progress {
+    tell: Box<dyn FnMut(f64)>,
+    is_unit: fn(&Fact) -> bool,
+    units: u64,
+    done: u64,
+}
+
+impl Progress {
+    pub fn new(tell: Box<dyn FnMut(f64)>, products: &Products) -> Self {
+        Self { tell, is_unit: products.is_unit_of_work, units: products.units_of_work, done: 0 }
+    }
+}
+
+impl Monitor for Progress {
+    fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
+        self.done += u64::from((self.is_unit)(fact));
+    }
+
+    fn on_check(&mut self, _check: &mut Check) -> Status {
+        (self.tell)((self.done as f64 / self.units.max(1) as f64).min(1.0));
+        Status::Watching
+    }
+}
