@@ -8,11 +8,22 @@ import { drawn, launch, open, run } from "../tests/browser/support.js";
 
 const CRASH = 300;
 
-const path = run("battle", `fault=[{at=${CRASH}s,do=crash,master_of=[3,4],for=150s}]`, "network.latency=10ms..60ms");
+const path = run(
+  "battle",
+  `fault=[{at=${CRASH}s,do=crash,master_of=[3,4],for=150s}]`,
+  "network.latency=10ms..60ms",
+);
 const browser = await launch();
-const { page } = await open(browser, path, { seconds: CRASH + 1, viewport: { width: 1600, height: 960 } });
+const { page } = await open(browser, path, {
+  seconds: CRASH + 1,
+  viewport: { width: 1600, height: 960 },
+});
 await page.getByLabel("What the ring shows").selectOption("region 3,4");
-await page.locator(".message.deliver.past", { hasText: "gets Forward::State" }).last().locator(".head").click({ force: true });
+await page
+  .locator(".message.deliver.past", { hasText: "gets Forward::State" })
+  .last()
+  .locator(".head")
+  .click({ force: true });
 await page.mouse.move(0, 0);
 await drawn(page);
 const input = await page.screenshot();

@@ -15,7 +15,7 @@ pub use causes::Causes;
 pub(crate) use json_lines::JsonLines;
 pub(crate) use lineage::{Flights, Recent, Turns};
 pub use page::{Figure, Page, Panel};
-pub(crate) use page::{base64, one_in};
+pub(crate) use page::{base64, grouped, one_in};
 pub use perfetto::Perfetto;
 pub use shiviz::ShiViz;
 pub(crate) use words::describe;

@@ -14,7 +14,11 @@ const skirmish = run("skirmish");
 /** Gives the test a page, and helpers that wait for it to be drawn. */
 function viewing(name, path, body, options) {
   test(name, async () => {
-    const { page, complaints } = await open(browser, typeof path === "function" ? path() : path, options);
+    const { page, complaints } = await open(
+      browser,
+      typeof path === "function" ? path() : path,
+      options,
+    );
     const texts = (selector) => drawn(page).then(() => page.locator(selector).allTextContents());
     const text = async (selector) => (await texts(selector)).join("\n");
     await body({
@@ -25,7 +29,10 @@ function viewing(name, path, body, options) {
       now: async () => parseFloat(await text("[role=timer]")),
       press: (key) => page.keyboard.press(key),
       click: (name) => page.getByRole("button", { name, exact: true }).first().click(),
-      picture: (card) => drawn(page).then(() => page.locator(`[aria-label="${card}"] canvas`).evaluate((it) => it.toDataURL())),
+      picture: (card) =>
+        drawn(page).then(() =>
+          page.locator(`[aria-label="${card}"] canvas`).evaluate((it) => it.toDataURL()),
+        ),
     });
     assert.deepEqual(complaints, []);
     await page.close();
@@ -35,7 +42,9 @@ function viewing(name, path, body, options) {
 viewing("it plays, pauses, and stops at the end", skirmish, async ({ page, now, press, click }) => {
   assert.equal(await now(), 0);
   await click("Play or pause");
-  await page.waitForFunction(() => parseFloat(document.querySelector("[role=timer]").textContent) > 0.1);
+  await page.waitForFunction(
+    () => parseFloat(document.querySelector("[role=timer]").textContent) > 0.1,
+  );
   await press("Space");
   const paused = await now();
   await page.waitForTimeout(200);
@@ -46,7 +55,10 @@ viewing("it plays, pauses, and stops at the end", skirmish, async ({ page, now, 
   await press("Shift+ArrowLeft");
   assert.ok((await now()) < end);
   await press("Space");
-  await page.waitForFunction((end) => parseFloat(document.querySelector("[role=timer]").textContent) === end, end);
+  await page.waitForFunction(
+    (end) => parseFloat(document.querySelector("[role=timer]").textContent) === end,
+    end,
+  );
   await page.waitForTimeout(200);
   assert.equal(await now(), end);
 });
@@ -69,70 +81,98 @@ viewing("scrubbing moves every view", skirmish, async ({ page, now, press, text,
   assert.match(await text("[aria-label=Map]"), /step 24 of 24.*It has finished/);
 });
 
-viewing("the arrow keys step through events and back", skirmish, async ({ now, press, text }) => {
-  const seen = [];
-  for (let step = 0; step < 4; step += 1) {
-    await press("ArrowRight");
-    seen.push([await now(), await text(".inspector .body")]);
-  }
-  assert.equal(new Set(seen.map(String)).size, 4);
-  assert.ok(seen[0][0] >= 2 && seen[3][0] >= seen[0][0]);
-  await press("ArrowLeft");
-  assert.deepEqual([await now(), await text(".inspector .body")], seen[2]);
-}, { seconds: 2 });
+viewing(
+  "the arrow keys step through events and back",
+  skirmish,
+  async ({ now, press, text }) => {
+    const seen = [];
+    for (let step = 0; step < 4; step += 1) {
+      await press("ArrowRight");
+      seen.push([await now(), await text(".inspector .body")]);
+    }
+    assert.equal(new Set(seen.map(String)).size, 4);
+    assert.ok(seen[0][0] >= 2 && seen[3][0] >= seen[0][0]);
+    await press("ArrowLeft");
+    assert.deepEqual([await now(), await text(".inspector .body")], seen[2]);
+  },
+  { seconds: 2 },
+);
 
-viewing("the diagram filters by peer and by type", skirmish, async ({ page, texts, click }) => {
-  const filter = page.getByLabel("Peers", { exact: true });
-  const others = async (pattern) => (await texts(".message title")).filter((title) => !pattern.test(title));
-  assert.notDeepEqual(await others(/peer [125]\b/), []);
-  await filter.fill("1-2, 5");
-  assert.deepEqual(await texts(".lane-name"), ["peer 1", "peer 2", "peer 5", "others"]);
-  assert.deepEqual(await others(/peer [125]\b/), []);
-  await filter.fill("one");
-  assert.equal(await filter.getAttribute("aria-invalid"), "true");
-  await filter.fill("");
+viewing(
+  "the diagram filters by peer and by type",
+  skirmish,
+  async ({ page, texts, click }) => {
+    const filter = page.getByLabel("Peers", { exact: true });
+    const others = async (pattern) =>
+      (await texts(".message title")).filter((title) => !pattern.test(title));
+    assert.notDeepEqual(await others(/peer [125]\b/), []);
+    await filter.fill("1-2, 5");
+    assert.deepEqual(await texts(".lane-name"), ["peer 1", "peer 2", "peer 5", "others"]);
+    assert.deepEqual(await others(/peer [125]\b/), []);
+    await filter.fill("one");
+    assert.equal(await filter.getAttribute("aria-invalid"), "true");
+    await filter.fill("");
 
-  assert.notDeepEqual(await others(/ Ack /), []);
-  await click("all or none");
-  assert.deepEqual(await texts(".message"), []);
-  await click("Ack");
-  assert.notDeepEqual(await texts(".message"), []);
-  assert.deepEqual(await others(/ Ack /), []);
-}, { seconds: 0.7 });
+    assert.notDeepEqual(await others(/ Ack /), []);
+    await click("all or none");
+    assert.deepEqual(await texts(".message"), []);
+    await click("Ack");
+    assert.notDeepEqual(await texts(".message"), []);
+    assert.deepEqual(await others(/ Ack /), []);
+  },
+  { seconds: 0.7 },
+);
 
-viewing("a click on a message shows its content and causes", skirmish, async ({ page, text, texts, click, now }) => {
-  await click("all or none");
-  await click("Holding");
-  await drawn(page);
-  // The last arrow lies on top, and the middle of its box is on it.
-  const arrow = page.locator(".message.deliver.past").last();
-  const [title, box] = [await arrow.locator("title").textContent(), await arrow.locator(".shaft").boundingBox()];
-  await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
-  assert.equal(await text(".inspector .headline"), title);
-  assert.match(await text(".content"), /Holding \{ region: \d,\d, step/);
-  const [, receiver, sender] = /(peer \d) gets Holding from (peer \d)/.exec(title);
-  assert.equal((await texts(".causes span"))[0], `${sender} gets Copy from ${receiver}`);
+viewing(
+  "a click on a message shows its content and causes",
+  skirmish,
+  async ({ page, text, texts, click, now }) => {
+    await click("all or none");
+    await click("Holding");
+    await drawn(page);
+    // The last arrow lies on top, and the middle of its box is on it.
+    const arrow = page.locator(".message.deliver.past").last();
+    const [title, box] = [
+      await arrow.locator("title").textContent(),
+      await arrow.locator(".shaft").boundingBox(),
+    ];
+    await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+    assert.equal(await text(".inspector .headline"), title);
+    assert.match(await text(".content"), /Holding \{ region: \d,\d, step/);
+    const [, receiver, sender] = /(peer \d) gets Holding from (peer \d)/.exec(title);
+    assert.equal((await texts(".causes span"))[0], `${sender} gets Copy from ${receiver}`);
 
-  const arrival = await now();
-  await page.locator(".causes button").first().click();
-  assert.match(await text(".content"), /Copy/);
-  assert.ok((await now()) < arrival);
-}, { seconds: 3 });
+    const arrival = await now();
+    await page.locator(".causes button").first().click();
+    assert.match(await text(".content"), /Copy/);
+    assert.ok((await now()) < arrival);
+  },
+  { seconds: 3 },
+);
 
-viewing("it jumps to the violation", () => run("skirmish", "disable=[wait-for-neighbours]"), async ({ text, texts, now, click }) => {
-  const [, at, peer] = /world-matches-reference fails at ([\d.]+) s.*? on (peer \d)/.exec(await text(".failure p"));
-  await click("Jump to it");
-  assert.equal(await now(), Number(at));
-  assert.match(await text(".inspector .headline"), new RegExp(`^${peer}'s timer .*Computed`));
-  assert.match(await text(".effects"), /observes Computed/);
-  assert.ok((await texts(".causes li")).length > 3);
-});
+viewing(
+  "it jumps to the violation",
+  () => run("skirmish", "disable=[wait-for-neighbours]"),
+  async ({ text, texts, now, click }) => {
+    const [, at, peer] = /world-matches-reference fails at ([\d.]+) s.*? on (peer \d)/.exec(
+      await text(".failure p"),
+    );
+    await click("Jump to it");
+    assert.equal(await now(), Number(at));
+    assert.match(await text(".inspector .headline"), new RegExp(`^${peer}'s timer .*Computed`));
+    assert.match(await text(".effects"), /observes Computed/);
+    assert.ok((await texts(".causes li")).length > 3);
+  },
+);
 
 const stall = () => run("skirmish", "disable=[ask-for-missing]", "network.loss=0.05");
 viewing("a stalled region says what it waits for", stall, async ({ page, text, press }) => {
   await press("v");
   assert.match(await text(".verdict"), /stalled/);
-  const [, region, step, input] = /(region \d,\d) on peer \d waits for (step \d+) of region (\d,\d)/.exec(await text(".failure p"));
+  const [, region, step, input] =
+    /(region \d,\d) on peer \d waits for (step \d+) of region (\d,\d)/.exec(
+      await text(".failure p"),
+    );
   const status = await text("[aria-label=Map] .status");
   assert.ok(status.includes(`${region} at ${step}`) && status.includes(`(${input})`), status);
 
@@ -141,35 +181,57 @@ viewing("a stalled region says what it waits for", stall, async ({ page, text, p
   assert.match(await text("[aria-label=Ring] .status"), /region 1,1/);
 });
 
-viewing("the wheel zooms the map and the diagram", skirmish, async ({ page, text, picture }) => {
-  for (const [place, view] of [["[aria-label=Map] canvas", () => picture("Map")], [".diagram .stage", () => text(".tick")]]) {
-    const before = await view();
-    await page.locator(place).hover();
-    for (let notch = 0; notch < 4; notch += 1) await page.mouse.wheel(0, -100);
-    assert.notEqual(await view(), before);
-  }
-}, { seconds: 2 });
+viewing(
+  "the wheel zooms the map and the diagram",
+  skirmish,
+  async ({ page, text, picture }) => {
+    for (const [place, view] of [
+      ["[aria-label=Map] canvas", () => picture("Map")],
+      [".diagram .stage", () => text(".tick")],
+    ]) {
+      const before = await view();
+      await page.locator(place).hover();
+      for (let notch = 0; notch < 4; notch += 1) await page.mouse.wheel(0, -100);
+      assert.notEqual(await view(), before);
+    }
+  },
+  { seconds: 2 },
+);
 
 const lookups = () => run("lookup", "peers=60", "lookup.count=20");
-viewing("the ring shows a lookup's route, and the diagram its peers", lookups, async ({ text, texts, click }) => {
-  await click("Next lookup");
-  const lines = await texts("[aria-label=Ring] .status p");
-  const stops = lines.flatMap((line) => /peer \d+/.exec(line) ?? []);
-  assert.match(await text("[aria-label=Ring] .status"), new RegExp(`60 peers up.*${stops.length - 1} hops? in`));
-  assert.deepEqual((await texts(".lane-name")).sort(), [...stops, "others"].sort());
-});
+viewing(
+  "the ring shows a lookup's route, and the diagram its peers",
+  lookups,
+  async ({ text, texts, click }) => {
+    await click("Next lookup");
+    const lines = await texts("[aria-label=Ring] .status p");
+    const stops = lines.flatMap((line) => /peer \d+/.exec(line) ?? []);
+    assert.match(
+      await text("[aria-label=Ring] .status"),
+      new RegExp(`60 peers up.*${stops.length - 1} hops? in`),
+    );
+    assert.deepEqual((await texts(".lane-name")).sort(), [...stops, "others"].sort());
+  },
+);
 
-const faults = "fault=[{at=30s,do=crash,peers=[3],for=30s},{at=30s,do=partition,peers=[5,6],for=15s}]";
-const multicast = () => run("multicast", "peers=12", "multicast.members=12", "multicast.groups=2", faults);
-viewing("a crash and a partition show, in both themes", multicast, async ({ text, texts, click, picture }) => {
-  assert.deepEqual(await texts(".fault-name"), ["crash of peer 3", "partition of peers 5, 6"]);
-  assert.deepEqual([await texts(".outage"), (await texts(".spell")).length], [["crashed"], 2]);
-  assert.match(await text(".message.drop title"), /never gets/);
-  assert.match(await text("[aria-label=Ring] .status"), /11 peers upgroup 011 members/);
-  const light = await picture("Ring");
-  await click("Light or dark");
-  assert.notEqual(await picture("Ring"), light);
-}, { seconds: 35 });
+const faults =
+  "fault=[{at=30s,do=crash,peers=[3],for=30s},{at=30s,do=partition,peers=[5,6],for=15s}]";
+const multicast = () =>
+  run("multicast", "peers=12", "multicast.members=12", "multicast.groups=2", faults);
+viewing(
+  "a crash and a partition show, in both themes",
+  multicast,
+  async ({ text, texts, click, picture }) => {
+    assert.deepEqual(await texts(".fault-name"), ["crash of peer 3", "partition of peers 5, 6"]);
+    assert.deepEqual([await texts(".outage"), (await texts(".spell")).length], [["crashed"], 2]);
+    assert.match(await text(".message.drop title"), /never gets/);
+    assert.match(await text("[aria-label=Ring] .status"), /11 peers upgroup 011 members/);
+    const light = await picture("Ring");
+    await click("Light or dark");
+    assert.notEqual(await picture("Ring"), light);
+  },
+  { seconds: 35 },
+);
 
 const guestbook = () => write("target/debug/examples/guestbook");
 viewing("markup in names and payloads shows as text", guestbook, async ({ page, text, press }) => {
@@ -185,31 +247,50 @@ viewing("markup in names and payloads shows as text", guestbook, async ({ page, 
 });
 
 viewing("its policy forbids fetching", skirmish, async ({ page, complaints }) => {
-  const refused = page.evaluate(() => new Promise((done) => {
-    document.addEventListener("securitypolicyviolation", (event) => done(event.effectiveDirective));
-    fetch("data:,nothing").then(() => done("allowed"), () => {});
-  }));
+  const refused = page.evaluate(
+    () =>
+      new Promise((done) => {
+        document.addEventListener("securitypolicyviolation", (event) =>
+          done(event.effectiveDirective),
+        );
+        fetch("data:,nothing").then(
+          () => done("allowed"),
+          () => {},
+        );
+      }),
+  );
   assert.equal(await refused, "connect-src");
   await drawn(page);
   assert.match(complaints.splice(0).join(), /Content Security Policy/);
 });
 
-viewing("the paper's battle is small, and says what it left out", () => {
-  const path = run("battle");
-  assert.ok(statSync(path).size < 10e6);
-  return path;
-}, async ({ text, texts, press }) => {
-  assert.match(await text(".left-out"), /The diagram has [\d,]+ of [\d,]+ events.*The map has positions/);
-  assert.match(await text(".caveat"), /sample/);
-  assert.notDeepEqual(await texts(".message"), []);
-  await press("End");
-  assert.match(await text("[aria-label=Map]"), /step 500 of 500/);
-}, { seconds: 100 });
+viewing(
+  "the paper's battle is small, and says what it left out",
+  () => {
+    const path = run("battle");
+    assert.ok(statSync(path).size < 10e6);
+    return path;
+  },
+  async ({ text, texts, press }) => {
+    assert.match(
+      await text(".left-out"),
+      /The diagram has [\d,]+ of [\d,]+ events.*The map has positions/,
+    );
+    assert.match(await text(".caveat"), /sample/);
+    assert.notDeepEqual(await texts(".message"), []);
+    await press("End");
+    assert.match(await text("[aria-label=Map]"), /step 500 of 500/);
+  },
+  { seconds: 100 },
+);
 
 test("data of another format is refused", async () => {
   const path = run("skirmish");
   writeFileSync(path, readFileSync(path, "utf8").replace('{"format":1,', '{"format":99,'));
   const page = await browser.newPage();
   await page.goto(`file://${path}`);
-  assert.match(await page.getByText("This page reads").innerText(), /format 1, and its data has format 99/);
+  assert.match(
+    await page.getByText("This page reads").innerText(),
+    /format 1, and its data has format 99/,
+  );
 });

@@ -24,7 +24,13 @@ export function write(program, ...words) {
 /** The page of `sandtable run`, with each setting given to `--set`. */
 export function run(scenario, ...settings) {
   const flags = settings.flatMap((setting) => ["--set", setting]);
-  return write(process.env.SANDTABLE ?? "target/release/sandtable", "run", scenario, ...flags, "--html");
+  return write(
+    process.env.SANDTABLE ?? "target/release/sandtable",
+    "run",
+    scenario,
+    ...flags,
+    "--html",
+  );
 }
 
 export function launch() {
@@ -52,5 +58,7 @@ export async function open(browser, path, { seconds = 0, ...options } = {}) {
 
 /** Waits until the page has drawn what was asked of it. */
 export function drawn(page) {
-  return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  return page.evaluate(
+    () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+  );
 }

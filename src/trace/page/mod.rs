@@ -116,7 +116,7 @@ pub(crate) fn one_in(stride: u64) -> String {
 }
 
 /// A number with its thousands parted by commas.
-fn grouped(number: u64) -> String {
+pub(crate) fn grouped(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),

@@ -43,8 +43,13 @@ export class MapPainter {
    */
   zoomed(lens, factor, [x, y]) {
     const zoom = clamp(lens.zoom * factor, 1, MOST_ZOOM);
-    const [across, down] = [this.canvas.width / 2 - x, this.canvas.height / 2 - y].map((it) => (it * lens.zoom) / zoom);
-    return { zoom, centre: [(x + across - this.left) / this.width, (y + down - this.top) / this.height] };
+    const [across, down] = [this.canvas.width / 2 - x, this.canvas.height / 2 - y].map(
+      (it) => (it * lens.zoom) / zoom,
+    );
+    return {
+      zoom,
+      centre: [(x + across - this.left) / this.width, (y + down - this.top) / this.height],
+    };
   }
 
   /**
@@ -53,12 +58,19 @@ export class MapPainter {
    */
   area({ x, y }, inset = 0) {
     const [wide, high] = this.cell;
-    return [this.left + x * wide + inset, this.top + y * high + inset, wide - 2 * inset, high - 2 * inset];
+    return [
+      this.left + x * wide + inset,
+      this.top + y * high + inset,
+      wide - 2 * inset,
+      high - 2 * inset,
+    ];
   }
 
   /** @param {Point} point */
   indexAt([x, y]) {
-    const [column, row] = [(x - this.left) / this.cell[0], (y - this.top) / this.cell[1]].map(Math.floor);
+    const [column, row] = [(x - this.left) / this.cell[0], (y - this.top) / this.cell[1]].map(
+      Math.floor,
+    );
     const { columns, rows } = this.data;
     return column >= 0 && column < columns && row >= 0 && row < rows ? column * rows + row : -1;
   }
@@ -90,8 +102,15 @@ export class MapPainter {
     const size = Math.min(0.85, Math.min(wide, high) / this.canvas.em / 3.6);
     if (size < 0.5) return;
     const half = (size * this.canvas.em) / 2;
-    this.canvas.text(region.masters.map((peer) => `p${peer}`).join(" "), [x, y + half], { size, bold: true });
-    this.canvas.text(String(region.step), [x + wide, y + high - half - 1], { size, align: "right", colour: "muted" });
+    this.canvas.text(region.masters.map((peer) => `p${peer}`).join(" "), [x, y + half], {
+      size,
+      bold: true,
+    });
+    this.canvas.text(String(region.step), [x + wide, y + high - half - 1], {
+      size,
+      align: "right",
+      colour: "muted",
+    });
   }
 
   /**
@@ -99,14 +118,20 @@ export class MapPainter {
    * @param {number} spacing as a share of the map's side
    */
   entities(entities, spacing) {
-    const full = clamp(0.33 * spacing * Math.min(this.width, this.height), 0.9, 0.36 * this.canvas.em);
+    const full = clamp(
+      0.33 * spacing * Math.min(this.width, this.height),
+      0.9,
+      0.36 * this.canvas.em,
+    );
     for (const isFaded of [true, false]) {
       const radius = isFaded ? 0.7 * full : full;
       this.canvas.pen.globalAlpha = isFaded ? 0.3 : 1;
       for (const entity of entities.filter((it) => it.isFaded === isFaded)) {
         /** @type {Point} */
         const centre = [this.left + entity.x * this.width, this.top + entity.y * this.height];
-        this.canvas.fill(`team-${entity.team}`, (pen) => traceShape(pen, entity.team, centre, radius));
+        this.canvas.fill(`team-${entity.team}`, (pen) =>
+          traceShape(pen, entity.team, centre, radius),
+        );
       }
     }
   }
@@ -123,7 +148,10 @@ export class MapPainter {
       const [across, down] = [regions[index].x - region.x, regions[index].y - region.y];
       // Set to one side, so that arrows in opposite directions do not cover each other.
       const aside = across && down ? 0 : 0.24;
-      const middle = [x + wide * ((1 + across) / 2 - down * aside), y + high * ((1 + down) / 2 - across * aside)];
+      const middle = [
+        x + wide * ((1 + across) / 2 - down * aside),
+        y + high * ((1 + down) / 2 - across * aside),
+      ];
       /** @type {(by: number) => Point} */
       const along = (by) => [middle[0] + by * across * length, middle[1] + by * down * length];
       this.canvas.line("ink", 1.8, along(-0.8), along(0.4));
@@ -140,9 +168,15 @@ export class MapPainter {
       this.left + clamp(x / this.data.size[0], 0, 1) * this.width,
       this.top + clamp(y / this.data.size[1], 0, 1) * this.height,
     ]);
-    this.canvas.stroke("series-5", 2.2, (pen) => pen.roundRect(left, top, right - left, bottom - top, 6));
+    this.canvas.stroke("series-5", 2.2, (pen) =>
+      pen.roundRect(left, top, right - left, bottom - top, 6),
+    );
     this.canvas.text(`camera p${peer}`, [(left + right) / 2, bottom], {
-      colour: "series-5", size: 0.68, bold: true, halo: true, align: "center",
+      colour: "series-5",
+      size: 0.68,
+      bold: true,
+      halo: true,
+      align: "center",
     });
   }
 

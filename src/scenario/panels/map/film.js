@@ -38,7 +38,10 @@ export class Film {
     const entities = Array.from(this.#frame(0), unpack);
     const some = entities.filter((_, slot) => slot % Math.ceil(entities.length / 31) === 0);
     const gaps = some.map((one) =>
-      entities.reduce((least, other) => Math.min(least, Math.hypot(one.x - other.x, one.y - other.y) || 1), 1),
+      entities.reduce(
+        (least, other) => Math.min(least, Math.hypot(one.x - other.x, one.y - other.y) || 1),
+        1,
+      ),
     );
     return gaps.sort((one, other) => one - other)[gaps.length >> 1] ?? 1;
   }
@@ -61,13 +64,21 @@ export class Film {
       if (!next) return entity;
       const [[from], [to], goal] = [this.#frames[index], this.#frames[index + 1], unpack(next)];
       const share = Math.min(stepAt(entity) - from, to - from - 1) / (to - from);
-      return { ...entity, x: entity.x + share * (goal.x - entity.x), y: entity.y + share * (goal.y - entity.y) };
+      return {
+        ...entity,
+        x: entity.x + share * (goal.x - entity.x),
+        y: entity.y + share * (goal.y - entity.y),
+      };
     });
   }
 }
 
 /** @param {string} base64 */
 function decode(base64) {
-  const bytes = new DataView(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer);
-  return Int32Array.from({ length: bytes.byteLength / 4 }, (_, slot) => bytes.getInt32(4 * slot, true));
+  const bytes = new DataView(
+    Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer,
+  );
+  return Int32Array.from({ length: bytes.byteLength / 4 }, (_, slot) =>
+    bytes.getInt32(4 * slot, true),
+  );
 }

@@ -30,15 +30,21 @@ export default function mount(page, data) {
   /** @type {import("sandtable/map/draw.js").Lens} */
   let lens = { zoom: 1, centre: [0.5, 0.5] };
   canvas.element.title = "Click to follow a region; turn the wheel to zoom";
-  canvas.element.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const factor = 1.25 ** clamp(-event.deltaY / 50, -1, 1);
-    lens = new MapPainter(canvas, data, lens).zoomed(lens, factor, canvas.pointOf(event));
-    page.redraw();
-  }, { passive: false });
+  canvas.element.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      const factor = 1.25 ** clamp(-event.deltaY / 50, -1, 1);
+      lens = new MapPainter(canvas, data, lens).zoomed(lens, factor, canvas.pointOf(event));
+      page.redraw();
+    },
+    { passive: false },
+  );
   canvas.element.style.cursor = "pointer";
   canvas.element.addEventListener("click", (event) => {
-    const region = history.at(page.clock.now)[new MapPainter(canvas, data, lens).indexAt(canvas.pointOf(event))];
+    const region = history.at(page.clock.now)[
+      new MapPainter(canvas, data, lens).indexAt(canvas.pointOf(event))
+    ];
     page.focus = region && nameOf(region) !== page.focus ? nameOf(region) : "";
     page.redraw();
   });
@@ -57,11 +63,16 @@ export default function mount(page, data) {
     /** @type {(share: number, count: number) => number} */
     const line = (share, count) => Math.min(count - 1, Math.floor(share * count));
     regions.forEach((region) => painter.ground(region, now));
-    const entities = film.entities(newest, ({ x, y }) => regions[line(x, data.columns) * data.rows + line(y, data.rows)].step);
+    const entities = film.entities(
+      newest,
+      ({ x, y }) => regions[line(x, data.columns) * data.rows + line(y, data.rows)].step,
+    );
     painter.entities(entities, spacing);
     regions.forEach((region) => painter.label(region));
     regions.forEach((region) => painter.handovers(region, regions));
-    const views = new Map(data.cameras.filter(([at]) => at <= now).map(([, peer, view]) => [peer, view]));
+    const views = new Map(
+      data.cameras.filter(([at]) => at <= now).map(([, peer, view]) => [peer, view]),
+    );
     views.forEach((view, peer) => page.troubles.whyAway(peer, now) || painter.camera(peer, view));
     awaited.forEach((region) => painter.outline(region, "bad", [5, 3]));
     if (picked || !page.clock.isPlaying) painter.outline(picked ?? slowest, "ink");
@@ -83,7 +94,12 @@ function describe(region, doing, isPicked) {
     html("h3", {}, isPicked ? "Picked" : "Furthest behind"),
     html("p", { class: "headline" }, `${nameOf(region)} at step ${region.step}`),
     html("p", {}, doing),
-    html("p", { class: "aside" }, `Mastered by ${masters}.`, left > 0 && ` It handed over ${left} in that step.`),
+    html(
+      "p",
+      { class: "aside" },
+      `Mastered by ${masters}.`,
+      left > 0 && ` It handed over ${left} in that step.`,
+    ),
   ];
 }
 
@@ -94,8 +110,16 @@ function describe(region, doing, isPicked) {
 function key(film, { cameras }) {
   const teams = film.teams();
   /** @type {Parameters<typeof legend>[0]} */
-  const entries = teams.map((team) => ["●▲■◆"[team], `team-${team}`, teams.length > 1 ? `team ${team}` : "entity"]);
-  entries.push(["p3", "ink", " master, and tint"], ["▬", "ink", "computing"], ["➔", "ink", "handover"]);
+  const entries = teams.map((team) => [
+    "●▲■◆"[team],
+    `team-${team}`,
+    teams.length > 1 ? `team ${team}` : "entity",
+  ]);
+  entries.push(
+    ["p3", "ink", " master, and tint"],
+    ["▬", "ink", "computing"],
+    ["➔", "ink", "handover"],
+  );
   entries.push(["▨", "muted", "no master"], ["⬚", "bad", "waited for"]);
   if (cameras.length > 0) entries.push(["▢", "series-5", "camera"]);
   return legend(entries);

@@ -50,7 +50,16 @@ function unpack(rows) {
     /** @type {Step["handovers"]} */
     const handovers = [];
     for (let at = 0; at < moves.length; at += 2) handovers.push([moves[at], moves[at + 1]]);
-    return { step, peer, began, computed, published, lastInput, ready: began - early * 1e3, handovers };
+    return {
+      step,
+      peer,
+      began,
+      computed,
+      published,
+      lastInput,
+      ready: began - early * 1e3,
+      handovers,
+    };
   });
 }
 
@@ -75,7 +84,8 @@ export class Regions {
       const [newest, next] = [history[begun - 1], history[begun]];
       const recent = history.slice(Math.max(0, begun - 4), begun);
       const last = recent.findLast((step) => step.computed <= time);
-      const isAtWork = newest?.computed > time && !this.troubles.hasForgotten(newest.peer, newest.began, time);
+      const isAtWork =
+        newest?.computed > time && !this.troubles.hasForgotten(newest.peer, newest.began, time);
       return {
         index,
         x: Math.floor(index / this.data.rows),
@@ -103,7 +113,9 @@ export class Regions {
       if (taken) since.set(peer, at);
       else since.delete(peer);
     }
-    return [...since].filter(([peer, at]) => !this.troubles.hasForgotten(peer, at, time)).map(([peer]) => peer);
+    return [...since]
+      .filter(([peer, at]) => !this.troubles.hasForgotten(peer, at, time))
+      .map(([peer]) => peer);
   }
 
   /**
@@ -121,23 +133,31 @@ export class Regions {
       return { doing: `Peer ${computing.peer} is computing step ${computing.step}${loan}.` };
     }
     if (masters.length === 0) return { doing: "It waits for a master." };
-    if (masters.every((peer) => this.troubles.whyAway(peer, time))) return { doing: "Its master is paused." };
+    if (masters.every((peer) => this.troubles.whyAway(peer, time)))
+      return { doing: "Its master is paused." };
     if (!region.isExact) return { doing: "The steps just after this one were left out." };
     const waited = last ? ` for ${duration(time - last.computed)}` : "";
-    if (region.published < step) return { doing: `It has waited${waited} for step ${step} to be replicated.` };
+    if (region.published < step)
+      return { doing: `It has waited${waited} for step ${step} to be replicated.` };
 
     const awaited = this.#awaited(region, regions, time);
     if (awaited.length > 0) {
       /** @type {(isPublished: boolean, reason: string) => string} */
       const those = (isPublished, reason) => {
-        const names = awaited.filter((it) => it.published >= step === isPublished).map(({ x, y }) => `(${x},${y})`);
+        const names = awaited
+          .filter((it) => it.published >= step === isPublished)
+          .map(({ x, y }) => `(${x},${y})`);
         return names.length ? ` Step ${step} of ${names.join(", ")} ${reason}.` : "";
       };
-      const reasons = those(false, "is not yet published") + those(true, "has not reached its master");
+      const reasons =
+        those(false, "is not yet published") + those(true, "has not reached its master");
       return { doing: `It has waited${waited}.${reasons}`, awaited };
     }
-    const rival = regions.find((other) => other.computing && masters.includes(other.computing.peer));
-    if (rival) return { doing: `It has waited${waited}. Its master is busy with (${rival.x},${rival.y}).` };
+    const rival = regions.find(
+      (other) => other.computing && masters.includes(other.computing.peer),
+    );
+    if (rival)
+      return { doing: `It has waited${waited}. Its master is busy with (${rival.x},${rival.y}).` };
     return { doing: `It has waited${waited}. Its master has yet to begin the next step.` };
   }
 
@@ -152,7 +172,11 @@ export class Regions {
     const [master, lastStep, missing] = this.data.missing[index] ?? [-1, -1, []];
     const late = lastStep === step && masters.includes(master) ? [...missing] : [];
     if (next && next.ready > time && masters.includes(next.peer)) late.push(next.lastInput);
-    const around = regions.filter((other) => Math.abs(other.x - x) <= 1 && Math.abs(other.y - y) <= 1);
-    return around.filter((other) => late.includes(other.index) || (other.published < step && other.isExact));
+    const around = regions.filter(
+      (other) => Math.abs(other.x - x) <= 1 && Math.abs(other.y - y) <= 1,
+    );
+    return around.filter(
+      (other) => late.includes(other.index) || (other.published < step && other.isExact),
+    );
   }
 }

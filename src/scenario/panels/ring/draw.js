@@ -16,7 +16,7 @@ export class RingPainter {
     this.canvas = canvas;
     this.ids = ids;
     this.radius = Math.max(10, Math.min(canvas.width, canvas.height) / 2 - 1.9 * canvas.em);
-    this.dotSize = clamp(this.radius / Math.max(1, ids.size) * 2, 2, 0.36 * canvas.em);
+    this.dotSize = clamp((this.radius / Math.max(1, ids.size)) * 2, 2, 0.36 * canvas.em);
     const [x, y] = this.at(0, -this.radius);
     canvas.stroke("line", 2, (pen) => pen.arc(x, y, this.radius, 0, 2 * Math.PI));
   }
@@ -28,7 +28,10 @@ export class RingPainter {
    */
   at(key, outwards = 0) {
     const [angle, reach] = [(key / 2 ** 32) * 2 * Math.PI, this.radius + outwards];
-    return [this.canvas.width / 2 + reach * Math.sin(angle), this.canvas.height / 2 - reach * Math.cos(angle)];
+    return [
+      this.canvas.width / 2 + reach * Math.sin(angle),
+      this.canvas.height / 2 - reach * Math.cos(angle),
+    ];
   }
 
   /** @param {number} key */
@@ -57,7 +60,9 @@ export class RingPainter {
     /** @type {(axis: number, share: number) => number} */
     const along = (axis, share) => {
       const bend = ((1 - pull) * (one[axis] + other[axis])) / 2 + pull * centre[axis];
-      return (1 - share) ** 2 * one[axis] + 2 * share * (1 - share) * bend + share ** 2 * other[axis];
+      return (
+        (1 - share) ** 2 * one[axis] + 2 * share * (1 - share) * bend + share ** 2 * other[axis]
+      );
     };
     return (share) => [along(0, share), along(1, share)];
   }
@@ -71,7 +76,12 @@ export class RingPainter {
     const curve = this.curve(from, to);
     if (!curve) return;
     const points = Array.from({ length: 21 }, (_, step) => curve(step / 20));
-    this.canvas.stroke(colour, width, (pen) => points.forEach((it) => pen.lineTo(...it)), isDashed ? [5, 4] : []);
+    this.canvas.stroke(
+      colour,
+      width,
+      (pen) => points.forEach((it) => pen.lineTo(...it)),
+      isDashed ? [5, 4] : [],
+    );
     this.canvas.head(colour, curve(0.55), curve(0.62), 5 + 2.2 * width);
   }
 
@@ -83,7 +93,13 @@ export class RingPainter {
     const { canvas } = this;
     const [x, y] = this.at(id);
     const size = isInvolved || isAway ? Math.max(this.dotSize, 0.24 * canvas.em) : this.dotSize;
-    if (isCutOff) canvas.line("warn", Math.max(2, size), this.at(id, size + 1), this.at(id, size + 0.45 * canvas.em));
+    if (isCutOff)
+      canvas.line(
+        "warn",
+        Math.max(2, size),
+        this.at(id, size + 1),
+        this.at(id, size + 0.45 * canvas.em),
+      );
     if (isAway) {
       canvas.line("bad", 2.5, [x - size, y - size], [x + size, y + size]);
       return canvas.line("bad", 2.5, [x - size, y + size], [x + size, y - size]);
@@ -103,8 +119,14 @@ export class RingPainter {
     const { em } = this.canvas;
     const [x, y] = this.at(id, 1.2 * em);
     const wide = (0.55 * String(peer).length + 0.25) * em;
-    if (this.#labels.some((it) => Math.abs(it[0] - x) < wide && Math.abs(it[1] - y) < 0.85 * em)) return;
+    if (this.#labels.some((it) => Math.abs(it[0] - x) < wide && Math.abs(it[1] - y) < 0.85 * em))
+      return;
     this.#labels.push([x, y]);
-    this.canvas.text(String(peer), [x, y], { align: "center", size: 0.75, bold, colour: bold ? "ink" : "muted" });
+    this.canvas.text(String(peer), [x, y], {
+      align: "center",
+      size: 0.75,
+      bold,
+      colour: bold ? "ink" : "muted",
+    });
   }
 }

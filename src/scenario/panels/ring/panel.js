@@ -27,15 +27,26 @@ const MOST_PEERS_NAMED = 48;
 export default function mount(page, data) {
   const ids = new Map(data.peers.map(([peer, id]) => [peer, id]));
   const names = new Map(data.names);
-  const trees = new Map(data.trees.map((tree) => [names.get(tree[0]) ?? `group ${hex(tree[0])}`, tree]));
+  const trees = new Map(
+    data.trees.map((tree) => [names.get(tree[0]) ?? `group ${hex(tree[0])}`, tree]),
+  );
   const routes = data.routes.toSorted((one, other) => startOf(one) - startOf(other));
   const choices = [...trees.keys()].sort(new Intl.Collator("en", { numeric: true }).compare);
   if (routes.length > 0) choices.unshift(LOOKUPS);
 
   const { tools, body } = page.card("Ring");
-  const [canvas, status] = [new Canvas("The peers in order of their ids"), html("div", { class: "status" })];
-  const options = choices.map((name) => html("option", { value: name }, name === LOOKUPS ? name : `tree of ${name}`));
-  const menu = html("select", { "aria-label": "What the ring shows", hidden: choices.length < 2 && "" }, ...options);
+  const [canvas, status] = [
+    new Canvas("The peers in order of their ids"),
+    html("div", { class: "status" }),
+  ];
+  const options = choices.map((name) =>
+    html("option", { value: name }, name === LOOKUPS ? name : `tree of ${name}`),
+  );
+  const menu = html(
+    "select",
+    { "aria-label": "What the ring shows", hidden: choices.length < 2 && "" },
+    ...options,
+  );
   menu.addEventListener("change", () => {
     page.focus = menu.value;
     page.redraw();
@@ -44,7 +55,9 @@ export default function mount(page, data) {
   let pinned = -1;
   const shownRoute = () => {
     const [stops, { now }] = [routes[pinned]?.[1], page.clock];
-    return stops && stops[0][1] <= now && now <= stops[stops.length - 1][1] ? pinned : latestRoute(routes, now);
+    return stops && stops[0][1] <= now && now <= stops[stops.length - 1][1]
+      ? pinned
+      : latestRoute(routes, now);
   };
   /** @param {1 | -1} direction */
   const step = (direction) => {
@@ -69,7 +82,9 @@ export default function mount(page, data) {
     if (choices.includes(page.focus)) menu.value = page.focus;
     const [painter, tree] = [new RingPainter(canvas, ids), trees.get(menu.value)];
     data.names.forEach(([key]) => painter.tick(key));
-    const subject = tree ? drawTree(painter, page, menu.value, tree) : drawRoute(painter, page, routes[shownRoute()]);
+    const subject = tree
+      ? drawTree(painter, page, menu.value, tree)
+      : drawRoute(painter, page, routes[shownRoute()]);
     const present = drawPeers(painter, page, data, subject);
     const [heading, ...lines] = subject.words;
     fill(status, [
@@ -98,8 +113,12 @@ function drawTree(painter, { troubles, clock }, name, [group, changes]) {
   }
   painter.target(group);
   const involved = new Set([...members, ...parents.keys(), ...roots]);
-  const words = [name, `${counted(members.size, "member")}, ${counted(involved.size - members.size, "forwarder")}`];
-  if (roots.length > 0) words.push(`Rooted at ${roots.map((peer) => `peer ${peer}`).join(" and ")}`);
+  const words = [
+    name,
+    `${counted(members.size, "member")}, ${counted(involved.size - members.size, "forwarder")}`,
+  ];
+  if (roots.length > 0)
+    words.push(`Rooted at ${roots.map((peer) => `peer ${peer}`).join(" and ")}`);
   if (orphans > 0) words.push(`${counted(orphans, "peer")} with a parent that is away`);
   return { involved, members, roots, words };
 }
@@ -135,19 +154,23 @@ function drawRoute(painter, { clock }, route) {
  */
 function drawPeers(painter, { troubles, clock }, data, { involved, members, roots }) {
   const cutOff = troubles.cutOff(clock.now);
-  const peers = data.peers.filter(([, , joined]) => joined <= clock.now).map(([peer, id]) => ({
-    peer,
-    id,
-    isAway: troubles.whyAway(peer, clock.now) !== undefined,
-    isCutOff: cutOff.has(peer),
-    isInvolved: involved.has(peer),
-    isMember: members.has(peer),
-    isRoot: roots.includes(peer),
-  }));
+  const peers = data.peers
+    .filter(([, , joined]) => joined <= clock.now)
+    .map(([peer, id]) => ({
+      peer,
+      id,
+      isAway: troubles.whyAway(peer, clock.now) !== undefined,
+      isCutOff: cutOff.has(peer),
+      isInvolved: involved.has(peer),
+      isMember: members.has(peer),
+      isRoot: roots.includes(peer),
+    }));
   /** @param {typeof peers[number]} it */
   const rank = (it) => 3 * Number(it.isRoot) + 2 * Number(it.isAway) + Number(it.isInvolved);
   peers.sort((one, other) => rank(one) - rank(other)).forEach((it) => painter.peer(it.id, it));
-  const named = peers.reverse().filter((it) => rank(it) > 0 || data.peers.length <= MOST_PEERS_NAMED);
+  const named = peers
+    .reverse()
+    .filter((it) => rank(it) > 0 || data.peers.length <= MOST_PEERS_NAMED);
   named.forEach((it) => painter.label(it.peer, it.id, rank(it) > 0));
   return peers.filter((it) => !it.isAway).length;
 }
@@ -156,8 +179,16 @@ function drawPeers(painter, { troubles, clock }, data, { involved, members, root
 function key({ trees, names }) {
   /** @type {Parameters<typeof legend>[0]} */
   const entries = trees.length
-    ? [["●", "accent", "member"], ["○", "accent", "forwarder"], ["◎", "ink", "root"]]
-    : [["●", "accent", "first and last"], ["○", "accent", "on the way"], ["◎", "ink", "owner"]];
+    ? [
+        ["●", "accent", "member"],
+        ["○", "accent", "forwarder"],
+        ["◎", "ink", "root"],
+      ]
+    : [
+        ["●", "accent", "first and last"],
+        ["○", "accent", "on the way"],
+        ["◎", "ink", "owner"],
+      ];
   entries.push(["▲", "bad", "its key"], ["✕", "bad", "away"], ["▮", "warn", "cut off"]);
   if (names.length > 0) entries.push(["|", "muted", "other keys"]);
   return legend(entries);

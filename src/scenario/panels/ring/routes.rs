@@ -10,7 +10,7 @@ use crate::actor::{Fact, Instant, PeerId};
 use crate::overlay::Key;
 use crate::overlay::facts::Arrived;
 use crate::sim::{Happening, Life};
-use crate::trace::{Flights, Recent, Turns};
+use crate::trace::{Flights, Recent, Turns, grouped};
 
 const MOST_SAMPLED: usize = 3000;
 const LAST_KEPT: usize = 200;
@@ -119,6 +119,12 @@ impl Routes {
 
     pub fn left_out(&self) -> Option<String> {
         let (kept, begun) = ((self.sampled.len() + self.last.len()) as u64, self.begun);
-        (kept < begun).then(|| format!("The ring has the routes of {kept} of the {begun} lookups."))
+        (kept < begun).then(|| {
+            format!(
+                "The ring has the routes of {} of the {} lookups.",
+                grouped(kept),
+                grouped(begun)
+            )
+        })
     }
 }

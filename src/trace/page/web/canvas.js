@@ -33,7 +33,8 @@ export class Canvas {
 
   /** @param {string} name a variable of `theme.css`, without its dashes */
   colour(name) {
-    const value = this.#colours.get(name) ?? getComputedStyle(this.box).getPropertyValue(`--${name}`);
+    const value =
+      this.#colours.get(name) ?? getComputedStyle(this.box).getPropertyValue(`--${name}`);
     this.#colours.set(name, value);
     return value;
   }

@@ -20,14 +20,28 @@ export function header(page) {
     "div",
     { class: "bar" },
     html("h1", {}, run.title),
-    html("span", { class: `verdict ${run.outcome === "pass" ? "good" : "bad"}` }, VERDICTS[run.outcome]),
+    html(
+      "span",
+      { class: `verdict ${run.outcome === "pass" ? "good" : "bad"}` },
+      VERDICTS[run.outcome],
+    ),
     html("p", { class: "figures" }, ...figures.map((figure) => html("span", {}, figure))),
     html("code", { title: "The run's fingerprint" }, run.fingerprint),
     themeSwitch(page),
   );
   const notes = html("div", { class: "notes" }, ...run.notes.map((note) => html("p", {}, note)));
-  const failures = html("div", { class: "failures" }, ...run.violations.map((it) => failure(page, it)));
-  return html("header", {}, bar, run.notes.length > 0 && notes, run.violations.length > 0 && failures);
+  const failures = html(
+    "div",
+    { class: "failures" },
+    ...run.violations.map((it) => failure(page, it)),
+  );
+  return html(
+    "header",
+    {},
+    bar,
+    run.notes.length > 0 && notes,
+    run.violations.length > 0 && failures,
+  );
 }
 
 /**

@@ -24,7 +24,11 @@ export function mountInspector(page) {
   const { root, tools, body } = page.card("Event", "events");
   root.classList.add("inspector");
   const narrow = () => page.selected && page.showPeers(peersBehind(page.selected));
-  const onlyThese = button({ title: "Give lanes only to the peers that led to this" }, narrow, "Only its peers");
+  const onlyThese = button(
+    { title: "Give lanes only to the peers that led to this" },
+    narrow,
+    "Only its peers",
+  );
   tools.append(onlyThese);
   /** @type {Row | undefined | null} */
   let shown = null;
@@ -38,7 +42,10 @@ export function mountInspector(page) {
 
 /** @param {Page} page */
 function guide({ run }) {
-  const keys = KEYS.flatMap(([key, job]) => [html("dt", {}, html("kbd", {}, key)), html("dd", {}, job)]);
+  const keys = KEYS.flatMap(([key, job]) => [
+    html("dt", {}, html("kbd", {}, key)),
+    html("dd", {}, job),
+  ]);
   const leftOut = run.leftOut.length ? run.leftOut : ["Nothing: every event of the run is here."];
   return [
     html("p", { class: "headline" }, "Click a message to see what it says and what caused it."),
@@ -89,10 +96,14 @@ function contentOf({ first }) {
 function journey({ log }, { first, landing, type }) {
   const sent = first.kind === "send" ? `sent at ${instant(first.at)}` : "its sending was left out";
   const after = landing && landing !== first ? ` after ${duration(landing.at - first.at)}` : "";
-  const unknown = log.thinned.some(([, to]) => to >= first.at) ? "its fate was left out" : "still on its way at the end";
+  const unknown = log.thinned.some(([, to]) => to >= first.at)
+    ? "its fate was left out"
+    : "still on its way at the end";
   const fate = landing?.kind === "drop" ? `dropped${after} (${landing.text})` : `delivered${after}`;
   const copy = first.message?.landing !== landing && "a copy made by the network";
-  return [type.path, counted(first.size, "byte"), sent, landing ? fate : unknown, copy].filter(Boolean).join(" · ");
+  return [type.path, counted(first.size, "byte"), sent, landing ? fate : unknown, copy]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /**
@@ -105,7 +116,11 @@ function links(page, name, rows) {
     const target = row.kind === "send" ? (row.message?.landing ?? row) : row;
     const parts = [html("time", {}, instant(row.at)), html("span", {}, describe(row))];
     const title = row.message ? contentOf(row.message) : row.text;
-    return html("li", {}, button({ title }, () => page.select(target), ...parts));
+    return html(
+      "li",
+      {},
+      button({ title }, () => page.select(target), ...parts),
+    );
   });
   return html("ol", { class: `links ${name}` }, ...items);
 }

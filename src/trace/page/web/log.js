@@ -2,7 +2,15 @@
 
 /** In the order of `Kind` in `archive.rs`. */
 const KINDS = /** @type {const} */ ([
-  "start", "call", "timer", "send", "deliver", "drop", "observe", "compute", "life",
+  "start",
+  "call",
+  "timer",
+  "send",
+  "deliver",
+  "drop",
+  "observe",
+  "compute",
+  "life",
 ]);
 const NUMBERS_PER_ROW = 9;
 /** How many types of message have a colour of their own. */
@@ -89,9 +97,17 @@ function unpack({ rows: numbers, texts }) {
     const cause = rows.get(serial - back);
     /** @type {Row} */
     const row = {
-      index: rows.size, at, kind: KINDS[kind], peer: peer - 1, other: other - 1,
-      cause, causeLeftOut: back > 0 && !cause, effects: [],
-      label: texts[label], text: texts[text], size,
+      index: rows.size,
+      at,
+      kind: KINDS[kind],
+      peer: peer - 1,
+      other: other - 1,
+      cause,
+      causeLeftOut: back > 0 && !cause,
+      effects: [],
+      label: texts[label],
+      text: texts[text],
+      size,
     };
     cause?.effects.push(row);
     rows.set(serial, row);
@@ -130,7 +146,8 @@ export function causesOf(row, most) {
     const effect = oldest;
     oldest = oldest.cause;
     // A timer that sets itself again would crowd out all that came before it.
-    const repeats = oldest.kind === "timer" && effect.kind === "timer" && oldest.text === effect.text;
+    const repeats =
+      oldest.kind === "timer" && effect.kind === "timer" && oldest.text === effect.text;
     if (isHandler(oldest) && !repeats) causes.push(oldest);
   }
   return { causes, oldest };

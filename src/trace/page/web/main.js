@@ -46,4 +46,5 @@ async function show(run) {
 
 const run = JSON.parse(document.getElementById("run")?.textContent ?? "{}");
 if (run.format === FORMAT) await show(run);
-else document.body.append(`This page reads format ${FORMAT}, and its data has format ${run.format}.`);
+else
+  document.body.append(`This page reads format ${FORMAT}, and its data has format ${run.format}.`);

@@ -48,7 +48,10 @@ export class Page {
   /** @type {Set<string>} what `filterKey` gives for the rows that are hidden */
   hidden = new Set();
   /** Where cards go: the panels' row, and the diagram's. */
-  shelves = { panels: html("div", { class: "shelf panels" }), events: html("div", { class: "shelf events" }) };
+  shelves = {
+    panels: html("div", { class: "shelf panels" }),
+    events: html("div", { class: "shelf events" }),
+  };
   /** @type {(() => void)[]} */
   #painters = [];
   #isStale = false;
@@ -90,8 +93,10 @@ export class Page {
   card(title, shelf = "panels") {
     const [tools, body] = [html("div", { class: "tools" }), html("div", { class: "body" })];
     const root = html("section", { class: "card", "aria-label": title });
-    const enlarge = iconButton("Enlarge or restore", "M9 2h5v5M14 2 9.5 6.5M7 14H2V9M2 14l4.5-4.5", () =>
-      root.classList.toggle("enlarged"),
+    const enlarge = iconButton(
+      "Enlarge or restore",
+      "M9 2h5v5M14 2 9.5 6.5M7 14H2V9M2 14l4.5-4.5",
+      () => root.classList.toggle("enlarged"),
     );
     root.append(html("header", {}, html("h2", {}, title), tools, enlarge), body);
     this.shelves[shelf].append(root);
@@ -143,7 +148,8 @@ export class Page {
     const start = direction > 0 ? before - 1 : before;
     let index = (this.selected?.at === now ? this.selected.index : start) + direction;
     /** @param {Row} row */
-    const isStop = (row) => (isHandler(row) || row.kind === "drop" || row.kind === "life") && this.shows(row);
+    const isStop = (row) =>
+      (isHandler(row) || row.kind === "drop" || row.kind === "life") && this.shows(row);
     while (rows[index] && !isStop(rows[index])) index += direction;
     if (rows[index]) this.select(rows[index]);
   }
@@ -156,7 +162,10 @@ export class Page {
     const handlers = this.log.rows.filter((row) => isHandler(row) && row.at <= at);
     const last = handlers.at(-1);
     // A check of whole actors fails at no handler, so the peer that it names is followed.
-    const named = last?.at === at && this.run.outcome === "violation" ? undefined : /peer (\d+)/.exec(message)?.[1];
+    const named =
+      last?.at === at && this.run.outcome === "violation"
+        ? undefined
+        : /peer (\d+)/.exec(message)?.[1];
     this.selected = handlers.findLast((row) => String(row.peer) === named) ?? last;
     if (this.selected && this.peers) this.showPeers(peersBehind(this.selected));
     this.hidden.clear();

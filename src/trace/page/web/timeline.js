@@ -40,7 +40,9 @@ function draw(canvas, { run, clock, troubles }) {
     // A root, so that quiet stretches still show beside a burst.
     const tall = Math.sqrt(count / most) * (floor - top);
     const colour = from <= clock.now ? "accent" : "faint";
-    canvas.fill(colour, (pen) => pen.rect(x(from), floor - tall, Math.max(1, x(to) - x(from) - 1), tall));
+    canvas.fill(colour, (pen) =>
+      pen.rect(x(from), floor - tall, Math.max(1, x(to) - x(from) - 1), tall),
+    );
   });
   canvas.line("faint", 1, [x(0), floor], [x(run.end), floor]);
   for (const [time, label] of ticks(0, run.end, width / (7 * em))) {
@@ -53,7 +55,12 @@ function draw(canvas, { run, clock, troubles }) {
     canvas.line("warn", 2, [x(from), 0], [x(from), floor]);
     if (to !== null) canvas.line("warn", 3, [x(from), top], [x(to), top]);
     if (x(from) < labelled || x(from) > width - 4 * em) continue;
-    canvas.text(verb, [x(from) + 4, 0.4 * em], { colour: "warn", size: 0.75, bold: true, halo: true });
+    canvas.text(verb, [x(from) + 4, 0.4 * em], {
+      colour: "warn",
+      size: 0.75,
+      bold: true,
+      halo: true,
+    });
     labelled = x(from) + canvas.pen.measureText(verb).width + 8;
   }
   for (const { at } of run.violations) {

@@ -48,7 +48,9 @@ export class Troubles {
    * @param {number} time
    */
   hasForgotten(peer, since, time) {
-    return this.outagesOf(peer).some((it) => it.why !== "paused" && since <= it.from && it.from <= time);
+    return this.outagesOf(peer).some(
+      (it) => it.why !== "paused" && since <= it.from && it.from <= time,
+    );
   }
 
   /**

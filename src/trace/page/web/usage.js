@@ -24,7 +24,12 @@ export function mountUsage(page) {
   root.classList.add("usage");
   const canvas = new Canvas("A row for each peer, dark where it was busy");
   body.append(canvas.box);
-  tools.append(legend([["■", "accent", usage.computes ? "computing" : "handlers"], ["▨", "warn", "away"]]));
+  tools.append(
+    legend([
+      ["■", "accent", usage.computes ? "computing" : "handlers"],
+      ["▨", "warn", "away"],
+    ]),
+  );
 
   // The diagram's filter picks the rows here too.
   const shown = () => [...usage.peers.keys()].filter((peer) => page.peers?.has(peer) ?? true);

@@ -76,7 +76,13 @@ function rowOf({ first, landing }) {
 function drawWork({ troubles }, layout, row) {
   const cut = troubles.outagesOf(row.peer).find(({ from }) => from >= row.at)?.from ?? Infinity;
   const height = Math.min(0.45 * layout.laneHeight, 0.7 * layout.em);
-  return layout.band("work", [row.at, Math.min(row.at + row.size, cut)], layout.y(row.peer), height, describe(row));
+  return layout.band(
+    "work",
+    [row.at, Math.min(row.at + row.size, cut)],
+    layout.y(row.peer),
+    height,
+    describe(row),
+  );
 }
 
 /**
@@ -88,7 +94,11 @@ function drawMark(layout, row, standing) {
   const size = Math.min(1.3, layout.laneHeight / 26, layout.em / 14);
   const transform = `translate(${layout.x(row.at)} ${layout.y(row.peer)}) scale(${size})`;
   const attributes = { class: `mark ${row.kind} ${standing}`, "data-row": row.index, transform };
-  return svg("path", { ...attributes, d: `M0 0${MARKS[row.kind]}` }, svg("title", {}, describe(row)));
+  return svg(
+    "path",
+    { ...attributes, d: `M0 0${MARKS[row.kind]}` },
+    svg("title", {}, describe(row)),
+  );
 }
 
 /**
@@ -102,13 +112,19 @@ function drawArrow(layout, message, standing, isSparse) {
   const [x, y, targetY] = [layout.x(first.at), layout.y(message.from), layout.y(message.to)];
   const isDelivered = landing?.kind === "deliver";
   // What never arrives stops short of its lane, and has some length even if it was lost at once.
-  const endX = isDelivered ? layout.x(landing.at) : Math.max(layout.x(rowOf(message).at), x + layout.em);
+  const endX = isDelivered
+    ? layout.x(landing.at)
+    : Math.max(layout.x(rowOf(message).at), x + layout.em);
   const endY = isDelivered ? targetY : targetY - 0.4 * Math.sign(targetY - y) * layout.laneHeight;
   const rise = y === targetY ? Math.min(layout.laneHeight, 2 * layout.em) : 0;
   const [bendX, bendY] = [(x + endX) / 2, (y + endY) / 2 - rise];
   const line = `M${x} ${y}Q${bendX} ${bendY} ${endX} ${endY}`;
   const degrees = (Math.atan2(endY - bendY, endX - bendX) * 180) / Math.PI;
-  const head = { class: "head", d: "M0 0l-9-3.6v7.2z", transform: `translate(${endX} ${endY}) rotate(${degrees})` };
+  const head = {
+    class: "head",
+    d: "M0 0l-9-3.6v7.2z",
+    transform: `translate(${endX} ${endY}) rotate(${degrees})`,
+  };
   const isLabelled = isSparse || standing.startsWith("chain");
   return svg(
     "g",
@@ -122,6 +138,7 @@ function drawArrow(layout, message, standing, isSparse) {
     svg("path", { class: "shaft", d: line }),
     isDelivered && svg("path", head),
     landing?.kind === "drop" && svg("path", { class: "cross", d: `M${endX} ${endY}${CROSS}` }),
-    isLabelled && svg("text", { x: x + 0.4 * (endX - x) + 6, y: y + 0.4 * (endY - y) - rise / 2 }, type.name),
+    isLabelled &&
+      svg("text", { x: x + 0.4 * (endX - x) + 6, y: y + 0.4 * (endY - y) - rise / 2 }, type.name),
   );
 }

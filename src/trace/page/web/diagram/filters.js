@@ -14,14 +14,17 @@ function parsePeers(text, total) {
   for (const part of text.split(/[\s,]+/).filter(Boolean)) {
     const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(part) ?? [];
     if (!first) return undefined;
-    for (let peer = Number(first); peer <= Math.min(Number(last), total - 1); peer += 1) peers.push(peer);
+    for (let peer = Number(first); peer <= Math.min(Number(last), total - 1); peer += 1)
+      peers.push(peer);
   }
   return peers.length ? peers : undefined;
 }
 
 /** @param {Set<number>} peers */
 function listPeers(peers) {
-  const firsts = [...peers].filter((peer) => !peers.has(peer - 1)).sort((one, other) => one - other);
+  const firsts = [...peers]
+    .filter((peer) => !peers.has(peer - 1))
+    .sort((one, other) => one - other);
   const runs = firsts.map((first) => {
     let last = first;
     while (peers.has(last + 1)) last += 1;
@@ -32,7 +35,11 @@ function listPeers(peers) {
 
 /** @param {Page} page */
 export function peerFilter(page) {
-  const input = html("input", { type: "text", placeholder: "all, or such as 0-3, 7", spellcheck: "false" });
+  const input = html("input", {
+    type: "text",
+    placeholder: "all, or such as 0-3, 7",
+    spellcheck: "false",
+  });
   input.addEventListener("input", () => {
     const peers = parsePeers(input.value, page.run.peers);
     const isValid = peers !== undefined || input.value.trim() === "";
@@ -59,7 +66,13 @@ export function typeFilter(page) {
   ];
   const entries = [
     ...marks.filter(({ key }) => rows.some((row) => row.kind === key)),
-    ...types.map(({ path, name, colour }) => ({ key: `message ${path}`, name, symbol: "➔", colour, title: path })),
+    ...types.map(({ path, name, colour }) => ({
+      key: `message ${path}`,
+      name,
+      symbol: "➔",
+      colour,
+      title: path,
+    })),
   ];
   const chips = entries.map(({ key, name, symbol, colour, title }) => {
     const toggle = () => {
@@ -75,5 +88,10 @@ export function typeFilter(page) {
     page.hidden = new Set(page.hidden.size ? [] : entries.map(({ key }) => key));
     page.redraw();
   };
-  return html("div", { class: "chips" }, button({ class: "chip" }, toggleAll, "all or none"), ...chips);
+  return html(
+    "div",
+    { class: "chips" },
+    button({ class: "chip" }, toggleAll, "all or none"),
+    ...chips,
+  );
 }

@@ -22,7 +22,9 @@ export class Layout {
    */
   constructor(page, window, box) {
     const chosen = page.peers ? [...page.peers].sort((one, other) => one - other) : undefined;
-    const peers = chosen?.slice(0, MOST_LANES) ?? [...Array(Math.min(page.run.peers, MOST_LANES)).keys()];
+    const peers = chosen?.slice(0, MOST_LANES) ?? [
+      ...Array(Math.min(page.run.peers, MOST_LANES)).keys(),
+    ];
     if (peers.length < page.run.peers) peers.push(OTHERS);
     if (page.log.messages.some(({ from, to }) => from === TEST || to === TEST)) peers.unshift(TEST);
     this.places = new Map(peers.map((peer, place) => [peer, place]));
@@ -47,7 +49,9 @@ export class Layout {
 
   /** @param {number} peer */
   y(peer) {
-    return this.top + ((this.places.get(peer) ?? this.places.get(OTHERS) ?? 0) + 0.5) * this.laneHeight;
+    return (
+      this.top + ((this.places.get(peer) ?? this.places.get(OTHERS) ?? 0) + 0.5) * this.laneHeight
+    );
   }
 
   /**
@@ -76,8 +80,12 @@ export function drawFrame(layout) {
   const labelled = Math.ceil((0.75 * em) / layout.laneHeight);
   const lanes = [...layout.places].flatMap(([peer, place]) => {
     if (place % labelled > 0 && layout.laneHeight < 5) return [];
-    const [y, name] = [layout.y(peer), peer === OTHERS ? "others" : peer === TEST ? "test" : `peer ${peer}`];
-    const label = place % labelled === 0 && svg("text", { class: "lane-name", x: left - 8, y }, name);
+    const [y, name] = [
+      layout.y(peer),
+      peer === OTHERS ? "others" : peer === TEST ? "test" : `peer ${peer}`,
+    ];
+    const label =
+      place % labelled === 0 && svg("text", { class: "lane-name", x: left - 8, y }, name);
     return [svg("path", { class: "lane", d: `M${left} ${y}H${right}` }), label];
   });
   return [...axis, ...lanes];
@@ -90,17 +98,27 @@ export function drawFrame(layout) {
 export function drawTroubles({ troubles, log }, layout) {
   const { top, bottom, left, laneHeight, window, em } = layout;
   const thinned = log.thinned.map((times) =>
-    layout.band("thinned", times, (top + bottom) / 2, Math.max(0, bottom - top), "Only a sample is kept here"),
+    layout.band(
+      "thinned",
+      times,
+      (top + bottom) / 2,
+      Math.max(0, bottom - top),
+      "Only a sample is kept here",
+    ),
   );
   const spells = troubles.spells.flatMap((spell) => {
     const peers = spell.peers.filter((peer) => layout.places.has(peer));
     const [to, title] = [spell.to ?? Infinity, describeFault(spell)];
-    return peers.map((peer) => layout.band("spell", [spell.from, to], layout.y(peer), laneHeight, title));
+    return peers.map((peer) =>
+      layout.band("spell", [spell.from, to], layout.y(peer), laneHeight, title),
+    );
   });
   const outages = [...layout.places.keys()].flatMap((peer) =>
-    troubles.outagesOf(peer).map(({ from, to, why }) =>
-      layout.band("outage", [from, to], layout.y(peer), Math.min(0.7 * laneHeight, em), why),
-    ),
+    troubles
+      .outagesOf(peer)
+      .map(({ from, to, why }) =>
+        layout.band("outage", [from, to], layout.y(peer), Math.min(0.7 * laneHeight, em), why),
+      ),
   );
   const inForce = troubles.faults.filter((fault) => {
     const to = fault.to ?? (troubles.spells.includes(fault) ? Infinity : fault.from);

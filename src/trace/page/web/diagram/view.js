@@ -19,7 +19,10 @@ export function mountDiagram(page) {
   root.classList.add("diagram");
   const window = new TimeWindow(page);
   const picture = svg("svg", { role: "img", "aria-label": "Messages between peers, over time" });
-  const [box, caveat] = [html("div", { class: "stage" }, picture), html("span", { class: "caveat" })];
+  const [box, caveat] = [
+    html("div", { class: "stage" }, picture),
+    html("span", { class: "caveat" }),
+  ];
   const closeUp = () => {
     const { selected } = page;
     if (!selected) return window.zoom(0.25);
@@ -44,11 +47,23 @@ export function mountDiagram(page) {
     // A nested picture clips what it holds.
     const plot = svg("svg", { x: left, width, height, viewBox: `${left} 0 ${width} ${height}` });
     plot.classList.toggle("has-selection", page.selected !== undefined && !page.clock.isPlaying);
-    const now = svg("path", { class: "now", d: `M${layout.x(page.clock.now)} ${layout.top}V${bottom}` });
+    const now = svg("path", {
+      class: "now",
+      d: `M${layout.x(page.clock.now)} ${layout.top}V${bottom}`,
+    });
     fill(plot, [...drawTroubles(page, layout), now, ...drawViolations(page, layout), ...shapes]);
-    fill(picture, [stripes("thinned-stripes", 14), stripes("outage-stripes", 6), ...drawFrame(layout), plot]);
+    fill(picture, [
+      stripes("thinned-stripes", 14),
+      stripes("outage-stripes", 6),
+      ...drawFrame(layout),
+      plot,
+    ]);
     const isThinned = page.log.thinned.some(([from, to]) => from <= window.to && to >= window.from);
-    caveat.textContent = isCrowded ? "Too many to draw: zoom in" : isThinned ? "▨ Only a sample here" : "";
+    caveat.textContent = isCrowded
+      ? "Too many to draw: zoom in"
+      : isThinned
+        ? "▨ Only a sample here"
+        : "";
   });
 }
 
@@ -57,7 +72,13 @@ export function mountDiagram(page) {
  * @param {number} gap
  */
 function stripes(id, gap) {
-  const tile = { id, width: gap, height: gap, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
+  const tile = {
+    id,
+    width: gap,
+    height: gap,
+    patternUnits: "userSpaceOnUse",
+    patternTransform: "rotate(45)",
+  };
   return svg("pattern", tile, svg("rect", { width: 2, height: gap }));
 }
 
@@ -66,10 +87,16 @@ function stripes(id, gap) {
  * @param {Layout} layout
  */
 function drawViolations({ run }, layout) {
-  return run.violations.slice(0, 1).flatMap(({ at, invariant }) => [
-    svg("path", { class: "violation", d: `M${layout.x(at)} 0V${layout.bottom}` }),
-    svg("text", { class: "violation-name", x: layout.x(at) - 6, y: 0.8 * layout.em }, `✕ ${invariant}`),
-  ]);
+  return run.violations
+    .slice(0, 1)
+    .flatMap(({ at, invariant }) => [
+      svg("path", { class: "violation", d: `M${layout.x(at)} 0V${layout.bottom}` }),
+      svg(
+        "text",
+        { class: "violation-name", x: layout.x(at) - 6, y: 0.8 * layout.em },
+        `✕ ${invariant}`,
+      ),
+    ]);
 }
 
 /**
@@ -102,10 +129,14 @@ function steer(page, window, box) {
     page.clock.set(page.selected?.at ?? press.time, "select");
   });
   box.addEventListener("lostpointercapture", () => (press = undefined));
-  box.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    window.zoom(1.25 ** Math.max(-1, Math.min(1, event.deltaY / 50)), timeOf(event));
-  }, { passive: false });
+  box.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      window.zoom(1.25 ** Math.max(-1, Math.min(1, event.deltaY / 50)), timeOf(event));
+    },
+    { passive: false },
+  );
   addEventListener("keydown", (event) => {
     if (!isShortcut(event)) return;
     if (event.key === "+" || event.key === "=") window.zoom(0.5);

@@ -73,7 +73,11 @@ export class TimeWindow {
     const near = shown.slice(Math.max(0, past - 10), past + 10);
     const flights = near.map(({ first, landing }) => (landing ?? first).at - first.at);
     const typical = flights.sort((one, other) => one - other)[flights.length >> 1];
-    return clamp(Math.max(filled, 5 * typical, clock.isPlaying ? 1e9 * clock.speed : 0), SHORTEST, whole);
+    return clamp(
+      Math.max(filled, 5 * typical, clock.isPlaying ? 1e9 * clock.speed : 0),
+      SHORTEST,
+      whole,
+    );
   }
 
   /**
