@@ -19,6 +19,8 @@ const MESSAGES: &[&str] = &[
     "Here",
     "Join",
     "Welcome",
+    "Hello",
+    "Met",
     "Notify",
     "Neighbours",
     "Find",

@@ -76,18 +76,28 @@ fn its_own_keys_take_effect_and_are_checked() {
     assert!(error.contains("chord.perod") && error.contains("`period`"), "{error}");
 }
 
+/// In seeds 728 and 1266, ten peers go while the ring forms, with news of joiners still to pass on.
+/// In 52, 56 and 61, a partition comes between a greeting and its answer.
+#[test]
+fn keys_keep_one_owner_under_chaos() {
+    let chord = catalogue().load("chord", &[]).unwrap();
+    for seeds in [0..100, 728..729, 1266..1267] {
+        let findings = chord.sweep(seeds).chaos(Severity::WithinBudget).run(|_| {}).unwrap();
+        assert!(findings.report.passed(), "{}", findings.report);
+    }
+}
+
 #[test]
 fn a_sweep_shrinks_a_planted_bug_and_its_replay_opens() {
-    let chord = |keys| catalogue().load("chord", keys).unwrap();
-    let sound = chord(&[]).sweep(0..100).chaos(Severity::WithinBudget).run(|_| {}).unwrap();
-    assert!(sound.report.passed(), "{}", sound.report);
-
-    let (folder, hasty) = (tempfile::tempdir().unwrap(), chord(&["disable=[confirm-deaths]"]));
+    let small = "battle={steps=10,regions=[3,3],platoons=4,soldiers=10}";
+    let keys = ["peers=8", small, "disable=[wait-for-neighbours]"];
+    let hasty = catalogue().load("chord-battle", &keys).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let sweep = hasty.sweep(0..100).chaos(Severity::WithinBudget).fail_fast().shrink(1);
     let findings = sweep.save(folder.path()).run(|_| {}).unwrap();
     let (failure, _) = &findings.shrunk[0];
     assert!(failure.report.peers.total <= 6, "{failure}");
-    let saved = folder.path().join(format!("chord-{}.json", failure.seed));
+    let saved = folder.path().join(format!("chord-battle-{}.json", failure.seed));
     let replay = catalogue().load_replay(saved).unwrap();
     let result = replay.scenario().run().unwrap();
     assert_eq!((result.report.outcome, replay.mismatch(&result)), (Outcome::Violation, None));

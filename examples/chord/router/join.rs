@@ -8,6 +8,7 @@ use sandtable::overlay::facts::Founded;
 use sandtable::overlay::{Endpoint, Node, RingEvent};
 use sandtable::{Address, Birth};
 
+use super::greet::GREETING_INTERVAL;
 use super::{Body, Chord, ChordConfig, Ctx, Errand, Timer};
 
 const SEEK_INTERVAL: Duration = Duration::from_secs(1);
@@ -62,7 +63,7 @@ impl<P: Message> Chord<P> {
 
     /// Joins through the first member to answer a round of seeking.
     pub(super) fn on_here(&mut self, ctx: &mut Ctx<P>, member: Endpoint) {
-        if !self.table.joined && std::mem::take(&mut self.joining.silent_rounds) > 0 {
+        if self.is_seeking() && std::mem::take(&mut self.joining.silent_rounds) > 0 {
             self.send(ctx, member, Body::Routed(self.parcel(self.table.me.id, Errand::Join)));
             ctx.set_timer(Timer::Seek, self.link.any_timeout() * TIMEOUTS_PER_JOIN);
         }
@@ -86,17 +87,25 @@ impl<P: Message> Chord<P> {
         predecessors: &[Node],
         successors: &[Node],
     ) {
-        if !self.table.joined {
-            let (&first, rest) = predecessors.split_first().unwrap_or((&from, &[]));
-            self.table.predecessors = self.table.list_from(first, rest);
-            self.table.successors = self.table.list_from(from, successors);
-            ctx.cancel_timer(Timer::Seek);
-            self.serve(ctx);
+        if self.is_seeking() {
+            ctx.set_timer(Timer::Seek, GREETING_INTERVAL);
+            let neighbours = [&[from][..], predecessors, successors].concat();
+            let me = self.table.me.id;
+            neighbours
+                .iter()
+                .filter(|node| node.id != me)
+                .for_each(|&node| self.table.insert(node));
+            self.greet(ctx, &self.table.neighbours());
         }
     }
 
-    fn serve(&mut self, ctx: &mut Ctx<P>) {
+    fn is_seeking(&self) -> bool {
+        !self.table.joined && !self.greetings.under_way()
+    }
+
+    pub(super) fn serve(&mut self, ctx: &mut Ctx<P>) {
         self.table.joined = true;
+        ctx.cancel_timer(Timer::Seek);
         self.events.push_back(RingEvent::Joined);
         self.begin_upkeep(ctx);
         for parcel in std::mem::take(&mut self.parked) {

@@ -22,6 +22,15 @@ pub enum Body<P> {
         predecessors: Vec<Node>,
         successors: Vec<Node>,
     },
+    /// From a peer that has been welcomed, to each neighbour.
+    Hello {
+        id: Key,
+    },
+    /// The answer to `Hello`.
+    Met {
+        id: Key,
+        neighbours: Vec<Node>,
+    },
     /// I take you for my successor. Answer with `Neighbours`.
     Notify {
         id: Key,
@@ -65,7 +74,7 @@ pub enum Errand<P> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Timer {
     Link(LinkTimer),
-    /// Time to look for a ring, again if need be.
+    /// Time to look for a ring, or to greet its members, again if need be.
     Seek,
     /// Time to stabilise and to renew a finger.
     Upkeep,

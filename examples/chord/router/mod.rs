@@ -1,12 +1,12 @@
 //! Chord (Stoica and others, 2001): a key belongs to the first peer at or after it on the ring.
 //!
 //! Beyond the paper, hops are acknowledged, a joiner is handed its keys by their owner, and peers
-//! keep a list of predecessors too. So a key has one owner through joins and crashes, unless a
-//! peer crashes before its successor has heard of a joiner.
+//! keep a list of predecessors too. So a key has one owner through joins and crashes.
 
 mod check;
 mod config;
 mod forward;
+mod greet;
 mod join;
 mod message;
 mod stabilise;
@@ -26,6 +26,7 @@ use sandtable::{Address, Birth, Context, Roster};
 
 pub use check::ChordConverges;
 pub use config::ChordConfig;
+use greet::Greetings;
 use join::Joining;
 pub use message::{Body, Errand, Parcel, Timer};
 pub use table::Table;
@@ -42,6 +43,7 @@ pub struct Chord<P> {
     roster: Roster,
     period: Duration,
     joining: Joining,
+    greetings: Greetings,
     /// The finger that was last renewed.
     turn: u32,
     /// The predecessors and successors as the neighbours last heard them.
@@ -63,6 +65,7 @@ impl<P: Message> Chord<P> {
             roster: birth.group(),
             period: config.period.max(Duration::from_millis(10)),
             joining: Joining::new(birth, config),
+            greetings: Greetings::default(),
             turn: 0,
             last_spread: Default::default(),
             parked: Vec::new(),
@@ -115,6 +118,8 @@ impl<P: Message> Chord<P> {
             Body::Welcome { id, predecessors, successors } => {
                 self.on_welcome(ctx, from(id), &predecessors, &successors);
             }
+            Body::Hello { id } => self.on_hello(ctx, from(id)),
+            Body::Met { id, neighbours } => self.on_met(ctx, from(id), &neighbours),
             Body::Goodbye => self.with_link(ctx, |link, ctx| link.give_up_on(ctx, endpoint)),
             _ if !self.table.joined => {}
             Body::Seek => self.send_once(ctx, endpoint.address, Body::Here),
@@ -169,6 +174,7 @@ impl<P: Message> KeyRouting for Chord<P> {
     fn on_timer(&mut self, ctx: &mut Ctx<P>, timer: Timer) {
         match timer {
             Timer::Link(timer) => self.with_link(ctx, |link, ctx| link.on_timer(ctx, timer)),
+            Timer::Seek if self.greetings.under_way() => self.greet_again(ctx),
             Timer::Seek => self.seek(ctx),
             Timer::Upkeep => self.keep_up(ctx),
         }

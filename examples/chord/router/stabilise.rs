@@ -80,6 +80,7 @@ impl<P: Message> Chord<P> {
             // The sender would not be here if it knew that predecessor to be alive.
             Some(last) if last.id != from.id && !is_on_arc(last.id, from.id, self.table.me.id) => {
                 self.probe(ctx, last);
+                self.table.insert(from);
             }
             _ => self.table.predecessors = self.table.list_from(from, predecessors),
         }
@@ -115,12 +116,13 @@ impl<P: Message> Chord<P> {
         ctx.observe(Suspected { endpoint: peer });
         self.table.forget(|node| node.endpoint == peer);
         self.events.push_back(RingEvent::Failed(peer));
+        self.stop_awaiting(ctx, peer);
     }
 
     /// Passes a changed list on at once. Who owns a dead peer's keys depends on how fresh they are.
     pub(super) fn spread_changes(&mut self, ctx: &mut Ctx<P>) {
         let (table, (behind, ahead)) = (&self.table, &self.last_spread);
-        if (&table.predecessors, &table.successors) == (behind, ahead) {
+        if !table.joined || (&table.predecessors, &table.successors) == (behind, ahead) {
             return;
         }
         let for_successor =

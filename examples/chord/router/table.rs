@@ -56,6 +56,36 @@ impl Table {
         [neighbour].into_iter().chain(beyond).take(LIST_LENGTH).collect()
     }
 
+    pub(super) fn neighbours(&self) -> Vec<Node> {
+        [&self.predecessors[..], &self.successors].concat()
+    }
+
+    /// Where a peer belongs among the predecessors, and among the successors.
+    fn places_of(&self, node: Node) -> [usize; 2] {
+        let me = self.me.id;
+        let behind = |known: &&Node| known.id.clockwise_to(me) < node.id.clockwise_to(me);
+        let ahead = |known: &&Node| me.clockwise_to(known.id) < me.clockwise_to(node.id);
+        [
+            self.predecessors.iter().filter(behind).count(),
+            self.successors.iter().filter(ahead).count(),
+        ]
+    }
+
+    pub(super) fn has_room_for(&self, node: Node) -> bool {
+        node.id != self.me.id && self.places_of(node).iter().any(|&place| place < LIST_LENGTH)
+    }
+
+    /// Puts a peer in its place in each list that reaches so far.
+    pub(super) fn insert(&mut self, node: Node) {
+        let places = self.places_of(node);
+        for (list, place) in [&mut self.predecessors, &mut self.successors].into_iter().zip(places)
+        {
+            list.retain(|known| known.id != node.id);
+            list.insert(place, node);
+            list.truncate(LIST_LENGTH);
+        }
+    }
+
     /// Drops some peers. A list that this empties starts again from the nearest peer that is known.
     pub(super) fn forget(&mut self, gone: impl Fn(&Node) -> bool) {
         self.successors.retain(|node| !gone(node));
