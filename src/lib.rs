@@ -9,6 +9,8 @@ pub mod cli;
 mod doc_examples;
 pub mod host;
 pub mod input;
+#[cfg(feature = "cli")]
+pub mod lessons;
 pub mod net;
 pub mod overlay;
 pub mod scenario;

@@ -1,5 +1,5 @@
 //! The `sandtable` command.
 
 fn main() -> std::process::ExitCode {
-    sandtable::cli::main(&sandtable::scenario::Catalogue::default())
+    sandtable::cli::main(&sandtable::lessons::catalogue())
 }

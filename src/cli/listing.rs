@@ -1,6 +1,7 @@
 //! `list` and `show`.
 
 use crate::input::InputError;
+use crate::lessons::LESSONS;
 use crate::scenario::{BuiltIn, Catalogue};
 
 pub fn list(catalogue: &Catalogue) -> String {
@@ -8,11 +9,17 @@ pub fn list(catalogue: &Catalogue) -> String {
     let safeguards = catalogue.safeguards().iter().map(|it| (it.name(), it.purpose()));
     format!(
         "Scenarios, for `run` and `show`:{}\n\nExperiments, for `experiment` and `show`:{}\n\n\
-         Safeguards, for a scenario's `disable`:{}",
+         {}\n\nSafeguards, for a scenario's `disable`:{}",
         named(catalogue.scenarios()),
         named(catalogue.experiments()),
+        lessons(),
         table(safeguards.collect())
     )
+}
+
+pub fn lessons() -> String {
+    let rows = LESSONS.iter().map(|it| format!("\n  {:2}  {}", it.number, it.title));
+    format!("Lessons, for `lesson`:{}", String::from_iter(rows))
 }
 
 fn table(rows: Vec<(&str, &str)>) -> String {

@@ -2,6 +2,7 @@
 
 mod experiment;
 mod interrupt;
+mod lesson;
 mod listing;
 mod live;
 mod progress;
@@ -47,7 +48,10 @@ enum Command {
     /// Run a scenario for real, with a process for each peer, or run one of its peers
     #[command(after_help = live::EXAMPLES)]
     Live(live::Live),
-    /// List the built-in scenarios and experiments, and the safeguards
+    /// List the lessons, run one, write out their exercises, or grade those
+    #[command(after_help = lesson::EXAMPLES)]
+    Lesson(lesson::Lesson),
+    /// List the built-in scenarios, experiments and lessons, and the safeguards
     List,
     /// Print a built-in scenario or experiment, as a file to edit
     Show {
@@ -65,6 +69,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Replay(replay) => replay.execute(catalogue),
         Command::Experiment(experiment) => experiment.execute(catalogue),
         Command::Live(live) => live.execute(catalogue),
+        Command::Lesson(lesson) => lesson.execute(),
         Command::List => print(listing::list(catalogue)).map(|()| true),
         Command::Show { name } => listing::show(catalogue, &name).and_then(print).map(|()| true),
     };

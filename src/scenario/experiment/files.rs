@@ -19,7 +19,7 @@ pub(super) fn prepare(folder: &Path) -> Result<(), InputError> {
     WholeFile::create(folder.join(RESULTS)).map(drop)
 }
 
-pub(super) fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), InputError> {
+pub(crate) fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), InputError> {
     let path = folder.join(name);
     let mut file = WholeFile::create(&path)?;
     file.write_all(bytes).map_err(|error| WholeFile::failure(&path, &error))?;
@@ -94,8 +94,13 @@ fn csv<'a>(
             .chain(cells)
             .collect()
     });
+    to_csv([Vec::from_iter(header)].into_iter().chain(lines))
+}
+
+/// CSV in which a spreadsheet takes no text for a formula.
+pub(crate) fn to_csv(lines: impl Iterator<Item = Vec<Value>>) -> Result<Vec<u8>, InputError> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for line in [Vec::from_iter(header)].into_iter().chain(lines) {
+    for line in lines {
         writer
             .write_record(line.iter().map(cell))
             .map_err(|error| InputError::new(error.to_string()))?;

@@ -2,7 +2,7 @@
 //!
 //! `docs/experiments.md` describes the file and the results.
 
-mod files;
+pub(crate) mod files;
 mod journal;
 mod keys;
 mod plot;

@@ -1,0 +1,102 @@
+//! Runs the checkers that this program carries on a folder of submissions.
+
+mod attempt;
+mod marks;
+mod process;
+mod submission;
+mod workshop;
+
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::Lesson;
+use super::handout::Library;
+use crate::check::pool;
+use crate::input::InputError;
+use attempt::Attempt;
+pub(crate) use marks::Marks;
+use marks::{Grade, Mark};
+use process::Limit;
+use submission::Submission;
+use workshop::Workshop;
+
+pub(crate) struct Grading<'a> {
+    pub lessons: Vec<&'static Lesson>,
+    pub library: Library,
+    pub seeds: Range<u64>,
+    /// For each build, and for each run of a checker.
+    pub timeout: Duration,
+    pub jobs: usize,
+    /// Once this is set, every process is ended.
+    pub stop: &'a AtomicBool,
+}
+
+impl Grading<'_> {
+    /// Grades each folder in `folder` as one student's work, and tells `say` how far it has come.
+    pub fn run(&self, folder: &Path, say: impl Fn(String)) -> Result<Marks, InputError> {
+        let submissions = Submission::all_in(folder)?;
+        say("building the library and the checkers, once for all submissions".to_owned());
+        let workshop = Workshop::build(&self.library, self.stop)?;
+        self.prove_tools(&workshop)?;
+
+        let students = submissions.iter().map(Submission::student).collect();
+        let mut marks = Marks::new(students, &self.lessons, &self.seeds);
+        let tasks = (0..submissions.len())
+            .flat_map(|row| (0..self.lessons.len()).map(move |column| (row, column)));
+        let grade = |(row, column): (usize, usize)| {
+            let lesson = self.lessons[column];
+            let mark = match submissions[row].actor(lesson) {
+                Ok(actor) => self.attempt(&workshop, lesson, &actor),
+                Err(why) => Ok(Mark::new(Grade::Missing, why)),
+            };
+            mark.map(|mark| (row, column, mark))
+        };
+        let mut first_error = None;
+        pool::for_each(self.jobs, tasks, grade, |graded| match graded {
+            Ok((row, column, mark)) => {
+                marks.enter(row, column, mark).into_iter().for_each(&say);
+                ControlFlow::Continue(())
+            }
+            Err(error) => {
+                first_error.get_or_insert(error);
+                ControlFlow::Break(())
+            }
+        });
+        first_error.map_or(Ok(marks), Err)
+    }
+
+    /// A missing linker or too short a timeout must not pass for a class that failed.
+    fn prove_tools(&self, workshop: &Workshop) -> Result<(), InputError> {
+        let Some(lesson) = self.lessons.first() else { return Ok(()) };
+        match self.attempt(workshop, lesson, lesson.actor)? {
+            Mark { grade: Grade::Fail, .. } => Ok(()),
+            Mark { reason, .. } => Err(InputError::new(format!(
+                "cannot grade, as even `{}` as handed out gets no verdict: {reason}",
+                lesson.name
+            ))),
+        }
+    }
+
+    fn attempt(
+        &self,
+        workshop: &Workshop,
+        lesson: &Lesson,
+        actor: &str,
+    ) -> Result<Mark, InputError> {
+        let limit = Limit { time: self.timeout, stop: self.stop };
+        Attempt::new(workshop, lesson, actor)?.mark(&self.seeds, limit)
+    }
+}
+
+fn unless_stopped(stop: &AtomicBool) -> Result<(), InputError> {
+    let stopped = || InputError::new("grading was interrupted, and no file is written");
+    if stop.load(Ordering::Relaxed) { Err(stopped()) } else { Ok(()) }
+}
+
+/// A number that differs from call to call, and that a student cannot foresee.
+#[expect(clippy::disallowed_types, reason = "grading is not simulated")]
+pub(crate) fn unforeseeable() -> u64 {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+}

@@ -1,0 +1,155 @@
+//! A game in lockstep: each player runs all of it, and they exchange only their inputs.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{PEERS, WAIT_FOR_INPUTS, lateness, within};
+use crate::actor::{Actor, Address, Ctx, Instant, Rng, Roster};
+use crate::check::Chaos;
+use crate::input::{InputError, Span};
+use crate::scenario::{Keys, Kind, Play, ScenarioReport, Stage};
+use crate::sim::Sim;
+
+/// The `[tug-of-war]` table.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct TugOfWar {
+    frames: u32,
+    /// The least time from one frame to the next.
+    frame_time: Span,
+    /// How many frames before its effect an input is sent.
+    input_delay: u32,
+}
+
+impl Default for TugOfWar {
+    fn default() -> Self {
+        Self { frames: 100, frame_time: Span(Duration::from_millis(20)), input_delay: 1 }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+enum Note {
+    Input { frame: u32, pull: i64 },
+}
+
+#[derive(Debug, Serialize)]
+struct Played {
+    frame: u32,
+    rope: i64,
+}
+
+struct Player {
+    game: TugOfWar,
+    players: Roster,
+    /// The player's hand on the pad, which no other peer can read.
+    hand: Rng,
+    pulls: BTreeMap<u32, BTreeMap<Address, i64>>,
+    played: u32,
+    played_at: Instant,
+    is_frame_due: bool,
+    rope: i64,
+}
+
+impl Player {
+    fn send_input(&mut self, ctx: &mut Ctx<Self>, frame: u32) {
+        if frame > self.game.frames {
+            return;
+        }
+        let (me, pull) = (ctx.me(), self.hand.below(19) as i64 - 9);
+        self.pulls.entry(frame).or_default().insert(me, pull);
+        for other in self.players.iter().filter(|&player| player != me) {
+            ctx.send(other, Note::Input { frame, pull });
+        }
+    }
+
+    fn play_if_ready(&mut self, ctx: &mut Ctx<Self>) {
+        let frame = self.played + 1;
+        let has_all = self.pulls.get(&frame).is_some_and(|it| it.len() >= self.players.len());
+        if !self.is_frame_due || !has_all && ctx.keeps(WAIT_FOR_INPUTS) {
+            return;
+        }
+        self.rope += self.pulls.remove(&frame).unwrap_or_default().values().sum::<i64>();
+        (self.played, self.played_at, self.is_frame_due) = (frame, ctx.now(), false);
+        ctx.observe(Played { frame, rope: self.rope });
+        self.send_input(ctx, frame + self.game.input_delay);
+        if frame < self.game.frames {
+            ctx.set_timer((), self.game.frame_time.0);
+        }
+    }
+}
+
+impl Actor for Player {
+    type Message = Note;
+    type Timer = ();
+
+    fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+        (1..=self.game.input_delay).for_each(|frame| self.send_input(ctx, frame));
+        ctx.set_timer((), self.game.frame_time.0.saturating_mul(self.game.input_delay));
+    }
+
+    fn on_timer(&mut self, ctx: &mut Ctx<Self>, (): ()) {
+        self.is_frame_due = true;
+        self.play_if_ready(ctx);
+    }
+
+    fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, note: Note) {
+        let Note::Input { frame, pull } = note;
+        if frame > self.played {
+            self.pulls.entry(frame).or_default().insert(from, pull);
+            self.play_if_ready(ctx);
+        }
+    }
+}
+
+impl Kind for TugOfWar {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        let game: Self = keys.table("tug-of-war")?;
+        within("peers", keys.peers(), PEERS)?;
+        within("tug-of-war.frames", game.frames, 1..=100_000)?;
+        within("tug-of-war.input_delay", game.input_delay, 1..=100).map(|()| game)
+    }
+
+    fn sizes(&self, _peers: u32) -> Vec<(&'static str, u32)> {
+        vec![("tug-of-war.frames", self.frames)]
+    }
+
+    fn chaos(&self, _peers: u32) -> Chaos {
+        lateness()
+    }
+
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+        let (mut sim, game) = (Sim::new(stage.seed()), *self);
+        sim.spawn_many(stage.peers(), move |birth| Player {
+            game,
+            players: birth.group(),
+            hand: Rng::keyed(birth.seed(), "hand", [birth.peer().0.into()]),
+            pulls: BTreeMap::new(),
+            played: 0,
+            played_at: Instant::ZERO,
+            is_frame_due: false,
+            rope: 0,
+        });
+        let mut first_seen = BTreeMap::new();
+        sim.invariant("no-desync", move |peer, &Played { frame, rope }| {
+            let (other, theirs) = *first_seen.entry(frame).or_insert((peer, rope));
+            if rope == theirs {
+                return Ok(());
+            }
+            Err(format!("after frame {frame} {peer} has the rope at {rope}, {other} at {theirs}"))
+        });
+        sim.eventually("the-game-ends", "30d", move |view| {
+            view.actors::<Player>().all(|player| player.played == game.frames)
+        });
+        let play = Play::new(sim).messages(&["Input"]).observations(&[("Played", &["frame"])]);
+        stage.perform(play.measure(|sim, _report, metrics| {
+            let players = Vec::from_iter(sim.view().actors::<Player>());
+            let rates = players.iter().filter(|player| player.played_at > Instant::ZERO);
+            let rates = rates.map(|it| f64::from(it.played) / it.played_at.as_secs_f64());
+            metrics.insert("frames".into(), players.iter().map(|it| it.played).collect());
+            metrics.insert("frames_per_s".into(), rates.reduce(f64::min).into());
+            metrics.insert("ropes".into(), players.iter().map(|it| it.rope).collect());
+        }))
+    }
+}
