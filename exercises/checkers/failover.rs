@@ -68,7 +68,7 @@ fn setup(sim: &mut Sim<Note>, answer: &Answer<Brief, Note>) {
         sim.fault(Fault::crash(holder).at("1ms"));
     }
     sim.network().latency("10ms..100ms").loss(0.2).duplicate(0.3);
-    let judge = Takeover { holders, replicas, published, heard: BTreeSet::new(), resumed: false };
+    let judge = Takeover { holders, published, heard: BTreeSet::new(), resumed: false };
     judge.preside(sim, Duration::from_secs(120));
 }
 
@@ -87,7 +87,6 @@ impl Actor for Holder {
 
 struct Takeover {
     holders: u32,
-    replicas: usize,
     published: u32,
     heard: BTreeSet<(Address, u32)>,
     resumed: bool,
@@ -101,13 +100,13 @@ impl Judge for Takeover {
         let Some(&Resumed(State { step })) = fact.get() else { return Ok(()) };
         require!(!self.resumed, "resumes-once", "the heir resumed twice. Ignore late answers.");
         self.resumed = true;
-        let Self { holders, replicas, published, .. } = *self;
+        let Self { holders, published, .. } = *self;
         let hint = if self.heard.iter().any(|&(_, step)| step == published) {
             "A holder had sent it: take the newest of the answers.".to_owned()
         } else {
             format!(
-                "It had heard from {} of {holders} holders, and all {replicas} with that step \
-                 were among the others. Count holders, not answers, and wait for enough of them.",
+                "It had heard from {} of {holders} holders, and only the others had that \
+                 step. Count holders, not answers, and wait for enough of them.",
                 self.heard.len()
             )
         };

@@ -56,8 +56,9 @@ fn setup(sim: &mut Sim<Note>, answer: &Answer<Brief, Note>) {
     Coverage::default().preside(sim, NEWS_EVERY * (JUDGED.end + 4));
 }
 
+/// The tree is deep enough for a crash to cut off several generations.
 fn ancestors(peer: PeerId) -> impl Iterator<Item = PeerId> {
-    std::iter::successors(Some(peer.0), |it| Some(it.checked_sub(1)? / 2)).skip(1).map(PeerId)
+    std::iter::successors(Some(peer.0), |it| Some(it.checked_sub(1)? * 3 / 4)).skip(1).map(PeerId)
 }
 
 #[derive(Default)]

@@ -1,1 +1,111 @@
+//! `lesson`, as far as it needs no compiler. `.ci/lessons` has the rest.
 
+use std::fs;
+
+use crate::answers::TESTED;
+use crate::folder::Folder;
+
+fn read(folder: &Folder, name: &str) -> String {
+    fs::read_to_string(folder.path(name)).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(folder: &Folder, arguments: &str, words: &str) {
+    let ran = folder.run(arguments);
+    assert!(ran.status == Some(2) && ran.stderr.contains(words), "{arguments}: {}", ran.stderr);
+}
+
+#[test]
+fn list_has_the_lessons() {
+    let listed = Folder::new().run("list").stdout;
+    assert!(listed.contains("\n   1  Order and replay\n") && listed.contains("lesson-10"));
+}
+
+#[test]
+fn a_lesson_runs_by_name_and_writes_where_it_is_told() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("lesson order --out a/b").status, Some(0));
+    assert!(folder.path("a/b/lesson-1.html").is_file());
+    assert_eq!(folder.report("a/b/smallest-1.toml")["outcome"], "violation");
+}
+
+#[test]
+fn the_crate_has_every_exercise_and_no_solution() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("lesson exercises course").status, Some(0));
+    let folders = ["", "actors", "checkers", "lessons", "src/bin"];
+    let files = folders.iter().flat_map(|it| folder.path("course").join(it).read_dir().unwrap());
+    let all = String::from_iter(files.flat_map(|it| fs::read_to_string(it.unwrap().path())));
+    for name in TESTED {
+        let ours = |kind| format!("{}/exercises/{kind}/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+        let [actor, solution] = ["actors", "solutions"].map(|it| fs::read_to_string(ours(it)));
+        assert_eq!(read(&folder, &format!("course/actors/{name}.rs")), actor.unwrap());
+        assert!(!all.contains(solution.unwrap().lines().next().unwrap()));
+    }
+}
+
+fn dependency(folder: &Folder, name: &str) -> toml::Value {
+    let manifest: toml::Table = read(folder, &format!("{name}/Cargo.toml")).parse().unwrap();
+    manifest["dependencies"]["sandtable"].clone()
+}
+
+#[test]
+fn the_crate_names_this_checkout_or_a_repository() {
+    let folder = Folder::new();
+    folder.run("lesson exercises here");
+    let here = dependency(&folder, "here");
+    assert_eq!(here["path"].as_str(), Some(env!("CARGO_MANIFEST_DIR")));
+    assert_eq!(here["default-features"].as_bool(), Some(false));
+
+    folder.run(r#"lesson exercises there --git file:///a"b\c --rev v1"#);
+    let there = dependency(&folder, "there");
+    assert_eq!(there["git"].as_str(), Some(r#"file:///a"b\c"#));
+    assert_eq!((there["rev"].as_str(), there.get("path")), (Some("v1"), None));
+}
+
+#[test]
+fn a_students_work_is_kept_and_a_deleted_file_comes_back() {
+    let folder = Folder::new();
+    folder.run("lesson exercises course");
+    let ring = read(&folder, "course/actors/ring.rs");
+    folder.write("course/actors/order.rs", "my work");
+    fs::remove_file(folder.path("course/actors/ring.rs")).unwrap();
+    assert!(folder.run("lesson exercises course").stdout.starts_with("Wrote 1 file in"));
+    assert_eq!(read(&folder, "course/actors/order.rs"), "my work");
+    assert_eq!(read(&folder, "course/actors/ring.rs"), ring);
+}
+
+#[test]
+fn bad_input_is_named() {
+    let folder = Folder::new();
+    folder.write("other/notes.txt", "").write("class/one/order.rs", "");
+    folder.run("lesson exercises course");
+    for (arguments, words) in [
+        ("lesson 11", "they go from 1 to 10"),
+        ("lesson barier", "did you mean `barrier`?"),
+        ("lesson 1 --out other/notes.txt", "notes.txt: cannot make this folder"),
+        ("lesson exercises other", "other: this folder holds other things"),
+        ("lesson exercises other/notes.txt", "cannot make this folder"),
+        ("lesson exercises new --path other", "other: no checkout of Sandtable"),
+        ("lesson grade nowhere", "nowhere: cannot read it"),
+        ("lesson grade other", "other: expected a folder for each student"),
+        ("lesson grade course", "course: this is one student's crate"),
+        ("lesson grade class --only 1,0", "there is no lesson \"0\""),
+        ("lesson grade class --seeds 5..5", "at least one seed"),
+        ("lesson grade class --timeout soon", "--timeout"),
+        ("lesson grade class --out nowhere/grades.csv", "its folder does not exist"),
+    ] {
+        assert_refused(&folder, arguments, words);
+    }
+    assert!(!folder.path("grades.csv").exists() && !folder.path("new").exists());
+}
+
+#[test]
+fn grading_without_rust_blames_no_student() {
+    let folder = Folder::new();
+    folder.write("class/one/order.rs", "");
+    let mut command = folder.command("lesson grade class");
+    let output = command.env("CARGO", folder.path("no-cargo")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("grading needs Rust"));
+    assert!(output.status.code() == Some(2) && !folder.path("grades.csv").exists());
+}

@@ -1,1 +1,31 @@
+//! The two protocols that exist for the lessons.
 
+use sandtable::lessons::catalogue;
+use sandtable::scenario::Severity;
+
+fn failures_under_chaos(scenario: &str, keys: &[&str]) -> usize {
+    let scenario = catalogue().load(scenario, keys).unwrap();
+    let findings = scenario.sweep(0..40).chaos(Severity::WithinBudget).run(|_| {}).unwrap();
+    findings.report.summary.failures.len()
+}
+
+#[test]
+fn they_survive_lateness_only_with_their_safeguards() {
+    assert_eq!(failures_under_chaos("lesson-1", &[]), 0);
+    assert_eq!(failures_under_chaos("lesson-5", &[]), 0);
+    assert!(failures_under_chaos("lesson-1", &["disable=[apply-in-order]"]) > 0);
+    assert!(failures_under_chaos("lesson-5", &["disable=[wait-for-inputs]"]) > 0);
+}
+
+#[test]
+fn a_key_out_of_range_is_named() {
+    for (scenario, key, value) in [
+        ("lesson-1", "ledger.edits", 0),
+        ("lesson-1", "peers", 101),
+        ("lesson-5", "tug-of-war.frames", 0),
+        ("lesson-5", "tug-of-war.input_delay", 101),
+    ] {
+        let error = catalogue().load(scenario, &[&format!("{key}={value}")]).unwrap_err();
+        assert_eq!(error.key(), Some(key));
+    }
+}
