@@ -1,9 +1,8 @@
 //! A student's actor, in a form that a checker can spawn and watch.
 
-use serde::Serialize;
-
 use sandtable::actor::Message;
 use sandtable::{Actor, Address, Birth, Ctx, Roster, Sim};
+use serde::Serialize;
 
 type Briefing<B> = Box<dyn Fn(&Birth) -> B>;
 type Spawn<B, M> = Box<dyn Fn(&mut Sim<M>, u32, Briefing<B>) -> Roster + Sync>;

@@ -8,7 +8,7 @@ use sandtable::check::Failure;
 use sandtable::{Address, Fault, Instant, PeerId, Sim, View};
 use serde::Serialize;
 
-use super::judge::{Judge, Ruling, require};
+use super::judge::{Complaint, Judge, Ruling, require};
 use super::{Answer, Exam};
 
 /// What a clerk is told at its start.
@@ -84,7 +84,7 @@ impl Judge for BoxOffice {
              for a sale, each counted once, and none may vote for two sellers of one seat.",
             self.clerks
         );
-        Err(super::judge::Complaint("one-seller", words))
+        Err(Complaint("one-seller", words))
     }
 
     fn on_end(&self, _view: &View) -> Ruling {

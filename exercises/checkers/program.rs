@@ -1,5 +1,6 @@
 //! The `main` of every exercise.
 
+use std::path::PathBuf;
 use std::process::{ExitCode, exit};
 use std::time::Duration;
 use std::{env, fs, io, thread};
@@ -44,11 +45,7 @@ fn tell_student(exam: &Exam, name: &str, check: impl Fn(&Exam) -> Option<Failure
 }
 
 /// The verdict begins with the grader's password, which is read before any actor runs.
-fn tell_grader(
-    exam: &Exam,
-    file: std::path::PathBuf,
-    check: impl Fn(&Exam) -> Option<Failure>,
-) -> bool {
+fn tell_grader(exam: &Exam, file: PathBuf, check: impl Fn(&Exam) -> Option<Failure>) -> bool {
     let password = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
     let give = move |verdict: &str| _ = fs::write(&file, format!("{password}\n{verdict}"));
     // If the grader is killed, an endless actor must not run on.

@@ -40,7 +40,9 @@ impl Lesson {
         let mended = smallest.with(&["disable=[]"])?.run()?.report;
         say(format!("\n== Fix it: the smallest run, with `{safeguard}` again\n\n{mended}"))?;
 
-        let _ = smallest.run_with(Outputs::default())?;
+        let title = format!("Lesson {number}: {}", self.title);
+        let note = format!("The smallest run that fails without `{safeguard}`: {purpose}.");
+        let _ = smallest.run_with(Outputs::default().html(&page).title(title).note(note))?;
         let file = self.save(smallest, folder)?;
         say(format!(
             "\nWatch the failure in {}\nRun it again: sandtable run {file}\n\
