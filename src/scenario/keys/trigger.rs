@@ -64,6 +64,7 @@ impl TriggerKeys {
                 Trigger::message_named(&variants.collect::<Result<Vec<_>, _>>()?.join("::"))
             }
             (None, Some(name)) => self.on_observation(name, &vocabulary.facts)?,
+            (None, None) if self.nth.is_some() && self.with.is_empty() => Trigger::any_message(),
             _ => return Err(InputError::new("needs either `message` or `observation`")),
         };
         let trigger = self.from.into_iter().fold(trigger, Trigger::from);
