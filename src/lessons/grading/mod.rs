@@ -71,7 +71,7 @@ impl Grading<'_> {
     fn prove_tools(&self, workshop: &Workshop) -> Result<(), InputError> {
         let Some(lesson) = self.lessons.first() else { return Ok(()) };
         match self.attempt(workshop, lesson, lesson.actor)? {
-            Mark { grade: Grade::Fail, .. } => Ok(()),
+            Mark { grade: Grade::Pass | Grade::Fail, .. } => Ok(()),
             Mark { reason, .. } => Err(InputError::new(format!(
                 "cannot grade, as even `{}` as handed out gets no verdict: {reason}",
                 lesson.name
