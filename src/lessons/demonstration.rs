@@ -41,7 +41,7 @@ impl Lesson {
         say(format!("\n== Fix it: the smallest run, with `{safeguard}` again\n\n{mended}"))?;
 
         let title = format!("Lesson {number}: {}", self.title);
-        let note = format!("The smallest run that fails without `{safeguard}`: {purpose}.");
+        let note = format!("The smallest run that fails without {safeguard}, by which {purpose}.");
         let _ = smallest.run_with(Outputs::default().html(&page).title(title).note(note))?;
         let file = self.save(smallest, folder)?;
         say(format!(

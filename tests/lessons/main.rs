@@ -7,7 +7,7 @@ extern crate self as exercises;
 mod actors;
 mod answers;
 #[path = "../../exercises/checkers/lib.rs"]
-#[expect(unused_imports, reason = "`.ci/lessons` runs the checkers' `main`")]
+#[allow(dead_code, unused_imports, reason = "`.ci/lessons` runs the checkers' `main`")]
 mod checkers;
 mod commands;
 #[path = "../cli/folder.rs"]
