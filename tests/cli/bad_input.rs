@@ -80,7 +80,7 @@ fn a_broken_data_file_is_named_with_its_line_and_the_cause() {
 
 #[test]
 fn bad_arguments_are_refused_and_leave_no_files() {
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("run skirmsh", &["skirmsh", "skirmish"]),
         ("run absent.toml", &["absent.toml"]),
         ("show nothing", &["nothing", "skirmish"]),
@@ -92,6 +92,8 @@ fn bad_arguments_are_refused_and_leave_no_files() {
         ("run skirmish --trace t --records absent/r", &["absent/r", "folder does not exist"]),
         ("run skirmish --trace .", &["directory"]),
         ("run skirmish --trace t --records ./t", &["share a file"]),
+        ("run skirmish --html t --shiviz ./t", &["the page and the ShiViz log cannot share"]),
+        ("run skirmish --perfetto p --html absent/h", &["absent/h", "folder does not exist"]),
     ];
     for (arguments, pieces) in cases {
         let folder = Folder::new();
