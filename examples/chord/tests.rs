@@ -97,7 +97,7 @@ fn a_sweep_shrinks_a_planted_bug_and_its_replay_opens() {
     let findings = sweep.save(folder.path()).run(|_| {}).unwrap();
     let (failure, _) = &findings.shrunk[0];
     assert!(failure.report.peers.total <= 6, "{failure}");
-    let saved = folder.path().join(format!("chord-battle-{}.json", failure.seed));
+    let saved = folder.path().join(format!("chord-{}.json", failure.seed));
     let replay = catalogue().load_replay(saved).unwrap();
     let result = replay.scenario().run().unwrap();
     assert_eq!((result.report.outcome, replay.mismatch(&result)), (Outcome::Violation, None));

@@ -138,7 +138,8 @@ fn bad_frames_are_counted_and_dropped_and_good_ones_still_arrive() {
         socket.send_to(bytes, address).unwrap();
         let mut stream = TcpStream::connect(address).unwrap();
         stream.write_all(bytes).unwrap();
-        stream.shutdown(std::net::Shutdown::Write).unwrap();
+        // The peer may have hung up already.
+        _ = stream.shutdown(std::net::Shutdown::Write);
         let _closed_by_the_peer = stream.read(&mut [0]);
     }
     socket.send_to(&good, address).unwrap();
