@@ -9,6 +9,7 @@ pub mod cli;
 mod doc_examples;
 pub mod host;
 pub mod input;
+pub mod interest;
 #[cfg(feature = "cli")]
 pub mod lessons;
 pub mod net;

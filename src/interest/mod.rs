@@ -1,0 +1,12 @@
+//! Interest matching: which update regions overlap which subscription regions, as they move.
+
+mod join;
+mod pair;
+mod region;
+mod serial;
+#[cfg(test)]
+mod tests;
+
+pub use pair::{Changes, Pair, brute_force};
+pub use region::{Region, RegionError, Role};
+pub use serial::SerialMatcher;

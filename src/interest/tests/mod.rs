@@ -1,0 +1,2 @@
+mod awkward;
+mod serial;
