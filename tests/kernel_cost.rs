@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use sandtable::net::Network;
+use sandtable::net::{Nat, Network};
 use sandtable::{Actor, Address, Ctx, Roster, Sim};
 
 #[derive(Clone, Copy, Default)]
@@ -82,6 +82,40 @@ fn cost_is_flat_from_500_to_50_000_peers() {
         let flat = |cost: &(f64, f64)| cost.0 <= 1.5 * bytes && cost.1 <= 1.5 * allocations;
         assert!(costs.iter().all(flat) && costs[2].0 < 1500.0 && costs[2].1 < 0.5, "{costs:?}");
     }
+}
+
+#[test]
+fn a_nat_keeps_only_its_live_mappings() {
+    // Writes to ever new peers, ten times a second.
+    struct Caller(Roster, u32);
+    impl Actor for Caller {
+        type Message = ();
+        type Timer = ();
+
+        fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+            self.on_timer(ctx, ());
+        }
+
+        fn on_timer(&mut self, ctx: &mut Ctx<Self>, (): ()) {
+            if let (Some(left), Some(to)) = (self.1.checked_sub(1), self.0.pick(ctx.rng())) {
+                self.1 = left;
+                ctx.send(if left % 2 == 0 { to } else { to.by_stream() }, ());
+                ctx.set_timer((), std::time::Duration::from_millis(100));
+            }
+        }
+
+        fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, (): ()) {}
+    }
+    // Both runs are long enough for the table to double once, as swept-out slots make it.
+    let [brief, long] = [250, 1_000].map(|calls| {
+        USAGE.take();
+        let mut sim = Sim::new(1);
+        sim.network().nat_mix([(Nat::Symmetric, 1.0)]).mapping_lifetime("1s").duplicate(0.1);
+        sim.spawn_many(250, move |birth| Caller(birth.group(), calls));
+        sim.run().assert_pass();
+        USAGE.get().peak_bytes as f64
+    });
+    assert!(long <= 1.25 * brief, "{brief} and {long} bytes");
 }
 
 #[test]

@@ -14,11 +14,39 @@ pub struct Address(pub(crate) u32);
 impl Address {
     /// The sender of a message that a test injects. Replies to it are dropped.
     pub const OUTSIDE: Self = Self(u32::MAX);
+
+    /// A broadcast: every other peer on the sender's [LAN](crate::net::Network::lan) is sent a
+    /// copy. On the live host it is dropped.
+    pub const LAN: Self = Self(u32::MAX - 1);
+
+    /// No peer's number has this bit.
+    const SPECIAL: u32 = 1 << 31;
+
+    /// The same peer, reached as if over a TCP or HTTP connection, which crosses firewalls.
+    ///
+    /// Such a message passes if the receiver is [open](crate::net::Nat::Open), or if the sender is
+    /// open and the receiver has lately sent it one. In every other way, loss included, it is an
+    /// ordinary message. Use the result only to send: it does not equal the plain address.
+    #[must_use]
+    pub fn by_stream(self) -> Self {
+        Self(self.0 | Self::SPECIAL)
+    }
+
+    /// Whether it is more than a peer's number.
+    #[inline(always)]
+    pub(crate) fn is_special(self) -> bool {
+        self.0 >= Self::SPECIAL
+    }
 }
 
 impl fmt::Debug for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::OUTSIDE { f.write_str("@outside") } else { write!(f, "@{}", self.0) }
+        match *self {
+            Self::OUTSIDE => f.write_str("@outside"),
+            Self::LAN => f.write_str("@lan"),
+            _ if self.is_special() => write!(f, "@{} by stream", PeerId::at(*self).0),
+            _ => write!(f, "@{}", self.0),
+        }
     }
 }
 
@@ -35,7 +63,10 @@ impl PeerId {
 
     /// The peer behind an address in a simulation; for tests and checkers.
     pub fn at(address: Address) -> Self {
-        Self(address.0)
+        match address {
+            Address::OUTSIDE | Address::LAN => Self(address.0),
+            _ => Self(address.0 & !Address::SPECIAL),
+        }
     }
 
     /// The number, as an index.

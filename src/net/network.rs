@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::Latency;
+use super::nat::Sites;
 use crate::actor::{PeerId, nanos};
 use crate::input::{InputError, IntoDuration};
 
 /// How the network treats messages while no fault is in force.
 ///
 /// By default every message takes 10 to 100 ms, drawn evenly, so messages overtake one another;
-/// none is lost or repeated, and bandwidth is unlimited.
+/// none is lost or repeated, bandwidth is unlimited, and no peer is behind a NAT.
 #[derive(Clone, Debug)]
 pub struct Network {
     pub(super) latency: Latency,
@@ -26,6 +27,7 @@ pub struct Network {
     pub(super) queue: u64,
     pub(super) links: BTreeMap<(PeerId, PeerId), Link>,
     pub(super) drops: BTreeSet<(PeerId, PeerId, u32)>,
+    pub(super) sites: Sites,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +73,7 @@ impl Default for Network {
             queue: nanos(Duration::from_secs(600)),
             links: BTreeMap::new(),
             drops: BTreeSet::new(),
+            sites: Sites::default(),
         }
     }
 }
@@ -190,10 +193,11 @@ impl Network {
             link.latency.iter().try_for_each(|latency| check_latency("link.latency", latency))?;
             link.loss.iter().try_for_each(|&loss| check_share("link.loss", loss))?;
         }
+        self.sites.validate()?;
         let linked = self.links.keys().flat_map(|&(from, to)| [("link", from), ("link", to)]);
         let dropped = self.drops.iter().flat_map(|&(from, to, _)| [("drops", from), ("drops", to)]);
-        let mut named =
-            linked.chain(dropped).chain(self.uplinks.keys().map(|&peer| ("uplink", peer)));
+        let uplinks = self.uplinks.keys().map(|&peer| ("uplink", peer));
+        let mut named = linked.chain(dropped).chain(uplinks).chain(self.sites.named());
         match named.find(|(_, peer)| peer.0 >= peers) {
             Some((key, peer)) => Err(InputError::at_key(key, no_such_peer(peer, peers))),
             None => Ok(()),

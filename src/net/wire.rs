@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::mappings::Mappings;
 use super::network::Bursts;
 use super::{Network, Spell, SpellEffect};
 use crate::actor::{Instant, PeerId, Rng, scramble};
@@ -28,6 +29,10 @@ pub enum DropCause {
     SenderDown,
     /// Nobody was up at its address when it arrived.
     ReceiverDown,
+    /// The receiver's NAT had no mapping that admits it.
+    Nat,
+    /// A firewall stopped it, at either end.
+    Firewall,
 }
 
 pub(crate) enum Fate {
@@ -41,6 +46,8 @@ pub(crate) struct Wire {
     pub spells: Vec<Spell>,
     /// The faults whose spells have touched a message.
     pub hits: BTreeSet<usize>,
+    pub has_nats: bool,
+    pub mappings: Mappings,
     seed: u64,
     /// Whether latency is the only model in use.
     plain: bool,
@@ -75,6 +82,8 @@ impl Wire {
             settings: Network::default(),
             spells: Vec::new(),
             hits: BTreeSet::new(),
+            has_nats: false,
+            mappings: Mappings::new(seed),
             seed,
             plain: false,
             uplink_free: Vec::new(),
@@ -87,7 +96,9 @@ impl Wire {
     /// Must follow any change to the settings.
     pub fn refresh(&mut self) {
         let net = &self.settings;
+        self.has_nats = net.sites.has_nats();
         self.plain = net.jitter == 0
+            && !self.has_nats
             && net.loss + net.duplicate + net.reorder == 0.0
             && net.bursts.is_none()
             && !net.fifo

@@ -93,6 +93,9 @@ impl Cases<'_> {
         if network.is_null() {
             *network = json!({});
         }
+        if case.sizes["peers"] < self.scenario.common.peers {
+            unlist_peers_from(case.sizes["peers"], network);
+        }
         if let Some(storm) = &case.chaos {
             for (key, drawn, given) in
                 [("loss", storm.loss, given.loss), ("duplicate", storm.duplicate, given.duplicate)]
@@ -116,6 +119,18 @@ impl Cases<'_> {
             }
         }
     }
+}
+
+/// Takes the peers that a smaller run lacks off the lists of NATs and LANs.
+fn unlist_peers_from(first: u32, network: &mut Value) {
+    let unlist = |list: &mut Value| {
+        if let Some(peers) = list.as_array_mut() {
+            peers.retain(|peer| peer.as_u64().is_none_or(|peer| peer < first.into()));
+        }
+    };
+    let kinds = network.get_mut("nat").and_then(Value::as_object_mut);
+    kinds.into_iter().flat_map(|kinds| kinds.values_mut()).for_each(unlist);
+    network.get_mut("lans").and_then(Value::as_array_mut).into_iter().flatten().for_each(unlist);
 }
 
 fn remove(table: &mut Value, keys: &[&str]) {
@@ -165,5 +180,24 @@ impl fmt::Debug for Scenario {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let keys = self.document.value();
         f.write_str(&toml::to_string(keys).unwrap_or_else(|_| keys.to_string()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Catalogue;
+
+    #[test]
+    fn fewer_peers_shorten_the_lists_of_nats_and_lans() {
+        let keys = ["network.nat.symmetric=[1,9]", "network.lans=[[0,1,8],[7,9]]"];
+        let scenario = &Catalogue::default().load("lookup", &keys).unwrap();
+        let case = Case { sizes: [("peers".to_owned(), 3)].into(), ..Case::of_seed(1) };
+        let smaller = Cases { scenario, chaos: None }.scenario_of(&case).unwrap();
+        let network = &smaller.to_json()["network"];
+        assert_eq!(
+            json!([network["nat"]["symmetric"], network["lans"]]),
+            json!([[1], [[0, 1], []]])
+        );
     }
 }

@@ -64,6 +64,13 @@ fn network_keys() {
         "link=[{from=0,to=1,latency=1ms}]",
         "link=[{from=0,to=1,loss=0.5}]",
         "link=[{from=0,to=1,latency=1ms}] link[0].one_way=true",
+        "nat.mix.symmetric=0.5",
+        "nat.mix.full_cone=1",
+        "nat.mix.port-restricted=1",
+        "nat.mix.restricted=1 nat.open=[0]",
+        "nat.firewall=[1]",
+        "nat.full-cone=[1] nat.mapping=1ms",
+        "nat.firewall=[1] lans=[[0,1]]",
     ];
     assert_effects(BRIEF, "network.", &rows);
 }

@@ -13,6 +13,7 @@ mod latency;
 mod lives;
 mod logging;
 mod loss;
+mod nats;
 mod pauses;
 mod probe;
 mod properties;

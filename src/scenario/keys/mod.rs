@@ -3,6 +3,7 @@
 mod churn;
 mod fault;
 mod files;
+mod nat;
 mod network;
 mod trigger;
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::nat::NatKeys;
 use crate::input::{InputError, Rate, Share, Span, SpanRange};
 use crate::net::{Latency, Matrix, Network};
 
@@ -27,6 +28,8 @@ pub(in crate::scenario) struct NetworkKeys {
     queue: Option<Span>,
     link: Vec<LinkKeys>,
     uplink: Vec<UplinkKeys>,
+    nat: NatKeys,
+    lans: Vec<Vec<u32>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -152,6 +155,8 @@ impl NetworkKeys {
                 keys.loss.into_iter().for_each(|loss| _ = link.loss(loss.0));
             }
         }
+        self.nat.apply(&mut network)?;
+        self.lans.iter().for_each(|lan| _ = network.lan(lan.iter().copied()));
         Ok(network)
     }
 

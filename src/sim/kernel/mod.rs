@@ -1,5 +1,6 @@
 //! The one place that orders events, draws fates and fingerprints a run.
 
+mod border;
 mod churning;
 mod inspect;
 mod lives;
@@ -15,7 +16,7 @@ use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::process::{Effect, Factory, Hosting, Token};
 use super::wheel::Wheel;
@@ -144,6 +145,8 @@ pub(super) struct Kernel<M> {
     held: Vec<(Instant, Letter<M>)>,
     /// Messages whose sender crashed before they left.
     unsent: FxHashSet<u64>,
+    /// Messages on their way by stream, with how many copies of each.
+    streaming: FxHashMap<u64, u8>,
 }
 
 impl<M: Message> Kernel<M> {
@@ -174,6 +177,7 @@ impl<M: Message> Kernel<M> {
             absences: BTreeMap::new(),
             held: Vec::new(),
             unsent: FxHashSet::default(),
+            streaming: FxHashMap::default(),
         }
     }
 

@@ -4,7 +4,7 @@ use super::peer::Waiting;
 use super::plan::Snag;
 use super::{Event, Kernel, Letter, Mark};
 use crate::actor::{Address, Digest, Instant, Message, PeerId, mix};
-use crate::net::{DropCause, Fate, Spell, SpellEffect};
+use crate::net::{Carrier, DropCause, Fate, Spell, SpellEffect};
 use crate::sim::{Envelope, Happening};
 
 impl<M: Message> Letter<M> {
@@ -16,13 +16,28 @@ impl<M: Message> Letter<M> {
 impl<M: Message> Kernel<M> {
     /// Sends a message, and says whether that triggered a crash of its sender.
     #[inline(always)]
-    pub(super) fn post(&mut self, from: PeerId, to: PeerId, message: M, spent: u64) -> bool {
+    pub(super) fn post(&mut self, from: PeerId, to: Address, message: M, spent: u64) -> bool {
+        if to.is_special() {
+            return self.post_specially(from, to, message, spent);
+        }
+        self.post_by(Carrier::Datagram, from, PeerId(to.0), message, spent)
+    }
+
+    #[inline(always)]
+    pub(super) fn post_by(
+        &mut self,
+        carrier: Carrier,
+        from: PeerId,
+        to: PeerId,
+        message: M,
+        spent: u64,
+    ) -> bool {
         let (letter, bytes) = self.stamp(from, to, message);
         let sender = &mut self.peers[from.index()];
         sender.fate = sender.fate.wrapping_add(1);
         let key = sender.fate;
         if spent > 0 || !self.wire.is_plain() || !self.taps.is_empty() || self.plan.is_watching() {
-            return self.post_with_care(letter, bytes, key, spent);
+            return self.post_with_care(letter, carrier, bytes, key, spent);
         }
         let at = self.ledger.now.0.saturating_add(self.wire.plain_latency(from, to, key));
         self.schedule(Instant(at), Event::Deliver(letter));
@@ -30,12 +45,20 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline(never)]
-    fn post_with_care(&mut self, letter: Letter<M>, bytes: u64, key: u64, spent: u64) -> bool {
+    fn post_with_care(
+        &mut self,
+        letter: Letter<M>,
+        carrier: Carrier,
+        bytes: u64,
+        key: u64,
+        spent: u64,
+    ) -> bool {
         let (from, to, now) = (letter.from, letter.to, self.ledger.now);
         let ready = Instant(now.0.saturating_add(spent));
         let departure = self.wire.depart(from, ready, bytes);
         let leaves = departure.unwrap_or(ready);
         self.tell_taps(|| Happening::Send { envelope: letter.envelope(), leaves });
+        self.pass_outward(&letter, carrier, leaves);
         let snag = if self.plan.is_watching() { self.watch_letter(&letter) } else { Snag::NONE };
         let picked_out = self.wire.is_picked_out((from, to));
         let fate = match departure {
@@ -50,6 +73,7 @@ impl<M: Message> Kernel<M> {
                 if leaves > now {
                     self.note_leaving(from, leaves, letter.id);
                 }
+                self.note_carrier(letter.id, carrier, 1 + u8::from(again.is_some()));
                 let copy =
                     again.map(|at| (at, Letter { message: letter.message.clone(), ..letter }));
                 self.launch(at, letter);
@@ -100,7 +124,7 @@ impl<M: Message> Kernel<M> {
     pub(super) fn arrive(&mut self, letter: Letter<M>) {
         let receiver = self.peers.get(letter.to.index());
         let is_free = receiver.is_some_and(|peer| peer.process.is_some() && peer.load.is_none());
-        if is_free && self.unsent.is_empty() && self.taps.is_empty() {
+        if is_free && self.unsent.is_empty() && self.taps.is_empty() && !self.wire.has_nats {
             self.deliver(letter);
         } else {
             self.arrive_with_care(letter);
@@ -109,12 +133,15 @@ impl<M: Message> Kernel<M> {
 
     #[inline(never)]
     fn arrive_with_care(&mut self, letter: Letter<M>) {
+        let carrier = self.take_carrier(letter.id);
         if self.unsent.contains(&letter.id) {
             self.discard(&letter, DropCause::SenderDown);
-        } else if self.view().is_up(letter.to) {
-            self.offer(letter.to, Waiting::Letter(letter));
-        } else {
+        } else if !self.view().is_up(letter.to) {
             self.discard(&letter, DropCause::ReceiverDown);
+        } else if let Err(cause) = self.pass_inward(&letter, carrier) {
+            self.discard(&letter, cause);
+        } else {
+            self.offer(letter.to, Waiting::Letter(letter));
         }
     }
 
@@ -154,6 +181,7 @@ impl<M: Message> Kernel<M> {
         for (at, letter) in held {
             let (link, now) = ((letter.from, letter.to), self.ledger.now);
             if self.wire.meets(SpellEffect::Cut, link) {
+                self.take_carrier(letter.id);
                 self.discard(&letter, DropCause::Partition);
             } else if self.wire.meets(SpellEffect::Hold, link) {
                 self.held.push((at, letter));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::peer::Waiting;
 use super::{Event, Kernel, Letter, Mark, News, tell};
-use crate::actor::{Actor, Ctx, Instant, Message, PeerId, Turn};
+use crate::actor::{Actor, Address, Ctx, Instant, Message, PeerId, Turn};
 use crate::sim::process::{Effect, Input, Native, Process, Token};
 use crate::sim::{Happening, log};
 
@@ -120,7 +120,7 @@ impl<M: Message> Kernel<M> {
             match effect {
                 Effect::Send { .. } if sends_left == 0 => {}
                 Effect::Send { spent, to, message } => {
-                    let doomed = self.post(peer, PeerId(to as u32), message, spent);
+                    let doomed = self.post(peer, Address(to as u32), message, spent);
                     sends_left = if doomed { 0 } else { sends_left - 1 };
                 }
                 Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),

@@ -6,7 +6,7 @@ use std::time::{self, Duration};
 use actix::{AsyncContext, Context, Handler};
 
 use super::{Audience, LivePeer};
-use crate::actor::{Address, Message, PeerId};
+use crate::actor::{Message, PeerId};
 use crate::host::frame::{Body, Frame};
 use crate::host::live::sockets::Arrival;
 
@@ -57,7 +57,7 @@ impl<M: Message> LivePeer<M> {
                 true
             }
             Some(address) => self.sockets.send(address, frame),
-            None => to.address() != Address::OUTSIDE && self.directory.park(to, frame),
+            None => !to.address().is_special() && self.directory.park(to, frame),
         });
         self.report.network.dropped += u64::from(!is_on_its_way);
     }

@@ -73,7 +73,9 @@ impl<M: Message> LivePeer<M> {
         let now = self.turn.clock.0;
         for effect in std::mem::take(&mut self.effects) {
             match effect {
-                Effect::Send { to, message, .. } => self.send(ctx, PeerId(to as u32), message),
+                Effect::Send { to, message, .. } => {
+                    self.send(ctx, PeerId::at(Address(to as u32)), message)
+                }
                 Effect::Timer { after, token, .. } => {
                     self.timers.set(token, now.saturating_add(after))
                 }
