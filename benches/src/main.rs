@@ -5,6 +5,7 @@
 
 #[cfg(feature = "krabmaga")]
 mod flocking;
+mod gossip;
 mod harness;
 mod memory;
 mod relay;
@@ -44,6 +45,8 @@ enum Benchmark {
     Flocking,
     /// Soldier-steps a second of 250,000 soldiers, beside their rules alone and smaller battles
     Waterloo,
+    /// Deliveries a second of a flood beside the relay, and memory for few and many messages
+    Gossip,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -57,6 +60,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         #[cfg(not(feature = "krabmaga"))]
         Benchmark::Flocking => return Err("this needs the cargo feature `krabmaga`".into()),
         Benchmark::Waterloo => waterloo::SUITE,
+        Benchmark::Gossip => gossip::SUITE,
     };
     let sizes = if arguments.sizes.is_empty() { suite.sizes } else { &arguments.sizes };
     if let Some(engine) = &arguments.engine {
@@ -66,6 +70,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         #[cfg(feature = "krabmaga")]
         Benchmark::Flocking => flocking::compare(sizes, arguments.seconds, arguments.rounds),
         Benchmark::Waterloo => waterloo::compare(sizes, arguments.rounds),
+        Benchmark::Gossip => gossip::compare(sizes, arguments.seconds, arguments.rounds),
         _ => suite.compare(sizes, arguments.seconds, arguments.rounds),
     }
 }

@@ -106,6 +106,11 @@ impl Roster {
         self.len == 0
     }
 
+    /// Whether it holds this address.
+    pub fn contains(&self, address: Address) -> bool {
+        (self.first..self.first + self.len).contains(&address.0)
+    }
+
     /// The address at a place in the list.
     pub fn get(&self, index: usize) -> Option<Address> {
         (index < self.len()).then(|| Address(self.first + index as u32))

@@ -2,6 +2,7 @@
 
 mod document;
 mod error;
+mod graph;
 mod quantity;
 mod sessions;
 pub(crate) mod table;
@@ -12,6 +13,7 @@ pub(crate) mod wording;
 
 pub(crate) use document::Document;
 pub use error::InputError;
+pub use graph::GraphFile;
 pub use quantity::{
     IntoDuration, Span, format_duration, parse_duration, parse_duration_range, parse_rate,
 };

@@ -1,8 +1,10 @@
-//! Reliable links, Pastry and Scribe, and the adapters that put an application on them.
+//! Reliable links, Pastry, Scribe and gossip, and the adapters that put an application on them.
 
 pub mod check;
 mod dht;
 pub mod facts;
+pub mod gossip;
+mod graph;
 mod key;
 mod link;
 mod on_ring;
@@ -15,6 +17,7 @@ pub mod safeguards;
 pub mod scribe;
 
 pub use dht::Dht;
+pub use graph::{Graph, Topology};
 pub use key::{Endpoint, Key, Node};
 pub use link::{Frame, Link, LinkEvent, LinkTimer};
 pub use on_ring::{Layer, OnRing, RingApp};

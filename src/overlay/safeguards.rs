@@ -14,4 +14,8 @@ safeguards! {
     MERGE_RINGS = "merge-rings", "peers look for other rings and for those they took for dead";
     REPAIR_TREES = "repair-trees", "a child whose parent has failed finds another";
     MOVE_ROOTS = "move-roots", "a root that loses its key grafts itself under the new owner";
+    EXPIRE_COPIES = "expire-copies", "a gossiped copy that has used up its TTL goes no further";
+    REMEMBER_RUMOURS = "remember-rumours", "a gossiped message that is in the cache is dropped";
+    SKIP_CREATOR = "skip-creator", "no gossiped copy is relayed to its creator";
+    NUMBER_LIVES = "number-lives", "a peer that restarts gives its gossip ids that are new";
 }

@@ -144,7 +144,8 @@ impl Subject for Cases<'_> {
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
         let case = self.complete(case);
         let report = self.scenario_of(&case)?.run_with(Outputs::tapping(taps))?.report;
-        let least = case.sizes.keys().map(|key| (key.clone(), 1)).collect();
+        let fixed = |key: &str| self.scenario.files.peers().filter(|_| key == "peers");
+        let least = case.sizes.keys().map(|key| (key.clone(), fixed(key).unwrap_or(1))).collect();
         Ok(Trial { report, case, least, planned: self.scenario.common.fault.len() })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use super::kinds::{BattleKind, Keys, Kind, LookupKind, MulticastKind};
+use super::kinds::{BattleKind, GossipKind, Keys, Kind, LookupKind, MulticastKind};
 use super::{Replay, Scenario};
 use crate::actor::Safeguard;
 use crate::input::{Document, InputError, suggest};
@@ -66,11 +66,13 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .kind::<BattleKind>("battle")
         .kind::<LookupKind>("lookup")
         .kind::<MulticastKind>("multicast")
+        .kind::<GossipKind>("gossip")
         .scenario("battle", include_str!("builtin/battle.toml"))
         .scenario("skirmish", include_str!("builtin/skirmish.toml"))
         .scenario("waterloo", include_str!("builtin/waterloo.toml"))
         .scenario("lookup", include_str!("builtin/lookup.toml"))
         .scenario("multicast", include_str!("builtin/multicast.toml"))
+        .scenario("gossip", include_str!("builtin/gossip.toml"))
         .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))
         .experiment(
             "time-distribution",
@@ -86,6 +88,7 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         )
         .experiment("pastry", include_str!("builtin/experiments/pastry.toml"))
         .experiment("scribe", include_str!("builtin/experiments/scribe.toml"))
+        .experiment("gossip", include_str!("builtin/experiments/gossip.toml"))
         .with_safeguards(overlay::safeguards::ALL)
         .with_safeguards(world::safeguards::ALL)
 });

@@ -22,6 +22,7 @@ pub struct Scenario {
     pub(super) kind: Arc<dyn Kind>,
     pub(super) host: Host,
     pub(super) catalogue: Catalogue,
+    warnings: Vec<String>,
 }
 
 impl Scenario {
@@ -77,7 +78,7 @@ impl Scenario {
         let names = || kinds.iter().map(|kind| kind.name);
         let others = kinds.iter().flat_map(|kind| kind.other_tables).copied();
         let tables = Vec::from_iter(names().chain(others));
-        let common: Common = document.parse_except(&tables)?;
+        let mut common: Common = document.parse_except(&tables)?;
         let Some(kind) = kinds.iter().find(|kind| kind.name == common.kind) else {
             let cause =
                 format!("unknown kind {:?}; {}", common.kind, suggest(&common.kind, names()));
@@ -89,11 +90,14 @@ impl Scenario {
             let cause = format!("a {} scenario has no use for this table", common.kind);
             return Err(InputError::at_key(table, cause));
         }
+        let files =
+            files.map_or_else(|| Files::read(document, &common), |files| Ok(files.clone()))?;
+        common.peers = files.peers().unwrap_or(common.peers);
         common.validate(catalogue.safeguards())?;
-        let kind = (kind.read)(&Keys { document, common: &common })?;
+        let kind = (kind.read)(&Keys { document, common: &common, files: &files })?;
         Ok(Self {
-            files: files
-                .map_or_else(|| Files::read(document, &common), |files| Ok(files.clone()))?,
+            warnings: [files.warnings.clone(), kind.warnings()].concat(),
+            files,
             document: document.clone(),
             common,
             kind,
@@ -104,7 +108,7 @@ impl Scenario {
 
     /// What is odd about the scenario or its files, but no error.
     pub fn warnings(&self) -> &[String] {
-        &self.files.warnings
+        &self.warnings
     }
 
     /// Finds the errors that only setting up a run can, and names their places in the file.

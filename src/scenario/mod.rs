@@ -35,7 +35,7 @@ pub use catalogue::{BuiltIn, Catalogue};
 pub use kinds::{BattleKind, Keys, Kind, LookupKind, LookupWire};
 pub use load::Scenario;
 pub use outputs::{Outputs, Records};
-pub use panels::{Look, RingPanel};
+pub use panels::{Look, RingPanel, SpreadPanel};
 pub use play::Play;
 pub use replay::Replay;
 pub use result::{Metrics, ScenarioReport};

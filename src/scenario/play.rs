@@ -1,5 +1,7 @@
 //! A kind's simulation, with all that a scenario needs to know about it.
 
+use std::rc::Rc;
+
 use super::Metrics;
 use super::keys::{Role, Vocabulary};
 use super::outputs::{Products, Records};
@@ -23,8 +25,11 @@ pub struct Play<M: Message> {
 impl<M: Message> Play<M> {
     /// A play with no metrics, no records and no names for triggers.
     pub fn new(sim: Sim<M>) -> Self {
-        let products =
-            Products { record: |_, _, _| {}, is_unit_of_work: |_| false, units_of_work: 0 };
+        let products = Products {
+            record: Rc::new(|_, _, _| {}),
+            is_unit_of_work: |_| false,
+            units_of_work: 0,
+        };
         Self {
             sim,
             vocabulary: Vocabulary::default(),
@@ -61,8 +66,8 @@ impl<M: Message> Play<M> {
     }
 
     /// Turns observations into the lines of `--records`.
-    pub fn records(mut self, record: fn(&mut Records, PeerId, &Fact)) -> Self {
-        self.products.record = record;
+    pub fn records(mut self, record: impl Fn(&mut Records, PeerId, &Fact) + 'static) -> Self {
+        self.products.record = Rc::new(record);
         self
     }
 

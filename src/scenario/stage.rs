@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::keys::{Bootstrap, Vocabulary};
+use super::keys::{Bootstrap, NetworkKeys, Vocabulary};
 use super::outputs::Products;
 use super::venue::Venue;
 use super::{Metrics, Outputs, Play, Scenario, ScenarioReport};
@@ -142,6 +142,19 @@ impl<'a> Stage<'a> {
     /// Whether the peers are real processes.
     pub fn is_live(&self) -> bool {
         !matches!(self.venue, Venue::Simulation(_))
+    }
+
+    /// Whether this process runs one live peer, and no checker.
+    pub(super) fn is_one_peer(&self) -> bool {
+        match self.venue {
+            #[cfg(feature = "actix")]
+            Venue::OnePeer(..) => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn network_keys(&self) -> &NetworkKeys {
+        &self.scenario.common.network
     }
 
     pub(super) fn has_churn(&self) -> bool {

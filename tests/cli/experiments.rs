@@ -178,6 +178,7 @@ fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
             "time-distribution" => "--set experiment.vary.battle.steps=[3]",
             "pastry" => &format!("--set lookup.count=100 {}", few_peers.join(" ")),
             "scribe" => "--set peers=60 --set experiment.vary.multicast.members=[2,30]",
+            "gossip" => "--set peers=8 --set gossip.steps=110",
             _ => "--set battle.steps=2",
         };
         let folder = Folder::new();

@@ -191,3 +191,19 @@ fn lookup_and_multicast_keys() {
     let rows = ["groups=2", "members=2", "messages=2", "bytes=5", "over=5s", "start=30s"];
     assert_effects("multicast --set peers=6 --set multicast.members=3", "multicast.", &rows);
 }
+
+#[test]
+fn gossip_keys() {
+    let base = "gossip --set peers=10 --set gossip={protocol=adaptive3,probability=0.2,steps=200}";
+    let spreading = ["protocol=adaptive2", "probability=0.5", "ttl=2", "cache=1"];
+    let workload = ["steps=150", "step=1s", "interval=20", "bytes=5"];
+    let graph = ["topology=regular", "degree=3"];
+    let stimuli = ["setup=5", "period=40", "magnitude=0.1", "length=10", "threshold=2"];
+    let rows = [&spreading[..], &workload, &graph, &stimuli, &["round_down=false"]].concat();
+    assert_effects(base, "gossip.", &rows);
+    assert_effects(
+        &format!("{base} --set gossip.topology=small-world"),
+        "gossip.",
+        &["rewire=0.9"],
+    );
+}

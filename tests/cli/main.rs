@@ -6,6 +6,7 @@ mod commands;
 mod experiments;
 mod exports;
 mod folder;
+mod gossip;
 mod keys;
 mod manual;
 mod metrics;

@@ -9,6 +9,7 @@ mod balance;
 mod battle;
 mod chaos;
 mod fingerprints;
+mod gossip;
 mod measured;
 mod page;
 mod ring;

@@ -90,3 +90,18 @@ fn measured_skype_sessions_leave_the_ring_whole() {
     assert!(metric(&result, "largest_departure") >= 100.0, "{result}");
     assert!(metric(&result, "wrong") + metric(&result, "lost") < 1000.0, "{result}");
 }
+
+#[test]
+#[ignore = "needs SANDTABLE_DATA"]
+fn measured_gnutella_is_flooded_as_breadth_first_search_goes() {
+    for ttl in [3, 8] {
+        let file = data("gnutella-2002-08-05.txt");
+        // A pass includes `flood-matches-search` for every message.
+        let keys = format!("gossip={{graph={file:?},ttl={ttl},steps=10,interval=1000}}");
+        let result = passing("gossip", &[&keys]);
+        let graph = ["live_peers", "edges", "components"].map(|name| metric(&result, name));
+        assert_eq!(graph, [8846.0, 31_839.0, 3.0]);
+        assert!(metric(&result, "created") > 50.0, "{result}");
+        assert_eq!(metric(&result, "coverage") > 0.99, ttl == 8, "{result}");
+    }
+}

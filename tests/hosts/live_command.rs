@@ -96,6 +96,14 @@ fn a_planted_bug_is_caught_live() {
 }
 
 #[test]
+fn gossip_runs_live() {
+    let keys = "gossip={steps=15,interval=3}";
+    let metrics = &report(&format!("live gossip --set peers=6 --set {keys}"))["metrics"];
+    assert!(metrics["created"].as_u64() > Some(0), "{metrics:#}");
+    assert!(metrics["coverage"].as_f64() > Some(0.9), "{metrics:#}");
+}
+
+#[test]
 fn lookups_and_multicast_run_live() {
     let lookup = &report("live lookup --set peers=5 --set lookup={count=50,over=1s}")["metrics"];
     assert_eq!([&lookup["lookups"], &lookup["wrong"], &lookup["lost"]], [50, 0, 0]);

@@ -11,6 +11,7 @@ const SMALL: &[(&str, &[&str])] = &[
     ("skirmish", &[]),
     ("lookup", &["peers=24", "lookup={count=60,over=30s}"]),
     ("multicast", &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"]),
+    ("gossip", &["peers=12", "gossip={protocol=adaptive3,steps=150}"]),
 ];
 
 #[test]

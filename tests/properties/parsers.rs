@@ -10,9 +10,10 @@ use sandtable::apps::battle::Battle;
 use sandtable::check::parse_seeds;
 use sandtable::host::Frame;
 use sandtable::input::{
-    Sessions, format_duration, parse_duration, parse_duration_range, parse_rate,
+    GraphFile, Sessions, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
 use sandtable::net::Matrix;
+use sandtable::overlay::Graph;
 use sandtable::scenario::{Replay, Scenario, Shard, SweepReport, WorldWire};
 use serde_json::Value;
 use tempfile::NamedTempFile;
@@ -69,6 +70,14 @@ pub fn churn(bytes: &[u8]) -> bool {
         }
     }
     traces.iter().any(Option::is_some)
+}
+
+pub fn graph(bytes: &[u8]) -> bool {
+    let Some(read) = accepted(GraphFile::load(file("", bytes))) else { return false };
+    let graph = Graph::from(&read);
+    assert!(graph.edge_count() > 0 && graph.edges().eq(read.edges().iter().copied()));
+    assert_eq!(graph.components().iter().sum::<u32>() as usize, read.names().len());
+    true
 }
 
 pub fn replay(bytes: &[u8]) -> bool {
@@ -148,7 +157,7 @@ fn accepted<T>(result: Result<T, InputError>) -> Option<T> {
 /// Generated input should not lead to the machine's other files.
 fn may_name_a_file(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes).replace('\0', "").replace("trace_text", "");
-    text.contains("file") || text.contains("trace")
+    ["file", "trace", "graph"].iter().any(|key| text.replace("graph_text", "").contains(key))
 }
 
 fn file(suffix: &str, bytes: &[u8]) -> NamedTempFile {

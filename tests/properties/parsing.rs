@@ -8,7 +8,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::TestRunner;
-use sandtable::input::{Sessions, format_duration, parse_duration};
+use sandtable::input::{GraphFile, Sessions, format_duration, parse_duration};
 use sandtable::net::Matrix;
 
 use crate::{config, parsers};
@@ -72,7 +72,7 @@ macro_rules! test_each {
 }
 
 test_each!(duration, rate, toml_scenario, json_scenario, set, matrix, churn);
-test_each!(replay, sweep_report, seeds, shard, frame);
+test_each!(replay, sweep_report, seeds, shard, frame, graph);
 
 proptest! {
     #![proptest_config(config(500))]
@@ -99,6 +99,19 @@ proptest! {
                 prop_assert_eq!(matrix.one_way_nanos(from, to), micros * 1000 + 500);
             }
         }
+    }
+
+    #[test]
+    fn both_graph_formats_give_the_same_graph(edges in vec((0..9_u32, 9..30_u32), 1..20)) {
+        let write = |between, end| {
+            String::from_iter(edges.iter().map(|(one, other)| format!("{one}{between}{other}{end}")))
+        };
+        let list = GraphFile::parse("list", &write("\t", "\r\n"))?;
+        let name = |node: u32| list.names()[node as usize].parse::<u32>().unwrap();
+        let read = list.edges().iter().map(|&(one, other)| (name(one), name(other)));
+        prop_assert!(read.eq(std::collections::BTreeSet::from_iter(edges.clone())));
+        prop_assert_eq!(&GraphFile::parse("bare", &write(" -- ", ";\n"))?, &list);
+        prop_assert_eq!(GraphFile::parse("dot", &format!("graph {{{}}}", write("->", " ")))?, list);
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod balance;
 mod budget;
 mod cameras;
 mod chat;
+mod gossip;
 mod liar;
 mod mesh;
 mod overlay_checkers;

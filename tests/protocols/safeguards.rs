@@ -29,6 +29,7 @@ macro_rules! table {
 const FEW_LOOKUPS: &str = "lookup={count=200,over=20s}";
 const DENSE_LOOKUPS: &str = "lookup={count=2000,start=4s,over=2s}";
 const FEW_GROUPS: &str = "multicast={groups=4,members=3,messages=5}";
+const BRIEF_GOSSIP: &str = "gossip.steps=100";
 const LONG_TAIL: &str = "network.log_normal={median=30ms,sigma=1.0}";
 const THREE_JOIN: &str = "fault=[{at=5s,do=join,count=3}]";
 const BALANCE: &str = "battle.balance=true";
@@ -50,6 +51,11 @@ table! {
         => Violation "trees-reach-members";
     move_roots: "multicast" ["peers=3", FEW_GROUPS, "fault=[{at=30s,do=join,count=3}]"]
         => Violation "trees-reach-members";
+    expire_copies: "gossip" ["gossip={ttl=1,steps=100}"] => Violation "gossip-within-ttl";
+    remember_rumours: "gossip" [BRIEF_GOSSIP] => Violation "gossip-once-while-cached";
+    skip_creator: "gossip" [BRIEF_GOSSIP, "network.loss=0.3"] => Violation "gossip-skips-creator";
+    number_lives: "gossip" ["fault=[{at=20s,do=crash,peers=[1,2],for=1s}]"]
+        => Violation "gossip-ids-are-unique";
     wait_for_neighbours: "skirmish" [] => Violation "inputs-before-step";
     adopt_arrivals: "skirmish" [] => Violation "world-matches-reference";
     release_departures: "skirmish" [] => Violation "world-matches-reference";

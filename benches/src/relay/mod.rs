@@ -5,7 +5,7 @@
 mod on_actix;
 #[cfg(feature = "relay")]
 mod on_madsim;
-mod on_sandtable;
+pub mod on_sandtable;
 mod on_simcore;
 #[cfg(feature = "relay")]
 mod on_simulacra;

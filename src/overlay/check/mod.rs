@@ -1,14 +1,18 @@
 //! The overlay's checkers. All but [`RingConverges`] read only [observations](super::facts).
 
 mod delivery;
+mod gossip;
 mod members;
 mod ownership;
+mod peer_set;
 mod ring;
+mod spread;
 mod trees;
 
 use std::time::Duration;
 
 pub use delivery::{MulticastDelivery, MulticastTally};
+pub use gossip::{GossipDelivery, GossipTally};
 pub use members::Members;
 pub use ownership::ClosestOwns;
 pub use ring::RingConverges;

@@ -39,6 +39,16 @@ pub(super) struct PlotKeys {
     pub rows: Option<String>,
     /// A metric whose least and greatest runs have their rows shown as stacked bars.
     pub best_and_worst: Option<String>,
+    /// The names of the variants to draw; without it, all.
+    pub only: Option<Vec<String>>,
+    /// The name of the variants that make a baseline, from which the others' distance is drawn.
+    pub against: Option<String>,
+}
+
+impl PlotKeys {
+    pub fn shows(&self, variant: &Option<String>) -> bool {
+        self.only.as_ref().is_none_or(|only| variant.as_ref().is_some_and(|it| only.contains(it)))
+    }
 }
 
 impl ExperimentKeys {

@@ -2,6 +2,7 @@
 //!
 //! `docs/experiments.md` describes the file and the results.
 
+mod compare;
 pub(crate) mod files;
 mod journal;
 mod keys;
@@ -17,6 +18,7 @@ use std::path::Path;
 use super::catalogue::find;
 use super::{Catalogue, Scenario};
 use crate::input::{Document, InputError};
+pub use compare::{Comparison, Gain};
 use keys::{ExperimentKeys, PlotKeys};
 pub use results::{Estimate, ExperimentResults, RunResult, VariantResult};
 pub use run::ExperimentRun;

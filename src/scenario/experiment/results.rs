@@ -7,8 +7,8 @@ use distrs::StudentsT;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Experiment;
 use super::variants::Settings;
+use super::{Comparison, Experiment};
 use crate::scenario::{Metrics, ScenarioReport};
 use crate::sim::{Fingerprint, Outcome};
 
@@ -24,6 +24,9 @@ pub struct ExperimentResults {
     pub seeds: Range<u64>,
     /// In the file's order.
     pub variants: Vec<VariantResult>,
+    /// One for each metric of each plot that has a baseline.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub comparisons: Vec<Comparison>,
     /// The metrics that the table shows.
     #[serde(skip)]
     pub(super) shown: Vec<String>,
@@ -81,7 +84,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    fn of(values: &[f64]) -> Option<Self> {
+    pub(super) fn of(values: &[f64]) -> Option<Self> {
         let (runs, count) = (values.len(), values.len() as f64);
         let (min, max) =
             (values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
@@ -161,13 +164,16 @@ impl ExperimentResults {
             result.not_passed = result.runs.len() - result.passed().count();
             result
         });
+        let variants = Vec::from_iter(variants);
+        let comparisons = experiment.plots.iter().flat_map(|it| Comparison::of_plot(it, &variants));
         let extremes =
             experiment.plots.iter().filter_map(|it| it.rows.clone().zip(it.best_and_worst.clone()));
         Self {
             format: 1,
             name: experiment.name.clone(),
             seeds: experiment.seeds.clone(),
-            variants: variants.collect(),
+            comparisons: comparisons.collect(),
+            variants,
             shown,
             extremes: extremes.collect(),
         }

@@ -56,8 +56,9 @@ impl Experiment {
             let keys = distinct(
                 self.variants.iter().flat_map(|it| it.settings.keys()).map(String::as_str),
             );
+            let names = distinct(self.variants.iter().filter_map(|it| it.name.as_deref()));
             self.plots.iter().enumerate().try_for_each(|(index, plot)| {
-                let checked = plot::validate(plot, &samples, &numbers, &keys);
+                let checked = plot::validate(plot, &samples, &numbers, &keys, &names);
                 checked.map_err(|error| error.under(&format!("plot[{index}]")))
             })
         });

@@ -27,6 +27,16 @@ impl fmt::Display for ExperimentResults {
             });
             aligned(f, [header.to_vec()].into_iter().chain(lines).collect())?;
         }
+        for comparison in &self.comparisons {
+            let header =
+                [&comparison.title(), &comparison.x, "mean", "95% interval", "range", "runs"];
+            let lines = comparison.gains.iter().map(|it| {
+                let start =
+                    [format!("  {}", label(&self.variants[it.variant], &keys)), figure(it.x)];
+                [&start[..], &cells(&it.gain), &[it.gain.runs.to_string()]].concat()
+            });
+            aligned(f, [header.map(str::to_owned).to_vec()].into_iter().chain(lines).collect())?;
+        }
         for (rows, by) in &self.extremes {
             for variant in &self.variants {
                 for (word, run) in variant.best_and_worst(by) {

@@ -1,12 +1,13 @@
 //! The data files that a scenario names, or holds as text.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Common;
-use crate::input::{Document, InputError, Sessions, read_text};
+use crate::input::{Document, GraphFile, InputError, Sessions, read_text};
 use crate::net::Matrix;
 
 /// Read once, and shared by every run of a sweep.
@@ -14,6 +15,7 @@ use crate::net::Matrix;
 pub(in crate::scenario) struct Files {
     pub matrix: Option<Matrix>,
     pub sessions: Option<Arc<Sessions>>,
+    pub graph: Option<GraphFile>,
     pub warnings: Vec<String>,
     /// The text of each file that was read, with the keys that it came from.
     texts: Vec<(&'static Source, Arc<str>)>,
@@ -28,6 +30,13 @@ struct Source {
 
 const MATRIX: Source = Source { table: "network.matrix", path: "file", text: "text" };
 const TRACE: Source = Source { table: "churn", path: "trace", text: "trace_text" };
+const GRAPH: Source = Source { table: "gossip", path: "graph", text: "graph_text" };
+
+#[derive(Deserialize)]
+struct GraphKeys {
+    graph: Option<PathBuf>,
+    graph_text: Option<String>,
+}
 
 impl Files {
     pub fn read(document: &Document, common: &Common) -> Result<Self, InputError> {
@@ -49,7 +58,21 @@ impl Files {
         {
             files.sessions = Some(Arc::new(Sessions::parse(&name, &text)?));
         }
+        let is_ours = |key: &str| [GRAPH.path, GRAPH.text].contains(&key);
+        let keys: GraphKeys = document.parse_part(GRAPH.table, &[], is_ours)?;
+        if let Some((name, text)) =
+            files.text(document, &GRAPH, keys.graph.as_deref(), keys.graph_text.as_deref())?
+        {
+            let graph = GraphFile::parse(&name, &text)?;
+            files.warnings.extend(graph.warnings().iter().map(|it| format!("{name}: {it}")));
+            files.graph = Some(graph);
+        }
         Ok(files)
+    }
+
+    /// The number of peers, if a file sets it.
+    pub fn peers(&self) -> Option<u32> {
+        self.graph.as_ref().map(|graph| graph.names().len() as u32)
     }
 
     /// The data's name for errors, and its text.

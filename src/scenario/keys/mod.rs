@@ -17,7 +17,7 @@ use churn::ChurnKeys;
 use fault::FaultKeys;
 pub(super) use fault::{Role, Vocabulary};
 pub(super) use files::Files;
-use network::NetworkKeys;
+pub(super) use network::NetworkKeys;
 pub(super) use trigger::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
 
 /// The version of the scenario format that this release writes and reads.

@@ -160,6 +160,25 @@ impl NetworkKeys {
         Ok(network)
     }
 
+    /// Whether the scenario gives a latency, by any model.
+    pub fn has_latency(&self) -> bool {
+        self.latency.is_some() || self.has_latency_table()
+    }
+
+    /// Whether the keys leave every message with the same latency.
+    pub fn has_one_latency(&self) -> bool {
+        let varies = self.has_latency_table()
+            || self.latency.is_some_and(|SpanRange(least, most)| least != most)
+            || self.jitter.is_some_and(|jitter| !jitter.0.is_zero())
+            || self.reorder.is_some_and(|share| share.0 > 0.0)
+            || self.link.iter().any(|link| link.latency.is_some());
+        !varies && self.bandwidth.is_none() && self.uplink.is_empty()
+    }
+
+    fn has_latency_table(&self) -> bool {
+        self.log_normal.is_some() || self.distance.is_some() || self.matrix.is_some()
+    }
+
     /// A table for another model takes the place of `latency`, so that `--set` can switch to it.
     fn latency(&self, matrix: Option<&Matrix>) -> Result<Option<Latency>, InputError> {
         let log_normal = self

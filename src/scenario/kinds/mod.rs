@@ -1,6 +1,7 @@
 //! The kinds of scenario. Each folder has one kind's keys, wiring, metrics and records.
 
 mod battle;
+mod gossip;
 mod lookup;
 mod multicast;
 mod workload;
@@ -9,13 +10,14 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::keys::Common;
+use super::keys::{Common, Files};
 use super::{ScenarioReport, Stage};
 use crate::actor::Message;
 use crate::check::Chaos;
 use crate::host::Portable;
 use crate::input::{Document, InputError};
 pub use battle::BattleKind;
+pub(super) use gossip::GossipKind;
 pub use lookup::{LookupKind, LookupWire};
 pub(super) use multicast::MulticastKind;
 
@@ -32,6 +34,11 @@ pub trait Kind: Send + Sync + 'static {
         Self: Sized,
     {
         &[]
+    }
+
+    /// What is odd about its keys, but no error.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Builds a [`Play`](super::Play), and has the stage perform it.
@@ -52,6 +59,7 @@ pub trait Kind: Send + Sync + 'static {
 pub struct Keys<'a> {
     pub(super) document: &'a Document,
     pub(super) common: &'a Common,
+    pub(super) files: &'a Files,
 }
 
 impl Keys<'_> {

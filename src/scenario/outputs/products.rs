@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 
 use serde::Serialize;
 
@@ -12,9 +13,11 @@ use crate::trace::JsonLines;
 
 const RECORDS_FORMAT: u32 = 1;
 
+type Record = Rc<dyn Fn(&mut Records, PeerId, &Fact)>;
+
 /// How a kind's observations become records and progress.
 pub(crate) struct Products {
-    pub record: fn(&mut Records, PeerId, &Fact),
+    pub record: Record,
     pub is_unit_of_work: fn(&Fact) -> bool,
     pub units_of_work: u64,
 }
@@ -34,13 +37,16 @@ impl Records {
 
 pub(super) struct Recorder {
     records: Records,
-    record: fn(&mut Records, PeerId, &Fact),
+    record: Record,
 }
 
 impl Recorder {
     pub fn new(path: &Path, products: &Products) -> Result<Self, InputError> {
         let lines = JsonLines::new(WholeFile::create(path)?, RECORDS_FORMAT);
-        Ok(Self { records: Records { lines, now: Instant::ZERO }, record: products.record })
+        Ok(Self {
+            records: Records { lines, now: Instant::ZERO },
+            record: Rc::clone(&products.record),
+        })
     }
 
     pub fn finish(&mut self) -> io::Result<WholeFile> {

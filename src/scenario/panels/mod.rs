@@ -2,7 +2,9 @@
 
 mod map;
 mod ring;
+mod spread;
 
 pub use map::Look;
 pub(super) use map::MapPanel;
 pub use ring::RingPanel;
+pub use spread::SpreadPanel;

@@ -12,7 +12,7 @@ use crate::input::InputError;
 use crate::scenario::experiment::Estimate;
 
 /// Okabe and Ito's colours, which the colour-blind can tell apart.
-const COLOURS: [RGBColor; 7] = [
+const COLOURS: [RGBColor; 8] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -20,6 +20,7 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(230, 159, 0),
     RGBColor(86, 180, 233),
     RGBColor(0, 0, 0),
+    RGBColor(240, 228, 66),
 ];
 const GREY: RGBColor = RGBColor(110, 110, 110);
 const FONT: &str = "sans-serif";
@@ -180,8 +181,9 @@ impl Chart {
         }
         for (layer, (series, colour)) in self.series.iter().zip(COLOURS.iter().cycle()).enumerate()
         {
-            // Error bars at one place stand side by side.
+            // Error bars at one tick stand side by side.
             let step = (width / 130.0).min(width / 20.0 / self.series.len() as f64);
+            let step = if self.ticks.is_empty() { 0.0 } else { step };
             let shift = step * (layer as f64 - (self.series.len() - 1) as f64 / 2.0);
             let across = |point: &Point| self.across(point.x) + point.spread.map_or(0.0, |_| shift);
             if self.mark == Mark::Line {

@@ -10,7 +10,7 @@ use super::results::distinct;
 use super::run::known;
 use super::table::{figure, label};
 use super::variants::plain;
-use super::{ExperimentResults, RunResult, VariantResult};
+use super::{Comparison, ExperimentResults, RunResult, VariantResult};
 use crate::input::InputError;
 use chart::{Chart, Mark, Point, Series};
 
@@ -24,11 +24,19 @@ pub(super) fn validate(
     samples: &[RunResult],
     numbers: &[&str],
     keys: &[&str],
+    variants: &[&str],
 ) -> Result<(), InputError> {
     if plot.y.is_empty() {
         return Err(InputError::at_key("y", "needs a list of one or more names"));
     }
     plot.best_and_worst.iter().try_for_each(|by| known("best_and_worst", by, numbers))?;
+    plot.only.iter().flatten().try_for_each(|name| known("only", name, variants))?;
+    if let Some(baseline) = &plot.against {
+        known("against", baseline, variants)?;
+        if plot.rows.is_some() || plot.x.as_deref().is_none_or(|x| keys.contains(&x)) {
+            return Err(InputError::at_key("against", "needs a metric in `x`, and no `rows`"));
+        }
+    }
     let (for_x, for_y) = match &plot.rows {
         None if plot.best_and_worst.is_some() => {
             return Err(InputError::at_key("best_and_worst", "needs `rows`"));
@@ -69,6 +77,7 @@ pub(super) fn draw_all(
     let mut files = Vec::new();
     for (number, plot) in (1..).zip(&plots) {
         let charts = match (&plot.rows, &plot.best_and_worst) {
+            (None, _) if plot.against.is_some() => vec![(String::new(), gains(plot, results))],
             (None, _) => vec![(String::new(), means(plot, results))],
             (Some(rows), None) => vec![(String::new(), scatter(plot, rows, results))],
             (Some(rows), Some(by)) => extremes(plot, rows, by, results),
@@ -97,6 +106,13 @@ fn blank(plot: &PlotKeys, title: String, mark: Mark) -> Chart {
     }
 }
 
+fn shown<'a>(
+    plot: &PlotKeys,
+    results: &'a ExperimentResults,
+) -> impl Iterator<Item = &'a VariantResult> {
+    results.variants.iter().filter(|variant| plot.shows(&variant.name))
+}
+
 /// Names a series by what tells it from the others.
 fn series_name(plot: &PlotKeys, variant: &VariantResult, keys: &[&str], y: &str) -> String {
     let has_label =
@@ -117,7 +133,7 @@ fn means(plot: &PlotKeys, results: &ExperimentResults) -> Chart {
         None if is_metric => variant.metrics.get(x).map(|estimate| estimate.mean.into()),
         value => value.cloned(),
     };
-    let places: Vec<Value> = distinct(results.variants.iter().filter_map(place));
+    let places: Vec<Value> = distinct(shown(plot, results).filter_map(place));
     let is_scale = places.iter().all(|it| it.as_f64().is_some_and(|it| it > 0.0 || !plot.log_x));
     let at = |place: &Value| match place.as_f64().filter(|_| is_scale) {
         Some(number) => number,
@@ -126,8 +142,11 @@ fn means(plot: &PlotKeys, results: &ExperimentResults) -> Chart {
     let mut chart =
         blank(plot, results.name.clone(), if is_scale { Mark::Line } else { Mark::Dot });
     chart.log_x &= is_scale;
-    chart.ticks =
-        places.iter().map(|it| (at(it), it.as_f64().map_or_else(|| plain(it), figure))).collect();
+    // A metric's values fall anywhere, so its axis has round numbers.
+    if !(is_metric && is_scale) {
+        let tick = |it: &Value| (at(it), it.as_f64().map_or_else(|| plain(it), figure));
+        chart.ticks = places.iter().map(tick).collect();
+    }
     let failed: usize = results.variants.iter().map(|variant| variant.not_passed).sum();
     chart.note = format!(
         "Means of seeds {:?}, with 95% intervals (thick) and ranges (thin). Runs left out as not passed: {failed}.",
@@ -136,7 +155,7 @@ fn means(plot: &PlotKeys, results: &ExperimentResults) -> Chart {
     // Along a metric, a line runs through the values of the last key.
     let along = if is_metric { all_keys.last().copied() } else { Some(x) };
     let others = Vec::from_iter(all_keys.iter().copied().filter(|&key| Some(key) != along));
-    for variant in &results.variants {
+    for variant in shown(plot, results) {
         for y in &plot.y {
             let (Some(place), Some(estimate)) = (place(variant), variant.metrics.get(y)) else {
                 continue;
@@ -144,6 +163,25 @@ fn means(plot: &PlotKeys, results: &ExperimentResults) -> Chart {
             let name =
                 if plot.x.is_none() { y.clone() } else { series_name(plot, variant, &others, y) };
             chart.add(name, Point { x: at(&place), y: estimate.mean, spread: Some(*estimate) });
+        }
+    }
+    chart
+}
+
+/// Each variant's distance from the baseline.
+fn gains(plot: &PlotKeys, results: &ExperimentResults) -> Chart {
+    let mut chart = Chart { log_x: false, ..blank(plot, results.name.clone(), Mark::Line) };
+    chart.y_name += &format!(" less that of {}", plot.against.as_deref().unwrap_or_default());
+    chart.note = format!(
+        "Means of seeds {:?}, each against its own baseline, with 95% intervals (thick) and ranges (thin).",
+        results.seeds
+    );
+    let mut others = results.telling_keys();
+    others.pop();
+    for Comparison { y, gains, .. } in Comparison::of_plot(plot, &results.variants) {
+        for it in gains {
+            let name = series_name(plot, &results.variants[it.variant], &others, &y);
+            chart.add(name, Point { x: it.x, y: it.gain.mean, spread: Some(it.gain) });
         }
     }
     chart
@@ -157,7 +195,7 @@ fn scatter(plot: &PlotKeys, rows: &str, results: &ExperimentResults) -> Chart {
     let every = count.div_ceil(MOST_DOTS).max(1);
     let thinned = if every > 1 { format!("; one in {every} is drawn") } else { String::new() };
     chart.note = format!("A dot for each row of {rows}, over seeds {:?}{thinned}.", results.seeds);
-    for variant in &results.variants {
+    for variant in shown(plot, results) {
         for (row, name) in
             rows_of(variant).step_by(every).flat_map(|row| plot.y.iter().map(move |y| (row, y)))
         {
@@ -179,7 +217,7 @@ fn extremes(
     results: &ExperimentResults,
 ) -> Vec<(String, Chart)> {
     let (keys, mut charts) = (results.telling_keys(), Vec::new());
-    for (number, variant) in (1..).zip(&results.variants) {
+    for (number, variant) in (1..).zip(&results.variants).filter(|(_, it)| plot.shows(&it.name)) {
         for (word, run) in variant.best_and_worst(by) {
             let (title, mut all) = (format!("{}: the {word} seed", results.name), run.rows(rows));
             let mut chart = Chart { log_x: false, ..blank(plot, title, Mark::Stack) };

@@ -66,7 +66,7 @@ impl Default for CostKeys {
     }
 }
 
-pub(super) fn read(&Keys { document, common }: &Keys) -> Result<BattleKind, InputError> {
+pub(super) fn read(&Keys { document, common, .. }: &Keys) -> Result<BattleKind, InputError> {
     let world: WorldKeys = document.parse_part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
     let rules = document.parse_part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
     let peers = common.peers_with_joiners() as u32;

@@ -1,0 +1,93 @@
+//! Follows a `gossip` run to its end, and gives its metrics.
+
+use super::Wire;
+use crate::actor::{Fact, Instant, PeerId};
+use crate::check::{Check, Monitor, Status};
+use crate::overlay::Graph;
+use crate::overlay::check::GossipDelivery;
+use crate::overlay::gossip::{Greeted, Received, Stimulated};
+use crate::scenario::Metrics;
+use crate::scenario::result::{metrics, ratio};
+use crate::sim::{Sim, Traffic};
+
+/// Copies multiply at every hop once caches overflow, and so many take over a gigabyte.
+const MOST_UNDERWAY: u64 = 20_000_000;
+const RECEIPTS_PER_LOOK: u64 = 1024;
+
+/// Keeps the run going while messages are created, and counts what is not a copy.
+pub(super) struct Game {
+    end: Instant,
+    has_asked_for_end: bool,
+    receipts: u64,
+    stimuli: u64,
+    greetings: u64,
+}
+
+impl Game {
+    pub fn until(end: Instant) -> Self {
+        Self { end, has_asked_for_end: false, receipts: 0, stimuli: 0, greetings: 0 }
+    }
+
+    fn stop_any_storm(check: &mut Check) {
+        let Traffic { sent, duplicated, delivered, dropped, .. } = check.traffic();
+        if (sent + duplicated).saturating_sub(delivered + dropped) > MOST_UNDERWAY {
+            let text = format!(
+                "over {MOST_UNDERWAY} copies are under way at once; raise `gossip.cache` or \
+                 `gossip.interval`, or lower `gossip.ttl`"
+            );
+            check.stalled("gossip-finishes", text);
+        }
+    }
+}
+
+impl Monitor for Game {
+    fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
+        if fact.get::<Received>().is_some() {
+            self.receipts += 1;
+            if self.receipts.is_multiple_of(RECEIPTS_PER_LOOK) {
+                Self::stop_any_storm(check);
+            }
+        } else {
+            self.stimuli += u64::from(fact.get::<Stimulated>().is_some());
+            self.greetings += u64::from(fact.get::<Greeted>().is_some());
+        }
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if !std::mem::replace(&mut self.has_asked_for_end, true) {
+            check.check_at(self.end.max(check.now()));
+        }
+        Self::stop_any_storm(check);
+        if check.now() < self.end { Status::Working } else { Status::Done }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if check.now() < self.end {
+            let text = format!("messages were to be created until {}", self.end);
+            check.stalled("gossip-finishes", text);
+        }
+    }
+}
+
+pub(super) fn measure(sim: &mut Sim<Wire>, graph: &Graph) -> Option<Metrics> {
+    let tally = sim.monitor_mut::<GossipDelivery>()?.tally();
+    let &mut Game { stimuli, greetings, .. } = sim.monitor_mut()?;
+    let copies = sim.view().traffic().delivered.saturating_sub(stimuli + greetings);
+    let overhead = |delivered: u64| ratio(delivered as f64, tally.lower_bound as f64);
+    Some(metrics! {
+        coverage: tally.coverage,
+        live_coverage: tally.live_coverage,
+        complete_peers: tally.complete_peers,
+        delay_hops: tally.delay_hops,
+        delay_s: tally.delay.as_secs_f64(),
+        overhead_ratio: overhead(copies),
+        overhead_with_stimuli: overhead(copies + stimuli),
+        created: tally.messages,
+        copies: copies,
+        first_copies: tally.first_copies,
+        repeats: tally.repeats,
+        stimuli: stimuli,
+        edges: graph.edge_count(),
+        components: graph.components().len(),
+    })
+}
