@@ -18,7 +18,7 @@ const MOST_LOSS: f64 = 0.15;
 
 /// Scenarios of every kind.
 pub fn scenarios() -> impl Strategy<Value = Scenario> {
-    proptest::prop_oneof![lookups(), multicasts(), battles()]
+    proptest::prop_oneof![lookups(), multicasts(), battles(), gossips()]
 }
 
 /// Up to 30 lookups on up to 12 peers.
@@ -34,6 +34,17 @@ pub fn multicasts() -> impl Strategy<Value = Scenario> {
         (peers, json!({ "groups": groups, "members": members.min(peers), "messages": messages }))
     });
     of_kind("multicast", keys)
+}
+
+/// Up to 120 steps of any gossip protocol, with a TTL of up to 4, on up to 12 peers.
+pub fn gossips() -> impl Strategy<Value = Scenario> {
+    const PROTOCOLS: &[&str] =
+        &["flood", "fixed", "broadcast", "adaptive1", "adaptive2", "adaptive3"];
+    let keys = (proptest::sample::select(PROTOCOLS), 1..=120, 1..=4, 1..=MOST_PEERS);
+    let keys = keys.prop_map(|(protocol, steps, ttl, peers)| {
+        (peers, json!({ "protocol": protocol, "steps": steps, "ttl": ttl }))
+    });
+    of_kind("gossip", keys)
 }
 
 /// Up to 24 soldiers in up to 3 by 3 regions, for up to 24 steps, on up to 12 peers.

@@ -246,6 +246,21 @@ viewing("markup in names and payloads shows as text", guestbook, async ({ page, 
   assert.equal(await page.locator("marquee, img").count(), 0);
 });
 
+viewing(
+  "a gossiped message spreads hop by hop",
+  () => run("gossip", "peers=30", "gossip.steps=40"),
+  async ({ text, click, press, picture }) => {
+    const reached = async () => parseInt(await text("[aria-label=Spread] .headline"));
+    assert.equal(await reached(), 0);
+    await click("Next message");
+    assert.match(await text("[aria-label=Spread]"), /message 1, from peer.*29 of 29 other peers/);
+    const whole = await picture("Spread");
+    await press("Shift+ArrowLeft");
+    assert.ok((await reached()) < 29);
+    assert.notEqual(await picture("Spread"), whole);
+  },
+);
+
 viewing("its policy forbids fetching", skirmish, async ({ page, complaints }) => {
   const refused = page.evaluate(
     () =>

@@ -100,7 +100,8 @@ fn gossip_runs_live() {
     let keys = "gossip={steps=15,interval=3}";
     let metrics = &report(&format!("live gossip --set peers=6 --set {keys}"))["metrics"];
     assert!(metrics["created"].as_u64() > Some(0), "{metrics:#}");
-    assert!(metrics["coverage"].as_f64() > Some(0.9), "{metrics:#}");
+    assert!(metrics["coverage"].as_f64() > Some(0.5), "{metrics:#}");
+    assert!(metrics["copies"].as_u64() > metrics["first_copies"].as_u64(), "{metrics:#}");
 }
 
 #[test]

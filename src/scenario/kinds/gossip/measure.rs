@@ -8,7 +8,7 @@ use crate::overlay::check::GossipDelivery;
 use crate::overlay::gossip::{Greeted, Received, Stimulated};
 use crate::scenario::Metrics;
 use crate::scenario::result::{metrics, ratio};
-use crate::sim::{Sim, Traffic};
+use crate::sim::{Report, Sim, Traffic};
 
 /// Copies multiply at every hop once caches overflow, and so many take over a gigabyte.
 const MOST_UNDERWAY: u64 = 20_000_000;
@@ -69,10 +69,10 @@ impl Monitor for Game {
     }
 }
 
-pub(super) fn measure(sim: &mut Sim<Wire>, graph: &Graph) -> Option<Metrics> {
+pub(super) fn measure(sim: &mut Sim<Wire>, report: &Report, graph: &Graph) -> Option<Metrics> {
     let tally = sim.monitor_mut::<GossipDelivery>()?.tally();
     let &mut Game { stimuli, greetings, .. } = sim.monitor_mut()?;
-    let copies = sim.view().traffic().delivered.saturating_sub(stimuli + greetings);
+    let copies = report.network.delivered.saturating_sub(stimuli + greetings);
     let overhead = |delivered: u64| ratio(delivered as f64, tally.lower_bound as f64);
     Some(metrics! {
         coverage: tally.coverage,

@@ -153,8 +153,8 @@ impl Kind for GossipKind {
         let play = play.records(move |records, peer, fact| receipts.record(records, peer, fact));
         let messages = self.keys.messages(stage.peers);
         let play = play.progress(messages, |fact| fact.get::<Created>().is_some());
-        stage.perform(play.measure(move |sim, _, metrics| {
-            metrics.extend(measure(sim, &graph).unwrap_or_default());
+        stage.perform(play.measure(move |sim, report, metrics| {
+            metrics.extend(measure(sim, report, &graph).unwrap_or_default());
         }))
     }
 }
