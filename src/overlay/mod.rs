@@ -1,4 +1,5 @@
-//! Reliable links, Pastry, Scribe and gossip, and the adapters that put an application on them.
+//! Reliable links, Pastry, Scribe, gossip and a store, and the adapters that put an application on
+//! them.
 
 pub mod check;
 mod dht;
@@ -15,6 +16,7 @@ mod ring;
 mod routing;
 pub mod safeguards;
 pub mod scribe;
+pub mod store;
 
 pub use dht::Dht;
 pub use graph::{Graph, Topology};
@@ -26,6 +28,7 @@ pub use pastry::{Pastry, PastryConfig};
 pub use ring::Ring;
 pub use routing::{KeyRouting, Order, RingEvent, RingView};
 pub use scribe::{GroupEvent, Groups, OnScribe, Scribe, ScribeApp};
+pub use store::{Store, StoreEvent, StoreMessage, StoreTimer};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/overlay.md")]

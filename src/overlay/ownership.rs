@@ -48,6 +48,19 @@ impl Ownership {
         let others = peers.take(if self.is_adjacent { 0 } else { usize::MAX });
         either_side.chain(others).min_by_key(|&(id, _)| self.rank(key, id)).map(|(_, peer)| peer)
     }
+
+    /// Likewise the first `count` in line for a key.
+    pub(super) fn first_in_line<T>(
+        self,
+        key: Key,
+        count: usize,
+        mut peers: impl DoubleEndedIterator<Item = (Key, T)>,
+    ) -> Vec<T> {
+        let mut near = Vec::from_iter(peers.by_ref().take(count));
+        near.extend(peers.rev().take(if self.is_adjacent { count } else { usize::MAX }));
+        near.sort_unstable_by_key(|&(id, _)| self.rank(key, id));
+        near.into_iter().take(count).map(|(_, peer)| peer).collect()
+    }
 }
 
 impl Default for Ownership {

@@ -13,6 +13,8 @@ mod recovery;
 mod reference_thread;
 mod safeguards;
 mod scribe;
+mod store;
+mod store_chaos;
 mod strangers;
 mod strip;
 mod support;

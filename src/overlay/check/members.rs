@@ -76,6 +76,11 @@ impl Members {
         self.ownership.owner(key, running)
     }
 
+    /// Up to `count` members, paused or not, in the order in which they would own a key.
+    pub fn closest_few(&self, key: Key, count: usize) -> Vec<PeerId> {
+        self.ownership.first_in_line(key, count, self.clockwise_from(key))
+    }
+
     /// When peers last had cause to be wrong about who is alive: a fault that deceives, a
     /// suspicion that loss led to, or a second ring founded by a peer that nobody answered.
     pub fn last_misled(&self, check: &Check) -> Option<Instant> {

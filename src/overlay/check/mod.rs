@@ -1,5 +1,7 @@
-//! The overlay's checkers. All but [`RingConverges`] read only [observations](super::facts).
+//! The overlay's checkers. All but [`RingConverges`] and [`CopiesConverge`] read only
+//! [observations](super::facts).
 
+mod copies;
 mod delivery;
 mod gossip;
 mod members;
@@ -8,15 +10,18 @@ mod peer_set;
 mod ring;
 mod spread;
 mod trees;
+mod writes;
 
 use std::time::Duration;
 
+pub use copies::CopiesConverge;
 pub use delivery::{MulticastDelivery, MulticastTally};
 pub use gossip::{GossipDelivery, GossipTally};
 pub use members::Members;
 pub use ownership::ClosestOwns;
 pub use ring::RingConverges;
 pub use trees::TreesConverge;
+pub use writes::WritesLast;
 
 /// How long after the last fault the ring, the trees and the masters must be right, with the
 /// default heartbeat and patience and round trips of up to a few seconds.

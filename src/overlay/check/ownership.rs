@@ -52,6 +52,11 @@ impl ClosestOwns {
         &self.members
     }
 
+    /// When peers last had cause to be wrong about who owns a key.
+    pub(super) fn last_excuse(&self, check: &Check) -> Option<Instant> {
+        self.members.last_misled(check).max(self.last_overwhelmed)
+    }
+
     /// Whether as many of a departed peer's neighbours have lately gone as a leaf set has a side.
     fn is_overwhelming(&self, id: Key) -> bool {
         let ring = || self.members.clockwise_from(id).map(|(id, _)| id);
@@ -81,8 +86,7 @@ impl Monitor for ClosestOwns {
             return;
         };
         self.wrong += 1;
-        let excuse = self.members.last_misled(check).max(self.last_overwhelmed);
-        if excuse.is_none_or(|since| check.now() - since > self.limit) {
+        if self.last_excuse(check).is_none_or(|since| check.now() - since > self.limit) {
             let message = format!("{peer} took a message for key {key}, but {closest} is closer");
             check.violation("closest-peer-owns", message);
         }

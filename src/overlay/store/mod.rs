@@ -1,0 +1,182 @@
+//! A store on the ring that keeps four copies of each entry.
+//!
+//! A key holds many entries, each named by a number. `docs/overlay.md` describes the protocol.
+
+mod client;
+mod copies;
+mod entry;
+pub mod facts;
+mod feed;
+mod message;
+mod owner;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use super::{Key, Node, Ring, RingEvent};
+use crate::actor::{Instant, Message};
+use client::Pending;
+use copies::Shelf;
+pub(super) use entry::REMEMBER_REMOVALS_FOR;
+use entry::{Content, Entry};
+use feed::Feed;
+use message::{Alarm, Body};
+pub use message::{RequestId, StoreEvent, StoreMessage, StoreTimer};
+use owner::Gathering;
+
+/// The store's safeguards. `docs/overlay.md` says what breaks without each.
+pub mod safeguards {
+    crate::actor::safeguards! {
+        AWAIT_FOUR_COPIES = "await-four-copies",
+            "a write is acknowledged only once four peers hold it";
+        POLL_REPLICAS = "poll-replicas",
+            "an owner asks the other replicas before it numbers a write or answers a read";
+        FOLLOW_NEIGHBOURS = "follow-neighbours",
+            "entries are copied to the peers that joins and failures make replicas";
+        REMEMBER_REMOVALS = "remember-removals",
+            "a removal is kept for a while, so that a stale copy cannot undo it";
+    }
+}
+
+/// How many peers keep each entry: the key's owner, and the next in line.
+pub const COPIES: usize = 4;
+
+type Ctx<'a, V> = Ring<'a, StoreMessage<V>, StoreTimer>;
+
+/// One peer's part of the store. Every peer of the ring must run one, and pass it all ring events.
+pub struct Store<V> {
+    shelves: BTreeMap<Key, Shelf<V>>,
+    /// The highest version among the entries that have been forgotten. New ones start above it.
+    floor: u32,
+    writes_until_sweep: usize,
+    feeds: BTreeMap<Node, Feed>,
+    is_flushing: bool,
+    is_tidying: bool,
+    pending: BTreeMap<RequestId, Pending<V>>,
+    gatherings: BTreeMap<u32, Gathering<V>>,
+    /// Numbers this peer's requests, gatherings and batches.
+    serial: u32,
+    events: VecDeque<StoreEvent<V>>,
+}
+
+impl<V> Default for Store<V> {
+    fn default() -> Self {
+        Self {
+            shelves: BTreeMap::new(),
+            floor: 0,
+            writes_until_sweep: 0,
+            feeds: BTreeMap::new(),
+            is_flushing: false,
+            is_tidying: false,
+            pending: BTreeMap::new(),
+            gatherings: BTreeMap::new(),
+            serial: 0,
+            events: VecDeque::new(),
+        }
+    }
+}
+
+impl<V: Message> Store<V> {
+    /// Writes an entry, for ever or for a lifetime. [`StoreEvent::Written`] follows once four peers
+    /// hold it, or all that the owner knows of.
+    pub fn put(
+        &mut self,
+        ring: &mut Ctx<V>,
+        key: Key,
+        name: u64,
+        value: V,
+        lifetime: Option<Duration>,
+    ) -> RequestId {
+        self.begin_write(ring, key, name, Some(value), lifetime)
+    }
+
+    /// Removes an entry. It is a write like any other, and is answered as one.
+    pub fn remove(&mut self, ring: &mut Ctx<V>, key: Key, name: u64) -> RequestId {
+        self.begin_write(ring, key, name, None, Some(Duration::ZERO))
+    }
+
+    /// Asks for all of a key's entries. [`StoreEvent::Entries`] follows.
+    pub fn get(&mut self, ring: &mut Ctx<V>, key: Key) -> RequestId {
+        self.begin_read(ring, key)
+    }
+
+    /// Writes an entry here and now, for an application that runs at the key's owner. A lifetime of
+    /// zero removes it.
+    ///
+    /// Each other replica is sent one batch of changes a second, of 1,000 bytes at most. If changes
+    /// come faster, they wait their turn, and newer values replace older.
+    pub fn hold(&mut self, ring: &mut Ctx<V>, key: Key, name: u64, value: V, lifetime: Duration) {
+        let version = self.version(key, name).saturating_add(1);
+        let entry = Entry::new(version, Content::Held(value), ring.now() + lifetime);
+        self.insert(ring, key, name, Entry { is_held_here: true, ..entry });
+        self.pass_on(ring, key, name, ring.node());
+    }
+
+    /// This peer's copy of a key's unexpired entries, in order of name. `now` is its own clock.
+    pub fn entries(&self, key: Key, now: Instant) -> impl Iterator<Item = (u64, &V)> {
+        let entries = self.shelves.get(&key).into_iter().flat_map(|shelf| &shelf.entries);
+        entries.filter_map(move |(&name, entry)| Some((name, entry.value(now)?)))
+    }
+
+    /// The keys of which this peer keeps a copy, in order. Their entries may all have expired.
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        self.shelves.keys().copied()
+    }
+
+    /// The next thing to tell the application. Ask after every other call.
+    pub fn poll_event(&mut self) -> Option<StoreEvent<V>> {
+        self.events.pop_front()
+    }
+
+    /// The ring has something to tell.
+    pub fn on_event(&mut self, ring: &mut Ctx<V>, event: RingEvent<StoreMessage<V>>) {
+        match event {
+            RingEvent::Routed { key, origin, payload, .. } => {
+                if let Body::Request { id, query } = payload.0 {
+                    self.on_request(ring, origin, id, key, query);
+                }
+            }
+            RingEvent::Direct { from, payload } => self.on_message(ring, from, payload.0),
+            RingEvent::Failed(peer) => {
+                self.write_off(peer);
+                self.gatherings.values_mut().for_each(|gathering| gathering.write_off(peer));
+                self.on_new_neighbours(ring);
+            }
+            RingEvent::Joined | RingEvent::NeighboursChanged => self.on_new_neighbours(ring),
+        }
+    }
+
+    /// One of the store's timers has run out.
+    pub fn on_timer(&mut self, ring: &mut Ctx<V>, timer: StoreTimer) {
+        match timer.0 {
+            Alarm::Flush => self.flush(ring),
+            Alarm::Tidy => self.tidy(ring),
+            Alarm::Retry(id) => self.retry(ring, id),
+        }
+    }
+
+    fn on_message(&mut self, ring: &mut Ctx<V>, from: Node, body: Body<V>) {
+        match body {
+            Body::Answer { id, reply } => self.on_answer(ring, id, reply),
+            Body::Poll { ticket, key, query } => self.on_poll(ring, from, ticket, key, query),
+            Body::Polled { ticket, version, records } => {
+                self.on_polled(ring, from, ticket, version, records);
+            }
+            Body::Copies { batch, shelves } => self.on_copies(ring, from, batch, shelves),
+            Body::Copied { batch } => self.on_copied(from, batch),
+            Body::Dropped { key } => self.pass_on_all(ring, key, from),
+            Body::Request { .. } => {}
+        }
+    }
+
+    fn on_new_neighbours(&mut self, ring: &mut Ctx<V>) {
+        Vec::from_iter(self.keys()).into_iter().for_each(|key| self.follow(ring, key));
+        let tickets = Vec::from_iter(self.gatherings.keys().copied());
+        tickets.into_iter().for_each(|ticket| self.gather(ring, ticket));
+    }
+
+    fn next_serial(&mut self) -> u32 {
+        self.serial = self.serial.wrapping_add(1);
+        self.serial
+    }
+}
