@@ -1,5 +1,5 @@
-//! Reliable links, Pastry, Scribe, gossip and a store, and the adapters that put an application on
-//! them.
+//! Reliable links, Pastry, Scribe, gossip, a store and leases, and the adapters that put an
+//! application on them.
 
 pub mod check;
 mod dht;
@@ -7,6 +7,7 @@ pub mod facts;
 pub mod gossip;
 mod graph;
 mod key;
+pub mod lease;
 mod link;
 mod on_ring;
 mod ownership;
@@ -21,6 +22,7 @@ pub mod store;
 pub use dht::Dht;
 pub use graph::{Graph, Topology};
 pub use key::{Endpoint, Key, Node};
+pub use lease::{Lease, LeaseEvent, LeaseMessage, LeaseTimer};
 pub use link::{Frame, Link, LinkEvent, LinkTimer};
 pub use on_ring::{Layer, OnRing, RingApp};
 pub use ownership::Ownership;

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::{Chaos, hundredths, log_between, tidy};
+use super::{Chaos, MOST_DRIFT, hundredths, log_between, tidy};
 use crate::input::{SignedSpan, Span, SpanRange};
 use crate::sim::{Cue, Direction, FaultKind, Party, Storm, Strike};
 
@@ -71,8 +71,11 @@ impl Chaos {
         };
         let chunks = bytes.get(size_of::<Header>()..).unwrap_or_default();
         let faults = chunks.chunks(size_of::<StrikeBytes>()).take(self.fault_limit());
+        let mut faults =
+            faults.filter_map(|bytes| self.decode_strike(padded(bytes), peers)).collect();
+        self.limit_drift(&mut faults);
         Storm {
-            faults: faults.filter_map(|bytes| self.decode_strike(padded(bytes), peers)).collect(),
+            faults,
             loss: steady(self.steady_loss, loss),
             duplicate: steady(self.duplicates, duplicate),
         }
@@ -139,8 +142,10 @@ impl Chaos {
             FaultKind::Clock => {
                 let offset = log_between(room / 1000, room, strength).as_nanos() as i64;
                 let quadrant = below(4, variant);
-                let drift = if quadrant.is_multiple_of(2) { 0.2 * skew } else { -0.2 * skew };
+                let drift =
+                    if quadrant.is_multiple_of(2) { MOST_DRIFT } else { -MOST_DRIFT } * skew;
                 strike.offset = Some(SignedSpan(if quadrant < 2 { offset } else { -offset }));
+                strike.offset.take_if(|_| !self.clock_jumps);
                 strike.drift = Some(hundredths(drift));
             }
             FaultKind::Loss => strike.loss = Some(hundredths(0.05 + 0.85 * strength)),

@@ -11,6 +11,9 @@ pub(crate) use decode::seed_from;
 #[cfg(feature = "proptest")]
 pub(crate) use decode::{StrikeBytes, bytes_of};
 
+/// The most seconds that one fault makes a clock gain or lose in a second.
+const MOST_DRIFT: f64 = 0.2;
+
 /// What faults a test allows. Each seed draws which of those kinds are on, and how hard.
 ///
 /// Faults keep within the simulation's [`Budget`](super::Budget), strike as messages leave or as
@@ -33,6 +36,7 @@ pub struct Chaos {
     wipes: bool,
     for_good: bool,
     duplicates: bool,
+    clock_jumps: bool,
     steady_loss: bool,
     beyond_budget: bool,
 }
@@ -52,6 +56,7 @@ impl Chaos {
             wipes: false,
             for_good: false,
             duplicates: true,
+            clock_jumps: true,
             steady_loss: false,
             beyond_budget: false,
         }
@@ -95,6 +100,12 @@ impl Chaos {
         Self { duplicates: false, ..self }
     }
 
+    /// Clock faults only drift. However they overlap, every clock runs at 0.8 to 1.2 times true
+    /// speed, which is what a [lease](crate::overlay::Lease) allows.
+    pub fn without_clock_jumps(self) -> Self {
+        Self { clock_jumps: false, ..self }
+    }
+
     /// Ignores the budget, to see how a protocol fails when it must.
     pub fn beyond_budget(self) -> Self {
         Self { beyond_budget: true, ..self }
@@ -121,7 +132,22 @@ impl Chaos {
             let Some(&kind) = rng.pick(&kinds) else { break };
             faults.push(self.draw_strike(rng, kind, peers, faults.last()));
         }
+        self.limit_drift(&mut faults);
         Storm { faults, loss, duplicate }
+    }
+
+    /// Drifts add up, and any two faults may strike one peer, so all share the room either way.
+    pub(crate) fn limit_drift(&self, faults: &mut Vec<Strike>) {
+        let (mut slowest, mut fastest) = (-MOST_DRIFT, MOST_DRIFT);
+        faults.retain_mut(|strike| {
+            let Some(drift) = strike.drift.as_mut().filter(|_| !self.clock_jumps) else {
+                return true;
+            };
+            *drift = drift.clamp(slowest, fastest);
+            let room = if *drift < 0.0 { &mut slowest } else { &mut fastest };
+            *room = hundredths(*room - *drift);
+            *drift != 0.0
+        });
     }
 
     fn draw_strike(
@@ -180,7 +206,8 @@ impl Chaos {
             FaultKind::Clock => {
                 let offset = log_uniform(rng, room / 1000, room).as_nanos() as i64;
                 strike.offset = Some(SignedSpan(if rng.chance(0.5) { offset } else { -offset }));
-                strike.drift = Some(hundredths(0.4 * rng.unit() - 0.2));
+                strike.offset.take_if(|_| !self.clock_jumps);
+                strike.drift = Some(hundredths(2.0 * MOST_DRIFT * rng.unit() - MOST_DRIFT));
             }
             FaultKind::Loss => strike.loss = Some(hundredths(0.05 + 0.85 * rng.unit())),
             FaultKind::Delay => {
@@ -266,5 +293,32 @@ impl<M: Message> Sim<M> {
             None => chaos.draw(seed, peers),
         }));
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_jumps_drawn_and_decoded_drifts_add_up_to_a_fifth_either_way() {
+        let keeps_to_it = |Storm { faults, .. }: &Storm| {
+            let drifts = || faults.iter().filter_map(|strike| strike.drift);
+            faults.iter().all(|strike| strike.offset.is_none())
+                && hundredths(drifts().map(|drift| drift.max(0.0)).sum()) <= 0.2
+                && hundredths(drifts().map(|drift| drift.min(0.0)).sum()) >= -0.2
+        };
+        let jumping = Chaos::until("1m").kinds([FaultKind::Clock]);
+        let drifting = jumping.clone().without_clock_jumps();
+        let storms = |chaos: &Chaos| {
+            Vec::from_iter((0..100).flat_map(|seed| {
+                let mut rng = Rng::keyed(seed, "bytes", []);
+                let bytes = Vec::from_iter((0..100).map(|_| rng.next_u64() as u8));
+                [chaos.draw(seed, 3), chaos.decode(&bytes, 3)]
+            }))
+        };
+        assert!(!storms(&jumping).iter().any(keeps_to_it));
+        assert!(storms(&drifting).iter().all(keeps_to_it));
+        assert!(storms(&drifting).iter().filter(|storm| storm.faults.len() > 1).count() > 100);
     }
 }

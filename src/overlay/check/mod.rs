@@ -4,6 +4,7 @@
 mod copies;
 mod delivery;
 mod gossip;
+mod leases;
 mod members;
 mod ownership;
 mod peer_set;
@@ -17,6 +18,7 @@ use std::time::Duration;
 pub use copies::CopiesConverge;
 pub use delivery::{MulticastDelivery, MulticastTally};
 pub use gossip::{GossipDelivery, GossipTally};
+pub use leases::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
 pub use members::Members;
 pub use ownership::ClosestOwns;
 pub use ring::RingConverges;
