@@ -275,3 +275,18 @@ fn storm(sim: &mut Sim<Wire>) {
 fn leases_bear_chaos() {
     sandtable::check(60, storm);
 }
+
+/// Both disks are wiped, and the peer that is then elected never comes to hold the lease.
+#[test]
+fn an_election_by_wiped_voters_voids_the_state_even_if_it_comes_to_nothing() {
+    let case = r#"{"format":1,"case":{"seed":183157,"sizes":{"longest latency":1,"voters":2},
+        "drops":[],"without":["duplicates"],"chaos":{"loss":0,"duplicate":0,"faults":[
+            {"do":"crash","at":"5s","peers":[1],"for":"700ms","wipe":true},
+            {"do":"crash","at":"12.244s","peers":[0],"for":"3s"},
+            {"do":"crash","at":"6.8s","peers":[0],"for":"1.3s","wipe":true}]}}}"#;
+    sandtable::replay(case, |sim| {
+        storm(sim);
+        sim.at("30s", |sim| assert_eq!(sim.monitor_mut::<LeaseResumes>().unwrap().excused(), 1));
+    })
+    .assert_pass();
+}

@@ -7,7 +7,7 @@ use crate::actor::{Fact, Instant, PeerId};
 use crate::check::{Check, Life, Monitor, Status};
 use crate::overlay::lease::TERM;
 use crate::overlay::lease::facts::{
-    LeaseAcquired, LeaseActed, LeaseLost, LeaseProposed, LeaseSaved, LeaseVoting,
+    LeaseAcquired, LeaseActed, LeaseElected, LeaseLost, LeaseProposed, LeaseSaved, LeaseVoting,
 };
 
 /// Checks `one-lease-holder`: no peer acts under a lease once another has acquired it.
@@ -45,9 +45,9 @@ impl Monitor for OneLeaseHolder {
 /// Checks `lease-resumes-saved-state`: a new holder goes on from the last state that a majority
 /// acknowledged, or from one that was sent after it.
 ///
-/// That is void from when a holder is elected [without an intact
-/// majority](LeaseAcquired::had_intact_majority), if any disk has been wiped, until every voter has
-/// saved one state.
+/// That is void from when a peer is elected [without enough intact
+/// voters](LeaseElected::by_intact_voters), if any disk has been wiped, until every voter has saved
+/// one state.
 #[derive(Default)]
 pub struct LeaseResumes {
     leases: BTreeMap<u32, States>,
@@ -60,6 +60,12 @@ struct States {
     allowed: VecDeque<Option<u64>>,
     holder: Option<PeerId>,
     is_void: bool,
+}
+
+impl Default for States {
+    fn default() -> Self {
+        Self { allowed: [None].into(), holder: None, is_void: false }
+    }
 }
 
 impl LeaseResumes {
@@ -76,10 +82,10 @@ impl LeaseResumes {
 
 impl Monitor for LeaseResumes {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        if let Some(&LeaseAcquired { lease, state, had_intact_majority }) = fact.get() {
-            let first = || States { allowed: [None].into(), holder: None, is_void: false };
-            let states = self.leases.entry(lease).or_insert_with(first);
-            states.is_void |= self.has_seen_a_wipe && !had_intact_majority;
+        if let Some(&LeaseElected { lease, by_intact_voters: false }) = fact.get() {
+            self.leases.entry(lease).or_default().is_void |= self.has_seen_a_wipe;
+        } else if let Some(&LeaseAcquired { lease, state }) = fact.get() {
+            let states = self.leases.entry(lease).or_default();
             let is_older = !states.allowed.contains(&state);
             self.excused += u64::from(is_older && states.is_void);
             if is_older && !states.is_void {

@@ -12,6 +12,16 @@ pub struct LeaseVoting {
     pub voters: u32,
 }
 
+/// A majority has granted the peer the lease, and it has chosen the state to go on from.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LeaseElected {
+    /// The lease's name.
+    pub lease: u32,
+    /// Whether those voters overlap every majority, even without the ones whose disks had been
+    /// wiped and who had saved nothing since.
+    pub by_intact_voters: bool,
+}
+
 /// The peer now holds the lease.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LeaseAcquired {
@@ -19,9 +29,6 @@ pub struct LeaseAcquired {
     pub lease: u32,
     /// The state that it goes on from.
     pub state: Option<u64>,
-    /// Whether the voters that elected it overlap every majority, even without those whose disks
-    /// had been wiped and who had saved nothing since.
-    pub had_intact_majority: bool,
 }
 
 /// The application has been allowed to act as the holder.

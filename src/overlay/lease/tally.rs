@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::facts::{LeaseAcquired, LeaseSaved};
+use super::facts::{LeaseAcquired, LeaseElected, LeaseSaved};
 use super::message::{Ballot, Grant, Version};
 use super::safeguards::{ALLOW_FOR_DRIFT, RESUME_FROM_NEWEST};
 use super::tenure::{Stage, hash};
@@ -59,10 +59,10 @@ impl<S: Message> Lease<S> {
         let Some(&since) = asked.get(majority - 1) else { return };
         if tenure.stage == Stage::Candidate {
             let intact = tenure.grants.values().filter(|grant| grant.is_intact).count();
-            tenure.had_intact_majority = intact + majority > self.voters.len();
+            let by_intact_voters = intact + majority > self.voters.len();
             let may_hear_more =
                 asked.len() < self.voters.len() && ctx.now() - tenure.began < WAIT_FOR_INTACT;
-            if may_hear_more && !tenure.had_intact_majority {
+            if may_hear_more && !by_intact_voters {
                 return;
             }
             let counts = |voter| voter == self.me.address || ctx.keeps(RESUME_FROM_NEWEST);
@@ -70,6 +70,7 @@ impl<S: Message> Lease<S> {
             let newest = grants.map(|(_, grant)| grant).max_by_key(|grant| grant.version);
             tenure.state = newest.and_then(|grant| grant.state.clone());
             tenure.stage = Stage::Elected;
+            ctx.observe(LeaseElected { lease: self.name, by_intact_voters });
         }
         let trusted_for = if ctx.keeps(ALLOW_FOR_DRIFT) { TRUSTED_FOR } else { TERM };
         tenure.until = tenure.until.max(since + trusted_for);
@@ -93,8 +94,7 @@ impl<S: Message> Lease<S> {
         }
         let (lease, state) = (self.name, hash(&tenure.state));
         if std::mem::replace(&mut tenure.stage, Stage::Held) == Stage::Elected {
-            let had_intact_majority = tenure.had_intact_majority;
-            ctx.observe(LeaseAcquired { lease, state, had_intact_majority });
+            ctx.observe(LeaseAcquired { lease, state });
             self.events.push_back(LeaseEvent::Acquired(tenure.state.clone()));
         }
         let by_all = copies == self.voters.len();
