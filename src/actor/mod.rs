@@ -8,6 +8,7 @@ mod disk;
 mod encoded;
 mod fact;
 mod payload;
+mod prefetch;
 mod recorder;
 mod rng;
 mod safeguard;
@@ -32,6 +33,7 @@ pub use encoded::Encoded;
 pub(crate) use fact::AsText;
 pub use fact::Fact;
 pub use payload::{Padding, Shared};
+pub use prefetch::prefetch;
 pub use recorder::Recorder;
 pub use rng::Rng;
 pub(crate) use rng::scramble;
@@ -75,4 +77,8 @@ pub trait Actor: 'static {
 
     /// Shows the layers inside this actor, so that tests and checkers can read them by type.
     fn parts<'a>(&'a self, _show: &mut dyn FnMut(&'a dyn Any)) {}
+
+    /// This message may be about to arrive. Among many peers, an actor that passes the heap memory
+    /// that it will read to [`prefetch`] runs faster. It must do nothing else.
+    fn prefetch(&self, _message: &Self::Message) {}
 }

@@ -59,6 +59,9 @@ pub(crate) trait Process<M>: Any {
     fn name(&self) -> &'static str;
     fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any));
 
+    /// See [`Actor::prefetch`].
+    fn prefetch(&self, _message: &M) {}
+
     /// The [`Native`] inside, if there is one.
     fn native(&mut self) -> Option<&mut dyn Any> {
         None
@@ -135,6 +138,10 @@ impl<A: Actor> Process<A::Message> for Native<A> {
     fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any)) {
         show(&self.actor);
         self.actor.parts(show);
+    }
+
+    fn prefetch(&self, message: &A::Message) {
+        self.actor.prefetch(message);
     }
 
     fn native(&mut self) -> Option<&mut dyn Any> {

@@ -157,4 +157,8 @@ impl<A: GossipApp> Actor for OnGossip<A> {
         show(&self.app);
         self.app.parts(show);
     }
+
+    fn prefetch(&self, message: &Self::Message) {
+        self.gossip.prefetch(message);
+    }
 }

@@ -4,7 +4,7 @@
 //! lookup and its refresh touch one slot, and the order of use is worked out only to evict.
 
 use super::RumourId;
-use crate::actor::{Address, scramble};
+use crate::actor::{Address, prefetch, scramble};
 
 /// An exact least-recently-used set. It grows as it fills.
 pub(super) struct Cache {
@@ -49,6 +49,13 @@ impl Cache {
             self.len += 1;
         }
         true
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: RumourId) {
+        let home = self.home(id);
+        prefetch(&self.slots[home..self.slots.len().min(home + 4)]);
+        self.victims.last().into_iter().for_each(prefetch);
     }
 
     #[inline]

@@ -12,7 +12,7 @@ mod tests;
 use std::time::Duration;
 
 use super::safeguards::{EXPIRE_COPIES, NUMBER_LIVES, REMEMBER_RUMOURS, SKIP_CREATOR};
-use crate::actor::{Address, Birth, Context, Instant};
+use crate::actor::{Address, Birth, Context, Instant, prefetch};
 pub use adapter::{GossipApp, Neighbourhood, OnGossip};
 use adaptive::Adaptive;
 use cache::Cache;
@@ -173,6 +173,15 @@ impl Gossip {
             ctx.send(neighbour, GossipMessage::Stimulus { creator });
         }
         ctx.set_timer(Review, adaptive.settings.period);
+    }
+
+    /// For [`Actor::prefetch`](crate::Actor::prefetch).
+    #[inline]
+    pub fn prefetch<P>(&self, message: &GossipMessage<P>) {
+        if let GossipMessage::Rumour(rumour) = message {
+            self.cache.prefetch(rumour.id);
+            prefetch(&self.neighbours[..]);
+        }
     }
 
     /// Says whether the copy is of a new message.

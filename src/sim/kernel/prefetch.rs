@@ -2,38 +2,34 @@
 //! memory is otherwise most of an event's cost.
 
 use super::{Event, Kernel};
-use crate::actor::Message;
+use crate::actor::{Message, prefetch};
 
 /// So few peers stay in the cache by themselves.
 pub(super) const PEERS_IN_CACHE: usize = 1000;
 /// A peer's record must have arrived before the address of its actor can be read from it.
 const RECORD_AHEAD: usize = 8;
 const ACTOR_AHEAD: usize = 4;
+/// The actor in turn must have arrived before it can say what else it will read.
+const INSIDE_AHEAD: usize = 2;
 
 impl<M: Message> Kernel<M> {
     #[inline(always)]
     pub(super) fn prefetch(&self) {
-        let receiver = |ahead| match self.wheel.upcoming(ahead)? {
-            Event::Deliver(letter) => self.peers.get(letter.to.index()),
+        let delivery = |ahead| match self.wheel.upcoming(ahead)? {
+            Event::Deliver(letter) => Some((self.peers.get(letter.to.index())?, &letter.message)),
             _ => None,
         };
-        if let Some(peer) = receiver(RECORD_AHEAD) {
-            hint(peer);
+        let process = |ahead| {
+            delivery(ahead).and_then(|(peer, message)| Some((peer.process.as_deref()?, message)))
+        };
+        if let Some((peer, _)) = delivery(RECORD_AHEAD) {
+            prefetch(&peer.process);
         }
-        if let Some(process) = receiver(ACTOR_AHEAD).and_then(|peer| peer.process.as_deref()) {
-            hint(process);
+        if let Some((process, _)) = process(ACTOR_AHEAD) {
+            prefetch(process);
+        }
+        if let Some((process, message)) = process(INSIDE_AHEAD) {
+            process.prefetch(message);
         }
     }
 }
-
-#[inline(always)]
-#[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-#[expect(unsafe_code, reason = "stable Rust has no safe prefetch")]
-fn hint<T: ?Sized>(value: &T) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: SSE is enabled, and a prefetch has no effect that a program can observe.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) }
-}
-
-#[cfg(not(all(target_arch = "x86_64", target_feature = "sse")))]
-fn hint<T: ?Sized>(_value: &T) {}
