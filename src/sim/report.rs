@@ -70,6 +70,14 @@ pub struct Traffic {
     pub bytes: u64,
 }
 
+impl Traffic {
+    /// Messages that are neither delivered nor dropped yet, extra copies included.
+    #[inline]
+    pub fn underway(&self) -> u64 {
+        (self.sent + self.duplicated).saturating_sub(self.delivered + self.dropped)
+    }
+}
+
 /// Counts of peers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

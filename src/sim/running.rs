@@ -18,6 +18,8 @@ pub(super) struct Pace {
     next_check: Instant,
     last_event: Instant,
     events_before_this_instant: u64,
+    /// These may all arrive at once, which is no loop.
+    underway_before_this_instant: u64,
     report: Option<Report>,
 }
 
@@ -32,6 +34,7 @@ impl Default for Pace {
             next_check: Instant::ZERO,
             last_event: Instant::ZERO,
             events_before_this_instant: 0,
+            underway_before_this_instant: 0,
             report: None,
         }
     }
@@ -204,10 +207,11 @@ impl<M: Message> Sim<M> {
         }
         if now != pace.last_event {
             (pace.last_event, pace.events_before_this_instant) = (now, events);
+            pace.underway_before_this_instant = self.kernel.ledger.traffic.underway();
         }
         let in_this_instant = events - pace.events_before_this_instant;
         let most_in_an_instant = 1_000_000 + 100 * u64::from(self.kernel.ledger.population.total);
-        if in_this_instant > most_in_an_instant {
+        if in_this_instant > most_in_an_instant + pace.underway_before_this_instant {
             self.stall("event-budget", &format!("{in_this_instant} events took no time at all"));
         } else if events >= pace.event_budget {
             let budget = pace.event_budget;

@@ -34,6 +34,39 @@ fn files(folder: &Folder, name: &str) -> Vec<String> {
 }
 
 #[test]
+fn variants_are_compared_with_a_baseline_at_equal_cost() {
+    // A message on a complete graph of three peers costs two copies, and two more if it is relayed.
+    let file = r#"
+        kind = "gossip"
+        peers = 3
+        gossip = { protocol = "fixed", steps = 100 }
+        [experiment]
+        seeds = 2
+        plot = [{ x = "overhead_ratio", y = ["edges"], against = "ends", only = ["between"] }]
+        variant = [
+            { name = "ends", vary = { gossip.probability = [0.0, 1.0] } },
+            { name = "between", set = { peers = 4, gossip.probability = 0.2 } },
+            { name = "unwanted", set = { gossip.probability = 0.5 } },
+        ]"#;
+    let folder = Folder::new();
+    let ran = folder.write("e.toml", file).run("experiment e.toml --out out");
+    assert!(
+        ran.stdout.contains("edges less that of ends, at equal overhead_ratio"),
+        "{}",
+        ran.stderr
+    );
+    let results: serde_json::Value =
+        serde_json::from_str(&read(&folder, "out/results.json")).unwrap();
+    let [gain] = &results["comparisons"][0]["gains"].as_array().unwrap()[..] else { panic!() };
+    assert!(gain["variant"] == 2 && gain["gain"]["mean"] == 3.0, "{gain}");
+    let plot = read(&folder, "out/1-edges.svg");
+    assert!(plot.contains("between") && !plot.contains("unwanted"));
+
+    let ran = folder.run("experiment e.toml --set experiment.plot[0].against=endz");
+    assert!(ran.status == Some(2) && ran.stderr.contains("did you mean `ends`?"), "{}", ran.stderr);
+}
+
+#[test]
 fn every_variant_runs_the_same_seeds_and_the_means_are_those_of_single_runs() {
     let folder = Folder::new();
     let ran = folder.write("mine.toml", LOOKUPS).run("experiment mine.toml --out out");

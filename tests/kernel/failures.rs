@@ -111,3 +111,26 @@ fn a_run_that_is_told_when_to_stop_passes() {
     let report = rally(ms(1)).stop_at("1s").run();
     assert_eq!((report.outcome, report.simulated), (Outcome::Pass, Instant::ZERO + ms(1000)));
 }
+
+#[test]
+fn a_million_messages_that_arrive_at_once_are_no_loop() {
+    struct Salvo;
+
+    impl Actor for Salvo {
+        type Message = ();
+        type Timer = ();
+
+        fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+            (0..1_001_000).for_each(|_| ctx.send(ctx.me(), ()));
+        }
+
+        fn on_message(&mut self, _ctx: &mut Ctx<Self>, _from: Address, _shot: ()) {}
+    }
+
+    let mut sim = Sim::new(1);
+    sim.spawn(|_| Salvo);
+    sim.network().latency("1ms");
+    let report = sim.run();
+    report.assert_pass();
+    assert_eq!(report.network.delivered, 1_001_000);
+}

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::peer_set::PeerSet;
 use super::spread::{Flood, Spread, describe, mark};
+use super::tally::{GossipTally, Sums};
 use crate::actor::{Fact, Instant, PeerId};
 use crate::check::{Check, Life, Monitor, Status};
 use crate::overlay::Graph;
@@ -25,66 +26,16 @@ pub struct GossipDelivery {
     arrivals: FxHashMap<PeerId, u64>,
     /// When the last sweep was, and how much had been sent by then.
     swept: (Instant, u64),
-    /// Those of the first `peers_judged` peers that have missed no message.
-    complete: Vec<PeerId>,
-    peers_judged: u32,
-    stopped: u64,
     sums: Sums,
     listener: Option<Box<dyn FnMut(u64)>>,
-}
-
-#[derive(Default)]
-struct Sums {
-    coverage: f64,
-    live_coverage: f64,
-    hops: u64,
-    delay: f64,
-    tally: GossipTally,
-}
-
-/// What gossip has achieved. The shares count messages that have stopped, as all have once the run
-/// is over. A mean of nothing is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct GossipTally {
-    /// Messages created.
-    pub messages: u64,
-    /// The fewest copies that could take each message to all other peers.
-    pub lower_bound: u64,
-    /// Copies that were the first of their message at their peer.
-    pub first_copies: u64,
-    /// Later copies that a peer took for new, after an eviction or a restart.
-    pub repeats: u64,
-    /// The mean share of the other peers, up or down, that a message reached.
-    pub coverage: f64,
-    /// The same, of those that were up when it was created.
-    pub live_coverage: f64,
-    /// The share of peers that got every message created since they first joined.
-    pub complete_peers: f64,
-    /// The mean hops of first copies.
-    pub delay_hops: f64,
-    /// Their mean time since creation.
-    pub delay: Duration,
 }
 
 impl GossipDelivery {
     /// For peers that should keep to the TTL and the cache of this configuration.
     pub fn new(config: &GossipConfig) -> Self {
-        let (underway, latest, arrivals, swept, complete, sums) = Default::default();
-        Self {
-            config: *config,
-            flood: None,
-            linger: Duration::ZERO,
-            underway,
-            latest,
-            arrivals,
-            swept,
-            complete,
-            peers_judged: 0,
-            stopped: 0,
-            sums,
-            listener: None,
-        }
+        let (underway, latest, arrivals, swept, sums) = Default::default();
+        let (config, flood, linger, listener) = (*config, None, Duration::ZERO, None);
+        Self { config, flood, linger, underway, latest, arrivals, swept, sums, listener }
     }
 
     /// Also checks `flood-reaches-all`: until something fails or is lost, a message reaches the
@@ -118,16 +69,7 @@ impl GossipDelivery {
 
     /// The figures so far.
     pub fn tally(&self) -> GossipTally {
-        let Sums { coverage, live_coverage, hops, delay, tally } = self.sums;
-        let mean = |sum: f64, count: u64| sum / count.max(1) as f64;
-        GossipTally {
-            coverage: mean(coverage, self.stopped),
-            live_coverage: mean(live_coverage, self.stopped),
-            complete_peers: mean(self.complete.len() as f64, self.peers_judged.into()),
-            delay_hops: mean(hops as f64, tally.first_copies),
-            delay: Duration::from_secs_f64(mean(delay, tally.first_copies) / 1e9),
-            ..tally
-        }
+        self.sums.tally()
     }
 
     fn on_created(&mut self, check: &mut Check, peer: PeerId, id: RumourId) {
@@ -136,12 +78,12 @@ impl GossipDelivery {
             return check.violation("gossip-ids-are-unique", text);
         }
         let (population, tally, mut reached) =
-            (check.population(), &mut self.sums.tally, PeerSet::default());
+            (check.population(), &mut self.sums.counts, PeerSet::default());
         reached.insert(peer, population.total);
         let spread = Spread {
             id,
             number: tally.messages,
-            stopped_before: self.stopped,
+            stopped_before: self.sums.stopped,
             created: check.now(),
             population,
             reached,
@@ -174,7 +116,7 @@ impl GossipDelivery {
         spread.is_moving = true;
         spread.most_hops = spread.most_hops.max(hops);
         let came_since = self.arrivals.get(&peer).is_some_and(|&before| before > spread.number);
-        let tally = &mut self.sums.tally;
+        let tally = &mut self.sums.counts;
         if spread.reached.insert(peer, spread.population.total) {
             spread.reached_of_all += u32::from(peer.0 < spread.population.total);
             spread.reached_of_live += u32::from(!came_since);
@@ -199,17 +141,7 @@ impl GossipDelivery {
         stopped.sort_unstable_by_key(|(_, spread)| spread.number);
         for (_, spread) in stopped {
             self.flood.iter().filter(|_| is_judged).for_each(|flood| flood.judge(check, &spread));
-            let share = |reached: u32, peers: u32| match peers {
-                0 | 1 => 1.0,
-                _ => (f64::from(reached) / f64::from(peers - 1)).min(1.0),
-            };
-            let peers = spread.population.total;
-            self.sums.coverage += share(spread.reached_of_all, peers);
-            self.sums.live_coverage += share(spread.reached_of_live, spread.population.live);
-            self.complete.extend((self.peers_judged..peers).map(PeerId));
-            self.peers_judged = self.peers_judged.max(peers);
-            self.complete.retain(|&peer| peer.0 >= peers || spread.reached.contains(peer));
-            self.stopped += 1;
+            self.sums.add_stopped(&spread);
         }
     }
 }
@@ -225,7 +157,7 @@ impl Monitor for GossipDelivery {
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
         if change == Life::Up && check.last_fault().is_some() {
-            self.arrivals.insert(peer, self.sums.tally.messages);
+            self.arrivals.insert(peer, self.sums.counts.messages);
         }
     }
 

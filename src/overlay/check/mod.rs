@@ -10,6 +10,7 @@ mod ownership;
 mod peer_set;
 mod ring;
 mod spread;
+mod tally;
 mod trees;
 mod writes;
 
@@ -17,11 +18,12 @@ use std::time::Duration;
 
 pub use copies::CopiesConverge;
 pub use delivery::{MulticastDelivery, MulticastTally};
-pub use gossip::{GossipDelivery, GossipTally};
+pub use gossip::GossipDelivery;
 pub use leases::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
 pub use members::Members;
 pub use ownership::ClosestOwns;
 pub use ring::RingConverges;
+pub use tally::GossipTally;
 pub use trees::TreesConverge;
 pub use writes::WritesLast;
 

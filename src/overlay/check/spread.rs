@@ -1,4 +1,4 @@
-//! How far each gossiped message has spread, and the sums over those that have stopped.
+//! How far each gossiped message has spread, and how far a flood must.
 
 use super::peer_set::PeerSet;
 use crate::actor::{Instant, PeerId, scramble};

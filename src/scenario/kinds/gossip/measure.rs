@@ -8,7 +8,7 @@ use crate::overlay::check::GossipDelivery;
 use crate::overlay::gossip::{Greeted, Received, Stimulated};
 use crate::scenario::Metrics;
 use crate::scenario::result::{metrics, ratio};
-use crate::sim::{Report, Sim, Traffic};
+use crate::sim::{Report, Sim};
 
 /// Copies multiply at every hop once caches overflow, and so many take over a gigabyte.
 const MOST_UNDERWAY: u64 = 20_000_000;
@@ -29,8 +29,7 @@ impl Game {
     }
 
     fn stop_any_storm(check: &mut Check) {
-        let Traffic { sent, duplicated, delivered, dropped, .. } = check.traffic();
-        if (sent + duplicated).saturating_sub(delivered + dropped) > MOST_UNDERWAY {
+        if check.traffic().underway() > MOST_UNDERWAY {
             let text = format!(
                 "over {MOST_UNDERWAY} copies are under way at once; raise `gossip.cache` or \
                  `gossip.interval`, or lower `gossip.ttl`"
