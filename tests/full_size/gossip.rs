@@ -36,19 +36,20 @@ fn the_plain_protocols_agree_with_an_independent_model() {
     }
 }
 
+/// At the talk's length, since the probabilities take over a thousand steps to settle.
 const AT_EQUAL_OVERHEAD: &str = r#"
 kind = "gossip"
 peers = 100
-gossip.steps = 1500
+gossip.steps = 5000
 
 [experiment]
-seeds = 2
+seeds = 1
 variant = [
-    { name = "fixed", set = { gossip.protocol = "fixed" }, vary = { gossip.probability = [0.5, 0.55, 0.6, 0.65, 0.7, 0.8, 1.0] } },
+    { name = "fixed", set = { gossip.protocol = "fixed" }, vary = { gossip.probability = [0.55, 0.6, 0.65, 0.75, 1.0] } },
     { name = "broadcast", set = { gossip = { protocol = "broadcast", probability = 0.65 } } },
     { name = "1", set = { gossip = { protocol = "adaptive1", probability = 0.3 } } },
     { name = "2", set = { gossip = { protocol = "adaptive2", probability = 0.3 } } },
-    { name = "3", set = { gossip = { protocol = "adaptive3", probability = 0.3 } } },
+    { name = "3", set = { gossip = { protocol = "adaptive3", probability = 0.4 } } },
 ]
 plot = [
     { x = "overhead_ratio", y = ["coverage"], against = "fixed" },
