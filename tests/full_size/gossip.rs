@@ -57,13 +57,14 @@ plot = [
 ]
 "#;
 
-/// Points of coverage above fixed probability, with stimuli free and charged.
-fn gains(results: &ExperimentResults, name: &str) -> [f64; 2] {
-    [0, 1].map(|plot| {
-        let mut gains = results.comparisons[plot].gains.iter();
-        let gain = gains.find(|it| results.variants[it.variant].name.as_deref() == Some(name));
-        100.0 * gain.unwrap().gain.mean
-    })
+const FREE: usize = 0;
+const CHARGED: usize = 1;
+
+/// Points of coverage above fixed probability.
+fn gain(results: &ExperimentResults, stimuli: usize, name: &str) -> f64 {
+    let mut gains = results.comparisons[stimuli].gains.iter();
+    let gain = gains.find(|it| results.variants[it.variant].name.as_deref() == Some(name));
+    100.0 * gain.unwrap().gain.mean
 }
 
 #[test]
@@ -73,10 +74,10 @@ fn algorithm_3_beats_fixed_probability_only_while_stimuli_are_free() {
     std::fs::write(&file, AT_EQUAL_OVERHEAD).unwrap();
     let results = Experiment::load(&file, &[]).unwrap().runner().run(|_| {}).unwrap().unwrap();
     assert!(results.passed());
-    let [free, charged] = gains(&results, "3");
+    let [free, charged] = [FREE, CHARGED].map(|stimuli| gain(&results, stimuli, "3"));
     assert!(free > 1.5 && charged < 1.0, "{results}");
-    assert!(gains(&results, "broadcast")[0] < -2.0, "{results}");
+    assert!(gain(&results, FREE, "broadcast") < -2.0, "{results}");
     for other in ["1", "2"] {
-        assert!(gains(&results, other)[0] < 1.0, "{results}");
+        assert!(gain(&results, FREE, other) < 1.0, "{results}");
     }
 }
