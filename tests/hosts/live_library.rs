@@ -57,7 +57,9 @@ impl Errand for SendOne {
     type Actor = Courier;
 
     fn run(self, _: &mut Courier, ctx: &mut Ctx<Courier>) {
-        ctx.send(PeerId(1).address(), "x".repeat(self.0));
+        // Live, a broadcast is dropped and a stream is an ordinary send.
+        ctx.send(Address::LAN, "poison".to_owned());
+        ctx.send(PeerId(1).address().by_stream(), "x".repeat(self.0));
     }
 }
 
