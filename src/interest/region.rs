@@ -96,8 +96,9 @@ impl<const D: usize> Region<D> {
         }
     }
 
+    #[inline]
     pub(super) fn is_present(&self) -> bool {
-        *self != Self::NOWHERE
+        self.lo[0] < self.hi[0]
     }
 }
 
