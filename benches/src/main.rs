@@ -7,6 +7,8 @@
 mod flocking;
 mod gossip;
 mod harness;
+#[cfg(feature = "matching")]
+mod matching;
 mod memory;
 mod relay;
 mod sweep;
@@ -43,6 +45,8 @@ enum Benchmark {
     Sweep,
     /// Agent-steps a second of a flock, on one thread
     Flocking,
+    /// Region-steps a second of interest matching, as squares move
+    Matching,
     /// Soldier-steps a second of 250,000 soldiers, beside their rules alone and smaller battles
     Waterloo,
     /// Deliveries a second of a flood beside the relay, and memory for few and many messages
@@ -59,6 +63,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Benchmark::Flocking => flocking::SUITE,
         #[cfg(not(feature = "krabmaga"))]
         Benchmark::Flocking => return Err("this needs the cargo feature `krabmaga`".into()),
+        #[cfg(feature = "matching")]
+        Benchmark::Matching => matching::SUITE,
+        #[cfg(not(feature = "matching"))]
+        Benchmark::Matching => return Err("this needs the cargo feature `matching`".into()),
         Benchmark::Waterloo => waterloo::SUITE,
         Benchmark::Gossip => gossip::SUITE,
     };
@@ -69,6 +77,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     match arguments.benchmark {
         #[cfg(feature = "krabmaga")]
         Benchmark::Flocking => flocking::compare(sizes, arguments.seconds, arguments.rounds),
+        #[cfg(feature = "matching")]
+        Benchmark::Matching => matching::compare(sizes, arguments.seconds, arguments.rounds),
         Benchmark::Waterloo => waterloo::compare(sizes, arguments.rounds),
         Benchmark::Gossip => gossip::compare(sizes, arguments.seconds, arguments.rounds),
         _ => suite.compare(sizes, arguments.seconds, arguments.rounds),

@@ -3,13 +3,32 @@
 //! This is a segment tree that is walked and never stored. Two ranges overlap when one holds the
 //! other's low end, so each dimension asks twice which ranges hold which points.
 
-use super::Region;
+use super::{Entry, Pair, Region, Role};
 
 /// A region, and the caller's number for it.
 pub(super) type Item<const D: usize> = (Region<D>, u32);
 
 /// With so few on one side, trying every pair is faster.
 const FEW: usize = 12;
+
+/// The overlapping pairs in order, for regions that are matched only once.
+pub fn pairs_among<const D: usize>(regions: &[Entry<D>]) -> Vec<Pair> {
+    let ([mut updates, mut subscriptions], mut pairs) = (items(regions), Vec::new());
+    let id = |index: u32| regions[index as usize].1;
+    join(&mut updates, &mut subscriptions, |update, subscription| {
+        pairs.push(Pair { update: id(update), subscription: id(subscription) });
+    });
+    pairs.sort_unstable();
+    pairs
+}
+
+/// The updates and the subscriptions, each with its index.
+pub(super) fn items<const D: usize>(regions: &[Entry<D>]) -> [Vec<Item<D>>; 2] {
+    Role::BOTH.map(|role| {
+        let of_role = regions.iter().zip(0..).filter(|(entry, _)| entry.0 == role);
+        of_role.map(|(entry, index)| (entry.2, index)).collect()
+    })
+}
 
 /// Reports the numbers of each overlapping pair once, and gives the count of comparisons.
 pub(super) fn join<const D: usize>(

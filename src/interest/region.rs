@@ -1,5 +1,6 @@
 //! Regions, with the semantics of HLA's data distribution management.
 
+use std::array::from_fn;
 use std::fmt;
 use std::ops::Range;
 
@@ -51,13 +52,13 @@ impl<const D: usize> Region<D> {
     /// A range for each dimension. Ends may be infinite.
     #[inline]
     pub fn new(ranges: [Range<f64>; D]) -> Self {
-        Self { lo: ranges.each_ref().map(|it| it.start), hi: ranges.map(|it| it.end) }
+        Self { lo: from_fn(|axis| ranges[axis].start), hi: from_fn(|axis| ranges[axis].end) }
     }
 
     /// The cube that reaches this far from a centre in each direction.
     #[inline]
     pub fn around(centre: [f64; D], reach: f64) -> Self {
-        Self { lo: centre.map(|at| at - reach), hi: centre.map(|at| at + reach) }
+        Self { lo: from_fn(|it| centre[it] - reach), hi: from_fn(|it| centre[it] + reach) }
     }
 
     /// The same region with another range in one dimension, counted from 0.
@@ -72,7 +73,7 @@ impl<const D: usize> Region<D> {
 
     /// Its range in each dimension.
     pub fn ranges(&self) -> [Range<f64>; D] {
-        std::array::from_fn(|axis| self.lo[axis]..self.hi[axis])
+        from_fn(|axis| self.lo[axis]..self.hi[axis])
     }
 
     /// Whether the two share a point. Ranges that only touch do not.

@@ -11,7 +11,7 @@ use super::Region;
 ///
 /// let units = Units::new(Region::new([0.0..40.0, 0.0..40.0]), [4, 4]).unwrap();
 /// assert_eq!(units.unit_at([15.0, -99.0]), 1);
-/// assert!(units.touched_by(&Region::new([5.0..20.0, 10.0..20.0])).eq([4, 5]));
+/// assert!(units.touched_by(&Region::new([5.0..19.0, 10.0..19.0])).eq([4, 5]));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Units<const D: usize> {
@@ -46,8 +46,11 @@ impl<const D: usize> Units<D> {
             let scale = f64::from(counts[axis]) / (space.hi[axis] - space.lo[axis]);
             scale.clamp(f64::MIN_POSITIVE, f64::MAX)
         });
-        ((1..=Self::MOST).contains(&total) && space.ranges().iter().all(is_sound))
-            .then_some(Self { origin: space.lo, scale, counts })
+        ((1..=Self::MOST).contains(&total) && space.ranges().iter().all(is_sound)).then_some(Self {
+            origin: space.lo,
+            scale,
+            counts,
+        })
     }
 
     /// How many units there are along each dimension.
@@ -65,10 +68,13 @@ impl<const D: usize> Units<D> {
         self.number(self.cell_at(point))
     }
 
-    /// The units in which a region lies, in order. It does not lie in those that it only touches.
+    /// The units in which a region lies, in order.
     pub fn touched_by(&self, region: &Region<D>) -> impl Iterator<Item = u32> + use<D> {
-        let last = self.cell_at(region.hi.map(f64::next_down));
-        self.within(Block { first: self.cell_at(region.lo), last })
+        self.within(self.block_of(region))
+    }
+
+    pub(super) fn block_of(&self, region: &Region<D>) -> Block<D> {
+        Block { first: self.cell_at(region.lo), last: self.cell_at(region.hi.map(f64::next_down)) }
     }
 
     /// The units that share a face with one.
@@ -128,6 +134,12 @@ impl<const D: usize> Units<D> {
         });
         let units = *self;
         cells.map(move |cell| units.number(cell))
+    }
+}
+
+impl<const D: usize> From<[u32; D]> for Block<D> {
+    fn from(cell: [u32; D]) -> Self {
+        Self { first: cell, last: cell }
     }
 }
 

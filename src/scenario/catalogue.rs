@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use super::kinds::{BattleKind, GossipKind, Keys, Kind, LookupKind, MulticastKind};
+use super::kinds::{BattleKind, GossipKind, InterestKind, Keys, Kind, LookupKind, MulticastKind};
 use super::{Replay, Scenario};
 use crate::actor::Safeguard;
 use crate::input::{Document, InputError, suggest};
-use crate::{overlay, world};
+use crate::{interest, overlay, world};
 
 /// What can be named in a scenario or on the command line. The default has all that is built in,
 /// and your own crate can add to it; see `docs/extending.md`.
@@ -67,12 +67,14 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .kind::<LookupKind>("lookup")
         .kind::<MulticastKind>("multicast")
         .kind::<GossipKind>("gossip")
+        .kind::<InterestKind>("interest")
         .scenario("battle", include_str!("builtin/battle.toml"))
         .scenario("skirmish", include_str!("builtin/skirmish.toml"))
         .scenario("waterloo", include_str!("builtin/waterloo.toml"))
         .scenario("lookup", include_str!("builtin/lookup.toml"))
         .scenario("multicast", include_str!("builtin/multicast.toml"))
         .scenario("gossip", include_str!("builtin/gossip.toml"))
+        .scenario("interest", include_str!("builtin/interest.toml"))
         .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))
         .experiment(
             "time-distribution",
@@ -89,8 +91,10 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .experiment("pastry", include_str!("builtin/experiments/pastry.toml"))
         .experiment("scribe", include_str!("builtin/experiments/scribe.toml"))
         .experiment("gossip", include_str!("builtin/experiments/gossip.toml"))
+        .experiment("interest", include_str!("builtin/experiments/interest.toml"))
         .with_safeguards(overlay::safeguards::ALL)
         .with_safeguards(world::safeguards::ALL)
+        .with_safeguards(interest::safeguards::ALL)
 });
 
 impl Default for Catalogue {

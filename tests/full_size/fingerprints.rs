@@ -21,6 +21,15 @@ const RUNS: &[(&str, &[&str])] = &[
     ("multicast", &["peers=30", GROUPS, LOSSY, "fault=[{at=30s,do=crash,root_of=0}]"]),
     ("gossip", &["peers=30", "gossip.steps=100"]),
     ("gossip", &["peers=20", "gossip={protocol=adaptive3,topology=scale-free}", LOSSY, CHURN]),
+    ("interest", &["interest={regions=400,steps=30,movement=crowding}"]),
+    (
+        "interest",
+        &[
+            "interest={regions=400,steps=30,variant=altdim}",
+            LOSSY,
+            "fault=[{at=2s,do=crash,peers=[0]}]",
+        ],
+    ),
 ];
 
 fn line(&(name, keys): &(&str, &[&str])) -> String {

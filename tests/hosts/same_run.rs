@@ -10,6 +10,7 @@ use crate::scripted::assert_panic;
 const SMALL: &[(&str, &[&str])] = &[
     ("skirmish", &[]),
     ("lookup", &["peers=24", "lookup={count=60,over=30s}"]),
+    ("interest", &["interest={regions=200,steps=20,movement=crowding}"]),
     ("multicast", &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"]),
     ("gossip", &["peers=12", "gossip={protocol=adaptive3,steps=150}"]),
 ];

@@ -12,6 +12,7 @@ use sandtable::host::Frame;
 use sandtable::input::{
     GraphFile, Sessions, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
+use sandtable::interest::{Script, Source};
 use sandtable::net::Matrix;
 use sandtable::overlay::Graph;
 use sandtable::scenario::{Replay, Scenario, Shard, SweepReport, WorldWire};
@@ -54,6 +55,17 @@ pub fn matrix(bytes: &[u8]) -> bool {
         (0..matrix.hosts()).flat_map(|from| (0..matrix.hosts()).map(move |to| (from, to)))
     {
         assert!(Duration::from_nanos(matrix.one_way_nanos(from, to)).as_secs() <= 86_400);
+    }
+    true
+}
+
+pub fn regions(bytes: &[u8]) -> bool {
+    let parsed = Script::parse("regions.csv", &String::from_utf8_lossy(bytes));
+    let Some(script) = accepted(parsed) else { return false };
+    assert!(script.steps() >= 1);
+    for regions in (0..script.steps()).map(|step| script.all(step)) {
+        assert!(regions.iter().all(|&(role, id, region)| region.check(role, id).is_ok()));
+        assert!(regions.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1)));
     }
     true
 }

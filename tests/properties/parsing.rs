@@ -71,7 +71,7 @@ macro_rules! test_each {
     )*};
 }
 
-test_each!(duration, rate, toml_scenario, json_scenario, set, matrix, churn);
+test_each!(duration, rate, toml_scenario, json_scenario, set, matrix, regions, churn);
 test_each!(replay, sweep_report, seeds, shard, frame, graph);
 
 proptest! {

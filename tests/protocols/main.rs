@@ -5,6 +5,7 @@ mod budget;
 mod cameras;
 mod chat;
 mod gossip;
+mod interest;
 mod lease;
 mod liar;
 mod mesh;

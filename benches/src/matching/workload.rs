@@ -6,7 +6,7 @@ use sandtable::actor::Rng;
 const RANGE: f64 = 8.0;
 const SPEED: f64 = 0.01;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     /// Sides of 1, and one square to each unit of area, so that each matches two others.
     Uniform,
@@ -39,7 +39,8 @@ impl Workload {
                 Shape::Mixed => 0.25 / (1.0 - rng.unit() * (1.0 - 1.0 / 16384.0)).sqrt(),
                 _ => 1.0,
             };
-            let (speed, (sin, cos)) = (SPEED * rng.unit(), (std::f64::consts::TAU * rng.unit()).sin_cos());
+            let (speed, (sin, cos)) =
+                (SPEED * rng.unit(), (std::f64::consts::TAU * rng.unit()).sin_cos());
             Square {
                 home: home.map(|at| at as f32),
                 phase: [(); 2].map(|()| rng.unit() as f32),
@@ -62,7 +63,8 @@ impl Workload {
         let square = &self.0[id as usize];
         let side = f64::from(square.side);
         let lo = [0, 1].map(|axis| {
-            let laps = f64::from(square.phase[axis]) + f64::from(square.pace[axis]) * f64::from(step);
+            let laps =
+                f64::from(square.phase[axis]) + f64::from(square.pace[axis]) * f64::from(step);
             let out = (laps - ((laps + ROUND) - ROUND)).abs();
             f64::from(square.home[axis]) + (out - 0.25) * 2.0 * RANGE * side
         });

@@ -1,2 +1,5 @@
 mod awkward;
+mod script;
 mod serial;
+mod spread;
+mod threaded;

@@ -112,14 +112,17 @@ impl<const D: usize> Eight<D> {
     #[inline(always)]
     pub fn meeting<S: Simd>(simd: S, some: &[Self], one: &Envelope<D>, floor: &[f32; D]) -> u64 {
         let least: [f32; D] =
-            from_fn(|axis| if one.lo[axis] >= floor[axis] { f32::NEG_INFINITY } else { floor[axis] });
+            from_fn(
+                |axis| if one.lo[axis] >= floor[axis] { f32::NEG_INFINITY } else { floor[axis] },
+            );
         let mut bits = 0;
         for eight in some.iter().rev() {
             let mut meets = mask32x8::splat(simd, true);
             for axis in 0..D {
                 let lo = f32x8::simd_from(simd, eight.lo[axis]);
                 let hi = f32x8::simd_from(simd, eight.hi[axis]);
-                meets &= lo.simd_le(one.hi[axis]) & hi.simd_ge(one.lo[axis]) & lo.simd_ge(least[axis]);
+                meets &=
+                    lo.simd_le(one.hi[axis]) & hi.simd_ge(one.lo[axis]) & lo.simd_ge(least[axis]);
             }
             bits = bits << LANES | meets.to_bitmask();
         }

@@ -6,9 +6,10 @@ use super::slot::Slot;
 use crate::interest::{Region, Role, Units};
 
 /// Enough that few regions lie in two units, and few enough that a unit stays in the first cache.
-const REGIONS_PER_UNIT: usize = 256;
+/// Tests have tiny units, so that a few regions meet every border case.
+const REGIONS_PER_UNIT: usize = if cfg!(test) { 4 } else { 256 };
 /// No unit is narrower than this many regions of the mean size.
-const NARROWEST: f64 = 4.0;
+const NARROWEST: f64 = if cfg!(test) { 0.5 } else { 4.0 };
 const SAMPLE: usize = 2048;
 
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use super::slot::{Crossing, Slot};
 use super::unit::{Desk, Unit};
 use crate::interest::{Changes, Pair, RegionError};
 
-const SLOTS_PER_JOB: usize = 2048;
+const SLOTS_PER_JOB: usize = if cfg!(test) { 16 } else { 2048 };
 const UNITS_PER_JOB: usize = 4;
 /// With fewer regions than this for each, waking a thread costs more than it saves.
 const LEAST_PER_THREAD: usize = if cfg!(test) { 1 } else { 4096 };
@@ -49,7 +49,8 @@ impl<const D: usize> ThreadedMatcher<D> {
         let threads = (regions / LEAST_PER_THREAD).clamp(1, self.workers.len());
         let (workers, layout) = (&mut self.workers[..threads], self.board.layout);
         let jobs = self.slots.chunks_mut(SLOTS_PER_JOB).zip((0..).step_by(SLOTS_PER_JOB));
-        let inspect = |it: &mut Worker<D>, (slots, first)| it.inspect(slots, first, &layout, &update);
+        let inspect =
+            |it: &mut Worker<D>, (slots, first)| it.inspect(slots, first, &layout, &update);
         share(workers, jobs, inspect, |it| it.crossings.sort_unstable_by_key(|it| it.slot));
         self.removed.iter().for_each(|&slot| self.slots[slot as usize].vacate());
 
@@ -134,7 +135,10 @@ impl<const D: usize> Board<D> {
     fn admit(&mut self, crossings: &[Crossing<D>], regions: usize) -> bool {
         let Some(at_first) = self.strain else { return false };
         let entering: usize = crossings.iter().map(|crossing| crossing.to.count()).sum();
-        if regions > 2 * self.regions || 2 * regions < self.regions || entering > 4 * at_first.members {
+        if regions > 2 * self.regions
+            || 2 * regions < self.regions
+            || entering > 4 * at_first.members
+        {
             return false;
         }
         crossings.iter().for_each(|crossing| self.enter(crossing));

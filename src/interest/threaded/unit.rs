@@ -13,7 +13,7 @@ use crate::interest::join::{Item, join};
 use crate::interest::{Pair, Region, Role, Units};
 
 /// With more renewed envelopes than this in a unit, a tree is faster than a scan for each.
-const MOST_SCANS: usize = 4096;
+const MOST_SCANS: usize = if cfg!(test) { 24 } else { 4096 };
 const VACANT: u32 = u32::MAX;
 
 /// The places of an update and a subscription among a unit's members.
@@ -83,7 +83,13 @@ impl<const D: usize> Unit<D> {
     }
 
     #[inline(always)]
-    pub fn step<S: Simd>(&mut self, simd: S, slots: &[Slot<D>], units: &Units<D>, desk: &mut Desk<D>) {
+    pub fn step<S: Simd>(
+        &mut self,
+        simd: S,
+        slots: &[Slot<D>],
+        units: &Units<D>,
+        desk: &mut Desk<D>,
+    ) {
         for (members, side) in self.members.iter().zip(&mut desk.sides) {
             side.read(members, slots);
         }
@@ -101,7 +107,13 @@ impl<const D: usize> Unit<D> {
 
     /// Takes on the renewed envelopes, and adds the pairs that meet now and did not before.
     #[inline(always)]
-    fn find_candidates<S: Simd>(&mut self, simd: S, slots: &[Slot<D>], units: &Units<D>, sides: &[Side<D>; 2]) {
+    fn find_candidates<S: Simd>(
+        &mut self,
+        simd: S,
+        slots: &[Slot<D>],
+        units: &Units<D>,
+        sides: &[Side<D>; 2],
+    ) {
         let is_upheaval = sides.iter().any(|side| side.renewed.len() > MOST_SCANS);
         // Subscriptions go first, and must not see the updates that will find them afterwards.
         for &place in &sides[0].renewed {
@@ -120,7 +132,9 @@ impl<const D: usize> Unit<D> {
                 }
                 let before = Eight::get(&sides[own].before, place);
                 let chunks = self.members[other].envelopes.chunks(64 / LANES);
-                for (chunk, (others, were)) in chunks.zip(sides[other].before.chunks(64 / LANES)).enumerate() {
+                for (chunk, (others, were)) in
+                    chunks.zip(sides[other].before.chunks(64 / LANES)).enumerate()
+                {
                     let mut met = Eight::meeting(simd, others, now, &self.floor)
                         & !Eight::meeting(simd, were, &before, &self.floor);
                     while met != 0 {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Common;
 use crate::input::{Document, GraphFile, InputError, Sessions, read_text};
+use crate::interest::Script;
 use crate::net::Matrix;
 
 /// Read once, and shared by every run of a sweep.
@@ -16,6 +17,7 @@ pub(in crate::scenario) struct Files {
     pub matrix: Option<Matrix>,
     pub sessions: Option<Arc<Sessions>>,
     pub graph: Option<GraphFile>,
+    pub regions: Option<Arc<Script>>,
     pub warnings: Vec<String>,
     /// The text of each file that was read, with the keys that it came from.
     texts: Vec<(&'static Source, Arc<str>)>,
@@ -31,6 +33,13 @@ struct Source {
 const MATRIX: Source = Source { table: "network.matrix", path: "file", text: "text" };
 const TRACE: Source = Source { table: "churn", path: "trace", text: "trace_text" };
 const GRAPH: Source = Source { table: "gossip", path: "graph", text: "graph_text" };
+const REGIONS: Source = Source { table: "interest", path: "file", text: "text" };
+
+#[derive(Deserialize)]
+struct RegionKeys {
+    file: Option<PathBuf>,
+    text: Option<String>,
+}
 
 #[derive(Deserialize)]
 struct GraphKeys {
@@ -66,6 +75,13 @@ impl Files {
             let graph = GraphFile::parse(&name, &text)?;
             files.warnings.extend(graph.warnings().iter().map(|it| format!("{name}: {it}")));
             files.graph = Some(graph);
+        }
+        let is_ours = |key: &str| [REGIONS.path, REGIONS.text].contains(&key);
+        let keys: RegionKeys = document.parse_part(REGIONS.table, &[], is_ours)?;
+        if let Some((name, text)) =
+            files.text(document, &REGIONS, keys.file.as_deref(), keys.text.as_deref())?
+        {
+            files.regions = Some(Arc::new(Script::parse(&name, &text)?));
         }
         Ok(files)
     }

@@ -2,6 +2,7 @@
 
 mod battle;
 mod gossip;
+mod interest;
 mod lookup;
 mod multicast;
 mod workload;
@@ -18,6 +19,7 @@ use crate::host::Portable;
 use crate::input::{Document, InputError};
 pub use battle::BattleKind;
 pub(super) use gossip::GossipKind;
+pub(super) use interest::InterestKind;
 pub use lookup::{LookupKind, LookupWire};
 pub(super) use multicast::MulticastKind;
 

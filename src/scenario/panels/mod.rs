@@ -3,8 +3,10 @@
 mod map;
 mod ring;
 mod spread;
+mod units;
 
 pub use map::Look;
 pub(super) use map::MapPanel;
 pub use ring::RingPanel;
 pub use spread::SpreadPanel;
+pub(super) use units::UnitsPanel;

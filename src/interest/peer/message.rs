@@ -1,0 +1,84 @@
+//! What matching peers say to each other.
+
+use serde::{Deserialize, Serialize};
+
+use crate::actor::{Address, Shared};
+use crate::interest::map::UnitMap;
+use crate::interest::{Entry, Pair};
+use crate::overlay::{Endpoint, LinkTimer};
+
+/// One attempt at a step. No two share a name, so nothing stale is ever taken for new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Round {
+    pub(super) coordinator: Endpoint,
+    pub(super) serial: u64,
+}
+
+/// Who does what in a round.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub(super) round: Round,
+    pub(super) step: u32,
+    /// The round before, if it finished. Reports may then be changes since that one.
+    pub(super) follows: Option<Round>,
+    /// The peers that own regions and hold units, in order.
+    pub(super) workers: Vec<Endpoint>,
+    pub(super) map: UnitMap,
+}
+
+/// A peer's part of a round's result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Findings {
+    /// Whether `began` lists all of its pairs, and not just the new ones.
+    pub(super) is_whole: bool,
+    pub(super) began: Vec<Pair>,
+    pub(super) ended: Vec<Pair>,
+    /// Each unit's work, and whether that included building it.
+    pub(super) loads: Vec<(u32, u64, bool)>,
+    pub(super) copies: u64,
+}
+
+/// The messages of distributed matching. `done` is the count of steps known to be reported.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the variants describe their fields")]
+#[non_exhaustive]
+pub enum MatchingMessage<const D: usize> {
+    /// The coordinator starts a round. It repeats this as its heartbeat.
+    Begin(Shared<Plan>),
+    /// An owner's regions that lie in the receiver's units. `count` grows with each of its rounds.
+    Regions { round: Round, count: u64, regions: Shared<Vec<Entry<D>>> },
+    /// What a holder found.
+    Report { round: Round, findings: Shared<Findings> },
+    /// The sender takes no part in this round.
+    Decline { round: Round, done: u32 },
+    /// The sender has no coordinator, or answers a `Call`.
+    Hello { done: u32 },
+    /// A coordinator looks for more peers, and for rivals.
+    Call { done: u32 },
+    /// The sender is leaving.
+    Bye,
+    /// Every step has been reported.
+    Finished,
+}
+
+/// The names of a matching peer's timers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MatchingTimer {
+    /// One of its link's.
+    Link(LinkTimer),
+    /// Time for heartbeats, and to count silence.
+    Tick,
+    /// The next step is due.
+    NextStep,
+    /// Its own regions are hashed into units.
+    Hashed,
+    /// Its units are matched.
+    Matched,
+}
+
+impl Plan {
+    pub(super) fn addresses(&self) -> Vec<Address> {
+        self.workers.iter().map(|worker| worker.address).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Distributed interest matching: its safeguards, its checker, and the talk's claims.
+
+use std::sync::Arc;
+
+use sandtable::actor::Shared;
+use sandtable::interest::check::MatchesExact;
+use sandtable::interest::facts::Matched;
+use sandtable::interest::{MatchingConfig, MatchingPeer, Movement, Pair, Units};
+use sandtable::scenario::{Outputs, Scenario, ScenarioReport};
+use sandtable::{Outcome, Sim};
+use serde_json::{Value, json};
+
+const CRASH: &str = "fault=[{at=1s,do=crash,peers=[3]}]";
+
+fn run(keys: &[&str]) -> ScenarioReport {
+    let small = ["interest={regions=400,steps=30,movement=crowding,units=[8,8]}"];
+    Scenario::load("interest", &[&small, keys].concat()).unwrap().run().unwrap()
+}
+
+fn metric(keys: &[&str], name: &str) -> f64 {
+    let result = run(keys);
+    result.report.assert_pass();
+    result.metrics[name].as_f64().unwrap()
+}
+
+#[test]
+fn neither_the_variant_nor_faults_change_the_matches() {
+    let expected = run(&["interest.variant=sim"]).metrics["matches_hash"].clone();
+    let troubles: [&[&str]; 5] = [
+        &["network.loss=0.1", "network.duplicate=0.1"],
+        &[CRASH, "interest.variant=dim-nolb"],
+        &["fault=[{do=crash,role=sender,on={observation=Moved,nth=3}}]", "interest.variant=altdim"],
+        &[
+            "fault=[{at=1s,do=partition,peers=[0,1],for=8s},{at=2s,do=join,count=2}]",
+            "interest.interval=1s",
+        ],
+        &["churn={session=10s,downtime=3s,graceful=0.5}", "interest.interval=1s"],
+    ];
+    for keys in troubles {
+        let result = run(keys);
+        result.report.assert_pass();
+        assert_eq!(result.metrics["matches_hash"], expected, "{keys:?}");
+    }
+}
+
+#[test]
+fn each_safeguard_is_needed() {
+    let cases = [
+        ("report-in-one-unit", "pair-once"),
+        ("wait-for-owners", "matches-exact"),
+        ("drop-moved-units", "pair-once"),
+        ("rebuild-units", "matches-exact"),
+    ];
+    for (safeguard, invariant) in cases {
+        let report = run(&[CRASH, &format!("disable=[{safeguard}]")]).report;
+        assert_eq!(report.violations[0].invariant, invariant, "{safeguard}");
+    }
+}
+
+#[test]
+fn the_checker_sees_a_skipped_step_an_invented_pair_and_a_stall() {
+    let invented = vec![Pair { update: 0, subscription: 9 }];
+    for (step, pairs, invariant) in [(1, vec![], "steps-in-order"), (0, invented, "matches-exact")]
+    {
+        let source = Arc::new(Movement::uniform(1, 1, 5));
+        let config = Arc::new(MatchingConfig::new(source.clone(), Units::WHOLE));
+        let mut sim = Sim::new(1);
+        let peer = sim.spawn(move |birth| MatchingPeer::new(birth, &config));
+        sim.monitor(MatchesExact::new(source));
+        sim.call::<MatchingPeer<2>, _>(peer, |_, ctx| {
+            ctx.observe(Matched { step, pairs: Shared::new(pairs) })
+        });
+        assert_eq!(sim.run().violations[0].invariant, invariant);
+    }
+    let report = run(&["deadline=1s"]).report;
+    assert_eq!(
+        (report.outcome, &*report.violations[0].invariant),
+        (Outcome::Stalled, "matching-finishes")
+    );
+}
+
+#[test]
+fn under_crowding_balancing_helps_and_altdim_isolates_fewer_units() {
+    let [dim, altdim, fixed] = ["dim", "altdim", "dim-nolb"].map(|variant| {
+        let keys = format!("interest={{variant={variant},regions=1500,steps=60,units=[16,16]}}");
+        let metrics = run(&[&keys, "interest.movement=crowding"]).metrics;
+        ["step_ms", "mean_isolated_units"].map(|name| metrics[name].as_f64().unwrap())
+    });
+    assert!(dim[0] < fixed[0] && altdim[0] < fixed[0], "{dim:?} {altdim:?} {fixed:?}");
+    assert!(altdim[1] < dim[1], "{dim:?} {altdim:?}");
+}
+
+#[test]
+fn counted_work_and_copies_cost_time() {
+    let usual = metric(&[], "step_ms");
+    assert!(metric(&["interest.cost.work=1us"], "step_ms") > usual);
+    assert!(metric(&["interest.cost.copy=10us"], "step_ms") > usual);
+}
+
+#[test]
+fn a_file_is_embedded_and_each_of_its_steps_is_recorded_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, records) = (folder.path().join("regions.csv"), folder.path().join("records"));
+    let text = include_str!("../properties/samples/regions/regions.csv");
+    std::fs::write(&file, text).unwrap();
+    let crash = "fault=[{do=crash,role=sender,on={observation=Matched}}]";
+    let scenario =
+        Scenario::load("interest", &[&format!("interest.file='{}'", file.display()), crash])
+            .unwrap();
+    assert_eq!(scenario.to_json()["interest"], json!({"text": text}));
+    let result = scenario.run_with(Outputs::default().records(&records)).unwrap();
+    assert_eq!(result.metrics["repeated_steps"], 1);
+    let lines = std::fs::read_to_string(records).unwrap();
+    let lines = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let steps = Vec::from_iter(lines.map(|line| json!([line["step"], line["pairs"]])));
+    assert_eq!(steps, [json!([1, [[1, 2]]]), json!([2, []])]);
+}
