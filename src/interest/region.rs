@@ -98,6 +98,11 @@ impl<const D: usize> Region<D> {
     }
 
     #[inline]
+    pub(super) fn is_sound(&self) -> bool {
+        (0..D).fold(true, |all, axis| all & (self.lo[axis] < self.hi[axis]))
+    }
+
+    #[inline]
     pub(super) fn is_present(&self) -> bool {
         self.lo[0] < self.hi[0]
     }

@@ -1,4 +1,4 @@
-//! The safeguards of distributed matching. `docs/interest.md` says what breaks without each.
+//! The safeguards of distributed matching. `docs/guarantees.md` says what breaks without each.
 
 use crate::actor::safeguards;
 

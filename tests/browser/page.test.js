@@ -233,6 +233,15 @@ viewing(
   { seconds: 35 },
 );
 
+viewing(
+  "work units show with their holders and loads",
+  () => run("interest", "interest.movement=crowding", "interest.steps=40"),
+  async ({ text }) => {
+    assert.match(await text("[aria-label='Work units'] .status"), /^Step 29: the busiest peer/);
+  },
+  { seconds: 2.95 },
+);
+
 const guestbook = () => write("target/debug/examples/guestbook");
 viewing("markup in names and payloads shows as text", guestbook, async ({ page, text, press }) => {
   await press("v");

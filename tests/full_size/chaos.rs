@@ -8,6 +8,7 @@ fn small(kind: &str) -> Scenario {
         "lookup" => &["peers=24", "lookup={count=60,over=30s}"],
         "multicast" => &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"],
         "gossip" => &["peers=16", "gossip={protocol=adaptive3,ttl=3,steps=150}"],
+        "interest" => &["peers=6", "interest={regions=100,steps=20,movement=crowding,units=[6,6]}"],
         _ => &[],
     };
     Scenario::load(kind, keys).unwrap()
@@ -22,6 +23,9 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
             "acknowledge-hops" => "lookup",
             "drop-repeats" => "multicast",
             "expire-copies" | "remember-rumours" | "skip-creator" | "number-lives" => "gossip",
+            "report-in-one-unit" | "wait-for-owners" | "drop-moved-units" | "rebuild-units" => {
+                "interest"
+            }
             _ => "skirmish",
         };
         let balance = name.ends_with("-loans").then_some("battle.balance=true");
@@ -44,7 +48,7 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
 #[test]
 #[ignore = "thousands of runs"]
 fn chaos_within_the_budget_finds_nothing() {
-    for kind in ["skirmish", "lookup", "multicast", "gossip"] {
+    for kind in ["skirmish", "lookup", "multicast", "gossip", "interest"] {
         let scenario = small(kind);
         let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget);
         let report = sweep.run(|_| {}).unwrap().report;

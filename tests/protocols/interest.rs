@@ -1,4 +1,4 @@
-//! Distributed interest matching: its safeguards, its checker, and the talk's claims.
+//! Distributed interest matching: its results under faults, its checker, and the talk's claims.
 
 use std::sync::Arc;
 
@@ -26,7 +26,8 @@ fn metric(keys: &[&str], name: &str) -> f64 {
 #[test]
 fn neither_the_variant_nor_faults_change_the_matches() {
     let expected = run(&["interest.variant=sim"]).metrics["matches_hash"].clone();
-    let troubles: [&[&str]; 5] = [
+    let troubles: [&[&str]; 6] = [
+        &["fault=[{at=100ms,do=join,count=3}]"],
         &["network.loss=0.1", "network.duplicate=0.1"],
         &[CRASH, "interest.variant=dim-nolb"],
         &["fault=[{do=crash,role=sender,on={observation=Moved,nth=3}}]", "interest.variant=altdim"],
@@ -40,20 +41,6 @@ fn neither_the_variant_nor_faults_change_the_matches() {
         let result = run(keys);
         result.report.assert_pass();
         assert_eq!(result.metrics["matches_hash"], expected, "{keys:?}");
-    }
-}
-
-#[test]
-fn each_safeguard_is_needed() {
-    let cases = [
-        ("report-in-one-unit", "pair-once"),
-        ("wait-for-owners", "matches-exact"),
-        ("drop-moved-units", "pair-once"),
-        ("rebuild-units", "matches-exact"),
-    ];
-    for (safeguard, invariant) in cases {
-        let report = run(&[CRASH, &format!("disable=[{safeguard}]")]).report;
-        assert_eq!(report.violations[0].invariant, invariant, "{safeguard}");
     }
 }
 

@@ -27,6 +27,7 @@ macro_rules! table {
 }
 
 const FEW_LOOKUPS: &str = "lookup={count=200,over=20s}";
+const CROWD: &str = "interest={regions=300,steps=15,movement=crowding,units=[6,6]}";
 const DENSE_LOOKUPS: &str = "lookup={count=2000,start=4s,over=2s}";
 const FEW_GROUPS: &str = "multicast={groups=4,members=3,messages=5}";
 const BRIEF_GOSSIP: &str = "gossip.steps=100";
@@ -73,6 +74,11 @@ table! {
     recall_loans: "skirmish" [BALANCE, BORROWER_CRASHES] => Stalled "world-finishes";
     refuse_stale_loans: "skirmish" [BALANCE, "battle.steps=100", LOANS_COME_LATE]
         => Violation "inputs-before-step";
+    report_in_one_unit: "interest" [CROWD] => Violation "pair-once";
+    wait_for_owners: "interest" [CROWD] => Violation "matches-exact";
+    drop_moved_units: "interest" [CROWD] => Violation "pair-once";
+    rebuild_units: "interest" [CROWD, "fault=[{at=500ms,do=crash,peers=[3]}]"]
+        => Violation "matches-exact";
 }
 
 #[test]

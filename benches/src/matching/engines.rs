@@ -14,7 +14,7 @@ pub trait Engine {
     fn pairs(&self) -> Vec<Pair>;
 }
 
-#[inline]
+#[inline(always)]
 fn region(squares: &Workload, id: u32, step: u32) -> Region<2> {
     let [lo, hi] = squares.corners(id, step);
     Region::new([lo[0]..hi[0], lo[1]..hi[1]])

@@ -56,18 +56,19 @@ impl Workload {
     }
 
     /// A square's low and high corners. Every engine calls this for every square at every step.
-    #[inline]
+    #[inline(always)]
     pub fn corners(&self, id: u32, step: u32) -> [[f64; 2]; 2] {
         // Adding and taking away this rounds to a whole number, with no call to the maths library.
         const ROUND: f64 = 1.5 * (1_u64 << 52) as f64;
         let square = &self.0[id as usize];
         let side = f64::from(square.side);
-        let lo = [0, 1].map(|axis| {
+        let low = |axis: usize| {
             let laps =
                 f64::from(square.phase[axis]) + f64::from(square.pace[axis]) * f64::from(step);
             let out = (laps - ((laps + ROUND) - ROUND)).abs();
             f64::from(square.home[axis]) + (out - 0.25) * 2.0 * RANGE * side
-        });
-        [lo, lo.map(|at| at + side)]
+        };
+        let (x, y) = (low(0), low(1));
+        [[x, y], [x + side, y + side]]
     }
 }

@@ -57,8 +57,8 @@ impl<const D: usize> MatchingPeer<D> {
         self.rounds_begun += 1;
         let round = Round { coordinator: self.me, serial: self.rounds_begun };
         lead.awaited = workers.iter().copied().collect();
-        let (step, map) = (self.done, lead.map.clone());
-        let plan = Shared::new(Plan { round, step, follows, workers, map });
+        let (step, homes, map) = (self.done, self.homes.clone(), lead.map.clone());
+        let plan = Shared::new(Plan { round, step, follows, workers, homes, map });
         (lead.plan, lead.began) = (Some(plan.clone()), Some(ctx.now()));
         (lead.work, lead.copies) = (vec![0; lead.loads.len()], 0);
         ctx.observe(Planned { step });

@@ -23,6 +23,8 @@ pub struct Plan {
     pub(super) follows: Option<Round>,
     /// The peers that own regions and hold units, in order.
     pub(super) workers: Vec<Endpoint>,
+    /// The first owner of each share of the regions. A peer that joined later cannot know them.
+    pub(super) homes: Vec<Address>,
     pub(super) map: UnitMap,
 }
 

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Variant;
-use crate::actor::{Actor, Address, Birth, Context, Ctx, Roster};
+use crate::actor::{Actor, Address, Birth, Context, Ctx};
 use crate::overlay::{Endpoint, Frame, Link, LinkEvent, LinkTimer};
 pub use config::MatchingConfig;
 use coordinator::Coordinator;
@@ -33,7 +33,7 @@ pub struct MatchingPeer<const D: usize> {
     config: Arc<MatchingConfig<D>>,
     me: Endpoint,
     /// The first owner of each share of the regions.
-    homes: Roster,
+    homes: Vec<Address>,
     is_founding: bool,
     link: Link<Message<D>>,
     to_self: VecDeque<Message<D>>,
@@ -54,7 +54,7 @@ impl<const D: usize> MatchingPeer<D> {
         Self {
             config: Arc::clone(config),
             me,
-            homes: birth.group(),
+            homes: birth.group().iter().collect(),
             is_founding: birth.is_founding(),
             link: Link::new(me, config.patience),
             to_self: VecDeque::new(),
@@ -166,11 +166,14 @@ impl<const D: usize> Actor for MatchingPeer<D> {
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
         self.done = ctx.disk().read(DONE).unwrap_or(0);
         ctx.set_timer(MatchingTimer::Tick, self.config.patience / election::PATIENT_TICKS);
-        let first =
-            self.config.founders.as_ref().map_or(self.homes.get(0), |it| it.first().copied());
+        let first = self
+            .config
+            .founders
+            .as_ref()
+            .map_or(self.homes.first().copied(), |it| it.first().copied());
         if self.is_founding && first == Some(self.me.address) {
             let founders = self.config.founders.clone();
-            let founders = founders.unwrap_or_else(|| self.homes.iter().collect());
+            let founders = founders.unwrap_or_else(|| self.homes.clone());
             self.lead(ctx, founders.into_iter().map(|address| Endpoint { address, life: 0 }));
         }
         self.drain(ctx);

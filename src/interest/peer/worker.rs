@@ -51,11 +51,12 @@ impl<const D: usize> MatchingPeer<D> {
         let (worker, units, me) = (&mut self.worker, self.config.units_in_use(), self.me.address);
         (worker.plan, worker.findings) = (Some(plan.clone()), None);
         worker.rounds_joined += 1;
+        self.homes.clone_from(&plan.homes);
         if !plan.workers.contains(&self.me) {
             return;
         }
         let (peers, shares) = (plan.addresses(), self.homes.len() as u32);
-        let owned = (0..).zip(self.homes.iter()).filter(|&(share, home)| {
+        let owned = (0..).zip(self.homes.iter().copied()).filter(|&(share, home)| {
             let heir = peers[share as usize % peers.len()];
             me == if peers.binary_search(&home).is_ok() { home } else { heir }
         });

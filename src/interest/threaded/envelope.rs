@@ -62,7 +62,7 @@ impl<const D: usize> Envelope<D> {
 
     #[inline]
     pub fn block(&self, units: &Units<D>) -> Option<Block<D>> {
-        let cell = |point: [f32; D]| units.cell_of_measured(point.map(f64::from));
+        let cell = |point: [f32; D]| units.cell_of_measured(from_fn(|axis| point[axis].into()));
         (!self.is_none()).then(|| Block { first: cell(self.lo), last: cell(self.hi) })
     }
 

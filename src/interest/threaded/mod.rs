@@ -82,7 +82,7 @@ impl<const D: usize> ThreadedMatcher<D> {
 
     /// Matches the regions as they now are, and says what changed since the last step.
     pub fn step(&mut self) -> &Changes {
-        self.advance(|_| Ok(()));
+        self.advance(|slot| slot.region);
         &self.changes
     }
 
@@ -95,10 +95,7 @@ impl<const D: usize> ThreadedMatcher<D> {
         &mut self,
         place: impl Fn(Role, u64) -> Region<D> + Sync,
     ) -> Result<&Changes, RegionError> {
-        let error = self.advance(|slot| {
-            let region = place(slot.role, slot.id);
-            region.check(slot.role, slot.id).map(|()| slot.region = region)
-        });
+        let error = self.advance(|slot| place(slot.role, slot.id));
         error.map_or(Ok(&self.changes), Err)
     }
 

@@ -30,10 +30,11 @@ impl<const D: usize> Slot<D> {
         Self { region: Region::NOWHERE, envelope: Envelope::NONE, id, role, is_renewed: false }
     }
 
-    /// Notes whether the region has left its envelope.
-    #[inline]
-    pub fn inspect(&mut self, layout: &Layout<D>) {
-        self.is_renewed = !self.envelope.holds(&Envelope::tight(&self.region, &layout.units));
+    /// Says whether the region has left its envelope.
+    #[inline(always)]
+    pub fn move_to(&mut self, region: Region<D>, layout: &Layout<D>) -> bool {
+        (self.region, self.is_renewed) = (region, false);
+        !self.envelope.holds(&Envelope::tight(&region, &layout.units))
     }
 
     /// Gives the region a new envelope.

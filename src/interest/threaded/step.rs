@@ -8,10 +8,10 @@ use super::envelope::Envelope;
 use super::layout::Layout;
 use super::slot::{Crossing, Slot};
 use super::unit::{Desk, Unit};
-use crate::interest::{Changes, Pair, RegionError};
+use crate::interest::{Changes, Pair, Region, RegionError};
 
 const SLOTS_PER_JOB: usize = if cfg!(test) { 16 } else { 2048 };
-const UNITS_PER_JOB: usize = 4;
+const UNITS_PER_JOB: usize = 8;
 /// With fewer regions than this for each, waking a thread costs more than it saves.
 const LEAST_PER_THREAD: usize = if cfg!(test) { 1 } else { 4096 };
 
@@ -43,14 +43,14 @@ pub(super) struct Worker<const D: usize> {
 impl<const D: usize> ThreadedMatcher<D> {
     pub(super) fn advance(
         &mut self,
-        update: impl Fn(&mut Slot<D>) -> Result<(), RegionError> + Sync,
+        place: impl Fn(&Slot<D>) -> Region<D> + Sync,
     ) -> Option<RegionError> {
         let regions = self.slot_of.len();
         let threads = (regions / LEAST_PER_THREAD).clamp(1, self.workers.len());
         let (workers, layout) = (&mut self.workers[..threads], self.board.layout);
         let jobs = self.slots.chunks_mut(SLOTS_PER_JOB).zip((0..).step_by(SLOTS_PER_JOB));
         let inspect =
-            |it: &mut Worker<D>, (slots, first)| it.inspect(slots, first, &layout, &update);
+            |it: &mut Worker<D>, (slots, first)| it.inspect(slots, first, &layout, &place);
         share(workers, jobs, inspect, |it| it.crossings.sort_unstable_by_key(|it| it.slot));
         self.removed.iter().for_each(|&slot| self.slots[slot as usize].vacate());
 
@@ -66,8 +66,11 @@ impl<const D: usize> ThreadedMatcher<D> {
 
         let (slots, units, level) = (&self.slots[..], self.board.layout.units, Level::new());
         let step = |worker: &mut Worker<D>, some: &mut [Unit<D>]| {
-            for unit in some {
-                dispatch!(level, simd => unit.step(simd, slots, &units, &mut worker.desk));
+            let mut rest = some;
+            while let [unit, later @ ..] = rest {
+                let (next, desk) = (later.first(), &mut worker.desk);
+                dispatch!(level, simd => unit.step(simd, slots, &units, next, desk));
+                rest = later;
             }
         };
         share(workers, self.board.units.chunks_mut(UNITS_PER_JOB), step, |worker| {
@@ -93,18 +96,21 @@ impl<const D: usize> Worker<D> {
         slots: &mut [Slot<D>],
         first: u32,
         layout: &Layout<D>,
-        update: impl Fn(&mut Slot<D>) -> Result<(), RegionError>,
+        place: impl Fn(&Slot<D>) -> Region<D>,
     ) {
         self.escaped.resize(SLOTS_PER_JOB, 0);
         let (escaped, mut count) = (&mut self.escaped[..], 0);
         for (index, slot) in slots.iter_mut().enumerate().filter(|(_, it)| it.region.is_present()) {
-            if let Err(error) = update(slot) {
-                let errors = self.error.take().into_iter().chain([error]);
-                self.error = errors.min_by_key(|it| (it.role, it.id));
-            }
-            slot.inspect(layout);
+            let region = place(slot);
+            let has_escaped = if region.is_sound() {
+                slot.move_to(region, layout)
+            } else {
+                let errors = [self.error.take(), region.check(slot.role, slot.id).err()];
+                self.error = errors.into_iter().flatten().min_by_key(|it| (it.role, it.id));
+                slot.move_to(slot.region, layout)
+            };
             escaped[count] = index as u32;
-            count += usize::from(slot.is_renewed);
+            count += usize::from(has_escaped);
         }
         for &index in &escaped[..count] {
             self.crossings.extend(slots[index as usize].renew(first + index, layout));

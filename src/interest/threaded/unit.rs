@@ -9,6 +9,7 @@ use fearless_simd::Simd;
 
 use super::envelope::{Eight, Envelope, LANES};
 use super::slot::Slot;
+use crate::actor::prefetch;
 use crate::interest::join::{Item, join};
 use crate::interest::{Pair, Region, Role, Units};
 
@@ -88,13 +89,14 @@ impl<const D: usize> Unit<D> {
         simd: S,
         slots: &[Slot<D>],
         units: &Units<D>,
+        next: Option<&Self>,
         desk: &mut Desk<D>,
     ) {
         for (members, side) in self.members.iter().zip(&mut desk.sides) {
             side.read(members, slots);
         }
         self.find_candidates(simd, slots, units, &desk.sides);
-        self.test_candidates(slots, desk);
+        self.test_candidates(slots, next, desk);
         for (members, side) in self.members.iter_mut().zip(&desk.sides) {
             for &place in &side.renewed {
                 if Eight::get(&members.envelopes, place).is_none() {
@@ -178,13 +180,20 @@ impl<const D: usize> Unit<D> {
 
     /// Moves candidates between the two lists, and drops those whose envelopes have parted.
     #[inline(always)]
-    fn test_candidates(&mut self, slots: &[Slot<D>], desk: &mut Desk<D>) {
+    fn test_candidates(&mut self, slots: &[Slot<D>], next: Option<&Self>, desk: &mut Desk<D>) {
         let Desk { sides, doubtful, gained, lost } = desk;
         let overlaps = |[update, subscription]: Candidate| {
             sides[0].regions[update as usize].overlaps(&sides[1].regions[subscription as usize])
         };
+        // Reading the next unit's regions would otherwise be mostly a wait for memory.
+        let fetch = |side: usize| {
+            let upcoming = next.map_or(&[][..], |next| &next.members[side].slots);
+            move |index: usize| {
+                upcoming.get(index).and_then(|&it| slots.get(it as usize)).map_or((), prefetch);
+            }
+        };
         let were_apart = self.apart.len();
-        for &index in sift(&self.together, true, sides, doubtful).iter().rev() {
+        for &index in sift(&self.together, true, sides, doubtful, fetch(0)).iter().rev() {
             let candidate = self.together[index as usize];
             let is_candidate = self.is_candidate(candidate);
             if !(is_candidate & overlaps(candidate)) {
@@ -193,7 +202,8 @@ impl<const D: usize> Unit<D> {
                 self.apart.extend(is_candidate.then_some(candidate));
             }
         }
-        for &index in sift(&self.apart[..were_apart], false, sides, doubtful).iter().rev() {
+        for &index in sift(&self.apart[..were_apart], false, sides, doubtful, fetch(1)).iter().rev()
+        {
             let candidate = self.apart[index as usize];
             if !self.is_candidate(candidate) {
                 self.apart.swap_remove(index as usize);
@@ -217,6 +227,7 @@ fn sift<'a, const D: usize>(
     overlapped: bool,
     [updates, subscriptions]: &[Side<D>; 2],
     doubtful: &'a mut Vec<u32>,
+    meanwhile: impl Fn(usize),
 ) -> &'a [u32] {
     doubtful.resize(doubtful.len().max(candidates.len()), 0);
     let (doubtful, mut count) = (&mut doubtful[..], 0);
@@ -225,6 +236,7 @@ fn sift<'a, const D: usize>(
     for (index, &[update, subscription]) in candidates.iter().enumerate() {
         let (update, subscription) = (update as usize, subscription as usize);
         let has_changed = first[update].overlaps(&second[subscription]) != overlapped;
+        meanwhile(index);
         doubtful[count] = index as u32;
         count += usize::from(has_changed | renewed.0[update] | renewed.1[subscription]);
     }
