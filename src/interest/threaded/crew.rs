@@ -17,7 +17,11 @@ pub(super) fn share<Worker: Send, Job>(
     };
     let Some((first, others)) = workers.split_first_mut() else { return };
     std::thread::scope(|scope| {
-        others.iter_mut().for_each(|worker| _ = scope.spawn(|| run(worker)));
+        let helpers = Vec::from_iter(others.iter_mut().map(|worker| scope.spawn(|| run(worker))));
         run(first);
+        // At most one job is left to each, which takes less time than to sleep and be woken.
+        while !helpers.iter().all(|helper| helper.is_finished()) {
+            std::thread::yield_now();
+        }
     });
 }

@@ -189,7 +189,9 @@ impl<const D: usize> Unit<D> {
         let fetch = |side: usize| {
             let upcoming = next.map_or(&[][..], |next| &next.members[side].slots);
             move |index: usize| {
-                upcoming.get(index).and_then(|&it| slots.get(it as usize)).map_or((), prefetch);
+                if let Some(slot) = upcoming.get(index).and_then(|&it| slots.get(it as usize)) {
+                    prefetch(slot);
+                }
             }
         };
         let were_apart = self.apart.len();
