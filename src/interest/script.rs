@@ -39,8 +39,9 @@ impl Script {
 
     fn read(text: &str) -> Result<Self, InputError> {
         let mut rows = rows(text, detect_separator(text)).filter(|row| !row.is_blank()).peekable();
+        // Titles may stand above the header.
         let is_header = |row: &Row| row.cells().all(|cell| whole_number(cell.text).is_none());
-        let (columns, width) = match rows.next_if(is_header) {
+        let (columns, width) = match std::iter::from_fn(|| rows.next_if(is_header)).last() {
             Some(header) => (find_columns(header)?, header.cells().count()),
             None => (std::array::from_fn(Some), COLUMNS.len()),
         };
@@ -113,17 +114,24 @@ impl Source<2> for Script {
 
 /// Where each of [`COLUMNS`] is. Both columns of a dimension may be left out.
 fn find_columns(header: Row) -> Result<[Option<usize>; 7], InputError> {
-    let mut columns = [None; 7];
+    let (mut columns, mut unknown) = ([None; 7], None);
     for (index, cell) in header.cells().enumerate().filter(|(_, cell)| !cell.text.is_empty()) {
         let name = cell.text.to_lowercase().replace([' ', '-'], "_");
-        // A misspelt or third dimension must not pass for one that is left out.
         let Some(column) = COLUMNS.iter().position(|known| *known == name) else {
-            let hint = suggest(&name, COLUMNS);
-            return Err(cell.error(format!("unknown column {}; {hint}", quote(cell.text))));
+            let cause = format!("unknown column {}; {}", quote(cell.text), suggest(&name, COLUMNS));
+            if name.ends_with("_lo") || name.ends_with("_hi") {
+                return Err(cell.error(cause));
+            }
+            unknown.get_or_insert(cell.error(cause));
+            continue;
         };
         if columns[column].replace(index).is_some() {
             return Err(cell.error(format!("there are two columns `{name}`")));
         }
+    }
+    // A misspelt dimension must not pass for one that is left out.
+    if let Some(error) = unknown.filter(|_| columns.contains(&None)) {
+        return Err(error);
     }
     let is_needed = |column: usize| column < 3 || columns[((column - 3) ^ 1) + 3].is_some();
     match (0..7).find(|&column| columns[column].is_none() && is_needed(column)) {

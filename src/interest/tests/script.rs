@@ -8,6 +8,8 @@ fn columns_and_rows_come_in_any_order_and_a_dimension_may_be_left_out() {
         .unwrap();
     let other = "Kind;ID;x_hi;x_lo;Step\r\nSubscription;1;2;-1;5\r\nupdate;1.0;2;0,5;3\r\n";
     assert_eq!(Script::parse("b", other).unwrap(), plain);
+    let noted = "My regions\nstep,id,kind,x_lo,x_hi,y_lo,y_hi,note\n3,1,update,0.5,2,,,hi";
+    assert_eq!(Script::parse("c", noted).unwrap().all(0), plain.all(0));
     assert_eq!((plain.first_step(), plain.steps(), plain.all(1)), (3, 3, vec![]));
     assert_eq!(plain.all(0), [(Role::Update, 1, Region::EVERYWHERE.with(0, 0.5..2.0))]);
 }
@@ -35,4 +37,6 @@ fn an_error_names_the_place_the_region_and_the_cause() {
     }
     let error = Script::parse("a.csv", "step,id,kind,x_lo,x_hi,y_lo\n").unwrap_err();
     assert_eq!(error.cause(), "the header lacks `y_hi`");
+    let error = Script::parse("a.csv", "step,id,kind,x_lo,x_hi,ylo,yhi\n").unwrap_err();
+    assert_eq!(error.cause(), "unknown column \"ylo\"; did you mean `y_lo`?");
 }

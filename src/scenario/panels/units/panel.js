@@ -16,14 +16,11 @@ const hue = (/** @type {number} */ peer, /** @type {number} */ opacity) =>
  * @param {UnitsData} data
  */
 export default function mount(page, { counts, first, frames }) {
-  const canvas = new Canvas(
-    "The work units, coloured by their holders, and each peer's load",
-  );
+  const canvas = new Canvas("The work units, coloured by their holders, and each peer's load");
   const status = html("div", { class: "status" });
-  page.card("Work units").body.append(canvas.box, status);
+  page.card("Work units").body.append(canvas.box, html("div", { class: "sidebar" }, status));
   page.onDraw(() => {
-    const frame =
-      frames.findLast(({ at }) => at <= page.clock.now) ?? frames[0];
+    const frame = frames.findLast(({ at }) => at <= page.clock.now) ?? frames[0];
     if (!frame) status.textContent = "No step was finished.";
     if (!frame || !canvas.begin()) return;
     const side = Math.min(canvas.height - 16, canvas.width * 0.62);
@@ -45,16 +42,10 @@ function drawUnits(canvas, { holders, loads }, [columns, rows], side) {
   const [width, height] = [side / columns, side / rows];
   const most = loads.reduce((one, other) => Math.max(one, other), 1);
   /** @type {(unit: number) => [number, number]} */
-  const corner = (unit) => [
-    8 + (unit % columns) * width,
-    8 + Math.floor(unit / columns) * height,
-  ];
+  const corner = (unit) => [8 + (unit % columns) * width, 8 + Math.floor(unit / columns) * height];
   holders.forEach((peer, unit) => {
     const [x, y] = corner(unit);
-    canvas.pen.fillStyle = hue(
-      peer,
-      0.15 + 0.75 * Math.sqrt(loads[unit] / most),
-    );
+    canvas.pen.fillStyle = hue(peer, 0.15 + 0.75 * Math.sqrt(loads[unit] / most));
     canvas.pen.fillRect(x, y, width, height);
     if (Math.min(width, height) < canvas.em * 0.8) return;
     canvas.text(`${peer}`, [x + width / 2, y + height / 2], {
@@ -81,19 +72,14 @@ function drawUnits(canvas, { holders, loads }, [columns, rows], side) {
 function drawLoads(canvas, { holders, loads }, left, height) {
   /** @type {Map<number, number>} */
   const totals = new Map();
-  holders.forEach((peer, unit) =>
-    totals.set(peer, (totals.get(peer) ?? 0) + loads[unit]),
-  );
+  holders.forEach((peer, unit) => totals.set(peer, (totals.get(peer) ?? 0) + loads[unit]));
   const most = Math.max(1, ...totals.values());
   const mean =
     Math.max(
       1,
       loads.reduce((sum, load) => sum + load, 0),
     ) / totals.size;
-  const [start, row] = [
-    left + 3.2 * canvas.em,
-    Math.min(height / totals.size, 1.6 * canvas.em),
-  ];
+  const [start, row] = [left + 3.2 * canvas.em, Math.min(height / totals.size, 1.6 * canvas.em)];
   const scale = (canvas.width - start - 8) / most;
   [...totals]
     .sort(([one], [other]) => one - other)
@@ -107,11 +93,6 @@ function drawLoads(canvas, { holders, loads }, left, height) {
         align: "right",
       });
     });
-  canvas.line(
-    "ink",
-    1,
-    [start + mean * scale, 4],
-    [start + mean * scale, 8 + row * totals.size],
-  );
+  canvas.line("ink", 1, [start + mean * scale, 4], [start + mean * scale, 8 + row * totals.size]);
   return most / mean;
 }
