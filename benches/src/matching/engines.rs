@@ -31,7 +31,11 @@ impl Engine for ThreadedMatcher<2> {
                 self.set(role(id), id.into(), region(squares, id, 0)).expect("it is a square");
             }
         }
-        self.step_with(|_, id| region(squares, id as u32, step)).expect("they are squares");
+        self.step_with(
+            #[inline(always)]
+            |_, id| region(squares, id as u32, step),
+        )
+        .expect("they are squares");
     }
 
     fn pairs(&self) -> Vec<Pair> {

@@ -82,7 +82,7 @@ impl<const D: usize> ThreadedMatcher<D> {
 
     /// Matches the regions as they now are, and says what changed since the last step.
     pub fn step(&mut self) -> &Changes {
-        self.advance(|slot| slot.region);
+        self.advance(|_, _, region| *region);
         &self.changes
     }
 
@@ -95,7 +95,10 @@ impl<const D: usize> ThreadedMatcher<D> {
         &mut self,
         place: impl Fn(Role, u64) -> Region<D> + Sync,
     ) -> Result<&Changes, RegionError> {
-        let error = self.advance(|slot| place(slot.role, slot.id));
+        let error = self.advance(
+            #[inline(always)]
+            |role, id, _| place(role, id),
+        );
         error.map_or(Ok(&self.changes), Err)
     }
 

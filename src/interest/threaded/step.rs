@@ -8,7 +8,7 @@ use super::envelope::Envelope;
 use super::layout::Layout;
 use super::slot::{Crossing, Slot};
 use super::unit::{Desk, Unit};
-use crate::interest::{Changes, Pair, Region, RegionError};
+use crate::interest::{Changes, Pair, Region, RegionError, Role};
 
 const SLOTS_PER_JOB: usize = if cfg!(test) { 16 } else { 2048 };
 const UNITS_PER_JOB: usize = 8;
@@ -43,7 +43,7 @@ pub(super) struct Worker<const D: usize> {
 impl<const D: usize> ThreadedMatcher<D> {
     pub(super) fn advance(
         &mut self,
-        place: impl Fn(&Slot<D>) -> Region<D> + Sync,
+        place: impl Fn(Role, u64, &Region<D>) -> Region<D> + Sync,
     ) -> Option<RegionError> {
         let regions = self.slot_of.len();
         let threads = (regions / LEAST_PER_THREAD).clamp(1, self.workers.len());
@@ -96,12 +96,13 @@ impl<const D: usize> Worker<D> {
         slots: &mut [Slot<D>],
         first: u32,
         layout: &Layout<D>,
-        place: impl Fn(&Slot<D>) -> Region<D>,
+        place: &impl Fn(Role, u64, &Region<D>) -> Region<D>,
     ) {
         self.escaped.resize(SLOTS_PER_JOB, 0);
         let (escaped, mut count) = (&mut self.escaped[..], 0);
         for (index, slot) in slots.iter_mut().enumerate().filter(|(_, it)| it.region.is_present()) {
-            let region = place(slot);
+            // Called directly, since a call through the reference is not always inlined.
+            let region = (*place)(slot.role, slot.id, &slot.region);
             let has_escaped = if region.is_sound() {
                 slot.move_to(region, layout)
             } else {
