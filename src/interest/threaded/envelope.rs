@@ -50,9 +50,9 @@ impl<const D: usize> Envelope<D> {
     /// that is smaller than is `usual` gets the usual margin, as it probably moves as fast.
     #[inline]
     pub fn widened(mut self, last: &Self, usual: &[f32; D]) -> Self {
-        for axis in 0..D {
+        for (axis, &usual) in usual.iter().enumerate() {
             let (lo, hi) = (self.lo[axis], self.hi[axis]);
-            let margin = ((hi - lo).max(usual[axis]) * MARGIN).min(WIDEST_MARGIN);
+            let margin = ((hi - lo).max(usual) * MARGIN).min(WIDEST_MARGIN);
             let drift = ((lo - last.lo[axis]) + (hi - last.hi[axis])) * 0.5;
             let lead = if drift.is_nan() { 0.0 } else { drift.max(-margin).min(margin) * LEAD };
             (self.lo[axis], self.hi[axis]) = (lo - (margin - lead), hi + (margin + lead));
@@ -118,11 +118,10 @@ impl<const D: usize> Eight<D> {
         let mut bits = 0;
         for eight in some.iter().rev() {
             let mut meets = mask32x8::splat(simd, true);
-            for axis in 0..D {
+            for (axis, &least) in least.iter().enumerate() {
                 let lo = f32x8::simd_from(simd, eight.lo[axis]);
                 let hi = f32x8::simd_from(simd, eight.hi[axis]);
-                meets &=
-                    lo.simd_le(one.hi[axis]) & hi.simd_ge(one.lo[axis]) & lo.simd_ge(least[axis]);
+                meets &= lo.simd_le(one.hi[axis]) & hi.simd_ge(one.lo[axis]) & lo.simd_ge(least);
             }
             bits = bits << LANES | meets.to_bitmask();
         }
