@@ -85,6 +85,11 @@ impl Latency {
         }
     }
 
+    pub(super) fn mean(&self, seed: u64, from: PeerId, to: PeerId) -> f64 {
+        let sigma = if let Model::LogNormal { sigma, .. } = self.0 { sigma } else { 0.0 };
+        self.median(seed, from, to) as f64 * libm::exp(sigma * sigma / 2.0)
+    }
+
     pub(super) fn median(&self, seed: u64, from: PeerId, to: PeerId) -> u64 {
         match &self.0 {
             Model::Uniform { least, width } => least.saturating_add(width / 2),

@@ -173,6 +173,25 @@ impl Network {
         Duration::from_nanos(median.saturating_add(self.jitter / 2))
     }
 
+    /// A peer's uplink in bits per second, if it is limited.
+    pub fn uplink_of(&self, peer: PeerId) -> Option<u64> {
+        self.uplinks.get(&peer).copied().or(self.bandwidth)
+    }
+
+    /// The share of messages from one peer to another that are lost, bursts included.
+    pub fn loss_between(&self, from: PeerId, to: PeerId) -> f64 {
+        let loss = self.links.get(&(from, to)).and_then(|link| link.loss).unwrap_or(self.loss);
+        let bursts = self.bursts.map_or(0.0, |bursts| bursts.length as f64 / bursts.every as f64);
+        1.0 - (1.0 - loss) * (1.0 - bursts)
+    }
+
+    /// The mean latency from one peer to another, with jitter and reordering.
+    pub fn mean_latency(&self, seed: u64, from: PeerId, to: PeerId) -> Duration {
+        let latency = self.links.get(&(from, to)).and_then(|link| link.latency.as_ref());
+        let extra = (self.jitter as f64 + self.reorder * self.reorder_by as f64) / 2.0;
+        Duration::from_nanos((latency.unwrap_or(&self.latency).mean(seed, from, to) + extra) as u64)
+    }
+
     /// Checks every value. `peers` counts those that join later too.
     pub(crate) fn validate(&self, peers: u32) -> Result<(), InputError> {
         check_latency("latency", &self.latency)?;

@@ -1,6 +1,6 @@
 //! Faults of the network that are in force for a time.
 
-use crate::actor::PeerId;
+use crate::actor::{Instant, PeerId};
 
 /// Some peers, or all but some. The second kind takes in peers that join later.
 #[derive(Clone, Debug)]
@@ -57,6 +57,7 @@ pub(crate) struct Spell {
     pub fault: usize,
     /// Tells apart the spells of a fault that repeats.
     pub firing: u32,
+    pub since: Instant,
     pub crossing: Crossing,
     pub effect: SpellEffect,
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use super::kinds::{BattleKind, GossipKind, InterestKind, Keys, Kind, LookupKind, MulticastKind};
+use super::kinds::{BattleKind, GossipKind, InterestKind, Keys, Kind, LookupKind, MulticastKind, NetWorldKind};
 use super::{Replay, Scenario};
 use crate::actor::Safeguard;
 use crate::input::{Document, InputError, suggest};
@@ -68,6 +68,7 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .kind::<MulticastKind>("multicast")
         .kind::<GossipKind>("gossip")
         .kind::<InterestKind>("interest")
+        .kind::<NetWorldKind>("networld")
         .scenario("battle", include_str!("builtin/battle.toml"))
         .scenario("skirmish", include_str!("builtin/skirmish.toml"))
         .scenario("waterloo", include_str!("builtin/waterloo.toml"))
@@ -75,6 +76,7 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .scenario("multicast", include_str!("builtin/multicast.toml"))
         .scenario("gossip", include_str!("builtin/gossip.toml"))
         .scenario("interest", include_str!("builtin/interest.toml"))
+        .scenario("networld", include_str!("builtin/networld.toml"))
         .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))
         .experiment(
             "time-distribution",
@@ -92,9 +94,11 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .experiment("scribe", include_str!("builtin/experiments/scribe.toml"))
         .experiment("gossip", include_str!("builtin/experiments/gossip.toml"))
         .experiment("interest", include_str!("builtin/experiments/interest.toml"))
+        .experiment("networld", include_str!("builtin/experiments/networld.toml"))
         .with_safeguards(overlay::safeguards::ALL)
         .with_safeguards(world::safeguards::ALL)
         .with_safeguards(interest::safeguards::ALL)
+        .with_safeguards(crate::apps::networld::safeguards::ALL)
 });
 
 impl Default for Catalogue {

@@ -33,6 +33,8 @@ mod world_setup;
 pub use cases::Severity;
 pub use catalogue::{BuiltIn, Catalogue};
 pub use kinds::{BattleKind, Keys, Kind, LookupKind, LookupWire};
+#[cfg(feature = "cli")]
+pub(crate) use kinds::{Console, Deed};
 pub use load::Scenario;
 pub use outputs::{Outputs, Records};
 pub use panels::{Look, RingPanel, SpreadPanel};

@@ -16,6 +16,7 @@ pub(super) trait Inspect {
     fn will_return(&self, peer: PeerId) -> bool;
     fn has_faults_ahead(&self) -> bool;
     fn has_spells(&self) -> bool;
+    fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant>;
     fn oldest_in_flight(&self) -> Option<u64>;
 }
 
@@ -102,6 +103,11 @@ impl<'a> View<'a> {
     /// Since when no fault has begun or ended; `None` while one has the network in its grip.
     pub fn calm_since(&self) -> Option<Instant> {
         (!self.0.has_spells()).then(|| self.last_fault().unwrap_or(Instant::ZERO))
+    }
+
+    /// When the oldest of the partitions that now cut a link began; `None` if none does.
+    pub fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
+        self.0.cut_since(from, to)
     }
 
     /// When a fault last could make a live peer look dead: a cut, a hold, a spell of loss or

@@ -219,7 +219,7 @@ impl Gossip {
         }
     }
 
-    fn link(&mut self, peer: Address) {
+    pub(crate) fn link(&mut self, peer: Address) {
         let has_room = self.neighbours.len() < self.most_neighbours as usize;
         if has_room && peer != Address::OUTSIDE && !self.neighbours.contains(&peer) {
             self.neighbours.push(peer);

@@ -128,6 +128,11 @@ impl<B: Clone> Link<B> {
         self.events.push_back(LinkEvent::Failed(peer, bodies));
     }
 
+    /// The latest life that has been heard of at an address, or else the first.
+    pub fn latest(&self, address: Address) -> Endpoint {
+        Endpoint { address, life: self.contacts.get(&address).map_or(0, |contact| contact.life) }
+    }
+
     /// Whether a peer has missed a few probes in a row.
     pub fn doubts(&self, peer: Endpoint) -> bool {
         self.known(peer).is_some_and(|contact| contact.missed >= Some(PROBES_TO_DOUBT))

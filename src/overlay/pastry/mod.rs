@@ -78,6 +78,10 @@ impl<P: Message> Pastry<P> {
         }
     }
 
+    pub(crate) fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
     fn with_link<R>(
         &mut self,
         ctx: &mut Ctx<P>,

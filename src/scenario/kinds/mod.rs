@@ -5,6 +5,7 @@ mod gossip;
 mod interest;
 mod lookup;
 mod multicast;
+mod networld;
 mod workload;
 
 use std::time::Duration;
@@ -22,6 +23,9 @@ pub(super) use gossip::GossipKind;
 pub(super) use interest::InterestKind;
 pub use lookup::{LookupKind, LookupWire};
 pub(super) use multicast::MulticastKind;
+pub(super) use networld::NetWorldKind;
+#[cfg(feature = "cli")]
+pub(crate) use networld::{Console, Deed};
 
 /// A kind of scenario, as the value of its own keys. A [`Catalogue`](super::Catalogue) names it.
 pub trait Kind: Send + Sync + 'static {

@@ -3,7 +3,8 @@
 use std::any::{Any, TypeId};
 
 use super::{Kernel, Ledger};
-use crate::actor::{Message, PeerId};
+use crate::actor::{Instant, Message, PeerId};
+use crate::net::SpellEffect;
 use crate::sim::View;
 use crate::sim::view::Inspect;
 
@@ -65,6 +66,11 @@ impl<M: Message> Inspect for Kernel<M> {
 
     fn has_spells(&self) -> bool {
         !self.wire.spells.is_empty()
+    }
+
+    fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
+        let cuts = self.wire.spells.iter().filter(|spell| spell.effect == SpellEffect::Cut);
+        cuts.filter(|cut| cut.crossing.covers(from, to)).map(|cut| cut.since).min()
     }
 
     fn oldest_in_flight(&self) -> Option<u64> {

@@ -94,7 +94,8 @@ impl<M: Message> Kernel<M> {
                 }
             }
             Action::Spell(effect) => {
-                self.cast(Spell { fault: index, firing, crossing: crossing(fault, peers), effect });
+                let (since, crossing) = (self.ledger.now, crossing(fault, peers));
+                self.cast(Spell { fault: index, firing, since, crossing, effect });
             }
             Action::Slow { .. } => {}
             Action::Drop => hit = true,

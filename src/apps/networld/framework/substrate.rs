@@ -1,0 +1,142 @@
+//! The two substrates, behind one face: they name neighbours and carry errands.
+
+use std::collections::VecDeque;
+
+use serde::Serialize;
+
+use super::{Chore, CoreCtx, Listing, Signal, Substrate};
+use crate::actor::{Address, Birth};
+use crate::apps::networld::facts::Wired;
+use crate::overlay::gossip::{Gossip, GossipConfig, GossipEvent};
+use crate::overlay::pastry::{self, LEAVES_PER_SIDE};
+use crate::overlay::{Key, KeyRouting, Order, Pastry, RingEvent};
+
+/// Flooded searches that a peer remembers, so as to relay each once.
+const REMEMBERED: u32 = 1024;
+
+#[derive(Clone, Debug, Serialize)]
+pub(in crate::apps::networld) enum Errand {
+    Advert(Listing),
+    Query { name: String, asker: Address },
+}
+
+pub(super) struct Network {
+    overlay: Overlay,
+    errands: VecDeque<Errand>,
+    has_new_neighbours: bool,
+}
+
+enum Overlay {
+    Ring(Box<Pastry<Errand>>, usize),
+    Graph(Gossip),
+}
+
+/// A flood sets no timer, so gossip's has no name of its own here.
+const NO_TIMER: fn(crate::overlay::gossip::Review) -> Chore = |_| Chore::Advertise;
+
+impl Network {
+    pub fn new(birth: &Birth, substrate: &Substrate) -> Self {
+        let overlay = match substrate {
+            Substrate::Ring(config, each_side) => {
+                let pastry = Box::new(Pastry::with_config(birth, config));
+                Overlay::Ring(pastry, (*each_side).clamp(1, LEAVES_PER_SIDE))
+            }
+            Substrate::Graph(graph, ttl) => {
+                let config = GossipConfig::default().ttl(*ttl).cache(REMEMBERED);
+                Overlay::Graph(Gossip::new(birth, &config, graph.neighbours_at(birth)))
+            }
+        };
+        Self { overlay, errands: VecDeque::new(), has_new_neighbours: true }
+    }
+
+    pub fn on_start(&mut self, ctx: &mut CoreCtx) {
+        match &mut self.overlay {
+            Overlay::Ring(pastry, _) => {
+                ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_start(ctx));
+            }
+            Overlay::Graph(gossip) => {
+                ctx.observe(Wired { neighbours: gossip.neighbours().to_vec() });
+            }
+        }
+    }
+
+    pub fn on_leave(&mut self, ctx: &mut CoreCtx) {
+        if let Overlay::Ring(pastry, _) = &mut self.overlay {
+            ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_leave(ctx));
+        }
+    }
+
+    pub fn on_timer(&mut self, ctx: &mut CoreCtx, timer: pastry::Timer) {
+        if let Overlay::Ring(pastry, _) = &mut self.overlay {
+            ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_timer(ctx, timer));
+        }
+    }
+
+    pub fn on_signal(&mut self, ctx: &mut CoreCtx, from: Address, signal: Signal) {
+        self.meet(from);
+        match (&mut self.overlay, signal) {
+            (Overlay::Ring(pastry, _), Signal::Ring(frame)) => {
+                ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_message(ctx, from, frame));
+            }
+            (Overlay::Graph(gossip), Signal::Flood(copy)) => {
+                let event =
+                    ctx.scope(Signal::Flood, NO_TIMER, |ctx| gossip.on_message(ctx, from, copy));
+                if let Some(GossipEvent::Rumour(rumour)) = event {
+                    self.errands.push_back(rumour.payload);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A peer treats this one as its neighbour. On a graph, that is how a joiner is taken on.
+    pub fn meet(&mut self, peer: Address) {
+        if let Overlay::Graph(gossip) = &mut self.overlay {
+            let known = gossip.neighbours().len();
+            gossip.link(peer);
+            self.has_new_neighbours |= gossip.neighbours().len() > known;
+        }
+    }
+
+    /// Takes an errand to where it is of use. On a graph a resource is listed only at its holder.
+    pub fn carry(&mut self, ctx: &mut CoreCtx, errand: Errand) {
+        let (Errand::Advert(Listing { name, .. }) | Errand::Query { name, .. }) = &errand;
+        match &mut self.overlay {
+            Overlay::Ring(pastry, _) => {
+                let order = Order::Route(Key::of(name), errand);
+                ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_order(ctx, order));
+            }
+            Overlay::Graph(gossip) => {
+                if matches!(errand, Errand::Query { .. }) {
+                    ctx.scope(Signal::Flood, NO_TIMER, |ctx| gossip.publish(ctx, errand.clone()));
+                }
+                self.errands.push_back(errand);
+            }
+        }
+    }
+
+    pub fn poll_errand(&mut self) -> Option<Errand> {
+        if let Overlay::Ring(pastry, _) = &mut self.overlay {
+            while let Some(event) = pastry.poll_event() {
+                match event {
+                    RingEvent::Routed { payload, .. } => return Some(payload),
+                    _ => self.has_new_neighbours = true,
+                }
+            }
+        }
+        self.errands.pop_front()
+    }
+
+    /// The peers to keep links with, if they may have changed. Some may be down.
+    pub fn poll_neighbours(&mut self) -> Option<Vec<Address>> {
+        std::mem::take(&mut self.has_new_neighbours).then(|| match &self.overlay {
+            Overlay::Graph(gossip) => gossip.neighbours().to_vec(),
+            Overlay::Ring(pastry, each_side) => {
+                let leaves = pastry.routes().leaves();
+                let is_near = |place| place < *each_side || place + each_side >= leaves.len();
+                let near = leaves.iter().enumerate().filter(|&(place, _)| is_near(place));
+                near.map(|(_, leaf)| leaf.endpoint.address).collect()
+            }
+        })
+    }
+}
