@@ -5,6 +5,7 @@ mod interrupt;
 mod lesson;
 mod listing;
 mod live;
+mod play;
 mod progress;
 mod run;
 mod sweep;
@@ -40,7 +41,7 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Join the reports of a sweep's shards
     Merge(sweep::Merge),
-    /// Run a replay file, which `sweep --save` wrote
+    /// Run a replay file, which `sweep --save` or `play` wrote
     Replay(run::Replay),
     /// Run a scenario with keys varied, and write means, tables and plots
     #[command(after_help = experiment::EXAMPLES)]
@@ -48,6 +49,9 @@ enum Command {
     /// Run a scenario for real, with a process for each peer, or run one of its peers
     #[command(after_help = live::EXAMPLES)]
     Live(live::Live),
+    /// Play NetWorld in a browser: a maze whose rooms are simulated peers
+    #[command(after_help = play::EXAMPLES)]
+    Play(play::Play),
     /// List the lessons, run one, write out their exercises, or grade those
     #[command(after_help = lesson::EXAMPLES)]
     Lesson(lesson::Lesson),
@@ -69,6 +73,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Replay(replay) => replay.execute(catalogue),
         Command::Experiment(experiment) => experiment.execute(catalogue),
         Command::Live(live) => live.execute(catalogue),
+        Command::Play(play) => play.execute(catalogue),
         Command::Lesson(lesson) => lesson.execute(),
         Command::List => print(listing::list(catalogue)).map(|()| true),
         Command::Show { name } => listing::show(catalogue, &name).and_then(print).map(|()| true),

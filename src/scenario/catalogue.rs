@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use super::kinds::{BattleKind, GossipKind, InterestKind, Keys, Kind, LookupKind, MulticastKind, NetWorldKind};
+use super::kinds::{
+    BattleKind, GossipKind, InterestKind, Keys, Kind, LookupKind, MulticastKind, NetWorldKind,
+};
 use super::{Replay, Scenario};
 use crate::actor::Safeguard;
 use crate::input::{Document, InputError, suggest};

@@ -272,6 +272,18 @@ viewing(
   },
 );
 
+viewing(
+  "the maze fills with players and scores",
+  () => run("networld", "networld.duration=1m"),
+  async ({ text, press, picture }) => {
+    const empty = await picture("Maze");
+    assert.match(await text("[aria-label=Maze]"), /0 players/);
+    await press("End");
+    assert.match(await text("[aria-label=Maze]"), /16 players.*peer \d+: \d+ points/);
+    assert.notEqual(await picture("Maze"), empty);
+  },
+);
+
 viewing("its policy forbids fetching", skirmish, async ({ page, complaints }) => {
   const refused = page.evaluate(
     () =>

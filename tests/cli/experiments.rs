@@ -212,6 +212,7 @@ fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
             "pastry" => &format!("--set lookup.count=100 {}", few_peers.join(" ")),
             "scribe" => "--set peers=60 --set experiment.vary.multicast.members=[2,30]",
             "gossip" => "--set peers=8 --set gossip.steps=110",
+            "networld" => "--set experiment.vary.peers=[5,8] --set networld.duration=15s",
             "interest" => "--set interest.steps=1",
             _ => "--set battle.steps=2",
         };

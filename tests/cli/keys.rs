@@ -193,6 +193,16 @@ fn lookup_and_multicast_keys() {
 }
 
 #[test]
+fn networld_keys() {
+    let base = "networld --set peers=6 --set networld={duration=20s,browse=10s}";
+    let framework = ["substrate=ring", "degree=2", "ttl=1", "servers=1", "devices=[phone]"];
+    let monitoring = ["probe=1s", "window=2", "report=5s"];
+    let game = ["duration=25s", "bots=2", "skill=0.1", "browse=5s", "redesign=5s", "person=3"];
+    let inputs = ["person=3 inputs=[{at=5s,do={press=0}}]"];
+    assert_effects(base, "networld.", &[&framework[..], &monitoring, &game, &inputs].concat());
+}
+
+#[test]
 fn gossip_keys() {
     let base = "gossip --set peers=10 --set gossip={protocol=adaptive3,probability=0.2,steps=200}";
     let spreading = ["protocol=adaptive2", "probability=0.5", "ttl=2", "cache=1"];

@@ -11,3 +11,4 @@ mod keys;
 mod manual;
 mod metrics;
 mod outputs;
+mod play;

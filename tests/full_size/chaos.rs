@@ -1,5 +1,6 @@
 //! Chaos finds every safeguard's absence, and nothing when all are on.
 
+use sandtable::apps::networld::safeguards::ALL as NETWORLD;
 use sandtable::scenario::{Catalogue, Scenario, Severity};
 
 /// A small scenario of each kind.
@@ -9,6 +10,7 @@ fn small(kind: &str) -> Scenario {
         "multicast" => &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"],
         "gossip" => &["peers=16", "gossip={protocol=adaptive3,ttl=3,steps=150}"],
         "interest" => &["peers=6", "interest={regions=100,steps=20,movement=crowding,units=[6,6]}"],
+        "networld" => &["peers=6", "networld={duration=1m,redesign=2s}"],
         _ => &[],
     };
     Scenario::load(kind, keys).unwrap()
@@ -26,6 +28,7 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
             "report-in-one-unit" | "wait-for-owners" | "drop-moved-units" | "rebuild-units" => {
                 "interest"
             }
+            _ if NETWORLD.iter().any(|safeguard| safeguard.name() == name) => "networld",
             _ => "skirmish",
         };
         let balance = name.ends_with("-loans").then_some("battle.balance=true");
@@ -48,7 +51,7 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
 #[test]
 #[ignore = "thousands of runs"]
 fn chaos_within_the_budget_finds_nothing() {
-    for kind in ["skirmish", "lookup", "multicast", "gossip", "interest"] {
+    for kind in ["skirmish", "lookup", "multicast", "gossip", "interest", "networld"] {
         let scenario = small(kind);
         let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget);
         let report = sweep.run(|_| {}).unwrap().report;

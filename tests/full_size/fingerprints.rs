@@ -30,6 +30,8 @@ const RUNS: &[(&str, &[&str])] = &[
             "fault=[{at=2s,do=crash,peers=[0]}]",
         ],
     ),
+    ("networld", &["peers=8", "networld.duration=1m"]),
+    ("networld", &["peers=8", "networld={substrate=ring,duration=1m}", LOSSY, CHURN]),
 ];
 
 fn line(&(name, keys): &(&str, &[&str])) -> String {

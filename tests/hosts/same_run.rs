@@ -12,6 +12,7 @@ const SMALL: &[(&str, &[&str])] = &[
     ("lookup", &["peers=24", "lookup={count=60,over=30s}"]),
     ("interest", &["interest={regions=200,steps=20,movement=crowding}"]),
     ("multicast", &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"]),
+    ("networld", &["peers=6", "networld={substrate=ring,duration=20s}"]),
     ("gossip", &["peers=12", "gossip={protocol=adaptive3,steps=150}"]),
 ];
 

@@ -36,6 +36,10 @@ const THREE_JOIN: &str = "fault=[{at=5s,do=join,count=3}]";
 const BALANCE: &str = "battle.balance=true";
 const BORROWER_CRASHES: &str = "fault=[{do=crash,on={observation=Borrowed}}]";
 const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=20}]";
+const MINUTE: &str = "networld.duration=1m";
+const SERVER_IS_AWAY: &str = "fault=[{at=30s,do=crash,peers=[1,4,5],for=20s,wipe=true}]";
+const LINKS_FLAP: &str =
+    "fault=[{at=5s,do=partition,peers=[0,1],towards=[2,3],for=8s,every=11s,times=25}]";
 
 table! {
     acknowledge_hops: "lookup" [FEW_LOOKUPS, "network.loss=0.05"] => Violation "lookups-arrive";
@@ -79,6 +83,23 @@ table! {
     drop_moved_units: "interest" [CROWD] => Violation "pair-once";
     rebuild_units: "interest" [CROWD, "fault=[{at=500ms,do=crash,peers=[3]}]"]
         => Violation "matches-exact";
+    check_transfers: "networld" [MINUTE, "networld.redesign=500ms"]
+        => Violation "transfers-arrive-intact";
+    expire_reports: "networld" [MINUTE, "fault=[{at=20s,do=crash,peers=[4]}]"]
+        => Violation "index-matches-graph";
+    merge_tallies: "networld" [MINUTE] => Violation "scores-count-once";
+    store_scores_twice: "networld" [MINUTE] => Violation "scores-survive";
+    share_tallies: "networld" [MINUTE, SERVER_IS_AWAY] => Violation "scores-converge";
+    wait_out_seats: "networld" [MINUTE, "fault=[{at=20s,do=partition,peers=[0,1,2],for=20s}]"]
+        => Violation "player-in-one-place";
+    cross_by_link: "networld" [LINKS_FLAP, "networld.duration=5m"] => Violation "crossings-use-live-links";
+    divert_players: "networld" [MINUTE, "fault=[{do=crash,on={observation=Passed},times=2}]"]
+        => Violation "players-arrive";
+    freeze_shapes: "networld" [MINUTE] => Violation "room-keeps-its-shape";
+    refuse_unsolvable: "networld" [MINUTE, "networld.redesign=5s"]
+        => Violation "puzzles-are-solvable";
+    skip_stale_scenes: "networld" [MINUTE, "network.latency=\"10ms..900ms\""]
+        => Violation "one-puzzle-per-room";
 }
 
 #[test]

@@ -42,7 +42,9 @@ fn true_arcs(check: &Check, substrate: &Substrate, seed: u64, wiring: &Arcs) -> 
     let mut edges = Vec::from_iter(peers.iter().map(|&peer| (peer, peer)));
     match substrate {
         Substrate::Graph(..) => {
-            edges.extend(wiring.iter().filter(|it| check.is_running(it.0) && check.is_running(it.1)));
+            edges.extend(
+                wiring.iter().filter(|it| check.is_running(it.0) && check.is_running(it.1)),
+            );
         }
         Substrate::Ring(config, each_side) => {
             peers.sort_by_cached_key(|&peer| config.id_of(seed, peer));

@@ -105,7 +105,10 @@ impl Monitor for Places {
                 let waits = check.actor::<Game>(peer).is_some_and(Game::wants_seat);
                 waits && check.is_running(peer) && self.seated.get(&peer).copied() < since
             };
-            check.peers().find(is_lost).map(|peer| format!("no room has seated the player of {peer}"))
+            check
+                .peers()
+                .find(is_lost)
+                .map(|peer| format!("no room has seated the player of {peer}"))
         })
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::actor::{Address, Fact, Instant, PeerId};
 use crate::apps::networld::facts::{Acknowledged, Awarded, Tallied};
-use crate::apps::networld::index::{COPIES, Server};
+use crate::apps::networld::index::{COPIES, Server, Tally};
 use crate::check::Convergence;
 use crate::overlay::Endpoint;
 use crate::sim::{Check, Life, Monitor, Status};
@@ -22,7 +22,7 @@ pub struct Scores {
     servers: usize,
     accounts: BTreeMap<(Endpoint, Address), Account>,
     /// The acknowledged points that each server was to have after the disturbance at this time.
-    due: (Option<Instant>, BTreeMap<Address, u64>),
+    due: (Option<Instant>, Vec<Tally>),
     convergence: Convergence,
 }
 
@@ -40,7 +40,7 @@ impl Scores {
         Self {
             servers: servers as usize,
             accounts: BTreeMap::new(),
-            due: (None, BTreeMap::new()),
+            due: (None, Vec::new()),
             convergence: Convergence::new("scores-converge", limit),
         }
     }
@@ -51,10 +51,10 @@ impl Scores {
         (sum(|account| account.awarded), sum(|account| account.acknowledged))
     }
 
-    fn by_player(&self, part: impl Fn(&Account) -> u32) -> BTreeMap<Address, u64> {
+    fn awarded_by_player(&self) -> BTreeMap<Address, u64> {
         let mut sums = BTreeMap::new();
         for (&(_, player), account) in &self.accounts {
-            *sums.entry(player).or_default() += u64::from(part(account));
+            *sums.entry(player).or_default() += u64::from(account.awarded);
         }
         sums
     }
@@ -71,11 +71,13 @@ impl Monitor for Scores {
             let awarded = &mut self.accounts.entry((issuer, player)).or_default().awarded;
             *awarded = awarded.saturating_add(points);
         } else if let Some(&Tallied { issuer, player, total }) = fact.get() {
-            let Account { awarded, copies, .. } = self.accounts.entry((issuer, player)).or_default();
+            let Account { awarded, copies, .. } =
+                self.accounts.entry((issuer, player)).or_default();
             let (ever, now) = copies.entry(peer).or_default();
             (*ever, *now) = (total.max(*ever), total);
             if total > *awarded {
-                let text = format!("{peer} counts {total} of {issuer:?}'s {awarded} for {player:?}");
+                let text =
+                    format!("{peer} counts {total} of {issuer:?}'s {awarded} for {player:?}");
                 check.violation(ONCE, text);
             }
         } else if let Some(&Acknowledged { issuer, player, total }) = fact.get() {
@@ -90,9 +92,12 @@ impl Monitor for Scores {
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
-        for ((issuer, player), account) in self.accounts.iter_mut().filter(|_| change == Life::Wiped) {
+        for ((issuer, player), account) in
+            self.accounts.iter_mut().filter(|_| change == Life::Wiped)
+        {
             account.copies.entry(peer).and_modify(|(_, now)| *now = 0);
-            if account.copies.values().all(|&(_, now)| now < account.acknowledged) {
+            let held = account.copies.values().map(|&(_, now)| now).max().unwrap_or(0);
+            if held < account.acknowledged {
                 let text = format!("every disk with {issuer:?}'s points for {player:?} was wiped");
                 return check.lost(SURVIVE, text);
             }
@@ -103,21 +108,29 @@ impl Monitor for Scores {
         let since = check.calm_since().map(|calm| calm.max(check.work_ended().unwrap_or(calm)));
         if since.is_some() && since != self.due.0 {
             let within_reach = |account: &Account| {
-                let running = account.copies.iter().filter(|(server, _)| check.is_running(**server));
+                let running =
+                    account.copies.iter().filter(|(server, _)| check.is_running(**server));
                 running.map(|(_, &(_, now))| now).max().unwrap_or(0).min(account.acknowledged)
             };
-            self.due = (since, self.by_player(within_reach));
+            let due = self.accounts.iter().map(|(&(issuer, player), account)| Tally {
+                issuer,
+                player,
+                total: within_reach(account),
+            });
+            self.due = (since, due.collect());
         }
         self.convergence.judge(check, |check| {
             servers(check).find_map(|(peer, server)| {
-                let (player, due) = self.due.1.iter().find(|&(&it, &due)| server.score(it) < due)?;
-                Some(format!("{peer} has {} of {player:?}'s {due} points", server.score(*player)))
+                let due @ Tally { issuer, player, total } =
+                    *self.due.1.iter().find(|&&due| server.total(due) < due.total)?;
+                let held = server.total(due);
+                Some(format!("{peer} has {held} of {issuer:?}'s {total} points for {player:?}"))
             })
         })
     }
 
     fn on_end(&mut self, check: &mut Check) {
-        let awarded = self.by_player(|account| account.awarded);
+        let awarded = self.awarded_by_player();
         let flaw = servers(check).find_map(|(peer, server)| {
             let (player, most) = awarded.iter().find(|&(&it, &most)| server.score(it) > most)?;
             Some(format!("{peer} gives {player:?} {} points of {most}", server.score(*player)))

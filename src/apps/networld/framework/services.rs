@@ -114,7 +114,9 @@ impl<M: Message, T> Services<'_, M, T> {
 
     pub(super) fn on_wire(&mut self, from: Address, Wire(carried): Wire<M>) {
         match carried {
-            Carried::Signal(signal) => self.with_core(|core, ctx| core.on_signal(ctx, from, signal)),
+            Carried::Signal(signal) => {
+                self.with_core(|core, ctx| core.on_signal(ctx, from, signal))
+            }
             Carried::Link(frame) => self.with_link(|link, ctx| link.on_frame(ctx, from, frame)),
         }
     }

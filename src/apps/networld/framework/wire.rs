@@ -54,13 +54,33 @@ pub(super) enum Parcel<M> {
 pub(in crate::apps::networld) enum Signal {
     Ring(PastryMessage<Errand>),
     Flood(GossipMessage<Errand>),
-    Probe { life: u32, serial: u32, load: Padding },
-    Echo { life: u32, to_life: u32, serial: u32, uplink: Uplink },
-    Consult { around: Address, rooms: u32 },
+    Probe {
+        life: u32,
+        serial: u32,
+        load: Padding,
+    },
+    Echo {
+        life: u32,
+        to_life: u32,
+        serial: u32,
+        uplink: Uplink,
+    },
+    Consult {
+        around: Address,
+        rooms: u32,
+    },
     Directory(Box<Directory>),
     /// Asks for the changes after a place in the log of one life of a server.
-    Pull { life: u32, after: u64 },
-    Tallies { life: u32, after: u64, until: u64, tallies: Vec<Tally> },
+    Pull {
+        life: u32,
+        after: u64,
+    },
+    Tallies {
+        life: u32,
+        after: u64,
+        until: u64,
+        tallies: Vec<Tally>,
+    },
 }
 
 /// Sent over the link.

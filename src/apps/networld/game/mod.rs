@@ -191,7 +191,9 @@ impl Plugin for Game {
             (Notice::Acknowledged(player, points), _) => Room::tell_score(services, player, points),
             (Notice::Directory(directory), _) => self.directory = directory,
             (Notice::Found(listing), _) => services.fetch(listing),
-            (Notice::Fetched(listing, content), Some(player)) => player.on_fetched(&listing, content),
+            (Notice::Fetched(listing, content), Some(player)) => {
+                player.on_fetched(&listing, content)
+            }
             _ => {}
         }
     }

@@ -152,7 +152,8 @@ impl Player {
             (Line::Offer { visit, shape, mural, scene }, Place::Corridor(walk))
                 if visit == current && walk.knock.is_some_and(|(room, _)| room == from) =>
             {
-                let stay = Stay { room: from, from: walk.from, shape, scene, mural: None, exit: None };
+                let stay =
+                    Stay { room: from, from: walk.from, shape, scene, mural: None, exit: None };
                 self.enter(services, stay, mural);
             }
             (Line::Scene { visit, scene }, Place::Room(stay)) if visit == current => {

@@ -17,20 +17,55 @@ pub struct Talk(pub(super) Line);
 #[derive(Clone, Debug, Serialize)]
 pub(super) enum Line {
     /// To the room that the player left: pass me on.
-    Cross { visit: Visit, to: Address },
+    Cross {
+        visit: Visit,
+        to: Address,
+    },
     /// Its answer: the rooms that it can reach, the closest first.
-    Ways { visit: Visit, open: Vec<Address> },
+    Ways {
+        visit: Visit,
+        open: Vec<Address>,
+    },
     /// From that room to the next, over their link.
-    Pass { visit: Visit, player: Address },
-    Offer { visit: Visit, shape: Shape, mural: Option<Listing>, scene: Box<Scene> },
+    Pass {
+        visit: Visit,
+        player: Address,
+    },
+    Offer {
+        visit: Visit,
+        shape: Shape,
+        mural: Option<Listing>,
+        scene: Box<Scene>,
+    },
     /// Renews a seat, which counts from the stamp of a scene.
-    Here { visit: Visit, stamp: Stamp, pose: Pose },
-    Scene { visit: Visit, scene: Box<Scene> },
-    Press { visit: Visit, round: u32, cell: u8 },
-    Exit { visit: Visit, to: Address },
-    Exited { visit: Visit, door: Door },
-    Barred { visit: Visit },
-    Scored { points: u32 },
+    Here {
+        visit: Visit,
+        stamp: Stamp,
+        pose: Pose,
+    },
+    Scene {
+        visit: Visit,
+        scene: Box<Scene>,
+    },
+    Press {
+        visit: Visit,
+        round: u32,
+        cell: u8,
+    },
+    Exit {
+        visit: Visit,
+        to: Address,
+    },
+    Exited {
+        visit: Visit,
+        door: Door,
+    },
+    Barred {
+        visit: Visit,
+    },
+    Scored {
+        points: u32,
+    },
 }
 
 /// A reading of a room's clock, in one life of it.

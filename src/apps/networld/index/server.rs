@@ -69,7 +69,8 @@ impl Server {
         }
     }
 
-    fn total(&self, Tally { issuer, player, .. }: Tally) -> u32 {
+    /// What it holds of the same issuer's points for the same player.
+    pub fn total(&self, Tally { issuer, player, .. }: Tally) -> u32 {
         self.places.get(&(issuer, player)).map_or(0, |place| self.log[place].total)
     }
 

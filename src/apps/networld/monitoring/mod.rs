@@ -116,7 +116,8 @@ impl Monitoring {
             }
             _ => {
                 self.status.storage_kb_per_s = (1000.0 * STORAGE_TEST / taken) as u32;
-                self.status.memory_mb = (memory_mb * left - bytes_held as f64 / 1e6).max(1.0) as u32;
+                self.status.memory_mb =
+                    (memory_mb * left - bytes_held as f64 / 1e6).max(1.0) as u32;
                 ctx.set_timer(Chore::Benchmark, self.benchmark);
             }
         }

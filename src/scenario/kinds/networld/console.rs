@@ -59,12 +59,14 @@ impl Scenario {
     /// The same with a person, by default at the first peer that is no server, and how many peers
     /// its deeds may name.
     pub(crate) fn playable(&self) -> Result<(Self, u32), InputError> {
-        let NetWorldKind { keys, peers, .. } = self.networld().map_err(|it| self.document.locate(it))?;
+        let NetWorldKind { keys, peers, .. } =
+            self.networld().map_err(|it| self.document.locate(it))?;
         if !keys.inputs.is_empty() {
             let error = InputError::at_key("networld.inputs", "this game has been played already");
             return Err(self.document.locate(error));
         }
-        let person = keys.person.unwrap_or(keys.servers(self.common.peers).min(self.common.peers - 1));
+        let person =
+            keys.person.unwrap_or(keys.servers(self.common.peers).min(self.common.peers - 1));
         let scenario = self.with(&[&format!("networld.person={person}")])?;
         scenario.validate().map(|()| (scenario, peers))
     }
@@ -94,7 +96,8 @@ impl Scenario {
         let stage = &mut Stage::new(self, Venue::Simulation(self.host), Outputs::default())?;
         let result = kind.run_with(stage, Some(source))?;
 
-        let (Recording { inputs, ended, .. }, mut document) = (recording.take(), self.document.clone());
+        let (Recording { inputs, ended, .. }, mut document) =
+            (recording.take(), self.document.clone());
         let mut table = document.value()["networld"].clone();
         table["duration"] = json!(Span(ended.unwrap_or(limit)));
         table["inputs"] = json!(inputs);

@@ -49,7 +49,9 @@ impl Deed {
             Self::Crash(peer) => is_peer("crash", peer),
             Self::Restart(peer) => is_peer("restart", peer),
             Self::Repair(peer) => is_peer("repair", peer),
-            Self::Cut(one, other) if one == other => Err(InputError::at_key("cut", "needs two peers")),
+            Self::Cut(one, other) if one == other => {
+                Err(InputError::at_key("cut", "needs two peers"))
+            }
             Self::Cut(one, other) => is_peer("cut", one.max(other)),
         }
     }

@@ -70,10 +70,12 @@ fn errors(sim: &Sim, network: &Network) -> Metrics {
         let sending = network.uplink_of(from).map_or(0.0, |rate| 8.0 * PROBE_BYTES / rate as f64);
         1000.0 * (network.mean_latency(sim.seed(), from, to).as_secs_f64() + sending)
     };
-    for (from, it) in view.peers().filter_map(|peer| Some((peer, view.actor::<Monitoring>(peer)?))) {
+    for (from, it) in view.peers().filter_map(|peer| Some((peer, view.actor::<Monitoring>(peer)?)))
+    {
         for (to, link) in it.links().map(|link| (PeerId::at(link.to), link)) {
             note(&mut delay, link.delay_ms, (one_way_ms(from, to) + one_way_ms(to, from)) / 2.0);
-            let kept = (1.0 - network.loss_between(from, to)) * (1.0 - network.loss_between(to, from));
+            let kept =
+                (1.0 - network.loss_between(from, to)) * (1.0 - network.loss_between(to, from));
             note(&mut loss, link.loss, 1.0 - kept.sqrt());
         }
     }

@@ -19,20 +19,42 @@ use crate::input::InputError;
 use crate::net::Latency;
 use crate::scenario::panels::MazePanel;
 use crate::scenario::{Play, ScenarioReport, Stage};
-#[cfg(feature = "cli")]
-pub(crate) use {console::Console, inputs::Deed};
 use inputs::Source;
 use keys::NetWorldKeys;
 use measure::{Meter, measure, record};
 use watch::Watch;
+#[cfg(feature = "cli")]
+pub(crate) use {console::Console, inputs::Deed};
 
 type Sim = crate::sim::Sim<Wire<Talk>>;
 type Peer = Framework<Game>;
 
 const MESSAGES: &[&str] = &[
-    "Probe", "Echo", "Report", "Tally", "Stored", "Pull", "Tallies", "Consult", "Directory",
-    "Advert", "Query", "Hit", "Want", "Chunk", "Cross", "Ways", "Pass", "Offer", "Here", "Scene",
-    "Press", "Exit", "Exited", "Barred", "Scored",
+    "Probe",
+    "Echo",
+    "Report",
+    "Tally",
+    "Stored",
+    "Pull",
+    "Tallies",
+    "Consult",
+    "Directory",
+    "Advert",
+    "Query",
+    "Hit",
+    "Want",
+    "Chunk",
+    "Cross",
+    "Ways",
+    "Pass",
+    "Offer",
+    "Here",
+    "Scene",
+    "Press",
+    "Exit",
+    "Exited",
+    "Barred",
+    "Scored",
 ];
 const FACTS: &[(&str, &[&str])] = &[
     ("Departed", &["from", "to"]),
@@ -61,7 +83,11 @@ impl NetWorldKind {
     }
 
     /// A person's deeds come from `source`, or else from the scenario.
-    fn run_with(&self, stage: &mut Stage, source: Option<Source>) -> Result<ScenarioReport, InputError> {
+    fn run_with(
+        &self,
+        stage: &mut Stage,
+        source: Option<Source>,
+    ) -> Result<ScenarioReport, InputError> {
         let keys = &self.keys;
         if !stage.network_keys().has_latency() {
             stage.network.latency(Latency::by_distance("5ms", "120ms", &[]));

@@ -62,7 +62,8 @@ impl Tap for MazePanel {
 
 impl Panel for MazePanel {
     fn figure(&self) -> Figure {
-        let data = json!({ "devices": self.devices, "servers": self.servers, "changes": self.changes });
+        let data =
+            json!({ "devices": self.devices, "servers": self.servers, "changes": self.changes });
         let first = || format!("The maze has the first {MOST_ROOMS} peers.");
         Figure::new("maze", include_str!("panel.js"), data)
             .module("springs.js", include_str!("springs.js"))

@@ -49,7 +49,8 @@ export function fit(spots, width, height, margin) {
     const values = spots.map((spot) => spot[axis]);
     const [least, span] = [Math.min(...values), Math.max(...values) - Math.min(...values)];
     /** @param {number} value */
-    return (value) => (span > 0 ? margin + ((size - 2 * margin) * (value - least)) / span : size / 2);
+    return (value) =>
+      span > 0 ? margin + ((size - 2 * margin) * (value - least)) / span : size / 2;
   });
   return ([x, y]) => [across(x), down(y)];
 }

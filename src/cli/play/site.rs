@@ -1,0 +1,132 @@
+//! The game's page and its three requests, which nothing but that page may make.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+
+use super::http::{Request, Response, serve};
+use crate::input::InputError;
+use crate::scenario::Deed;
+
+pub const MOST_DEEDS_WAITING: usize = 256;
+
+const SCRIPT: &str = "text/javascript";
+const FILES: &[(&str, &str, &str)] = &[
+    ("", "text/html", include_str!("web/index.html")),
+    ("style.css", "text/css", include_str!("web/style.css")),
+    ("main.js", SCRIPT, include_str!("web/main.js")),
+    ("server.js", SCRIPT, include_str!("web/server.js")),
+    ("level.js", SCRIPT, include_str!("web/level.js")),
+    ("walker.js", SCRIPT, include_str!("web/walker.js")),
+    ("textures.js", SCRIPT, include_str!("web/textures.js")),
+    ("caster.js", SCRIPT, include_str!("web/caster.js")),
+    ("figures.js", SCRIPT, include_str!("web/figures.js")),
+    ("cards.js", SCRIPT, include_str!("web/cards.js")),
+    ("chart.js", SCRIPT, include_str!("web/chart.js")),
+    ("dom.js", SCRIPT, include_str!("../../trace/page/web/dom.js")),
+    ("springs.js", SCRIPT, include_str!("../../scenario/panels/maze/springs.js")),
+];
+/// The two modules that the game shares with the viewer, by the names that its type check knows.
+const SHARED: [(&str, &str); 2] =
+    [("sandtable/dom.js", "./dom.js"), ("sandtable/maze/springs.js", "./springs.js")];
+
+pub struct Site {
+    port: u16,
+    /// The first part of every path, so that other users of this machine cannot play.
+    token: String,
+    peers: u32,
+    sight: Mutex<String>,
+    deeds: mpsc::SyncSender<Deed>,
+    quit: AtomicBool,
+}
+
+impl Site {
+    /// Serves it on loopback until the process ends.
+    pub fn open(port: u16, peers: u32) -> Result<(Arc<Self>, mpsc::Receiver<Deed>), InputError> {
+        let unable = |error| InputError::new(format!("cannot listen on port {port}: {error}"));
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unable)?;
+        let mut secret = [0; 16];
+        getrandom::fill(&mut secret)
+            .map_err(|error| InputError::new(format!("cannot draw a secret: {error}")))?;
+        let (deeds, receiver) = mpsc::sync_channel(MOST_DEEDS_WAITING);
+        let site = Arc::new(Self {
+            port: listener.local_addr().map_err(unable)?.port(),
+            token: format!("{:032x}", u128::from_le_bytes(secret)),
+            peers,
+            sight: Mutex::new("null".to_owned()),
+            deeds,
+            quit: AtomicBool::new(false),
+        });
+        let served = Arc::clone(&site);
+        std::thread::spawn(move || serve(listener, move |request| served.answer(request)));
+        Ok((site, receiver))
+    }
+
+    pub fn address(&self) -> String {
+        format!("http://127.0.0.1:{}/{}/", self.port, self.token)
+    }
+
+    pub fn show(&self, sight: String) {
+        *self.sight.lock().unwrap_or_else(PoisonError::into_inner) = sight;
+    }
+
+    pub fn is_quit(&self) -> bool {
+        self.quit.load(Ordering::Relaxed)
+    }
+
+    /// The path after the token, if the request is the page's own. The host shuts out another
+    /// site's name that leads here, and the origin another site's scripts.
+    fn admit<'a>(&self, request: &Request<'a>) -> Option<&'a str> {
+        let host = str::from_utf8(request.host?).ok()?;
+        let (name, port) = host.split_once(':').unwrap_or((host, "80"));
+        let is_own_host =
+            matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string();
+        let is_own_origin = match request.origin {
+            Some(origin) => origin.strip_prefix(b"http://") == Some(host.as_bytes()),
+            None => request.method == "GET",
+        };
+        let (token, rest) = request.path.strip_prefix('/')?.split_once('/')?;
+        // Every byte is compared, so that the time taken does not tell how many were right.
+        let pairs = token.bytes().zip(self.token.bytes());
+        let difference = pairs.fold(0, |difference, (one, other)| difference | (one ^ other));
+        let has_token = token.len() == self.token.len() && difference == 0;
+        (is_own_host && is_own_origin && has_token).then_some(rest)
+    }
+
+    fn answer(&self, request: &Request) -> Response {
+        let Some(path) = self.admit(request) else {
+            return Response::text("403 Forbidden", "open the whole address that `play` printed");
+        };
+        let found = |media_type, body| Response { status: "200 OK", media_type, body };
+        match (request.method, path, FILES.iter().find(|(name, ..)| *name == path)) {
+            ("GET", _, Some(&(_, media_type, text))) => {
+                let relink = |text: String, (name, file): &(&str, &str)| text.replace(name, file);
+                found(media_type, SHARED.iter().fold(text.to_owned(), relink))
+            }
+            ("GET", "sight", _) => {
+                let sight = self.sight.lock().unwrap_or_else(PoisonError::into_inner);
+                found("application/json", sight.clone())
+            }
+            ("POST", "deeds", _) => self.take_deeds(request.body),
+            ("POST", "quit", _) => {
+                self.quit.store(true, Ordering::Relaxed);
+                Response::text("200 OK", "")
+            }
+            _ => Response::text("404 Not Found", "there is no such request"),
+        }
+    }
+
+    fn take_deeds(&self, body: &[u8]) -> Response {
+        let deeds = match serde_json::from_slice::<Vec<Deed>>(body) {
+            Ok(deeds) => deeds,
+            Err(error) => return Response::text("400 Bad Request", error.to_string()),
+        };
+        if let Err(error) = deeds.iter().try_for_each(|deed| deed.validate(self.peers)) {
+            Response::text("400 Bad Request", error.to_string())
+        } else if deeds.into_iter().all(|deed| self.deeds.try_send(deed).is_ok()) {
+            Response::text("200 OK", "")
+        } else {
+            Response::text("429 Too Many Requests", "the game is behind")
+        }
+    }
+}

@@ -1,0 +1,59 @@
+// Talks to `sandtable play`: it asks what the player sees, and sends what the player does.
+
+/**
+ * @typedef {{ to: number, delay_ms: number, loss: number, kbps: number, hops: number }} Link
+ * @typedef {{ slot: number, open: boolean, length: number, width: number, link: Link }} Door
+ * @typedef {[x: number, y: number, facing: number]} Pose
+ * @typedef {{ lights: number, presses_left: number }} Board
+ * @typedef {{ mips: number, board: Board, doors: Door[], guests: [number, Pose][] }} Scene
+ * @typedef {{ in: "room", room: number, from: number, shape: { side: number, height: number },
+ *   scene: Scene, mural: number[] | null, exit: number | null }} Stay
+ * @typedef {{ in: "corridor", from: number, door: Door | null, knock: [number, number] | null }} Walk
+ * @typedef {{ what: string, room: number, to: number, points: number, accepted: boolean }} News
+ * @typedef {{ place: Stay | Walk | { in: "nowhere" }, visit: number, heard: number,
+ *   news: [number, News][] }} Player
+ * @typedef {{ mips: number, memory_mb: number, storage_kb_per_s: number }} Status
+ * @typedef {{ peer: { address: number }, status: Status, links: Link[] }} Report
+ * @typedef {{ high_scores: [number, number][], score: number, peers: Report[] }} Directory
+ * @typedef {{ now: number, me: number, down: number[], cuts: [number, number][],
+ *   game: { player: Player, directory: Directory } | null }} Sight
+ * @typedef {"arrive" | Record<string, number | number[]>} Deed
+ */
+
+const PAUSE_MS = 50;
+const MOST_DEEDS_AT_ONCE = 64;
+const FAILURES_TO_GIVE_UP = 3;
+
+/** @type {Deed[]} */
+const waiting = [];
+let isQuitting = false;
+
+/** @param {Deed} deed */
+export function act(deed) {
+  if (waiting.length < MOST_DEEDS_AT_ONCE) waiting.push(deed);
+}
+
+export function quit() {
+  isQuitting = true;
+}
+
+/**
+ * Makes one request at a time, so that deeds keep their order, until the game is over.
+ * @param {(sight: Sight) => void} show
+ */
+export async function follow(show) {
+  for (let failures = 0; failures < FAILURES_TO_GIVE_UP;) {
+    /** @type {Sight | null} */
+    let sight = null;
+    try {
+      const body = JSON.stringify(waiting.splice(0));
+      if (body !== "[]") await fetch("deeds", { method: "POST", body });
+      if (isQuitting) return void (await fetch("quit", { method: "POST" }));
+      [sight, failures] = [await (await fetch("sight")).json(), 0];
+    } catch {
+      failures += 1;
+    }
+    if (sight) show(sight);
+    await new Promise((done) => setTimeout(done, PAUSE_MS));
+  }
+}
