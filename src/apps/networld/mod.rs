@@ -14,7 +14,6 @@ pub use framework::{
 };
 pub use game::{Command, Game, GameConfig, GameTimer, Lights, Pose, Role, Shape, Talk};
 pub use index::{Directory, Report};
-pub(crate) use monitoring::PROBE_BYTES;
 pub use monitoring::{Device, LinkQuality, Monitoring, Status};
 
 #[cfg(doctest)]

@@ -25,9 +25,6 @@ const MOST_COMPETITION: (f64, f64) = (0.5, 0.15);
 /// After so many probes with no echo, the link's failure detector is asked.
 const SILENCE_TO_SUSPECT: u32 = 2;
 
-/// The mean size of a probe with no load and of its echo.
-pub(crate) const PROBE_BYTES: f64 = 13.0;
-
 /// What a peer has measured of itself; all zero until its first benchmarks end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

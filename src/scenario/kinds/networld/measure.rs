@@ -8,23 +8,33 @@ use super::{Sim, Watch};
 use crate::actor::{Fact, Instant, PeerId};
 use crate::apps::networld::check::{IndexMatchesGraph, Scores};
 use crate::apps::networld::facts::{Acknowledged, Departed, Entered, LinkChanged};
-use crate::apps::networld::{Monitoring, PROBE_BYTES, Talk, Wire};
+use crate::apps::networld::{Monitoring, Talk, Wire};
 use crate::net::Network;
 use crate::scenario::result::{metrics, ratio};
 use crate::scenario::{Metrics, Records};
 use crate::sim::{Happening, Report, Tap};
+
+/// A message of monitoring that is larger carries a load, and does not measure delay.
+const MOST_PROBE_BYTES: u64 = 100;
 
 /// The bytes that each peer sends, and those of each service at peers that are no servers.
 pub(super) struct Meter {
     servers: usize,
     by_peer: Vec<u64>,
     by_service: BTreeMap<&'static str, u64>,
+    /// The seconds that each link's probes and echoes spent on the uplink, and their number.
+    waits: BTreeMap<(PeerId, PeerId), (f64, f64)>,
 }
 
 impl Meter {
     pub fn new(servers: u32) -> Self {
         let servers = servers as usize;
-        Self { servers, by_peer: vec![0; servers], by_service: BTreeMap::new() }
+        Self {
+            servers,
+            by_peer: vec![0; servers],
+            by_service: BTreeMap::new(),
+            waits: BTreeMap::new(),
+        }
     }
 
     fn metrics(&self, report: &Report) -> Metrics {
@@ -48,26 +58,32 @@ impl Meter {
 }
 
 impl Tap for Meter {
-    fn on_happening(&mut self, _at: Instant, happening: &Happening) {
-        let Happening::Send { envelope, .. } = happening else { return };
+    fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        let Happening::Send { envelope, leaves } = happening else { return };
         let (from, bytes) = (envelope.from.index(), envelope.bytes());
         self.by_peer.resize(self.by_peer.len().max(from + 1), 0);
         self.by_peer[from] += bytes;
-        if let Some(wire) = envelope.get::<Wire<Talk>>().filter(|_| from >= self.servers) {
-            *self.by_service.entry(wire.service()).or_default() += bytes;
+        let Some(service) = envelope.get::<Wire<Talk>>().map(Wire::service) else { return };
+        if from >= self.servers {
+            *self.by_service.entry(service).or_default() += bytes;
+        }
+        if service == "monitoring" && bytes <= MOST_PROBE_BYTES {
+            let (seconds, count) = self.waits.entry((envelope.from, envelope.to)).or_default();
+            (*seconds, *count) = (*seconds + (*leaves - at).as_secs_f64(), *count + 1.0);
         }
     }
 }
 
 /// How far the worst link's figures are from the network model's, as shares of those.
-fn errors(sim: &Sim, network: &Network) -> Metrics {
+fn errors(sim: &mut Sim, network: &Network) -> Option<Metrics> {
+    let waits = std::mem::take(&mut sim.tap_mut::<Meter>()?.waits);
     let (view, mut delay, mut loss) = (sim.view(), None::<f64>, None::<f64>);
     let note = |worst: &mut Option<f64>, measured: f32, truth: f64| {
         let error = (truth > 0.0).then(|| (f64::from(measured) / truth - 1.0).abs());
         *worst = worst.iter().copied().chain(error).reduce(f64::max);
     };
     let one_way_ms = |from, to| {
-        let sending = network.uplink_of(from).map_or(0.0, |rate| 8.0 * PROBE_BYTES / rate as f64);
+        let sending = waits.get(&(from, to)).map_or(0.0, |&(seconds, count)| seconds / count);
         1000.0 * (network.mean_latency(sim.seed(), from, to).as_secs_f64() + sending)
     };
     for (from, it) in view.peers().filter_map(|peer| Some((peer, view.actor::<Monitoring>(peer)?)))
@@ -79,7 +95,7 @@ fn errors(sim: &Sim, network: &Network) -> Metrics {
             note(&mut loss, link.loss, 1.0 - kept.sqrt());
         }
     }
-    metrics! { delay_error: delay, loss_error: loss }
+    Some(metrics! { delay_error: delay, loss_error: loss })
 }
 
 pub(super) fn measure(sim: &mut Sim, report: &Report, network: &Network) -> Option<Metrics> {
@@ -97,7 +113,7 @@ pub(super) fn measure(sim: &mut Sim, report: &Report, network: &Network) -> Opti
         transfers: counts.transfers,
         index_repair_s: sim.monitor_mut::<IndexMatchesGraph>()?.longest_repair().as_secs_f64(),
     };
-    metrics.extend(errors(sim, network));
+    metrics.extend(errors(sim, network)?);
     metrics.extend(sim.tap_mut::<Meter>()?.metrics(report));
     Some(metrics)
 }
