@@ -157,12 +157,13 @@ impl Player {
                 self.enter(services, stay, mural);
             }
             (Line::Scene { visit, scene }, Place::Room(stay)) if visit == current => {
-                if scene.serial > stay.scene.serial || !services.keeps(SKIP_STALE_SCENES) {
-                    if scene.board.version != stay.scene.board.version {
-                        see(services, from, &scene);
-                    }
-                    (stay.scene, self.heard) = (scene, now);
+                if scene.serial <= stay.scene.serial && services.keeps(SKIP_STALE_SCENES) {
+                    return;
                 }
+                if scene.board.version != stay.scene.board.version {
+                    see(services, from, &scene);
+                }
+                (stay.scene, self.heard) = (scene, now);
             }
             (Line::Exited { visit, door }, Place::Room(_)) if visit == current => {
                 self.walk(services, from, Some(door));

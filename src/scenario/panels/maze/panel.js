@@ -41,7 +41,9 @@ function mazeAt({ devices, changes }, now) {
     }
   }
   /** @type {[number, number][]} */
-  const edges = links.flatMap((ends, peer) => [...ends].map((end) => /** @type {[number, number]} */ ([peer, end])));
+  const edges = links.flatMap((ends, peer) =>
+    [...ends].map((end) => /** @type {[number, number]} */ ([peer, end])),
+  );
   return { edges, players, scores };
 }
 
