@@ -94,7 +94,8 @@ fn settle<P: Plugin>(plugin: &mut P, services: &mut Services<P::Message, P::Time
         if let Some((to, note)) = services.core.post.notes.pop_front() {
             services.send_parcel(to, Parcel::Note(note));
         } else if let Some(peer) = services.core.post.suspects.pop() {
-            services.with_link(|link, ctx| link.probe(ctx, peer));
+            // The link may know of a later life, which came and went between two probes.
+            services.with_link(|link, ctx| link.probe(ctx, link.latest(peer.address).max(peer)));
         } else if let Some(event) = services.link.poll_event() {
             hear_link(plugin, services, event);
         } else if let Some(notice) = services.core.post.notices.pop_front() {
