@@ -70,6 +70,19 @@ impl<M, T> Context<'_, M, T> {
         let mut sink = Wrapping { outer: self.sink, message, timer };
         layer(&mut Context { turn: self.turn, sink: &mut sink })
     }
+
+    /// Runs an inner layer whose timers are wrapped in this layer's, and whose sends go to `take`.
+    #[inline]
+    pub(crate) fn divert<N, U, R>(
+        &mut self,
+        take: impl FnMut(Address, N),
+        timer: impl Fn(U) -> T,
+        layer: impl FnOnce(&mut Context<N, U>) -> R,
+    ) -> R {
+        self.scope(std::convert::identity, timer, |ctx| {
+            layer(&mut Context { turn: ctx.turn, sink: &mut Diverting { outer: ctx.sink, take } })
+        })
+    }
 }
 
 impl<M, T> Deref for Context<'_, M, T> {
@@ -106,5 +119,20 @@ impl<M, T, N, U, F: Fn(N) -> M, G: Fn(U) -> T> Sink<N, U> for Wrapping<'_, M, T,
             TimerEffect::Cancel(name) => TimerEffect::Cancel((self.timer)(name)),
         };
         self.outer.timer(spent, wrapped);
+    }
+}
+
+struct Diverting<'a, M, T, F> {
+    outer: &'a mut dyn Sink<M, T>,
+    take: F,
+}
+
+impl<M, T, N, F: FnMut(Address, N)> Sink<N, T> for Diverting<'_, M, T, F> {
+    fn send(&mut self, _spent: u64, to: Address, message: N) {
+        (self.take)(to, message);
+    }
+
+    fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {
+        self.outer.timer(spent, effect);
     }
 }

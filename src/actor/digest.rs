@@ -16,6 +16,14 @@ pub struct Digest {
 
 /// Marks a digest that stands in for a value.
 const READY_MADE: &str = "$sandtable::Digest";
+/// Marks a variant that is only there to be named in a type path, and weighs nothing.
+pub(super) const WEIGHTLESS: &str = "$sandtable::Label";
+
+/// Whether this is the digesting serializer. Serde has no way to ask, and a `TypeId` needs
+/// `'static`.
+pub(super) fn is_digesting<S: Serializer>() -> bool {
+    type_name::<S::Error>() == type_name::<Unserializable>()
+}
 
 impl Digest {
     /// Digests a value.
@@ -52,8 +60,7 @@ impl Digest {
         value: &impl Serialize,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        // Serde has no way to ask which serializer this is, and a `TypeId` needs `'static`.
-        if type_name::<S::Error>() == type_name::<Unserializable>() {
+        if is_digesting::<S>() {
             let packed = u128::from(self.hash) << 64 | u128::from(self.bytes);
             serializer.serialize_newtype_struct(READY_MADE, &packed)
         } else {
@@ -73,8 +80,12 @@ pub(crate) fn mix(hash: u64, word: u64) -> u64 {
 ///
 /// The path goes on through a newtype variant or a field named `body`.
 pub(crate) fn type_path<T: Serialize>(value: &T) -> String {
-    let path = Walk::<true>::over(value).path;
+    let path = variants_of(value);
     if path.is_empty() { short_type_name::<T>().to_owned() } else { path.join("::") }
+}
+
+pub(super) fn variants_of<T: Serialize>(value: &T) -> Vec<&'static str> {
+    Walk::<true>::over(value).path
 }
 
 pub(crate) fn short_type_name<T: ?Sized>() -> &'static str {
@@ -227,8 +238,10 @@ impl<const PATH: bool> Serializer for &mut Walk<PATH> {
     }
 
     #[inline]
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &'static str, index: u32, name: &'static str, value: &T) -> Done {
-        value.serialize(self.variant(index, name)?)
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, of: &'static str, index: u32, name: &'static str, value: &T) -> Done {
+        self.variant(index, name)?;
+        self.digest.bytes -= u64::from(of == WEIGHTLESS);
+        value.serialize(self)
     }
 
     fn serialize_i128(self, value: i128) -> Done { self.serialize_u128(value as u128) }

@@ -7,6 +7,7 @@ mod digest;
 mod disk;
 mod encoded;
 mod fact;
+mod label;
 mod payload;
 mod prefetch;
 mod recorder;
@@ -32,6 +33,7 @@ pub use encoded::Encoded;
 #[cfg(feature = "actix")]
 pub(crate) use fact::AsText;
 pub use fact::Fact;
+pub use label::Label;
 pub use payload::{Padding, Shared};
 pub use prefetch::prefetch;
 pub use recorder::Recorder;

@@ -28,6 +28,9 @@ pub struct Turn {
     pub(crate) marks: BTreeMap<&'static str, u64>,
     /// The seed of rare branches; `None` keeps them all shut.
     pub(crate) rare_seed: Option<u64>,
+    /// Whether the peer is a real process, whose secrets must not follow from the seed.
+    #[cfg_attr(not(feature = "mmo"), allow(dead_code))]
+    pub(crate) is_live: bool,
     rare_asks: FxHashMap<(Address, &'static str), u64>,
 }
 
@@ -45,6 +48,7 @@ impl Turn {
             disabled: Vec::new(),
             marks: BTreeMap::new(),
             rare_seed: None,
+            is_live: false,
             rare_asks: FxHashMap::default(),
         }
     }

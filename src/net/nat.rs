@@ -79,6 +79,15 @@ impl Network {
         self
     }
 
+    /// Keeps a peer out of the [mix](Self::nat_mix), as a server would be. A kind that
+    /// [`nat`](Self::nat) has given it stands.
+    pub fn keep_open(&mut self, peer: impl Into<PeerId>) -> &mut Self {
+        if !self.sites.mix.is_empty() {
+            self.sites.kinds.entry(peer.into()).or_insert(Nat::Open);
+        }
+        self
+    }
+
     /// Draws the kind of every peer that [`nat`](Self::nat) has not named, from the seed and the
     /// peer's number. The shares add up to 1 at most, and the rest of the peers are open.
     pub fn nat_mix(&mut self, shares: impl IntoIterator<Item = (Nat, f64)>) -> &mut Self {

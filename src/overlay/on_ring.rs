@@ -5,7 +5,7 @@ use std::convert::identity;
 
 use super::facts::{Arrived, Joined};
 use super::{KeyRouting, Order, Pastry, Ring, RingEvent};
-use crate::actor::{Actor, Address, Context, Ctx, Message, Sink, TimerEffect, TimerName};
+use crate::actor::{Actor, Address, Context, Ctx, Message, TimerName};
 
 /// An application that routes by key.
 pub trait RingApp: 'static {
@@ -56,6 +56,11 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
         Self { router, app, orders: Vec::new() }
     }
 
+    /// The router and the application, for an actor that has this one inside it.
+    pub fn layers_mut(&mut self) -> (&mut R, &mut A) {
+        (&mut self.router, &mut self.app)
+    }
+
     /// Runs a closure as one of the application's handlers; for use in [`Sim::call`](crate::Sim::call).
     pub fn with_app<O>(
         &mut self,
@@ -72,10 +77,15 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
         ctx: &mut Ctx<Self>,
         handler: impl FnOnce(&mut A, &mut Ring<A::Payload, A::Timer>) -> O,
     ) -> O {
-        let result = ctx.scope(identity, Layer::App, |ctx| {
-            let sink = &mut Orders { orders: &mut self.orders, outer: ctx.sink };
-            handler(&mut self.app, &mut Ring::new(Context { turn: ctx.turn, sink }, &self.router))
-        });
+        // Its orders wait until it has returned, since it reads the router meanwhile.
+        let result = ctx.divert(
+            |_, order| self.orders.push(order),
+            Layer::App,
+            |ctx| {
+                let ctx = Context { turn: ctx.turn, sink: ctx.sink };
+                handler(&mut self.app, &mut Ring::new(ctx, &self.router))
+            },
+        );
         for order in self.orders.drain(..) {
             ctx.scope(identity, Layer::Overlay, |ctx| self.router.on_order(ctx, order));
         }
@@ -135,21 +145,5 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> Actor for OnRing<A, R> {
         self.router.parts(show);
         show(&self.app);
         self.app.parts(show);
-    }
-}
-
-/// Keeps an application's orders until it has returned, since it reads the router meanwhile.
-struct Orders<'a, P, M, T> {
-    orders: &'a mut Vec<Order<P>>,
-    outer: &'a mut dyn Sink<M, T>,
-}
-
-impl<P, M, T> Sink<Order<P>, T> for Orders<'_, P, M, T> {
-    fn send(&mut self, _spent: u64, _to: Address, order: Order<P>) {
-        self.orders.push(order);
-    }
-
-    fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {
-        self.outer.timer(spent, effect);
     }
 }

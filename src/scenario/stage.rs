@@ -119,6 +119,15 @@ impl<'a> Stage<'a> {
         self.ring.clone()
     }
 
+    /// Likewise, for a ring that only some of the peers are on.
+    pub fn pastry_among(&self, is_member: impl Fn(PeerId) -> bool) -> PastryConfig {
+        let members = Vec::from_iter(self.founders.iter().copied().filter(|&peer| is_member(peer)));
+        let (ring, seed, network) =
+            (self.pastry().founders(members.clone()), self.seed, self.network.clone());
+        let latency = move |from, to| network.median_latency(seed, from, to);
+        if self.is_settled() { ring.settled(seed, members, latency) } else { ring }
+    }
+
     /// The scenario's `overlay.patience`, or what suits its network.
     pub fn patience(&self) -> Duration {
         self.patience
@@ -155,6 +164,11 @@ impl<'a> Stage<'a> {
 
     pub(super) fn network_keys(&self) -> &NetworkKeys {
         &self.scenario.common.network
+    }
+
+    /// Keeps a peer out of the scenario's churn, as an operator's own machine would be.
+    pub fn spare_from_churn(&mut self, peer: PeerId) {
+        self.churn = self.churn.take().map(|churn| churn.sparing([peer]));
     }
 
     pub(super) fn has_churn(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::overlay::pastry::{LEAVES_PER_SIDE, Routes};
 
 /// Checks `ring-converges`: once faults stop, every running Pastry peer joins, and its leaf set
 /// becomes exactly its true neighbours.
-pub struct RingConverges(Convergence);
+pub struct RingConverges(Convergence, Vec<PeerId>);
 
 impl Default for RingConverges {
     fn default() -> Self {
@@ -21,7 +21,13 @@ impl Default for RingConverges {
 impl RingConverges {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
-        Self(Convergence::new("ring-converges", limit))
+        Self(Convergence::new("ring-converges", limit), Vec::new())
+    }
+
+    /// These peers may be on the ring or off it, as when the others may have expelled them.
+    #[must_use]
+    pub fn without(self, peers: &[PeerId]) -> Self {
+        Self(self.0, peers.to_vec())
     }
 
     /// The longest time that the ring has taken to become right.
@@ -31,7 +37,16 @@ impl RingConverges {
 
     /// What is wrong with the ring just now, if anything.
     pub fn flaw(view: &View) -> Option<String> {
+        Self::flaw_without(view, &[])
+    }
+
+    fn flaw_without(view: &View, optional: &[PeerId]) -> Option<String> {
         let running = view.actors_by_peer::<Routes>().filter(|&(peer, _)| view.is_running(peer));
+        let mut running = Vec::from_iter(running);
+        let required = running.iter().filter(|(peer, _)| !optional.contains(peer));
+        let leaves = required.flat_map(|(_, routes)| routes.leaves()).map(|&leaf| name(leaf));
+        let taken_in = Vec::from_iter(leaves.filter(|leaf| optional.contains(leaf)));
+        running.retain(|(peer, _)| !optional.contains(peer) || taken_in.contains(peer));
         let mut ring = Vec::new();
         for (peer, routes) in running {
             if !routes.has_joined() {
@@ -70,6 +85,6 @@ impl Monitor for RingConverges {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        self.0.judge(check, |check| Self::flaw(check))
+        self.0.judge(check, |check| Self::flaw_without(check, &self.1))
     }
 }

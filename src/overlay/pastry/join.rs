@@ -72,10 +72,10 @@ impl<P: Message> Pastry<P> {
         (self.joining.silent_rounds, self.joining.asked) = (rounds + 1, false);
         let mut sought = self.joining.first_contacts.clone();
         let wanted = (3 << rounds.min(8)).min(MOST_SOUGHT_AT_ONCE);
-        if self.roster.len() <= MOST_SOUGHT_AT_ONCE && sought.len() < wanted {
-            sought = self.roster.iter().collect();
+        if self.directory.len() <= MOST_SOUGHT_AT_ONCE && sought.len() < wanted {
+            sought = self.directory.iter().collect();
         }
-        sought.extend((sought.len()..wanted).filter_map(|_| self.roster.pick(ctx.rng())));
+        sought.extend((sought.len()..wanted).filter_map(|_| self.directory.pick(ctx.rng())));
         sought.sort_unstable();
         sought.dedup();
         for address in sought {

@@ -3,6 +3,7 @@
 //! Ids have 128 bits and digits 4. `docs/overlay.md` describes the protocol.
 
 mod config;
+mod directory;
 mod forward;
 mod join;
 mod leaves;
@@ -25,6 +26,7 @@ use super::{Node, Order, RingEvent, RingView};
 use crate::actor::{Address, Birth, Context, Message, Roster};
 use config::Entrance;
 pub use config::PastryConfig;
+use directory::Directory;
 use join::Joining;
 pub use leaves::LEAVES_PER_SIDE;
 use locality::Locality;
@@ -41,8 +43,7 @@ type Ctx<'a, P> = Context<'a, PastryMessage<P>, Timer>;
 pub struct Pastry<P> {
     routes: Routes,
     link: Link<Body<P>>,
-    /// Addresses at which a ring might be found.
-    roster: Roster,
+    directory: Directory,
     heartbeat: Duration,
     joining: Joining,
     neighbours: Neighbours,
@@ -63,10 +64,32 @@ impl<P: Message> Pastry<P> {
     /// A peer that looks for the ring among the peers of its group.
     pub fn with_config(birth: &Birth, config: &PastryConfig) -> Self {
         let (routes, entrance) = config.prepare(birth);
+        Self::build(routes, entrance, birth.group(), config)
+    }
+
+    /// A peer that knows of no others until they are [introduced](Self::introduce). It founds a
+    /// ring at once if it `is_first`, and else only when nobody answers.
+    pub fn among_strangers(birth: &Birth, config: &PastryConfig, is_first: bool) -> Self {
+        let (routes, entrance) = config.prepare(birth);
+        let entrance = match entrance {
+            Entrance::Settled => Entrance::Settled,
+            _ if is_first => Entrance::Found,
+            _ => Entrance::Join(Duration::ZERO, Vec::new()),
+        };
+        Self::build(routes, entrance, Roster::default(), config)
+    }
+
+    /// Names an address at which to look for a ring, to join it or to merge with it. The last 32
+    /// are kept.
+    pub fn introduce(&mut self, address: Address) {
+        self.directory.introduce(address);
+    }
+
+    fn build(routes: Routes, entrance: Entrance, roster: Roster, config: &PastryConfig) -> Self {
         Self {
             link: Link::new(routes.me.endpoint, config.patience),
             routes,
-            roster: birth.group(),
+            directory: Directory::new(roster),
             heartbeat: config.heartbeat,
             locality: Locality::new(matches!(entrance, Entrance::Settled)),
             joining: Joining::new(entrance),

@@ -47,7 +47,7 @@ impl<P: Message> Pastry<P> {
             *address != scout.endpoint.address
                 && leaves.iter().all(|leaf| leaf.endpoint.address != *address)
         };
-        let stranger = (0..8).filter_map(|_| self.roster.pick(ctx.rng())).find(is_stranger);
+        let stranger = (0..8).filter_map(|_| self.directory.pick(ctx.rng())).find(is_stranger);
         let graves = &self.neighbours.graves;
         let grave = graves.get(ctx.rng().below(graves.len() as u64) as usize);
         let addresses = stranger.into_iter().chain(grave.map(|(node, _)| node.endpoint.address));

@@ -112,9 +112,10 @@ impl Churn {
         Self { until: Instant::ZERO + at.into_duration(), ..self }
     }
 
-    /// These peers stay up.
-    pub fn sparing<P: Into<PeerId>>(self, peers: impl IntoIterator<Item = P>) -> Self {
-        Self { spared: peers.into_iter().map(Into::into).collect(), ..self }
+    /// These peers stay up, besides any that were spared before.
+    pub fn sparing<P: Into<PeerId>>(mut self, peers: impl IntoIterator<Item = P>) -> Self {
+        self.spared.extend(peers.into_iter().map(Into::into));
+        self
     }
 
     /// Whether a peer that is spawned before the run starts with it.

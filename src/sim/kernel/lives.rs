@@ -91,6 +91,7 @@ impl<M: Message> Kernel<M> {
         let rng = Rng::keyed(self.seed, "actor", [peer.0.into(), life.into()]);
         let mut turn = Turn::new(peer.address(), rng);
         turn.disabled.clone_from(&self.turn.disabled);
+        turn.is_live = true;
         Some((factory(&birth), turn))
     }
 
