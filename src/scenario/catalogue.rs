@@ -64,7 +64,7 @@ macro_rules! on_battle {
 }
 
 static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
-    Catalogue(Arc::default())
+    let catalogue = Catalogue(Arc::default())
         .kind::<BattleKind>("battle")
         .kind::<LookupKind>("lookup")
         .kind::<MulticastKind>("multicast")
@@ -100,7 +100,10 @@ static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
         .with_safeguards(overlay::safeguards::ALL)
         .with_safeguards(world::safeguards::ALL)
         .with_safeguards(interest::safeguards::ALL)
-        .with_safeguards(crate::apps::networld::safeguards::ALL)
+        .with_safeguards(crate::apps::networld::safeguards::ALL);
+    #[cfg(feature = "mmo")]
+    let catalogue = super::kinds::mmo::add_to(catalogue);
+    catalogue
 });
 
 impl Default for Catalogue {

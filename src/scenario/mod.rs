@@ -37,6 +37,8 @@ pub use kinds::{BattleKind, Keys, Kind, LookupKind, LookupWire};
 pub(crate) use kinds::{Console, Deed};
 pub use load::Scenario;
 pub use outputs::{Outputs, Records};
+#[cfg(feature = "mmo")]
+pub use panels::PlayersPanel;
 pub use panels::{Look, RingPanel, SpreadPanel};
 pub use play::Play;
 pub use replay::Replay;

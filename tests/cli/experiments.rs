@@ -211,6 +211,7 @@ fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
             "time-distribution" => "--set experiment.vary.battle.steps=[3]",
             "pastry" => &format!("--set lookup.count=100 {}", few_peers.join(" ")),
             "scribe" => "--set peers=60 --set experiment.vary.multicast.members=[2,30]",
+            "mmo" => "--set peers=3 --set mmo.duration=5s",
             "gossip" => "--set peers=8 --set gossip.steps=110",
             "networld" => "--set experiment.vary.peers=[5,8] --set networld.duration=15s",
             "interest" => "--set interest.steps=1",

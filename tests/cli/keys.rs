@@ -217,3 +217,36 @@ fn gossip_keys() {
         &["rewire=0.9"],
     );
 }
+
+#[test]
+fn mmo_keys() {
+    let base = "mmo --set peers=5 --set mmo={duration=8s,arrive_every=0s}";
+    let rows = [
+        "mode=server",
+        "switch=[{at=5s,mode=hybrid}]",
+        "interest=gossip",
+        "bounded_from=1",
+        "bounded_from=1 gossip_from=1",
+        "crowd=1",
+        "crowd=1 spot=5",
+        "view=50",
+        "speed=2",
+        "neighbours=2",
+        "scenes=2",
+        "arrive_every=1s",
+        "duration=9s",
+        "act_every=1s",
+        "talk_every=1s",
+        "content=5000",
+        "controllers=0",
+        "talk_every=100ms uplink=32kbit/s",
+        "slow=1",
+        "slow=1 capacity=5kbit/s",
+        "discovery=[recent]",
+        "operators=1",
+        "levels.upkeep=authenticated",
+        "cheats=[teleport]",
+        "cheats=[teleport] witnesses=1",
+    ];
+    assert_effects(base, "mmo.", &rows);
+}

@@ -1,6 +1,8 @@
 //! Chaos finds every safeguard's absence, and nothing when all are on.
 
+use sandtable::apps::mmo;
 use sandtable::apps::networld::safeguards::ALL as NETWORLD;
+use sandtable::overlay::lease;
 use sandtable::scenario::{Catalogue, Scenario, Severity};
 
 /// A small scenario of each kind.
@@ -19,7 +21,11 @@ fn small(kind: &str) -> Scenario {
 #[test]
 #[ignore = "thousands of runs"]
 fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
-    for name in Catalogue::default().safeguards().iter().map(|safeguard| safeguard.name()) {
+    // The MMO's need a cheat, a NAT or a slow receiver, which chaos does not draw.
+    let of_mmo = [mmo::safeguards::ALL, lease::safeguards::ALL].concat();
+    let catalogue = Catalogue::default();
+    for name in catalogue.safeguards().iter().filter(|it| !of_mmo.contains(it)).map(|it| it.name())
+    {
         // The world asks again for what is lost and ignores repeats, so it needs neither of these.
         let kind = match name {
             "acknowledge-hops" => "lookup",
@@ -57,4 +63,12 @@ fn chaos_within_the_budget_finds_nothing() {
         let report = sweep.run(|_| {}).unwrap().report;
         assert!(report.passed(), "{report}");
     }
+}
+
+#[test]
+#[ignore = "dozens of long runs"]
+fn chaos_finds_nothing_in_the_tavern() {
+    let tavern = small("tavern");
+    let report = tavern.sweep(0..40).chaos(Severity::WithinBudget).run(|_| {}).unwrap().report;
+    assert!(report.passed(), "{report}");
 }

@@ -19,6 +19,7 @@ const RUNS: &[(&str, &[&str])] = &[
     ("lookup", &["peers=40", LOOKUPS, CHURN, "network.log_normal={median=30ms}"]),
     ("multicast", &["peers=30", GROUPS]),
     ("multicast", &["peers=30", GROUPS, LOSSY, "fault=[{at=30s,do=crash,root_of=0}]"]),
+    ("tavern", &[]),
     ("gossip", &["peers=30", "gossip.steps=100"]),
     ("gossip", &["peers=20", "gossip={protocol=adaptive3,topology=scale-free}", LOSSY, CHURN]),
     ("interest", &["interest={regions=400,steps=30,movement=crowding}"]),

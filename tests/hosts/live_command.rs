@@ -105,6 +105,13 @@ fn gossip_runs_live() {
 }
 
 #[test]
+fn the_mmo_runs_live_with_keys_from_the_system() {
+    let keys = "mmo={duration=5s,arrive_every=0s,talk_every=300ms,controllers=0}";
+    let metrics = &report(&format!("live mmo --set peers=4 --set {keys}"))["metrics"];
+    assert!(metrics["delivered"].as_u64() > Some(0), "{metrics:#}");
+}
+
+#[test]
 fn lookups_and_multicast_run_live() {
     let lookup = &report("live lookup --set peers=5 --set lookup={count=50,over=1s}")["metrics"];
     assert_eq!([&lookup["lookups"], &lookup["wrong"], &lookup["lost"]], [50, 0, 0]);

@@ -13,6 +13,7 @@ const SMALL: &[(&str, &[&str])] = &[
     ("interest", &["interest={regions=200,steps=20,movement=crowding}"]),
     ("multicast", &["peers=24", "multicast={groups=3,members=8,messages=8,over=30s}"]),
     ("networld", &["peers=6", "networld={substrate=ring,duration=20s}"]),
+    ("tavern", &["peers=6", "mmo.duration=15s", "mmo.cheats=[]"]),
     ("gossip", &["peers=12", "gossip={protocol=adaptive3,steps=150}"]),
 ];
 

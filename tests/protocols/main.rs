@@ -9,6 +9,7 @@ mod interest;
 mod lease;
 mod liar;
 mod mesh;
+mod mmo;
 mod networld;
 mod overlay_checkers;
 mod pastry;

@@ -40,6 +40,12 @@ const MINUTE: &str = "networld.duration=1m";
 const SERVER_IS_AWAY: &str = "fault=[{at=30s,do=crash,peers=[1,4,5],for=20s,wipe=true}]";
 const LINKS_FLAP: &str =
     "fault=[{at=5s,do=partition,peers=[0,1],towards=[2,3],for=8s,every=11s,times=25}]";
+const CHATTY: &str = "mmo={duration=10s,talk_every=1s,act_every=2s,controllers=0}";
+const SLOW_RECEIVERS: &str =
+    "mmo={duration=35s,slow=0.4,capacity=4kbit/s,crowd=1,talk_every=100ms}";
+const SYMMETRIC: &str = "network.nat.symmetric=[2,3,4]";
+const LOSSY: &str = "network.loss=0.1";
+const SOON: &str = "overlay.repair_within=50s";
 
 table! {
     acknowledge_hops: "lookup" [FEW_LOOKUPS, "network.loss=0.05"] => Violation "lookups-arrive";
@@ -100,18 +106,52 @@ table! {
         => Violation "puzzles-are-solvable";
     skip_stale_scenes: "networld" [MINUTE, "network.latency=\"10ms..900ms\""]
         => Violation "one-puzzle-per-room";
+    register_again: "mmo" ["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"]
+        => Violation "neighbours-are-found";
+    hold_tier: "mmo" ["mmo={duration=40s,neighbours=2,bounded_from=2,speed=20,controllers=0}"]
+        => Violation "tiers-do-not-flap";
+    pace_uplink: "mmo" ["mmo={duration=5s,uplink=32kbit/s,talk_every=100ms}"]
+        => Violation "uplink-within-budget";
+    heed_capacity: "mmo" [SLOW_RECEIVERS] => Violation "updates-within-capacity";
+    resend_mail: "mmo" [CHATTY, LOSSY, SOON] => Violation "mail-arrives";
+    skip_seen_mail: "mmo" [CHATTY, LOSSY] => Violation "mail-once-and-in-order";
+    fetch_missed_lines: "mmo" [CHATTY, SOON] => Violation "mail-arrives";
+    check_certificates: "mmo" [CHATTY, "mmo.cheats=[impostor]"]
+        => Violation "strangers-get-nothing";
+    encrypt_tunnels: "mmo" [CHATTY, SYMMETRIC, "mmo.levels.updates=authenticated"]
+        => Violation "tunnels-are-opaque";
+    spot_forgeries: "mmo" [CHATTY, SOON, "mmo.cheats=[forge]"] => Violation "cheats-are-removed";
+    spot_replays: "mmo" [CHATTY, SOON, "mmo.cheats=[replay]"] => Violation "cheats-are-removed";
+    spot_floods: "mmo" [CHATTY, SOON, "mmo.cheats=[flood]"] => Violation "cheats-are-removed";
+    spot_teleports: "mmo" [CHATTY, SOON, "mmo.cheats=[teleport]"] => Violation "cheats-are-removed";
+    need_witnesses: "mmo" [CHATTY, "mmo.cheats=[slander]"] => Violation "honest-peers-stay";
+    validate_actions: "mmo" [CHATTY, "mmo.cheats=[overreach]", "mmo.mode=hybrid"]
+        => Violation "actions-are-validated";
+    punch_holes: "mmo" ["mmo.duration=45s", "network.nat.port-restricted=[2,3,4]"]
+        => Violation "direct-where-possible";
+    open_tunnels: "mmo" [CHATTY, SYMMETRIC, SOON, "overlay.bootstrap=settled"]
+        => Violation "mail-arrives";
+    forget_silent_users: "mmo" [CHATTY, SOON, "fault=[{at=15s,do=crash,peers=[2]}]"]
+        => Violation "centre-counts-users";
 }
 
 #[test]
 fn the_table_covers_every_safeguard() {
     let catalogue = sandtable::scenario::Catalogue::default();
-    let names = catalogue.safeguards().iter().map(|guard| guard.name().replace('-', "_"));
+    // `lease.rs` scripts the rare moments that show the leases' safeguards.
+    let of_leases = sandtable::overlay::lease::safeguards::ALL;
+    let names = catalogue
+        .safeguards()
+        .iter()
+        .filter(|guard| !of_leases.contains(guard))
+        .map(|guard| guard.name().replace('-', "_"));
     assert_eq!(Vec::from_iter(names), TESTED);
 }
 
 #[test]
 fn the_manual_lists_every_safeguard() {
-    let manual = include_str!("../../docs/guarantees.md");
+    let manual =
+        [include_str!("../../docs/guarantees.md"), include_str!("../../docs/leases.md")].concat();
     for safeguard in sandtable::scenario::Catalogue::default().safeguards() {
         assert!(manual.contains(&format!("| `{}` |", safeguard.name())), "{safeguard:?}");
     }

@@ -4,6 +4,8 @@ mod battle;
 mod gossip;
 mod interest;
 mod lookup;
+#[cfg(feature = "mmo")]
+pub(super) mod mmo;
 mod multicast;
 mod networld;
 mod workload;

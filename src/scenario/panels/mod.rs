@@ -2,6 +2,8 @@
 
 mod map;
 mod maze;
+#[cfg(feature = "mmo")]
+mod players;
 mod ring;
 mod spread;
 mod units;
@@ -9,6 +11,8 @@ mod units;
 pub use map::Look;
 pub(super) use map::MapPanel;
 pub(super) use maze::MazePanel;
+#[cfg(feature = "mmo")]
+pub use players::PlayersPanel;
 pub use ring::RingPanel;
 pub use spread::SpreadPanel;
 pub(super) use units::UnitsPanel;

@@ -1,0 +1,180 @@
+//! The kind `mmo`: scripted players on the MMO engine. Peer 0 is the operator's server.
+
+mod bot;
+mod cast;
+mod keys;
+mod measure;
+mod walk;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Keys, Kind, LONGEST_FAULT};
+use crate::actor::{Ctx, Instant};
+use crate::apps::mmo::check::*;
+use crate::apps::mmo::{self, Centre, Discovery, Mode, Packet, Settings, facts};
+use crate::check::{Chaos, Check, Monitor, Status};
+use crate::host::{Errand, Portable};
+use crate::input::InputError;
+use crate::net::Nat;
+use crate::overlay::check::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
+use crate::overlay::lease;
+use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
+use crate::scenario::{Catalogue, Play, PlayersPanel, ScenarioReport, Stage};
+use crate::sim::Sim;
+use keys::{Misdeed, MmoKind, SERVER};
+
+#[rustfmt::skip]
+const MESSAGES: &[&str] = &[
+    "Answer", "Sealed", "Punch", "Beacon", "Plumbing", "Nudge", "Call", "Called", "Detour", "Relay",
+    "Relayed", "Ring", "Store", "Lease", "Updates", "Gone", "Gossip", "Register", "Matches", "Enrol", "Referral", "Overloaded",
+    "Mail", "Items", "Receipt", "Post", "Posted", "Missed", "Lines", "Login", "Admitted", "Denied",
+    "Notice", "Recent", "Fetch", "Content",
+];
+
+const FACTS: &[(&str, &[&str])] = &[
+    ("Online", &[]),
+    ("Connected", &[]),
+    ("Carried", &[]),
+    ("Tiered", &["tier"]),
+    ("Mailed", &[]),
+    ("Opened", &[]),
+    ("Spoke", &[]),
+    ("Accused", &["offence"]),
+    ("Removed", &["offence"]),
+    ("Switched", &["mode"]),
+    ("LeaseAcquired", &["lease"]),
+    ("LeaseActed", &["lease"]),
+    ("LeaseSaved", &["lease"]),
+];
+
+pub(in crate::scenario) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<MmoKind>("mmo")
+        .scenario("mmo", include_str!("../../builtin/mmo.toml"))
+        .scenario("tavern", include_str!("../../builtin/tavern.toml"))
+        .experiment("mmo", include_str!("../../builtin/experiments/mmo.toml"))
+        .with_safeguards(mmo::safeguards::ALL)
+        .with_safeguards(lease::safeguards::ALL)
+}
+
+impl Kind for MmoKind {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        let kind: Self = keys.table("mmo")?;
+        kind.validate(keys.peers()).map(|()| kind)
+    }
+
+    fn chaos(&self, peers: u32) -> Chaos {
+        let frames = (self.ends(peers).as_secs() * 10).min(100_000) as u32;
+        let chaos = Chaos::during_work(self.ends(peers), LONGEST_FAULT).without_clock_jumps();
+        chaos
+            .aimed_at("Online", peers)
+            .aimed_at("Mailed", 4 * peers)
+            .aimed_at("LeaseActed", frames / 2)
+    }
+
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+        stage.network.keep_open(SERVER);
+        if stage.network.nat_of(stage.seed, SERVER) != Nat::Open {
+            return Err(InputError::at_key(
+                "network.nat",
+                "peer 0 is the server, and must be open",
+            ));
+        }
+        let (peers, ends) = (stage.peers, self.ends(stage.peers));
+        let (mut sim, settings) = self.cast(stage);
+        let operators = (0..=self.operators).map(crate::actor::PeerId);
+        operators.clone().for_each(|peer| stage.spare_from_churn(peer));
+        sim.budget().spare(operators);
+        for switch in self.switch.iter().copied() {
+            sim.at(switch.at.0, move |sim| sim.errand(SERVER, SwitchTo(switch.mode)));
+        }
+        sim.monitor(Playtime(Instant::ZERO + ends));
+        self.add_checkers(&mut sim, stage, &settings);
+        let mode = self.mode;
+        sim.panel(move || PlayersPanel::new(&settings, mode));
+
+        let steady = self.arrival(peers - 1).as_secs() as usize..ends.as_secs() as usize;
+        let play =
+            Play::new(sim).messages(MESSAGES).messages(PASTRY_MESSAGES).messages(SCRIBE_MESSAGES);
+        let play = play.observations(FACTS).observations(OVERLAY_FACTS).records(measure::record);
+        let is_live = stage.is_live();
+        stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
+            let measured = measure::measure(sim, steady, peers - 1).unwrap_or_default();
+            // A live run has no view of the wire or of the players' minds.
+            let hidden = |(name, value): (String, _)| {
+                let is_known = !is_live || matches!(&*name, "delivered" | "controller_moves");
+                (name, if is_known { value } else { serde_json::Value::Null })
+            };
+            metrics.extend(measured.into_iter().map(hidden));
+        }))
+    }
+}
+
+impl MmoKind {
+    fn add_checkers(&self, sim: &mut Sim<Packet>, stage: &Stage, settings: &Settings) {
+        let (limit, seed, network) = (stage.repair_limit, stage.seed, stage.network.clone());
+        let cheats = Vec::from_iter(self.cheats(stage.peers).map(|(peer, _)| peer));
+        let is_served = self.switch.iter().max_by_key(|it| it.at.0).map_or(self.mode, |it| it.mode)
+            != Mode::P2p;
+        let honest = stage.peers - 1 - self.operators - cheats.len() as u32;
+        let catchable = self.cheats(stage.peers).filter(|&(_, misdeed)| match misdeed {
+            Misdeed::Slander | Misdeed::Impostor => false,
+            Misdeed::Overreach => is_served,
+            _ => is_served || honest >= settings.witnesses,
+        });
+        let catchable = Vec::from_iter(catchable.map(|(peer, _)| peer));
+
+        Meter::attach(sim, settings, &cheats);
+        sim.monitor(Awareness::new(settings, &cheats)).monitor(TiersHold::default());
+        sim.monitor(MailArrives::within(limit, &cheats));
+        sim.monitor(OneLeaseHolder::default()).monitor(LeaseResumes::default());
+        sim.monitor(LeaseIsHeld::within(limit));
+        sim.monitor(OnlyCheatsAreRemoved::within(limit, &cheats, &catchable));
+        sim.monitor(StrangersGetNothing::new(settings)).monitor(ActionsAreValidated::default());
+        sim.monitor(TunnelsAreOpaque::to(bot::WATCHWORD));
+        sim.monitor(DirectWherePossible::new(move |one, other| {
+            network.share_a_lan(one, other)
+                || network.nat_of(seed, one).can_meet(network.nat_of(seed, other))
+        }));
+        sim.monitor(PlayersGetOnline::within(limit, &cheats));
+        sim.monitor(CentreCountsUsers::within(limit));
+        // Those that only a LAN introduces need not all be on one ring.
+        if self.discovery.contains(&Discovery::Recent) || !settings.operators.is_empty() {
+            sim.monitor(PlayersShareARing::within(limit, &cheats));
+        }
+    }
+}
+
+/// The workload: play goes on until this time.
+struct Playtime(Instant);
+
+impl Monitor for Playtime {
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if check.now() >= self.0 { Status::Done } else { Status::Working }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if check.now() < self.0 {
+            check.stalled("mmo-finishes", format!("the game was to go on until {}", self.0));
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SwitchTo(Mode);
+
+impl Errand for SwitchTo {
+    type Actor = Centre;
+
+    fn run(self, centre: &mut Centre, ctx: &mut Ctx<Centre>) {
+        centre.switch_to(ctx, self.0);
+    }
+}
+
+fn portable() -> Portable<Packet> {
+    use facts::*;
+    let of_players = Portable::new().fact::<Online>().fact::<Tiered>().fact::<Accused>();
+    let of_mail = of_players.fact::<Mailed>().fact::<Opened>().fact::<Spoke>().fact::<Overheard>();
+    let of_centre = of_mail.fact::<Removed>().fact::<Switched>().errand::<SwitchTo>();
+    of_centre.fact::<lease::facts::LeaseAcquired>()
+}
