@@ -173,6 +173,13 @@ fn scores_outlive_one_server_but_not_all_disks() {
 }
 
 #[test]
+fn a_storm_of_searches_leaves_a_phone_half_its_uplink() {
+    let keys = "networld={devices=[phone],servers=1,degree=8,browse=600ms,duration=20s}";
+    let result = passing("networld", &["peers=16", keys]);
+    assert!(metric(&result, "substrate_kbps") < 20.0, "{result}");
+}
+
+#[test]
 fn chaos_finds_nothing_on_either_substrate() {
     for substrate in SUBSTRATES {
         let scenario = Scenario::load("networld", &["peers=7", "networld.duration=40s", substrate]);

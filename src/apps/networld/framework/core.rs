@@ -45,13 +45,14 @@ impl Core {
     pub fn new(birth: &Birth, config: &FrameworkConfig) -> Self {
         let (me, group) = (Endpoint::of(birth), birth.group());
         let servers = Vec::from_iter(group.iter().take(config.servers as usize));
+        let device = config.device(birth.peer().0 - group.first);
         Self {
             me,
             post: Post::default(),
-            network: Network::new(birth, &config.substrate),
+            network: Network::new(birth, &config.substrate, device),
             searches: Searches::new(config.patience),
             transfers: Transfers::new(me, config.patience),
-            monitoring: Monitoring::new(birth, config.device(birth.peer().0 - group.first), config),
+            monitoring: Monitoring::new(birth, device, config),
             server: servers.contains(&me.address).then(|| Server::new(me, &servers, config)),
             client: Client::new(me, servers, config),
         }

@@ -1,18 +1,24 @@
 //! The two substrates, behind one face: they name neighbours and carry errands.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::{Chore, CoreCtx, Listing, Signal, Substrate};
-use crate::actor::{Address, Birth};
+use crate::actor::{Address, Birth, Digest, Instant};
+use crate::apps::networld::Device;
 use crate::apps::networld::facts::Wired;
-use crate::overlay::gossip::{Gossip, GossipConfig, GossipEvent};
+use crate::overlay::gossip::{Gossip, GossipConfig, GossipEvent, GossipMessage};
 use crate::overlay::pastry::{self, LEAVES_PER_SIDE};
 use crate::overlay::{Key, KeyRouting, Order, Pastry, RingEvent};
 
 /// Flooded searches that a peer remembers, so as to relay each once.
 const REMEMBERED: u32 = 1024;
+/// Floods grow with the network, and would choke a phone. So relays may take a quarter of the
+/// device's uplink, in bursts of this long; beyond that a search is answered but not passed on.
+const RELAY_BURST: Duration = Duration::from_secs(2);
+const UPLINK_PER_RELAYS: u64 = 4;
 
 #[derive(Clone, Debug, Serialize)]
 pub(in crate::apps::networld) enum Errand {
@@ -24,6 +30,10 @@ pub(super) struct Network {
     overlay: Overlay,
     errands: VecDeque<Errand>,
     has_new_neighbours: bool,
+    /// In bits per second.
+    relay_rate: u64,
+    /// When the relays so far will have been paid for at that rate.
+    relays_paid: Instant,
 }
 
 enum Overlay {
@@ -35,7 +45,7 @@ enum Overlay {
 const NO_TIMER: fn(crate::overlay::gossip::Review) -> Chore = |_| Chore::Advertise;
 
 impl Network {
-    pub fn new(birth: &Birth, substrate: &Substrate) -> Self {
+    pub fn new(birth: &Birth, substrate: &Substrate, device: Device) -> Self {
         let overlay = match substrate {
             Substrate::Ring(config, each_side) => {
                 let pastry = Box::new(Pastry::with_config(birth, config));
@@ -46,7 +56,13 @@ impl Network {
                 Overlay::Graph(Gossip::new(birth, &config, graph.neighbours_at(birth)))
             }
         };
-        Self { overlay, errands: VecDeque::new(), has_new_neighbours: true }
+        Self {
+            overlay,
+            errands: VecDeque::new(),
+            has_new_neighbours: true,
+            relay_rate: device.uplink() / UPLINK_PER_RELAYS,
+            relays_paid: Instant::ZERO,
+        }
     }
 
     pub fn on_start(&mut self, ctx: &mut CoreCtx) {
@@ -78,10 +94,22 @@ impl Network {
             (Overlay::Ring(pastry, _), Signal::Ring(frame)) => {
                 ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_message(ctx, from, frame));
             }
-            (Overlay::Graph(gossip), Signal::Flood(copy)) => {
+            (Overlay::Graph(gossip), Signal::Flood(mut copy)) => {
+                let may_relay = self.relays_paid - ctx.now() < RELAY_BURST;
+                if let (GossipMessage::Rumour(rumour), false) = (&mut copy, may_relay) {
+                    rumour.hops = u32::MAX;
+                }
                 let event =
                     ctx.scope(Signal::Flood, NO_TIMER, |ctx| gossip.on_message(ctx, from, copy));
                 if let Some(GossipEvent::Rumour(rumour)) = event {
+                    let copies = if may_relay {
+                        gossip.neighbours().len().saturating_sub(1) as u64
+                    } else {
+                        0
+                    };
+                    let bits = 8 * copies * Digest::of(&rumour).bytes();
+                    let cost = Duration::from_micros(1_000_000 * bits / self.relay_rate);
+                    self.relays_paid = self.relays_paid.max(ctx.now()) + cost;
                     self.errands.push_back(rumour.payload);
                 }
             }
