@@ -28,7 +28,9 @@ fn each_room_uses_only_those_that_the_table_allows() {
     for row in rows {
         let (room, allowed) = (row[1].trim_matches('`'), row[3]);
         rooms.push(room);
-        for path in sources(&Path::new(ROOT).join("src").join(room)) {
+        let files = sources(&Path::new(ROOT).join("src").join(room)).into_iter();
+        // A folder named `tests` holds unit tests.
+        for path in files.filter(|path| !path.parent().unwrap().ends_with("tests")) {
             let is_checker = path.parent().unwrap().ends_with("check");
             let code = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
             for used in rooms_used(&code) {

@@ -34,6 +34,8 @@ facts! {
     Mailed { from: Endpoint, to: Endpoint, digest: u64 }
     /// This peer has been given a reliable update or a line.
     Opened { from: Endpoint, to: Endpoint, digest: u64 }
+    /// This peer has had no answer from another for ten minutes, and sends those items no more.
+    Abandoned { from: Endpoint, to: Endpoint }
     /// This peer has joined a group or left it.
     Listening { me: Endpoint, group: Key, on: bool }
     /// This peer has said a line to a group.

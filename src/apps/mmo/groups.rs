@@ -22,6 +22,13 @@ use crate::overlay::{Endpoint, Key};
 pub(super) const MOST_KEPT: usize = 1024;
 /// After a line, a speaker says how far it has got: soon, and then ever more rarely.
 const REMINDER_INTERVALS: (Duration, Duration) = (Duration::from_secs(4), Duration::from_secs(30));
+/// On a lossy path, one request for each rare reminder is too few. So after this many, a member
+/// repeats each so many times, so far apart.
+const ASKS_BEFORE_INSISTING: u32 = 3;
+const INSISTING: (u32, Duration) = (5, Duration::from_secs(3));
+const MOST_REPEATS: usize = 256;
+/// A speaker that has left a group still serves its lines for this long.
+const AFTER_LEAVING: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SealedLines {
@@ -42,17 +49,22 @@ struct Group {
     name: String,
     cipher: Cipher,
     is_member: bool,
+    joined_or_left: Instant,
     said: u32,
     kept: VecDeque<String>,
     remind_at: Instant,
     remind_after: Duration,
     /// The next line expected from each speaker.
     next: BTreeMap<Endpoint, u32>,
+    /// How often in a row each speaker has been asked for the same line.
+    asked: BTreeMap<Endpoint, (u32, u32)>,
 }
 
 pub(super) struct Groups {
     me: Endpoint,
     groups: BTreeMap<Key, Group>,
+    /// When to ask a speaker again, unless the line has come by then.
+    repeats: Vec<(Instant, Key, Endpoint, u32)>,
 }
 
 impl Group {
@@ -71,7 +83,7 @@ impl Group {
 
 impl Groups {
     pub fn new(me: Endpoint) -> Self {
-        Self { me, groups: BTreeMap::new() }
+        Self { me, groups: BTreeMap::new(), repeats: Vec::new() }
     }
 
     fn key_of(name: &str) -> Key {
@@ -85,13 +97,15 @@ impl Groups {
             name: name.to_owned(),
             cipher: Cipher::new(&hash("group's key", name.as_bytes())),
             is_member: false,
+            joined_or_left: Instant::ZERO,
             said: 0,
             kept: VecDeque::new(),
             remind_at: Instant::NEVER,
             remind_after: REMINDER_INTERVALS.0,
             next: BTreeMap::new(),
+            asked: BTreeMap::new(),
         });
-        group.is_member = on;
+        (group.is_member, group.joined_or_left) = (on, turn.now());
         turn.observe(Listening { me: self.me, group: key, on });
         key
     }
@@ -120,6 +134,11 @@ impl Groups {
     /// The reminders to publish now.
     pub fn due(&mut self, turn: &mut Turn) -> Vec<(Key, SealedLines)> {
         let now = turn.now();
+        for group in self.groups.values_mut() {
+            if !group.is_member && now - group.joined_or_left > AFTER_LEAVING {
+                (group.kept, group.remind_at) = (VecDeque::new(), Instant::NEVER);
+            }
+        }
         let due = self.groups.iter_mut().filter(|(_, group)| group.remind_at <= now);
         Vec::from_iter(due.map(|(&key, group)| {
             group.remind_after = (group.remind_after * 3).min(REMINDER_INTERVALS.1);
@@ -155,6 +174,22 @@ impl Groups {
             }
         }
         let is_behind = *next < lines.kept.end && turn.keeps(FETCH_MISSED_LINES);
-        is_behind.then_some((from, Message::Missed { group: key, next: *next }))
+        if !is_behind {
+            return None;
+        }
+        let (line, times) = group.asked.entry(from).or_default();
+        (*times, *line) = (if *line == *next { *times + 1 } else { 1 }, *next);
+        if *times > ASKS_BEFORE_INSISTING && self.repeats.len() < MOST_REPEATS {
+            let later = (1..=INSISTING.0).map(|nth| turn.now() + INSISTING.1 * nth);
+            self.repeats.extend(later.map(|at| (at, key, from, *next)));
+        }
+        Some((from, Message::Missed { group: key, next: *next }))
+    }
+
+    /// The requests for missing lines that should be repeated now.
+    pub fn due_requests(&mut self, now: Instant) -> Vec<(Endpoint, Message)> {
+        let due = self.repeats.extract_if(.., |&mut (at, ..)| at <= now);
+        let unmet = due.filter(|(_, key, from, line)| self.groups[key].next[from] == *line);
+        unmet.map(|(_, group, from, next)| (from, Message::Missed { group, next })).collect()
     }
 }

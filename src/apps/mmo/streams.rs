@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::facts::Abandoned;
 use super::safeguards::{RESEND_MAIL, SKIP_SEEN_MAIL};
 use super::{EntityId, MOST_BYTES};
 use crate::actor::{Address, Digest, Instant, Turn};
@@ -158,11 +159,13 @@ impl Streams {
     }
 
     /// The receipts and batches that should be sent now.
-    pub fn due(&mut self, turn: &Turn) -> Vec<(Address, Mail)> {
+    pub fn due(&mut self, turn: &mut Turn) -> Vec<(Address, Mail)> {
         let (now, mut due) = (turn.now(), std::mem::take(&mut self.receipts));
         let mut silent = Vec::new();
         for (&address, stream) in self.outgoing.iter_mut().filter(|(_, it)| it.due <= now) {
             if now - stream.silent_since > GIVE_UP {
+                let from = Endpoint { address: turn.me(), life: self.life };
+                turn.observe(Abandoned { from, to: Endpoint { address, life: stream.life } });
                 silent.push(address);
                 continue;
             }

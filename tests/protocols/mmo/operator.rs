@@ -73,3 +73,14 @@ fn a_certificate_is_renewed_before_it_expires() {
     table.wait("5s");
     assert_eq!(table.lines(2), ["two days on"]);
 }
+
+#[test]
+fn a_player_whose_certificate_has_expired_gets_a_new_one() {
+    let mut table = Table::of(3);
+    table.sim.fault(Fault::crash([PeerId(2)]).at("11s").lasting("10s"));
+    table.sim.fault(Fault::clock([0, 1, 2, 3], 30 * 3600 * 1_000_000_000, 0.0).at("15s"));
+    table.wait("60s");
+    table.whisper(1, 2, "welcome back");
+    table.wait("5s");
+    assert_eq!((table.lines(2), table.centre().users()), (vec!["welcome back"], 3));
+}

@@ -54,12 +54,36 @@ fn a_player_that_can_never_log_in_is_reported() {
 }
 
 /// Seeds 15, 20, 33, 70, 97, 204 and 355 once starved mail, leases and the ring at a busy relay. In seed 77 a
-/// session that began before a login stayed a guest's.
+/// session that began before a login stayed a guest's. In seed 999 a missed line was asked for too
+/// rarely to get through a lossy tunnel.
 #[test]
 fn seeds_that_once_failed_pass() {
-    for seed in [15, 20, 33, 70, 77, 97, 204, 355] {
+    for seed in [15, 20, 33, 70, 77, 97, 204, 355, 999] {
         let scenario = Scenario::load("tavern", &[&format!("seed={seed}")]).unwrap();
         scenario.with_chaos(Severity::WithinBudget).unwrap().run().unwrap().report.assert_pass();
+    }
+}
+
+#[test]
+fn sound_scenarios_at_the_edges_pass() {
+    let rows: [&[&str]; 6] = [
+        &["peers=12", "mmo={slow=1,capacity=4kbit/s,controllers=12}"],
+        &[
+            "peers=3",
+            "mmo={crowd=1,duration=12m,controllers=0}",
+            "fault=[{do=partition,peers=[1],at=30s,for=11m}]",
+        ],
+        &["mmo={cheats=[forge],neighbours=0.1,duration=10s}"],
+        &["mmo={cheats=[overreach],switch=[{at=1h,mode=hybrid}],duration=10s}"],
+        &["mmo={view=10000,speed=0.001,duration=20s}"],
+        &[
+            "peers=3",
+            "mmo={view=10000,speed=5000,duration=6m,controllers=0}",
+            "fault=[{do=pause,peers=[2],at=30s,for=5m}]",
+        ],
+    ];
+    for keys in rows {
+        let _ = passing("mmo", &[&["peers=6"], keys].concat());
     }
 }
 

@@ -61,7 +61,7 @@ impl Hub {
             *self.owed.entry(watcher).or_default().entry(id).or_default() |=
                 update.properties.is_some();
         }
-        let moved = held.update.motion.at.distance(update.motion.at);
+        let moved = [held.update.motion.at, update.motion.at];
         let is_teleport = held.update.stamp.is_teleport(update.stamp, moved, settings);
         held.properties = update.properties.clone().or(held.properties.take());
         (held.update, held.at) = (update, now);

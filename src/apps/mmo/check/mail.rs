@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::is_centre_running;
 use crate::actor::{Fact, Instant, PeerId};
-use crate::apps::mmo::facts::{Listening, Mailed, Online, Opened, Overheard, Spoke};
+use crate::apps::mmo::facts::{Abandoned, Listening, Mailed, Online, Opened, Overheard, Spoke};
 use crate::apps::mmo::groups::MOST_KEPT;
 use crate::check::{Check, Life, Monitor, Status};
 use crate::overlay::{Endpoint, Key};
@@ -20,6 +20,8 @@ pub struct MailArrives {
     online: BTreeSet<Endpoint>,
     /// What each peer has sent each other and it has yet to get, with when.
     on_the_way: BTreeMap<(Endpoint, Endpoint), VecDeque<(u64, Instant)>>,
+    /// What a sender has given up on, which may still arrive before anything later.
+    abandoned: BTreeMap<(Endpoint, Endpoint), VecDeque<u64>>,
     /// All that each speaker has said in each group.
     spoken: BTreeMap<Key, BTreeMap<Endpoint, Vec<(u64, Instant)>>>,
     members: BTreeMap<(Key, Endpoint), Instant>,
@@ -35,12 +37,13 @@ fn name(endpoint: Endpoint) -> PeerId {
 impl MailArrives {
     /// With this limit. Nothing is owed to or from cheats.
     pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
-        let (online, on_the_way, spoken, members, heard, delivered) = Default::default();
+        let (online, on_the_way, abandoned, spoken, members, heard, delivered) = Default::default();
         Self {
             limit,
             cheats: cheats.to_vec(),
             online,
             on_the_way,
+            abandoned,
             spoken,
             members,
             heard,
@@ -54,6 +57,12 @@ impl MailArrives {
     }
 
     fn on_opened(&mut self, check: &mut Check, &Opened { from, to, digest }: &Opened) {
+        if let Some(mut late) = self.abandoned.remove(&(from, to))
+            && let Some(place) = late.iter().position(|&item| item == digest)
+        {
+            self.abandoned.insert((from, to), late.split_off(place + 1));
+            return;
+        }
         let queue = self.on_the_way.entry((from, to)).or_default();
         let expected = queue.pop_front();
         if queue.is_empty() {
@@ -109,6 +118,9 @@ impl Monitor for MailArrives {
         let now = check.now();
         if let Some(&Mailed { from, to, digest }) = fact.get() {
             self.on_the_way.entry((from, to)).or_default().push_back((digest, now));
+        } else if let Some(&Abandoned { from, to }) = fact.get() {
+            let items = self.on_the_way.remove(&(from, to)).into_iter().flatten();
+            self.abandoned.entry((from, to)).or_default().extend(items.map(|(digest, _)| digest));
         } else if let Some(opened) = fact.get() {
             self.delivered += 1;
             self.on_opened(check, opened);

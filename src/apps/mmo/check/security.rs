@@ -6,22 +6,56 @@ use std::time::Duration;
 use super::is_centre_running;
 use crate::actor::{Address, Fact, Instant, PeerId};
 use crate::apps::mmo::facts::{Accused, Carried, Certified, Connected, Judged, Removed, Witnessed};
-use crate::apps::mmo::{Mode, Settings};
-use crate::check::{Check, Convergence, Monitor, Status};
+use crate::apps::mmo::{Engine, Mode, Settings};
+use crate::check::{Check, Convergence, Monitor, Status, View};
 
 /// Checks `honest-peers-stay`, that only a cheat is ever accused by an honest peer or removed, and
 /// `cheats-are-removed`, within a limit.
 pub struct OnlyCheatsAreRemoved {
     cheats: Vec<PeerId>,
     at_large: BTreeSet<PeerId>,
+    view: f32,
+    witnesses: usize,
+    /// At how many checks each cheat has been in each honest player's view.
+    exposure: BTreeMap<PeerId, BTreeMap<PeerId, u32>>,
     removal: Convergence,
 }
 
+const CHECKS_TO_WITNESS: u32 = 5;
+
 impl OnlyCheatsAreRemoved {
-    /// Any of `cheats` may be removed, and those of them that are `catchable` must be.
-    pub fn within(limit: Duration, cheats: &[PeerId], catchable: &[PeerId]) -> Self {
-        let (cheats, at_large) = (cheats.to_vec(), catchable.iter().copied().collect());
-        Self { cheats, at_large, removal: Convergence::new("cheats-are-removed", limit) }
+    /// Any of `cheats` may be removed. Those of them that are `catchable` must be, once enough
+    /// honest players have had them in view.
+    pub fn within(
+        limit: Duration,
+        settings: &Settings,
+        cheats: &[PeerId],
+        catchable: &[PeerId],
+    ) -> Self {
+        Self {
+            cheats: cheats.to_vec(),
+            at_large: catchable.iter().copied().collect(),
+            view: settings.view,
+            witnesses: settings.witnesses as usize,
+            exposure: BTreeMap::new(),
+            removal: Convergence::new("cheats-are-removed", limit),
+        }
+    }
+
+    fn note_exposure(&mut self, view: View) {
+        let place = |peer| {
+            let engine =
+                view.actor::<Engine>(peer).filter(|it| it.is_online() && view.is_running(peer))?;
+            engine.entities().next().map(|(_, scene, at, _)| (scene, at))
+        };
+        for (cheat, (scene, at)) in self.at_large.iter().filter_map(|&it| Some((it, place(it)?))) {
+            let sees = |&peer: &PeerId| {
+                place(peer).is_some_and(|(its, eye)| its == scene && eye.distance(at) <= self.view)
+            };
+            for peer in view.peers().filter(|peer| !self.cheats.contains(peer)).filter(sees) {
+                *self.exposure.entry(cheat).or_default().entry(peer).or_default() += 1;
+            }
+        }
     }
 }
 
@@ -43,8 +77,17 @@ impl Monitor for OnlyCheatsAreRemoved {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
+        if check.calm_since().is_some() {
+            self.note_exposure(**check);
+        }
+        let witnesses = |cheat| {
+            let checks = self.exposure.get(cheat).into_iter().flat_map(BTreeMap::values);
+            checks.filter(|&&checks| checks >= CHECKS_TO_WITNESS).count()
+        };
         self.removal.judge(check, |check| {
-            let cheat = self.at_large.iter().find(|&&cheat| check.is_running(cheat));
+            let mut exposed =
+                self.at_large.iter().filter(|cheat| witnesses(cheat) >= self.witnesses);
+            let cheat = exposed.find(|&&cheat| check.is_running(cheat));
             cheat.filter(|_| is_centre_running(check)).map(|cheat| format!("{cheat} still plays"))
         })
     }

@@ -26,6 +26,8 @@ pub(super) struct Own {
     pub entity: Entity,
     finder: Finder,
     audience: Audience,
+    /// Among how many its peer's capacity is shared on its account.
+    shares: usize,
 }
 
 impl Engine {
@@ -55,7 +57,8 @@ impl Engine {
         let properties = Properties { version: 0, bytes };
         let entity = Entity { id, scene: self.scene, motion, at, properties };
         let finder = Finder::new(at, &self.settings);
-        self.own.insert(id.number, Own { entity, finder, audience: Audience::default() });
+        self.own
+            .insert(id.number, Own { entity, finder, audience: Audience::default(), shares: 1 });
         self.published += 1;
         ctx.observe(Steered { entity: id, scene: self.scene, motion });
         Ok(id)
@@ -114,11 +117,17 @@ impl Engine {
         self.replicas.review(now, entities, self.settings.view, &mut self.events);
         let (mut around, own) = self.split(ctx);
         let within = KEEP_WITHIN * around.settings.reach();
-        for own in own.values_mut() {
+        let mut own = Vec::from_iter(own.values_mut());
+        // The first to send would always spend a slow receiver's allowance before the others.
+        if around.allowances.has_any() {
+            around.turn.rng().shuffle(&mut own);
+        }
+        let senders = own.iter().map(|own| own.shares).sum();
+        for own in own {
             let near =
                 around.replicas.near(now, own.entity.scene, own.entity.motion(now).at, within);
             own.finder.on_frame(&mut around, &own.entity, &near);
-            own.send_updates(&mut around, &near);
+            own.send_updates(&mut around, &near, senders);
         }
     }
 
@@ -182,7 +191,7 @@ fn nearest_owners(near: &[Near], tier: Tier) -> Vec<Near> {
 }
 
 impl Own {
-    fn send_updates(&mut self, around: &mut Surroundings, near: &[Near]) {
+    fn send_updates(&mut self, around: &mut Surroundings, near: &[Near], all_shares: usize) {
         let (now, view, tier) = (around.turn.now(), around.settings.view, self.finder.tier());
         let is_served = around.mode == Mode::Server;
         let listeners: Vec<Listener> = if is_served {
@@ -193,7 +202,8 @@ impl Own {
         };
         // Gossip has half of a limited capacity.
         let gossips = tier == Tier::Gossip && !is_served;
-        let senders = listeners.len().max(1) * if gossips { 2 } else { 1 };
+        self.shares = listeners.len().max(1) * if gossips { 2 } else { 1 };
+        let senders = if is_served { 1 } else { all_shares.max(self.shares) };
         let allowance =
             around.capacity.map(|it| (SHARED_CAPACITY * it as f32) as u32 / senders as u32);
         for peer in self.audience.due(now, &self.entity, view, listeners.into_iter()) {

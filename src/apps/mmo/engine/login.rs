@@ -45,7 +45,10 @@ impl Engine {
             return;
         }
         self.login.account = Some((account.to_owned(), password.to_owned()));
-        let stored = ctx.disk().read::<Identity>(ON_DISK).filter(|it| it.account == account);
+        let stored = ctx
+            .disk()
+            .read::<Identity>(ON_DISK)
+            .filter(|it| it.account == account && !it.certificate.has_run_out(ctx.now()));
         if let Some(Identity { secret, certificate, operator_key, notice, recent, .. }) = stored {
             let pinned = operator_key.as_ref().and_then(OperatorKey::from_bytes);
             self.net.operator_key = self.net.operator_key.or(pinned);
@@ -64,6 +67,11 @@ impl Engine {
 
     pub(super) fn keep_in_touch(&mut self, ctx: &mut Ctx) {
         let (now, centre, login) = (ctx.now(), self.settings.centre, &mut self.login);
+        // The centre answers no hello with an expired certificate, but takes one with none.
+        if self.net.credentials.introduction.certificate.take_if(|it| it.has_run_out(now)).is_some()
+        {
+            self.net.hang_up(centre);
+        }
         let certificate = self.net.credentials.introduction.certificate.as_ref();
         let needs_certificate = certificate.is_none_or(|it| it.is_due_for_renewal(now));
         if let Some((account, password)) =

@@ -113,6 +113,9 @@ impl Engine {
         let Some((_, services)) = self.ring.as_mut().map(OnRing::layers_mut) else { return };
         let answers = services.answers(ctx.now(), self.settings.reach());
         self.cells.greeters.deliver(ctx, &mut self.net, &self.settings, answers);
+        for (speaker, request) in self.groups.due_requests(ctx.now()) {
+            self.net.send(ctx, speaker.address, request);
+        }
         for (group, lines) in self.groups.due(ctx) {
             self.publish_lines(ctx, group, lines);
         }

@@ -98,6 +98,10 @@ impl Allowances {
         (known.0, known.2) = (rate, now);
     }
 
+    pub fn has_any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     pub fn is_limited(&self, peer: Address) -> bool {
         self.0.contains_key(&peer)
     }

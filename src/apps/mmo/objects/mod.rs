@@ -6,7 +6,7 @@ mod replicas;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{EntityId, Motion, Scene, Settings};
+use super::{EntityId, Motion, Point, Scene, Settings};
 use crate::actor::Instant;
 pub(super) use audience::{Allowances, Audience, Listener};
 pub(super) use replicas::{Near, Replicas};
@@ -21,10 +21,11 @@ impl Stamp {
     }
 
     /// Whether nothing could have moved so far between two stamps.
-    pub fn is_teleport(self, later: Self, distance: f32, settings: &Settings) -> bool {
+    pub fn is_teleport(self, later: Self, [from, to]: [Point; 2], settings: &Settings) -> bool {
         // A game moves its entities a frame at a time, and stamps are rounded.
         let seconds = later.0.saturating_sub(self.0) as f32 / 100.0 + 0.25;
-        distance > 1.1 * settings.top_speed * seconds
+        let rounding = 8.0 * f32::EPSILON * from.length() * (1.0 + 10.0 * seconds);
+        from.distance(to) > 1.1 * settings.top_speed * seconds + rounding
     }
 }
 

@@ -111,7 +111,7 @@ impl Replicas {
         (replica.stamp, replica.heard, replica.expires) = (Some(stamp), now, now + FIRST_HAND_LIFE);
         (replica.gossips, replica.hosts) = (update.gossips, update.hosts);
         replica.first_hand = Some((stamp, motion.at));
-        before.is_some_and(|(then, at)| then.is_teleport(stamp, at.distance(motion.at), settings))
+        before.is_some_and(|(then, at)| then.is_teleport(stamp, [at, motion.at], settings))
     }
 
     /// Forgets where an entity said it was, since the server passes on reckoned places.

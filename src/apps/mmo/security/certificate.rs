@@ -77,6 +77,11 @@ impl Certificate {
             && by.0.verify_strict(&statement(at, key, self.expires), &signature).is_ok()
     }
 
+    /// With a margin, since the centre judges by its own clock.
+    pub fn has_run_out(&self, now: Instant) -> bool {
+        self.expires - now < VALIDITY / 24
+    }
+
     pub fn is_due_for_renewal(&self, now: Instant) -> bool {
         self.expires - now < VALIDITY / 2
     }

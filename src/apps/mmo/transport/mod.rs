@@ -199,6 +199,10 @@ impl Transport {
     /// Has nothing more to do with a peer.
     pub fn shun(&mut self, peer: Address) {
         self.shunned.insert(peer);
+        self.hang_up(peer);
+    }
+
+    pub fn hang_up(&mut self, peer: Address) {
         self.contacts.remove(&peer);
         self.dials.remove(&peer);
     }

@@ -181,8 +181,10 @@ impl Transport {
             Message::Plumbing(Plumbing::Overloaded { peer }) if turn.me() != self.centre => {
                 self.leave_tunnel(turn, peer, from.address);
             }
+            // The centre takes a guest's address on trust, so it is never the end of a tunnel.
             Message::Plumbing(Plumbing::Relayed { from: origin, bytes, .. }) => {
-                if let Some(body) = decode(&bytes).filter(|_| origin != self.centre) {
+                let is_between_players = origin != self.centre && turn.me() != self.centre;
+                if let Some(body) = decode(&bytes).filter(|_| is_between_players) {
                     self.on_body(turn, origin, Path::Tunnel(from.address), body);
                 }
             }
@@ -199,5 +201,33 @@ impl Transport {
     /// The key that a peer has proved to be its own.
     pub fn key_of(&self, peer: Address) -> Option<[u8; 32]> {
         Some(self.contacts.get(&peer)?.session()?.key)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::actor::{PeerId, Recorder};
+    use crate::apps::mmo::message::encode;
+    use crate::apps::mmo::{Operator, Settings};
+
+    #[test]
+    fn the_centre_takes_a_guest_in_person_but_never_on_a_relays_word() {
+        let [centre, relay, victim] =
+            [0, 1, 2].map(|it| Endpoint { address: PeerId(it).address(), life: 0 });
+        let (settings, mut recorder) =
+            (Settings::new(centre.address, None), Recorder::<(), ()>::new());
+        let turn = &mut recorder.context();
+        let mut net = Transport::new(centre, &settings);
+        let certificate = Operator::seeded(1).certify(centre.address, &[0; 32], turn.now());
+        net.credentials.introduction.certificate = Some(certificate);
+        let hello =
+            Body::Hello(Transport::new(relay, &settings).credentials.call(turn).unwrap().hello);
+        let relayed =
+            Plumbing::Relayed { from: victim.address, is_game: false, bytes: encode(&hello) };
+        net.on_message(turn, relay, Message::Plumbing(relayed));
+        assert!(net.contacts.is_empty());
+        net.on_body(turn, relay.address, Path::Direct, hello);
+        assert!(net.contacts.contains_key(&relay.address));
     }
 }

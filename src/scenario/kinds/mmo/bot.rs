@@ -105,8 +105,10 @@ impl Bot {
         };
         let (avatar, now) = (*avatar, world.now());
         let at = world.motion(avatar)?.at;
-        if let Some(motion) = walk.turn(now, at) {
-            world.steer(avatar, motion)?;
+        // After a long pause it may have run off the edge of the coordinates.
+        if walk.turn(now, at).is_some_and(|motion| world.steer(avatar, motion).is_err()) {
+            world.withdraw(avatar)?;
+            return self.enter(world);
         }
         let [acts, talks] =
             [(0, self.part.act_every), (1, self.part.talk_every)].map(|(which, every)| {

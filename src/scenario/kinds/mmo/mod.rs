@@ -114,13 +114,17 @@ impl MmoKind {
     fn add_checkers(&self, sim: &mut Sim<Packet>, stage: &Stage, settings: &Settings) {
         let (limit, seed, network) = (stage.repair_limit, stage.seed, stage.network.clone());
         let cheats = Vec::from_iter(self.cheats(stage.peers).map(|(peer, _)| peer));
-        let is_served = self.switch.iter().max_by_key(|it| it.at.0).map_or(self.mode, |it| it.mode)
+        let is_served = self
+            .switch
+            .iter()
+            .filter(|it| it.at.0 < self.ends(stage.peers))
+            .max_by_key(|it| it.at.0)
+            .map_or(self.mode, |it| it.mode)
             != Mode::P2p;
-        let honest = stage.peers - 1 - self.operators - cheats.len() as u32;
         let catchable = self.cheats(stage.peers).filter(|&(_, misdeed)| match misdeed {
             Misdeed::Slander | Misdeed::Impostor => false,
             Misdeed::Overreach => is_served,
-            _ => is_served || honest >= settings.witnesses,
+            _ => true,
         });
         let catchable = Vec::from_iter(catchable.map(|(peer, _)| peer));
 
@@ -129,7 +133,7 @@ impl MmoKind {
         sim.monitor(MailArrives::within(limit, &cheats));
         sim.monitor(OneLeaseHolder::default()).monitor(LeaseResumes::default());
         sim.monitor(LeaseIsHeld::within(limit));
-        sim.monitor(OnlyCheatsAreRemoved::within(limit, &cheats, &catchable));
+        sim.monitor(OnlyCheatsAreRemoved::within(limit, settings, &cheats, &catchable));
         sim.monitor(StrangersGetNothing::new(settings)).monitor(ActionsAreValidated::default());
         sim.monitor(TunnelsAreOpaque::to(bot::WATCHWORD));
         sim.monitor(DirectWherePossible::new(move |one, other| {
