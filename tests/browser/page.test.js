@@ -19,8 +19,7 @@ function viewing(name, path, body, options) {
       typeof path === "function" ? path() : path,
       options,
     );
-    const texts = (selector) =>
-      drawn(page).then(() => page.locator(selector).allTextContents());
+    const texts = (selector) => drawn(page).then(() => page.locator(selector).allTextContents());
     const text = async (selector) => (await texts(selector)).join("\n");
     await body({
       page,
@@ -29,13 +28,10 @@ function viewing(name, path, body, options) {
       text,
       now: async () => parseFloat(await text("[role=timer]")),
       press: (key) => page.keyboard.press(key),
-      click: (name) =>
-        page.getByRole("button", { name, exact: true }).first().click(),
+      click: (name) => page.getByRole("button", { name, exact: true }).first().click(),
       picture: (card) =>
         drawn(page).then(() =>
-          page
-            .locator(`[aria-label="${card}"] canvas`)
-            .evaluate((it) => it.toDataURL()),
+          page.locator(`[aria-label="${card}"] canvas`).evaluate((it) => it.toDataURL()),
         ),
     });
     assert.deepEqual(complaints, []);
@@ -43,66 +39,47 @@ function viewing(name, path, body, options) {
   });
 }
 
-viewing(
-  "it plays, pauses, and stops at the end",
-  skirmish,
-  async ({ page, now, press, click }) => {
-    assert.equal(await now(), 0);
-    await click("Play or pause");
-    await page.waitForFunction(
-      () =>
-        parseFloat(document.querySelector("[role=timer]").textContent) > 0.1,
-    );
-    await press("Space");
-    const paused = await now();
-    await page.waitForTimeout(200);
-    assert.equal(await now(), paused);
+viewing("it plays, pauses, and stops at the end", skirmish, async ({ page, now, press, click }) => {
+  assert.equal(await now(), 0);
+  await click("Play or pause");
+  await page.waitForFunction(
+    () => parseFloat(document.querySelector("[role=timer]").textContent) > 0.1,
+  );
+  await press("Space");
+  const paused = await now();
+  await page.waitForTimeout(200);
+  assert.equal(await now(), paused);
 
-    await press("End");
-    const end = await now();
-    await press("Shift+ArrowLeft");
-    assert.ok((await now()) < end);
-    await press("Space");
-    await page.waitForFunction(
-      (end) =>
-        parseFloat(document.querySelector("[role=timer]").textContent) === end,
-      end,
-    );
-    await page.waitForTimeout(200);
-    assert.equal(await now(), end);
-  },
-);
+  await press("End");
+  const end = await now();
+  await press("Shift+ArrowLeft");
+  assert.ok((await now()) < end);
+  await press("Space");
+  await page.waitForFunction(
+    (end) => parseFloat(document.querySelector("[role=timer]").textContent) === end,
+    end,
+  );
+  await page.waitForTimeout(200);
+  assert.equal(await now(), end);
+});
 
-viewing(
-  "scrubbing moves every view",
-  skirmish,
-  async ({ page, now, press, text, picture }) => {
-    const views = async () => [
-      await text(".diagram .tick"),
-      ...(await Promise.all(
-        ["Map", "Ring", "Compute and idle time"].map(picture),
-      )),
-    ];
-    const before = await views();
-    const { x, y, width, height } = await page
-      .getByRole("slider")
-      .boundingBox();
-    await page.mouse.move(x + 10, y + height / 2);
-    await page.mouse.down();
-    await page.mouse.move(x + width / 2, y + height / 2, { steps: 3 });
-    await page.mouse.up();
-    const middle = await now();
-    (await views()).forEach((view, index) =>
-      assert.notEqual(view, before[index]),
-    );
-    await press("End");
-    assert.ok(Math.abs(middle / (await now()) - 0.5) < 0.01);
-    assert.match(
-      await text("[aria-label=Map]"),
-      /step 24 of 24.*It has finished/,
-    );
-  },
-);
+viewing("scrubbing moves every view", skirmish, async ({ page, now, press, text, picture }) => {
+  const views = async () => [
+    await text(".diagram .tick"),
+    ...(await Promise.all(["Map", "Ring", "Compute and idle time"].map(picture))),
+  ];
+  const before = await views();
+  const { x, y, width, height } = await page.getByRole("slider").boundingBox();
+  await page.mouse.move(x + 10, y + height / 2);
+  await page.mouse.down();
+  await page.mouse.move(x + width / 2, y + height / 2, { steps: 3 });
+  await page.mouse.up();
+  const middle = await now();
+  (await views()).forEach((view, index) => assert.notEqual(view, before[index]));
+  await press("End");
+  assert.ok(Math.abs(middle / (await now()) - 0.5) < 0.01);
+  assert.match(await text("[aria-label=Map]"), /step 24 of 24.*It has finished/);
+});
 
 viewing(
   "the arrow keys step through events and back",
@@ -130,12 +107,7 @@ viewing(
       (await texts(".message title")).filter((title) => !pattern.test(title));
     assert.notDeepEqual(await others(/peer [125]\b/), []);
     await filter.fill("1-2, 5");
-    assert.deepEqual(await texts(".lane-name"), [
-      "peer 1",
-      "peer 2",
-      "peer 5",
-      "others",
-    ]);
+    assert.deepEqual(await texts(".lane-name"), ["peer 1", "peer 2", "peer 5", "others"]);
     assert.deepEqual(await others(/peer [125]\b/), []);
     await filter.fill("one");
     assert.equal(await filter.getAttribute("aria-invalid"), "true");
@@ -167,13 +139,8 @@ viewing(
     await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
     assert.equal(await text(".inspector .headline"), title);
     assert.match(await text(".content"), /Holding \{ region: \d,\d, step/);
-    const [, receiver, sender] = /(peer \d) gets Holding from (peer \d)/.exec(
-      title,
-    );
-    assert.equal(
-      (await texts(".causes span"))[0],
-      `${sender} gets Copy from ${receiver}`,
-    );
+    const [, receiver, sender] = /(peer \d) gets Holding from (peer \d)/.exec(title);
+    assert.equal((await texts(".causes span"))[0], `${sender} gets Copy from ${receiver}`);
 
     const arrival = await now();
     await page.locator(".causes button").first().click();
@@ -187,44 +154,32 @@ viewing(
   "it jumps to the violation",
   () => run("skirmish", "disable=[wait-for-neighbours]"),
   async ({ text, texts, now, click }) => {
-    const [, at, peer] =
-      /world-matches-reference fails at ([\d.]+) s.*? on (peer \d)/.exec(
-        await text(".failure p"),
-      );
+    const [, at, peer] = /world-matches-reference fails at ([\d.]+) s.*? on (peer \d)/.exec(
+      await text(".failure p"),
+    );
     await click("Jump to it");
     assert.equal(await now(), Number(at));
-    assert.match(
-      await text(".inspector .headline"),
-      new RegExp(`^${peer}'s timer .*Computed`),
-    );
+    assert.match(await text(".inspector .headline"), new RegExp(`^${peer}'s timer .*Computed`));
     assert.match(await text(".effects"), /observes Computed/);
     assert.ok((await texts(".causes li")).length > 3);
   },
 );
 
-const stall = () =>
-  run("skirmish", "disable=[ask-for-missing]", "network.loss=0.05");
-viewing(
-  "a stalled region says what it waits for",
-  stall,
-  async ({ page, text, press }) => {
-    await press("v");
-    assert.match(await text(".verdict"), /stalled/);
-    const [, region, step, input] =
-      /(region \d,\d) on peer \d waits for (step \d+) of region (\d,\d)/.exec(
-        await text(".failure p"),
-      );
-    const status = await text("[aria-label=Map] .status");
-    assert.ok(
-      status.includes(`${region} at ${step}`) && status.includes(`(${input})`),
-      status,
+const stall = () => run("skirmish", "disable=[ask-for-missing]", "network.loss=0.05");
+viewing("a stalled region says what it waits for", stall, async ({ page, text, press }) => {
+  await press("v");
+  assert.match(await text(".verdict"), /stalled/);
+  const [, region, step, input] =
+    /(region \d,\d) on peer \d waits for (step \d+) of region (\d,\d)/.exec(
+      await text(".failure p"),
     );
+  const status = await text("[aria-label=Map] .status");
+  assert.ok(status.includes(`${region} at ${step}`) && status.includes(`(${input})`), status);
 
-    await page.locator("[aria-label=Map] canvas").click();
-    assert.match(await text("[aria-label=Map] .status"), /Pickedregion 1,1/);
-    assert.match(await text("[aria-label=Ring] .status"), /region 1,1/);
-  },
-);
+  await page.locator("[aria-label=Map] canvas").click();
+  assert.match(await text("[aria-label=Map] .status"), /Pickedregion 1,1/);
+  assert.match(await text("[aria-label=Ring] .status"), /region 1,1/);
+});
 
 viewing(
   "the wheel zooms the map and the diagram",
@@ -236,8 +191,7 @@ viewing(
     ]) {
       const before = await view();
       await page.locator(place).hover();
-      for (let notch = 0; notch < 4; notch += 1)
-        await page.mouse.wheel(0, -100);
+      for (let notch = 0; notch < 4; notch += 1) await page.mouse.wheel(0, -100);
       assert.notEqual(await view(), before);
     }
   },
@@ -256,40 +210,22 @@ viewing(
       await text("[aria-label=Ring] .status"),
       new RegExp(`60 peers up.*${stops.length - 1} hops? in`),
     );
-    assert.deepEqual(
-      (await texts(".lane-name")).sort(),
-      [...stops, "others"].sort(),
-    );
+    assert.deepEqual((await texts(".lane-name")).sort(), [...stops, "others"].sort());
   },
 );
 
 const faults =
   "fault=[{at=30s,do=crash,peers=[3],for=30s},{at=30s,do=partition,peers=[5,6],for=15s}]";
 const multicast = () =>
-  run(
-    "multicast",
-    "peers=12",
-    "multicast.members=12",
-    "multicast.groups=2",
-    faults,
-  );
+  run("multicast", "peers=12", "multicast.members=12", "multicast.groups=2", faults);
 viewing(
   "a crash and a partition show, in both themes",
   multicast,
   async ({ text, texts, click, picture }) => {
-    assert.deepEqual(await texts(".fault-name"), [
-      "crash of peer 3",
-      "partition of peers 5, 6",
-    ]);
-    assert.deepEqual(
-      [await texts(".outage"), (await texts(".spell")).length],
-      [["crashed"], 2],
-    );
+    assert.deepEqual(await texts(".fault-name"), ["crash of peer 3", "partition of peers 5, 6"]);
+    assert.deepEqual([await texts(".outage"), (await texts(".spell")).length], [["crashed"], 2]);
     assert.match(await text(".message.drop title"), /never gets/);
-    assert.match(
-      await text("[aria-label=Ring] .status"),
-      /11 peers upgroup 011 members/,
-    );
+    assert.match(await text("[aria-label=Ring] .status"), /11 peers upgroup 011 members/);
     const light = await picture("Ring");
     await click("Light or dark");
     assert.notEqual(await picture("Ring"), light);
@@ -301,54 +237,34 @@ viewing(
   "work units show with their holders and loads",
   () => run("interest", "interest.movement=crowding", "interest.steps=40"),
   async ({ page, text }) => {
-    assert.match(
-      await text("[aria-label='Work units'] .status"),
-      /^Step 29: the busiest peer/,
-    );
-    const canvas = await page
-      .locator("[aria-label='Work units'] canvas")
-      .boundingBox();
+    assert.match(await text("[aria-label='Work units'] .status"), /^Step 29: the busiest peer/);
+    const canvas = await page.locator("[aria-label='Work units'] canvas").boundingBox();
     assert.ok(canvas && canvas.width > 200);
   },
   { seconds: 2.95 },
 );
 
 const guestbook = () => write("target/debug/examples/guestbook");
-viewing(
-  "markup in names and payloads shows as text",
-  guestbook,
-  async ({ page, text, press }) => {
-    await press("v");
-    const markup =
-      "</script><!--<script><img src=x onerror=alert(1)><marquee>hi</marquee>";
-    for (const place of [
-      ".notes",
-      ".failure p",
-      ".content",
-      ".causes",
-      "[aria-label=Guestbook]",
-    ]) {
-      assert.ok((await text(place)).includes(markup), place);
-    }
-    for (const place of ["h1", ".failure strong", ".chips", ".message text"]) {
-      assert.match(await text(place), /<marquee>/);
-    }
-    assert.equal(await page.locator("marquee, img").count(), 0);
-  },
-);
+viewing("markup in names and payloads shows as text", guestbook, async ({ page, text, press }) => {
+  await press("v");
+  const markup = "</script><!--<script><img src=x onerror=alert(1)><marquee>hi</marquee>";
+  for (const place of [".notes", ".failure p", ".content", ".causes", "[aria-label=Guestbook]"]) {
+    assert.ok((await text(place)).includes(markup), place);
+  }
+  for (const place of ["h1", ".failure strong", ".chips", ".message text"]) {
+    assert.match(await text(place), /<marquee>/);
+  }
+  assert.equal(await page.locator("marquee, img").count(), 0);
+});
 
 viewing(
   "a gossiped message spreads hop by hop",
   () => run("gossip", "peers=30", "gossip.steps=40"),
   async ({ text, click, press, picture }) => {
-    const reached = async () =>
-      parseInt(await text("[aria-label=Spread] .headline"));
+    const reached = async () => parseInt(await text("[aria-label=Spread] .headline"));
     assert.equal(await reached(), 0);
     await click("Next message");
-    assert.match(
-      await text("[aria-label=Spread]"),
-      /message 1, from peer.*29 of 29 other peers/,
-    );
+    assert.match(await text("[aria-label=Spread]"), /message 1, from peer.*29 of 29 other peers/);
     const whole = await picture("Spread");
     await press("Shift+ArrowLeft");
     assert.ok((await reached()) < 29);
@@ -363,10 +279,7 @@ viewing(
     const empty = await picture("Maze");
     assert.match(await text("[aria-label=Maze]"), /0 players/);
     await press("End");
-    assert.match(
-      await text("[aria-label=Maze]"),
-      /16 players.*peer \d+: \d+ points/,
-    );
+    assert.match(await text("[aria-label=Maze]"), /16 players.*peer \d+: \d+ points/);
     assert.notEqual(await picture("Maze"), empty);
   },
 );
@@ -378,35 +291,28 @@ viewing(
     assert.match(await text("[aria-label=Players]"), /mode p2p.*0 in play/);
     const empty = await picture("Players");
     await press("End");
-    assert.match(
-      await text("[aria-label=Players]"),
-      /[1-9]\d* gossip.*[1-9]\d* tunnel/,
-    );
+    assert.match(await text("[aria-label=Players]"), /[1-9]\d* gossip.*[1-9]\d* tunnel/);
     assert.notEqual(await picture("Players"), empty);
   },
 );
 
-viewing(
-  "its policy forbids fetching",
-  skirmish,
-  async ({ page, complaints }) => {
-    const refused = page.evaluate(
-      () =>
-        new Promise((done) => {
-          document.addEventListener("securitypolicyviolation", (event) =>
-            done(event.effectiveDirective),
-          );
-          fetch("data:,nothing").then(
-            () => done("allowed"),
-            () => {},
-          );
-        }),
-    );
-    assert.equal(await refused, "connect-src");
-    await drawn(page);
-    assert.match(complaints.splice(0).join(), /Content Security Policy/);
-  },
-);
+viewing("its policy forbids fetching", skirmish, async ({ page, complaints }) => {
+  const refused = page.evaluate(
+    () =>
+      new Promise((done) => {
+        document.addEventListener("securitypolicyviolation", (event) =>
+          done(event.effectiveDirective),
+        );
+        fetch("data:,nothing").then(
+          () => done("allowed"),
+          () => {},
+        );
+      }),
+  );
+  assert.equal(await refused, "connect-src");
+  await drawn(page);
+  assert.match(complaints.splice(0).join(), /Content Security Policy/);
+});
 
 viewing(
   "the paper's battle is small, and says what it left out",
@@ -430,10 +336,7 @@ viewing(
 
 test("data of another format is refused", async () => {
   const path = run("skirmish");
-  writeFileSync(
-    path,
-    readFileSync(path, "utf8").replace('{"format":1,', '{"format":99,'),
-  );
+  writeFileSync(path, readFileSync(path, "utf8").replace('{"format":1,', '{"format":99,'));
   const page = await browser.newPage();
   await page.goto(`file://${path}`);
   assert.match(

@@ -88,7 +88,7 @@ impl Kind for MmoKind {
         for switch in self.switch.iter().copied() {
             sim.at(switch.at.0, move |sim| sim.errand(SERVER, SwitchTo(switch.mode)));
         }
-        sim.monitor(Playtime(Instant::ZERO + ends));
+        sim.monitor(Playtime { ends: Instant::ZERO + ends, needs_alarm: stage.is_live() });
         self.add_checkers(&mut sim, stage, &settings);
         let mode = self.mode;
         sim.panel(move || PlayersPanel::new(&settings, mode));
@@ -150,16 +150,23 @@ impl MmoKind {
 }
 
 /// The workload: play goes on until this time.
-struct Playtime(Instant);
+struct Playtime {
+    ends: Instant,
+    /// A live run is checked only when a player reports something, and at the end none may.
+    needs_alarm: bool,
+}
 
 impl Monitor for Playtime {
     fn on_check(&mut self, check: &mut Check) -> Status {
-        if check.now() >= self.0 { Status::Done } else { Status::Working }
+        if std::mem::take(&mut self.needs_alarm) {
+            check.check_at(self.ends);
+        }
+        if check.now() >= self.ends { Status::Done } else { Status::Working }
     }
 
     fn on_end(&mut self, check: &mut Check) {
-        if check.now() < self.0 {
-            check.stalled("mmo-finishes", format!("the game was to go on until {}", self.0));
+        if check.now() < self.ends {
+            check.stalled("mmo-finishes", format!("the game was to go on until {}", self.ends));
         }
     }
 }

@@ -39,8 +39,7 @@ const COLOURS = { cell: "series-0", bounded: "series-2", gossip: "series-1" };
  * @param {[number, T][]} changes
  * @param {number} now
  */
-const latest = (changes, now) =>
-  changes[countUpTo(changes, now, ([at]) => at) - 1];
+const latest = (changes, now) => changes[countUpTo(changes, now, ([at]) => at) - 1];
 
 /**
  * @param {Page} page
@@ -59,9 +58,7 @@ export default function mount(page, data) {
   ]);
   body.append(canvas.box, html("div", { class: "sidebar" }, status, key));
 
-  const scenes = [...new Set(data.tracks.map((it) => it.scene))].sort(
-    (a, b) => a - b,
-  );
+  const scenes = [...new Set(data.tracks.map((it) => it.scene))].sort((a, b) => a - b);
   const frame = frameOf(data.tracks);
   let shown = 0;
   const redraw = () => {
@@ -70,25 +67,14 @@ export default function mount(page, data) {
     const tracks = data.tracks.filter((it) => it.scene === scenes[shown]);
     const entities = tracks.flatMap((track) => entityOf(track, now) ?? []);
     const tunnels = data.tunnels
-      .filter(([, spans]) =>
-        spans.some(([from, until]) => from <= now && now < until),
-      )
+      .filter(([, spans]) => spans.some(([from, until]) => from <= now && now < until))
       .map(([peers]) => peers);
-    const removed = new Set(
-      data.removed.filter(([at]) => at <= now).map(([, peer]) => peer),
-    );
+    const removed = new Set(data.removed.filter(([at]) => at <= now).map(([, peer]) => peer));
     draw(canvas, frame, entities, tunnels, removed);
-    const inTier = (/** @type {string} */ tier) =>
-      entities.filter((it) => it.tier === tier).length;
-    const byTier = Object.keys(COLOURS).map(
-      (tier) => `${inTier(tier)} ${tier}`,
-    );
+    const inTier = (/** @type {string} */ tier) => entities.filter((it) => it.tier === tier).length;
+    const byTier = Object.keys(COLOURS).map((tier) => `${inTier(tier)} ${tier}`);
     fill(status, [
-      html(
-        "h3",
-        {},
-        `scene ${scenes[shown] ?? 0}, mode ${latest(data.modes, now)?.[1]}`,
-      ),
+      html("h3", {}, `scene ${scenes[shown] ?? 0}, mode ${latest(data.modes, now)?.[1]}`),
       html("p", { class: "headline" }, `${entities.length} in play`),
       html("p", {}, byTier.join(", ")),
       html(
@@ -116,10 +102,7 @@ function frameOf(tracks) {
   const turns = tracks.flatMap((track) => track.legs.map(([, leg]) => leg));
   /** @type {(axis: 0 | 1) => Point} */
   const range = (axis) => [
-    turns.reduce(
-      (least, it) => Math.min(least, it[axis]),
-      turns[0]?.[axis] ?? 0,
-    ),
+    turns.reduce((least, it) => Math.min(least, it[axis]), turns[0]?.[axis] ?? 0),
     turns.reduce((most, it) => Math.max(most, it[axis]), turns[0]?.[axis] ?? 0),
   ];
   const [[west, east], [south, north]] = [range(0), range(1)];
@@ -151,45 +134,22 @@ function draw(canvas, frame, entities, tunnels, removed) {
   const { width, height, em } = canvas;
   const scale = Math.min(width, height) / frame.side;
   /** @type {(at: Point) => Point} */
-  const point = ([x, y]) => [
-    width / 2 + (x - frame.x) * scale,
-    height / 2 - (y - frame.y) * scale,
-  ];
+  const point = ([x, y]) => [width / 2 + (x - frame.x) * scale, height / 2 - (y - frame.y) * scale];
   const across = Math.ceil(Math.max(width, height) / scale / CELL / 2) + 1;
-  for (
-    let step = -across;
-    step <= across && across <= MOST_CELLS_ACROSS;
-    step += 1
-  ) {
-    const line = (/** @type {number} */ middle) =>
-      (Math.round(middle / CELL) + step) * CELL;
+  for (let step = -across; step <= across && across <= MOST_CELLS_ACROSS; step += 1) {
+    const line = (/** @type {number} */ middle) => (Math.round(middle / CELL) + step) * CELL;
     const [x, y] = point([line(frame.x), line(frame.y)]);
     canvas.line("line", 1, [x, 0], [x, height]);
     canvas.line("line", 1, [0, y], [width, y]);
   }
   // A peer stands where its first entity does. One with none here, as the server, is in a corner.
-  const places = new Map(
-    entities.toReversed().map((it) => [it.peer, point(it.at)]),
-  );
-  for (const peers of tunnels.filter((it) =>
-    it.some((peer) => places.has(peer)),
-  )) {
-    const stops = peers.map(
-      (peer) => places.get(peer) ?? /** @type {Point} */ ([em, em]),
-    );
+  const places = new Map(entities.toReversed().map((it) => [it.peer, point(it.at)]));
+  for (const peers of tunnels.filter((it) => it.some((peer) => places.has(peer)))) {
+    const stops = peers.map((peer) => places.get(peer) ?? /** @type {Point} */ ([em, em]));
     const width = tunnels.length > MOST_NAMED ? 0.3 : 1;
-    canvas.stroke(
-      "muted",
-      width,
-      (pen) => stops.forEach((it) => pen.lineTo(...it)),
-      [3, 3],
-    );
+    canvas.stroke("muted", width, (pen) => stops.forEach((it) => pen.lineTo(...it)), [3, 3]);
   }
-  const size = clamp(
-    (6 * em) / Math.sqrt(entities.length + 200),
-    1.5,
-    0.4 * em,
-  );
+  const size = clamp((6 * em) / Math.sqrt(entities.length + 200), 1.5, 0.4 * em);
   for (const { peer, at, tier } of entities) {
     const [x, y] = point(at);
     if (removed.has(peer)) {
@@ -198,18 +158,14 @@ function draw(canvas, frame, entities, tunnels, removed) {
     } else {
       canvas.fill(COLOURS[tier], (pen) => {
         if (tier === "cell") return pen.arc(x, y, size, 0, 7);
-        if (tier === "bounded")
-          return pen.rect(x - size, y - size, 2 * size, 2 * size);
+        if (tier === "bounded") return pen.rect(x - size, y - size, 2 * size, 2 * size);
         pen.moveTo(x, y - size);
         pen.lineTo(x + size, y + size);
         pen.lineTo(x - size, y + size);
       });
     }
     if (entities.length <= MOST_NAMED) {
-      canvas.text(String(peer), [x + size + 3, y - size], {
-        size: 0.7,
-        halo: true,
-      });
+      canvas.text(String(peer), [x + size + 3, y - size], { size: 0.7, halo: true });
     }
   }
 }
