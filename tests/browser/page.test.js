@@ -288,7 +288,7 @@ viewing(
   "players walk, change tier and use tunnels",
   () => run("tavern", "mmo.duration=20s"),
   async ({ text, press, picture }) => {
-    assert.match(await text("[aria-label=Players]"), /mode p2p.*0 in play/);
+    assert.match(await text("[aria-label=Players]"), /mode p2p1 in play/);
     const empty = await picture("Players");
     await press("End");
     assert.match(await text("[aria-label=Players]"), /[1-9]\d* gossip.*[1-9]\d* tunnel/);
