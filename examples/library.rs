@@ -34,7 +34,7 @@ impl Plugin for Reader {
 
     fn on_notice(&mut self, services: &mut Services<String, ()>, notice: Notice) {
         match notice {
-            Notice::Found(listing) => services.fetch(listing),
+            Notice::Found(listing) => _ = services.fetch(listing),
             Notice::Fetched(listing, content) => {
                 assert_eq!(content, book((self.number + 1) % PEERS));
                 services.send(listing.holder, format!("thanks for {}", listing.name));
@@ -50,8 +50,8 @@ impl Plugin for Reader {
 }
 
 fn main() -> Result<(), InputError> {
-    let ring = Substrate::Ring(PastryConfig::default(), 2);
-    let graph = Substrate::Graph(Graph::generate(Topology::Random, PEERS, 4, 1)?, 8);
+    let ring = Substrate::ring(PastryConfig::default(), 2);
+    let graph = Substrate::graph(Graph::generate(Topology::Random, PEERS, 4, 1)?, 8);
     for (name, substrate) in [("ring", ring), ("graph", graph)] {
         let (mut sim, config) = (Sim::new(1), FrameworkConfig::new(substrate));
         sim.network().loss(0.2).duplicate(0.05);

@@ -1,4 +1,67 @@
 //! A deterministic testbed for peer-to-peer protocols and virtual worlds.
+//!
+//! Every peer is an [`Actor`] on a simulated clock, and one seed gives one run. [`check()`] runs
+//! many seeds under faults, and shrinks and explains a failure:
+//!
+//! ```
+//! use sandtable::{Actor, Address, Chaos, Ctx, PeerId};
+//!
+//! /// Asks peer 0 until it answers.
+//! struct Asker {
+//!     answered: bool,
+//! }
+//!
+//! impl Actor for Asker {
+//!     type Message = bool; // whether it is an answer
+//!     type Timer = ();
+//!
+//!     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+//!         self.on_timer(ctx, ());
+//!     }
+//!
+//!     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
+//!         if !self.answered {
+//!             ctx.send(PeerId(0).address(), false);
+//!             ctx.set_timer((), std::time::Duration::from_secs(1));
+//!         }
+//!     }
+//!
+//!     fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, is_answer: bool) {
+//!         if is_answer { self.answered = true } else { ctx.send(from, true) }
+//!     }
+//! }
+//!
+//! sandtable::check(20, |sim| {
+//!     sim.spawn_many(3, |_| Asker { answered: false });
+//!     sim.network().latency("10ms..80ms").loss(0.1);
+//!     sim.chaos(Chaos::until("10s"));
+//!     sim.eventually("all are answered", "1m", |view| view.actors::<Asker>().all(|it| it.answered));
+//! });
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Write a protocol | [`actor`] |
+//! | Run it, with a network and faults | [`sim`], [`net`] |
+//! | Test it on many seeds | [`mod@check`] |
+//! | See what happened | [`trace`] |
+//! | Build on Pastry, Scribe, gossip, a store or leases | [`overlay`] |
+//! | Build a virtual world | [`world`], [`interest`], [`apps`] |
+//! | Run scenario files, or add a kind of your own | [`scenario`] |
+//! | Run on actix or on real sockets | [`host`] |
+//!
+//! # Features
+//!
+//! All are on by default. With `default-features = false`, the crate pulls in no actix, tokio, clap
+//! or cryptography, and keeps all of the table above but the last row and the MMO engine.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `actix` | The actix hosts and live runs |
+//! | `proptest` | Strategies for faults and scenarios |
+//! | `mmo` | The MMO engine, with its cryptography |
+//! | `experiments` | Experiments, with statistics and plots |
+//! | `cli` | The command line and the lessons, with `actix`, `mmo` and `experiments` |
 
 pub mod actor;
 pub mod apps;

@@ -31,7 +31,7 @@ fn each_room_uses_only_those_that_the_table_allows() {
         let files = sources(&Path::new(ROOT).join("src").join(room)).into_iter();
         // A folder named `tests` holds unit tests.
         for path in files.filter(|path| !path.parent().unwrap().ends_with("tests")) {
-            let is_checker = path.parent().unwrap().ends_with("check");
+            let is_checker = path.strip_prefix(ROOT).unwrap().iter().any(|part| part == "check");
             let code = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
             for used in rooms_used(&code) {
                 let may = used == room

@@ -156,6 +156,7 @@ impl Judge for Barrier {
     fn on_end(&self, view: &View) -> Ruling {
         let progress = view.peers().map(|it| (self.finished.get(&it).copied().unwrap_or(0), it));
         let Some((step, peer)) = progress.min() else { return Ok(()) };
+        view.blame(peer);
         require!(
             step == self.steps,
             "the-world-finishes",

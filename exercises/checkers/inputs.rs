@@ -121,6 +121,7 @@ impl Judge for SameGame {
     fn on_end(&self, view: &View) -> Ruling {
         let progress = view.peers().map(|it| (self.played.get(&it).copied().unwrap_or(0), it));
         let Some((frame, peer)) = progress.min() else { return Ok(()) };
+        view.blame(peer);
         require!(
             frame == self.frames,
             "the-game-ends",

@@ -92,8 +92,9 @@ impl Judge for ExactlyOnce {
         Ok(())
     }
 
-    fn on_end(&self, _view: &View) -> Ruling {
+    fn on_end(&self, view: &View) -> Ruling {
         for (&(peer, item), &owed) in &self.owed {
+            view.blame(peer);
             require!(
                 owed == 0,
                 "at-least-once",

@@ -111,6 +111,7 @@ impl Judge for Coverage {
 
     fn on_end(&self, view: &View) -> Ruling {
         for relay in view.peers().skip(1).filter(|&relay| view.is_up(relay)) {
+            view.blame(relay);
             let parent = ancestors(relay).find(|&it| view.is_up(it)).unwrap_or(PeerId(0));
             for number in JUDGED {
                 let copies = self.heard.range((relay, number, PeerId(0))..);

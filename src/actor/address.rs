@@ -7,6 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::Rng;
 
 /// Where a message can be sent. A protocol can compare, store and send it, and nothing else.
+///
+/// ```
+/// use sandtable::PeerId;
+///
+/// // Actors get addresses from `ctx.me()`, a `Roster` or a message. Only tests make their own.
+/// let server = PeerId(3).address();
+/// assert_ne!(server.by_stream(), server);
+/// assert_eq!(PeerId::at(server.by_stream()), PeerId(3));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Address(pub(crate) u32);
@@ -51,6 +60,14 @@ impl fmt::Debug for Address {
 }
 
 /// A peer's number in a scenario, a fault or a trace. Peers are numbered from 0 as they are added.
+///
+/// ```
+/// use sandtable::PeerId;
+///
+/// let peer = PeerId::from(3);
+/// assert_eq!((peer.index(), peer.to_string().as_str()), (3, "peer 3"));
+/// assert_eq!(PeerId::at(peer.address()), peer);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct PeerId(pub u32);
@@ -89,6 +106,18 @@ impl fmt::Display for PeerId {
 }
 
 /// A list of addresses, as a peer would find in its configuration. It does not say who is up.
+///
+/// ```
+/// # use sandtable::{PeerId, actor::Rng};
+#[doc = crate::actor::countdown!()]
+/// let roster = Sim::new(1).spawn_many(3, Countdown::new);
+/// assert_eq!((roster.len(), roster.is_empty()), (3, false));
+/// assert_eq!(roster.get(2), Some(PeerId(2).address()));
+/// assert_eq!(roster.iter().last(), roster.get(2));
+///
+/// let anyone = roster.pick(&mut Rng::keyed(1, "example", [])).unwrap();
+/// assert!(roster.contains(anyone));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Roster {
     pub(crate) first: u32,

@@ -3,6 +3,26 @@
 use super::{Address, PeerId, Roster};
 
 /// The configuration from which an actor is built, at its first start and at every restart.
+///
+/// ```
+/// # use sandtable::{Actor, Address, Birth, Ctx, Fault, Sim};
+/// struct Node(Birth);
+/// # impl Actor for Node {
+/// #     type Message = u32;
+/// #     type Timer = ();
+/// #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: u32) {}
+/// # }
+///
+/// let mut sim = Sim::new(7);
+/// sim.spawn(|birth| Node(*birth));
+/// let clients = sim.spawn_many(2, |birth| Node(*birth));
+/// sim.fault(Fault::crash(2).at("1s").lasting("1s")).run().assert_pass();
+///
+/// let Node(birth) = sim.view().actor(2).unwrap();
+/// assert_eq!((birth.seed(), birth.incarnation(), birth.is_founding()), (7, 1, false));
+/// assert_eq!((birth.group(), birth.everyone().len()), (clients, 3));
+/// assert_eq!(birth.address(), birth.peer().address());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Birth {
     pub(crate) peer: PeerId,

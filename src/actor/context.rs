@@ -18,6 +18,21 @@ pub(crate) trait Sink<M, T> {
 }
 
 /// What a handler acts through: messages of type `M`, timers named by `T`, and all of [`Turn`].
+///
+/// An actor names it as [`Ctx<Self>`](super::Ctx).
+///
+/// ```
+/// # use std::time::Duration;
+/// # let mut recorder = sandtable::actor::Recorder::<&str, &str>::new();
+/// # let (mut ctx, server) = (recorder.context(), sandtable::PeerId(1).address());
+/// ctx.send(server, "hello");
+/// ctx.set_timer("resend", Duration::from_secs(1));
+/// ctx.work("compressed", Duration::from_secs(5));
+/// ctx.cancel_timer("resend");
+///
+/// assert_eq!(recorder.take_sent(), [(server, "hello")]);
+/// assert_eq!(recorder.fire_next_timer(), Some("compressed"));
+/// ```
 pub struct Context<'a, M, T> {
     pub(crate) turn: &'a mut Turn,
     pub(crate) sink: &'a mut dyn Sink<M, T>,

@@ -8,6 +8,13 @@ use serde::{Serialize, Serializer, ser};
 /// A value's hash and its size on the simulated wire, the same on every platform.
 ///
 /// A number weighs its width, a variant tag or an `Option` one byte, and a length four.
+///
+/// ```
+/// use sandtable::actor::Digest;
+///
+/// assert_eq!(Digest::of(&vec![0_u32; 10]).bytes(), 4 + 10 * 4);
+/// assert_ne!(Digest::of(&(1, 2)).hash(), Digest::of(&(2, 1)).hash());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Digest {
     hash: u64,

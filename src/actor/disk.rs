@@ -11,6 +11,19 @@ use super::{Message, Rng};
 ///
 /// Reads see every write. A crash keeps what was synced, and keeps or loses each later write
 /// independently, so that a later write can survive an earlier one. No value is ever torn.
+///
+/// ```
+/// # let mut recorder = sandtable::actor::Recorder::<(), ()>::new();
+/// # let mut ctx = recorder.context();
+/// let disk = ctx.disk();
+/// disk.write("term", 3_u64);
+/// disk.write("vote", "Ann");
+/// disk.remove("vote");
+/// disk.sync();
+///
+/// assert_eq!(disk.read::<u64>("term"), Some(3));
+/// assert_eq!(disk.keys(), ["term"]);
+/// ```
 #[derive(Default)]
 pub struct Disk {
     synced: FxHashMap<String, Rc<dyn Any>>,

@@ -11,6 +11,26 @@ trait Content: Any + Debug + erased_serde::Serialize {}
 impl<F: Any + Debug + Serialize> Content for F {}
 
 /// Something that a peer observed, of any type.
+///
+/// ```
+/// # use sandtable::{PeerId, actor::Fact, check::{Check, Monitor}};
+#[doc = crate::actor::countdown!()]
+/// struct Log(Vec<String>);
+///
+/// impl Monitor for Log {
+///     fn on_fact(&mut self, _check: &mut Check, peer: PeerId, fact: &Fact) {
+///         if let Some(number) = fact.get::<u32>() {
+///             self.0.push(format!("{peer} saw the {} {number}", fact.name()));
+///         }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.monitor(Log(Vec::new())).inject(0, 1);
+/// sim.run().assert_pass();
+/// assert_eq!(sim.monitor_mut::<Log>().unwrap().0[1], "peer 1 saw the u32 0");
+/// ```
 pub struct Fact {
     content: Box<dyn Content>,
     /// Every monitor asks every fact for several types, so the answer is kept at hand.

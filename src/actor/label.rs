@@ -30,7 +30,8 @@ impl Label {
     }
 
     /// The outermost variant.
-    pub fn first(&self) -> Option<&'static str> {
+    #[cfg(feature = "mmo")]
+    pub(crate) fn first(&self) -> Option<&'static str> {
         self.0.first().copied()
     }
 }

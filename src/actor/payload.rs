@@ -11,6 +11,14 @@ use super::Digest;
 /// An immutable payload that is cloned, sized and fingerprinted in constant time.
 ///
 /// On the simulated wire it still weighs what its content weighs.
+///
+/// ```
+/// use sandtable::actor::Shared;
+///
+/// let map = Shared::new(vec![0_u8; 20_000]);
+/// let copies = vec![map.clone(); 8];
+/// assert_eq!((copies[7].len(), map.digest().bytes()), (20_000, 20_004));
+/// ```
 pub struct Shared<T>(Arc<(Digest, T)>);
 
 impl<T: Serialize> Shared<T> {
@@ -66,6 +74,12 @@ impl<'de, T: Serialize + Deserialize<'de>> Deserialize<'de> for Shared<T> {
 }
 
 /// Weighs this many bytes on the simulated wire, and takes no memory.
+///
+/// ```
+/// use sandtable::actor::{Digest, Padding};
+///
+/// assert_eq!(Digest::of(&(7_u32, Padding(1_000_000))).bytes(), 1_000_004);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(transparent)]
 pub struct Padding(pub u64);

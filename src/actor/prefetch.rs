@@ -2,6 +2,29 @@
 
 /// Starts to load up to 128 bytes of a value into the processor's cache, and does not wait for
 /// them. It is for [`Actor::prefetch`](super::Actor::prefetch).
+///
+/// ```
+/// # use sandtable::{Actor, Address, Ctx, actor::{Recorder, prefetch}};
+/// struct Tallies(Vec<u64>);
+///
+/// impl Actor for Tallies {
+///     type Message = usize;
+///     type Timer = ();
+///
+///     fn prefetch(&self, &slot: &usize) {
+///         prefetch(&self.0[slot]);
+///     }
+///
+///     fn on_message(&mut self, _ctx: &mut Ctx<Self>, _from: Address, slot: usize) {
+///         self.0[slot] += 1;
+///     }
+/// }
+///
+/// let mut tallies = Tallies(vec![0; 1000]);
+/// tallies.prefetch(&7);
+/// tallies.on_message(&mut Recorder::new().context(), Address::OUTSIDE, 7);
+/// assert_eq!(tallies.0[7], 1);
+/// ```
 #[inline(always)]
 pub fn prefetch<T: ?Sized>(value: &T) {
     let (start, size) = (std::ptr::from_ref(value).cast::<u8>(), size_of_val(value));

@@ -8,13 +8,32 @@ use super::{Address, Context, Instant, PeerId, Rng, Safeguard, Sink, TimerEffect
 /// A stand-in for the simulator that records what an actor or a layer asks of it.
 ///
 /// ```
-/// use sandtable::actor::Recorder;
 /// use std::time::Duration;
+/// use sandtable::actor::{Recorder, Safeguard};
+/// use sandtable::{Context, PeerId};
 ///
-/// let mut recorder = Recorder::<&str, &str>::new();
-/// recorder.context().set_timer("retry", Duration::from_secs(2));
-/// assert_eq!(recorder.fire_next_timer(), Some("retry"));
-/// assert_eq!(recorder.context().now().as_secs_f64(), 2.0);
+/// const RETRY: Safeguard = Safeguard::new("retry", "asks again if no answer comes");
+///
+/// fn ask(ctx: &mut Context<&'static str, ()>) {
+///     ctx.send(PeerId(0).address(), "ping");
+///     let me = ctx.me();
+///     ctx.observe(me);
+///     if ctx.keeps(RETRY) {
+///         ctx.set_timer((), Duration::from_secs(2));
+///     }
+/// }
+///
+/// let mut recorder = Recorder::for_peer(PeerId(5));
+/// recorder.advance(Duration::from_secs(1));
+/// ask(&mut recorder.context());
+/// assert_eq!(recorder.take_sent(), [(PeerId(0).address(), "ping")]);
+/// assert_eq!(recorder.observed().next(), Some(&PeerId(5).address()));
+/// assert_eq!(recorder.fire_next_timer(), Some(()));
+/// assert_eq!(recorder.context().now().as_secs_f64(), 3.0);
+///
+/// recorder.disable(RETRY);
+/// ask(&mut recorder.context());
+/// assert!(recorder.timers().is_empty());
 /// ```
 pub struct Recorder<M, T> {
     turn: Turn,

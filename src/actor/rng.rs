@@ -11,6 +11,22 @@ use rand_pcg::Pcg64Mcg;
 ///
 /// Its own methods give the same values on every platform. It also implements `rand_core`'s
 /// traits, so everything in the `rand` crate works on it.
+///
+/// ```
+/// # use std::time::Duration;
+/// // In a handler, use `ctx.rng()`.
+/// let rng = &mut sandtable::actor::Rng::keyed(7, "example", []);
+/// assert_ne!(rng.next_u64(), rng.next_u64());
+/// assert!(rng.below(6) < 6 && rng.unit() < 1.0 && rng.chance(1.0));
+/// assert!(rng.exponential() >= 0.0 && rng.normal().is_finite());
+///
+/// let backoff = Duration::from_millis(100)..Duration::from_millis(200);
+/// assert!(backoff.contains(&rng.duration(backoff.clone())));
+///
+/// let mut cards = [1, 2, 3, 4];
+/// rng.shuffle(&mut cards);
+/// assert!(cards.contains(rng.pick(&cards).unwrap()));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Rng(Pcg64Mcg);
 

@@ -3,6 +3,19 @@
 /// A mechanism that protects an invariant, and that a test can turn off to see a checker fire.
 ///
 /// A protocol asks [`Turn::keeps`](super::Turn::keeps) at the one line where it matters.
+///
+/// ```
+/// use sandtable::actor::{Recorder, Safeguard};
+///
+/// const DEDUPLICATE: Safeguard = Safeguard::new("deduplicate", "drops repeated requests");
+/// assert_eq!(DEDUPLICATE.name(), "deduplicate");
+/// assert_eq!(DEDUPLICATE.purpose(), "drops repeated requests");
+///
+/// // `Sim::disable` does the same for a whole run.
+/// let mut recorder = Recorder::<(), ()>::new();
+/// recorder.disable(DEDUPLICATE);
+/// assert!(!recorder.context().keeps(DEDUPLICATE));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Safeguard {
     name: &'static str,

@@ -7,6 +7,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 /// A moment of simulated time, in nanoseconds from the start of the run.
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::Instant;
+///
+/// let moment = Instant::ZERO + Duration::from_millis(1500);
+/// assert_eq!((moment.as_nanos(), moment.as_secs_f64()), (1_500_000_000, 1.5));
+/// assert_eq!(moment - Instant::ZERO, Duration::from_millis(1500));
+/// assert_eq!(moment.to_string(), "1.5s");
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Instant(pub(crate) u64);

@@ -11,6 +11,25 @@ use serde::Serialize;
 use super::{Address, Disk, Fact, Instant, Rng, Safeguard, nanos};
 
 /// A peer's clock, randomness, disk and voice during one handler. Every context derefs to it.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use sandtable::actor::{Recorder, Safeguard};
+/// # const SYNC: Safeguard = Safeguard::new("sync", "syncs before it answers");
+/// # let mut recorder = Recorder::<(), ()>::new();
+/// # let mut ctx = recorder.context();
+/// let began = ctx.now();
+/// let ticket = (ctx.me(), ctx.rng().below(100));
+/// ctx.disk().write("ticket", ticket);
+/// if ctx.keeps(SYNC) {
+///     ctx.disk().sync();
+///     ctx.spend(Duration::from_millis(5));
+/// }
+/// ctx.observe(ticket);
+///
+/// assert_eq!(ctx.now() - began, Duration::from_millis(5));
+/// assert_eq!(recorder.observed().next(), Some(&ticket));
+/// ```
 pub struct Turn {
     pub(crate) me: Address,
     pub(crate) clock: Instant,
@@ -82,6 +101,27 @@ impl Turn {
     }
 
     /// Notes that a hard case has been met. See [`Sim::sometimes`](crate::Sim::sometimes).
+    ///
+    /// ```
+    /// # use sandtable::{Actor, Address, Ctx, Sim};
+    /// struct Divider;
+    ///
+    /// impl Actor for Divider {
+    ///     type Message = u32;
+    ///     type Timer = ();
+    ///
+    ///     fn on_message(&mut self, ctx: &mut Ctx<Self>, _from: Address, number: u32) {
+    ///         if number == 0 {
+    ///             ctx.reach("got a zero");
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let mut sim = Sim::new(1);
+    /// let peer = sim.spawn(|_| Divider);
+    /// sim.inject(peer, 0);
+    /// assert_eq!(sim.run().marks["got a zero"], 1);
+    /// ```
     pub fn reach(&mut self, mark: &'static str) {
         *self.marks.entry(mark).or_default() += 1;
     }
@@ -89,6 +129,29 @@ impl Turn {
     /// Now and then true, so that a legal but rare branch gets taken: a needless retry, a tiny
     /// buffer. Half of the seeds open each name, and then one call in four is true. Being true
     /// reaches the mark of that name.
+    ///
+    /// ```
+    /// # use sandtable::{Actor, Address, Ctx, Sim};
+    /// struct Sender;
+    ///
+    /// impl Actor for Sender {
+    ///     type Message = u32;
+    ///     type Timer = ();
+    ///
+    ///     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+    ///         let copies = if ctx.rarely("sent twice") { 2 } else { 1 };
+    ///         (0..copies).for_each(|_| ctx.send(ctx.me(), 7));
+    ///     }
+    /// #   fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: u32) {}
+    /// }
+    ///
+    /// let sent = |seed| {
+    ///     let mut sim = Sim::new(seed);
+    ///     sim.spawn(|_| Sender);
+    ///     sim.run().network.sent
+    /// };
+    /// assert!((0..100).map(sent).any(|sent| sent == 2));
+    /// ```
     pub fn rarely(&mut self, name: &'static str) -> bool {
         let Some(seed) = self.rare_seed else { return false };
         let asks = self.rare_asks.entry((self.me, name)).or_default();

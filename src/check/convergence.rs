@@ -9,6 +9,33 @@ use crate::sim::{Check, Status};
 ///
 /// The state must be seen right within the limit after every fault, after the start, and after
 /// the workload ends. Nothing is demanded while a fault has the network in its grip.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use sandtable::{Fault, check::{Check, Convergence, Monitor, Status}};
+#[doc = crate::actor::countdown!()]
+/// struct AllInformed(Convergence);
+///
+/// impl Monitor for AllInformed {
+///     fn on_check(&mut self, check: &mut Check) -> Status {
+///         self.0.judge(check, |check| {
+///             let mut peers = check.actors_by_peer::<Countdown>();
+///             let (peer, _) = peers.find(|(_, it)| it.heard.is_empty())?;
+///             Some(format!("{} has heard nothing", check.blame(peer)))
+///         })
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().latency("1s");
+/// sim.monitor(AllInformed(Convergence::new("all-informed", Duration::from_secs(5))));
+/// sim.fault(Fault::crash(2).at("1m").lasting("1s")).inject(0, 2);
+///
+/// let message = &sim.run().violations[0].message;
+/// assert_eq!(message, "after 5 s without a fault, peer 2 has heard nothing");
+/// assert_eq!(sim.monitor_mut::<AllInformed>().unwrap().0.longest_repair().as_secs(), 2);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Convergence {
     invariant: &'static str,

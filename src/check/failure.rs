@@ -5,12 +5,25 @@ use std::fmt;
 use super::shrink::shrink;
 use super::subject::{Subject, Trial};
 use super::twice;
-use crate::actor::PeerId;
 use crate::sim::panics::hushed;
 use crate::sim::{Case, Nuisance, Report};
 use crate::trace::Causes;
 
 /// A failing run, as small as the shrinker could make it. It prints as an explanation.
+///
+/// ```
+/// # use sandtable::check::Sweep;
+#[doc = crate::actor::countdown!()]
+/// let setup = |sim: &mut Sim<u32>| {
+///     let peers = sim.size("peers", 1..=50);
+///     sim.spawn_many(peers, Countdown::new);
+///     sim.always("under 5 peers", |view| view.peers().len() < 5);
+/// };
+/// let failure = Sweep::new(0..20).run(setup)?.failure.unwrap();
+/// assert_eq!((failure.invariant(), failure.report.peers.total), ("under 5 peers", 5));
+/// assert!(failure.to_string().contains("peers = 5"));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Failure {
@@ -53,11 +66,11 @@ impl Failure {
         let causes =
             repeats.then(|| subject.run_tapped(&trial.case, Causes::default()).ok()).flatten();
         let causes = causes.map(|(_, causes)| causes).unwrap_or_default();
-        // A check of whole actors fails at no handler, so the peer that it names is followed.
+        // A check of whole actors fails at no handler, so the peer that it blames is followed.
         let violation = trial.report.violations.first();
         let between_handlers =
             violation.filter(|violation| Some(violation.at) != causes.last_handler());
-        let named = between_handlers.and_then(|violation| first_peer_named(&violation.message));
+        let named = between_handlers.and_then(|violation| violation.peer);
         let chain = causes.chain(named);
         let chain_end = match (between_handlers, named) {
             (None, _) => "there".to_owned(),
@@ -88,14 +101,6 @@ impl Failure {
     pub fn invariant(&self) -> &str {
         self.report.violations.first().map_or("", |violation| &violation.invariant)
     }
-}
-
-fn first_peer_named(message: &str) -> Option<PeerId> {
-    message
-        .split("peer ")
-        .skip(1)
-        .find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
-        .map(PeerId)
 }
 
 pub(super) fn counted(count: u64, noun: &str) -> String {

@@ -14,6 +14,16 @@ use crate::sim::{Case, Outcome, Sim};
 /// budget and heal in time. The first 6 bytes give the seed and the steady trouble on the network,
 /// and each further 16 give one fault. A failure is shrunk and explained; no file is written.
 ///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// // In a fuzz target, the bytes are the fuzzer's.
+/// sandtable::check::fuzz(b"any bytes at all will do", |sim| {
+///     sim.spawn_many(3, Countdown::new);
+///     sim.chaos(sandtable::Chaos::until("10s")).budget().most_down(1);
+///     sim.always("two are up", |view| view.population().live >= 2);
+/// });
+/// ```
+///
 /// # Panics
 /// Also if the set-up is invalid, or does not call [`Sim::chaos`].
 #[track_caller]

@@ -15,6 +15,24 @@ const MOST_STATES: usize = 2_000_000;
 const CALLS_SHOWN: usize = 8;
 
 /// What a service would do if it were one object, taking one call at a time.
+///
+/// ```
+/// # use sandtable::check::Model;
+/// #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// struct Counter(u32);
+///
+/// impl Model for Counter {
+///     type Call = u32;
+///     type Result = u32;
+///
+///     fn apply(&mut self, amount: &u32) -> u32 {
+///         self.0 += amount;
+///         self.0
+///     }
+/// }
+///
+/// assert_eq!(Counter(1).apply(&2), 3);
+/// ```
 pub trait Model: Clone + Eq + Hash + Debug + 'static {
     /// What clients ask.
     type Call: Message;
@@ -26,7 +44,17 @@ pub trait Model: Clone + Eq + Hash + Debug + 'static {
 }
 
 /// A client observes this as it makes a call, once, however often it retries.
+///
+/// ```
+/// # let mut recorder = sandtable::actor::Recorder::<(), ()>::new();
+/// # let mut ctx = recorder.context();
+/// use sandtable::check::Call;
+///
+/// ctx.observe(Call::new(7, "pop"));
+/// assert_eq!(recorder.observed::<Call<&str>>().next().unwrap().id, 7);
+/// ```
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Call<C> {
     /// Tells this call from the others of this life of the peer.
     pub id: u64,
@@ -34,9 +62,26 @@ pub struct Call<C> {
     pub call: C,
 }
 
+impl<C> Call<C> {
+    /// The call with this id.
+    pub fn new(id: u64, call: C) -> Self {
+        Self { id, call }
+    }
+}
+
 /// A client observes this as it gets a call's result. A call that never gets one may take effect
 /// at any later time, or never.
+///
+/// ```
+/// # let mut recorder = sandtable::actor::Recorder::<(), ()>::new();
+/// # let mut ctx = recorder.context();
+/// use sandtable::check::Return;
+///
+/// ctx.observe(Return::new(7, 'x'));
+/// assert_eq!(recorder.observed::<Return<char>>().next().unwrap().result, 'x');
+/// ```
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Return<R> {
     /// The call's id.
     pub id: u64,
@@ -44,8 +89,47 @@ pub struct Return<R> {
     pub result: R,
 }
 
+impl<R> Return<R> {
+    /// The result of the call with this id.
+    pub fn new(id: u64, result: R) -> Self {
+        Self { id, result }
+    }
+}
+
 /// Checks `linearizable` at the end of the run: the calls can be put in an order that respects
 /// real time, and in which the model gives every result that was seen.
+///
+/// ```
+/// # use sandtable::check::{Call, Linearizable, Model, Return};
+/// # #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// # struct Counter(u32);
+/// # impl Model for Counter {
+/// #     type Call = u32;
+/// #     type Result = u32;
+/// #     fn apply(&mut self, amount: &u32) -> u32 {
+/// #         self.0 += amount;
+/// #         self.0
+/// #     }
+/// # }
+/// # use sandtable::{Actor, Address, Ctx, Sim};
+/// /// Adds 1 to a `Counter`, the example of `Model`, and takes it that nobody else has.
+/// struct Hasty;
+///
+/// impl Actor for Hasty {
+///     type Message = u32;
+///     type Timer = ();
+///
+///     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+///         ctx.observe(Call::new(0, 1_u32));
+///         ctx.observe(Return::new(0, 1_u32));
+///     }
+/// #   fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: u32) {}
+/// }
+///
+/// let mut sim = Sim::new(0);
+/// sim.monitor(Linearizable::new(Counter(0))).spawn_many(2, |_| Hasty);
+/// assert!(sim.run().violation("linearizable").is_some());
+/// ```
 pub struct Linearizable<S: Model> {
     start: S,
     /// In order of calling.
@@ -82,7 +166,7 @@ impl<S: Model> Linearizable<S> {
     }
 
     /// How many calls have got a result.
-    pub fn completed(&self) -> usize {
+    fn completed(&self) -> usize {
         self.history.iter().filter(|operation| operation.returned.is_some()).count()
     }
 
@@ -160,6 +244,7 @@ impl<S: Model> Linearizable<S> {
             .into_iter()
             .rev()
             .for_each(|index| _ = write!(message, "\n  {}", self.line(index)));
+        check.blame(self.history[stuck].peer);
         check.violation("linearizable", message);
     }
 

@@ -1,7 +1,31 @@
 //! Invariants, chaos, sweeps, shrinking and replay.
+//!
+//! Start with [`check`](fn@check), the one call for a `#[test]`. Its set-up says what must hold
+//! with [`invariant`](crate::Sim::invariant), [`always`](crate::Sim::always),
+//! [`eventually`](crate::Sim::eventually) or a [`Monitor`], and lets each seed draw faults with
+//! [`Chaos`]. A [`Sweep`] gives the failure as a value, and [`replay`] keeps one as a test.
+//!
+//! - [`Linearizable`] and [`Convergence`] are ready-made checkers.
+//! - [`fuzz`](fn@fuzz) and `strategies` let a fuzzer or proptest choose the faults.
+//!
+//! ```
+//! # use sandtable::check::{Chaos, FaultKind};
+#![doc = crate::actor::countdown!()]
+//! let summary = sandtable::check(10, |sim| {
+//!     let peers = sim.size("peers", 2..=5);
+//!     sim.spawn_many(peers, Countdown::new);
+//!     sim.chaos(Chaos::until("1s").kinds([FaultKind::Pause]).without_duplicates());
+//!     sim.eventually("zero is reached", "1m", |view| {
+//!         view.actors::<Countdown>().any(|peer| peer.heard.contains(&0))
+//!     });
+//!     sim.inject(0, 10);
+//! });
+//! assert_eq!(summary.runs, 10);
+//! ```
 
 pub(crate) mod chaos;
 mod convergence;
+mod failed_test;
 mod failure;
 mod fuzz;
 mod harness;
@@ -10,6 +34,7 @@ pub(crate) mod pool;
 mod properties;
 pub(crate) mod saved;
 pub(crate) mod search;
+mod shell;
 mod shrink;
 #[cfg(feature = "proptest")]
 pub mod strategies;
@@ -25,5 +50,6 @@ pub use failure::Failure;
 pub use fuzz::fuzz;
 pub use harness::{check, parse_seeds, replay};
 pub use linearizable::{Call, Linearizable, Model, Return};
+pub use properties::Answer;
 pub use summary::{FailedSeed, FaultCount, Summary};
 pub use sweep::{Findings, Sweep};

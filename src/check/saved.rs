@@ -53,19 +53,9 @@ impl Saved {
     }
 
     pub fn read(document: &Document) -> Result<Self, InputError> {
-        check_format(document, FORMAT, "saved failure")?;
+        document.check_format(FORMAT, "saved failure")?;
         document.parse("")
     }
-}
-
-/// Checks the version first, since another version's keys would only give confusing errors.
-pub(crate) fn check_format(document: &Document, format: u32, what: &str) -> Result<(), InputError> {
-    let cause = match document.value().get("format") {
-        Some(found) if *found == format => return Ok(()),
-        Some(found) => format!("this release reads format {format}, not {found}"),
-        None => format!("it is missing, so this is no {what}"),
-    };
-    Err(document.locate(InputError::at_key("format", cause)))
 }
 
 /// Writes a file of JSON whole, making its folder if need be.
@@ -87,13 +77,7 @@ pub(crate) fn raw_literal(text: &str) -> String {
     format!("r{hashes}\"{text}\"{hashes}")
 }
 
-/// Text as one word of a POSIX shell.
+/// Text as one word of the system's usual shell.
 pub(crate) fn shell_word(text: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || "_-./:".contains(character);
-    if text.chars().all(is_plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
+    super::shell::Shell::HERE.word(text)
 }

@@ -12,6 +12,15 @@ use crate::sim::{Fingerprint, Outcome, Report};
 const MOST_SEEDS_SHOWN: usize = 5;
 
 /// The totals of many runs. They do not depend on the order in which the runs ended.
+///
+/// ```
+/// use sandtable::{Outcome, Sim, check::Sweep};
+///
+/// let summary = Sweep::new(0..10).run(|sim: &mut Sim<u32>| _ = sim.sometimes("a tie"))?.summary;
+/// assert_eq!((summary.runs, summary.outcomes[&Outcome::Pass]), (10, 10));
+/// assert!(summary.unreached_marks().eq(["a tie"]));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -30,6 +39,18 @@ pub struct Summary {
 }
 
 /// A run that did not pass.
+///
+/// ```
+/// use sandtable::{Sim, check::Sweep};
+///
+/// let setup = |sim: &mut Sim<u32>| {
+///     let seed = sim.seed();
+///     sim.always("the seed is even", move |_| seed % 2 == 0);
+/// };
+/// let failures = Sweep::new(0..4).keep_going().run(setup)?.summary.failures;
+/// assert_eq!((failures[1].seed, failures[1].invariant.as_str()), (3, "the seed is even"));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FailedSeed {
@@ -44,6 +65,18 @@ pub struct FailedSeed {
 }
 
 /// How many faults of one verb a sweep had.
+///
+/// ```
+/// # use sandtable::{Fault, check::Sweep};
+#[doc = crate::actor::countdown!()]
+/// let findings = Sweep::new(0..5).run(|sim| {
+///     let peer = sim.spawn(Countdown::new);
+///     sim.fault(Fault::crash(peer).at("1s")).fault(Fault::crash(peer).at("2s"));
+/// })?;
+/// let crashes = findings.summary.faults["crash"];
+/// assert_eq!((crashes.planned, crashes.hit), (10, 5));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FaultCount {

@@ -11,6 +11,20 @@ use crate::sim::{Outcome, Sim};
 
 /// Runs a set-up with many seeds, and shrinks the first failure. It reads no environment variable,
 /// writes no file and does not panic; [`check`](fn@crate::check) adds those.
+///
+/// ```
+/// # use sandtable::check::Sweep;
+#[doc = crate::actor::countdown!()]
+/// let setup = |sim: &mut Sim<u32>| {
+///     let peers = sim.size("peers", 1..=50);
+///     sim.spawn_many(peers, Countdown::new);
+///     sim.always("under 5 peers", |view| view.peers().len() < 5);
+/// };
+/// let findings = Sweep::new(0..20).jobs(2).run_twice_every(4).keep_going().run(setup)?;
+/// assert_eq!(findings.summary.runs, 20);
+/// assert_eq!(findings.failure.unwrap().case.size("peers"), Some(5));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sweep {
@@ -21,6 +35,18 @@ pub struct Sweep {
 }
 
 /// What a [`Sweep`] found.
+///
+/// ```
+/// use sandtable::{Sim, check::Sweep};
+///
+/// let setup = |sim: &mut Sim<u32>| {
+///     let seed = sim.seed();
+///     sim.always("the seed is even", move |_| seed % 2 == 0);
+/// };
+/// assert!(Sweep::new(0..1).run(setup)?.failure.is_none());
+/// assert_eq!(Sweep::new(0..100).run(setup)?.failure.unwrap().seed, 1);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[must_use]

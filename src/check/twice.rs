@@ -36,7 +36,7 @@ pub(super) fn run_again(
          randomness or state that outlives a run"
     );
     trial.report.outcome = Outcome::Violation;
-    trial.report.violations = vec![Violation { invariant: INVARIANT.to_owned(), at, message }];
+    trial.report.violations = vec![Violation::new(INVARIANT, at, message)];
     Ok(())
 }
 

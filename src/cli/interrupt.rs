@@ -1,22 +1,72 @@
-//! Ctrl-C.
+//! Ctrl-C, and the other signals that would end the process with files half written.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::remark;
+use crate::input::abandon_unfinished_files;
+
+/// How a command that can wind up early is told to.
+struct WindingUp {
+    flag: Arc<AtomicBool>,
+    words: &'static str,
+    /// Whether other signals count as Ctrl-C does.
+    on_any_signal: bool,
+}
+
+static WINDING_UP: OnceLock<WindingUp> = OnceLock::new();
 
 /// The first Ctrl-C raises the flag and says what happens now. The second does not wait for that.
-pub fn flag_for_ctrl_c(winding_up: &'static str) -> Arc<AtomicBool> {
-    let flag = Arc::new(AtomicBool::new(false));
-    let raised = Arc::clone(&flag);
-    let handler = ctrlc::set_handler(move || {
-        if raised.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
+pub fn flag_for_ctrl_c(words: &'static str) -> Arc<AtomicBool> {
+    flag(words, false)
+}
+
+/// Likewise for a request to terminate, where winding up is quick and must not be skipped.
+pub fn flag_for_any_signal(words: &'static str) -> Arc<AtomicBool> {
+    flag(words, true)
+}
+
+fn flag(words: &'static str, on_any_signal: bool) -> Arc<AtomicBool> {
+    let winding_up = || WindingUp { flag: Arc::default(), words, on_any_signal };
+    Arc::clone(&WINDING_UP.get_or_init(winding_up).flag)
+}
+
+/// Has the command wind up, if it can. If not, removes its unfinished files and calls `quit`.
+fn on_signal(is_ctrl_c: bool, quit: impl FnOnce()) {
+    let winding_up = WINDING_UP.get().filter(|it| is_ctrl_c || it.on_any_signal);
+    if let Some(WindingUp { flag, words, .. }) = winding_up
+        && !flag.swap(true, Ordering::Relaxed)
+    {
+        // Standard error may be a full pipe, and this thread must stay free for the next signal.
+        let say = move || remark(format_args!("\n{words}; press Ctrl-C again to quit at once"));
+        return drop(std::thread::spawn(say));
+    }
+    abandon_unfinished_files();
+    if winding_up.is_none() {
+        quit();
+    }
+    std::process::exit(130);
+}
+
+/// Takes over the signals. Dying of the same signal afterwards is how a shell knows to end a loop.
+#[cfg(unix)]
+pub fn watch() {
+    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
+
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
+    std::thread::spawn(move || {
+        // Ignoring the last leaves the error of a write past `ulimit -f` to be reported as any other.
+        for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
+            on_signal(signal == SIGINT, || _ = emulate_default_handler(signal));
         }
-        remark(format_args!("\n{winding_up}; press Ctrl-C again to quit at once"));
     });
-    if let Err(error) = handler {
+}
+
+/// Takes over Ctrl-C.
+#[cfg(not(unix))]
+pub fn watch() {
+    if let Err(error) = ctrlc::set_handler(|| on_signal(true, || {})) {
         remark(format_args!("warning: Ctrl-C will print no report: {error}"));
     }
-    flag
 }

@@ -1,6 +1,5 @@
 //! `lesson`.
 
-use std::io::Write;
 use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -8,7 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 
-use super::interrupt::flag_for_ctrl_c;
+use super::interrupt::flag_for_any_signal;
 use super::{listing, print, remark, sweep};
 use crate::check::pool;
 use crate::check::saved::shell_word;
@@ -143,14 +142,10 @@ impl Grade {
             seeds: self.seeds.unwrap_or(first_seed..first_seed + SEEDS),
             timeout: self.timeout,
             jobs: self.jobs.map_or_else(pool::all_cores, NonZero::get),
-            stop: &flag_for_ctrl_c("ending the builds and runs under way"),
+            stop: &flag_for_any_signal("ending the builds and runs under way"),
         };
-        // A file that cannot be written is better found now than after the last submission.
-        WholeFile::create(&self.out).map(drop)?;
-        let csv = grading.run(&self.submissions, remark)?.to_csv()?;
-        let mut file = WholeFile::create(&self.out)?;
-        file.write_all(&csv).map_err(|error| WholeFile::failure(&self.out, &error))?;
-        file.finish()?;
+        WholeFile::check(&self.out)?;
+        WholeFile::save(&self.out, grading.run(&self.submissions, remark)?.to_csv()?)?;
         remark(format_args!("wrote {}, with --seeds {:?}", self.out.display(), grading.seeds));
         Ok(())
     }

@@ -1,8 +1,13 @@
 //! `list` and `show`.
 
-use crate::input::InputError;
+use crate::input::{InputError, suggest};
 use crate::lessons::LESSONS;
 use crate::scenario::{BuiltIn, Catalogue};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  sandtable list
+  sandtable show battle > mine.toml";
 
 pub fn list(catalogue: &Catalogue) -> String {
     let named = |list: &[BuiltIn]| table(list.iter().map(|it| (it.name, it.summary())).collect());
@@ -30,7 +35,7 @@ fn table(rows: Vec<(&str, &str)>) -> String {
 pub fn show(catalogue: &Catalogue, name: &str) -> Result<&'static str, InputError> {
     let all = || catalogue.scenarios().iter().chain(catalogue.experiments());
     all().find(|it| it.name == name).map(|it| it.text.trim_end()).ok_or_else(|| {
-        let names = Vec::from_iter(all().map(|it| it.name)).join(", ");
-        InputError::new(format!("there is no built-in scenario {name:?}; there are {names}"))
+        let hint = suggest(name, all().map(|it| it.name));
+        InputError::new(format!("there is no built-in scenario {name:?}; {hint}"))
     })
 }

@@ -1,5 +1,17 @@
-//! The command line. Reports go to standard output, and all else to standard error.
+//! The command line, for the `sandtable` binary and for programs that add kinds: see [`main()`].
+//!
+//! Reports go to standard output, and all else to standard error.
+//!
+//! ```no_run
+//! use sandtable::scenario::Catalogue;
+//!
+//! fn main() -> std::process::ExitCode {
+//!     let scenario = "# Lookups on a small ring\nkind = 'lookup'\npeers = 20";
+//!     sandtable::cli::main(&Catalogue::default().scenario("small-ring", scenario))
+//! }
+//! ```
 
+mod editors;
 mod experiment;
 mod interrupt;
 mod lesson;
@@ -18,14 +30,21 @@ use clap::{Parser, Subcommand};
 
 use crate::check::saved::shell_word;
 use crate::input::InputError;
+use crate::input::wording::reason;
 use crate::scenario::Catalogue;
+
+const EXAMPLES: &str = "\
+Examples:
+  sandtable run battle --html battle.html
+  sandtable sweep skirmish --seeds 0..1000 --chaos --save failures
+  sandtable lesson 1
+  sandtable help run
+
+Exit status: 0 for a pass, 1 for any other outcome, 2 for bad input.";
 
 /// A deterministic testbed for peer-to-peer protocols and virtual worlds.
 #[derive(Parser)]
-#[command(
-    version,
-    after_help = "Exit status: 0 for a pass, 1 for any other outcome, 2 for bad input."
-)]
+#[command(version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -40,8 +59,10 @@ enum Command {
     #[command(after_help = sweep::EXAMPLES)]
     Sweep(sweep::Sweep),
     /// Join the reports of a sweep's shards
+    #[command(after_help = sweep::MERGE_EXAMPLES)]
     Merge(sweep::Merge),
     /// Run a replay file, which `sweep --save` or `play` wrote
+    #[command(after_help = run::REPLAY_EXAMPLES)]
     Replay(run::Replay),
     /// Run a scenario with keys varied, and write means, tables and plots
     #[command(after_help = experiment::EXAMPLES)]
@@ -56,16 +77,28 @@ enum Command {
     #[command(after_help = lesson::EXAMPLES)]
     Lesson(lesson::Lesson),
     /// List the built-in scenarios, experiments and lessons, and the safeguards
+    #[command(after_help = listing::EXAMPLES)]
     List,
     /// Print a built-in scenario or experiment, as a file to edit
+    #[command(after_help = listing::EXAMPLES)]
     Show {
         /// Its name, as `list` gives it
         name: String,
+    },
+    /// Print the JSON Schema of scenario files, for an editor to complete and check them
+    #[command(after_help = editors::SCHEMA_EXAMPLES)]
+    Schema,
+    /// Print a script with which a shell completes this program's commands and flags
+    #[command(after_help = editors::COMPLETIONS_EXAMPLES)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }
 
 /// Does what the process's arguments say, with the kinds and names of a catalogue.
 pub fn main(catalogue: &Catalogue) -> ExitCode {
+    interrupt::watch();
     let passed = match Arguments::parse().command {
         Command::Run(run) => run.execute(catalogue),
         Command::Sweep(sweep) => sweep.execute(catalogue),
@@ -77,6 +110,8 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Lesson(lesson) => lesson.execute(),
         Command::List => print(listing::list(catalogue)).map(|()| true),
         Command::Show { name } => listing::show(catalogue, &name).and_then(print).map(|()| true),
+        Command::Schema => to_json(&catalogue.schema()).and_then(print).map(|()| true),
+        Command::Completions { shell } => print(editors::completions(shell)).map(|()| true),
     };
     match passed {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
@@ -91,7 +126,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
 fn print(text: impl Display) -> Result<(), InputError> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(InputError::new(format!("cannot write to standard output: {error}")))
+            Err(InputError::new(format!("cannot write to standard output: {}", reason(&error))))
         }
         _ => Ok(()),
     }
@@ -108,6 +143,10 @@ fn to_json(report: &impl serde::Serialize) -> Result<String, InputError> {
 
 /// The name by which this program was run, for the commands that it suggests.
 fn program() -> String {
+    shell_word(&program_name())
+}
+
+fn program_name() -> String {
     let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-    shell_word(&path.file_stem().unwrap_or("sandtable".as_ref()).to_string_lossy())
+    path.file_stem().unwrap_or("sandtable".as_ref()).to_string_lossy().into_owned()
 }

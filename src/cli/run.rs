@@ -7,6 +7,7 @@ use crate::input::InputError;
 use crate::scenario::{Catalogue, Outputs, Scenario, ScenarioReport, Severity};
 use crate::sim::Outcome;
 use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::progress::Progress;
 use super::{print, remark, to_json};
@@ -31,7 +32,7 @@ pub struct Source {
 #[derive(Args)]
 pub struct Manner {
     /// What runs the peers; the run is the same on each
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "sim", value_parser = hosts())]
     pub host: Host,
     /// Let each seed draw its own faults, within the fault budget
     #[arg(long)]
@@ -39,6 +40,15 @@ pub struct Manner {
     /// Like --chaos, but ignore the fault budget
     #[arg(long)]
     beyond_budget: bool,
+}
+
+fn hosts() -> impl TypedValueParser<Value = Host> {
+    let names = PossibleValuesParser::new([
+        PossibleValue::new("sim").help("The kernel calls them directly"),
+        PossibleValue::new("actix")
+            .help("Each is an actix actor, and gets every event through its mailbox"),
+    ]);
+    names.map(|name| if name == "actix" { Host::Actix } else { Host::Sim })
 }
 
 impl Source {
@@ -123,6 +133,11 @@ impl Run {
         Ok(self.results.run(&scenario.with_host(self.manner.host))?.report.outcome == Outcome::Pass)
     }
 }
+
+pub const REPLAY_EXAMPLES: &str = "\
+Examples:
+  sandtable replay failures/battle-3.json
+  sandtable replay failures/battle-3.json --html failure.html --trace trace.jsonl";
 
 #[derive(Args)]
 pub struct Replay {

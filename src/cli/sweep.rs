@@ -113,6 +113,12 @@ fn explain(findings: &SweepFindings) -> String {
     text
 }
 
+pub const MERGE_EXAMPLES: &str = "\
+Examples:
+  sandtable sweep skirmish --shard 1/2 --json > first.json
+  sandtable sweep skirmish --shard 2/2 --json > second.json
+  sandtable merge first.json second.json";
+
 #[derive(Args)]
 pub struct Merge {
     /// What `sweep --shard K/N --json` printed, for every K

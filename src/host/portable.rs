@@ -13,6 +13,26 @@ use crate::sim::Sim;
 use crate::sim::process::{Effect, Native};
 
 /// What a test or a workload has a peer do, as data, so that it can be sent to a live one.
+///
+/// ```
+/// # use sandtable::host::Errand;
+#[doc = crate::actor::countdown!()]
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Begin(u32);
+///
+/// impl Errand for Begin {
+///     type Actor = Countdown;
+///
+///     fn run(self, peer: &mut Countdown, ctx: &mut Ctx<Countdown>) {
+///         ctx.send(peer.next, self.0);
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.errand(0, Begin(9));
+/// assert_eq!(sim.run().network.delivered, 10);
+/// ```
 pub trait Errand: Serialize + DeserializeOwned + 'static {
     /// The actor that runs it.
     type Actor: Actor;
@@ -23,6 +43,24 @@ pub trait Errand: Serialize + DeserializeOwned + 'static {
 
 impl<M: Message> Sim<M> {
     /// As [`call`](Sim::call), but it also reaches a peer of a live run, a moment later.
+    ///
+    /// ```
+    /// # use sandtable::host::Errand;
+    /// # #[derive(serde::Serialize, serde::Deserialize)]
+    /// # struct Begin(u32);
+    /// # impl Errand for Begin {
+    /// #     type Actor = Countdown;
+    /// #     fn run(self, peer: &mut Countdown, ctx: &mut Ctx<Countdown>) {
+    /// #         ctx.send(peer.next, self.0);
+    /// #     }
+    /// # }
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// // `Begin` is the example of `Errand`.
+    /// sim.at("1s", |sim| sim.errand(0, Begin(9)));
+    /// assert_eq!(sim.run().network.delivered, 10);
+    /// ```
     #[track_caller]
     pub fn errand<E: Errand<Actor: Actor<Message = M>>>(
         &mut self,
@@ -43,6 +81,29 @@ type RunErrand<M> = fn(&[u8], &mut dyn Any, &mut Turn, &mut Vec<Effect<M>>) -> O
 
 /// The types that a live run carries: its messages, and the observations and errands named here.
 /// Other observations stay in the process that made them.
+///
+/// ```
+/// # use sandtable::host::{Errand, Portable};
+/// # #[derive(serde::Serialize, serde::Deserialize)]
+/// # struct Begin(u32);
+/// # impl Errand for Begin {
+/// #     type Actor = Countdown;
+/// #     fn run(self, peer: &mut Countdown, ctx: &mut Ctx<Countdown>) {
+/// #         ctx.send(peer.next, self.0);
+/// #     }
+/// # }
+#[doc = crate::actor::countdown!()]
+/// // Its messages and its observations are `u32`s, and `Begin` is the example of `Errand`.
+/// let portable = Portable::<u32>::new().fact::<u32>().errand::<Begin>();
+/// # #[cfg(feature = "actix")] {
+/// # use sandtable::host::{Live, Place};
+/// # let mut sim = Sim::new(1);
+/// # sim.spawn(Countdown::new);
+/// let place = Place::default().lasting("1ms");
+/// assert_eq!(Live::new().run_peer(&sim, &portable, &place, |_, _, _| {})?.events, 2);
+/// # }
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[must_use]
 #[cfg_attr(not(feature = "actix"), allow(dead_code))]
 pub struct Portable<M> {

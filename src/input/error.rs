@@ -4,6 +4,19 @@ use std::fmt;
 use std::path::Path;
 
 /// Bad input, with the file, the place in it and the cause.
+///
+/// ```
+/// use sandtable::InputError;
+///
+/// let error = InputError::at_key("loss", "must be from 0 to 1").under("network");
+/// let error = error.at_line(3).in_file("lossy.toml");
+/// assert_eq!(error.to_string(), "lossy.toml: line 3: network.loss: must be from 0 to 1");
+/// assert_eq!((error.file(), error.key()), (Some("lossy.toml"), Some("network.loss")));
+///
+/// let error = InputError::new("expected a number").at_column(2, 7);
+/// assert_eq!((error.place(), error.cause()), (Some("line 2, column 7"), "expected a number"));
+/// assert_eq!(error.at("the last row").to_string(), "the last row: expected a number");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputError {
     file: Option<String>,

@@ -9,6 +9,8 @@ use super::InputError;
 use super::wording::reason;
 
 const MAX_BYTES: u64 = 256 << 20;
+/// How much of a file is read to see whether it is text at all.
+const HEAD: u64 = 4096;
 
 /// Reads a UTF-8 or UTF-16 file. The result has `\n` line endings and no byte-order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
@@ -48,59 +50,60 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     if metadata.len() > MAX_BYTES {
         return Err(too_large());
     }
-    // A pipe reports no length, so the read is bounded too.
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
+    // A device or a pipe reports no length, so its start is judged first and the rest is bounded.
+    let (mut file, mut bytes) = (File::open(path).map_err(unreadable)?.take(HEAD), Vec::new());
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    utf16_order(&bytes)?;
+    bytes.reserve(metadata.len() as usize);
+    if file.limit() == 0 {
+        file.set_limit(MAX_BYTES + 1 - HEAD);
+        file.read_to_end(&mut bytes).map_err(unreadable)?;
+    }
     if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
-fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
-    let text = match bytes[..] {
+/// Reads one unit of UTF-16.
+type ByteOrder = fn([u8; 2]) -> u16;
+
+/// The byte order if the bytes are UTF-16, `None` if they may be UTF-8, or why they are no text.
+fn utf16_order(bytes: &[u8]) -> Result<Option<ByteOrder>, InputError> {
+    match bytes {
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => {
-            return Err(InputError::new(
-                "this is an archive or a workbook; unpack it or save it as text",
-            ));
+            Err(InputError::new("this is an archive or a workbook; unpack it or save it as text"))
         }
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => {
-            decode_utf16(&bytes, u16::from_le_bytes)?
-        }
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => {
-            decode_utf16(&bytes, u16::from_be_bytes)?
-        }
-        _ => String::from_utf8(bytes)
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Ok(Some(u16::from_le_bytes)),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Ok(Some(u16::from_be_bytes)),
+        _ => check_is_text(bytes).map(|()| None),
+    }
+}
+
+fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
+    let text = match utf16_order(&bytes)? {
+        Some(order) => decode_utf16(&bytes, order)?,
+        None => String::from_utf8(bytes)
             .map_err(|error| not_utf8(error.as_bytes(), error.utf8_error().valid_up_to()))?,
     };
-    if is_binary(text.as_bytes()) {
-        return Err(binary());
-    }
     Ok(normalise(&text).into_owned())
 }
 
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, InputError> {
+fn decode_utf16(bytes: &[u8], unit: ByteOrder) -> Result<String, InputError> {
     let (pairs, odd_byte) = bytes.as_chunks();
     let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| odd_byte.is_empty()).ok_or_else(|| {
+    let text = text.ok().filter(|_| odd_byte.is_empty()).ok_or_else(|| {
         InputError::new("the file starts as UTF-16 text but is damaged or cut short")
-    })
+    })?;
+    check_is_text(text.as_bytes()).map(|()| text)
 }
 
 fn not_utf8(bytes: &[u8], valid: usize) -> InputError {
-    if is_binary(bytes) {
-        return binary();
-    }
     let before = String::from_utf8_lossy(&bytes[..valid]);
     let cause = format!("the byte 0x{:02X} is not UTF-8; save the file as UTF-8", bytes[valid]);
     at_offset(InputError::new(cause), &normalise(&before), usize::MAX)
 }
 
-fn is_binary(bytes: &[u8]) -> bool {
-    bytes.iter().any(|&byte| byte < b' ' && !byte.is_ascii_whitespace())
-}
-
-fn binary() -> InputError {
-    InputError::new("this is binary data, not text")
+fn check_is_text(bytes: &[u8]) -> Result<(), InputError> {
+    let is_binary = bytes.iter().any(|&byte| byte < b' ' && !byte.is_ascii_whitespace());
+    if is_binary { Err(InputError::new("this is binary data, not text")) } else { Ok(()) }
 }
 
 #[cfg(test)]

@@ -4,20 +4,20 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
-use tempfile::TempPath;
-
 use super::InputError;
+use super::temporary::Temporary;
 use super::wording::reason;
 
 /// A buffered output file that appears only at [`finish`](Self::finish). Dropped, it leaves nothing.
 ///
-/// A device or a pipe cannot be replaced, so it is written directly.
+/// A device or a pipe cannot be replaced, so it is written directly. If its reader has seen enough,
+/// as `head` soon has, that is no error.
 #[derive(Debug)]
 pub(crate) struct WholeFile {
     path: PathBuf,
-    writer: BufWriter<File>,
+    writer: BufWriter<UntilClosed>,
     /// The temporary file, and the file that it will replace.
-    rename: Option<(TempPath, PathBuf)>,
+    rename: Option<(Temporary, PathBuf)>,
     /// The first failed write, after which the file can never be whole.
     failure: Option<String>,
 }
@@ -27,6 +27,21 @@ impl WholeFile {
     pub(crate) fn create(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = path.as_ref();
         Self::open(path).map_err(|error| Self::failure(path, &error))
+    }
+
+    /// Fails if the file could not be written, which is better found before a long run than after.
+    pub(crate) fn check(path: impl AsRef<Path>) -> Result<(), InputError> {
+        // Opening a pipe and closing it again would tell its reader that all has been said.
+        let is_stream = fs::metadata(&path).is_ok_and(|it| !it.is_file() && !it.is_dir());
+        if is_stream { Ok(()) } else { Self::create(path).map(drop) }
+    }
+
+    /// Writes a file whose contents are all at hand.
+    #[cfg(feature = "experiments")]
+    pub(crate) fn save(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), InputError> {
+        let mut file = Self::create(&path)?;
+        file.write_all(bytes.as_ref()).map_err(|error| Self::failure(path.as_ref(), &error))?;
+        file.finish()
     }
 
     /// Makes a folder for files, and those above it.
@@ -49,10 +64,12 @@ impl WholeFile {
         }
         let failed = |error: &io::Error| Self::failure(&path, error);
         let file = writer.into_inner().map_err(|error| failed(error.error()))?;
-        let Some((temporary, target)) = rename else { return Ok(()) };
+        let (UntilClosed(Some(file)), Some((temporary, target))) = (file, rename) else {
+            return Ok(());
+        };
         file.sync_data().map_err(|error| failed(&error))?;
         drop(file);
-        temporary.persist(target).map_err(|error| failed(&error.error))
+        temporary.rename(&target).map_err(|error| failed(&error))
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -75,7 +92,12 @@ impl WholeFile {
                     temporary_beside(&target, existing.map(|old| old.permissions()))?;
                 (file, Some((temporary, target)))
             };
-        Ok(Self { path: path.to_owned(), writer: BufWriter::new(file), rename, failure: None })
+        Ok(Self {
+            path: path.to_owned(),
+            writer: BufWriter::new(UntilClosed(Some(file))),
+            rename,
+            failure: None,
+        })
     }
 }
 
@@ -90,6 +112,25 @@ impl Write for WholeFile {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
+    }
+}
+
+/// A file that takes and forgets all that comes after its reader has gone.
+#[derive(Debug)]
+struct UntilClosed(Option<File>);
+
+impl Write for UntilClosed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.as_mut().map(|file| file.write(bytes)) {
+            Some(Err(error)) if error.kind() == ErrorKind::BrokenPipe => self.0 = None,
+            Some(written) => return written,
+            None => {}
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -117,7 +158,7 @@ fn is_descriptor(path: &Path) -> bool {
 fn temporary_beside(
     target: &Path,
     permissions: Option<fs::Permissions>,
-) -> io::Result<(File, TempPath)> {
+) -> io::Result<(File, Temporary)> {
     let folder =
         target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if !folder.is_dir() {
@@ -126,14 +167,9 @@ fn temporary_beside(
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::other("it is read-only"));
     }
-    // tempfile's own files are private to their owner; one opened here gets the usual permissions.
-    let temporary = tempfile::Builder::new()
-        .prefix(".sandtable-")
-        .make_in(folder, |path| File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
-    }
-    Ok(temporary.into_parts())
+    let (file, temporary) = Temporary::create_in(folder)?;
+    permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+    Ok((file, temporary))
 }
 
 #[cfg(test)]

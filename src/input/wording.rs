@@ -18,6 +18,12 @@ pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
     }
 }
 
+/// The one known name that a word is but for letter case and padding, or else the word itself.
+pub(crate) fn as_spelt<'a>(word: &'a str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let mut alike = known.into_iter().filter(|name| name.eq_ignore_ascii_case(word.trim()));
+    alike.next().filter(|_| alike.next().is_none()).unwrap_or(word)
+}
+
 /// Lists the valid names.
 pub(crate) fn one_of(known: &[&str]) -> String {
     match known {

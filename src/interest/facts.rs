@@ -1,6 +1,15 @@
-//! What matching peers observe, for checkers, records and the viewer.
-
-#![allow(missing_docs, reason = "each fact's comment describes its fields")]
+//! What matching peers observe. A monitor that wants each step's result listens for [`Matched`].
+//!
+//! ```
+#![doc = crate::interest::example::two_matchers!()]
+//! use sandtable::interest::facts::Matched;
+//!
+//! sim.invariant("few pairs", |_, matched: &Matched| match matched.pairs.len() {
+//!     ..400 => Ok(()),
+//!     pairs => Err(format!("step {} has {pairs}", matched.step)),
+//! });
+//! sim.run().assert_pass();
+//! ```
 
 use std::time::Duration;
 
@@ -11,26 +20,26 @@ use crate::actor::{Address, Shared};
 
 /// This peer has begun to coordinate, with `step` as its first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Leading {
+pub(crate) struct Leading {
     pub step: u32,
 }
 
 /// The coordinator has begun a step, or begun it again without a failed peer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Planned {
+pub(crate) struct Planned {
     pub step: u32,
 }
 
 /// This peer has matched its units, and spent so much compute on the step.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Worked {
+pub(crate) struct Worked {
     pub step: u32,
     pub compute: Duration,
 }
 
 /// The balancer has given a unit to another peer, from `step` on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Moved {
+pub(crate) struct Moved {
     pub step: u32,
     pub unit: u32,
     pub from: Address,
@@ -39,15 +48,18 @@ pub struct Moved {
 
 /// A step's result: every pair that the units reported, in order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Matched {
+    /// The step, from 0. It may be reported again, with the same pairs, after a fault.
     pub step: u32,
+    /// The pairs that overlap at that step.
     pub pairs: Shared<Vec<Pair>>,
 }
 
 /// How a finished step was shared: each unit's holder and work, the count of units with no
 /// neighbour on the same peer, and the copies of regions that crossed the network.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Surveyed {
+pub(crate) struct Surveyed {
     pub step: u32,
     pub holders: Vec<Address>,
     pub loads: Vec<u64>,

@@ -12,8 +12,18 @@ use crate::actor::Address;
 const TOLERANCE: u64 = 10;
 
 /// How matching is spread over peers.
+///
+/// ```
+/// # use std::sync::Arc;
+/// use sandtable::interest::{MatchingConfig, Movement, Units, Variant};
+///
+/// let mut config = MatchingConfig::new(Arc::new(Movement::uniform(1, 40, 5)), Units::WHOLE);
+/// assert_eq!(config.variant, Variant::Dim);
+/// config.variant = Variant::AltDim;
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Variant {
     /// One peer matches everything in one unit. The others stand by.
     Sim,
@@ -58,19 +68,28 @@ impl UnitMap {
         (0..).zip(&self.0).filter(move |&(_, &holder)| holder == peer).map(|(unit, _)| unit)
     }
 
+    /// Each of these peers, which are in order, with its count of units.
+    fn counts(&self, peers: &[Address]) -> Vec<(Address, u32)> {
+        let mut counts = Vec::from_iter(peers.iter().map(|&peer| (peer, 0)));
+        let places = self.0.iter().filter_map(|holder| peers.binary_search(holder).ok());
+        places.for_each(|place| counts[place].1 += 1);
+        counts
+    }
+
     /// Gives the units of each peer that has gone to the remaining peer that has fewest.
     pub fn bequeath(&mut self, remaining: &[Address]) {
-        while let Some(&gone) = self.0.iter().find(|holder| !remaining.contains(holder)) {
-            let heir = remaining.iter().min_by_key(|&&peer| self.held_by(peer).count());
-            let Some(&heir) = heir else { return };
+        while let Some(&gone) = self.0.iter().find(|it| remaining.binary_search(it).is_err()) {
+            let heir = self.counts(remaining).into_iter().min_by_key(|&(_, count)| count);
+            let Some((heir, _)) = heir else { return };
             self.0.iter_mut().filter(|holder| **holder == gone).for_each(|holder| *holder = heir);
         }
     }
 
     /// Gives a peer that has no units half of those of the peer that has most.
     pub fn welcome<const D: usize>(&mut self, units: &Units<D>, peers: &[Address], new: Address) {
-        let richest = peers.iter().max_by_key(|&&peer| self.held_by(peer).count());
-        if let Some(&richest) = richest.filter(|_| !self.0.contains(&new)) {
+        if !self.0.contains(&new)
+            && let Some((richest, _)) = self.counts(peers).into_iter().max_by_key(|it| it.1)
+        {
             self.divide(units, &mut Vec::from_iter(self.held_by(richest)), &[new, richest]);
         }
     }

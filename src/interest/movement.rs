@@ -7,6 +7,15 @@ use crate::actor::Rng;
 ///
 /// Each travels in a straight line and bounces off the edges. A square that crowds is also drawn
 /// towards a hot spot, until all of its roaming fits in a patch there.
+///
+/// ```
+/// use sandtable::interest::{Movement, Source, pairs_among};
+///
+/// let mut movement = Movement::uniform(1, 200, 30);
+/// movement.crowd = 0.9;
+/// let [spread, gathered] = [0, 29].map(|step| pairs_among(&movement.all(step)).len());
+/// assert!(gathered > 2 * spread);
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Movement {
@@ -41,7 +50,7 @@ impl Movement {
     }
 
     /// About how many pairs there are at most, which is when all crowds meet.
-    pub fn most_pairs(&self) -> f64 {
+    pub(crate) fn most_pairs(&self) -> f64 {
         let reach = self.sides[0] + self.sides[1];
         let chance = |shrunk: f64| self.space.map(|it| (reach / (it * shrunk)).min(1.0));
         let [spread, packed] =

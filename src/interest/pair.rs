@@ -16,6 +16,18 @@ pub struct Pair {
 }
 
 /// What a step changed. Both lists are in order, and no pair is in both.
+///
+/// ```
+/// use sandtable::interest::{Changes, Pair};
+///
+/// let [a, b, c] = [1, 2, 3].map(|update| Pair { update, subscription: 0 });
+/// let changes = Changes::between(&[a, b], &[b, c]);
+/// assert_eq!((&changes.began[..], &changes.ended[..]), (&[c][..], &[a][..]));
+///
+/// let mut pairs = vec![a, b];
+/// changes.apply_to(&mut pairs);
+/// assert!(Changes::between(&pairs, &[b, c]).is_empty());
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Changes {

@@ -33,6 +33,7 @@ impl fmt::Display for Role {
 /// use sandtable::interest::Region;
 ///
 /// let square = Region::new([0.0..10.0, 0.0..10.0]);
+/// assert_eq!(square.ranges(), Region::around([5.0, 5.0], 5.0).ranges());
 /// assert!(square.overlaps(&Region::EVERYWHERE.with(1, 9.0..20.0)));
 /// assert!(!square.overlaps(&Region::around([15.0, 5.0], 5.0)), "they only touch");
 /// ```
@@ -85,6 +86,13 @@ impl<const D: usize> Region<D> {
     }
 
     /// Refuses an empty or reversed range, or a NaN, in an error that names this role and id.
+    ///
+    /// ```
+    /// use sandtable::interest::{Region, Role};
+    ///
+    /// assert!(Region::<2>::EVERYWHERE.check(Role::Update, 7).is_ok());
+    /// assert!(Region::around([0.0, f64::NAN], 1.0).check(Role::Update, 7).is_err());
+    /// ```
     #[inline]
     pub fn check(&self, role: Role, id: u64) -> Result<(), RegionError> {
         let is_sound = |axis: usize| self.lo[axis] < self.hi[axis];
@@ -129,6 +137,14 @@ impl<'de, const D: usize> Deserialize<'de> for Region<D> {
 }
 
 /// A region with an empty or reversed range, or a NaN.
+///
+/// ```
+/// use sandtable::interest::{Region, Role, SerialMatcher};
+///
+/// let flat = Region::new([0.0..1.0, 2.0..2.0]);
+/// let error = SerialMatcher::new().set(Role::Update, 7, flat).unwrap_err();
+/// assert_eq!((error.id, error.dimension, error.cause()), (7, 1, "is empty"));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RegionError {

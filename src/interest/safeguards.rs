@@ -1,4 +1,12 @@
 //! The safeguards of distributed matching. `docs/guarantees.md` says what breaks without each.
+//!
+//! ```
+#![doc = crate::interest::example::two_matchers!()]
+//! use sandtable::interest::{check::MatchesExact, safeguards};
+//!
+//! sim.disable(safeguards::REPORT_IN_ONE_UNIT).monitor(MatchesExact::new(source));
+//! assert!(sim.run().violation("pair-once").is_some());
+//! ```
 
 use crate::actor::safeguards;
 

@@ -1,6 +1,7 @@
 //! Spatial hashing: the division of space into work units, or into zones.
 
-use super::Region;
+use super::join::{items, join};
+use super::{Entry, Region};
 
 /// A grid of equal cells, numbered with the first dimension changing fastest.
 ///
@@ -10,7 +11,7 @@ use super::Region;
 /// use sandtable::interest::{Region, Units};
 ///
 /// let units = Units::new(Region::new([0.0..40.0, 0.0..40.0]), [4, 4]).unwrap();
-/// assert_eq!(units.unit_at([15.0, -99.0]), 1);
+/// assert_eq!((units.count(), units.unit_at([15.0, -99.0])), (16, 1));
 /// assert!(units.touched_by(&Region::new([5.0..19.0, 10.0..19.0])).eq([4, 5]));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +55,7 @@ impl<const D: usize> Units<D> {
     }
 
     /// How many units there are along each dimension.
-    pub fn counts(&self) -> [u32; D] {
+    pub(crate) fn counts(&self) -> [u32; D] {
         self.counts
     }
 
@@ -73,12 +74,29 @@ impl<const D: usize> Units<D> {
         self.within(self.block_of(region))
     }
 
+    /// The regions and pairs that all units would hold between them, if that is over `most`.
+    pub(crate) fn held_beyond(&self, regions: &[Entry<D>], most: u64) -> Option<u64> {
+        let under = |region: &Region<D>| self.block_of(region).count() as u64;
+        let [mut updates, mut subscriptions] = items(regions);
+        let [of_updates, of_subscriptions] =
+            [&updates, &subscriptions].map(|all| all.iter().map(|it| under(&it.0)).sum::<u64>());
+        let mut held = of_updates + of_subscriptions;
+        if held.saturating_add(of_updates.saturating_mul(subscriptions.len() as u64)) > most {
+            join(&mut updates, &mut subscriptions, |update, subscription| {
+                let [a, b] = [update, subscription].map(|index| &regions[index as usize].2);
+                let shared = |axis: usize| a.lo[axis].max(b.lo[axis])..a.hi[axis].min(b.hi[axis]);
+                held += under(&Region::new(std::array::from_fn(shared)));
+            });
+        }
+        (held > most).then_some(held)
+    }
+
     pub(super) fn block_of(&self, region: &Region<D>) -> Block<D> {
         Block { first: self.cell_at(region.lo), last: self.cell_at(region.hi.map(f64::next_down)) }
     }
 
     /// The units that share a face with one.
-    pub fn neighbours(&self, unit: u32) -> impl Iterator<Item = u32> + use<D> {
+    pub(super) fn neighbours(&self, unit: u32) -> impl Iterator<Item = u32> + use<D> {
         let (cell, counts) = (self.cell(unit), self.counts);
         (0..D).flat_map(move |axis| {
             let stride: u32 = counts[..axis].iter().product();
@@ -88,7 +106,7 @@ impl<const D: usize> Units<D> {
     }
 
     /// A unit's place along each dimension.
-    pub fn cell(&self, mut unit: u32) -> [u32; D] {
+    pub(super) fn cell(&self, mut unit: u32) -> [u32; D] {
         self.counts.map(|count| {
             let place = unit % count;
             unit /= count;

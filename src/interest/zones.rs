@@ -6,7 +6,7 @@ use super::{Entry, Pair, Role, Units};
 
 /// Who hears an update, which is published in the zone that holds the middle of its region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Zoning {
+pub(crate) enum Zoning {
     /// The subscribers whose own middle is in that zone.
     Seamed,
     /// The subscribers whose region reaches into that zone.
@@ -15,8 +15,7 @@ pub enum Zoning {
 
 /// Counts of deliveries by zones, against those that auras ask for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Accuracy {
+pub(crate) struct Accuracy {
     /// The pairs that overlap.
     pub wanted: u64,
     /// The updates that zones deliver.

@@ -5,8 +5,7 @@ use std::path::Path;
 use super::{Lesson, catalogue};
 use crate::check::saved::shell_word;
 use crate::input::{InputError, WholeFile};
-use crate::scenario::experiment::files;
-use crate::scenario::{Outputs, Scenario};
+use crate::scenario::Outputs;
 use crate::sim::Outcome;
 
 impl Lesson {
@@ -20,7 +19,8 @@ impl Lesson {
         WholeFile::make_folder(folder)?;
         let (number, safeguard) = (self.number, self.safeguard.name());
         let page = folder.join(format!("lesson-{number}.html"));
-        WholeFile::create(&page).map(drop)?;
+        let file = folder.join(format!("smallest-{number}.toml"));
+        WholeFile::check(&page).and(WholeFile::check(&file))?;
         say(format!("Lesson {number}: {}", self.title))?;
 
         let whole = catalogue().load(self.scenario.name, &[])?;
@@ -43,7 +43,8 @@ impl Lesson {
         let title = format!("Lesson {number}: {}", self.title);
         let note = format!("The smallest run that fails without {safeguard}, by which {purpose}.");
         let _ = smallest.run_with(Outputs::default().html(&page).title(title).note(note))?;
-        let file = self.save(smallest, folder)?;
+        WholeFile::save(&file, format!("# The smallest failure of lesson {number}\n{smallest:?}"))?;
+        let file = shell_word(&file.to_string_lossy());
         say(format!(
             "\nWatch the failure in {}\nRun it again: sandtable run {file}\n\
              The lesson is lessons/{}, and its exercise actors/{}.rs, in the folder that\n\
@@ -53,13 +54,5 @@ impl Lesson {
             self.name,
         ))?;
         Ok(result.report.outcome == Outcome::Pass && mended.outcome == Outcome::Pass)
-    }
-
-    /// Gives the file's path, as a shell would take it.
-    fn save(&self, smallest: &Scenario, folder: &Path) -> Result<String, InputError> {
-        let name = format!("smallest-{}.toml", self.number);
-        let text = format!("# The smallest failure of lesson {}\n{smallest:?}", self.number);
-        files::write(folder, &name, text.as_bytes())?;
-        Ok(shell_word(&folder.join(name).to_string_lossy()))
     }
 }

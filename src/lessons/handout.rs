@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::{LESSONS, Lesson};
 use crate::input::wording::reason;
 use crate::input::{InputError, WholeFile, read_text};
-use crate::scenario::experiment::files;
 
 /// Where the crate finds the library.
 pub(crate) enum Library {
@@ -76,7 +75,7 @@ pub(crate) fn write(folder: &Path, library: &Library) -> Result<Written, InputEr
             written.kept += 1;
         } else {
             WholeFile::make_folder(path.parent().unwrap_or(folder))?;
-            files::write(folder, &name, text.as_bytes())?;
+            WholeFile::save(&path, text)?;
             written.new += 1;
         }
     }

@@ -1,4 +1,14 @@
 //! The lessons of `docs/lessons.md`: their scenarios, their exercises, and grading.
+//!
+//! [`catalogue`] has their scenarios; the command `lesson` does the rest.
+//!
+//! ```
+//! let lesson = sandtable::lessons::catalogue().load("lesson-1", &[])?;
+//! lesson.run()?.report.assert_pass();
+//! let broken = lesson.with(&["disable=[apply-in-order]"])?.run()?;
+//! assert_eq!(broken.report.violations[0].invariant, "replicas-agree");
+//! # Ok::<(), sandtable::InputError>(())
+//! ```
 
 mod course;
 mod demonstration;

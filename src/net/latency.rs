@@ -10,6 +10,22 @@ use crate::input::{IntoDuration, parse_duration_range};
 /// How long a message takes from one peer to another, one way.
 ///
 /// Text such as `"20ms"` or `"10ms..100ms"`, a `Duration` and a [`Matrix`] all convert into one.
+///
+/// ```
+/// # use sandtable::Latency;
+#[doc = crate::actor::countdown!()]
+/// let one_hop = |latency: Latency| {
+///     let mut sim = Sim::new(1);
+///     sim.spawn_many(2, Countdown::new);
+///     sim.network().latency(latency);
+///     sim.inject(0, 1);
+///     sim.run().simulated.as_secs_f64()
+/// };
+/// assert_eq!(one_hop(Latency::fixed("20ms")), 0.02);
+/// assert!((0.01..0.1).contains(&one_hop(Latency::uniform("10ms", "100ms"))));
+/// assert_eq!(one_hop(Latency::log_normal("40ms", 0.0)), 0.04);
+/// assert_eq!(one_hop(Latency::by_distance("1ms", "2ms", &[[0.0, 0.0], [3.0, 4.0]])), 0.011);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Latency(Model);
 

@@ -13,8 +13,17 @@ use crate::input::{InputError, IntoDuration};
 ///
 /// A datagram that a peer sends opens or refreshes a mapping, and the kinds differ in whom a
 /// mapping lets in. Ports are implicit, as if every peer replied to the port it last heard from.
+///
+/// ```
+/// use sandtable::net::Nat;
+///
+/// assert!(Nat::Restricted.can_meet(Nat::Symmetric));
+/// assert!(!Nat::PortRestricted.can_meet(Nat::Symmetric));
+/// assert!(Nat::ALL.iter().all(|kind| !kind.can_meet(Nat::Firewall)));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Nat {
     /// A public address, which admits everything.
     Open,
@@ -33,7 +42,7 @@ pub enum Nat {
 
 impl Nat {
     /// Every kind, from the most open to the least.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: &[Self] = &[
         Self::Open,
         Self::FullCone,
         Self::Restricted,
@@ -74,6 +83,16 @@ impl Default for Sites {
 
 impl Network {
     /// Puts a peer behind a kind of NAT, whatever the [mix](Self::nat_mix) would draw for it.
+    ///
+    /// ```
+    /// # use sandtable::net::Nat;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().nat(1, Nat::Restricted);
+    /// sim.inject(0, 1);
+    /// assert_eq!(sim.run().network.dropped, 1, "peer 1 has never sent to peer 0");
+    /// ```
     pub fn nat(&mut self, peer: impl Into<PeerId>, kind: Nat) -> &mut Self {
         self.sites.kinds.insert(peer.into(), kind);
         self
@@ -81,7 +100,8 @@ impl Network {
 
     /// Keeps a peer out of the [mix](Self::nat_mix), as a server would be. A kind that
     /// [`nat`](Self::nat) has given it stands.
-    pub fn keep_open(&mut self, peer: impl Into<PeerId>) -> &mut Self {
+    #[cfg(feature = "mmo")]
+    pub(crate) fn keep_open(&mut self, peer: impl Into<PeerId>) -> &mut Self {
         if !self.sites.mix.is_empty() {
             self.sites.kinds.entry(peer.into()).or_insert(Nat::Open);
         }
@@ -90,6 +110,14 @@ impl Network {
 
     /// Draws the kind of every peer that [`nat`](Self::nat) has not named, from the seed and the
     /// peer's number. The shares add up to 1 at most, and the rest of the peers are open.
+    ///
+    /// ```
+    /// # use sandtable::net::{Nat, Network};
+    /// let mut network = Network::default();
+    /// network.nat_mix([(Nat::FullCone, 0.2), (Nat::Symmetric, 0.3)]);
+    /// let open = (0..1000).filter(|&peer| network.nat_of(7, peer) == Nat::Open).count();
+    /// assert!((450..550).contains(&open));
+    /// ```
     pub fn nat_mix(&mut self, shares: impl IntoIterator<Item = (Nat, f64)>) -> &mut Self {
         self.sites.mix = shares.into_iter().collect();
         self
@@ -97,6 +125,16 @@ impl Network {
 
     /// Sets how long a mapping outlives the last message sent through it; by default 30 s. What
     /// comes in does not refresh it.
+    ///
+    /// ```
+    /// # use sandtable::net::Nat;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("1s").nat(0, Nat::Restricted).mapping_lifetime("1500ms");
+    /// sim.inject(0, 2);
+    /// assert_eq!(sim.run().network.dropped, 1, "the answer comes after 2 s");
+    /// ```
     #[track_caller]
     pub fn mapping_lifetime(&mut self, lifetime: impl IntoDuration) -> &mut Self {
         self.sites.mapping_lifetime = nanos(lifetime.into_duration());
@@ -105,6 +143,16 @@ impl Network {
 
     /// Adds a LAN, whose peers reach each other whatever their NATs, and hear what each sends to
     /// [`Address::LAN`](crate::Address::LAN). A peer is on one LAN at most.
+    ///
+    /// ```
+    /// # use sandtable::net::Nat;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(4, Countdown::new);
+    /// sim.network().lan([0, 1, 2]).nat(1, Nat::Firewall);
+    /// sim.call(0, |_: &mut Countdown, ctx| ctx.send(Address::LAN, 0));
+    /// assert_eq!(sim.run().network.delivered, 2);
+    /// ```
     pub fn lan(&mut self, peers: impl IntoIterator<Item = impl Into<PeerId>>) -> &mut Self {
         let (sites, peers) =
             (&mut self.sites, BTreeSet::from_iter(peers.into_iter().map(Into::into)));
@@ -114,6 +162,13 @@ impl Network {
     }
 
     /// The kind of a peer's NAT in the run with this seed.
+    ///
+    /// ```
+    /// # use sandtable::net::{Nat, Network};
+    /// let mut network = Network::default();
+    /// network.nat_mix([(Nat::Symmetric, 1.0)]).nat(0, Nat::Open);
+    /// assert_eq!([0, 1].map(|peer| network.nat_of(7, peer)), [Nat::Open, Nat::Symmetric]);
+    /// ```
     pub fn nat_of(&self, seed: u64, peer: impl Into<PeerId>) -> Nat {
         let peer = peer.into();
         self.sites.kinds.get(&peer).copied().unwrap_or_else(|| {
@@ -127,6 +182,12 @@ impl Network {
     }
 
     /// Whether two peers are on one LAN.
+    ///
+    /// ```
+    /// let mut network = sandtable::net::Network::default();
+    /// network.lan([0, 1]).lan([2, 3]);
+    /// assert!(network.share_a_lan(0, 1) && !network.share_a_lan(1, 2));
+    /// ```
     pub fn share_a_lan(&self, one: impl Into<PeerId>, other: impl Into<PeerId>) -> bool {
         let lan_of = |peer| self.sites.lan_of.get(&peer);
         lan_of(one.into()).is_some_and(|lan| lan_of(other.into()) == Some(lan))

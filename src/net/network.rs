@@ -12,6 +12,21 @@ use crate::input::{InputError, IntoDuration};
 ///
 /// By default every message takes 10 to 100 ms, drawn evenly, so messages overtake one another;
 /// none is lost or repeated, bandwidth is unlimited, and no peer is behind a NAT.
+///
+/// Setters never fail. [`Sim::validate`](crate::Sim::validate) names the first bad value.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let network = sim.network();
+/// network.latency("10ms..80ms").jitter("5ms").reorder(0.1, "200ms");
+/// network.loss(0.02).bursts("1m", "2s").duplicate(0.01);
+/// assert!(sim.validate().is_ok());
+///
+/// sim.network().fifo(true);
+/// assert!(sim.validate().unwrap_err().to_string().contains("FIFO links cannot reorder"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Network {
     pub(super) latency: Latency,
@@ -37,6 +52,17 @@ pub(super) struct Bursts {
 }
 
 /// Settings for one direction of one link, in place of the network's.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.network().link(0, 1).latency("1s");
+/// sim.network().link(1, 0).loss(1.0);
+/// sim.inject(0, 9);
+/// let report = sim.run();
+/// assert_eq!((report.simulated.as_secs_f64(), report.network.dropped), (1.0, 1));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Link {
     pub(super) latency: Option<Latency>,
@@ -107,6 +133,16 @@ impl Network {
     }
 
     /// Loses the nth message, counted from 1, that one peer sends to another.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().lose(0, 1, 2);
+    /// sim.inject(0, 9);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
     pub fn lose(&mut self, from: impl Into<PeerId>, to: impl Into<PeerId>, nth: u32) -> &mut Self {
         self.drops.insert((from.into(), to.into(), nth));
         self
@@ -143,18 +179,47 @@ impl Network {
     }
 
     /// Limits each peer's uplink, in bits per second. Messages queue for it in order.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("0ms").bandwidth(32);
+    /// // Each message is 32 bits.
+    /// (0..10).for_each(|_| sim.inject(0, 1));
+    /// assert_eq!(sim.run().simulated.as_secs_f64(), 10.0);
+    /// ```
     pub fn bandwidth(&mut self, bits_per_second: u64) -> &mut Self {
         self.bandwidth = Some(bits_per_second);
         self
     }
 
     /// Limits one peer's uplink, in bits per second, in place of [`bandwidth`](Self::bandwidth).
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("0ms").bandwidth(32).uplink(1, 8);
+    /// sim.inject(0, 2);
+    /// assert_eq!(sim.run().simulated.as_secs_f64(), 1.0 + 4.0);
+    /// ```
     pub fn uplink(&mut self, peer: impl Into<PeerId>, bits_per_second: u64) -> &mut Self {
         self.uplinks.insert(peer.into(), bits_per_second);
         self
     }
 
     /// Drops a message that would wait longer than this for its uplink; by default ten minutes.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// // Each message takes a second to leave, so the fourth would wait for three.
+    /// sim.network().bandwidth(32).queue("2s");
+    /// (0..4).for_each(|_| sim.inject(0, 1));
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// ```
     #[track_caller]
     pub fn queue(&mut self, longest_wait: impl IntoDuration) -> &mut Self {
         self.queue = nanos(longest_wait.into_duration());
@@ -167,6 +232,13 @@ impl Network {
     }
 
     /// The median latency from one peer to another, for building settled routing tables.
+    ///
+    /// ```
+    /// # use sandtable::{PeerId, net::Network};
+    /// let mut network = Network::default();
+    /// network.latency("10ms..30ms");
+    /// assert_eq!(network.median_latency(1, PeerId(0), PeerId(1)).as_millis(), 20);
+    /// ```
     pub fn median_latency(&self, seed: u64, from: PeerId, to: PeerId) -> Duration {
         let latency = self.links.get(&(from, to)).and_then(|link| link.latency.as_ref());
         let median = latency.unwrap_or(&self.latency).median(seed, from, to);
@@ -174,19 +246,19 @@ impl Network {
     }
 
     /// A peer's uplink in bits per second, if it is limited.
-    pub fn uplink_of(&self, peer: PeerId) -> Option<u64> {
+    pub(crate) fn uplink_of(&self, peer: PeerId) -> Option<u64> {
         self.uplinks.get(&peer).copied().or(self.bandwidth)
     }
 
     /// The share of messages from one peer to another that are lost, bursts included.
-    pub fn loss_between(&self, from: PeerId, to: PeerId) -> f64 {
+    pub(crate) fn loss_between(&self, from: PeerId, to: PeerId) -> f64 {
         let loss = self.links.get(&(from, to)).and_then(|link| link.loss).unwrap_or(self.loss);
         let bursts = self.bursts.map_or(0.0, |bursts| bursts.length as f64 / bursts.every as f64);
         1.0 - (1.0 - loss) * (1.0 - bursts)
     }
 
     /// The mean latency from one peer to another, with jitter and reordering.
-    pub fn mean_latency(&self, seed: u64, from: PeerId, to: PeerId) -> Duration {
+    pub(crate) fn mean_latency(&self, seed: u64, from: PeerId, to: PeerId) -> Duration {
         let latency = self.links.get(&(from, to)).and_then(|link| link.latency.as_ref());
         let extra = (self.jitter as f64 + self.reorder * self.reorder_by as f64) / 2.0;
         Duration::from_nanos((latency.unwrap_or(&self.latency).mean(seed, from, to) + extra) as u64)

@@ -11,6 +11,26 @@ use super::{Network, Spell, SpellEffect};
 use crate::actor::{Instant, PeerId, Rng, scramble};
 
 /// Why a message never arrived.
+///
+/// ```
+/// # use sandtable::{Fault, Instant, net::DropCause, sim::{Happening, Tap}};
+#[doc = crate::actor::countdown!()]
+/// struct Drops(Vec<DropCause>);
+///
+/// impl Tap for Drops {
+///     fn on_happening(&mut self, _at: Instant, happening: &Happening) {
+///         if let Happening::Drop { cause, .. } = happening {
+///             self.0.push(*cause);
+///         }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.tap(Drops(Vec::new())).fault(Fault::crash(1)).inject(0, 1);
+/// sim.run().assert_pass();
+/// assert_eq!(sim.tap_mut::<Drops>().unwrap().0, [DropCause::ReceiverDown]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -7,6 +7,19 @@ use crate::actor::{Birth, Message, PeerId};
 
 /// The settings that all peers of a DHT share, from which each peer's router is built.
 /// [`PastryConfig`](super::PastryConfig) is one, and `examples/chord` has another.
+///
+/// ```
+/// use sandtable::PeerId;
+/// use sandtable::overlay::{Dht, Key, PastryConfig};
+///
+/// /// Who will own a key once the ring has settled, on any DHT.
+/// fn owner(dht: &impl Dht, seed: u64, peers: u32, key: Key) -> Option<PeerId> {
+///     (0..peers).map(PeerId).min_by_key(|&peer| dht.ownership().rank(key, dht.id_of(seed, peer)))
+/// }
+///
+/// let pastry = PastryConfig::default().ids(|peer| Key(100 * u128::from(peer.0)));
+/// assert_eq!(owner(&pastry, 1, 5, Key(220)), Some(PeerId(2)));
+/// ```
 pub trait Dht: 'static {
     /// One peer's part, carrying payloads `P`.
     type Router<P: Message>: KeyRouting<Payload = P>;

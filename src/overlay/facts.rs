@@ -1,5 +1,70 @@
 //! What the overlay's peers observe. A protocol that observes the same is judged by the same
 //! [checkers](super::check).
+//!
+//! They are plain records, since such a protocol must make them. So none will gain a field: what is
+//! new will come as a new fact.
+//!
+//! A DHT of your own owes the ring's checkers these. [`OnRing`](super::OnRing) makes the last two.
+//!
+//! ```
+//! use sandtable::overlay::check::ClosestOwns;
+//! use sandtable::overlay::facts::{Arrived, Founded, Joined, Suspected};
+//! use sandtable::overlay::{Endpoint, Key, Node};
+//! # use sandtable::{Actor, Address, Ctx, PeerId, Sim};
+//! # struct Mine;
+//! # impl Actor for Mine {
+//! #     type Message = ();
+//! #     type Timer = ();
+//! #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: ()) {}
+//! # }
+//!
+//! let mut sim = Sim::new(1);
+//! sim.spawn_many(2, |_| Mine);
+//! sim.monitor(ClosestOwns::default());
+//! let endpoint = |peer| Endpoint { address: PeerId(peer).address(), life: 0 };
+//! sim.call(0, |_: &mut Mine, ctx| {
+//!     ctx.observe(Founded);
+//!     ctx.observe(Joined { node: Node { id: Key(10), endpoint: endpoint(0) } });
+//! });
+//! sim.call(1, |_: &mut Mine, ctx| {
+//!     ctx.observe(Joined { node: Node { id: Key(20), endpoint: endpoint(1) } });
+//!     // Nothing has failed, so this is no excuse for taking peer 0's key.
+//!     ctx.observe(Suspected { endpoint: endpoint(0) });
+//!     ctx.observe(Arrived { key: Key(11) });
+//! });
+//! assert!(sim.run().violation("closest-peer-owns").is_some());
+//! ```
+//!
+//! A multicast of your own makes the rest.
+//!
+//! ```
+//! use sandtable::overlay::check::MulticastDelivery;
+//! use sandtable::overlay::facts::{Attached, Child, Heard, Member, Multicast, MulticastId, Parent};
+//! use sandtable::overlay::{Endpoint, Key};
+//! # use sandtable::{Actor, Address, Ctx, PeerId, Sim};
+//! # struct Mine;
+//! # impl Actor for Mine {
+//! #     type Message = ();
+//! #     type Timer = ();
+//! #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: ()) {}
+//! # }
+//!
+//! let mut sim = Sim::new(1);
+//! sim.spawn_many(2, |_| Mine);
+//! sim.monitor(MulticastDelivery::default());
+//! let [root, leaf] = [0, 1].map(|peer| Endpoint { address: PeerId(peer).address(), life: 0 });
+//! let (group, id) = (Key(7), MulticastId { origin: leaf, serial: 1 });
+//! sim.call(0, |_: &mut Mine, ctx| ctx.observe(Child { group, child: leaf, linked: true }));
+//! sim.call(1, |_: &mut Mine, ctx| {
+//!     ctx.observe(Member { group, subscribed: true });
+//!     ctx.observe(Parent { group, parent: Some(root) });
+//!     ctx.observe(Attached { group });
+//!     ctx.observe(Multicast { group, id });
+//!     ctx.observe(Heard { group, id });
+//!     ctx.observe(Heard { group, id });
+//! });
+//! assert!(sim.run().violation("multicast-at-most-once").is_some());
+//! ```
 
 use serde::{Deserialize, Serialize};
 

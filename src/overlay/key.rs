@@ -7,6 +7,20 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::actor::{Address, Birth, Digest, PeerId, Rng};
 
 /// A point on the 128-bit ring: a peer's id, or what a message is routed to.
+///
+/// ```
+/// use sandtable::PeerId;
+/// use sandtable::actor::Rng;
+/// use sandtable::overlay::Key;
+///
+/// assert_eq!(Key::of("lobby"), Key::of("lobby"));
+/// assert_ne!(Key::of_peer(1, PeerId(0)), Key::random(&mut Rng::keyed(1, "keys", [])));
+///
+/// // The ring wraps round.
+/// let last = Key(u128::MAX);
+/// assert_eq!(last.clockwise_to(Key(1)), 2);
+/// assert!(Key(1).remoteness(last) < Key(1).remoteness(Key(5)));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub u128);
 
@@ -86,6 +100,24 @@ impl<'de> Deserialize<'de> for Key {
 
 /// One life of a peer. After a restart the same address is another endpoint, which knows nothing
 /// of what the last one promised.
+///
+/// ```
+/// # use sandtable::{Actor, Address, Ctx, Fault, Sim};
+/// use sandtable::overlay::Endpoint;
+///
+/// struct Peer(Endpoint);
+/// # impl Actor for Peer {
+/// #     type Message = ();
+/// #     type Timer = ();
+/// #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: ()) {}
+/// # }
+///
+/// let mut sim = Sim::new(1);
+/// let peer = sim.spawn(|birth| Peer(Endpoint::of(birth)));
+/// sim.fault(Fault::crash(peer).at("1s").lasting("1s")).run_for("3s");
+/// let Peer(now) = sim.view().actor(peer).unwrap();
+/// assert_eq!(*now, Endpoint { address: peer.address(), life: 1 });
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Endpoint {
     /// Where it is reached.
@@ -108,6 +140,15 @@ impl fmt::Debug for Endpoint {
 }
 
 /// A peer on the ring.
+///
+/// ```
+/// use sandtable::PeerId;
+/// use sandtable::overlay::{Endpoint, Key, Node};
+///
+/// let before = Node { id: Key(7), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+/// let restarted = Node { endpoint: Endpoint { life: 1, ..before.endpoint }, ..before };
+/// assert!(before.id == restarted.id && before != restarted);
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Node {
     /// Its place on the ring.

@@ -35,6 +35,19 @@ pub trait RingApp: 'static {
 }
 
 /// A timer of an adapter: its own protocol's, or the application's.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use sandtable::actor::Recorder;
+/// use sandtable::overlay::Layer;
+///
+/// let mut host = Recorder::<(), Layer<&str, &str>>::new();
+/// host.context().scope(|sent| sent, Layer::Overlay, |ctx| ctx.set_timer("tick", Duration::ZERO));
+/// host.context().set_timer(Layer::App("tick"), Duration::from_secs(1));
+/// assert_eq!(host.fire_next_timer(), Some(Layer::Overlay("tick")));
+/// assert_eq!(host.fire_next_timer(), Some(Layer::App("tick")));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layer<O, A> {
     /// The overlay protocol's.
@@ -44,6 +57,35 @@ pub enum Layer<O, A> {
 }
 
 /// An actor that runs an application on a DHT, which is [`Pastry`] unless another is given.
+///
+/// ```
+/// use sandtable::Sim;
+/// use sandtable::overlay::{Key, OnRing, Pastry, Ring, RingApp, RingEvent, RingView};
+///
+/// struct Inbox(Vec<u32>);
+///
+/// impl RingApp for Inbox {
+///     type Payload = u32;
+///     type Timer = ();
+///
+///     fn on_event(&mut self, _: &mut Ring<u32, ()>, event: RingEvent<u32>) {
+///         if let RingEvent::Routed { payload, .. } = event {
+///             self.0.push(payload);
+///         }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// let alone = sim.spawn(|birth| OnRing::new(Pastry::new(birth), Inbox(Vec::new())));
+/// sim.run_for("1s");
+/// let inbox = sim.call(alone, |peer: &mut OnRing<Inbox>, ctx| {
+///     peer.with_app(ctx, |_, ring| ring.route(Key(7), 70));
+///     let (pastry, inbox) = peer.layers_mut();
+///     assert!(pastry.owns(Key(7)));
+///     std::mem::take(&mut inbox.0)
+/// });
+/// assert_eq!(inbox, Some(vec![70]));
+/// ```
 pub struct OnRing<A: RingApp, R = Pastry<<A as RingApp>::Payload>> {
     router: R,
     app: A,

@@ -6,6 +6,14 @@ use super::Key;
 ///
 /// It gives an id's distance from a key. The peer at the least distance owns the key, with ties
 /// going to the lower id, and the others are in line for it in order of distance.
+///
+/// ```
+/// use sandtable::overlay::{Key, Ownership};
+///
+/// let owner = |rule: Ownership| [7, 12].into_iter().min_by_key(|&id| rule.rank(Key(8), Key(id)));
+/// assert_eq!(owner(Ownership::CLOSEST), Some(7));
+/// assert_eq!(owner(Ownership::SUCCESSOR), Some(12));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Ownership {
     distance: fn(Key, Key) -> u128,

@@ -7,6 +7,48 @@ use super::{Key, Node, Order, RingView};
 use crate::actor::{Context, Turn};
 
 /// What an application on a DHT acts through: payloads `P`, timers `T`, and all of [`Turn`].
+///
+/// A test can run an application with no simulator, on any [`RingView`]:
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use sandtable::actor::Recorder;
+/// use sandtable::overlay::{Order, Ring};
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node, RingView};
+/// # struct Alone { me: Node }
+/// # impl RingView for Alone {
+/// #     fn me(&self) -> Node {
+/// #         self.me
+/// #     }
+/// #     fn owns(&self, _: Key) -> bool {
+/// #         true
+/// #     }
+/// #     fn next_hop(&self, _: Key) -> Option<Node> {
+/// #         None
+/// #     }
+/// #     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+/// #         vec![self.me; count.min(1)]
+/// #     }
+/// # }
+/// # let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+///
+/// let (mut host, view, key) = (Recorder::new(), Alone { me }, Key(7));
+/// let mut ring = Ring::<Option<u32>, &str>::new(host.context(), &view);
+/// assert!(ring.owns(key) && ring.next_hop(key).is_none());
+/// assert_eq!(ring.replica_set(key, 4), [ring.node()]);
+///
+/// ring.route(key, None);
+/// ring.scope(Some, |timer| timer, |inner| inner.send(me, 70));
+/// ring.set_timer("retry", Duration::from_secs(1));
+/// ring.cancel_timer("retry");
+/// ring.work("sorted", Duration::from_secs(2));
+///
+/// let orders = Vec::from_iter(host.take_sent().into_iter().map(|(_, order)| order));
+/// assert_eq!(orders, [Order::Route(key, None), Order::Send(me, Some(70))]);
+/// assert_eq!(host.fire_next_timer(), Some("sorted"));
+/// ```
 pub struct Ring<'a, P, T> {
     ctx: Context<'a, Order<P>, T>,
     view: &'a dyn RingView,

@@ -6,6 +6,34 @@ use super::{Endpoint, Key, Node};
 use crate::actor::{Address, Context, Message, TimerName};
 
 /// What a peer knows of the ring just now.
+///
+/// ```
+/// use sandtable::PeerId;
+/// use sandtable::overlay::{Endpoint, Key, Node, RingView};
+///
+/// /// A ring of one peer.
+/// struct Alone {
+///     me: Node,
+/// }
+///
+/// impl RingView for Alone {
+///     fn me(&self) -> Node {
+///         self.me
+///     }
+///     fn owns(&self, _: Key) -> bool {
+///         true
+///     }
+///     fn next_hop(&self, _: Key) -> Option<Node> {
+///         None
+///     }
+///     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+///         vec![self.me; count.min(1)]
+///     }
+/// }
+///
+/// let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+/// assert_eq!(Alone { me }.replica_set(Key(7), 4), [me]);
+/// ```
 pub trait RingView {
     /// This peer.
     fn me(&self) -> Node;
@@ -22,7 +50,34 @@ pub trait RingView {
     fn replica_set(&self, key: Key, count: usize) -> Vec<Node>;
 }
 
-/// What an application asks of the DHT.
+/// What an application asks of the DHT. Every DHT must obey every order, so there will be no more.
+///
+/// ```
+/// use sandtable::actor::Recorder;
+/// use sandtable::overlay::{Order, Ring};
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node, RingView};
+/// # struct Alone { me: Node }
+/// # impl RingView for Alone {
+/// #     fn me(&self) -> Node {
+/// #         self.me
+/// #     }
+/// #     fn owns(&self, _: Key) -> bool {
+/// #         true
+/// #     }
+/// #     fn next_hop(&self, _: Key) -> Option<Node> {
+/// #         None
+/// #     }
+/// #     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+/// #         vec![self.me; count.min(1)]
+/// #     }
+/// # }
+/// # let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+///
+/// let mut host = Recorder::<Order<u32>, ()>::new();
+/// Ring::new(host.context(), &Alone { me }).route(Key(7), 70);
+/// assert_eq!(host.take_sent()[0].1, Order::Route(Key(7), 70));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order<P> {
     /// Deliver this once to the key's owner.
@@ -32,6 +87,22 @@ pub enum Order<P> {
 }
 
 /// What the DHT tells an application.
+///
+/// ```
+/// use sandtable::overlay::RingEvent;
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node};
+/// # let from = Node {id: Key(1), endpoint: Endpoint {address: PeerId(0).address(), life: 0}};
+///
+/// // Two layers share the ring: one sends `Ok`s, and the other `Err`s.
+/// let event = RingEvent::<Result<u8, char>>::Direct { from, payload: Ok(7) };
+/// assert_eq!(event.pick(|payload| payload.ok()), Some(RingEvent::Direct { from, payload: 7 }));
+/// assert_eq!(event.pick(|payload| payload.err()), None);
+///
+/// // Both hear what has no payload.
+/// let event = RingEvent::<Result<u8, char>>::Joined;
+/// assert_eq!(event.pick(|payload| payload.err()), Some(RingEvent::Joined));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum RingEvent<P> {
@@ -79,6 +150,67 @@ impl<P> RingEvent<P> {
 }
 
 /// A DHT: a state machine that takes [`Order`]s and gives [`RingEvent`]s.
+///
+/// This one has a single peer. `examples/chord` is a whole one.
+///
+/// ```
+/// use std::collections::VecDeque;
+///
+/// use sandtable::overlay::{KeyRouting, Order, RingEvent};
+/// use sandtable::{Address, Context};
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node, RingView};
+/// # impl RingView for Alone {
+/// #     fn me(&self) -> Node {
+/// #         self.me
+/// #     }
+/// #     fn owns(&self, _: Key) -> bool {
+/// #         true
+/// #     }
+/// #     fn next_hop(&self, _: Key) -> Option<Node> {
+/// #         None
+/// #     }
+/// #     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+/// #         vec![self.me; count.min(1)]
+/// #     }
+/// # }
+/// # let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+///
+/// struct Alone {
+///     me: Node,
+///     events: VecDeque<RingEvent<u32>>,
+/// }
+///
+/// impl KeyRouting for Alone {
+///     type Payload = u32;
+///     type Message = ();
+///     type Timer = ();
+///
+///     fn on_start(&mut self, _: &mut Context<(), ()>) {
+///         self.events.push_back(RingEvent::Joined);
+///     }
+///
+///     fn on_order(&mut self, _: &mut Context<(), ()>, order: Order<u32>) {
+///         let origin = self.me;
+///         self.events.push_back(match order {
+///             Order::Route(key, payload) => RingEvent::Routed { key, origin, hops: 0, payload },
+///             Order::Send(to, payload) if to == origin => RingEvent::Direct { from: to, payload },
+///             Order::Send(to, _) => RingEvent::Failed(to.endpoint),
+///         });
+///     }
+///
+///     fn poll_event(&mut self) -> Option<RingEvent<u32>> {
+///         self.events.pop_front()
+///     }
+///
+///     fn on_message(&mut self, _: &mut Context<(), ()>, _: Address, _: ()) {}
+///     fn on_timer(&mut self, _: &mut Context<(), ()>, _: ()) {}
+/// }
+///
+/// let mut router = Alone { me, events: VecDeque::new() };
+/// router.on_order(&mut sandtable::actor::Recorder::new().context(), Order::Send(me, 7));
+/// assert_eq!(router.poll_event(), Some(RingEvent::Direct { from: me, payload: 7 }));
+/// ```
 pub trait KeyRouting: RingView + 'static {
     /// What it carries for the application.
     type Payload: Message;

@@ -1,4 +1,12 @@
 //! The overlay's safeguards. `docs/guarantees.md` says what breaks without each.
+//!
+//! ```
+//! use sandtable::overlay::safeguards::{ALL, HEARTBEATS};
+//!
+//! assert_eq!(HEARTBEATS.name(), "heartbeats");
+//! assert!(ALL.contains(&HEARTBEATS));
+//! sandtable::Sim::<()>::new(1).disable(HEARTBEATS);
+//! ```
 
 use crate::actor::safeguards;
 

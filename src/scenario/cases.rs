@@ -11,6 +11,15 @@ use crate::input::{Document, InputError};
 use crate::sim::{Case, Nuisance, Tap};
 
 /// How far chaos goes.
+///
+/// ```
+/// use sandtable::scenario::{Scenario, Severity};
+///
+/// let scenario = Scenario::load("lookup", &["peers=5", "lookup.count=10"])?;
+/// let findings = scenario.sweep(0..2).chaos(Severity::WithinBudget).run(|_| {})?;
+/// assert!(findings.report.passed());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub enum Severity {
@@ -152,6 +161,16 @@ impl Subject for Cases<'_> {
 
 impl Scenario {
     /// The scenario with the faults that its seed draws in a sweep with chaos.
+    ///
+    /// ```
+    /// use sandtable::scenario::{Scenario, Severity};
+    ///
+    /// let calm = Scenario::load("lookup", &["peers=5", "lookup.count=10", "seed=2"])?;
+    /// let stormy = calm.with_chaos(Severity::WithinBudget)?.run()?;
+    /// stormy.report.assert_pass();
+    /// assert!(!stormy.report.faults.is_empty());
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn with_chaos(&self, severity: Severity) -> Result<Self, InputError> {
         self.validate()?;
         Cases { scenario: self, chaos: Some(severity) }
@@ -160,6 +179,12 @@ impl Scenario {
 
     /// The scenario with a seed and more faults, within its kind's budget, read from any bytes as
     /// [`fuzz`](fn@crate::check::fuzz) reads them.
+    ///
+    /// ```
+    /// let scenario = sandtable::scenario::Scenario::load("lookup", &["peers=5", "lookup.count=10"])?;
+    /// scenario.with_faults_from(b"whatever a fuzzer has made up")?.run()?.report.assert_pass();
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn with_faults_from(&self, bytes: &[u8]) -> Result<Self, InputError> {
         self.validate()?;
         let peers = self.common.peers;

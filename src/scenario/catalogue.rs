@@ -3,16 +3,29 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use super::kinds::{
-    BattleKind, GossipKind, InterestKind, Keys, Kind, LookupKind, MulticastKind, NetWorldKind,
-};
+use super::kinds::{self, Keys, Kind};
 use super::{Replay, Scenario};
 use crate::actor::Safeguard;
 use crate::input::{Document, InputError, suggest};
-use crate::{interest, overlay, world};
 
 /// What can be named in a scenario or on the command line. The default has all that is built in,
 /// and your own crate can add to it; see `docs/extending.md`.
+///
+/// ```
+/// use sandtable::scenario::{Catalogue, LookupKind};
+///
+/// let catalogue = Catalogue::default()
+///     .kind::<LookupKind>("lookup")
+///     .scenario("tiny", "# Three peers\nkind = 'lookup'\npeers = 3\nlookup.count = 5")
+///     .experiment("sizes", "# Two rings\nkind = 'lookup'\nexperiment.vary.peers = [3, 6]")
+///     .with_safeguards(sandtable::overlay::safeguards::ALL);
+///
+/// assert_eq!(catalogue.scenarios().last().unwrap().summary(), "Three peers");
+/// assert_eq!(catalogue.experiments().last().unwrap().name, "sizes");
+/// assert!(catalogue.safeguards().iter().any(|it| it.name() == "heartbeats"));
+/// assert_eq!(catalogue.load("tiny", &[])?.run()?.metrics["lookups"], 5);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Catalogue(Arc<Contents>);
@@ -33,6 +46,12 @@ pub(super) struct Registered {
 }
 
 /// A scenario or an experiment that can be run by name.
+///
+/// ```
+/// let catalogue = sandtable::scenario::Catalogue::default();
+/// let lookup = catalogue.scenarios().iter().find(|it| it.name == "lookup").unwrap();
+/// assert!(lookup.summary().starts_with("Lookups") && lookup.text.contains("[lookup]"));
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct BuiltIn {
@@ -49,62 +68,8 @@ impl BuiltIn {
     }
 }
 
-/// An experiment on the built-in battle: its summary, the battle's keys, and its own.
-macro_rules! on_battle {
-    ($name:literal, $summary:literal) => {
-        concat!(
-            "# ",
-            $summary,
-            "\n",
-            include_str!("builtin/battle.toml"),
-            "\n",
-            include_str!(concat!("builtin/experiments/", $name, ".toml"))
-        )
-    };
-}
-
-static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
-    let catalogue = Catalogue(Arc::default())
-        .kind::<BattleKind>("battle")
-        .kind::<LookupKind>("lookup")
-        .kind::<MulticastKind>("multicast")
-        .kind::<GossipKind>("gossip")
-        .kind::<InterestKind>("interest")
-        .kind::<NetWorldKind>("networld")
-        .scenario("battle", include_str!("builtin/battle.toml"))
-        .scenario("skirmish", include_str!("builtin/skirmish.toml"))
-        .scenario("waterloo", include_str!("builtin/waterloo.toml"))
-        .scenario("lookup", include_str!("builtin/lookup.toml"))
-        .scenario("multicast", include_str!("builtin/multicast.toml"))
-        .scenario("gossip", include_str!("builtin/gossip.toml"))
-        .scenario("interest", include_str!("builtin/interest.toml"))
-        .scenario("networld", include_str!("builtin/networld.toml"))
-        .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))
-        .experiment(
-            "time-distribution",
-            on_battle!("time-distribution", "How 16 peers spend their time"),
-        )
-        .experiment(
-            "granularity",
-            on_battle!("granularity", "Whether regions should grow with peers"),
-        )
-        .experiment(
-            "balancing",
-            on_battle!("balancing", "The battle with and without the balancer"),
-        )
-        .experiment("pastry", include_str!("builtin/experiments/pastry.toml"))
-        .experiment("scribe", include_str!("builtin/experiments/scribe.toml"))
-        .experiment("gossip", include_str!("builtin/experiments/gossip.toml"))
-        .experiment("interest", include_str!("builtin/experiments/interest.toml"))
-        .experiment("networld", include_str!("builtin/experiments/networld.toml"))
-        .with_safeguards(overlay::safeguards::ALL)
-        .with_safeguards(world::safeguards::ALL)
-        .with_safeguards(interest::safeguards::ALL)
-        .with_safeguards(crate::apps::networld::safeguards::ALL);
-    #[cfg(feature = "mmo")]
-    let catalogue = super::kinds::mmo::add_to(catalogue);
-    catalogue
-});
+static BUILT_IN: LazyLock<Catalogue> =
+    LazyLock::new(|| kinds::ALL.iter().fold(Catalogue(Arc::default()), |it, add_to| add_to(it)));
 
 impl Default for Catalogue {
     fn default() -> Self {
@@ -136,7 +101,12 @@ impl Catalogue {
 
     /// Lets scenarios `disable` these too.
     pub fn with_safeguards(mut self, safeguards: &[Safeguard]) -> Self {
-        Arc::make_mut(&mut self.0).safeguards.extend(safeguards);
+        let known = &mut Arc::make_mut(&mut self.0).safeguards;
+        for &new in safeguards {
+            if known.iter().all(|old| old.name() != new.name()) {
+                known.push(new);
+            }
+        }
         self
     }
 
@@ -169,11 +139,31 @@ impl Catalogue {
     }
 
     /// As [`Replay::load`], with this catalogue's kinds.
+    ///
+    /// ```
+    /// use sandtable::scenario::{Catalogue, Replay};
+    ///
+    /// let catalogue = Catalogue::default();
+    /// let scenario = catalogue.load("lookup", &["peers=3", "lookup.count=5"])?;
+    /// let first = scenario.run()?;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("run.json");
+    /// Replay::new(scenario, &first.report).save(&path)?;
+    /// assert_eq!(catalogue.load_replay(&path)?.scenario().run()?, first);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn load_replay(&self, path: impl AsRef<Path>) -> Result<Replay, InputError> {
         Replay::read(self, &Document::load(path)?)
     }
 
     /// As [`Replay::from_json`], with this catalogue's kinds.
+    ///
+    /// ```
+    /// let text = r#"{"format": 1, "scenario": {"kind": "lookup", "peers": 3}}"#;
+    /// let replay = sandtable::scenario::Catalogue::default().replay_from_json(text)?;
+    /// assert_eq!(replay.scenario().to_json()["peers"], 3);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn replay_from_json(&self, text: &str) -> Result<Replay, InputError> {
         Replay::read(self, &Document::from_json("replay", text)?)
     }

@@ -3,17 +3,34 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::keys::{Common, Files};
+use super::keys::{Common, Files, check_format};
 use super::kinds::{Keys, Kind};
 use super::stage::Stage;
 use super::venue::Venue;
 use super::{Catalogue, Outputs, ScenarioReport};
 use crate::host::Host;
+use crate::input::wording::as_spelt;
 use crate::input::{Document, InputError, suggest};
 
 /// A scenario that has been read, with the data files that it names.
 ///
 /// `overrides` are `key=value` pairs with dotted keys, as `--set` takes them.
+///
+/// ```
+/// use sandtable::host::Host;
+/// use sandtable::scenario::Scenario;
+///
+/// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 5\nlookup.count = 10")?;
+/// let lossy = scenario.with(&["network.loss=0.1"])?.with_seed(7).with_host(Host::Sim);
+/// lossy.validate()?;
+/// assert!(lossy.warnings().is_empty());
+/// assert_eq!(lossy.to_json()["seed"], 7);
+/// assert_eq!(lossy.run()?.metrics["lookups"], 10);
+///
+/// let error = scenario.with(&["lookup.cuont=1"]).unwrap_err();
+/// assert!(error.to_string().contains("did you mean `count`?"));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone)]
 pub struct Scenario {
     pub(super) document: Document,
@@ -71,6 +88,7 @@ impl Scenario {
         document: &Document,
         files: Option<&Files>,
     ) -> Result<Self, InputError> {
+        check_format(document)?;
         if document.value().get("experiment").is_some() {
             return Err(InputError::at_key("experiment", "this is for the command `experiment`"));
         }
@@ -79,6 +97,11 @@ impl Scenario {
         let others = kinds.iter().flat_map(|kind| kind.other_tables).copied();
         let tables = Vec::from_iter(names().chain(others));
         let mut common: Common = document.parse_except(&tables)?;
+        common.kind = as_spelt(&common.kind, names().map(|name| -> &str { name })).to_owned();
+        for name in &mut common.disable {
+            *name = as_spelt(name, catalogue.safeguards().iter().map(|it| -> &str { it.name() }))
+                .to_owned();
+        }
         let Some(kind) = kinds.iter().find(|kind| kind.name == common.kind) else {
             let cause =
                 format!("unknown kind {:?}; {}", common.kind, suggest(&common.kind, names()));
@@ -94,9 +117,11 @@ impl Scenario {
             files.map_or_else(|| Files::read(document, &common), |files| Ok(files.clone()))?;
         common.peers = files.peers().unwrap_or(common.peers);
         common.validate(catalogue.safeguards())?;
-        let kind = (kind.read)(&Keys { document, common: &common, files: &files })?;
+        let absentees = Vec::from_iter(common.absentees(&files));
+        let tables = &Default::default();
+        let kind = (kind.read)(&Keys { document, common: &common, files: &files, tables })?;
         Ok(Self {
-            warnings: [files.warnings.clone(), kind.warnings()].concat(),
+            warnings: [files.warnings.clone(), absentees, kind.warnings()].concat(),
             files,
             document: document.clone(),
             common,
@@ -128,7 +153,15 @@ impl Scenario {
         self.run_with(Outputs::default())
     }
 
-    /// Runs it, and writes the given outputs.
+    /// Runs it, and writes the given outputs. A bad path fails before the run.
+    ///
+    /// ```
+    /// # use sandtable::scenario::{Outputs, Scenario};
+    /// let outputs = Outputs::default().trace("no/such/folder/trace.jsonl");
+    /// let error = Scenario::load("skirmish", &[])?.run_with(outputs).unwrap_err();
+    /// assert_eq!(error.cause(), "cannot write the file: its folder does not exist");
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn run_with(&self, outputs: Outputs) -> Result<ScenarioReport, InputError> {
         self.run_at(Venue::Simulation(self.host), outputs)
     }

@@ -1,5 +1,8 @@
 //! Scenario files in, reports out.
 //!
+//! [`Scenario`] loads and runs one, [`ScenarioSweep`] runs many seeds of it, and [`WorldSetup`]
+//! puts a world of your own on peers. To add a kind of scenario, start at [`Kind`].
+//!
 //! ```
 //! use sandtable::scenario::Scenario;
 //!
@@ -22,6 +25,7 @@ mod panels;
 mod play;
 mod replay;
 mod result;
+mod schema;
 mod stage;
 #[cfg(feature = "proptest")]
 pub mod strategies;

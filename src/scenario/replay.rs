@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::cases::Cases;
 use super::{Catalogue, Scenario, ScenarioReport};
 use crate::check::Failure;
-use crate::check::saved::{Expected, check_format, raw_literal, write_json};
+use crate::check::saved::{Expected, write_json};
 use crate::check::subject::Subject;
 use crate::input::{Document, InputError};
 use crate::sim::panics::hushed;
@@ -17,7 +17,24 @@ use crate::sim::{Case, Outcome, Report};
 const FORMAT: u32 = 1;
 
 /// A saved run that needs no other file.
-#[derive(Clone)]
+///
+/// ```
+/// use sandtable::scenario::{Replay, Scenario};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("run.json");
+/// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 3\nlookup.count = 2")?;
+/// Replay::new(scenario.clone(), &scenario.run()?.report).save(&file)?;
+///
+/// let replay = Replay::load(&file)?;
+/// assert_eq!(replay.mismatch(&replay.scenario().run()?), None);
+/// assert!(replay.mismatch(&scenario.with_seed(2).run()?).is_some());
+///
+/// let pasted = Replay::from_json(r#"{"format": 1, "scenario": {"kind": "lookup"}}"#)?;
+/// assert_eq!(pasted.scenario().to_json()["kind"], "lookup");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
 pub struct Replay {
     scenario: Scenario,
     expected: Option<Expected>,
@@ -49,7 +66,12 @@ impl Replay {
     }
 
     pub(super) fn read(catalogue: &Catalogue, document: &Document) -> Result<Self, InputError> {
-        check_format(document, FORMAT, "replay file")?;
+        document.check_format(FORMAT, "replay file")?;
+        if document.value().get("case").is_some() {
+            let cause =
+                "this is a test's failure; replay it with `SANDTABLE_REPLAY=FILE cargo test`";
+            return Err(document.locate(InputError::at_key("case", cause)));
+        }
         let Stored { expected, .. } = document.parse("")?;
         Ok(Self {
             scenario: Scenario::from_document(catalogue, document.inside("scenario")?, &[])?,
@@ -80,7 +102,8 @@ impl Replay {
     }
 
     /// A `#[test]` that fails for as long as this run does. `None` if it holds a large data file.
-    pub fn as_test(&self) -> Option<String> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn as_test(&self) -> Option<String> {
         let stored = Stored { format: FORMAT, expected: None, scenario: self.scenario.to_json() };
         let text = serde_json::to_string(&stored).ok().filter(|text| text.len() < 10_000)?;
         let (kind, seed) = (&self.scenario.common.kind, self.scenario.common.seed);
@@ -94,13 +117,22 @@ impl Replay {
         Some(format!(
             "#[test]\nfn {kind}_seed_{seed}() {{\n    let replay = {read}({}).unwrap();\n    \
              replay.scenario().run().unwrap().report.assert_pass();\n}}",
-            raw_literal(&text)
+            crate::check::saved::raw_literal(&text)
         ))
     }
 }
 
 impl Scenario {
     /// Runs it and, if it fails, finds the chain of messages that led there.
+    ///
+    /// ```
+    /// # use sandtable::scenario::Scenario;
+    /// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 3\nlookup.count = 2")?;
+    /// assert!(scenario.explain()?.is_none());
+    /// let failure = scenario.with(&["event_budget=3"])?.explain()?.unwrap();
+    /// assert_eq!(failure.report.outcome, sandtable::Outcome::Stalled);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn explain(&self) -> Result<Option<Failure>, InputError> {
         let cases = Cases { scenario: self, chaos: None };
         let trial = hushed(|| cases.run(&Case::of_seed(self.common.seed), Vec::new()))?;

@@ -11,6 +11,13 @@ use crate::sim::Report;
 pub type Metrics = serde_json::Map<String, Value>;
 
 /// What a scenario came to. As JSON, it is the report that `docs/outputs.md` describes.
+///
+/// ```
+/// let result = sandtable::scenario::Scenario::load("lookup", &["peers=3", "lookup.count=5"])?.run()?;
+/// assert_eq!((result.kind.as_str(), &result.metrics["lost"]), ("lookup", &0.into()));
+/// assert_eq!(serde_json::to_value(&result).unwrap()["outcome"], "pass");
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 #[must_use]
@@ -27,8 +34,9 @@ pub struct ScenarioReport {
 
 impl ScenarioReport {
     pub(super) fn new(kind: &str, report: Report, mut metrics: Metrics) -> Self {
-        metrics.insert("live_peers".to_owned(), report.peers.live.into());
-        metrics.insert("largest_departure".to_owned(), report.peers.largest_departure.into());
+        // A kind's own metric stands, so that adding one here can never change a kind's results.
+        metrics.entry("live_peers").or_insert(report.peers.live.into());
+        metrics.entry("largest_departure").or_insert(report.peers.largest_departure.into());
         Self { format: 1, kind: kind.to_owned(), report, metrics }
     }
 }
@@ -44,7 +52,9 @@ impl fmt::Display for ScenarioReport {
             match value {
                 Value::String(text) => f.write_str(text),
                 Value::Number(number) if number.is_f64() => {
-                    write!(f, "{:.3}", number.as_f64().unwrap_or(0.0))
+                    // A share that falls short must not read as all.
+                    let number = number.as_f64().unwrap_or(0.0);
+                    write!(f, "{:.3}", if number < 1.0 { number.min(0.999) } else { number })
                 }
                 Value::Null => f.write_str("none"),
                 other => write!(f, "{other}"),
@@ -64,4 +74,17 @@ pub(super) use metrics;
 /// A ratio, which is zero when there was nothing to measure.
 pub(super) fn ratio(total: f64, count: f64) -> f64 {
     if count > 0.0 { total / count } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kinds_own_metric_is_not_overwritten() {
+        let own = Metrics::from_iter([("live_peers".to_owned(), "mine".into())]);
+        let metrics = ScenarioReport::new("own", crate::Sim::<()>::new(1).run(), own).metrics;
+        assert_eq!(metrics["live_peers"], "mine");
+        assert_eq!(metrics["largest_departure"], 0);
+    }
 }

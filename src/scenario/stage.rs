@@ -17,8 +17,47 @@ use crate::sim::{Churn, Report, Sim};
 /// Founding peers join this far apart, or closer if they would take longer than the window.
 const JOIN_GAP: Duration = Duration::from_millis(20);
 const JOIN_WINDOW: Duration = Duration::from_secs(60);
+/// What each unit of work adds to the default event budget, with 10 more for each peer.
+const EVENTS_PER_UNIT: u64 = 1000;
 
 /// What a scenario gives its kind: the keys that all kinds share, and a way to run.
+///
+/// ```
+/// # use sandtable::scenario::{Catalogue, Keys, Kind, Play, ScenarioReport, Stage};
+/// # use sandtable::{InputError, Sim};
+/// # use sandtable::overlay::check::RingConverges;
+/// # use sandtable::overlay::{OnRing, Pastry, Ring, RingApp, RingEvent};
+/// # use sandtable::PeerId;
+/// # struct Idle;
+/// # impl RingApp for Idle {
+/// #     type Payload = ();
+/// #     type Timer = ();
+/// #     fn on_event(&mut self, _: &mut Ring<(), ()>, _: RingEvent<()>) {}
+/// # }
+/// # struct BareRing;
+/// # impl Kind for BareRing {
+/// #     fn read(_: &Keys) -> Result<Self, InputError> { Ok(Self) }
+/// fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+///     // Peer 0 is the operator's: it stays up, and has a fast uplink.
+///     stage.spare_from_churn(PeerId(0));
+///     stage.network_mut().uplink(0, 1_000_000_000);
+///
+///     let (mut sim, ring) = (Sim::new(stage.seed()), stage.pastry());
+///     sim.spawn_many(stage.peers(), move |me| OnRing::new(Pastry::with_config(me, &ring), Idle));
+///     sim.monitor(RingConverges::within(stage.repair_limit()));
+///
+///     let joining = if stage.is_settled() { 0 } else { stage.founders().len() as u32 };
+///     let latency = stage.network().median_latency(stage.seed(), PeerId(0), PeerId(1));
+///     let formed = stage.join_gap() * joining + stage.patience() + latency;
+///     sim.stop_at(if stage.is_live() { 2 * formed } else { formed });
+///     stage.perform(Play::new(sim))
+/// }
+/// # }
+/// # let catalogue = Catalogue::default().kind::<BareRing>("ring").scenario("ring", "kind = 'ring'");
+///
+/// catalogue.load("ring", &["peers=5"])?.run()?.report.assert_pass();
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct Stage<'a> {
     scenario: &'a Scenario,
     venue: Venue,
@@ -26,11 +65,10 @@ pub struct Stage<'a> {
     churn: Option<Churn>,
     #[cfg(feature = "actix")]
     pub(super) peer_report: Option<crate::host::PeerReport>,
-    pub(super) seed: u64,
-    pub(super) peers: u32,
-    pub(super) network: Network,
-    pub(super) ring: PastryConfig,
-    pub(super) repair_limit: Duration,
+    seed: u64,
+    peers: u32,
+    network: Network,
+    repair_limit: Duration,
     founders: Vec<PeerId>,
     patience: Duration,
     join_gap: Duration,
@@ -62,20 +100,12 @@ impl<'a> Stage<'a> {
         let starts_up =
             |&peer: &PeerId| churn.as_ref().is_none_or(|churn| churn.is_up_at_start(peer));
         let founders = Vec::from_iter((0..peers).map(PeerId).filter(starts_up));
-        let mut ring =
-            PastryConfig::default().heartbeat(heartbeat).patience(patience).join_gap(join_gap);
-        if overlay.bootstrap == Bootstrap::Settled {
-            let network = network.clone();
-            ring = ring.settled(seed, founders.clone(), move |from, to| {
-                network.median_latency(seed, from, to)
-            });
-        }
-        let ring = ring.founders(founders.clone());
+        let is_settled = overlay.bootstrap == Bootstrap::Settled;
+        let last_join = join_gap.saturating_mul(if is_settled { 0 } else { peers });
         let scaled_limit =
             REPAIR_LIMIT.max(heartbeat.saturating_mul(9)).max(patience.saturating_mul(45));
-        let repair_limit = overlay
-            .repair_within
-            .map_or(scaled_limit.saturating_add(ring.last_join(peers)), |span| span.0);
+        let repair_limit =
+            overlay.repair_within.map_or(scaled_limit.saturating_add(last_join), |span| span.0);
         Ok(Self {
             scenario,
             venue,
@@ -89,7 +119,6 @@ impl<'a> Stage<'a> {
             seed,
             peers,
             network,
-            ring,
             repair_limit,
         })
     }
@@ -114,16 +143,29 @@ impl<'a> Stage<'a> {
         &self.network
     }
 
+    /// The same, for a kind that gives it defaults of its own before it performs.
+    pub fn network_mut(&mut self) -> &mut Network {
+        &mut self.network
+    }
+
     /// Pastry, as the `[overlay]` table sets it.
     pub fn pastry(&self) -> PastryConfig {
-        self.ring.clone()
+        self.pastry_among(|_| true)
     }
 
     /// Likewise, for a ring that only some of the peers are on.
+    ///
+    /// ```
+    /// # use sandtable::{PeerId, overlay::PastryConfig, scenario::Stage};
+    /// fn without_the_server(stage: &Stage) -> PastryConfig {
+    ///     stage.pastry_among(|peer| peer != PeerId(0))
+    /// }
+    /// ```
     pub fn pastry_among(&self, is_member: impl Fn(PeerId) -> bool) -> PastryConfig {
         let members = Vec::from_iter(self.founders.iter().copied().filter(|&peer| is_member(peer)));
-        let (ring, seed, network) =
-            (self.pastry().founders(members.clone()), self.seed, self.network.clone());
+        let ring = PastryConfig::default().heartbeat(self.scenario.common.overlay.heartbeat.0);
+        let ring = ring.patience(self.patience).join_gap(self.join_gap).founders(members.clone());
+        let (seed, network) = (self.seed, self.network.clone());
         let latency = move |from, to| network.median_latency(seed, from, to);
         if self.is_settled() { ring.settled(seed, members, latency) } else { ring }
     }
@@ -182,6 +224,8 @@ impl<'a> Stage<'a> {
             let cause = "a live run cannot see who has a role; aim with `on`";
             vocabulary.roles = Some(Box::new(|_| Some(Err(cause.to_owned()))));
         }
+        let per_unit = EVENTS_PER_UNIT + 10 * u64::from(self.peers);
+        sim.allow_events(products.units_of_work.saturating_mul(per_unit));
         self.dress(&mut sim, &vocabulary)?;
         let (report, mut of_venue) = self.run(&mut sim, products, portable)?;
         let mut metrics = Metrics::new();
@@ -197,7 +241,10 @@ impl<'a> Stage<'a> {
     ) -> Result<(), InputError> {
         let common = &self.scenario.common;
         *sim.network() = self.network.clone();
-        sim.deadline(common.deadline.0).event_budget(common.event_budget).check_every("1s");
+        sim.deadline(common.deadline.0).check_every("1s");
+        if let Some(events) = common.event_budget {
+            sim.event_budget(events);
+        }
         for &safeguard in self.scenario.catalogue.safeguards() {
             if common.disable.iter().any(|name| name == safeguard.name()) {
                 sim.disable(safeguard);
@@ -213,6 +260,8 @@ impl<'a> Stage<'a> {
         if common.stops_at_once {
             sim.stop_at(Duration::ZERO);
         }
+        let joiners = (common.peers_with_joiners() - u64::from(common.peers)) as u32;
+        common.network.check_peers(sim.view().peers().len() as u32 + joiners)?;
         sim.validate()
     }
 

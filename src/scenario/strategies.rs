@@ -2,6 +2,18 @@
 //!
 //! Their faults keep within the kind's budget, so each should pass. They print as TOML files, and
 //! shrink towards no faults, a clean network, little work and few peers.
+//!
+//! ```
+//! use proptest::prelude::*;
+//! use sandtable::scenario::{Scenario, strategies::*};
+//!
+//! let mine = Scenario::load("lookup", &["peers=4", "lookup.count=10"])?;
+//! let any = prop_oneof![scenarios(), lookups(), multicasts(), gossips(), battles(), with_faults(mine)];
+//! proptest!(ProptestConfig::with_cases(2), |(scenario in any)| {
+//!     scenario.run()?.report.assert_pass();
+//! });
+//! # Ok::<(), sandtable::InputError>(())
+//! ```
 
 use proptest::prelude::{Just, Strategy, any};
 use serde_json::{Value, json};
@@ -16,7 +28,7 @@ const MOST_FAULTS: usize = 8;
 /// As much as chaos draws.
 const MOST_LOSS: f64 = 0.15;
 
-/// Scenarios of every kind.
+/// Any of [`lookups`], [`multicasts`], [`battles`] and [`gossips`]. [`with_faults`] serves the other kinds.
 pub fn scenarios() -> impl Strategy<Value = Scenario> {
     proptest::prop_oneof![lookups(), multicasts(), battles(), gossips()]
 }

@@ -16,6 +16,20 @@ use crate::sim::panics::hushed;
 use crate::sim::{Case, Outcome, Report};
 
 /// A sweep of a scenario, from [`Scenario::sweep`].
+///
+/// ```
+/// # use std::sync::Arc;
+/// use sandtable::scenario::{Scenario, Severity};
+///
+/// let scenario = Scenario::load("lookup", &["peers=4", "lookup.count=10"])?;
+/// # let failures = tempfile::tempdir().unwrap();
+/// # let (failures, ctrl_c) = (failures.path(), Arc::default());
+/// let sweep = scenario.sweep(0..4).shard("1/2".parse().unwrap()).chaos(Severity::WithinBudget);
+/// let sweep = sweep.jobs(1).fail_fast().stop_on(ctrl_c).save(failures).shrink(1);
+/// assert_eq!(sweep.runs(), 2);
+/// assert!(sweep.run(|so_far| println!("{} done", so_far.runs))?.report.passed());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[must_use]
 pub struct ScenarioSweep<'a> {
     cases: Cases<'a>,
@@ -29,6 +43,16 @@ pub struct ScenarioSweep<'a> {
 }
 
 /// What a [`ScenarioSweep`] found.
+///
+/// ```
+/// let keys = ["peers=12", "gossip.steps=30", "disable=[expire-copies]", "gossip.ttl=1"];
+/// let scenario = sandtable::scenario::Scenario::load("gossip", &keys)?;
+/// let findings = scenario.sweep(0..4).shrink(1).run(|_| {})?;
+/// assert!(!findings.report.passed());
+/// let (failure, _replay) = &findings.shrunk[0];
+/// assert_eq!(failure.invariant(), "gossip-within-ttl");
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[non_exhaustive]
 #[must_use]
 pub struct SweepFindings {
@@ -40,6 +64,12 @@ pub struct SweepFindings {
 
 impl Scenario {
     /// A sweep over these seeds, on all cores, with no chaos and no shrinking.
+    ///
+    /// ```
+    /// let scenario = sandtable::scenario::Scenario::load("lookup", &["peers=3", "lookup.count=5"])?;
+    /// assert_eq!(scenario.sweep(0..3).run(|_| {})?.report.summary.runs, 3);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn sweep(&self, seeds: Range<u64>) -> ScenarioSweep<'_> {
         let (cases, jobs) = (Cases { scenario: self, chaos: None }, pool::all_cores());
         let (folder, most_shrunk, fail_fast, stop) = Default::default();
@@ -145,7 +175,7 @@ impl ScenarioSweep<'_> {
     fn check_folder(&self) -> Result<(), InputError> {
         let (Some(folder), Some(path)) = (&self.folder, self.path_for(0)) else { return Ok(()) };
         WholeFile::make_folder(folder)?;
-        WholeFile::create(path).map(drop)
+        WholeFile::check(path)
     }
 
     fn replay_of(&self, case: &Case, report: &Report) -> Result<Replay, InputError> {

@@ -11,13 +11,21 @@ use serde::{Deserialize, Serialize};
 use super::{Scenario, Severity};
 use crate::actor::Digest;
 use crate::check::Summary;
-use crate::check::saved::check_format;
 use crate::input::{Document, InputError};
 use crate::sim::Fingerprint;
 
 const FORMAT: u32 = 1;
 
 /// One share of a sweep's seeds, written `2/8` and counted from 1. Seeds are dealt out in turn.
+///
+/// ```
+/// use sandtable::scenario::{Scenario, Shard};
+///
+/// let scenario = Scenario::load("lookup", &[])?;
+/// assert_eq!(scenario.sweep(0..100).shard("2/8".parse()?).runs(), 13);
+/// assert_eq!("1/1".parse(), Ok(Shard::WHOLE));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -73,6 +81,23 @@ impl From<Shard> for String {
 }
 
 /// What a sweep of a scenario came to: the same bytes for any number of jobs, and after a merge.
+///
+/// ```
+/// use sandtable::scenario::{Scenario, SweepReport};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("shard.json");
+/// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 3\nlookup.count = 2")?;
+/// let mut shards = Vec::new();
+/// for shard in ["1/2", "2/2"] {
+///     let report = scenario.sweep(0..3).shard(shard.parse()?).run(|_| {})?.report;
+///     std::fs::write(&file, serde_json::to_string(&report)?)?;
+///     shards.push((shard.to_owned(), SweepReport::load(&file)?));
+/// }
+/// let whole = SweepReport::merge(shards)?;
+/// assert!(whole.passed() && whole.summary.runs == 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SweepReport {
@@ -115,10 +140,12 @@ impl SweepReport {
         let path = path.as_ref();
         let document =
             Document::from_json(&path.display().to_string(), &crate::input::read_text(path)?)?;
-        check_format(&document, FORMAT, "sweep's report")?;
-        Self::deserialize(document.value()).map_err(|error| {
-            InputError::new(format!("this is no sweep's report: {error}")).in_file(path)
-        })
+        document.check_format(FORMAT, "sweep's report")?;
+        if document.value().get("sweep").is_none() {
+            let cause = "this is no sweep's report; `sweep --shard K/N --json` prints one";
+            return Err(InputError::new(cause).in_file(path));
+        }
+        document.parse("")
     }
 
     /// Joins the reports of all of one sweep's shards. Each comes with a name for errors.
@@ -131,7 +158,7 @@ impl SweepReport {
         let (mut summary, mut names) = (Summary::default(), BTreeMap::new());
         for (name, report) in reports {
             let (shard, share) = (String::from(report.shard), report.shard.share_of(&report.seeds));
-            let flaw = if report.sweep != first.sweep {
+            let flaw = if (&report.kind, report.sweep) != (&first.kind, first.sweep) {
                 format!(
                     "it is of a different sweep than {first_name}: the scenario, the chaos setting or the release differs"
                 )

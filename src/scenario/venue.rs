@@ -23,11 +23,30 @@ pub(super) enum Venue {
 #[cfg(feature = "actix")]
 impl Scenario {
     /// Runs it with a process for each peer, as [`Live::run`] does. Its `[network]` is not used.
+    ///
+    /// ```no_run
+    /// use sandtable::host::Live;
+    /// use sandtable::scenario::{Outputs, Scenario};
+    ///
+    /// let scenario = Scenario::load("skirmish", &["peers=4"])?;
+    /// scenario.run_live(Live::new(), Outputs::default())?.report.assert_pass();
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn run_live(&self, live: Live, outputs: Outputs) -> Result<ScenarioReport, InputError> {
         self.run_at(Venue::Processes(self.labelling(live)), outputs)
     }
 
     /// Runs one of its peers, as [`Live::run_peer`] does, with no faults and no workload.
+    ///
+    /// ```no_run
+    /// use sandtable::host::{Live, Place};
+    /// use sandtable::scenario::{Outputs, Scenario};
+    ///
+    /// let place = Place::default().join("127.0.0.1:7000".parse().unwrap());
+    /// let report = Scenario::load("battle", &[])?.run_live_peer(Live::new(), place, Outputs::default())?;
+    /// println!("{report}");
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn run_live_peer(
         &self,
         live: Live,

@@ -31,6 +31,36 @@ pub type WorldWire<W, D = PastryConfig> = <WorldPeer<W, D> as Actor>::Message;
 const OPENING: Duration = Duration::from_secs(30);
 
 /// A world on Scribe and a DHT, with every checker on. `examples/life.rs` shows its use.
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::apps::battle::{Battle, Settings};
+/// use sandtable::overlay::PastryConfig;
+/// use sandtable::scenario::{Look, WorldSetup};
+/// use sandtable::world::Camera;
+/// use sandtable::Fault;
+///
+/// let mut settings = Settings::default();
+/// (settings.platoons, settings.soldiers) = (2, 5);
+/// let rules = Battle::new(&settings, 1)?;
+/// let soldiers = rules.muster();
+///
+/// let mut sim = WorldSetup::new(rules, soldiers)
+///     .peers(4)
+///     .regions([2, 2])
+///     .steps(10)
+///     .replicas(3)
+///     .balance(true)
+///     .camera(0, Camera::new([100.0, 100.0], vec![[500.0, 500.0]], 0.0)?)
+///     .looks(|soldier| Look::team(soldier.army))
+///     .ring(PastryConfig::default().heartbeat(Duration::from_secs(5)))
+///     .repair_limit(Duration::from_secs(300))
+///     .build(1)?;
+/// sim.fault(Fault::pause(WorldSetup::<Battle>::holders_of([0, 0])).at("100ms").lasting("1s"));
+/// sim.fault(Fault::crash(WorldSetup::<Battle>::master_of([1, 1])).at("2s"));
+/// sim.run().assert_pass();
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[must_use]
 pub struct WorldSetup<W: World, D = PastryConfig> {
     rules: W,
@@ -151,6 +181,30 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
 
     /// Makes the simulation. Give it a network and faults, and run it.
     pub fn build(self, seed: u64) -> Result<Sim<WorldWire<W, D>>, InputError> {
+        let mut sim = Sim::new(seed);
+        self.install(&mut sim).map(|()| sim)
+    }
+
+    /// Puts the world into a simulation that has no peers yet, such as the one that
+    /// [`check`](fn@crate::check) hands to a test.
+    ///
+    /// ```
+    /// # use sandtable::apps::battle::{Battle, Settings};
+    /// # use sandtable::scenario::WorldSetup;
+    /// # let mut settings = Settings::default();
+    /// # (settings.platoons, settings.soldiers) = (2, 5);
+    /// sandtable::check(2, |sim| {
+    ///     let rules = Battle::new(&settings, sim.seed()).unwrap();
+    ///     let (soldiers, peers) = (rules.muster(), sim.size("peers", 1..=4));
+    ///     WorldSetup::new(rules, soldiers).peers(peers).steps(5).install(sim).unwrap();
+    ///     assert_eq!(sim.view().population().total, peers);
+    /// });
+    /// ```
+    pub fn install(self, sim: &mut Sim<WorldWire<W, D>>) -> Result<(), InputError> {
+        if sim.view().peers().len() > 0 {
+            return Err(InputError::new("a world's peers must be the first of their simulation"));
+        }
+        let seed = sim.seed();
         let Self {
             rules,
             entities,
@@ -178,7 +232,6 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         let rule = ring.ownership();
         let handout = Handout::new(&plan, &entities, &founders, rule, opening)?;
 
-        let mut sim = Sim::new(seed);
         let grid = plan.grid();
         let keys = move || grid.regions().map(|region| (region.key(), region.to_string()));
         sim.panel(MapPanel::maker(&plan, &entities, look));
@@ -211,6 +264,6 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             }
             OnRing::new(ring.router(birth), OnScribe::new(lockstep))
         });
-        Ok(sim)
+        Ok(())
     }
 }

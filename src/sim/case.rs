@@ -10,6 +10,24 @@ use super::{Fault, Sim, Strike};
 use crate::actor::{Message, Rng};
 
 /// A seed, and whatever the shrinker has put in place of what the seed would draw.
+///
+/// ```
+/// # use sandtable::{Outcome, check::Sweep};
+#[doc = crate::actor::countdown!()]
+/// let setup = |sim: &mut Sim<u32>| {
+///     let peers = sim.size("peers", 1..=50);
+///     sim.spawn_many(peers, Countdown::new);
+///     sim.always("under 5 peers", |view| view.peers().len() < 5);
+/// };
+/// let case = Sweep::new(0..20).run(setup)?.failure.unwrap().case;
+/// assert_eq!(case.size("peers"), Some(5));
+/// assert!(case.strikes().is_empty() && case.drops().is_empty());
+///
+/// let mut sim = Sim::of_case(case.clone());
+/// setup(&mut sim);
+/// assert_eq!((sim.seed(), sim.run().outcome), (case.seed(), Outcome::Violation));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
@@ -49,7 +67,7 @@ pub(crate) enum Nuisance {
 
 impl Case {
     /// The run that a seed gives by itself.
-    pub fn of_seed(seed: u64) -> Self {
+    pub(crate) fn of_seed(seed: u64) -> Self {
         Self { seed, ..Self::default() }
     }
 
@@ -109,6 +127,14 @@ impl Setup {
 
 impl<M: Message> Sim<M> {
     /// An empty simulation in which a set-up will give this case.
+    ///
+    /// ```
+    /// # use sandtable::Sim;
+    /// let case = serde_json::from_str(r#"{"seed": 7, "sizes": {"peers": 3}}"#)?;
+    /// let mut sim = Sim::<u32>::of_case(case);
+    /// assert_eq!((sim.seed(), sim.size("peers", 1..=100)), (7, 3));
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
     pub fn of_case(case: Case) -> Self {
         let mut sim = Self::new(case.seed);
         sim.setup.case = case;
@@ -116,6 +142,13 @@ impl<M: Message> Sim<M> {
     }
 
     /// A number that each seed draws from a range, and that the shrinker lowers.
+    ///
+    /// ```
+    /// let mut sim = sandtable::Sim::<u32>::new(7);
+    /// let peers = sim.size("peers", 3..=20);
+    /// assert!((3..=20).contains(&peers));
+    /// assert_eq!(sim.size("peers", 3..=20), peers);
+    /// ```
     ///
     /// # Panics
     /// If the range is empty.

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::kernel::{Kernel, News};
 use super::monitor::Verdicts;
 use super::{Check, Monitor, Status};
-use crate::actor::Message;
+use crate::actor::{Message, PeerId};
 
 #[derive(Default)]
 pub(super) struct Judge {
@@ -19,7 +19,7 @@ pub(super) struct Judge {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Occasion {
-    News,
+    News(PeerId),
     Verdict,
 }
 
@@ -35,9 +35,11 @@ impl Judge {
         mut call: impl FnMut(&mut dyn Monitor, &mut Check),
     ) {
         let view = kernel.view();
+        let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
         for monitor in &mut self.monitors {
+            kernel.ledger.blamed.set(subject);
             if self.is_live && monitor.needs_simulation() {
-                if occasion == Occasion::News {
+                if occasion != Occasion::Verdict {
                     call(&mut **monitor, &mut Check { view, verdicts: &mut Verdicts::default() });
                 }
             } else {
@@ -61,7 +63,8 @@ impl Judge {
     fn hear_latest<M: Message>(&mut self, kernel: &mut Kernel<M>) {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
-            self.each(kernel, Occasion::News, |monitor, check| match &item {
+            let (News::Fact(peer, _) | News::Life(peer, _)) = item;
+            self.each(kernel, Occasion::News(peer), |monitor, check| match &item {
                 News::Fact(peer, fact) => monitor.on_fact(check, *peer, fact),
                 News::Life(peer, change) => monitor.on_life(check, *peer, *change),
             });

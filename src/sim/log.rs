@@ -7,18 +7,30 @@ use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
 use tracing::{Dispatch, dispatcher};
 use tracing_subscriber::EnvFilter;
-use tracing_subscriber::fmt::MakeWriter;
 
 use crate::actor::{Instant, PeerId};
 
 /// A `tracing` subscriber that writes lines such as `INFO turn{t=1.5s peer=3}: app: joined`.
 ///
-/// `filter` has the syntax of `RUST_LOG`. When that variable is set and no other subscriber is
-/// installed, a simulation installs this one on standard error by itself.
-pub fn log_to(
-    writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
-    filter: &str,
-) -> Dispatch {
+/// `writer` is called for each line, and `filter` has the syntax of `RUST_LOG`. When that variable
+/// is set and no other subscriber is installed, a simulation installs this one on standard error.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// # let file = tempfile::NamedTempFile::new()?;
+/// # let output = file.reopen()?;
+/// let subscriber = sandtable::sim::log_to(move || output.try_clone().unwrap(), "app=info");
+/// tracing::dispatcher::with_default(&subscriber, || {
+///     sim.run_for("1500ms");
+///     sim.call(2, |_: &mut Countdown, _| tracing::info!(target: "app", "joined"));
+/// });
+/// let log = std::fs::read_to_string(file.path())?;
+/// assert_eq!(log.trim(), "INFO turn{t=1.5s peer=2}: app: joined");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn log_to<W: Write>(writer: impl Fn() -> W + Send + Sync + 'static, filter: &str) -> Dispatch {
     // While it knows of one subscriber, `tracing` lets whichever thread first reaches a log call
     // decide for all threads whether it is wanted. A second, silent one makes it ask each.
     static SILENT: OnceLock<Dispatch> = OnceLock::new();

@@ -9,6 +9,27 @@ use super::{Outcome, View, Violation};
 use crate::actor::{Fact, Instant, PeerId};
 
 /// A checker: it sees all observations and all peers, and no peer sees it.
+///
+/// ```
+/// # use sandtable::{PeerId, actor::Fact, check::{Check, Monitor}};
+#[doc = crate::actor::countdown!()]
+/// struct Falling(u32);
+///
+/// impl Monitor for Falling {
+///     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+///         let Some(&number) = fact.get::<u32>() else { return };
+///         if number >= std::mem::replace(&mut self.0, number) {
+///             check.violation("numbers fall", format!("{peer} went back to {number}"));
+///         }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().duplicate(0.5);
+/// sim.monitor(Falling(u32::MAX)).inject(0, 20);
+/// assert!(sim.run().violation("numbers fall").is_some());
+/// ```
 pub trait Monitor: Any {
     /// A peer observed a fact.
     fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, _fact: &Fact) {}
@@ -36,6 +57,25 @@ pub trait Monitor: Any {
 ///
 /// Once the last `Working` monitor is done, churn stops and no new fault begins. The run ends
 /// when no monitor is `Working` or `Waiting`, one is `Done`, and no planned fault is left.
+///
+/// ```
+/// # use sandtable::{Outcome, check::{Check, Monitor, Status}};
+#[doc = crate::actor::countdown!()]
+/// struct Workload;
+///
+/// impl Monitor for Workload {
+///     fn on_check(&mut self, check: &mut Check) -> Status {
+///         let is_done = check.actors::<Countdown>().any(|peer| peer.heard.contains(&0));
+///         if is_done { Status::Done } else { Status::Working }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().loss(1.0);
+/// sim.monitor(Workload).inject(0, 9);
+/// assert_eq!(sim.run().outcome, Outcome::Stalled);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
@@ -50,6 +90,24 @@ pub enum Status {
 }
 
 /// A change in a peer's life.
+///
+/// ```
+/// # use sandtable::{Fault, PeerId, check::{Check, Life, Monitor}};
+#[doc = crate::actor::countdown!()]
+/// struct Departures(u32);
+///
+/// impl Monitor for Departures {
+///     fn on_life(&mut self, _check: &mut Check, _peer: PeerId, change: Life) {
+///         self.0 += u32::from(change.is_departure());
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.fault(Fault::crash(0)).fault(Fault::leave(1)).fault(Fault::pause(2));
+/// sim.monitor(Departures(0)).run().assert_pass();
+/// assert_eq!(sim.monitor_mut::<Departures>().unwrap().0, 2);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -76,6 +134,45 @@ impl Life {
 }
 
 /// A monitor's context: the whole run as a [`View`], and the means to fail it.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use sandtable::{Fault, Instant, Outcome, PeerId, check::{Check, Monitor, Status}};
+#[doc = crate::actor::countdown!()]
+/// /// Peer 0 has the only copy of some state, and must be running after a minute.
+/// struct Keeper;
+///
+/// impl Monitor for Keeper {
+///     fn on_check(&mut self, check: &mut Check) -> Status {
+///         let (keeper, due) = (PeerId(0), Instant::ZERO + Duration::from_secs(60));
+///         let is_running = check.is_running(keeper);
+///         check.sometimes("the keeper was away", !is_running);
+///         if !is_running && !check.will_return(keeper) {
+///             check.lost("state is kept", "the keeper is gone for good");
+///         } else if check.now() < due {
+///             check.check_at(due);
+///         } else if !is_running {
+///             check.violation("the keeper is back", "it is still away");
+///         }
+///         Status::Watching
+///     }
+///
+///     fn on_end(&mut self, check: &mut Check) {
+///         if !check.has_failed() && check.traffic().delivered == 0 {
+///             check.stalled("state is used", "nobody asked for it");
+///         }
+///     }
+/// }
+///
+/// let outcome = |fault| {
+///     let mut sim = Sim::new(1);
+///     sim.spawn(Countdown::new);
+///     sim.monitor(Keeper).fault(fault).run().outcome
+/// };
+/// assert_eq!(outcome(Fault::crash(0)), Outcome::Lost);
+/// assert_eq!(outcome(Fault::crash(0).lasting("2m")), Outcome::Violation);
+/// assert_eq!(outcome(Fault::crash(0).lasting("1s")), Outcome::Stalled);
+/// ```
 pub struct Check<'a> {
     pub(super) view: View<'a>,
     pub(super) verdicts: &'a mut Verdicts,
@@ -92,12 +189,12 @@ pub(super) struct Verdicts {
 
 impl Verdicts {
     /// Keeps the first failure of each invariant. A violation outranks a stall or a loss.
-    pub fn fail(&mut self, outcome: Outcome, invariant: &str, at: Instant, message: String) {
+    pub fn fail(&mut self, outcome: Outcome, violation: Violation) {
         if self.outcome.is_none() || outcome == Outcome::Violation {
             self.outcome = Some(outcome);
         }
-        if self.violations.iter().all(|known| known.invariant != invariant) {
-            self.violations.push(Violation { invariant: invariant.to_owned(), at, message });
+        if self.violations.iter().all(|known| known.invariant != violation.invariant) {
+            self.violations.push(violation);
         }
     }
 }
@@ -105,19 +202,32 @@ impl Verdicts {
 impl Check<'_> {
     /// Ends the run because an invariant broke.
     pub fn violation(&mut self, invariant: &str, message: impl Into<String>) {
-        self.verdicts.fail(Outcome::Violation, invariant, self.view.now(), message.into());
+        self.fail(Outcome::Violation, invariant, "", message.into());
     }
 
     /// Ends the run because it will not finish. Does nothing if it has failed already.
+    ///
+    /// The shrinker keeps to one name, so give each cause of a stall its own.
     pub fn stalled(&mut self, invariant: &str, message: impl Into<String>) {
+        self.stalled_by(invariant, "", message.into());
+    }
+
+    /// As [`stalled`](Self::stalled), for one of several causes that share a name.
+    pub(crate) fn stalled_by(&mut self, invariant: &str, cause: &'static str, message: String) {
         if self.verdicts.outcome.is_none_or(|outcome| outcome == Outcome::Stalled) {
-            self.verdicts.fail(Outcome::Stalled, invariant, self.view.now(), message.into());
+            self.fail(Outcome::Stalled, invariant, cause, message);
         }
     }
 
     /// Ends the run because faults destroyed every copy of some state.
     pub fn lost(&mut self, invariant: &str, message: impl Into<String>) {
-        self.verdicts.fail(Outcome::Lost, invariant, self.view.now(), message.into());
+        self.fail(Outcome::Lost, invariant, "", message.into());
+    }
+
+    fn fail(&mut self, outcome: Outcome, invariant: &str, cause: &'static str, message: String) {
+        let (peer, plain) =
+            (self.view.0.ledger().blamed.get(), Violation::new(invariant, self.now(), message));
+        self.verdicts.fail(outcome, Violation { peer, cause, ..plain });
     }
 
     /// Makes a sweep fail unless, in some run, this is called with `reached` true.

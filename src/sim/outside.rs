@@ -44,6 +44,8 @@ impl<M: Message> Sim<M> {
     ) -> Roster {
         let room = MOST_PEERS - self.kernel.ledger.population.total;
         assert!(count <= room, "a simulation holds at most {MOST_PEERS} peers");
+        // Planned joins count towards the limit too.
+        self.pace.validated = false;
         self.kernel.ledger.types.insert(actor);
         self.kernel.add_group(count, factory)
     }

@@ -8,6 +8,19 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::actor::{Instant, PeerId};
 
 /// The result of a run. The same set-up and seed give the same report.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.inject(0, 5);
+/// let report = sim.run();
+/// report.assert_pass();
+/// assert!(report.violation("no-panic").is_none());
+/// assert_eq!((report.events, report.simulated.as_secs_f64()), (3 + 6, 0.05));
+/// assert!(report.to_string().starts_with("seed 1: pass"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 #[must_use = "a failed run is only noticed by reading its report, as `assert_pass` does"]
@@ -36,6 +49,13 @@ pub struct Report {
 }
 
 /// A run's verdict.
+///
+/// ```
+/// use sandtable::{Outcome, Sim};
+///
+/// assert_eq!(Sim::<u32>::new(1).run().outcome, Outcome::Pass);
+/// assert_eq!(Sim::<u32>::new(1).always("false", |_| false).run().outcome, Outcome::Violation);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -51,10 +71,33 @@ pub enum Outcome {
 }
 
 /// A hash of a whole run, printed as 16 hexadecimal digits.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let fingerprint = |number| {
+///     let mut sim = Sim::new(1);
+///     sim.spawn_many(3, Countdown::new);
+///     sim.inject(0, number);
+///     sim.run().fingerprint
+/// };
+/// assert_eq!(fingerprint(5), fingerprint(5));
+/// assert_ne!(fingerprint(5), fingerprint(6));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint(pub(crate) u64);
 
 /// Counts of messages. Those neither delivered nor dropped were on their way when the run ended.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.stop_at("25ms").inject(0, 9);
+/// let traffic = sim.run().network;
+/// assert_eq!((traffic.sent, traffic.delivered, traffic.underway()), (4, 3, 1));
+/// assert_eq!(traffic.bytes, 4 * 4);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Traffic {
@@ -79,6 +122,15 @@ impl Traffic {
 }
 
 /// Counts of peers.
+///
+/// ```
+/// # use sandtable::Fault;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(5, Countdown::new);
+/// let peers = sim.fault(Fault::crash([0, 1]).at("1s").lasting("1s")).run().peers;
+/// assert_eq!((peers.live, peers.fewest_live, peers.largest_departure), (5, 3, 2));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Population {
@@ -99,6 +151,16 @@ pub struct Population {
 }
 
 /// What became of a planned fault.
+///
+/// ```
+/// # use sandtable::Fault;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// let fault = &sim.fault(Fault::partition(0).lasting("1s")).run().faults[0];
+/// assert_eq!((fault.verb, fault.hit), ("partition", false));
+/// assert_eq!(fault.missed_because, Some("it touched no message"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FaultReport {
@@ -117,7 +179,27 @@ pub struct FaultReport {
     pub missed_because: Option<&'static str>,
 }
 
+impl FaultReport {
+    /// Whether it undid another fault.
+    pub(crate) fn has_cured(&self) -> bool {
+        self.hit && matches!(self.verb, "restart" | "resume" | "repair" | "release")
+    }
+}
+
 /// A broken invariant, a stall or a loss.
+///
+/// ```
+/// # use sandtable::PeerId;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.invariant("lucky", |_, &it: &u32| if it == 13 { Err("13".into()) } else { Ok(()) });
+/// sim.inject(0, 15);
+/// let violation = &sim.run().violations[0];
+/// assert_eq!(violation.to_string(), "`lucky` at 0.02s: 13");
+/// assert_eq!(violation.peer, Some(PeerId(2)));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Violation {
@@ -128,6 +210,18 @@ pub struct Violation {
     pub at: Instant,
     /// What was wrong.
     pub message: String,
+    /// The peer to look at, if one is known. See [`View::blame`](super::View::blame).
+    #[serde(skip)]
+    pub peer: Option<PeerId>,
+    /// Tells apart stalls of one invariant, so that the shrinker does not trade one for another.
+    #[serde(skip)]
+    pub(crate) cause: &'static str,
+}
+
+impl Violation {
+    pub(crate) fn new(invariant: &str, at: Instant, message: String) -> Self {
+        Self { invariant: invariant.to_owned(), at, message, peer: None, cause: "" }
+    }
 }
 
 impl Report {

@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::kernel::Handled;
-use super::{Fingerprint, Happening, Outcome, Report, Sim, View, panics};
+use super::limits::{Limits, Runaway};
+use super::{Fingerprint, Happening, Outcome, Report, Sim, View, Violation, panics};
 use crate::actor::{Digest, Instant, Message, mix};
 use crate::input::IntoDuration;
 
@@ -11,15 +12,12 @@ use crate::input::IntoDuration;
 pub(super) struct Pace {
     pub deadline: Instant,
     pub stop: Instant,
-    pub event_budget: u64,
+    pub limits: Limits,
     pub check_interval: u64,
     pub validated: bool,
     /// Never, while nothing has happened since the last check: idle time costs nothing.
     next_check: Instant,
     last_event: Instant,
-    events_before_this_instant: u64,
-    /// These may all arrive at once, which is no loop.
-    underway_before_this_instant: u64,
     report: Option<Report>,
 }
 
@@ -28,13 +26,11 @@ impl Default for Pace {
         Self {
             deadline: Instant::NEVER,
             stop: Instant::NEVER,
-            event_budget: 100_000_000,
+            limits: Limits::default(),
             check_interval: 100_000_000,
             validated: false,
             next_check: Instant::ZERO,
             last_event: Instant::ZERO,
-            events_before_this_instant: 0,
-            underway_before_this_instant: 0,
             report: None,
         }
     }
@@ -83,13 +79,22 @@ impl<M: Message> Sim<M> {
             && self.kernel.has_more_to_do();
         if self.judge.verdicts.outcome.is_none() && (restless || self.judge.is_working()) {
             let when = if halt == Halt::Quiet { "when all fell silent" } else { "at the deadline" };
-            self.stall("deadline", &format!("the run was unfinished {when}"));
+            self.stall("deadline", when, &format!("the run was unfinished {when}"), "");
         }
         let report = self.conclude();
         self.pace.report.insert(report).clone()
     }
 
     /// Handles one event. Gives false if there is none, or the run has failed.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.inject(0, 1);
+    /// assert_eq!([sim.step(), sim.step(), sim.step()], [true, true, false]);
+    /// ```
     #[track_caller]
     pub fn step(&mut self) -> bool {
         self.drive(self.pace.deadline, false, |_| true) == Halt::Asked
@@ -97,6 +102,16 @@ impl<M: Message> Sim<M> {
 
     /// Runs until a condition holds, asking after every event. Gives false if the run fails, falls
     /// silent or reaches its deadline first.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.inject(0, 9);
+    /// assert!(sim.run_until(|view| !view.actor::<Countdown>(2).unwrap().heard.is_empty()));
+    /// assert_eq!(sim.now().to_string(), "0.02s");
+    /// ```
     #[track_caller]
     pub fn run_until(&mut self, mut condition: impl FnMut(&View) -> bool) -> bool {
         self.prepare();
@@ -105,6 +120,16 @@ impl<M: Message> Sim<M> {
     }
 
     /// Lets simulated time pass. Gives false if the run fails meanwhile.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.inject(0, 9);
+    /// assert!(sim.run_for("35ms"));
+    /// assert_eq!(sim.view().actor::<Countdown>(0).unwrap().heard, [9, 6]);
+    /// ```
     #[track_caller]
     pub fn run_for(&mut self, time: impl IntoDuration) -> bool {
         let until = self.now() + time.into_duration();
@@ -116,6 +141,16 @@ impl<M: Message> Sim<M> {
     }
 
     /// How many handlers have run.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.inject(0, 1);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.events(), 3 + 2, "three starts and two messages");
+    /// ```
     pub fn events(&self) -> u64 {
         self.kernel.ledger.events
     }
@@ -200,29 +235,28 @@ impl<M: Message> Sim<M> {
         if self.kernel.has_news() {
             self.judge.hear_news(&mut self.kernel);
         }
-        let (now, events, pace) = (self.now(), self.events(), &mut self.pace);
+        let (now, pace) = (self.now(), &mut self.pace);
         if pace.next_check == Instant::NEVER {
             let due = now.0.checked_next_multiple_of(pace.check_interval);
             pace.next_check = due.map_or(now, Instant);
         }
-        if now != pace.last_event {
-            (pace.last_event, pace.events_before_this_instant) = (now, events);
-            pace.underway_before_this_instant = self.kernel.ledger.traffic.underway();
-        }
-        let in_this_instant = events - pace.events_before_this_instant;
-        let most_in_an_instant = 1_000_000 + 100 * u64::from(self.kernel.ledger.population.total);
-        if in_this_instant > most_in_an_instant + pace.underway_before_this_instant {
-            self.stall("event-budget", &format!("{in_this_instant} events took no time at all"));
-        } else if events >= pace.event_budget {
-            let budget = pace.event_budget;
-            self.stall("event-budget", &format!("the budget of {budget} events ran out"));
+        pace.last_event = now;
+        if let Some(runaway) = pace.limits.exceeded(&self.kernel.ledger) {
+            self.stop_runaway(runaway);
         }
     }
 
     #[cold]
-    fn stall(&mut self, invariant: &str, cause: &str) {
-        let message = format!("{cause}{}", self.kernel.describe_busiest());
-        self.judge.verdicts.fail(Outcome::Stalled, invariant, self.now(), message);
+    fn stop_runaway(&mut self, runaway: Runaway) {
+        let (cause, words, advice) = runaway.explain();
+        self.stall("event-budget", cause, &words, advice);
+    }
+
+    fn stall(&mut self, invariant: &str, cause: &'static str, words: &str, advice: &str) {
+        let (peer, busiest) = self.kernel.busiest().unzip();
+        let message = format!("{words}{}{advice}", busiest.unwrap_or_default());
+        let stall = Violation { peer, cause, ..Violation::new(invariant, self.now(), message) };
+        self.judge.verdicts.fail(Outcome::Stalled, stall);
     }
 
     /// Turns a panic, in an actor or in a check, into a violation.
@@ -239,9 +273,11 @@ impl<M: Message> Sim<M> {
             Err(panic) => panic,
         };
         let ours = if self.setup.finished { "a check or a script" } else { "the set-up" };
-        let who = self.kernel.abandon_turn().map_or(ours.to_owned(), |peer| peer.to_string());
+        let peer = self.kernel.abandon_turn();
+        let who = peer.map_or(ours.to_owned(), |peer| peer.to_string());
         let message = format!("{who} panicked: {}", panics::text(&*panic));
-        self.judge.verdicts.fail(Outcome::Violation, "no-panic", self.now(), message);
+        let violation = Violation { peer, ..Violation::new("no-panic", self.now(), message) };
+        self.judge.verdicts.fail(Outcome::Violation, violation);
         None
     }
 

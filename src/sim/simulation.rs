@@ -22,6 +22,38 @@ type Script<M> = Box<dyn FnOnce(&mut Sim<M>)>;
 /// One seeded run of actors that exchange messages of type `M`.
 ///
 /// Set it up in any order, then [`run`](Sim::run) it, or drive it by hand.
+///
+/// | To | Call |
+/// |---|---|
+/// | Add peers | [`spawn`](Sim::spawn), [`spawn_many`](Sim::spawn_many) |
+/// | Make trouble | [`network`](Sim::network), [`fault`](Sim::fault), [`churn`](Sim::churn), [`chaos`](Sim::chaos) |
+/// | Say what must hold | [`invariant`](Sim::invariant), [`always`](Sim::always), [`eventually`](Sim::eventually), [`monitor`](Sim::monitor) |
+/// | Bound the run | [`stop_at`](Sim::stop_at), [`deadline`](Sim::deadline), [`event_budget`](Sim::event_budget) |
+/// | Act as a client | [`inject`](Sim::inject), [`call`](Sim::call), [`at`](Sim::at) |
+/// | Drive it by hand | [`step`](Sim::step), [`run_for`](Sim::run_for), [`run_until`](Sim::run_until), [`view`](Sim::view) |
+///
+/// Times are a `Duration` or text such as `"1.5s"`. Text that is no duration panics.
+///
+/// ```
+/// # use sandtable::Fault;
+#[doc = crate::actor::countdown!()]
+/// let run = |seed| {
+///     let mut sim = Sim::new(seed);
+///     assert_eq!(sim.seed(), seed);
+///     sim.spawn_many(5, Countdown::new);
+///     sim.network().latency("10ms..80ms");
+///     sim.fault(Fault::pause(2).at("100ms").lasting("1s"));
+///     sim.eventually("zero is reached", "10s", |view| {
+///         view.actors::<Countdown>().any(|peer| peer.heard.contains(&0))
+///     });
+///     sim.inject(0, 20);
+///     sim.validate().unwrap();
+///     sim.run()
+/// };
+/// run(7).assert_pass();
+/// assert_eq!(run(7), run(7));
+/// assert_ne!(run(7).fingerprint, run(8).fingerprint);
+/// ```
 pub struct Sim<M: Message> {
     pub(super) kernel: Kernel<M>,
     pub(super) judge: Judge,
@@ -59,6 +91,15 @@ impl<M: Message> Sim<M> {
     }
 
     /// Adds a peer. `build` makes its actor at the start, and again at each restart.
+    ///
+    /// ```
+    /// # use sandtable::PeerId;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// let last = sim.spawn(Countdown::new).address();
+    /// let first = sim.spawn(move |_| Countdown { next: last, heard: Vec::new() });
+    /// assert_eq!(first, PeerId(1));
+    /// ```
     pub fn spawn<A: Actor<Message = M>>(
         &mut self,
         build: impl Fn(&Birth) -> A + 'static,
@@ -90,23 +131,61 @@ impl<M: Message> Sim<M> {
     }
 
     /// Plans each of these faults.
+    ///
+    /// ```
+    /// # use sandtable::check::Strike;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// let saved = r#"[{"do": "crash", "at": "1s", "peers": [2]}]"#;
+    /// let plan: Vec<Strike> = serde_json::from_str(saved)?;
+    /// assert_eq!(sim.strikes(&plan).run().peers.live, 2);
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
     pub fn strikes(&mut self, plan: &[Strike]) -> &mut Self {
         plan.iter().map(Fault::from).fold(self, Self::fault)
     }
 
     /// The limits on chaos, and on faults that keep [within budget](Fault::within_budget).
+    ///
+    /// ```
+    /// # use sandtable::{Fault, Target};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(5, Countdown::new);
+    /// sim.budget().keep(3);
+    /// sim.fault(Fault::crash(Target::everyone()).within_budget());
+    /// assert_eq!(sim.run().peers.live, 3);
+    /// ```
     pub fn budget(&mut self) -> &mut Budget {
         &mut self.kernel.budget
     }
 
     /// Makes a sweep fail unless some run reaches this mark, through
     /// [`reach`](crate::actor::Turn::reach) or [`rarely`](crate::actor::Turn::rarely).
+    ///
+    /// ```
+    /// use sandtable::{Sim, check::Sweep};
+    ///
+    /// let findings = Sweep::new(0..3).run(|sim: &mut Sim<u32>| _ = sim.sometimes("a tie"))?;
+    /// assert_eq!(findings.summary.unreached_marks().next(), Some("a tie"));
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn sometimes(&mut self, mark: &'static str) -> &mut Self {
         self.kernel.turn.marks.entry(mark).or_default();
         self
     }
 
     /// Makes peers come and go.
+    ///
+    /// ```
+    /// # use sandtable::Churn;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(10, Countdown::new);
+    /// let report = sim.churn(Churn::exponential("1m", "10s")).stop_at("10m").run();
+    /// assert!(report.peers.departures > 10);
+    /// ```
     ///
     /// # Panics
     /// If the run has begun.
@@ -119,23 +198,74 @@ impl<M: Message> Sim<M> {
     }
 
     /// Turns a safeguard off on every peer.
+    ///
+    /// ```
+    /// # use sandtable::actor::Safeguard;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(1, Countdown::new);
+    /// const RESEND: Safeguard = Safeguard::new("resend", "repeats what is not acknowledged");
+    /// sim.disable(RESEND);
+    /// assert_eq!(sim.call(0, |_: &mut Countdown, ctx| ctx.keeps(RESEND)), Some(false));
+    /// ```
     pub fn disable(&mut self, safeguard: Safeguard) -> &mut Self {
         self.kernel.turn.disabled.push(safeguard.name());
         self
     }
 
     /// Adds a checker.
+    ///
+    /// ```
+    /// # use sandtable::{Sim, check::{Check, Monitor}};
+    /// struct NeedsPeers;
+    ///
+    /// impl Monitor for NeedsPeers {
+    ///     fn on_end(&mut self, check: &mut Check) {
+    ///         if check.population().live == 0 {
+    ///             check.violation("has peers", "nobody is up");
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// assert!(Sim::<u32>::new(1).monitor(NeedsPeers).run().violation("has peers").is_some());
+    /// ```
     pub fn monitor(&mut self, monitor: impl Monitor) -> &mut Self {
         self.judge.monitors.push(Box::new(monitor));
         self
     }
 
     /// The first monitor of a type, for reading what it has gathered.
+    ///
+    /// ```
+    /// # use sandtable::{Sim, check::{Check, Monitor}};
+    /// struct Ended(bool);
+    ///
+    /// impl Monitor for Ended {
+    ///     fn on_end(&mut self, _check: &mut Check) {
+    ///         self.0 = true;
+    ///     }
+    /// }
+    ///
+    /// let mut sim = Sim::<u32>::new(1);
+    /// sim.monitor(Ended(false)).run().assert_pass();
+    /// assert!(sim.monitor_mut::<Ended>().unwrap().0);
+    /// ```
     pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
         self.judge.monitor()
     }
 
     /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
+    ///
+    /// ```
+    /// # use sandtable::trace::Trace;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.tap(Trace::new(Vec::<u8>::new())).run().assert_pass();
+    /// let trace = sim.tap_mut::<Trace<Vec<u8>>>().unwrap().finish()?;
+    /// assert_eq!(String::from_utf8_lossy(&trace).lines().count(), 2);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn tap(&mut self, tap: impl Tap) -> &mut Self {
         self.tap_all(vec![Box::new(tap)]);
         self
@@ -155,11 +285,28 @@ impl<M: Message> Sim<M> {
     }
 
     /// The first tap of a type.
+    ///
+    /// ```
+    /// # use sandtable::{Sim, trace::Page};
+    /// let mut sim = Sim::<u32>::new(1);
+    /// assert!(sim.tap_mut::<Page>().is_none());
+    /// assert!(sim.tap(Page::new("A run")).tap_mut::<Page>().is_some());
+    /// ```
     pub fn tap_mut<T: Tap>(&mut self) -> Option<&mut T> {
         self.kernel.taps.iter_mut().find_map(|tap| (&mut **tap as &mut dyn Any).downcast_mut())
     }
 
     /// Calls the run stalled if it is unfinished at this time. By default there is no deadline.
+    ///
+    /// ```
+    /// # use sandtable::Outcome;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.deadline("1s").inject(0, 1000);
+    /// assert_eq!(sim.run().outcome, Outcome::Stalled);
+    /// ```
     #[track_caller]
     pub fn deadline(&mut self, at: impl IntoDuration) -> &mut Self {
         self.pace.deadline = Instant::ZERO + at.into_duration();
@@ -167,19 +314,57 @@ impl<M: Message> Sim<M> {
     }
 
     /// Ends the run at this time, for peers that never fall silent and have no goal to reach.
+    ///
+    /// ```
+    /// # use sandtable::Outcome;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.stop_at("1s").inject(0, 1000);
+    /// let report = sim.run();
+    /// assert_eq!((report.outcome, report.simulated.as_secs_f64()), (Outcome::Pass, 1.0));
+    /// ```
     #[track_caller]
     pub fn stop_at(&mut self, at: impl IntoDuration) -> &mut Self {
         self.pace.stop = Instant::ZERO + at.into_duration();
         self
     }
 
-    /// Calls the run stalled after this many events; by default 100 million.
+    /// Calls the run stalled after this many events. The default is 20 million and a million more
+    /// for each peer, up to 2 billion.
+    ///
+    /// A storm of messages ends the run sooner: at most a twentieth of the budget may be under way
+    /// at once, or 2 million if that is more.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.event_budget(100).inject(0, 1000);
+    /// assert!(sim.run().violation("event-budget").is_some());
+    /// ```
     pub fn event_budget(&mut self, events: u64) -> &mut Self {
-        self.pace.event_budget = events;
+        self.pace.limits.event_budget = Some(events);
         self
     }
 
+    /// Adds to the default budget, for work that is known to be long.
+    pub(crate) fn allow_events(&mut self, events: u64) {
+        self.pace.limits.allowance = self.pace.limits.allowance.saturating_add(events);
+    }
+
     /// How often the checks that read whole actors run; by default every 100 ms.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.check_every("1s").inject(0, 1000);
+    /// sim.always("under 10 messages", |view| view.traffic().sent < 10);
+    /// assert_eq!(sim.run().violations[0].at.as_secs_f64(), 1.0);
+    /// ```
     #[track_caller]
     pub fn check_every(&mut self, interval: impl IntoDuration) -> &mut Self {
         self.pace.check_interval = nanos(interval.into_duration()).max(1);
@@ -187,6 +372,15 @@ impl<M: Message> Sim<M> {
     }
 
     /// Runs a piece of the test at a simulated time, as an operator or a client would act.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.at("1m", |sim| sim.inject(0, 1));
+    /// assert_eq!(sim.run().simulated.to_string(), "60.01s");
+    /// ```
     #[track_caller]
     pub fn at(&mut self, at: impl IntoDuration, script: impl FnOnce(&mut Self) + 'static) {
         self.scripts_added += 1;
@@ -202,6 +396,18 @@ impl<M: Message> Sim<M> {
 
     /// Runs a closure as one of a peer's handlers, at once. Gives `None` if the peer is down or
     /// paused, or the run has failed.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// let answer = sim.call(0, |peer: &mut Countdown, ctx| {
+    ///     ctx.send(peer.next, 0);
+    ///     peer.heard.len()
+    /// });
+    /// assert_eq!((answer, sim.run().network.delivered), (Some(0), 1));
+    /// ```
     ///
     /// # Panics
     /// If the peer's actor is not an `A`.
@@ -225,11 +431,27 @@ impl<M: Message> Sim<M> {
     }
 
     /// A look at every peer.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.inject(0, 4);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [3, 0]);
+    /// ```
     pub fn view(&self) -> View<'_> {
         self.kernel.view()
     }
 
     /// The true time.
+    ///
+    /// ```
+    /// let mut sim = sandtable::Sim::<u32>::new(1);
+    /// sim.run_for("90s");
+    /// assert_eq!(sim.now().as_secs_f64(), 90.0);
+    /// ```
     pub fn now(&self) -> Instant {
         self.kernel.ledger.now
     }

@@ -21,6 +21,29 @@ pub(super) trait Inspect {
 }
 
 /// What checkers and tests see: every peer's state, the true time, and the faults in force.
+///
+/// ```
+/// # use sandtable::{Fault, PeerId};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.fault(Fault::crash(1).at("1s").lasting("1m")).fault(Fault::pause(2).at("2s"));
+/// sim.inject(0, 2);
+/// sim.run_for("5s");
+///
+/// let view = sim.view();
+/// assert_eq!((view.now().as_secs_f64(), view.peers().len()), (5.0, 3));
+/// assert_eq!(view.actor::<Countdown>(0).unwrap().heard, [2]);
+/// assert_eq!(view.actors::<Countdown>().count(), 2);
+/// assert!(view.actors_by_peer::<Countdown>().all(|(peer, _)| peer != PeerId(1)));
+/// assert_eq!((view.population().live, view.traffic().delivered), (2, 3));
+///
+/// assert!(!view.is_up(PeerId(1)) && view.will_return(PeerId(1)) && view.has_faults_ahead());
+/// assert!(view.is_up(PeerId(2)) && !view.is_running(PeerId(2)));
+/// assert_eq!(view.calm_since(), view.last_fault());
+/// assert_eq!((view.cut_since(PeerId(0), PeerId(2)), view.work_ended()), (None, None));
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a>(pub(super) &'a dyn Inspect);
 
@@ -75,6 +98,29 @@ impl<'a> View<'a> {
         found
     }
 
+    /// Names the peer to look at if the check that is running fails, and gives it back. The
+    /// explanation and the page then follow what led to that peer's last handler.
+    ///
+    /// A check of an observation blames its observer unless told otherwise.
+    ///
+    /// ```
+    /// # use sandtable::PeerId;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.eventually("all have heard", "1s", |view| {
+    ///     let mut peers = view.actors_by_peer::<Countdown>();
+    ///     peers.find(|(_, it)| it.heard.is_empty()).map(|(peer, _)| view.blame(peer)).is_none()
+    /// });
+    /// sim.inject(0, 1);
+    /// assert_eq!(sim.run().violations[0].peer, Some(PeerId(2)));
+    /// ```
+    pub fn blame(&self, peer: PeerId) -> PeerId {
+        self.0.ledger().blamed.set(Some(peer));
+        peer
+    }
+
     /// A peer that is up, but whose actor cannot be read yet.
     pub(crate) fn hidden_peer(&self) -> Option<PeerId> {
         self.peers().find(|&peer| self.0.is_hidden(peer))
@@ -91,7 +137,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether any of the first `sent` messages may yet be delivered. It scans all that are.
-    pub fn has_in_flight_among_first(&self, sent: u64) -> bool {
+    pub(crate) fn has_in_flight_among_first(&self, sent: u64) -> bool {
         self.0.oldest_in_flight().is_some_and(|id| id < sent)
     }
 
@@ -112,13 +158,13 @@ impl<'a> View<'a> {
 
     /// When a fault last could make a live peer look dead: a cut, a hold, a spell of loss or
     /// delay, a pause, slowness or a wrong clock. `None` if none has.
-    pub fn last_deception(&self) -> Option<Instant> {
+    pub(crate) fn last_deception(&self) -> Option<Instant> {
         let ledger = self.0.ledger();
         if ledger.deceptions > 0 { Some(ledger.now) } else { ledger.last_deception }
     }
 
     /// Whether the network itself, with no fault, has lost a message.
-    pub fn has_lost_messages(&self) -> bool {
+    pub(crate) fn has_lost_messages(&self) -> bool {
         self.0.ledger().lossy
     }
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use super::describe;
+use super::words::stamped;
+use super::{Flights, Turns, describe};
 use crate::actor::{Instant, PeerId};
 use crate::net::DropCause;
 use crate::sim::process::Token;
@@ -16,14 +17,21 @@ const TIMERS_KEPT: usize = 256;
 const LOSSES_KEPT: usize = 8;
 
 /// A [`Tap`] that can say, in bounded memory, what led to each peer's last handler.
-#[derive(Default)]
-pub struct Causes {
+pub(crate) struct Causes {
+    turns: Turns,
     last_turn: BTreeMap<PeerId, Rc<Turn>>,
     latest: Option<Rc<Turn>>,
-    senders: BTreeMap<u64, Rc<Turn>>,
+    senders: Flights<Rc<Turn>>,
     setters: BTreeMap<PeerId, VecDeque<(u32, Rc<Turn>)>>,
     losses: VecDeque<String>,
     lost: u64,
+}
+
+impl Default for Causes {
+    fn default() -> Self {
+        let (turns, last_turn, latest, setters, losses, lost) = Default::default();
+        Self { turns, last_turn, latest, senders: Flights::new(usize::MAX), setters, losses, lost }
+    }
 }
 
 struct Turn {
@@ -74,14 +82,7 @@ impl Causes {
         (self.lost, self.losses.iter().map(String::as_str))
     }
 
-    fn begin_turn(
-        &mut self,
-        peer: PeerId,
-        cause: Option<Rc<Turn>>,
-        at: Instant,
-        happening: &Happening,
-    ) {
-        let line = describe(at, happening);
+    fn begin_turn(&mut self, peer: PeerId, cause: Option<Rc<Turn>>, at: Instant, line: String) {
         // A timer that sets itself again would crowd out all that came before it.
         let repeats = |cause: &Rc<Turn>| without_time(&cause.line) == without_time(&line);
         let cause =
@@ -98,18 +99,23 @@ fn without_time(line: &str) -> &str {
 
 impl Tap for Causes {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        if let Some(peer) = self.turns.unannounced(at, happening) {
+            let line = stamped(at, &format!("{peer} is called by the test, or leaves"));
+            // What it does then follows from the state that its last handler left.
+            self.begin_turn(peer, self.last_turn.get(&peer).cloned(), at, line);
+        }
         match *happening {
             Happening::Send { envelope, .. } => {
-                self.senders.extend(
-                    self.last_turn.get(&envelope.from).map(|turn| (envelope.id, Rc::clone(turn))),
-                );
+                if let Some(turn) = self.last_turn.get(&envelope.from) {
+                    self.senders.depart(envelope.id, Rc::clone(turn));
+                }
             }
             Happening::Deliver { envelope } => {
-                let cause = self.senders.remove(&envelope.id);
-                self.begin_turn(envelope.to, cause, at, happening);
+                let cause = self.senders.land(envelope.id).map(|(turn, _)| turn);
+                self.begin_turn(envelope.to, cause, at, describe(at, happening));
             }
             Happening::Drop { envelope, cause } => {
-                self.senders.remove(&envelope.id);
+                self.senders.land(envelope.id);
                 if matches!(cause, DropCause::Loss | DropCause::Burst | DropCause::Fault) {
                     self.lost += 1;
                     self.losses.drain(..self.losses.len().saturating_sub(LOSSES_KEPT - 1));
@@ -129,11 +135,11 @@ impl Tap for Causes {
                 // Who set one of actix's timers is unknown, so the peer's last handler stands in.
                 let unknown = self.last_turn.get(&peer).filter(|_| serial == Token::OUTSIDE.serial);
                 let cause = setter.map(|(_, turn)| turn).or(unknown).cloned();
-                self.begin_turn(peer, cause, at, happening);
+                self.begin_turn(peer, cause, at, describe(at, happening));
             }
             Happening::Life { peer, change: Life::Up } => {
                 self.setters.remove(&peer);
-                self.begin_turn(peer, None, at, happening);
+                self.begin_turn(peer, None, at, describe(at, happening));
             }
             _ => {}
         }

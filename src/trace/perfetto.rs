@@ -15,6 +15,18 @@ use crate::sim::{Envelope, Happening, Life, Tap};
 
 /// A [`Tap`] that writes Chrome trace JSON as the run goes: a track for each peer, compute as
 /// slices, and messages as flows.
+///
+/// ```
+/// # use sandtable::trace::Perfetto;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.tap(Perfetto::new(Vec::<u8>::new())).inject(0, 1);
+/// let end = sim.run().simulated;
+/// let json = sim.tap_mut::<Perfetto<Vec<u8>>>().unwrap().finish(end)?;
+/// assert!(String::from_utf8_lossy(&json).contains("deliver u32"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct Perfetto<W> {
     output: Stream<W>,
     tracks: BTreeMap<PeerId, Busy>,

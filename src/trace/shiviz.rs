@@ -18,6 +18,17 @@ const MOST_BYTES: usize = 256 << 20;
 
 /// A [`Tap`] that writes a ShiViz log as the run goes. It stops at 256 MB, and its last event then
 /// says so.
+///
+/// ```
+/// # use sandtable::trace::ShiViz;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.tap(ShiViz::new(Vec::<u8>::new())).run().assert_pass();
+/// let log = sim.tap_mut::<ShiViz<Vec<u8>>>().unwrap().finish()?;
+/// assert!(String::from_utf8_lossy(&log).contains("peer1 {\"peer1\":1}\npeer 1 starts"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct ShiViz<W> {
     output: Stream<W>,
     clocks: BTreeMap<PeerId, BTreeMap<PeerId, u32>>,

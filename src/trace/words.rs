@@ -9,10 +9,14 @@ const MOST_BYTES: usize = 200;
 
 /// One line on an event.
 pub(crate) fn describe(at: Instant, happening: &Happening) -> String {
-    format!("{:>12.6}s  {}", at.as_secs_f64(), what(happening))
+    stamped(at, &what(happening))
 }
 
-/// The same without its time.
+pub(super) fn stamped(at: Instant, words: &str) -> String {
+    format!("{:>12.6}s  {words}", at.as_secs_f64())
+}
+
+/// An event without its time.
 pub(super) fn what(happening: &Happening) -> String {
     match *happening {
         Happening::Send { envelope, .. } => {

@@ -14,6 +14,20 @@ use crate::sim::{Envelope, Happening, Life, Tap};
 const FORMAT: u32 = 1;
 
 /// A [`Tap`] that writes every event as a line of JSON. `docs/outputs.md` lists the fields.
+///
+/// ```
+/// # use sandtable::trace::Trace;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.tap(Trace::new(Vec::<u8>::new())).inject(0, 1);
+/// sim.run().assert_pass();
+/// let lines = sim.tap_mut::<Trace<Vec<u8>>>().unwrap().finish()?;
+/// let delivery = r#"{"t":10000000,"event":"deliver","id":1,"from":0,"to":1,"type":"u32""#;
+/// assert!(String::from_utf8_lossy(&lines).contains(delivery));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct Trace<W> {
     lines: JsonLines<W>,
 }

@@ -5,6 +5,14 @@ use std::time::Duration;
 use crate::input::InputError;
 
 /// A rectangular view whose centre goes round a loop of points, by its peer's own clock.
+///
+/// ```
+/// use sandtable::world::Camera;
+///
+/// let patrol = vec![[10.0, 10.0], [50.0, 10.0]];
+/// assert!(Camera::new([20.0, 20.0], patrol, 5.0).is_ok());
+/// assert!(Camera::new([20.0, 20.0], Vec::new(), 5.0).is_err());
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
     size: [f64; 2],
@@ -29,7 +37,7 @@ impl Camera {
     }
 
     /// The view's lowest and highest corners after this long.
-    pub fn view_after(&self, time: Duration) -> [[f64; 2]; 2] {
+    pub(crate) fn view_after(&self, time: Duration) -> [[f64; 2]; 2] {
         let legs = || self.route.iter().zip(self.route.iter().cycle().skip(1));
         let length =
             |(from, to): (&[f64; 2], &[f64; 2])| libm::hypot(to[0] - from[0], to[1] - from[1]);

@@ -7,6 +7,14 @@ use serde::{Deserialize, Serialize};
 use crate::overlay::Key;
 
 /// One cell of the grid, counted from 0. In files it is `[x, y]`.
+///
+/// ```
+/// use sandtable::world::Region;
+///
+/// let region = Region::from([3, 4]);
+/// assert_eq!((region.x, region.to_string().as_str()), (3, "region 3,4"));
+/// assert_ne!(region.key(), Region { x: 4, y: 3 }.key());
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "[u16; 2]", into = "[u16; 2]")]
 pub struct Region {
@@ -48,6 +56,24 @@ impl fmt::Display for Region {
 }
 
 /// A map cut into equal regions. It does not wrap round.
+///
+/// ```
+/// use sandtable::world::{Plan, Region};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+///
+/// // The map is 60 by 40.
+/// let grid = Plan::new(battle, [3, 2], 10, 1)?.grid();
+/// let region = grid.region_at([25.0, 5.0]);
+/// assert_eq!((region, grid.bounds(region)), (Region { x: 1, y: 0 }, [[20.0, 0.0], [40.0, 20.0]]));
+/// assert_eq!(grid.regions().nth(grid.index(region)), Some(region));
+/// assert_eq!(grid.around(region).count(), grid.count());
+/// assert_eq!(grid.overlapping([[0.0, 0.0], [25.0, 5.0]]).count(), 2);
+/// assert!(!grid.contains(Region { x: 3, y: 0 }));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     pub(super) regions: [u16; 2],

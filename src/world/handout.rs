@@ -11,11 +11,67 @@ use crate::overlay::{Key, Ownership};
 
 /// Each founding peer's part of step 0. A part can be taken once, so a peer that restarts or joins
 /// later cannot rebuild the world from it.
+///
+/// ```
+/// # use std::rc::Rc;
+/// # use std::time::Duration;
+/// # use sandtable::overlay::{Key, OnRing, OnScribe, Ownership, Pastry};
+/// # use sandtable::world::{Handout, Lockstep, Plan, Region, Share};
+/// # use sandtable::{PeerId, Sim};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+/// # let soldiers = battle.muster();
+/// # let plan = Rc::new(Plan::new(battle, [1, 1], 3, 2)?);
+/// let founders = [0, 1].map(|peer| (PeerId(peer), Key::of_peer(1, PeerId(peer))));
+/// let opening = Duration::from_secs(5);
+/// let handout = Handout::new(&plan, &soldiers, &founders, Ownership::CLOSEST, opening)?;
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, move |birth| {
+///     let share: Share<_> = handout.take(birth);
+///     OnRing::new(Pastry::new(birth), OnScribe::new(Lockstep::new(Rc::clone(&plan), share)))
+/// });
+/// sim.run_for("1ms");
+/// let has_step_0 = |peer: &Lockstep<Battle>| peer.held(Region { x: 0, y: 0 }).count() == 1;
+/// assert!(sim.view().actors().all(has_step_0));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct Handout<E> {
     shares: RefCell<BTreeMap<PeerId, Share<E>>>,
 }
 
 /// What one peer starts with.
+///
+/// ```
+/// # use std::rc::Rc;
+/// # use std::time::Duration;
+/// # use sandtable::overlay::{Key, OnRing, OnScribe, Ownership, Pastry};
+/// # use sandtable::world::{Handout, Lockstep, Plan, Region, Share};
+/// # use sandtable::{PeerId, Sim};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+/// # let soldiers = battle.muster();
+/// # let plan = Rc::new(Plan::new(battle, [1, 1], 3, 2)?);
+/// # let founders = [0, 1].map(|peer| (PeerId(peer), Key::of_peer(1, PeerId(peer))));
+/// # let opening = Duration::from_secs(5);
+/// # let handout = Handout::new(&plan, &soldiers, &founders, Ownership::CLOSEST, opening)?;
+/// # use sandtable::Fault;
+/// # let mut sim = Sim::new(1);
+/// sim.spawn_many(2, move |birth| {
+///     let share: Share<_> = handout.take(birth);
+///     OnRing::new(Pastry::new(birth), OnScribe::new(Lockstep::new(Rc::clone(&plan), share)))
+/// });
+///
+/// // Their second shares are empty, so the world is gone with their disks.
+/// sim.fault(Fault::crash([0, 1]).at("1s").lasting("1s").wiping()).run_for("3s");
+/// let is_empty = |peer: &Lockstep<Battle>| peer.held(Region { x: 0, y: 0 }).count() == 0;
+/// assert!(sim.view().actors().all(is_empty));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct Share<E> {
     pub(super) states: Vec<State<E>>,
     /// While the ring is still forming, the peer masters only these regions, for this long.

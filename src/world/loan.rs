@@ -1,4 +1,4 @@
-//! What peers say to each other to balance their load.
+//! What peers say to each other to balance their load. None of it is exported.
 
 use std::time::Duration;
 
@@ -10,8 +10,6 @@ use crate::actor::{Instant, nanos};
 /// The loan of one step's computation. `stamp` is the master's clock, echoed in the answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
-#[allow(missing_docs, reason = "the fields are described with their variants")]
-#[non_exhaustive]
 pub enum LoanMessage<E> {
     /// Compute this step from these replicated states, if you are free and of about this pace.
     Lend { region: Region, step: u32, inputs: Vec<State<E>>, pace: Pace, stamp: Instant },

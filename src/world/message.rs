@@ -8,8 +8,17 @@ use crate::actor::Shared;
 /// What a region computed at a step: its entities, with those that have just left it.
 ///
 /// It is a pure function of the step before, so every peer that computes it gets the same bytes.
+///
+/// ```
+/// use sandtable::actor::Shared;
+/// use sandtable::world::{Region, State};
+///
+/// let state = State::new(Region { x: 0, y: 0 }, 3, Shared::new(vec!["a soldier"]));
+/// assert_eq!((state.step, state.entities.len()), (3, 1));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
+#[non_exhaustive]
 pub struct State<E> {
     /// The region.
     pub region: Region,
@@ -19,7 +28,37 @@ pub struct State<E> {
     pub entities: Shared<Vec<E>>,
 }
 
-/// The world's payloads. A state is `replicated` once enough peers have held it.
+impl<E> State<E> {
+    /// A region's state at a step, with its entities in id order.
+    pub fn new(region: Region, step: u32, entities: Shared<Vec<E>>) -> Self {
+        Self { region, step, entities }
+    }
+}
+
+/// The world's payloads, which a test may read, as in a trigger. A state is `replicated` once
+/// enough peers have held it.
+///
+/// ```
+/// use sandtable::scenario::{WorldSetup, WorldWire};
+/// use sandtable::world::WorldMessage;
+/// use sandtable::{Fault, Trigger};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+/// # let soldiers = battle.muster();
+///
+/// let mut sim = WorldSetup::new(battle, soldiers).peers(3).steps(3).build(1)?;
+/// let copies_step_2 = |wire: &WorldWire<Battle>| {
+///     let message = wire.payload().and_then(|on_ring| on_ring.payload());
+///     matches!(message, Some(WorldMessage::Copy { state, .. }) if state.step == 2)
+/// };
+/// sim.fault(Fault::drop_message(Trigger::message(copies_step_2)));
+/// let report = sim.run();
+/// report.assert_pass();
+/// assert!(report.faults[0].hit);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
 #[allow(missing_docs, reason = "the fields are described with their variants")]
@@ -28,18 +67,25 @@ pub enum WorldMessage<E> {
     /// A replicated state, published or in answer to a question.
     State(State<E>),
     /// Keep this state, and answer with `Holding`.
+    #[non_exhaustive]
     Copy { state: State<E>, replicated: bool },
     /// The answer to `Copy`.
+    #[non_exhaustive]
     Holding { region: Region, step: u32 },
     /// Routed to a master by a neighbour that lacks this step.
+    #[non_exhaustive]
     Ask { region: Region, step: u32 },
     /// Routed to a master by a camera that wants the newest step, if it is at least this one.
+    #[non_exhaustive]
     Look { region: Region, step: u32 },
     /// Routed to a master by a holder of these steps, each with whether it is replicated.
+    #[non_exhaustive]
     Offer { region: Region, steps: Vec<(u32, bool)> },
     /// The answer to `Offer`: send these steps, and know that `newest` exists.
+    #[non_exhaustive]
     Want { region: Region, steps: Vec<u32>, newest: Option<u32> },
-    /// The balancer's; boxed, so that the other messages stay small.
+    /// The balancer's, which is opaque; boxed, so that the other messages stay small.
+    #[non_exhaustive]
     Loan(Box<LoanMessage<E>>),
 }
 

@@ -7,10 +7,26 @@ use crate::input::InputError;
 use crate::overlay::Key;
 
 /// The most copies that a state can be asked to have; a leaf set knows no more peers near a key.
-pub const MOST_REPLICAS: u32 = 16;
+const MOST_REPLICAS: u32 = 16;
 const MOST_REGIONS_PER_AXIS: u16 = 256;
 
 /// A world's rules, its grid, its length and its degree of replication.
+///
+/// ```
+/// use sandtable::world::{Plan, World};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+///
+/// let plan = Plan::new(battle.clone(), [3, 2], 100, 2)?;
+/// assert_eq!((plan.grid().count(), plan.steps(), plan.replicas()), (6, 100, 2));
+/// assert_eq!(plan.rules().size(), [60.0, 40.0]);
+///
+/// // A soldier could see past a region this narrow.
+/// assert!(Plan::new(battle, [30, 2], 100, 2).is_err());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct Plan<W> {
     /// Shared with the thread that steps the reference world.
     pub(super) rules: Arc<W>,
@@ -21,7 +37,8 @@ pub struct Plan<W> {
 }
 
 impl<W: World> Plan<W> {
-    /// Checks that the world can be cut into this many columns and rows.
+    /// Checks that the world can be cut into this many columns and rows, from 1 to 256 each.
+    /// `steps` is the last step, and `replicas` is from 1 to 16.
     pub fn new(rules: W, regions: [u16; 2], steps: u32, replicas: u32) -> Result<Self, InputError> {
         let (size, reach) = (rules.size(), rules.perception() + rules.longest_move());
         let side = [0, 1].map(|axis| size[axis] / f64::from(regions[axis]));

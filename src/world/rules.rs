@@ -6,6 +6,18 @@ use std::time::Duration;
 use serde::Serialize;
 
 /// What an entity must be, so that it can be sent, compared and recorded.
+///
+/// ```
+/// #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+/// struct Bird {
+///     id: u64,
+/// }
+///
+/// fn flock<E: sandtable::world::Entity>(leader: E) -> Vec<E> {
+///     vec![leader; 2]
+/// }
+/// assert_eq!(flock(Bird { id: 1 }).len(), 2);
+/// ```
 pub trait Entity: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static {}
 
 impl<E: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static> Entity for E {}

@@ -1,4 +1,12 @@
 //! The world's safeguards. `docs/guarantees.md` says what breaks without each.
+//!
+//! ```
+//! use sandtable::world::safeguards::{ALL, KEEP_OFFERING};
+//!
+//! assert_eq!(KEEP_OFFERING.name(), "keep-offering");
+//! assert!(ALL.contains(&KEEP_OFFERING));
+//! sandtable::Sim::<()>::new(1).disable(KEEP_OFFERING);
+//! ```
 
 use crate::actor::safeguards;
 

@@ -2,7 +2,7 @@
 
 use super::facts::{Held, Released};
 use super::region_map::RegionMap;
-use super::{Entity, Region, State};
+use super::{Entity, Region, State, WorldMessage};
 use crate::actor::Turn;
 use crate::overlay::{Endpoint, Node};
 
@@ -27,6 +27,12 @@ pub(super) struct Copy<E> {
     pub replicated: bool,
     /// The peers to which this one has sent it, and whether each has confirmed.
     pub sent_to: Vec<(Endpoint, bool)>,
+}
+
+impl<E: Entity> Copy<E> {
+    pub fn to_message(&self) -> WorldMessage<E> {
+        WorldMessage::Copy { state: self.state.clone(), replicated: self.replicated }
+    }
 }
 
 impl<E: Entity> Store<E> {

@@ -31,7 +31,9 @@ const BAD_LINES: &[(&str, &str, &str)] = &[
     ("network.loss = nan", "network.loss", ""),
     ("network.bursts = { every = '1s', length = '2s' }", "network.bursts", "shorter"),
     ("network.log_normal = { median = '1s', sigma = 9 }", "network.log_normal", "0 to 3"),
-    ("network.link = [{ from = 0, to = 16, loss = 1 }]", "network.link", "no peer 16"),
+    ("network.link = [{ from = 0, to = 16, loss = 1 }]", "network.link[0].to", "no peer 16"),
+    ("network.drops = [[0, 1, 1], [16, 1, 1]]", "network.drops[1]", "no peer 16"),
+    ("network.loss = '0,05'", "network.loss", "decimal point"),
     ("overlay.bootstrap = 'magic'", "overlay.bootstrap", "settled"),
     ("overlay.heartbeat = '0s'", "overlay.heartbeat", "10ms"),
     ("churn.session = '0s'", "churn.session", "1ms"),
@@ -62,6 +64,25 @@ fn a_bad_key_is_named_with_its_file_its_line_and_the_cause() {
     }
     folder.write("bad.json", "{\"kind\": \"lookup\",\n\"peerz\": 4}");
     assert_refused(&folder.run("run bad.json"), &["bad.json: line 2", "peerz", "unknown key"]);
+}
+
+#[test]
+fn names_in_a_scenario_may_have_any_letter_case() {
+    let run = |keys: &str| Folder::new().report(&format!("lookup --set lookup.count=5 {keys}"));
+    let plain = "--set peers=4 --set kind=lookup --set disable=[heartbeats] --set overlay.bootstrap=settled";
+    let shouted = "--set peers=4 --set kind=Lookup --set disable=[HEARTBEATS] --set overlay.bootstrap=Settled";
+    assert_eq!(run(plain), run(shouted));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_folder_or_an_endless_device_is_no_data_file() {
+    for key in ["network.matrix.file", "churn.trace", "gossip.graph"] {
+        for (path, cause) in [(".", "directory"), ("/dev/zero", "binary data")] {
+            assert_refused(&Folder::new().run(&format!("run gossip --set {key}={path}")), &[cause]);
+        }
+    }
+    assert_refused(&Folder::new().run("merge /dev/zero"), &["binary data"]);
 }
 
 #[test]

@@ -92,3 +92,45 @@ fn a_closed_pipe_is_harmless() {
         assert_eq!(command.status().unwrap().code(), Some(0), "{arguments}");
     }
 }
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let folder = Folder::new();
+    let help = folder.run("--help").stdout;
+    let lines = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
+    let commands = lines.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands = Vec::from_iter(commands.filter(|name| !["", "help"].contains(name)));
+    assert!(commands.contains(&"run") && commands.contains(&"completions"), "{commands:?}");
+    for command in &commands {
+        let help = folder.run(&format!("{command} --help")).stdout;
+        assert!(
+            help.contains("Examples:") && help.contains(&format!("sandtable {command}")),
+            "{help}"
+        );
+    }
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = folder.run(&format!("completions {shell}")).stdout;
+        assert!(commands.iter().chain(&["fail-fast"]).all(|word| script.contains(word)), "{shell}");
+    }
+    assert_eq!(
+        folder.run("--version").stdout.trim(),
+        concat!("sandtable ", env!("CARGO_PKG_VERSION"))
+    );
+}
+
+#[test]
+fn a_json_scenario_may_name_its_schema() {
+    let folder = Folder::new();
+    folder
+        .write("s.json", r#"{"$schema": "./scenario.schema.json", "kind": "lookup", "peers": 2}"#);
+    assert_eq!(folder.report("s.json")["outcome"], "pass");
+}
+
+#[test]
+fn a_trace_that_keeps_many_peers_away_gives_a_warning() {
+    let warning = |trace| {
+        let command = "run lookup --set peers=2 --set lookup.count=1 --set churn.trace=t.csv";
+        Folder::new().write("t.csv", trace).run(command).stderr.contains("only 1 of the 2 peers")
+    };
+    assert!(warning("0,0,900\n1,50,900\n") && !warning("0,0,900\n1,0,900\n"));
+}

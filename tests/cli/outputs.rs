@@ -109,6 +109,14 @@ fn a_multicast_records_each_delivery() {
 }
 
 #[test]
+fn matches_keep_the_names_of_a_files_regions() {
+    let folder = Folder::new();
+    folder.write("r.csv", "3,tank,update,0,2,0,2\n3,radar,subscription,1,3,1,3\n");
+    folder.report("interest --set peers=2 --set interest.file=r.csv --records r");
+    assert_eq!(folder.json_lines("r")[0]["pairs"], serde_json::json!([["tank", "radar"]]));
+}
+
+#[test]
 fn a_failing_run_writes_its_outputs_whole() {
     for setting in ["disable=[wait-for-neighbours]", "deadline=3s"] {
         let folder = Folder::new();

@@ -40,6 +40,7 @@ impl Game {
         self.ask(&format!("POST /TOKEN/{path}|Host: HOST|Origin: http://HOST"), body).0
     }
 
+    #[cfg(unix)]
     fn wait_for(&self, pointer: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             let sight: Value =

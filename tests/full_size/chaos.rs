@@ -2,7 +2,7 @@
 
 use sandtable::apps::mmo;
 use sandtable::apps::networld::safeguards::ALL as NETWORLD;
-use sandtable::overlay::lease;
+use sandtable::overlay::{lease, store};
 use sandtable::scenario::{Catalogue, Scenario, Severity};
 
 /// A small scenario of each kind.
@@ -22,7 +22,7 @@ fn small(kind: &str) -> Scenario {
 #[ignore = "thousands of runs"]
 fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
     // The MMO's need a cheat, a NAT or a slow receiver, which chaos does not draw.
-    let of_mmo = [mmo::safeguards::ALL, lease::safeguards::ALL].concat();
+    let of_mmo = [mmo::safeguards::ALL, lease::safeguards::ALL, store::safeguards::ALL].concat();
     let catalogue = Catalogue::default();
     for name in catalogue.safeguards().iter().filter(|it| !of_mmo.contains(it)).map(|it| it.name())
     {

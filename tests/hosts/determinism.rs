@@ -6,7 +6,7 @@ use actix::clock::{Instant, sleep};
 use actix::prelude::*;
 use sandtable::check::Sweep;
 use sandtable::host::Mail;
-use sandtable::trace::Causes;
+use sandtable::trace::Trace;
 use sandtable::{Chaos, Sim};
 
 use crate::scripted::*;
@@ -65,7 +65,8 @@ fn one_seed_gives_one_fingerprint_across_threads_and_processes() {
 #[test]
 fn neither_a_tap_nor_the_pace_of_checks_changes_a_run() {
     for seed in 0..8 {
-        let watched = fingerprint(seed, |sim| _ = sim.tap(Causes::default()).check_every("1700us"));
+        let watched =
+            fingerprint(seed, |sim| _ = sim.tap(Trace::new(std::io::sink())).check_every("1700us"));
         assert_eq!(watched, fingerprint(seed, |_| {}));
     }
 }

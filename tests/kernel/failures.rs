@@ -134,3 +134,39 @@ fn a_million_messages_that_arrive_at_once_are_no_loop() {
     report.assert_pass();
     assert_eq!(report.network.delivered, 1_001_000);
 }
+
+#[test]
+fn messages_that_multiply_end_the_run_long_before_its_budget() {
+    struct Hydra;
+
+    impl Actor for Hydra {
+        type Message = ();
+        type Timer = ();
+
+        fn on_message(&mut self, ctx: &mut Ctx<Self>, _from: Address, (): ()) {
+            (0..100).for_each(|_| ctx.send(ctx.me(), ()));
+        }
+    }
+
+    let mut sim = Sim::new(1);
+    let hydra = sim.spawn(|_| Hydra);
+    sim.inject(hydra, ());
+    let report = sim.run();
+    let stall = report.violation("event-budget").unwrap();
+    assert_eq!((report.outcome, stall.peer), (Outcome::Stalled, Some(hydra)));
+    assert!(stall.message.starts_with("a storm of messages: over 2000000 are"), "{stall}");
+    assert!(stall.message.contains("set `event_budget`") && report.events < 30_000, "{report}");
+}
+
+#[test]
+#[should_panic(expected = "at most 10000000 peers")]
+fn too_many_peers_are_refused_before_any_is_made() {
+    Sim::new(1).spawn_many(u32::MAX, |_| Player);
+}
+
+#[test]
+fn too_many_joiners_and_an_absurd_range_of_peers_are_refused() {
+    let refusal = |fault| rally(ms(1)).fault(fault).validate().unwrap_err().to_string();
+    assert!(refusal(Fault::join(sandtable::sim::MOST_PEERS)).contains("joins make over"));
+    assert!(refusal(Fault::crash(0..u32::MAX)).contains("there is no peer 4"));
+}

@@ -12,7 +12,7 @@ fn a_fault_that_hits_nothing_is_flagged_with_the_reason() {
         (Fault::hold(2), "touched no message"),
         (Fault::loss(1, 0.0), "touched no message"),
         (Fault::delay(2, "1s", "1s"), "touched no message"),
-        (Fault::crash(0).at("1h"), "over by then"),
+        (Fault::crash(0).at("1h"), "had ended by then"),
         (Fault::drop_message(Trigger::message_named("Pong")), "never came"),
         (Fault::restart(0), "up already"),
         (Fault::resume(0), "not paused"),

@@ -1,7 +1,5 @@
 //! `tracing` calls inside actors.
 
-use std::sync::Mutex;
-
 use sandtable::sim::log_to;
 
 use crate::probe::*;
@@ -18,7 +16,8 @@ fn a_log_line_has_the_time_and_the_peer_obeys_the_filter_and_changes_nothing() {
         sim.finish()
     };
     let file = tempfile::NamedTempFile::new().unwrap();
-    let subscriber = log_to(Mutex::new(file.reopen().unwrap()), "app=info");
+    let output = file.reopen().unwrap();
+    let subscriber = log_to(move || output.try_clone().unwrap(), "app=info");
     let logged = tracing::dispatcher::with_default(&subscriber, run);
     let text = std::fs::read_to_string(file.path()).unwrap();
     assert_eq!(text.trim(), "INFO turn{t=1.5s peer=2}: app: joined");

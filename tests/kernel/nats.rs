@@ -19,7 +19,9 @@ fn stream(sim: &mut Sim<Message>, from: u32, to: u32, at: u32) {
 #[test]
 fn datagrams_flow_both_ways_between_exactly_the_kinds_that_can_meet() {
     let mut meetings = 0;
-    for (one, other) in Nat::ALL.into_iter().flat_map(|one| Nat::ALL.map(|other| (one, other))) {
+    for (one, other) in
+        Nat::ALL.iter().flat_map(|&one| Nat::ALL.iter().map(move |&other| (one, other)))
+    {
         let mut sim = behind([one, other]);
         sim.notes(0, 1, [0, 100, 200]);
         sim.notes(1, 0, [0, 100, 200]);
@@ -172,7 +174,7 @@ fn impossible_settings_are_errors_that_name_their_key() {
         (error(|net| net.nat(3, Nat::Symmetric)), "network.nat: there is no peer 3"),
         (error(|net| net.lan([1, 3])), "network.lans: there is no peer 3"),
         (error(|net| net.lan([0, 1]).lan([1, 2])), "network.lans[0]: peer 1 is on a later LAN"),
-        (error(|net| net.nat_mix(Nat::ALL.map(|kind| (kind, 0.2)))), "add up to 1 at most"),
+        (error(|net| net.nat_mix(Nat::ALL.iter().map(|&kind| (kind, 0.2)))), "add up to 1 at most"),
         (error(|net| net.nat_mix([(Nat::Open, f64::NAN)])), "network.nat.mix: must be from 0"),
         (error(|net| net.mapping_lifetime("0s")), "network.nat.mapping: must be above zero"),
     ] {

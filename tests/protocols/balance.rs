@@ -35,7 +35,7 @@ impl Tap for Timesheet {
             Happening::Compute { peer, length, .. } => {
                 *self.charged.entry(peer).or_default() += length
             }
-            Happening::Observe { peer, fact } => {
+            Happening::Observe { peer, fact, .. } => {
                 if let Some(computed) = fact.get::<Computed<Walker>>() {
                     *self.claimed.entry(peer).or_default() += computed.cost;
                 } else if fact.get::<Began>().is_some() {

@@ -19,7 +19,7 @@ struct Received(BTreeSet<u16>);
 
 impl Tap for Received {
     fn on_happening(&mut self, _: Instant, happening: &Happening) {
-        if let Happening::Deliver { envelope } = happening
+        if let Happening::Deliver { envelope, .. } = happening
             && envelope.to == VIEWER
             && let Some(WorldMessage::State(state) | WorldMessage::Copy { state, .. }) =
                 envelope.get().and_then(payload)

@@ -3,8 +3,8 @@
 use sandtable::Outcome::{Stalled, Violation};
 use sandtable::overlay::check::{GossipDelivery, GossipTally};
 use sandtable::overlay::gossip::{
-    Gossip, GossipApp, GossipConfig, GossipEvent, GossipMessage, Neighbourhood, OnGossip, Received,
-    RumourId, Spreading,
+    Gossip, GossipApp, GossipConfig, GossipEvent, GossipMessage, Neighbourhood, OnGossip, RumourId,
+    Spreading,
 };
 use sandtable::overlay::{Graph, Topology};
 use sandtable::scenario::{Scenario, Severity};
@@ -113,8 +113,9 @@ fn a_first_copy_that_goes_the_long_way_is_caught() {
 fn a_message_that_nobody_created_is_caught() {
     let config = GossipConfig::default();
     let mut sim = peers_on(&kite(), config, GossipDelivery::new(&config));
-    let id = RumourId { serial: 9, ..publish(&mut sim, 0) };
-    act(&mut sim, 1, |around| around.observe(Received { id, from: id.origin, hops: 1 }));
+    publish(&mut sim, 0);
+    // This one has missed the creation.
+    sim.monitor(GossipDelivery::new(&config));
     failure(&sim.run(), Violation, "gossip-was-created");
 }
 
@@ -167,6 +168,20 @@ fn a_small_cache_lets_repeats_through_and_counts_them_once() {
     for name in ["coverage", "delay_hops", "first_copies"] {
         assert_eq!(metric(&small, name), metric(&large, name));
     }
+}
+
+#[test]
+fn the_default_load_thins_on_a_large_graph_unless_the_protocol_is_adaptive() {
+    let created = |keys: &[&str]| metric(&passing("gossip", keys), "created");
+    let near = |found: f64, expected: f64| (found / expected - 1.0).abs() < 0.3;
+    let [small, large] = ["peers=200", "peers=1000"];
+    assert!(near(created(&[small, "gossip={ttl=1,steps=30}"]), 200.0));
+    assert!(near(created(&[large, "gossip={ttl=1,steps=60}"]), 150.0));
+    assert!(near(created(&[large, "gossip={ttl=1,steps=6,interval=30}"]), 200.0));
+    assert!(near(created(&[large, "gossip={ttl=1,steps=6,protocol=adaptive1}"]), 200.0));
+    assert!(created(&["peers=5000", "gossip={ttl=1,steps=5}"]) >= 10.0);
+    let idle = Scenario::load("gossip", &["gossip={steps=5,interval=1000}"]).unwrap();
+    assert!(idle.warnings()[0].starts_with("perhaps no message"));
 }
 
 #[test]

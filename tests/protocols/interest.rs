@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use sandtable::actor::Shared;
 use sandtable::interest::check::MatchesExact;
-use sandtable::interest::facts::Matched;
-use sandtable::interest::{MatchingConfig, MatchingPeer, Movement, Pair, Units};
+use sandtable::interest::{MatchingConfig, MatchingPeer, Movement, Units};
 use sandtable::scenario::{Outputs, Scenario, ScenarioReport};
 use sandtable::{Outcome, Sim};
 use serde_json::{Value, json};
@@ -46,24 +44,45 @@ fn neither_the_variant_nor_faults_change_the_matches() {
 
 #[test]
 fn the_checker_sees_a_skipped_step_an_invented_pair_and_a_stall() {
-    let invented = vec![Pair { update: 0, subscription: 9 }];
-    for (step, pairs, invariant) in [(1, vec![], "steps-in-order"), (0, invented, "matches-exact")]
-    {
-        let source = Arc::new(Movement::uniform(1, 1, 5));
-        let config = Arc::new(MatchingConfig::new(source.clone(), Units::WHOLE));
-        let mut sim = Sim::new(1);
-        let peer = sim.spawn(move |birth| MatchingPeer::new(birth, &config));
-        sim.monitor(MatchesExact::new(source));
-        sim.call::<MatchingPeer<2>, _>(peer, |_, ctx| {
-            ctx.observe(Matched { step, pairs: Shared::new(pairs) })
-        });
-        assert_eq!(sim.run().violations[0].invariant, invariant);
+    // A checker that comes late has missed a step, and one that knows of one region has no pair.
+    for (regions, late, wrong) in [(20, "150ms", "with 0 done"), (1, "0s", "do not overlap")] {
+        let config = MatchingConfig::new(Arc::new(Movement::uniform(1, 20, 5)), Units::WHOLE);
+        let (mut sim, config) = (Sim::new(1), Arc::new(config));
+        sim.spawn(move |birth| MatchingPeer::new(birth, &config));
+        sim.run_for(late);
+        sim.monitor(MatchesExact::new(Arc::new(Movement::uniform(1, regions, 5))));
+        let message = &sim.run().violations[0].message;
+        assert!(message.ends_with(wrong), "{message}");
     }
     let report = run(&["deadline=1s"]).report;
     assert_eq!(
         (report.outcome, &*report.violations[0].invariant),
         (Outcome::Stalled, "matching-finishes")
     );
+}
+
+#[test]
+fn a_patience_of_zero_does_not_stop_the_clock() {
+    let source = Arc::new(Movement::uniform(1, 20, 3));
+    let mut config = MatchingConfig::new(source.clone(), Units::WHOLE);
+    config.patience = std::time::Duration::ZERO;
+    let (mut sim, config) = (Sim::new(1), Arc::new(config));
+    sim.spawn(move |birth| MatchingPeer::new(birth, &config));
+    sim.monitor(MatchesExact::new(source)).event_budget(1000).run().assert_pass();
+}
+
+#[test]
+fn regions_that_would_fill_every_unit_with_pairs_are_refused() {
+    let rows =
+        (0..1000).map(|id| format!("0,{id},{},0,9,0,9\n", ["update", "subscription"][id % 2]));
+    let listed = format!("interest.text={}", json!(String::from_iter(rows)));
+    for regions in ["interest={update_size=1000,subscription_size=1000}", &listed] {
+        let error = Scenario::load("interest", &[regions]).err().unwrap().to_string();
+        assert!(error.contains("interest.units: they would hold about"), "{error}");
+        for remedy in ["interest.units=[2,2]", "interest.variant=sim"] {
+            assert!(Scenario::load("interest", &[regions, remedy]).is_ok());
+        }
+    }
 }
 
 #[test]

@@ -34,6 +34,7 @@ impl Counter {
                     self.resumed_from = state;
                 }
                 LeaseEvent::Lost => assert!(self.count.take().is_some()),
+                other => panic!("{other:?}"),
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Each invariant of the overlay fires, and says what is wrong. `safeguards` has the rest.
 
 use sandtable::overlay::Key;
-use sandtable::overlay::check::{ClosestOwns, MulticastDelivery, TreesConverge};
+use sandtable::overlay::check::{ClosestOwns, MulticastDelivery, RingConverges, TreesConverge};
 use sandtable::overlay::facts::{
     Arrived, Attached, Child, Heard, Member, Multicast, MulticastId, Parent,
 };
@@ -39,6 +39,17 @@ fn a_partition_excuses_a_wrong_delivery_only_for_the_repair_limit() {
     liars.wait("181s").claim(1, Arrived { key: GROUP });
     liars.wait("2s").claim(2, Arrived { key: GROUP });
     assert!(liars.objection("closest-peer-owns").starts_with("peer 2 took"));
+}
+
+#[test]
+fn nothing_is_asked_of_the_ring_before_any_peer_has_one() {
+    Liars::before(RingConverges::default()).wait("5m").0.run().assert_pass();
+}
+
+#[test]
+#[should_panic(expected = "no peer has ever run a")]
+fn a_ring_that_is_not_pastrys_cannot_pass_for_a_whole_one() {
+    Liars::before(RingConverges::default()).joined_near(GROUP).wait("5m").0.run().assert_pass();
 }
 
 #[test]

@@ -104,7 +104,10 @@ fn a_wrong_step_is_caught_whether_new_or_long_past() {
     for step in [101, 100, 7] {
         let report = report_either_way(Flaw::None, &[(100, 100), (step, 5)]);
         let message = failure(&report, Outcome::Violation, "world-matches-reference");
-        assert!(message.ends_with(&format!("is (0, 5), but should be (0, {step})")), "{message}");
+        assert!(
+            message.contains(&format!("is (0, 5), but should be (0, {step}). Do")),
+            "{message}"
+        );
     }
 }
 

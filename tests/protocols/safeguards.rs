@@ -1,6 +1,7 @@
 //! With a safeguard off the right invariant fires, and with it on the same scenario passes.
 
 use sandtable::Outcome::{self, Stalled, Violation};
+use sandtable::overlay::{lease, store};
 
 use crate::support::{failure, passing, run};
 
@@ -138,20 +139,24 @@ table! {
 #[test]
 fn the_table_covers_every_safeguard() {
     let catalogue = sandtable::scenario::Catalogue::default();
-    // `lease.rs` scripts the rare moments that show the leases' safeguards.
-    let of_leases = sandtable::overlay::lease::safeguards::ALL;
+    // These need rare moments, which `lease.rs` and `store.rs` script for each one of them.
+    let scripted = [lease::safeguards::ALL, store::safeguards::ALL].concat();
     let names = catalogue
         .safeguards()
         .iter()
-        .filter(|guard| !of_leases.contains(guard))
+        .filter(|guard| !scripted.contains(guard))
         .map(|guard| guard.name().replace('-', "_"));
     assert_eq!(Vec::from_iter(names), TESTED);
 }
 
 #[test]
 fn the_manual_lists_every_safeguard() {
-    let manual =
-        [include_str!("../../docs/guarantees.md"), include_str!("../../docs/leases.md")].concat();
+    let manual = [
+        include_str!("../../docs/guarantees.md"),
+        include_str!("../../docs/leases.md"),
+        include_str!("../../docs/overlay.md"),
+    ]
+    .concat();
     for safeguard in sandtable::scenario::Catalogue::default().safeguards() {
         assert!(manual.contains(&format!("| `{}` |", safeguard.name())), "{safeguard:?}");
     }

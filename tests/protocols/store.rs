@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable::actor::Digest;
 use sandtable::overlay::check::{CopiesConverge, WritesLast};
-use sandtable::overlay::pastry::{Body, PastryMessage};
+use sandtable::overlay::pastry::PastryMessage;
 use sandtable::overlay::store::safeguards::*;
 use sandtable::overlay::{
     Key, OnRing, Pastry, PastryConfig, Ring, RingApp, RingEvent, Store, StoreEvent, StoreMessage,
@@ -46,14 +46,14 @@ impl RingApp for Keeper {
     }
 }
 
-/// When each of the store's direct messages was sent, to whom, and its size.
+/// When each of the store's messages was sent, to whom, and its size.
 #[derive(Default)]
 struct Sent(Vec<(Instant, u32, u64)>);
 
 impl Tap for Sent {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         if let Happening::Send { envelope, .. } = happening
-            && let Some(Body::Direct { body, .. }) = envelope.get::<Wire>().and_then(Wire::body)
+            && let Some(body) = envelope.get::<Wire>().and_then(Wire::payload)
         {
             self.0.push((at, envelope.to.0, Digest::of(body).bytes()));
         }
@@ -197,6 +197,20 @@ fn a_request_is_repeated_until_it_is_answered_or_too_many_wait() {
     assert_eq!(shop.event(7), Some(StoreEvent::Written(request)));
     let last = shop.act(7, |store, ring| (0..1025).map(|_| store.get(ring, KEY)).max());
     assert_eq!(shop.event(7), last.flatten().map(StoreEvent::GaveUp));
+}
+
+#[test]
+fn a_full_key_takes_no_new_name_until_an_entry_is_forgotten() {
+    let mut shop = Shop::of(5);
+    shop.act(0, |store, _| *store = Store::default().most_entries(2));
+    shop.put(4, 1, 10).put(4, 2, 20);
+    let request = shop.act(4, |store, ring| store.put(ring, KEY, 3, 30, None)).unwrap();
+    assert_eq!(shop.wait("1s").event(4), Some(StoreEvent::Full(request)));
+    assert_eq!(shop.act(0, |store, ring| store.hold(ring, KEY, 4, 40, HOUR)), Some(false));
+    shop.act(4, |store, ring| store.remove(ring, KEY, 1));
+    assert_eq!(shop.put(4, 2, 21).put(4, 3, 31).get(4).unwrap(), [(2, 21)]);
+    assert_eq!(shop.wait("10m").put(4, 3, 32).get(4).unwrap(), [(2, 21), (3, 32)]);
+    shop.finish().assert_pass();
 }
 
 #[test]

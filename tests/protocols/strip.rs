@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use sandtable::overlay::pastry::Body;
-use sandtable::overlay::scribe::{ScribeMessage, ScribePayload};
 use sandtable::overlay::{Key, PastryConfig};
 use sandtable::scenario::{WorldSetup, WorldWire};
 use sandtable::world::check::Census;
@@ -89,12 +87,5 @@ pub fn assert_true_ending(sim: &mut Sim<Wire>, steps: u32) {
 
 /// The world's message inside a frame, however it travels.
 pub fn payload(wire: &Wire) -> Option<&WorldMessage<Walker>> {
-    let (Body::Direct { body, .. } | Body::Routed { body, .. }) = wire.body()? else { return None };
-    match body {
-        ScribePayload::App(body)
-        | ScribePayload::Scribe(
-            ScribeMessage::Publish { body, .. } | ScribeMessage::Forward { body, .. },
-        ) => Some(body),
-        ScribePayload::Scribe(_) => None,
-    }
+    wire.payload()?.payload()
 }

@@ -32,7 +32,7 @@ impl Tap for Transcript {
                 }
                 format!("{} -> {}  {}", envelope.from.0, envelope.to.0, names.join(" "))
             }
-            Happening::Observe { peer, fact } if MILESTONES.contains(&fact.name()) => {
+            Happening::Observe { peer, fact, .. } if MILESTONES.contains(&fact.name()) => {
                 format!("{}       {fact:?}", peer.0)
             }
             _ => return,

@@ -30,7 +30,7 @@ fn computed(x: u16, walkers: &[Walker]) -> Computed<Walker> {
 }
 
 fn saw(x: u16, step: u32, walkers: &[Walker]) -> Saw<Walker> {
-    Saw { state: State { region: region(x), step, entities: Shared::new(walkers.to_vec()) } }
+    Saw { state: State::new(region(x), step, Shared::new(walkers.to_vec())) }
 }
 
 fn held(x: u16, step: u32) -> Held {

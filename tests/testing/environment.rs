@@ -58,6 +58,6 @@ fn a_saved_failure_of_another_format_is_passed_over_unless_asked_for() {
     child.fails(&[]);
     let file = child.saved("json");
     fs::write(&file, r#"{"format": 99}"#).unwrap();
-    assert_has(child.passes(&[("MENDED", "1")]), &["passed over", "not 99", "20 runs"]);
-    assert_has(child.fails(&[("SANDTABLE_REPLAY", file.to_str().unwrap())]), &["not 99"]);
+    assert_has(child.passes(&[("MENDED", "1")]), &["passed over", "has format 99", "20 runs"]);
+    assert_has(child.fails(&[("SANDTABLE_REPLAY", file.to_str().unwrap())]), &["has format 99"]);
 }

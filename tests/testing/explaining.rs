@@ -3,12 +3,12 @@
 use std::panic::catch_unwind;
 
 use sandtable::check::FaultKind;
-use sandtable::{Chaos, Sim};
+use sandtable::{Actor, Address, Chaos, Ctx, PeerId, Sim};
 use serde_json::Value;
 
 use crate::bank::{self, Note};
 use crate::child::{Child, between};
-use crate::support::assert_has;
+use crate::support::{Chatter, assert_has, failure};
 
 fn under_chaos(sim: &mut Sim<Note>, mended: bool) {
     bank::open(sim, mended);
@@ -58,4 +58,45 @@ fn a_failing_run_leaves_its_whole_trace() {
     let events = Vec::from_iter(lines.map(|line| line["event"].as_str().unwrap().to_owned()));
     let expected = "up up send deliver observe send drop timer send deliver observe send violation";
     assert_eq!(events.join(" "), expected);
+}
+
+#[test]
+fn the_chain_leads_to_the_peer_that_is_blamed_whatever_the_text_names() {
+    let failure = failure(|sim| {
+        sim.spawn_many(3, Chatter::new);
+        sim.eventually("peer 0 is content", "1100ms", |view| view.blame(PeerId(2)) == PeerId(0));
+    });
+    assert_eq!(failure.report.violations[0].peer, Some(PeerId(2)));
+    assert_has(failure.chain.last().unwrap(), &["s  peer 2"]);
+    assert_has(failure, &["What led to the last event of peer 2"]);
+}
+
+#[test]
+fn the_chain_follows_a_duplicate_back_to_the_call_that_sent_it() {
+    struct Counter(u32);
+
+    impl Actor for Counter {
+        type Message = ();
+        type Timer = ();
+
+        fn on_message(&mut self, ctx: &mut Ctx<Self>, _: Address, (): ()) {
+            self.0 += 1;
+            ctx.observe(self.0);
+        }
+    }
+
+    let failure = failure(|sim| {
+        sim.spawn_many(2, |_| Counter(0));
+        sim.network().duplicate(1.0);
+        sim.at("1s", |sim| {
+            _ = sim.call(0, |_: &mut Counter, ctx| ctx.send(PeerId(1).address(), ()))
+        });
+        sim.invariant(
+            "once",
+            |_, &count: &u32| if count > 1 { Err("twice".into()) } else { Ok(()) },
+        );
+    });
+    assert_eq!(failure.report.violations[0].peer, Some(PeerId(1)));
+    assert_eq!(failure.chain.len(), 3, "{failure}");
+    assert_has(&failure.chain[1], &["1.000000s  peer 0 is called by the test"]);
 }

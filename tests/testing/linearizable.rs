@@ -41,8 +41,8 @@ fn observe(sim: &mut Sim<()>, history: &[Event]) {
     let mut ids = 0..;
     for &event in history {
         sim.call(0, |_: &mut OnStart<()>, ctx| match event {
-            Calls(call) => ctx.observe(Call { id: ids.next().unwrap(), call }),
-            Gets(id, result) => ctx.observe(Return { id: id as u64, result }),
+            Calls(call) => ctx.observe(Call::new(ids.next().unwrap(), call)),
+            Gets(id, result) => ctx.observe(Return::new(id as u64, result)),
         });
     }
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use sandtable::actor::Message;
-use sandtable::trace::{Page, Perfetto};
-use sandtable::{Actor, Address, Ctx, Fault, Roster, Sim};
+use sandtable::sim::{Happening, Tap};
+use sandtable::trace::{Figure, Page, Panel, Perfetto};
+use sandtable::{Actor, Address, Ctx, Fault, Instant, Roster, Sim};
 use serde_json::{Value, json};
 
 use crate::bank;
@@ -133,6 +134,31 @@ fn a_page_that_cannot_be_saved_is_an_error() {
     let saved =
         sim.tap_mut::<Page>().unwrap().save(folder.path().join("absent/page.html"), &report);
     assert!(saved.unwrap_err().to_string().contains("folder does not exist"));
+}
+
+struct Scripted(&'static str);
+
+impl Tap for Scripted {
+    fn on_happening(&mut self, _at: Instant, _happening: &Happening) {}
+}
+
+impl Panel for Scripted {
+    fn figure(&self) -> Figure {
+        Figure::new("scores", self.0, ())
+    }
+}
+
+#[test]
+fn panels_share_a_name_only_if_they_share_a_script() {
+    let write = |scripts: [&'static str; 2]| {
+        let mut sim = Sim::<()>::new(1);
+        sim.panel(move || Scripted(scripts[0])).panel(move || Scripted(scripts[1]));
+        let report = sim.tap(Page::new("Scores")).run();
+        sim.tap_mut::<Page>().unwrap().write(Vec::new(), &report)
+    };
+    write(["// one", "// one"]).unwrap();
+    let error = write(["// one", "// two"]).unwrap_err().to_string();
+    assert!(error.contains("`sandtable/scores/panel.js`"), "{error}");
 }
 
 #[cfg(feature = "actix")]

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sandtable::check::{FaultKind, Sweep};
+use sandtable::check::{Check, FaultKind, Monitor, Status, Sweep};
 use sandtable::{Chaos, Fault, PeerId, Sim};
 
 use crate::bank;
-use crate::support::{Chatter, OnStart, failure, passing};
+use crate::support::{Chatter, OnStart, assert_has, failure, passing};
 
 #[test]
 fn sizes_shrink_to_the_least_that_fail() {
@@ -107,4 +107,40 @@ fn shrinking_keeps_to_the_first_invariant() {
 fn any_number_of_jobs_finds_the_same_failure() {
     let [one, two] = [1, 2].map(|jobs| Sweep::new(0..200).jobs(jobs).run(bank::buggy).unwrap());
     assert_eq!(one.failure.unwrap().to_string(), two.failure.unwrap().to_string());
+}
+
+#[test]
+fn a_stall_keeps_its_cause() {
+    // Both runs fail `deadline`, but a lone peer does so by falling silent.
+    struct Unfinished;
+
+    impl Monitor for Unfinished {
+        fn on_check(&mut self, _: &mut Check) -> Status {
+            Status::Working
+        }
+    }
+
+    let failure = failure(|sim| {
+        let chatters = sim.size("chatters", 0..=1000);
+        sim.spawn(|_| OnStart(|_| {}));
+        sim.spawn_many(chatters, Chatter::new);
+        sim.monitor(Unfinished).deadline("1s");
+    });
+    assert_eq!(failure.case.size("chatters"), Some(1), "{failure}");
+    assert_has(failure, &["unfinished at the deadline"]);
+}
+
+#[test]
+fn a_fault_is_not_parted_from_its_cure() {
+    let failure = failure(|sim| {
+        sim.spawn_many(3, Chatter::new);
+        sim.fault(Fault::restart(1).at("2s")).fault(Fault::crash(1).at("1s"));
+        sim.fault(Fault::resume(2).at("2s")).fault(Fault::pause(2).at("1s"));
+        // The bug needs the restart. Without one the goal is missed too, but rightly.
+        sim.eventually("recovered", "3s", |view| {
+            view.population().live == 3 && view.population().arrivals == 0
+        });
+    });
+    let verbs = Vec::from_iter(failure.report.faults.iter().map(|fault| fault.verb));
+    assert_eq!(verbs, ["restart", "crash"]);
 }

@@ -24,11 +24,11 @@ impl ChordConverges {
         let mut pairs = ring.iter().zip(ring.iter().cycle().skip(1));
         pairs.find_map(|(&(peer, table), &(next_peer, next))| {
             if !table.joined {
-                Some(format!("{peer} has not joined the ring"))
+                Some(format!("{} has not joined the ring", view.blame(peer)))
             } else if table.successor() != other(next) {
-                Some(format!("{peer} does not have {next_peer} as its successor"))
+                Some(format!("{} does not have {next_peer} as its successor", view.blame(peer)))
             } else if next.predecessor() != other(table) {
-                Some(format!("{next_peer} does not have {peer} as its predecessor"))
+                Some(format!("{} does not have {peer} as its predecessor", view.blame(next_peer)))
             } else {
                 None
             }
@@ -37,6 +37,10 @@ impl ChordConverges {
 }
 
 impl Monitor for ChordConverges {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
         self.0.judge(check, |check| Self::flaw(check))
     }

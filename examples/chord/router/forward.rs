@@ -37,7 +37,7 @@ impl<P: Message> Chord<P> {
         };
         if let Some((hop, overshot)) = hop {
             let parcel = Parcel { hops: hops.saturating_add(1), overshot, ..parcel };
-            self.send(ctx, hop.endpoint, Body::Routed(parcel));
+            self.link.send(ctx, hop.endpoint, Body::Routed(parcel));
         }
     }
 
@@ -55,7 +55,11 @@ impl<P: Message> Chord<P> {
             Errand::Find if origin == self.table.me => {}
             Errand::Find => {
                 self.table.set_pointer(origin);
-                self.send_once(ctx, origin.endpoint.address, Body::Found { id: self.table.me.id });
+                self.link.send_once(
+                    ctx,
+                    origin.endpoint.address,
+                    Body::Found { id: self.table.me.id },
+                );
             }
         }
     }
@@ -75,7 +79,7 @@ impl<P: Message> Chord<P> {
         self.table.forget_fingers(|node: &Node| node.endpoint == peer);
         let can_go_round =
             |body: &Body<P>| matches!(body, Body::Routed(parcel) if !parcel.overshot);
-        let bodies = self.with_link(ctx, |link, ctx| link.recall(ctx, peer, can_go_round));
+        let bodies = self.link.recall(ctx, peer, can_go_round);
         self.forward_again(ctx, bodies);
     }
 }

@@ -28,7 +28,7 @@ impl<P: Message> Chord<P> {
         for &node in nodes {
             if self.table.has_room_for(node) && self.greetings.sent.insert(node.endpoint) {
                 self.greetings.unanswered.insert(node.endpoint);
-                self.send(ctx, node.endpoint, Body::Hello { id: self.table.me.id });
+                self.link.send(ctx, node.endpoint, Body::Hello { id: self.table.me.id });
             }
         }
     }
@@ -36,7 +36,7 @@ impl<P: Message> Chord<P> {
     /// An answer is dropped if its sender wrongly takes this peer for dead.
     pub(super) fn greet_again(&mut self, ctx: &mut Ctx<P>) {
         for peer in self.greetings.unanswered.clone() {
-            self.send(ctx, peer, Body::Hello { id: self.table.me.id });
+            self.link.send(ctx, peer, Body::Hello { id: self.table.me.id });
         }
         ctx.set_timer(Timer::Seek, GREETING_INTERVAL);
     }
@@ -44,7 +44,7 @@ impl<P: Message> Chord<P> {
     pub(super) fn on_hello(&mut self, ctx: &mut Ctx<P>, from: Node) {
         let (id, neighbours) = (self.table.me.id, self.table.neighbours());
         self.table.insert(from);
-        self.send(ctx, from.endpoint, Body::Met { id, neighbours });
+        self.link.send(ctx, from.endpoint, Body::Met { id, neighbours });
     }
 
     pub(super) fn on_met(&mut self, ctx: &mut Ctx<P>, from: Node, neighbours: &[Node]) {

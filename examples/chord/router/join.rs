@@ -56,7 +56,7 @@ impl<P: Message> Chord<P> {
         let strangers =
             Vec::from_iter((1..SOUGHT_AT_ONCE).flat_map(|_| self.roster.pick(ctx.rng())));
         for address in strangers.into_iter().chain([self.joining.founder]) {
-            self.send_once(ctx, address, Body::Seek);
+            self.link.send_once(ctx, address, Body::Seek);
         }
         ctx.set_timer(Timer::Seek, SEEK_INTERVAL);
     }
@@ -64,7 +64,7 @@ impl<P: Message> Chord<P> {
     /// Joins through the first member to answer a round of seeking.
     pub(super) fn on_here(&mut self, ctx: &mut Ctx<P>, member: Endpoint) {
         if self.is_seeking() && std::mem::take(&mut self.joining.silent_rounds) > 0 {
-            self.send(ctx, member, Body::Routed(self.parcel(self.table.me.id, Errand::Join)));
+            self.link.send(ctx, member, Body::Routed(self.parcel(self.table.me.id, Errand::Join)));
             ctx.set_timer(Timer::Seek, self.link.any_timeout() * TIMEOUTS_PER_JOIN);
         }
     }
@@ -77,7 +77,7 @@ impl<P: Message> Chord<P> {
         if successors.is_empty() {
             table.successors.push(joiner);
         }
-        self.send(ctx, joiner.endpoint, Body::Welcome { id, predecessors, successors });
+        self.link.send(ctx, joiner.endpoint, Body::Welcome { id, predecessors, successors });
     }
 
     pub(super) fn on_welcome(

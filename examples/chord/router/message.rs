@@ -79,3 +79,9 @@ pub enum Timer {
     /// Time to stabilise and to renew a finger.
     Upkeep,
 }
+
+impl From<LinkTimer> for Timer {
+    fn from(timer: LinkTimer) -> Self {
+        Self::Link(timer)
+    }
+}

@@ -14,13 +14,12 @@ mod table;
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::convert::identity;
 use std::time::Duration;
 
 use sandtable::actor::Message;
 use sandtable::overlay::{
-    Dht, Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, LinkTimer, Node, Order, Ownership,
-    RingEvent, RingView,
+    Dht, Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, Node, Order, Ownership, RingEvent,
+    RingView,
 };
 use sandtable::{Address, Birth, Context, Roster};
 
@@ -75,22 +74,6 @@ impl<P: Message> Chord<P> {
         }
     }
 
-    fn with_link<R>(
-        &mut self,
-        ctx: &mut Ctx<P>,
-        act: impl FnOnce(&mut Link<Body<P>>, &mut Context<ChordMessage<P>, LinkTimer>) -> R,
-    ) -> R {
-        ctx.scope(identity, Timer::Link, |ctx| act(&mut self.link, ctx))
-    }
-
-    fn send(&mut self, ctx: &mut Ctx<P>, to: Endpoint, body: Body<P>) {
-        self.with_link(ctx, |link, ctx| link.send(ctx, to, body));
-    }
-
-    fn send_once(&mut self, ctx: &mut Ctx<P>, to: Address, body: Body<P>) {
-        self.with_link(ctx, |link, ctx| link.send_once(ctx, to, body));
-    }
-
     /// Acts on all that the link has to tell, and on what follows from that.
     fn hear_link(&mut self, ctx: &mut Ctx<P>) {
         while let Some(event) = self.link.poll_event() {
@@ -120,9 +103,9 @@ impl<P: Message> Chord<P> {
             }
             Body::Hello { id } => self.on_hello(ctx, from(id)),
             Body::Met { id, neighbours } => self.on_met(ctx, from(id), &neighbours),
-            Body::Goodbye => self.with_link(ctx, |link, ctx| link.give_up_on(ctx, endpoint)),
+            Body::Goodbye => self.link.give_up_on(ctx, endpoint),
             _ if !self.table.joined => {}
-            Body::Seek => self.send_once(ctx, endpoint.address, Body::Here),
+            Body::Seek => self.link.send_once(ctx, endpoint.address, Body::Here),
             Body::Notify { id, predecessors } => self.on_notify(ctx, from(id), &predecessors),
             Body::Neighbours { id, predecessor, successors } => {
                 self.on_neighbours(ctx, from(id), predecessor, &successors);
@@ -167,13 +150,13 @@ impl<P: Message> KeyRouting for Chord<P> {
     }
 
     fn on_message(&mut self, ctx: &mut Ctx<P>, from: Address, frame: ChordMessage<P>) {
-        self.with_link(ctx, |link, ctx| link.on_frame(ctx, from, frame));
+        self.link.on_frame(ctx, from, frame);
         self.hear_link(ctx);
     }
 
     fn on_timer(&mut self, ctx: &mut Ctx<P>, timer: Timer) {
         match timer {
-            Timer::Link(timer) => self.with_link(ctx, |link, ctx| link.on_timer(ctx, timer)),
+            Timer::Link(timer) => self.link.on_timer(ctx, timer),
             Timer::Seek if self.greetings.under_way() => self.greet_again(ctx),
             Timer::Seek => self.seek(ctx),
             Timer::Upkeep => self.keep_up(ctx),
@@ -191,14 +174,16 @@ impl<P: Message> KeyRouting for Chord<P> {
             Order::Send(to, payload) if to == me => {
                 self.events.push_back(RingEvent::Direct { from: me, payload });
             }
-            Order::Send(to, body) => self.send(ctx, to.endpoint, Body::Direct { id: me.id, body }),
+            Order::Send(to, body) => {
+                self.link.send(ctx, to.endpoint, Body::Direct { id: me.id, body })
+            }
         }
         self.hear_link(ctx);
     }
 
     fn on_leave(&mut self, ctx: &mut Ctx<P>) {
         for neighbour in self.table.successor().into_iter().chain(self.table.predecessor()) {
-            self.send_once(ctx, neighbour.endpoint.address, Body::Goodbye);
+            self.link.send_once(ctx, neighbour.endpoint.address, Body::Goodbye);
         }
     }
 

@@ -29,7 +29,7 @@ impl<P: Message> Chord<P> {
             self.find_finger(ctx, self.turn);
         } else if let Some(stranger) = self.roster.pick(ctx.rng()) {
             let just_ahead = Key(self.table.me.id.0.wrapping_add(1));
-            self.send_once(ctx, stranger, Body::Routed(self.parcel(just_ahead, Errand::Find)));
+            self.link.send_once(ctx, stranger, Body::Routed(self.parcel(just_ahead, Errand::Find)));
         }
         ctx.set_timer(Timer::Upkeep, self.period);
     }
@@ -54,7 +54,7 @@ impl<P: Message> Chord<P> {
 
     fn notify(&mut self, ctx: &mut Ctx<P>, to: Node) {
         let (id, predecessors) = (self.table.me.id, self.table.predecessors.clone());
-        self.send(ctx, to.endpoint, Body::Notify { id, predecessors });
+        self.link.send(ctx, to.endpoint, Body::Notify { id, predecessors });
     }
 
     fn notify_if_nearer(&mut self, ctx: &mut Ctx<P>, node: Node) {
@@ -72,14 +72,14 @@ impl<P: Message> Chord<P> {
     fn tell_neighbours(&mut self, ctx: &mut Ctx<P>, to: Node) {
         let (id, predecessor) = (self.table.me.id, self.table.predecessor());
         let successors = self.table.successors.clone();
-        self.send(ctx, to.endpoint, Body::Neighbours { id, predecessor, successors });
+        self.link.send(ctx, to.endpoint, Body::Neighbours { id, predecessor, successors });
     }
 
     pub(super) fn on_notify(&mut self, ctx: &mut Ctx<P>, from: Node, predecessors: &[Node]) {
         match self.table.predecessor() {
             // The sender would not be here if it knew that predecessor to be alive.
             Some(last) if last.id != from.id && !is_on_arc(last.id, from.id, self.table.me.id) => {
-                self.probe(ctx, last);
+                self.link.probe(ctx, last.endpoint);
                 self.table.insert(from);
             }
             _ => self.table.predecessors = self.table.list_from(from, predecessors),
@@ -100,16 +100,12 @@ impl<P: Message> Chord<P> {
         if self.could_succeed(from) {
             self.table.successors = self.table.list_from(from, successors);
         } else if let Some(next) = self.table.successor() {
-            self.probe(ctx, next);
+            self.link.probe(ctx, next.endpoint);
         }
         if self.table.predecessors.is_empty() {
             self.table.predecessors.push(from);
         }
         predecessor.into_iter().for_each(|node| self.notify_if_nearer(ctx, node));
-    }
-
-    fn probe(&mut self, ctx: &mut Ctx<P>, node: Node) {
-        self.with_link(ctx, |link, ctx| link.probe(ctx, node.endpoint));
     }
 
     pub(super) fn on_failure(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {

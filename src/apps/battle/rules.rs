@@ -39,10 +39,10 @@ impl Battle {
     ///
     /// With [`COST_PER_NEIGHBOUR`](Self::COST_PER_NEIGHBOUR), it makes the default battle's first
     /// 1,000 steps cost about 2,820 s, which is what Caponigri et al. measured on one PC.
-    pub const COST_PER_SOLDIER: Duration = Duration::from_micros(840);
+    pub(crate) const COST_PER_SOLDIER: Duration = Duration::from_micros(840);
 
     /// The default simulated time for each standing soldier that a standing soldier sees.
-    pub const COST_PER_NEIGHBOUR: Duration = Duration::from_micros(166);
+    pub(crate) const COST_PER_NEIGHBOUR: Duration = Duration::from_micros(166);
 
     /// Checks the settings and lays out the platoons. An error's key is relative to the table
     /// that holds the settings.
@@ -68,7 +68,22 @@ impl Battle {
     }
 
     /// Sets the simulated time that a step costs for each standing soldier, and for each standing
-    /// soldier that one sees. What soldiers do is unchanged.
+    /// soldier that one sees; by default 840 µs and 166 µs. What soldiers do is unchanged.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// use sandtable::world::World;
+    /// # use sandtable::apps::battle::{Battle, Settings};
+    /// # let mut settings = Settings::default();
+    /// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+    /// # let battle = Battle::new(&settings, 1)?;
+    ///
+    /// let battle = battle.with_cost(Duration::from_millis(1), Duration::ZERO);
+    /// let soldiers = battle.muster();
+    /// assert_eq!(battle.step(1, &soldiers, &[]).cost.as_millis(), soldiers.len() as u128);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     #[must_use]
     pub fn with_cost(self, per_soldier: Duration, per_neighbour: Duration) -> Self {
         Self { cost_per_soldier: per_soldier, cost_per_neighbour: per_neighbour, ..self }

@@ -63,6 +63,16 @@ impl Default for Settings {
 }
 
 /// The weights of the six behaviours. Each is a plain number from 0 (off) to 1,000.
+///
+/// ```
+/// use sandtable::apps::battle::{Battle, Settings};
+///
+/// let mut settings = Settings::default();
+/// settings.weights.fleeing = 0.0;
+/// assert!(Battle::new(&settings, 1).is_ok());
+/// settings.weights.pursuit = -1.0;
+/// assert!(Battle::new(&settings, 1).is_err());
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -95,6 +105,17 @@ impl Default for Weights {
 }
 
 /// One platoon, placed and routed by the scenario.
+///
+/// ```
+/// use sandtable::apps::battle::{Battle, PlatoonSettings, Settings, standing_per_army};
+///
+/// let mut scouts = PlatoonSettings::new(1, [50.0, 50.0], [[200.0, 50.0], [50.0, 50.0]]);
+/// scouts.soldiers = Some(9);
+/// let mut settings = Settings::default();
+/// settings.platoon = Some(vec![scouts]);
+/// assert_eq!(standing_per_army(&Battle::new(&settings, 1)?.muster()), [0, 9]);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]

@@ -5,6 +5,18 @@ use serde::{Deserialize, Serialize};
 use super::vector::Vector;
 
 /// One soldier, standing or fallen.
+///
+/// ```
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+/// let mut soldier = battle.muster()[0];
+/// assert!(soldier.is_standing() && (soldier.id, soldier.army) == (0, 0));
+/// soldier.health = 0;
+/// assert!(!soldier.is_standing());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Soldier {

@@ -10,6 +10,12 @@ use super::{EntityId, MOST_BYTES, Mode};
 use crate::overlay::Endpoint;
 
 /// What a game hears, with its own properties `P` and actions `A`.
+///
+/// ```
+#[doc = example!(online)]
+/// // `heard` lists what a player's game has been given in `on_event`.
+/// assert_eq!(heard(&sim, 1), [Event::Online]);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event<P, A> {
@@ -23,6 +29,7 @@ pub enum Event<P, A> {
     /// It is out of view, was withdrawn, or has not been heard of for some seconds.
     Vanished(EntityId),
     /// A reliable update. Those from one peer come once and in order.
+    #[non_exhaustive]
     Updated {
         /// The entity.
         entity: EntityId,
@@ -30,6 +37,7 @@ pub enum Event<P, A> {
         properties: P,
     },
     /// An action in view. Unless the mode is [`Mode::P2p`], the server has validated it.
+    #[non_exhaustive]
     Acted {
         /// Who did it.
         entity: EntityId,
@@ -37,6 +45,7 @@ pub enum Event<P, A> {
         action: A,
     },
     /// A line of chat. Those from one peer on one channel come once and in order.
+    #[non_exhaustive]
     Chat {
         /// Who said it.
         from: Endpoint,
@@ -59,6 +68,17 @@ pub enum Event<P, A> {
 }
 
 /// Where a line of chat was said.
+///
+/// ```
+/// use sandtable::apps::mmo::Channel;
+///
+/// let prefix = |channel| match channel {
+///     Channel::Group(name) => format!("[{name}] "),
+///     Channel::Private => "(aside) ".to_owned(),
+///     _ => String::new(),
+/// };
+/// assert_eq!(prefix(Channel::Group("guild".into())), "[guild] ");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Channel {
@@ -95,6 +115,13 @@ impl RawEvent {
 }
 
 /// Why the engine did nothing about a request.
+///
+/// ```
+#[doc = example!(online)]
+/// // `with` acts as a player that is online.
+/// let refusal = with(&mut sim, 1, |world| world.whisper(world.me(), &"x".repeat(MOST_BYTES + 1)));
+/// assert_eq!(refusal, Err(Refusal::TooLarge(901)));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Refusal {

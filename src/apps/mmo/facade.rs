@@ -15,6 +15,89 @@ use crate::overlay::Endpoint;
 
 /// A game's way to the engine, with its own properties `P` and actions `A`. It derefs to [`Turn`]
 /// for the clock, randomness and the disk.
+///
+/// In these examples players 1 to 3 are online. `with` acts as one of them, through
+/// [`Player::with_game`](super::Player::with_game), and `heard` lists the events that it has had.
+///
+/// # Entities
+///
+/// ```
+#[doc = example!(online)]
+/// let [_, knight] = [1, 2].map(|peer| with(&mut sim, peer, |world| {
+///     world.join_scene(Scene(3));
+///     world.limit_capacity(Some(16_000));
+///     world.publish(Motion::still(Point::new(0.0, 0.0)), &"asleep".to_owned()).unwrap()
+/// }));
+/// sim.run_for("3s");
+/// with(&mut sim, 2, |world| {
+///     let here = world.motion(knight)?.at;
+///     world.steer(knight, Motion::new(here, Point::new(5.0, 0.0)))?;
+///     world.update(knight, &"walking".to_owned())
+/// })?;
+/// sim.run_for("2s");
+/// let seen: Other<String> = with(&mut sim, 1, |world| world.others().next().unwrap());
+/// assert_eq!((seen.id, seen.properties.as_deref()), (knight, Some("walking")));
+/// assert!(seen.motion.at.distance(Point::new(10.0, 0.0)) < 1.0);
+///
+/// with(&mut sim, 2, |world| world.withdraw(knight))?;
+/// sim.run_for("1s");
+/// assert_eq!(heard(&sim, 1).last(), Some(&Event::Vanished(knight)));
+/// # Ok::<(), Refusal>(())
+/// ```
+///
+/// # What must arrive
+///
+/// ```
+#[doc = example!(online)]
+/// # let [_, knight] = [1, 2].map(|peer| with(&mut sim, peer, |world| world.publish(Motion::default(), &String::new()).unwrap()));
+/// # sim.run_for("3s");
+/// // Player 2's knight is in player 1's view.
+/// let listener = with(&mut sim, 1, |world| world.me());
+/// with(&mut sim, 2, |world| {
+///     assert_eq!(world.mode(), Mode::P2p);
+///     world.update_reliably(knight, &"armed".to_owned())?;
+///     world.act(knight, &7)?;
+///     world.say(knight, "take that")?;
+///     world.whisper(listener, "sorry")
+/// })?;
+/// sim.run_for("1s");
+/// assert!(matches!(heard(&sim, 1)[..], [
+///     ..,
+///     Event::Updated { .. },
+///     Event::Acted { action: 7, .. },
+///     Event::Chat { channel: Channel::Proximity(_), .. },
+///     Event::Chat { channel: Channel::Private, .. },
+/// ]));
+/// # Ok::<(), Refusal>(())
+/// ```
+///
+/// # Groups
+///
+/// ```
+#[doc = example!(online)]
+/// with(&mut sim, 1, |world| {
+///     world.join_group("guild")?;
+///     world.tell_group("guild", "back soon")?;
+///     world.leave_group("guild")
+/// })?;
+/// with(&mut sim, 2, |world| world.join_group("guild"))?;
+/// sim.run_for("5s");
+/// assert!(matches!(heard(&sim, 2).last(), Some(Event::Chat { text, .. }) if text == "back soon"));
+/// # Ok::<(), Refusal>(())
+/// ```
+///
+/// # Controllers
+///
+/// ```
+#[doc = example!(online)]
+/// const DRAGON: u32 = 0;
+/// let voters = [1, 2, 3].map(|peer| PeerId(peer).address());
+/// (1..=3).for_each(|peer| with(&mut sim, peer, |world| world.stand_for(DRAGON, &voters)));
+/// sim.run_for("10s");
+/// let hoard = |gold: &mut u32| *gold += 1;
+/// let ran = (1..=3).filter_map(|peer| with(&mut sim, peer, |it| it.run(DRAGON, hoard)).unwrap());
+/// assert_eq!(ran.count(), 1);
+/// ```
 pub struct Facade<'a, P, A> {
     engine: &'a mut Engine,
     ctx: Ctx<'a>,
@@ -22,6 +105,17 @@ pub struct Facade<'a, P, A> {
 }
 
 /// Another peer's entity, as this peer sees it.
+///
+/// ```
+#[doc = example!(online)]
+/// // Players 1 and 2 are online, and `with` acts as one of them.
+/// for peer in [1, 2] {
+///     with(&mut sim, peer, |it| it.publish(Motion::default(), &format!("knight {peer}"))).unwrap();
+/// }
+/// sim.run_for("3s");
+/// let other: Other<String> = with(&mut sim, 1, |world| world.others().next().unwrap());
+/// assert_eq!(other.properties.unwrap(), "knight 2");
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Other<P> {
@@ -76,6 +170,7 @@ impl<'a, P: Serialize + DeserializeOwned, A: Serialize> Facade<'a, P, A> {
     }
 
     /// Sets an entity's place and velocity. Others are told when their reckoning has gone wrong.
+    /// A player whose entity outruns the [top speed](super::Settings::top_speed) is removed.
     pub fn steer(&mut self, entity: EntityId, motion: Motion) -> Result<(), Refusal> {
         motion.is_sound().then_some(()).ok_or(Refusal::OutOfBounds)?;
         let entity = self.engine.entity(entity)?;
@@ -125,7 +220,7 @@ impl<'a, P: Serialize + DeserializeOwned, A: Serialize> Facade<'a, P, A> {
         self.engine.set_membership(&mut self.ctx, name, true)
     }
 
-    /// Leaves a group.
+    /// Leaves a group. Those who join it in the next ten minutes are still given what it said.
     pub fn leave_group(&mut self, name: &str) -> Result<(), Refusal> {
         self.engine.set_membership(&mut self.ctx, name, false)
     }
@@ -159,13 +254,22 @@ impl<'a, P: Serialize + DeserializeOwned, A: Serialize> Facade<'a, P, A> {
     }
 
     /// Fetches the centre's content. [`Downloaded`](super::Event::Downloaded) follows.
+    ///
+    /// ```
+    #[doc = example!(online, "|centre| centre.content(*b\"a map\")")]
+    /// // The centre was built with `content(*b"a map")`.
+    /// with(&mut sim, 1, |world| world.download());
+    /// sim.run_for("1s");
+    /// assert_eq!(heard(&sim, 1).last(), Some(&Event::Downloaded(b"a map".to_vec())));
+    /// ```
     pub fn download(&mut self) {
         self.engine.download.get_or_insert_default();
     }
 
     /// Asks others to keep their updates to this player within so many bits a second, in all.
-    pub fn limit_capacity(&mut self, bits_per_second: Option<u32>) {
-        self.engine.capacity = bits_per_second.map(|bits| (bits / 8).max(1));
+    pub fn limit_capacity(&mut self, bits_per_second: Option<u64>) {
+        self.engine.capacity =
+            bits_per_second.map(|bits| (bits / 8).clamp(1, u32::MAX.into()) as u32);
     }
 }
 

@@ -10,8 +10,7 @@ macro_rules! facts {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* })*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        #[allow(missing_docs, reason = "the fields are described with their fact")]
-        pub struct $name { $(pub $field: $type),* }
+        pub(crate) struct $name { $(pub $field: $type),* }
     )*};
 }
 
@@ -40,6 +39,8 @@ facts! {
     Listening { me: Endpoint, group: Key, on: bool }
     /// This peer has said a line to a group.
     Spoke { from: Endpoint, group: Key, digest: u64 }
+    /// This peer left a group ten minutes ago, and no longer keeps what it said there.
+    Forgot { from: Endpoint, group: Key }
     /// This peer has been given a line of a group.
     Overheard { from: Endpoint, to: Endpoint, group: Key, digest: u64 }
     /// The server has judged an action.

@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::event::RawEvent;
-use super::facts::{Listening, Overheard, Spoke};
+use super::facts::{Forgot, Listening, Overheard, Spoke};
 use super::message::{Message, decode, encode};
 use super::safeguards::FETCH_MISSED_LINES;
 use super::security::{Cipher, hash, secret};
 use super::{Channel, Event, MOST_BYTES, Refusal};
 use crate::actor::{Digest, Instant, Turn};
+use crate::overlay::recent::Latest;
 use crate::overlay::{Endpoint, Key};
 
 /// A speaker keeps so many of its lines for members that lag, and for those that join later.
@@ -27,6 +28,8 @@ const REMINDER_INTERVALS: (Duration, Duration) = (Duration::from_secs(4), Durati
 const ASKS_BEFORE_INSISTING: u32 = 3;
 const INSISTING: (u32, Duration) = (5, Duration::from_secs(3));
 const MOST_REPEATS: usize = 256;
+/// A member hears so many lives of speakers in a group. To forget one would be to hear it twice.
+const MOST_SPEAKERS: usize = 65_536;
 /// A speaker that has left a group still serves its lines for this long.
 const AFTER_LEAVING: Duration = Duration::from_secs(600);
 
@@ -51,7 +54,7 @@ struct Group {
     is_member: bool,
     joined_or_left: Instant,
     said: u32,
-    kept: VecDeque<String>,
+    kept: Latest<String, MOST_KEPT>,
     remind_at: Instant,
     remind_after: Duration,
     /// The next line expected from each speaker.
@@ -91,15 +94,23 @@ impl Groups {
     }
 
     /// Joins a group or leaves it, and gives its place on the ring.
-    pub fn set_membership(&mut self, turn: &mut Turn, name: &str, on: bool) -> Key {
+    pub fn set_membership(
+        &mut self,
+        turn: &mut Turn,
+        name: &str,
+        on: bool,
+    ) -> Result<Key, Refusal> {
         let key = Self::key_of(name);
+        if !on && !self.groups.get(&key).is_some_and(|group| group.is_member) {
+            return Err(Refusal::NotInGroup);
+        }
         let group = self.groups.entry(key).or_insert_with(|| Group {
             name: name.to_owned(),
             cipher: Cipher::new(&hash("group's key", name.as_bytes())),
             is_member: false,
             joined_or_left: Instant::ZERO,
             said: 0,
-            kept: VecDeque::new(),
+            kept: Latest::default(),
             remind_at: Instant::NEVER,
             remind_after: REMINDER_INTERVALS.0,
             next: BTreeMap::new(),
@@ -107,7 +118,7 @@ impl Groups {
         });
         (group.is_member, group.joined_or_left) = (on, turn.now());
         turn.observe(Listening { me: self.me, group: key, on });
-        key
+        Ok(key)
     }
 
     /// Gives what to publish.
@@ -121,10 +132,7 @@ impl Groups {
         let group =
             self.groups.get_mut(&key).filter(|it| it.is_member).ok_or(Refusal::NotInGroup)?;
         turn.observe(Spoke { from: self.me, group: key, digest: Digest::of(text).hash() });
-        if group.kept.len() == MOST_KEPT {
-            group.kept.pop_front();
-        }
-        group.kept.push_back(text.to_owned());
+        group.kept.push(text.to_owned());
         group.said += 1;
         group.remind_after = REMINDER_INTERVALS.0;
         group.remind_at = turn.now() + group.remind_after;
@@ -134,9 +142,10 @@ impl Groups {
     /// The reminders to publish now.
     pub fn due(&mut self, turn: &mut Turn) -> Vec<(Key, SealedLines)> {
         let now = turn.now();
-        for group in self.groups.values_mut() {
+        for (&key, group) in self.groups.iter_mut().filter(|(_, group)| !group.kept.is_empty()) {
             if !group.is_member && now - group.joined_or_left > AFTER_LEAVING {
-                (group.kept, group.remind_at) = (VecDeque::new(), Instant::NEVER);
+                turn.observe(Forgot { from: self.me, group: key });
+                (group.kept, group.remind_at) = (Latest::default(), Instant::NEVER);
             }
         }
         let due = self.groups.iter_mut().filter(|(_, group)| group.remind_at <= now);
@@ -162,6 +171,9 @@ impl Groups {
         let group = self.groups.get_mut(&key).filter(|group| group.is_member)?;
         let lines: Lines = decode(&group.cipher.open(sealed.nonce, &[], &sealed.bytes)?)?;
         let from = Some(lines.speaker).filter(|&speaker| speaker != self.me)?;
+        if group.next.len() >= MOST_SPEAKERS && !group.next.contains_key(&from) {
+            return None;
+        }
         let next = group.next.entry(from).or_default();
         *next = lines.kept.start.max(*next);
         for (number, text) in (lines.first..u32::MAX).zip(lines.texts) {

@@ -15,7 +15,7 @@ use super::{EntityId, Level, Levels, Mode, Offence};
 use crate::actor::Address;
 use crate::overlay::lease::LeaseMessage;
 use crate::overlay::pastry::{Body, PastryMessage};
-use crate::overlay::{Endpoint, Frame, Key};
+use crate::overlay::{Endpoint, Key};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Message {
@@ -113,7 +113,7 @@ impl Message {
 
     /// The number by which the ring's link knows it, if the link will repeat it.
     pub fn number(&self) -> Option<u64> {
-        if let Self::Ring(Frame::Data { number, .. }) = self { Some(*number) } else { None }
+        if let Self::Ring(frame) = self { frame.number() } else { None }
     }
 
     pub fn lane(&self) -> Lane {

@@ -24,14 +24,30 @@ pub trait Game: 'static {
     /// The engine has something to tell.
     fn on_event(
         &mut self,
-        world: &mut Facade<Self::Properties, Self::Action>,
-        event: Event<Self::Properties, Self::Action>,
-    );
+        _world: &mut Facade<Self::Properties, Self::Action>,
+        _event: Event<Self::Properties, Self::Action>,
+    ) {
+    }
 }
 
 /// An actor made of a game and its engine.
+///
+/// ```
+#[doc = example!(game)]
+/// // `sim` has a centre and three players, and `Listener` is a game.
+/// # let (mut sim, settings) = game(|centre| centre);
+/// let peer = sim.spawn(move |birth| {
+///     Player::new(birth, &settings, Listener(Vec::new())).behind_nat(true)
+/// });
+/// sim.network().nat(peer, sandtable::net::Nat::Symmetric);
+/// sim.run_for("10s");
+/// let joined = sim.call(peer, |player: &mut Player<Listener>, ctx| {
+///     player.with_game(ctx, |_game, world| world.join_group("guild"))
+/// });
+/// assert_eq!(joined, Some(Ok(())));
+/// ```
 pub struct Player<G> {
-    engine: Engine,
+    pub(super) engine: Engine,
     pub(super) game: G,
 }
 
@@ -55,7 +71,7 @@ impl<G: Game> Player<G> {
 
     /// Tampers with its engine, to test that the others catch it.
     #[must_use]
-    pub fn cheating(mut self, cheat: Option<Cheat>) -> Self {
+    pub(crate) fn cheating(mut self, cheat: Option<Cheat>) -> Self {
         self.engine.cheat = cheat;
         self
     }

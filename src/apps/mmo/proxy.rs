@@ -11,6 +11,7 @@ use crate::overlay::Layer;
 
 /// The message type of a simulation with proxies: the engine's packets, and the game's own `M`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Proxied<M> {
     /// Between engines.
     Engine(Packet),
@@ -20,6 +21,7 @@ pub enum Proxied<M> {
 
 /// What becomes of a message that a client sends.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Diversion<M> {
     /// The engine has taken care of it.
     Taken,
@@ -44,7 +46,8 @@ pub trait Translator: Game {
     fn poll_message(&mut self) -> Option<Self::Message>;
 }
 
-/// An actor made of an unchanged client, a translator and the engine.
+/// An actor made of an unchanged client, a translator and the engine. The
+/// [module](super#in-front-of-an-unchanged-client) has an example.
 pub struct Proxy<C, T> {
     client: C,
     server: Address,

@@ -1,4 +1,13 @@
 //! The engine's safeguards. `docs/guarantees.md` says what breaks without each.
+//!
+//! ```
+#![doc = example!(game)]
+//! // `sim` has a centre and three players, of whom one crashes.
+//! # let (mut sim, _) = game(|centre| centre);
+//! sim.disable(safeguards::FORGET_SILENT_USERS).fault(sandtable::Fault::crash([3]).at("2s"));
+//! sim.run_for("50s");
+//! assert_eq!(sim.view().actor::<Centre>(0).unwrap().users(), 3);
+//! ```
 
 use crate::actor::safeguards;
 

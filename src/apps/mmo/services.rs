@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::{self, Cell, Listing, Matches, Registration};
 use super::groups::SealedLines;
 use crate::actor::Instant;
-use crate::overlay::scribe::{Refresh, ScribeMessage};
+use crate::overlay::scribe::{ScribeMessage, ScribeTimer};
 use crate::overlay::store::{StoreMessage, StoreTimer};
 use crate::overlay::{GroupEvent, Key, Ring, RingApp, RingEvent, Scribe, Store};
 
@@ -23,7 +23,7 @@ pub(super) enum Payload {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Alarm {
     Store(StoreTimer),
-    Scribe(Refresh),
+    Scribe(ScribeTimer),
 }
 
 type Ctx<'a> = Ring<'a, Payload, Alarm>;
@@ -75,7 +75,7 @@ impl Services {
     pub fn with_scribe(
         &mut self,
         ring: &mut Ctx,
-        act: impl FnOnce(&mut Scribe<SealedLines>, &mut Ring<ScribeMessage<SealedLines>, Refresh>),
+        act: impl FnOnce(&mut Scribe<SealedLines>, &mut Ring<ScribeMessage<SealedLines>, ScribeTimer>),
     ) {
         ring.scope(Payload::Scribe, Alarm::Scribe, |ring| act(&mut self.scribe, ring));
         while let Some(event) = self.scribe.poll_event() {

@@ -8,8 +8,17 @@ use crate::input::InputError;
 use crate::overlay::PastryConfig;
 
 /// Who carries the game's traffic. The ring, group chat and controllers stay with the peers in all.
+///
+/// ```
+#[doc = example!(online)]
+/// // Peer 0 is the centre, and `heard` lists a player's events.
+/// sim.call(0, |centre: &mut Centre, ctx| centre.switch_to(ctx, Mode::Server));
+/// sim.run_for("1s");
+/// assert_eq!(heard(&sim, 1).last(), Some(&Event::Switched(Mode::Server)));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Mode {
     /// Peers carry everything, and nobody validates actions.
     #[default]
@@ -21,8 +30,17 @@ pub enum Mode {
 }
 
 /// Which tier of interest management entities use.
+///
+/// ```
+/// use sandtable::apps::mmo::{Interest, Settings};
+///
+/// let mut settings = Settings::new(sandtable::PeerId(0).address(), None);
+/// assert_eq!(settings.interest, Interest::Auto);
+/// settings.interest = Interest::Cell;
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Interest {
     /// Always fixed cells.
     Cell,
@@ -36,6 +54,14 @@ pub enum Interest {
 }
 
 /// A way for a newcomer to find the ring.
+///
+/// ```
+/// use sandtable::apps::mmo::{Discovery, Settings};
+///
+/// let mut settings = Settings::new(sandtable::PeerId(0).address(), None);
+/// settings.discovery.retain(|&way| way != Discovery::Lan);
+/// assert_eq!(settings.discovery, [Discovery::Recent, Discovery::Operators]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -50,6 +76,14 @@ pub enum Discovery {
 
 /// How each kind of operation is protected. Whatever goes through a tunnel is encrypted anyway, as
 /// are logins and group chat.
+///
+/// ```
+/// use sandtable::apps::mmo::{Level, Levels};
+///
+/// let mut levels = Levels::default();
+/// levels.content = Level::Authenticated;
+/// assert_eq!(levels.reliable, Level::Encrypted);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -65,6 +99,17 @@ pub struct Levels {
 }
 
 /// The settings that the centre and all players share. Lengths are in the game's own unit.
+///
+/// ```
+/// use sandtable::PeerId;
+/// use sandtable::apps::mmo::{Operator, Settings};
+///
+/// let mut settings = Settings::new(PeerId(0).address(), Some(Operator::seeded(1).key()));
+/// settings.view = 40.0;
+/// assert!(settings.validate().is_ok());
+/// settings.top_speed = 30.0;
+/// assert!(settings.validate().unwrap_err().to_string().contains("top_speed"));
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
@@ -147,6 +192,11 @@ impl Settings {
     /// How near two entities must be for their peers to get in touch, before they can see.
     pub(super) fn reach(&self) -> f32 {
         1.5 * self.view
+    }
+
+    /// The operator's peers, if newcomers find the ring by them.
+    pub(super) fn operators_to_ask(&self) -> &[Address] {
+        if self.discovers_by(Discovery::Operators) { &self.operators } else { &[] }
     }
 
     pub(super) fn discovers_by(&self, way: Discovery) -> bool {

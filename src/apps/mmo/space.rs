@@ -11,6 +11,13 @@ use crate::overlay::Endpoint;
 const FURTHEST: f32 = 1e6;
 
 /// A place on a scene's ground, or a velocity in units a second.
+///
+/// ```
+/// use sandtable::apps::mmo::Point;
+///
+/// let step = Point::new(3.0, 4.0);
+/// assert_eq!((step.length(), step.distance(step * 3.0)), (5.0, 10.0));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     /// East.
@@ -65,7 +72,16 @@ impl Mul<f32> for Point {
 }
 
 /// A place and a velocity, from which others reckon where an entity has got to.
+///
+/// ```
+/// use sandtable::apps::mmo::{Motion, Point};
+///
+/// let (gate, time) = (Point::new(10.0, 0.0), std::time::Duration::from_secs(2));
+/// assert_eq!(Motion::new(gate, Point::new(0.0, 5.0)).after(time).at, Point::new(10.0, 10.0));
+/// assert_eq!(Motion::still(gate).after(time).at, gate);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Motion {
     /// Where it is.
     pub at: Point,
@@ -74,9 +90,14 @@ pub struct Motion {
 }
 
 impl Motion {
+    /// From this place, so far a second.
+    pub const fn new(at: Point, velocity: Point) -> Self {
+        Self { at, velocity }
+    }
+
     /// Standing still.
-    pub fn still(at: Point) -> Self {
-        Self { at, velocity: Point::default() }
+    pub const fn still(at: Point) -> Self {
+        Self::new(at, Point::new(0.0, 0.0))
     }
 
     /// The same motion, a time later.
@@ -91,13 +112,36 @@ impl Motion {
 }
 
 /// A separate space. Entities see only those in their own scene.
+///
+/// ```
+#[doc = example!(online)]
+/// // `with` acts as a player. Both stand at the origin, each of another scene.
+/// for peer in [1, 2] {
+///     with(&mut sim, peer, |world| {
+///         world.join_scene(Scene(peer as u16));
+///         world.publish(Motion::default(), &String::new()).unwrap();
+///     });
+/// }
+/// sim.run_for("3s");
+/// assert_eq!(with(&mut sim, 1, |world| world.others().count()), 0);
+/// ```
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct Scene(pub u16);
 
 /// Names an entity for as long as the peer that published it stays up.
+///
+/// ```
+#[doc = example!(online)]
+/// // `with` acts as a player.
+/// with(&mut sim, 1, |world| {
+///     let knight: EntityId = world.publish(Motion::default(), &String::new()).unwrap();
+///     assert_eq!((knight.owner, knight.number), (world.me(), 0));
+/// });
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct EntityId {
     /// The peer that published it, to which private chat can be sent.
     pub owner: Endpoint,

@@ -13,6 +13,7 @@ use super::safeguards::{RESEND_MAIL, SKIP_SEEN_MAIL};
 use super::{EntityId, MOST_BYTES};
 use crate::actor::{Address, Digest, Instant, Turn};
 use crate::overlay::Endpoint;
+use crate::overlay::recent::Sweeper;
 
 const MOST_UNACKNOWLEDGED: usize = 1024;
 const WAITS: (Duration, Duration) = (Duration::from_millis(800), Duration::from_secs(20));
@@ -66,7 +67,7 @@ pub(super) struct Streams {
     outgoing: BTreeMap<Address, Outgoing>,
     /// The last number taken from each sender, and when.
     taken: BTreeMap<Endpoint, (u64, Instant)>,
-    sweep_at_len: usize,
+    sweeper: Sweeper<64>,
     receipts: Vec<(Address, Mail)>,
     /// Peers to which items will not be delivered after all.
     pub given_up: Vec<Endpoint>,
@@ -74,8 +75,8 @@ pub(super) struct Streams {
 
 impl Streams {
     pub fn new(me: Endpoint) -> Self {
-        let (outgoing, taken, receipts, given_up) = Default::default();
-        Self { life: me.life, numbered: 0, outgoing, taken, sweep_at_len: 64, receipts, given_up }
+        let (outgoing, taken, sweeper, receipts, given_up) = Default::default();
+        Self { life: me.life, numbered: 0, outgoing, taken, sweeper, receipts, given_up }
     }
 
     pub fn has_room(&self, to: Endpoint) -> bool {
@@ -152,9 +153,9 @@ impl Streams {
     }
 
     fn sweep(&mut self, now: Instant) {
-        if self.taken.len() >= self.sweep_at_len {
+        if self.sweeper.is_due(self.taken.len()) {
             self.taken.retain(|_, (_, at)| now - *at < FORGET);
-            self.sweep_at_len = 2 * self.taken.len().max(32);
+            self.sweeper.note_sweep(self.taken.len());
         }
     }
 

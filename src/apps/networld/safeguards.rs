@@ -1,4 +1,16 @@
 //! NetWorld's safeguards. `docs/guarantees.md` says what breaks without each.
+//!
+//! ```
+#![doc = crate::apps::networld::example::two_peers!()]
+//! use sandtable::apps::networld::{check::Scores, safeguards};
+//!
+//! sim.disable(safeguards::STORE_SCORES_TWICE);
+//! sim.monitor(Scores::new(2, std::time::Duration::from_secs(60)));
+//! sim.network().link(0, 1).latency("1s");
+//! at(&mut sim, 0, |services| services.award(PeerId(1).address(), 30));
+//! sim.run_for("1s");
+//! assert!(sim.run().violation("scores-survive").is_some());
+//! ```
 
 use crate::actor::safeguards;
 

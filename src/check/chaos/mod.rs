@@ -1,12 +1,13 @@
 //! Lets each seed draw its own faults.
 
 mod decode;
+mod draw;
 
 use std::time::Duration;
 
-use crate::actor::{Message, Rng};
-use crate::input::{IntoDuration, SignedSpan, Span, SpanRange};
-use crate::sim::{Cue, Direction, FaultKind, Party, Sim, Storm, Strike};
+use crate::actor::Message;
+use crate::input::IntoDuration;
+use crate::sim::{FaultKind, Sim, Strike};
 pub(crate) use decode::seed_from;
 #[cfg(feature = "proptest")]
 pub(crate) use decode::{StrikeBytes, bytes_of};
@@ -20,9 +21,24 @@ const MOST_DRIFT: f64 = 0.2;
 /// chosen facts are observed, and are all over by a set time, after which goals are demanded.
 ///
 /// ```
-/// use sandtable::check::{Chaos, FaultKind};
+/// # use sandtable::check::{Chaos, FaultKind};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(7);
+/// sim.spawn_many(5, Countdown::new);
+/// let chaos = Chaos::until("30s")
+///     .kinds([FaultKind::Crash, FaultKind::Partition, FaultKind::Clock])
+///     .most_faults(4)
+///     .aimed_at("u32", 20)
+///     .wiping()
+///     .for_good()
+///     .without_duplicates()
+///     .without_clock_jumps();
+/// sim.chaos(chaos).budget().keep(3);
+/// sim.inject(0, 20);
 ///
-/// let chaos = Chaos::until("30s").kinds([FaultKind::Crash, FaultKind::Partition]).wiping();
+/// let report = sim.run();
+/// assert!(report.faults.len() <= 4 && report.peers.live >= 3);
+/// assert!(report.simulated.as_secs_f64() <= 30.0);
 /// ```
 #[derive(Clone, Debug)]
 #[must_use = "chaos does nothing until it is given to `Sim::chaos`"]
@@ -107,33 +123,22 @@ impl Chaos {
     }
 
     /// Ignores the budget, to see how a protocol fails when it must.
+    ///
+    /// ```
+    /// # use sandtable::check::{Chaos, FaultKind};
+    #[doc = crate::actor::countdown!()]
+    /// let crashes = |chaos: &Chaos, seed| {
+    ///     let mut sim = Sim::new(seed);
+    ///     sim.spawn_many(3, Countdown::new);
+    ///     sim.chaos(chaos.clone()).budget().most_down(0);
+    ///     sim.run().peers.departures > 0
+    /// };
+    /// let chaos = Chaos::until("10s").kinds([FaultKind::Crash]);
+    /// assert!(!(0..10).any(|seed| crashes(&chaos, seed)));
+    /// assert!((0..10).any(|seed| crashes(&chaos.clone().beyond_budget(), seed)));
+    /// ```
     pub fn beyond_budget(self) -> Self {
         Self { beyond_budget: true, ..self }
-    }
-
-    pub(crate) fn draw(&self, seed: u64, peers: u32) -> Storm {
-        let rng = &mut Rng::keyed(seed, "chaos", []);
-        // A few kinds at full strength meet more corners than all kinds a little.
-        let mut kinds = Vec::from_iter(self.kinds.iter().copied().filter(|_| rng.chance(0.4)));
-        let crashes = self.kinds.contains(&FaultKind::Crash) && rng.chance(0.3);
-        kinds.extend(crashes.then_some(FaultKind::Crash));
-        if kinds.is_empty() {
-            kinds.extend(rng.pick(&self.kinds));
-        }
-        let mut share = |on: bool| {
-            if on && rng.chance(0.3) { hundredths(0.01 + 0.14 * rng.unit()) } else { 0.0 }
-        };
-        let (loss, duplicate) = (share(self.steady_loss), share(self.duplicates));
-        // Steady loss is also tried alone, since checkers demand more when nothing else fails.
-        let least = u64::from(loss == 0.0).min(self.most_faults.into());
-        let count = least + rng.below(u64::from(self.most_faults) + 1 - least);
-        let mut faults: Vec<Strike> = Vec::new();
-        for _ in 0..if peers == 0 { 0 } else { count } {
-            let Some(&kind) = rng.pick(&kinds) else { break };
-            faults.push(self.draw_strike(rng, kind, peers, faults.last()));
-        }
-        self.limit_drift(&mut faults);
-        Storm { faults, loss, duplicate }
     }
 
     /// Drifts add up, and any two faults may strike one peer, so all share the room either way.
@@ -149,117 +154,6 @@ impl Chaos {
             *drift != 0.0
         });
     }
-
-    fn draw_strike(
-        &self,
-        rng: &mut Rng,
-        kind: FaultKind,
-        peers: u32,
-        previous: Option<&Strike>,
-    ) -> Strike {
-        let mut strike = self.draw_moment(rng, kind, previous);
-        strike.within_budget = !self.beyond_budget;
-        if kind == FaultKind::Join {
-            return Strike { count: Some(1 + rng.below(4) as u32), ..strike };
-        }
-        let on_links = matches!(
-            kind,
-            FaultKind::Partition | FaultKind::Hold | FaultKind::Loss | FaultKind::Delay
-        );
-        if matches!(kind, FaultKind::Loss | FaultKind::Delay) && rng.chance(0.5) {
-            strike.role = Some(Party::Everyone);
-        } else if let Some(cue) = strike.on.as_ref().filter(|_| rng.chance(0.6)) {
-            let at_receiver = cue.observation.is_none() && rng.chance(0.5);
-            strike.role = Some(if at_receiver { Party::Receiver } else { Party::Sender });
-        } else {
-            let several = rng.chance(if on_links || self.beyond_budget { 0.7 } else { 0.25 });
-            let count =
-                if several { 1 + rng.below(u64::from(peers).div_ceil(2).min(64) + 1) } else { 1 };
-            strike.peers = (0..count).map(|_| rng.below(peers.into()) as u32).collect();
-            strike.fit(peers);
-        }
-        if on_links && rng.chance(0.3) {
-            strike.direction = rng.pick(&[Direction::Out, Direction::In]).copied();
-        }
-        let room =
-            self.longest.unwrap_or(self.window.saturating_sub(strike.until.unwrap_or(strike.at).0));
-        let lasting = log_uniform(rng, room / 300, room);
-        strike.lasting = Some(Span(lasting));
-        match kind {
-            FaultKind::Crash | FaultKind::Leave => {
-                strike.wipe = self.wipes && rng.chance(0.5);
-                strike.lasting.take_if(|_| self.for_good && rng.chance(0.3));
-            }
-            FaultKind::Partition
-                if strike.on.is_none()
-                    && !lasting.is_zero()
-                    && lasting * 8 <= room
-                    && rng.chance(0.5) =>
-            {
-                (strike.every, strike.times) =
-                    (Some(Span(lasting * 2)), Some(2 + rng.below(3) as u32));
-            }
-            FaultKind::Slow => {
-                strike.factor = Some(2.0 + rng.below(19) as f64);
-                strike.lag = Some(Span(log_uniform(rng, room / 100_000, room / 2000)));
-            }
-            FaultKind::Clock => {
-                let offset = log_uniform(rng, room / 1000, room).as_nanos() as i64;
-                strike.offset = Some(SignedSpan(if rng.chance(0.5) { offset } else { -offset }));
-                strike.offset.take_if(|_| !self.clock_jumps);
-                strike.drift = Some(hundredths(2.0 * MOST_DRIFT * rng.unit() - MOST_DRIFT));
-            }
-            FaultKind::Loss => strike.loss = Some(hundredths(0.05 + 0.85 * rng.unit())),
-            FaultKind::Delay => {
-                strike.delay =
-                    Some(SpanRange(Duration::ZERO, log_uniform(rng, room / 1000, room / 10)))
-            }
-            _ => {}
-        }
-        strike
-    }
-
-    fn draw_moment(&self, rng: &mut Rng, kind: FaultKind, previous: Option<&Strike>) -> Strike {
-        let last_start = self.window.mul_f64(if self.longest.is_some() { 1.0 } else { 0.75 });
-        let mut strike = Strike::new(kind, Duration::ZERO);
-        if let Some(previous) = previous.filter(|_| rng.chance(0.35)) {
-            // A second fault during the recovery from the first is where protocols are weakest.
-            strike.on =
-                previous.on.clone().map(|cue| Cue { nth: cue.nth + rng.below(8) as u32, ..cue });
-            let gap = if strike.on.is_some() {
-                Duration::ZERO
-            } else {
-                log_uniform(rng, last_start / 1000, last_start / 4)
-            };
-            strike.at = Span((previous.at.0 + gap).min(last_start));
-        } else if let Some((name, count)) = rng.pick(&self.cues).filter(|_| rng.chance(0.6)) {
-            strike.on = Some(Cue {
-                observation: Some(name.clone()),
-                nth: 1 + rng.below((*count).into()) as u32,
-            });
-        } else {
-            // Many protocols do their work at the very start, so early moments get their share.
-            let at = if rng.chance(0.5) {
-                log_uniform(rng, last_start / 1000, last_start)
-            } else {
-                tidy(rng.duration(Duration::ZERO..last_start))
-            };
-            strike.at = Span(at);
-            if self.longest.is_none() && rng.chance(0.6) {
-                strike.at = Span(if rng.chance(0.3) { Duration::ZERO } else { at });
-                strike.on = Some(Cue { observation: None, nth: 1 + rng.below(30) as u32 });
-            }
-        }
-        if self.longest.is_none() && strike.on.is_some() {
-            strike.until = Some(Span(self.window.mul_f64(0.8)));
-        }
-        strike
-    }
-}
-
-/// As likely in each power of ten as in the next.
-fn log_uniform(rng: &mut Rng, least: Duration, most: Duration) -> Duration {
-    log_between(least, most, rng.unit())
 }
 
 /// The time that lies a share of the way from `least` to `most`, on a logarithmic scale.
@@ -282,6 +176,16 @@ fn hundredths(share: f64) -> f64 {
 impl<M: Message> Sim<M> {
     /// Lets the seed draw faults, besides those that the test plans.
     ///
+    /// ```
+    /// # use sandtable::Chaos;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// let report = sim.chaos(Chaos::until("30s")).run();
+    /// assert!(!report.faults.is_empty());
+    /// assert_eq!(report.peers.live, 3, "every fault has healed");
+    /// ```
+    ///
     /// # Panics
     /// If the run has begun.
     #[track_caller]
@@ -299,6 +203,8 @@ impl<M: Message> Sim<M> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::actor::Rng;
+    use crate::sim::Storm;
 
     #[test]
     fn without_jumps_drawn_and_decoded_drifts_add_up_to_a_fifth_either_way() {

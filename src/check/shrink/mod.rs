@@ -6,7 +6,7 @@ mod strikes;
 
 use super::subject::{Subject, Trial};
 use crate::actor::scramble;
-use crate::sim::{Case, Nuisance};
+use crate::sim::{Case, FaultReport, Nuisance};
 
 /// The shrinker's effort is counted, not timed, so that it gives the same case on any machine.
 const MOST_RUNS: u32 = 2500;
@@ -105,10 +105,18 @@ impl<S: Subject> Shrinker<'_, S> {
 
     fn remove_planned_faults(&mut self) {
         let planned = 0..self.best.planned;
-        let kept =
-            planned.clone().filter(|index| !self.best.case.skipped.contains(index)).collect();
-        self.minimise(kept, |case, kept| {
-            case.skipped = planned.clone().filter(|index| !kept.contains(index)).collect()
+        let kept = planned.clone().filter(|index| !self.best.case.skipped.contains(index));
+        // Without its cure a fault would last for good, and any protocol might then miss a goal.
+        // The cure goes in a later round, once it has nothing left to undo.
+        let is_cure =
+            |place: usize| self.best.report.faults.get(place).is_some_and(FaultReport::has_cured);
+        let (mut cures, mut harms) = (Vec::new(), Vec::new());
+        for (place, index) in kept.enumerate() {
+            if is_cure(place) { cures.push(index) } else { harms.push(index) }
+        }
+        self.minimise(harms, |case, kept| {
+            let is_kept = |index: &usize| kept.contains(index) || cures.contains(index);
+            case.skipped = planned.clone().filter(|index| !is_kept(index)).collect()
         });
     }
 }
@@ -117,10 +125,11 @@ fn other_seed(seed: u64, attempt: u64) -> u64 {
     scramble(seed ^ attempt << 32) % 1_000_000
 }
 
-/// What must stay the same: the outcome, the first invariant, and for a panic, its words.
+/// What must stay the same: the outcome, the first invariant, a stall's cause and a panic's words.
 fn symptom(trial: &Trial) -> impl PartialEq + use<> {
-    let panic =
-        trial.report.violations.first().filter(|violation| violation.invariant == "no-panic");
+    let first = trial.report.violations.first();
+    let panic = first.filter(|violation| violation.invariant == "no-panic");
     let first_line = panic.and_then(|panic| panic.message.lines().next()).unwrap_or_default();
-    (trial.report.outcome, trial.invariant().to_owned(), first_line.replace(char::is_numeric, ""))
+    let (cause, words) = (first.map(|it| it.cause), first_line.replace(char::is_numeric, ""));
+    (trial.report.outcome, trial.invariant().to_owned(), cause, words)
 }

@@ -1,6 +1,25 @@
 //! [proptest] strategies for networks and faults. `docs/fuzzing.md` shows them in use.
 //!
 //! Values print as the keys of a scenario, and shrink towards a clean network and few, short faults.
+//!
+//! Start with [`peers_and_plans`] and [`networks`].
+//!
+//! ```
+//! # use proptest::test_runner::{Config, TestRunner};
+//! # use sandtable::{Chaos, check::strategies::{Conditions, networks, peers_and_plans}};
+#![doc = crate::actor::countdown!()]
+//! let setups = (peers_and_plans(&Chaos::until("10s"), 2..=5), networks(0.1));
+//! # let config = Config { cases: 8, failure_persistence: None, ..Config::default() };
+//! let result = TestRunner::new(config).run(&setups, |((peers, plan), network): (_, Conditions)| {
+//!     let mut sim = Sim::new(1);
+//!     sim.spawn_many(peers, Countdown::new);
+//!     *sim.network() = network.into();
+//!     sim.strikes(&plan).inject(0, 5);
+//!     proptest::prop_assert_eq!(sim.run().peers.live, peers);
+//!     Ok(())
+//! });
+//! result.unwrap();
+//! ```
 
 mod network;
 
@@ -17,6 +36,15 @@ pub use network::{Conditions, networks};
 ///
 /// It shrinks towards the first kind that `chaos` names, early and short, on peer 0 alone.
 ///
+/// ```
+/// # use proptest::strategy::{Strategy, ValueTree};
+/// # let runner = &mut proptest::test_runner::TestRunner::deterministic();
+/// use sandtable::check::{Chaos, FaultKind, strategies::strikes};
+///
+/// let crashes = strikes(&Chaos::until("10s").kinds([FaultKind::Crash]), 5);
+/// assert_eq!(crashes.new_tree(runner).unwrap().current().kind(), FaultKind::Crash);
+/// ```
+///
 /// # Panics
 /// If there are no peers, or `chaos` allows no kind of fault.
 #[track_caller]
@@ -30,6 +58,15 @@ pub fn strikes(chaos: &Chaos, peers: u32) -> impl Strategy<Value = Strike> + Clo
 
 /// From no faults up to the [most](Chaos::most_faults) that `chaos` allows, for
 /// [`Sim::strikes`](crate::Sim::strikes). They keep within the simulation's budget, and heal in time.
+///
+/// ```
+/// # use proptest::strategy::{Strategy, ValueTree};
+/// # let runner = &mut proptest::test_runner::TestRunner::deterministic();
+/// use sandtable::check::{Chaos, strategies::plans};
+///
+/// let short = plans(&Chaos::until("10s").most_faults(2), 5);
+/// assert!(short.new_tree(runner).unwrap().current().len() <= 2);
+/// ```
 pub fn plans(chaos: &Chaos, peers: u32) -> impl Strategy<Value = Vec<Strike>> + Clone + use<> {
     peers_and_plans(chaos, peers..=peers).prop_map(|(_, plan)| plan)
 }

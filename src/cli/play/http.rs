@@ -76,7 +76,7 @@ fn converse(mut stream: &TcpStream, answer: &dyn Fn(&Request) -> Response) -> Op
 }
 
 /// The response to the bytes that have come so far; `None` if more are needed.
-fn respond(bytes: &[u8], answer: &dyn Fn(&Request) -> Response) -> Option<Response> {
+pub fn respond(bytes: &[u8], answer: &dyn Fn(&Request) -> Response) -> Option<Response> {
     let bad = |cause: &str| Some(Response::text("400 Bad Request", cause));
     let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
     let mut head = httparse::Request::new(&mut headers);

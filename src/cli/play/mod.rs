@@ -93,8 +93,7 @@ impl Play {
         let scenario = self.seed.into_iter().fold(scenario, crate::scenario::Scenario::with_seed);
         let (scenario, peers) = scenario.playable()?;
         scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
-        // A path that cannot be written is better found before the game than after it.
-        drop(WholeFile::create(&self.save)?);
+        WholeFile::check(&self.save)?;
 
         let interrupted = flag_for_ctrl_c("ending the game and saving its replay");
         let (site, deeds) = Site::open(self.port, peers)?;

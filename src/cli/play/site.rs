@@ -130,3 +130,41 @@ impl Site {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::http::respond;
+    use super::*;
+    use crate::actor::Rng;
+
+    const DEEDS: &str = r#"[{"move":[1,2,3]},{"press":24},"arrive",{"cut":[1,2]},{"propose":7}]"#;
+
+    #[test]
+    fn arbitrary_bytes_get_an_error_and_never_a_bad_deed_into_the_game() {
+        let (deeds, taken) = mpsc::sync_channel(MOST_DEEDS_WAITING);
+        let (token, sight, quit) = ("t".to_owned(), Mutex::default(), AtomicBool::new(false));
+        let site = Site { port: 1, token, peers: 3, sight, deeds, quit };
+        let ask =
+            |bytes: &[u8]| respond(bytes, &|request| site.answer(request)).map(|it| it.status);
+        let head = "POST /t/deeds HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1";
+        let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{DEEDS}", DEEDS.len());
+        let mut statuses = std::collections::BTreeSet::new();
+        for seed in 0..5000 {
+            let rng = &mut Rng::keyed(seed, "request", []);
+            let noise = Vec::from_iter((0..rng.below(200)).map(|_| rng.below(256) as u8));
+            assert!(ask(&noise).is_none_or(|status| status.starts_with('4')), "seed {seed}");
+
+            let mut garbled = request.clone().into_bytes();
+            for _ in 0..=rng.below(2) {
+                let byte = if rng.chance(0.5) { rng.below(256) } else { 48 + rng.below(10) };
+                garbled[rng.below(request.len() as u64) as usize] = byte as u8;
+            }
+            let status = ask(&garbled);
+            let deeds = Vec::from_iter(taken.try_iter());
+            assert_eq!(deeds.is_empty(), status != Some("200 OK"), "seed {seed}");
+            assert!(deeds.iter().all(|deed| deed.validate(3).is_ok()), "seed {seed}");
+            statuses.extend(status.map(|status| &status[..3]));
+        }
+        assert_eq!(Vec::from_iter(statuses), ["200", "400", "403", "404"]);
+    }
+}

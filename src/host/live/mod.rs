@@ -32,6 +32,28 @@ pub(super) use stand_in::StandIn;
 type Tell = Rc<dyn Fn(&PeerReport)>;
 
 /// How to run a simulation's peers for real. It is for trusted networks: nothing is authenticated.
+///
+/// [`run`](Self::run) starts a process for each peer and judges them all.
+/// [`run_peer`](Self::run_peer) is one peer:
+///
+/// ```
+/// # use std::sync::{Arc, atomic::AtomicBool};
+/// # use sandtable::host::{Live, Place, Portable};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+///
+/// // A handler of Ctrl-C would set this flag. Here the peer leaves at once.
+/// let stop = Arc::new(AtomicBool::new(true));
+/// let live = Live::new().label("countdown 1.0").pace(1.0).stop_on(stop);
+/// let live = live.on_start(|peer| println!("listening on {}", peer.address));
+///
+/// let figures = live.run_peer(&sim, &Portable::new(), &Place::default(), |at, peer, fact| {
+///     println!("{at}: {peer} observed {fact:?}");
+/// })?;
+/// assert_eq!(figures.peer.0, 0);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Live {
@@ -66,6 +88,20 @@ impl Live {
 
     /// How [`run`](Self::run) starts a peer's process, which must come to the same call with the
     /// same set-up. By default it is this program, with the same arguments.
+    ///
+    /// ```no_run
+    /// # use std::process::Command;
+    /// # use sandtable::host::{Live, Portable};
+    /// # let mut sim = sandtable::Sim::<u32>::new(1);
+    /// // In a test, each process must run that test alone.
+    /// let live = Live::new().command(|| {
+    ///     let mut command = Command::new(std::env::current_exe().unwrap());
+    ///     command.args(["--exact", "the_name_of_this_test", "--nocapture"]);
+    ///     command
+    /// });
+    /// live.run(sim.stop_at("1s"), &Portable::new())?.report.assert_pass();
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn command(self, command: impl Fn() -> Command + 'static) -> Self {
         Self { command: Some(Rc::new(command)), ..self }
     }
@@ -76,6 +112,11 @@ impl Live {
     }
 
     /// Whether this process is a peer that [`run`](Self::run) started.
+    ///
+    /// ```
+    /// // Ask before printing what only the supervisor should.
+    /// assert!(!sandtable::host::Live::is_peer_process());
+    /// ```
     pub fn is_peer_process() -> bool {
         child::Posting::read().is_some()
     }
@@ -84,6 +125,17 @@ impl Live {
     ///
     /// The simulation's faults start and kill the processes, and its monitors judge what they
     /// observe. No process outlives the call. In a peer's process, the call does not return.
+    ///
+    /// ```no_run
+    /// # use sandtable::{Fault, host::{Live, Portable}};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.invariant("small", |_, &it: &u32| if it < 10 { Ok(()) } else { Err("big".into()) });
+    /// sim.fault(Fault::crash(2).at("1s")).stop_at("2s").inject(0, 9);
+    /// Live::new().run(&mut sim, &Portable::new().fact::<u32>())?.report.assert_pass();
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn run<M: Message>(
         &self,
         sim: &mut Sim<M>,
@@ -125,6 +177,18 @@ impl Live {
 }
 
 /// Where one live peer listens, and how it finds the others.
+///
+/// ```no_run
+/// # use sandtable::host::{Live, Place, Portable};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let place = Place::default().listen("127.0.0.1:7002".parse()?);
+/// let place = place.join("127.0.0.1:7000".parse()?).peer(2).lasting("1m");
+/// let figures = Live::new().run_peer(&sim, &Portable::new(), &place, |_, _, _| {})?;
+/// assert_eq!((figures.peer.0, figures.address.port()), (2, 7002));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Place {

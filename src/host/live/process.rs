@@ -31,6 +31,14 @@ impl Process {
         // Ctrl-C is for the supervisor alone, which must tell it from a crash.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        {
+            const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+            std::os::windows::process::CommandExt::creation_flags(
+                &mut command,
+                CREATE_NEW_PROCESS_GROUP,
+            );
+        }
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (tell, notices) = bounded(MOST_NOTICES);
         let (life, (next, figures, is_dismissed)) = (posting.life, Default::default());

@@ -11,6 +11,17 @@ use crate::host::Refusal;
 use crate::sim::{Report, Traffic};
 
 /// The result of [`Live::run`](super::Live::run).
+///
+/// ```no_run
+/// # use sandtable::host::{Live, Portable};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let live = Live::new().run(sim.stop_at("1s"), &Portable::new())?;
+/// live.report.assert_pass();
+/// assert_eq!(live.refused.total(), 0);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[must_use]
@@ -21,15 +32,29 @@ pub struct LiveReport {
     pub refused: Refusals,
 }
 
-/// Counts of frames that were dropped, by [`Refusal`].
+/// Counts of frames that were dropped, by cause.
+///
+/// ```
+/// # use sandtable::host::{Live, Place, Portable};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let place = Place::default().lasting("1ms");
+/// let figures = Live::new().run_peer(&sim, &Portable::new(), &place, |_, _, _| {})?;
+/// assert_eq!(figures.refused.other_run, 0);
+/// assert_eq!(figures.refused.total(), 0);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "each is the `Refusal` of that name")]
 #[non_exhaustive]
 pub struct Refusals {
+    /// No frames at all, or cut short, or damaged.
     pub garbage: u64,
+    /// In another version of the format.
     pub other_version: u64,
+    /// Of a run with another seed or label.
     pub other_run: u64,
-    /// Frames that were too large to send count too.
+    /// Over [`MOST_FRAME_BYTES`](crate::host::MOST_FRAME_BYTES), coming in or going out.
     pub oversized: u64,
 }
 
@@ -50,6 +75,18 @@ impl Refusals {
 }
 
 /// One live peer's figures.
+///
+/// ```
+/// # use sandtable::host::{Live, Place, Portable};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let place = Place::default().lasting("1ms");
+/// let figures = Live::new().run_peer(&sim, &Portable::new(), &place, |_, _, _| {})?;
+/// assert!(figures.address.ip().is_loopback());
+/// assert_eq!((figures.process, figures.network.sent), (std::process::id(), 0));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PeerReport {

@@ -77,6 +77,8 @@ impl Sockets {
         bound.datagrams.set_nonblocking(true)?;
         bound.streams.set_nonblocking(true)?;
         let datagrams = bound.datagrams.try_clone()?;
+        // On Windows a clone need not share the mode.
+        datagrams.set_nonblocking(true)?;
         actix::spawn(read_datagrams(UdpSocket::from_std(bound.datagrams)?, peer.clone()));
         actix::spawn(accept_streams(TcpListener::from_std(bound.streams)?, run, peer));
         let room = Arc::new(Semaphore::new(MOST_BUFFERED_BYTES));

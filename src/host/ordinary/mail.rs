@@ -17,6 +17,17 @@ use crate::actor::{Address, AsText, Fact, short_type_name};
 ///
 /// The network may repeat it, hence `Clone`. Its `Debug` text gives its size, its fingerprint and
 /// its line in a trace, and so does its reply's.
+///
+/// ```
+/// #[derive(Clone, Debug, actix::Message)]
+/// #[rtype(result = "Option<u32>")]
+/// struct Get(&'static str);
+///
+/// fn on_the_wire(message: impl sandtable::host::Remote) -> String {
+///     format!("{message:?}")
+/// }
+/// assert_eq!(on_the_wire(Get("x")), r#"Get("x")"#);
+/// ```
 pub trait Remote: Message<Result: Debug + Send> + Clone + Debug + Send + 'static {}
 impl<M: Message<Result: Debug + Send> + Clone + Debug + Send + 'static> Remote for M {}
 
@@ -24,6 +35,27 @@ impl<M: Message<Result: Debug + Send> + Clone + Debug + Send + 'static> Remote f
 ///
 /// For [triggers](crate::Trigger::message_named) and traces, a message is named after its type,
 /// and every reply is named `Reply`.
+///
+/// ```
+/// # use actix::prelude::*;
+/// # use sandtable::{Sim, host::Mail};
+/// # #[derive(Clone, Debug, Message)]
+/// # #[rtype(result = "()")]
+/// # struct Add(u32);
+/// # struct Total(u32);
+/// # impl Actor for Total {
+/// #     type Context = Context<Self>;
+/// # }
+/// # impl Handler<Add> for Total {
+/// #     type Result = ();
+/// #     fn handle(&mut self, Add(amount): Add, _: &mut Context<Self>) {
+/// #         self.0 += amount;
+/// #     }
+/// # }
+/// // `Total` is an actix actor that sums the `Add`s that it gets.
+/// let mail = Mail::to::<Total, _>(Add(5));
+/// assert_eq!(mail.get::<Add>().unwrap().0, 5);
+/// ```
 pub struct Mail {
     /// Pairs a request with its reply; `None` if nobody waits for one.
     ticket: Option<u64>,

@@ -26,6 +26,35 @@ pub use site::Site;
 impl Sim<Mail> {
     /// Adds a peer that runs an ordinary actix actor. `build` makes it at the start, and again at
     /// each restart.
+    ///
+    /// ```
+    /// use actix::prelude::*;
+    /// use sandtable::{Sim, host::Mail};
+    ///
+    /// #[derive(Clone, Debug, Message)]
+    /// #[rtype(result = "()")]
+    /// struct Add(u32);
+    ///
+    /// struct Total(u32);
+    ///
+    /// impl Actor for Total {
+    ///     type Context = Context<Self>;
+    /// }
+    ///
+    /// impl Handler<Add> for Total {
+    ///     type Result = ();
+    ///
+    ///     fn handle(&mut self, Add(amount): Add, _: &mut Context<Self>) {
+    ///         self.0 += amount;
+    ///     }
+    /// }
+    ///
+    /// let mut sim = Sim::new(1);
+    /// let peer = sim.spawn_actix(|_site| Total(0));
+    /// sim.inject(peer, Mail::to::<Total, _>(Add(5)));
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Total>(peer).unwrap().0, 5);
+    /// ```
     pub fn spawn_actix<A: Actor<Context = Context<A>>>(
         &mut self,
         build: impl Fn(&mut Site) -> A + 'static,
@@ -34,6 +63,29 @@ impl Sim<Mail> {
     }
 
     /// As [`spawn_many`](Sim::spawn_many), for ordinary actix actors.
+    ///
+    /// ```
+    /// # use actix::prelude::*;
+    /// # use sandtable::{Sim, host::Mail};
+    /// # #[derive(Clone, Debug, Message)]
+    /// # #[rtype(result = "()")]
+    /// # struct Add(u32);
+    /// # struct Total(u32);
+    /// # impl Actor for Total {
+    /// #     type Context = Context<Self>;
+    /// # }
+    /// # impl Handler<Add> for Total {
+    /// #     type Result = ();
+    /// #     fn handle(&mut self, Add(amount): Add, _: &mut Context<Self>) {
+    /// #         self.0 += amount;
+    /// #     }
+    /// # }
+    /// // `Total` is an actix actor that sums the `Add`s that it gets.
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many_actix(3, |site| Total(site.peer().0));
+    /// sim.run().assert_pass();
+    /// assert!(sim.view().actors::<Total>().map(|total| total.0).eq([0, 1, 2]));
+    /// ```
     ///
     /// # Panics
     /// Also inside a tokio runtime, since the simulation brings its own: use a plain `#[test]`.

@@ -18,6 +18,41 @@ use crate::actor::{Birth, Fact, PeerId, Rng, Roster, Turn};
 /// The peer on which an actix actor is being built. It derefs to that peer's [`Birth`].
 ///
 /// All that it gives out is of actix's or std's types, or implements `rand`'s traits.
+///
+/// ```
+/// # use actix::prelude::*;
+/// # use sandtable::{Sim, host::Mail};
+/// # #[derive(Clone, Debug, Message)]
+/// # #[rtype(result = "()")]
+/// # struct Add(u32);
+/// # struct Total(u32);
+/// # impl Actor for Total {
+/// #     type Context = Context<Self>;
+/// # }
+/// # impl Handler<Add> for Total {
+/// #     type Result = ();
+/// #     fn handle(&mut self, Add(amount): Add, _: &mut Context<Self>) {
+/// #         self.0 += amount;
+/// #     }
+/// # }
+/// // `Total` is an actix actor that sums the `Add`s that it gets.
+/// let mut sim = Sim::new(1);
+/// let totals = sim.spawn_many_actix(2, |_| Total(0));
+/// let client = sim.spawn_actix(move |site| {
+///     // A real actor would keep these as its fields.
+///     site.recipient::<Total, _>(0).do_send(Add(10));
+///     site.recipients::<Total, _>(totals).iter().for_each(|total| total.do_send(Add(1)));
+///     site.observer().do_send(Add(1));
+///     site.observer_as(|Add(amount)| amount).do_send(Add(site.rng().below(6) as u32));
+///
+///     let starts = site.durable::<u32>();
+///     *starts.borrow_mut() += 1;
+///     Total(*starts.borrow())
+/// });
+/// sim.invariant("a die", |_, &it: &u32| if it < 6 { Ok(()) } else { Err(format!("{it}")) });
+/// sim.fault(sandtable::Fault::crash(client).at("1s").lasting("1s")).run().assert_pass();
+/// assert!(sim.view().actors::<Total>().map(|total| total.0).eq([22, 2, 2]));
+/// ```
 pub struct Site<'a> {
     pub(super) birth: Birth,
     pub(super) turn: &'a mut Turn,

@@ -84,6 +84,21 @@ impl Document {
         &self.value
     }
 
+    /// Checks the version of a stored file. Do so first: another version's keys would only confuse.
+    pub(crate) fn check_format(&self, format: u32, what: &str) -> Result<(), InputError> {
+        let found = self.value.get("format");
+        let cause = match (found, found.and_then(Value::as_f64)) {
+            (_, Some(number)) if number == f64::from(format) => return Ok(()),
+            (_, Some(number)) if number > f64::from(format) => format!(
+                "this {what} has format {number}, from a later release of Sandtable; \
+                 this release reads format {format}"
+            ),
+            (Some(other), _) => format!("expected {format}, found {}", describe(other)),
+            (None, _) => format!("it is missing, so this is no {what}"),
+        };
+        Err(self.locate(InputError::at_key("format", cause)))
+    }
+
     /// The table at a key of the top level, as a document whose errors still name this file's lines.
     pub(crate) fn inside(&self, key: &str) -> Result<Self, InputError> {
         let Some(value) = self.value.get(key).filter(|value| value.is_object()).cloned() else {

@@ -58,17 +58,13 @@ impl Origins {
 
     /// Notes that the key and all under it now come from the command line.
     pub(super) fn mark_set(&mut self, path: &[String]) {
-        self.forget(path);
+        self.0.retain(|known, _| !known.starts_with(path));
         self.0.insert(path.to_vec(), Origin::Set);
     }
 
-    /// Forgets the key and all under it.
+    /// The origins under a key of the top level, as if that were the top.
     pub(super) fn inside(&self, key: &str) -> Self {
         let within = self.0.iter().filter(|(path, _)| path.len() > 1 && path[0] == key);
         Self(within.map(|(path, origin)| (path[1..].to_vec(), *origin)).collect())
-    }
-
-    pub(super) fn forget(&mut self, path: &[String]) {
-        self.0.retain(|known, _| !known.starts_with(path));
     }
 }

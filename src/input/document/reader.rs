@@ -8,7 +8,7 @@ use serde_path_to_error::Segment;
 
 use super::mismatch::{Mismatch, describe};
 use crate::input::InputError;
-use crate::input::wording::one_of;
+use crate::input::wording::{as_spelt, one_of};
 
 /// Floats up to this size hold whole numbers exactly.
 const MAX_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -120,7 +120,9 @@ impl<'de> Deserializer<'de> for Reader<'de> {
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         match self.0 {
-            Value::String(name) => visitor.visit_enum(name.as_str().into_deserializer()),
+            Value::String(name) => {
+                visitor.visit_enum(as_spelt(name, names.iter().copied()).into_deserializer())
+            }
             Value::Object(table) if table.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(entries(table)))
             }

@@ -65,7 +65,7 @@ fn located(document: &Document, key: &str) -> String {
 #[test]
 fn reads_tables_and_defaults() {
     let document = toml(
-        "seed = 18446744073709551615\npeers = 1e3\n[battle]\nx = 1\n[[fault]]\nat = '5s'\ndo = 'pause'",
+        "seed = 18446744073709551615\npeers = 1e3\n[battle]\nx = 1\n[[fault]]\nat = '5s'\ndo = 'Pause '",
     );
     let fault = vec![Fault { at: Span(Duration::from_secs(5)), r#do: Some(Verb::Pause) }];
     let expected = Scenario { seed: u64::MAX, peers: 1000, fault, ..Scenario::default() };
@@ -140,6 +140,14 @@ fn bad_toml_has_a_line_and_a_column() {
     for (text, message) in [
         ("a = 1\na = 2", r#"line 2, column 1: duplicate key "a""#),
         ("[a]\nb = [1, nan]", "line 2, column 9: a.b[1]: expected a finite number, found nan"),
+        (
+            "a = 0,5",
+            "line 1, column 6: the value has a comma in its number; write a decimal point, and no thousands separator",
+        ),
+        (
+            &" ".repeat((8 << 20) + 1),
+            "the file is over the limit of 8 MB for TOML; name data files in it, or write JSON",
+        ),
         ("a = 99999999999999999999", "line 1, column 1: a: the number does not fit in 64 bits"),
         (
             "a = 10:00:00",
@@ -159,6 +167,11 @@ fn bad_toml_has_a_line_and_a_column() {
         "{unquoted}"
     );
     assert!(Document::from_toml("s.toml", &format!("a = {}", "[".repeat(100_000))).is_err());
+    for (text, cause) in
+        [("a\u{a0}= 1", "no-break space"), ("a = “b”", "curly"), ("```toml", "fence")]
+    {
+        assert!(error_of(Document::from_toml("s.toml", text)).contains(cause), "{text}");
+    }
 }
 
 #[test]
@@ -167,6 +180,7 @@ fn bad_json_has_a_line() {
         ("{\"a\": 1,\n \"a\": 2}", r#"line 2, column 5: duplicate key "a""#),
         ("{\"é\": 1,}", "line 1, column 9: trailing comma"),
         ("{\"a\": [1", "line 1, column 8: the file ends in the middle of a list"),
+        ("{\"a\": NaN}", "line 1, column 7: JSON has no NaN and no infinity"),
         ("[1]", "expected a table of keys at the top level, found a list"),
         ("{\"fault\": [\n{\"at\": \"1s\"},\n{}\n]}", "line 3: fault[1]: the key `at` is missing"),
         ("\u{feff}{\r\n\"network\":\r\nnull}", "line 2: network: expected a table, found null"),

@@ -1,9 +1,14 @@
 //! Edge lists: two nodes on each line, and perhaps the edge's data.
 
-use super::{Found, whole_number};
+use std::borrow::Cow;
+
+use super::Found;
 use crate::input::InputError;
-use crate::input::table::{self, Cell, Row, Separator, is_number};
+use crate::input::table::{self, Cell, Row, Separator, is_number, whole_number};
 use crate::input::wording::quote;
+
+/// How many rows of titles and column names may stand above the edges.
+const MOST_HEADINGS: usize = 10;
 
 /// What headers call the two ends, in lower case and with only letters and digits.
 const ENDS: [&[&str]; 2] = [
@@ -14,27 +19,24 @@ const ENDS: [&[&str]; 2] = [
 pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
     let text = String::from_iter(text.lines().flat_map(|line| [without_data(line), "\n"]));
     let separator = table::detect_separator(&text);
-    let rows = || table::rows(&text, separator).filter(|row| !row.is_blank());
-    let Some(first) = rows().next() else { return Ok(()) };
-    let columns = named_columns(first);
-    let numbers = |row: Row| row.cells().take(2).filter_map(|it| whole_number(it.text)).count();
-    let is_unknown_header = separator != Separator::Space
-        && first.width() >= 2
-        && numbers(first) == 0
-        && rows().nth(1).is_some()
-        && rows().skip(1).all(|row| numbers(row) == 2);
-    let has_header = columns.is_some() || is_unknown_header;
+    let rows = || table::filled_rows(&text, separator);
+    let headings = headings(&text, separator);
+    let columns = headings.last().and_then(|&row| named_columns(row));
+    // Where spaces part the cells, the words of a title say nothing about the columns.
+    let is_header =
+        |row: &&Row| columns.is_some() || separator != Separator::Space && row.width() > 1;
+    let header_width = headings.last().filter(is_header).map(|row| row.width());
     // A weight may be on some lines only. A time after it must be on all, or this is no edge list.
-    let most_cells = first.width().clamp(3, 4);
-    for row in rows().skip(has_header.into()) {
+    let most_cells = rows().nth(headings.len()).map_or(0, Row::width).clamp(3, 4);
+    for row in rows().skip(headings.len()) {
         let mut ends = [0; 2];
         for (end, column) in ends.iter_mut().zip(columns.unwrap_or([0, 1])) {
-            *end = found.node(node_name(row, column, separator)?, row.line)?;
+            *end = found.node(&node_name(row, column, separator)?, row.line)?;
         }
-        let is_stray = |&(column, cell): &(usize, Cell)| match cell.text {
-            "" => false,
-            _ if has_header => column >= first.width(),
-            text => column >= most_cells || !is_number(text),
+        let is_stray = |&(column, cell): &(usize, Cell)| match (cell.text, header_width) {
+            ("", _) => false,
+            (_, Some(width)) => column >= width,
+            (text, None) => column >= most_cells || !is_number(text),
         };
         if let Some((_, cell)) = row.cells().enumerate().skip(2).find(is_stray) {
             let text = quote(cell.text);
@@ -42,7 +44,35 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
         }
         found.edge(ends[0], ends[1], row.line)?;
     }
-    Ok(())
+    table::case_clash(&found.named(), "spell them alike, or write the graph as DOT")
+}
+
+/// The titles and the header above the edges. Where nodes have names, any two words might be an
+/// edge, so only a header with known names tells.
+fn headings(text: &str, separator: Separator) -> Vec<Row<'_>> {
+    let rows = || table::filled_rows(text, separator);
+    let is_whole = |cell: Option<Cell>| cell.is_some_and(|it| whole_number(it.text).is_some());
+    let are_numbered = |from, columns: [usize; 2]| {
+        let is_numbered = |row: Row| columns.iter().all(|&it| is_whole(row.cells().nth(it)));
+        rows().nth(from).is_some_and(is_numbered) && rows().skip(from).all(is_numbered)
+    };
+    let is_wordy = |row: &Row| {
+        let is_prose = row.cells().skip(2).any(|it| !it.text.is_empty() && !is_number(it.text));
+        !is_whole(row.cells().next()) && (!is_whole(row.cells().nth(1)) || is_prose)
+    };
+    let mut above = Vec::from_iter(rows().take(MOST_HEADINGS).take_while(is_wordy));
+    let header = above.iter().enumerate().find_map(|(at, &row)| Some((at, named_columns(row)?)));
+    let is_title = |row: &Row, header: Row| row.width() != header.width();
+    let length = match header {
+        Some((at, _)) if above[..at].iter().all(|row| is_title(row, above[at])) => at + 1,
+        Some((at, columns)) if are_numbered(at + 1, columns) => at + 1,
+        _ if !above.is_empty() && are_numbered(above.len(), [0, 1]) => above.len(),
+        _ => 0,
+    };
+    // Several rows of two words with no header are more likely edges between names.
+    let pairs = above.iter().filter(|row| row.width() == 2).count();
+    above.truncate(if header.is_none() && pairs > 2 { 0 } else { length });
+    above
 }
 
 /// The line without networkx's dictionary of data, or a closing semicolon.
@@ -55,26 +85,24 @@ fn without_data(line: &str) -> &str {
 }
 
 fn named_columns(header: Row) -> Option<[usize; 2]> {
-    let word = |cell: Cell| cell.text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
-    let [from, to] = ENDS.map(|names| header.cells().position(|it| names.contains(&&*word(it))));
+    let [from, to] = ENDS
+        .map(|names| header.headings().position(|(_, words)| names.contains(&&*words.concat())));
     Some([from?, to?])
 }
 
-fn node_name<'a>(row: Row<'a>, column: usize, separator: Separator) -> Result<&'a str, InputError> {
+fn node_name<'a>(
+    row: Row<'a>,
+    column: usize,
+    separator: Separator,
+) -> Result<Cow<'a, str>, InputError> {
     let Some(cell) = row.cells().nth(column).filter(|cell| !cell.text.is_empty()) else {
         return Err(row.error_at_end("this is no edge: expected two nodes, such as `1 2`"));
     };
     let is_torn = separator == Separator::Space && cell.text.contains([',', ';']);
-    if is_torn || !cell.text.contains(char::is_alphanumeric) {
+    if is_torn || table::is_failed_formula(cell.text) || !cell.text.contains(char::is_alphanumeric)
+    {
         return Err(cell.error(format!("this is no edge: {} is no node", quote(cell.text))));
     }
-    // Tools that keep edges in an array of floats write whole numbers as `3.0`.
-    match cell.text.split_once('.') {
-        Some((whole, zeros)) if whole_number(whole).is_some() && is_zeros(zeros) => Ok(whole),
-        _ => Ok(cell.text),
-    }
-}
-
-fn is_zeros(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|digit| digit == b'0')
+    let from_float = cell.text.contains(['.', '+']).then(|| whole_number(cell.text)).flatten();
+    Ok(from_float.map_or(cell.text.into(), |number| number.to_string().into()))
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::table::{ambiguous_number, stray_name, whole_number};
 use super::text::normalise;
 use super::wording::{count, quote};
 use super::{InputError, read_text};
@@ -21,6 +22,17 @@ const MOST_NODES: usize = 1_000_000;
 ///
 /// Nodes are numbered from 0: by value if all their names are whole numbers, and otherwise as they
 /// first appear. Clones share the data.
+///
+/// ```
+/// use sandtable::input::GraphFile;
+///
+/// let graph = GraphFile::parse("friends.csv", "source,target\nzoe,al\nal,bo\nbo,bo")?;
+/// assert_eq!(graph.names(), ["zoe", "al", "bo"]);
+/// assert_eq!(graph.edges(), [(0, 1), (1, 2)]);
+/// assert_eq!(graph.warnings(), ["left out 1 edge from a node to itself"]);
+/// assert_eq!(GraphFile::load("absent.dot").unwrap_err().cause(), "no such file");
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GraphFile {
     names: Arc<[String]>,
@@ -74,11 +86,11 @@ fn too_many(most: usize, noun: &str, line: usize) -> InputError {
     InputError::new(format!("the graph is over the limit of {}", count(most, noun))).at_line(line)
 }
 
-fn whole_number(name: &str) -> Option<i128> {
-    name.parse().ok()
-}
-
 impl Found {
+    fn named(&self) -> Vec<(&str, usize)> {
+        self.names.iter().map(|(name, line)| (name.as_str(), *line)).collect()
+    }
+
     fn node(&mut self, name: &str, line: usize) -> Result<u32, InputError> {
         if let Some(&number) = self.numbers.get(name) {
             return Ok(number);
@@ -104,23 +116,22 @@ impl Found {
     }
 
     fn finish(self) -> Result<GraphFile, InputError> {
+        ambiguous_number(&self.named())?;
+        let stray = stray_name(&self.named(), i128::MIN).map(|(name, line)| {
+            format!(
+                "line {line}: {} is taken as a node, though most nodes are numbers",
+                quote(name)
+            )
+        });
         let Self { mut names, mut edges, loops, .. } = self;
         if edges.is_empty() {
             return Err(InputError::new("the graph has no edge between two nodes"));
         }
-        let mut warnings = Vec::new();
-        if loops > 0 {
-            warnings.push(format!("left out {} from a node to itself", count(loops, "edge")));
-        }
+        let looped = || format!("left out {} from a node to itself", count(loops, "edge"));
+        let warnings = (loops > 0).then(looped).into_iter().chain(stray).collect();
         let mut order = Vec::from_iter(0..names.len());
-        let words = Vec::from_iter(names.iter().filter(|(name, _)| whole_number(name).is_none()));
-        match words.first() {
-            None => order.sort_by_cached_key(|&node| whole_number(&names[node].0)),
-            Some((word, line)) if 2 * words.len() < names.len() => warnings.push(format!(
-                "line {line}: {} is taken as a node, though most nodes are numbers",
-                quote(word)
-            )),
-            Some(_) => {}
+        if names.iter().all(|(name, _)| whole_number(name).is_some()) {
+            order.sort_by_cached_key(|&node| whole_number(&names[node].0));
         }
         let mut numbers = vec![0; names.len()];
         (0..).zip(&order).for_each(|(number, &node)| numbers[node] = number);

@@ -22,6 +22,11 @@ fn every_form_gives_the_same_graph() {
         "2.0,10.0\n2.0,7.0\n",
         "sep=;\n2;10\n2;7\n;\n",
         "Id,Source,Target,Type\n0,2,10,Undirected\n1,2,7,Undirected\n",
+        "2.000000e+00 1.000000e+01\n2 7\n",
+        "My graph\n\n2 10\n2 7\n",
+        "Crawl 2020 of a network\n2\t10\n2\t7\n",
+        "Report,,\n,,\nValues,,\nweight,source,target\n1,2,10\n1,2,7\n",
+        "My graph\nfrom to\n2 10\n2 7\n",
         "left,right\n2,10\n2,7\n",
         "10 -- 2;\n7 -- 2;\n",
         "2;\n7;\n10--2\n7--2",
@@ -37,6 +42,9 @@ fn every_form_gives_the_same_graph() {
 fn names_are_kept_and_lone_nodes_count() {
     assert_eq!(edges("zoe al {'a': 1, 'b': 2}\nal bo {'a': 1, 'b': 2}"), "zoe-al al-bo");
     assert_eq!(edges("New York,Oslo\nOslo,Zürich"), "New York-Oslo Oslo-Zürich");
+    assert_eq!(edges("Friends,\nsource,target\nzoe,al"), "zoe-al");
+    assert_eq!(edges("go from\nfrom to\nto be"), "go-from from-to to-be");
+    assert_eq!(edges("graph { a -- A }"), "a-A");
     let file = GraphFile::parse("g", "graph { 5; 3 -- 1; 1 -- 1 }").unwrap();
     assert_eq!(
         (file.names(), file.edges()),
@@ -54,11 +62,14 @@ fn names_are_kept_and_lone_nodes_count() {
 fn a_line_that_is_no_edge_is_named() {
     for (text, expected) in [
         ("1 2\n# c\n3\n", "line 3, column 2: this is no edge: expected two nodes"),
+        ("2.000 0.000\n", "line 1: \"2.000\" may have decimals or a thousands separator"),
         ("1 2\nnot an edge\n", "line 2, column 8: this is no edge: \"edge\" follows"),
         ("1 2\n2 3 4 5\n", "line 2, column 7: this is no edge: \"5\" follows"),
         ("0 1 0 1 1\n1 0 1 0 0\n", "line 1, column 9: this is no edge"),
         ("1 2\n2 3\n3 -- 4\n", "line 3, column 3: this is no edge: \"--\" is no node"),
         ("1,2\n2,\n", "line 2, column 3: this is no edge: expected two nodes"),
+        ("1,2\n#N/A,3\n", "line 2, column 1: this is no edge: \"#N/A\" is no node"),
+        ("al bo\nBo cy\n", "line 2: \"Bo\" differs only in letter case from \"bo\" at line 1"),
         ("1 -- 2;\nbanana\n2 -- 3;", "line 2: this is no edge"),
         ("1 -- 2;\n2 --\n3 -- 4;", "line 2: this edge has no second node"),
         ("graph {\n1 -- 2;\n3 4\n}", "line 3: this is no edge"),

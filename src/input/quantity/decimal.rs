@@ -56,3 +56,10 @@ fn split_exponent(text: &str) -> Option<(i16, &str)> {
     let (_, rest) = split_digits(signed.strip_prefix(['+', '-']).unwrap_or(signed));
     Some((signed[..signed.len() - rest.len()].parse().ok()?, rest))
 }
+
+/// The cause to give for a text with a comma between digits, which `10,20ms` shows to be ambiguous.
+pub(in crate::input) fn comma_among_digits(text: &str) -> Option<&'static str> {
+    let is_among = |it: &[u8]| it[0].is_ascii_digit() && it[1] == b',' && it[2].is_ascii_digit();
+    let cause = "has a comma in its number; write a decimal point, and no thousands separator";
+    text.as_bytes().windows(3).any(is_among).then_some(cause)
+}

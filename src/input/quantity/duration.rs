@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::decimal::Decimal;
+use super::decimal::{Decimal, comma_among_digits};
 use crate::input::InputError;
 use crate::input::wording::quote;
 
@@ -22,7 +22,10 @@ pub fn parse_duration(text: &str) -> Result<Duration, InputError> {
     let error = |cause: &str| InputError::new(format!("{} {cause}", quote(text)));
     let malformed =
         || error("is not a duration; write one such as \"20ms\", \"1.5s\" or \"1m30s\"");
-    if text.starts_with(['-', '\u{2212}']) {
+    if let Some(cause) = comma_among_digits(text) {
+        return Err(error(cause));
+    }
+    if text.strip_prefix(['-', '\u{2212}']).and_then(Decimal::split).is_some() {
         return Err(error("is negative; a duration must be 0 or more"));
     }
     let (mut rest, mut total) = (text, 0_u64);
@@ -99,7 +102,14 @@ pub fn format_duration(duration: Duration) -> String {
 }
 
 /// A [`Duration`], or a literal such as `"20ms"` that stands for one.
-pub trait IntoDuration {
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::input::IntoDuration;
+///
+/// assert_eq!("1.5s".into_duration(), Duration::from_millis(1500).into_duration());
+/// ```
+pub trait IntoDuration: sealed::Sealed {
     /// The duration.
     ///
     /// # Panics
@@ -107,6 +117,12 @@ pub trait IntoDuration {
     /// If the text is not a duration. Read users' text with [`parse_duration`] instead.
     #[track_caller]
     fn into_duration(self) -> Duration;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for std::time::Duration {}
+    impl Sealed for &str {}
 }
 
 impl IntoDuration for Duration {
@@ -182,7 +198,11 @@ mod tests {
             ("101y", "is over the limit of 100 years"),
             ("1e999s", "is over the limit of 100 years"),
             ("", malformed),
-            ("1,5s", malformed),
+            ("-", malformed),
+            (
+                "1,5s",
+                "has a comma in its number; write a decimal point, and no thousands separator",
+            ),
             ("1.2.3s", malformed),
         ] {
             assert_eq!(parse_duration(text).unwrap_err().to_string(), format!("{text:?} {cause}"));

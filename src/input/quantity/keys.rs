@@ -6,12 +6,21 @@ use std::time::Duration;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::comma_among_digits;
 use super::rate::format_rate;
 use super::{format_duration, parse_duration, parse_duration_range, parse_rate};
 use crate::input::InputError;
 use crate::input::wording::quote;
 
 /// A duration as the value of a key, such as `"20ms"`.
+///
+/// ```
+/// use sandtable::input::Span;
+///
+/// let Span(timeout) = serde_json::from_str(r#""1m30s""#)?;
+/// assert_eq!(timeout.as_secs(), 90);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span(pub Duration);
 
@@ -119,10 +128,9 @@ fn parse_share(text: &str) -> Result<f64, InputError> {
         None => text.trim().parse(),
     };
     number.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| {
-        InputError::new(format!(
-            "{} is not a share from 0 to 1; write one such as 0.05 or \"5%\"",
-            quote(text)
-        ))
+        let cause = comma_among_digits(text)
+            .unwrap_or("is not a share from 0 to 1; write one such as 0.05 or \"5%\"");
+        InputError::new(format!("{} {cause}", quote(text)))
     })
 }
 

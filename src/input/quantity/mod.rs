@@ -5,6 +5,7 @@ mod duration;
 mod keys;
 mod rate;
 
+pub(super) use decimal::comma_among_digits;
 pub(super) use duration::is_time_unit;
 pub use duration::{IntoDuration, format_duration, parse_duration, parse_duration_range};
 pub use keys::Span;

@@ -1,6 +1,6 @@
 //! Rates such as `10Mbit/s`.
 
-use super::decimal::Decimal;
+use super::decimal::{Decimal, comma_among_digits};
 use crate::input::InputError;
 use crate::input::wording::quote;
 
@@ -11,6 +11,9 @@ pub fn parse_rate(text: &str) -> Result<u64, InputError> {
     let text = text.trim();
     let error = |cause: &str| InputError::new(format!("{} {cause}", quote(text)));
     let too_low = || error("is too low; a rate must be at least 1bit/s");
+    if let Some(cause) = comma_among_digits(text) {
+        return Err(error(cause));
+    }
     if text.starts_with('-') {
         return Err(too_low());
     }

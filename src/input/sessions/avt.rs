@@ -5,6 +5,8 @@ use crate::input::InputError;
 use crate::input::table::{Cell, DecimalMarks, Row};
 use crate::input::wording::{count, quote};
 
+const MOST_SESSIONS: usize = 10_000_000;
+
 /// The sessions of each node, in the order of the lines.
 pub(super) fn read<'a>(
     rows: &[Row<'a>],
@@ -13,6 +15,14 @@ pub(super) fn read<'a>(
     if let Some(row) = rows.get(MAX_NODES) {
         return Err(InputError::new(format!("the trace is over the limit of {MAX_NODES} nodes"))
             .at_line(row.line));
+    }
+    let mut sessions = 0;
+    for row in rows {
+        sessions += row.cells().count().saturating_sub(2) / 2;
+        if sessions > MOST_SESSIONS {
+            let cause = format!("the trace is over the limit of {MOST_SESSIONS} sessions");
+            return Err(InputError::new(cause).at_line(row.line));
+        }
     }
     rows.iter().map(|&row| read_node(row, marks)).collect()
 }

@@ -37,8 +37,7 @@ impl Columns {
 
     /// The columns that a row names, if it is a header. A name may give a unit, as `start_ms` does.
     pub(super) fn named_by(row: Row<'_>) -> Option<Self> {
-        let names: Vec<Vec<String>> =
-            row.cells().take(row.width()).map(|cell| words(cell.text)).collect();
+        let names = Vec::from_iter(row.headings().map(|(_, words)| words));
         let find = |known: &[&str], taken: &[usize]| {
             let free = || (0..names.len()).filter(|index| !taken.contains(index));
             known.iter().find_map(|known| {
@@ -62,17 +61,4 @@ impl Columns {
             width: names.len(),
         })
     }
-}
-
-/// The words of a name in lower case: `startMs`, `start_ms` and `Start (ms)` give the same two.
-fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut after_lower_case) = (String::new(), false);
-    for character in name.chars() {
-        if after_lower_case && character.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if character.is_alphanumeric() { character } else { ' ' });
-        after_lower_case = character.is_lowercase();
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
 }

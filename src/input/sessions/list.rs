@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::columns::Columns;
 use super::{MAX_NODES, Session, time};
 use crate::input::InputError;
-use crate::input::table::{Cell, DecimalMarks, Row};
+use crate::input::table::{Cell, DecimalMarks, Row, distinct_names, whole_number};
 use crate::input::wording::quote;
 
 /// The sessions of each node.
@@ -20,12 +20,15 @@ pub(super) fn read<'a>(
     if let Some((peer, _)) = sessions.last().filter(|(peer, _)| is_total(peer.text)) {
         return Err(peer.error("this is a row of totals, not a session; remove it"));
     }
-    let numbered = sessions.iter().all(|(peer, _)| whole_number(peer.text).is_some());
-    let (mut nodes, mut by_name) = (Vec::new(), BTreeMap::new());
+    let number = |name| whole_number(name).filter(|&number| number >= 0);
+    let peers = || sessions.iter().map(|&(peer, _)| peer);
+    let numbered = peers().all(|peer| number(peer.text).is_some());
+    let names = if numbered { Vec::new() } else { distinct_names(peers())? };
+    let (mut nodes, by_name) = (Vec::new(), BTreeMap::from_iter(names.into_iter().zip(0..)));
     for (peer, session) in sessions {
-        let node = match whole_number(peer.text) {
-            Some(number) if numbered => number,
-            _ => *by_name.entry(peer.text).or_insert(nodes.len()),
+        let node = match number(peer.text) {
+            Some(number) if numbered => number.try_into().unwrap_or(usize::MAX),
+            _ => by_name[peer.text],
         };
         if node >= MAX_NODES {
             let fix = if numbered {
@@ -69,12 +72,7 @@ fn read_row<'a>(
     columns: &Columns,
     marks: &mut DecimalMarks<'a>,
 ) -> Result<(Cell<'a>, Session<'a>), InputError> {
-    let cells: Vec<Cell<'a>> = row.cells().collect();
-    if let Some(extra) = cells.iter().skip(columns.width).find(|cell| !cell.text.is_empty()) {
-        let cause =
-            format!("expected {} cells, but {} follows them", columns.width, quote(extra.text));
-        return Err(extra.error(cause));
-    }
+    let cells = row.cells_within(columns.width)?;
     let cell = |index: usize, name: &str| match cells.get(index) {
         Some(cell) if cell.text.is_empty() => Err(cell.error(format!("the {name} is missing"))),
         Some(&cell) => Ok(cell),
@@ -96,11 +94,4 @@ fn read_row<'a>(
 
 fn is_total(name: &str) -> bool {
     ["total", "totals", "grand total", "sum"].iter().any(|word| name.eq_ignore_ascii_case(word))
-}
-
-/// The number that a name spells. Data frames write 7 as `7.0`.
-fn whole_number(name: &str) -> Option<usize> {
-    let digits = name.strip_suffix(".0").unwrap_or(name);
-    let is_whole = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    is_whole.then(|| digits.parse().unwrap_or(usize::MAX))
 }

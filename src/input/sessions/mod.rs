@@ -17,6 +17,18 @@ use super::{InputError, format_duration, parse_duration, read_text};
 const MAX_NODES: usize = 1_000_000;
 
 /// A measured churn trace: the sessions of each node. Clones share the data.
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::input::Sessions;
+///
+/// let trace = Sessions::parse("trace.csv", "peer,start,end\n0,0,90\n2,30,20m")?;
+/// assert_eq!((trace.nodes(), trace.end()), (3, Duration::from_secs(1200)));
+/// assert_eq!(trace.of(0), [(Duration::ZERO, Duration::from_secs(90))]);
+/// assert_eq!(trace.of(1), []);
+/// assert_eq!(Sessions::load("absent.avt").unwrap_err().cause(), "no such file");
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sessions {
     by_node: Arc<[Vec<(Duration, Duration)>]>,
@@ -53,9 +65,8 @@ impl Sessions {
     }
 
     fn read(name: &str, text: &str) -> Result<Self, InputError> {
-        let rows = |separator| {
-            table::rows(text, separator).filter(|row| !row.is_blank()).collect::<Vec<_>>()
-        };
+        table::check_length(text)?;
+        let rows = |separator| Vec::from_iter(table::filled_rows(text, separator));
         let separator = table::detect_separator(text);
         let mut marks = DecimalMarks::default();
         let spaced = matches!(separator, Separator::Space | Separator::Mark('\t'));

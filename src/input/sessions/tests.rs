@@ -81,7 +81,20 @@ fn bad_traces_name_the_place_and_the_cause() {
             "a,0",
             "line 1, column 4: the end is missing; a row has a peer, a start and an end",
         ),
-        ("t.csv", "a,0,1,5", r#"line 1, column 7: expected 3 cells, but "5" follows them"#),
+        ("t.csv", "a,0,1,5", r#"line 1, column 7: "5" is beyond the last column"#),
+        ("t.csv", "0,0,1\n#REF!,2,3", r##"line 2, column 1: "#REF!" is no name"##),
+        (
+            "t.csv",
+            "2,0,1\n0,0,1\n1O,0,1",
+            "line 3: \"1O\" is a name, but most in its column are whole numbers from 0; \
+             mend it, or give them all a letter",
+        ),
+        (
+            "t.csv",
+            "ann,0,1\nAnn,2,3",
+            "line 2: \"Ann\" differs only in letter case from \"ann\" at line 1; \
+             spell them alike, or further apart",
+        ),
         ("t.csv", "x,y,z\na,0,1", "line 1: expected a header that names peer, start and end"),
         (
             "t.csv",

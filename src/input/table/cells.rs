@@ -1,6 +1,10 @@
 //! Splitting a line into cells that know their place.
 
 use crate::input::InputError;
+use crate::input::wording::quote;
+
+/// A header is not searched for names beyond this.
+const MOST_COLUMNS: usize = 1_000;
 
 /// What parts the cells of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +39,7 @@ pub(crate) struct Row<'a> {
 pub(crate) struct Cell<'a> {
     /// What the cell holds.
     pub text: &'a str,
-    line: usize,
+    pub(super) line: usize,
     /// The part of the line before the cell.
     before: &'a str,
 }
@@ -83,6 +87,24 @@ impl<'a> Row<'a> {
             .map_or(0, |(width, _)| width)
     }
 
+    /// The cells, which may be fewer than `width`. Any beyond that must be empty.
+    pub(crate) fn cells_within(self, width: usize) -> Result<Vec<Cell<'a>>, InputError> {
+        let mut cells = self.cells();
+        let within = cells.by_ref().take(width).collect();
+        match cells.find(|cell| !cell.text.is_empty()) {
+            Some(extra) => {
+                Err(extra.error(format!("{} is beyond the last column", quote(extra.text))))
+            }
+            None => Ok(within),
+        }
+    }
+
+    /// Each cell of a header with its words in lower case: `startMs`, `start_ms` and `Start (ms)`
+    /// give the same two.
+    pub(crate) fn headings(self) -> impl Iterator<Item = (Cell<'a>, Vec<String>)> {
+        self.cells().take(self.width().min(MOST_COLUMNS)).map(|cell| (cell, words(cell.text)))
+    }
+
     /// Whether every cell is empty.
     pub(crate) fn is_blank(self) -> bool {
         self.cells().all(|cell| cell.text.is_empty())
@@ -108,4 +130,16 @@ fn quoted_length(text: &str) -> usize {
         length += close + 2;
     }
     length
+}
+
+fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut after_lower_case) = (String::new(), false);
+    for character in name.chars() {
+        if after_lower_case && character.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if character.is_alphanumeric() { character } else { ' ' });
+        after_lower_case = character.is_lowercase();
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
 }

@@ -11,6 +11,22 @@ pub(crate) fn is_number(text: &str) -> bool {
     with_point(text).parse::<f64>().is_ok()
 }
 
+/// The whole number that the text spells. Tools that keep ids as floats write 7 as `7.0` or `7e+00`.
+pub(crate) fn whole_number(text: &str) -> Option<i128> {
+    if let Ok(number) = text.parse() {
+        return Some(number);
+    }
+    // Without the sign it may be a hexadecimal name, and from 1e11 on a spreadsheet drops digits.
+    if text.contains("e+") || text.contains("E+") {
+        let number = text.parse::<f64>().ok()?;
+        return (number.fract() == 0.0 && number.abs() < 1e11).then_some(number as i128);
+    }
+    // `2.000` may be two thousand.
+    let (whole, zeros) = text.split_once('.')?;
+    let is_whole = !matches!(zeros.len(), 0 | 3) && zeros.bytes().all(|digit| digit == b'0');
+    whole.parse().ok().filter(|_| is_whole)
+}
+
 fn with_point(text: &str) -> Cow<'_, str> {
     if text.contains([',', '\u{2212}']) {
         text.replace(',', ".").replace('\u{2212}', "-").into()

@@ -7,19 +7,20 @@ use std::{fmt, io};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::{Content, MAX_DEPTH, Node, too_deep};
+use super::{Content, MAX_DEPTH, MOST_VALUES, Node, line_at, pasted_mark, too_deep};
 use crate::input::InputError;
 use crate::input::text::at_offset;
 use crate::input::wording::quote;
 
 /// Parses a JSON text. Errors have a line and a column.
 pub(crate) fn parse_json(text: &str) -> Result<Node, InputError> {
-    let position = Cell::new(0);
+    let (position, values) = (Cell::new(0), Cell::new(0));
     let mut parser = serde_json::Deserializer::from_reader(Tracked {
         rest: text.as_bytes(),
         position: &position,
     });
-    let root = NodeReader { position: &position, depth: 0 }.deserialize(&mut parser);
+    let root =
+        NodeReader { position: &position, values: &values, depth: 0 }.deserialize(&mut parser);
     root.and_then(|root| parser.end().map(|()| root)).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
@@ -29,8 +30,27 @@ pub(crate) fn parse_json(text: &str) -> Result<Node, InputError> {
             .replace("expected value", "expected a value");
         let line_start: usize =
             text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        at_offset(InputError::new(cause), text, line_start + error.column().saturating_sub(1))
+        let offset = line_start + error.column().saturating_sub(1);
+        let plainer = error.is_syntax().then(|| plainer_cause(text, offset)).flatten();
+        at_offset(InputError::new(plainer.unwrap_or(&cause)), text, offset)
     })
+}
+
+/// Names what other languages allow at this place, and JSON does not.
+fn plainer_cause(text: &str, offset: usize) -> Option<&'static str> {
+    let rest = text.get(offset..)?;
+    let starts = |marks: &[&str]| marks.iter().any(|mark| rest.starts_with(mark));
+    if starts(&["//", "/*", "#"]) {
+        Some("JSON has no comments")
+    } else if starts(&["NaN", "Infinity"]) {
+        Some("JSON has no NaN and no infinity")
+    } else if starts(&["'"]) {
+        Some("JSON takes only double quotes")
+    } else {
+        // JSON is often one long line, whose strings may hold anything.
+        pasted_mark(line_at(text, offset))
+            .filter(|_| rest.starts_with(|it: char| it == '`' || !it.is_ascii()))
+    }
 }
 
 /// Counts the bytes read, because serde_json tells its position only in errors.
@@ -51,6 +71,7 @@ impl io::Read for Tracked<'_> {
 #[derive(Clone, Copy)]
 struct NodeReader<'a> {
     position: &'a Cell<usize>,
+    values: &'a Cell<usize>,
     depth: usize,
 }
 
@@ -60,6 +81,10 @@ impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
         if self.depth > MAX_DEPTH {
             return Err(D::Error::custom(too_deep()));
+        }
+        if self.values.replace(self.values.get() + 1) == MOST_VALUES {
+            let cause = format!("the file is over the limit of {MOST_VALUES} values");
+            return Err(D::Error::custom(cause));
         }
         // The parser has looked at the first byte of a list's item already.
         let offset = self.position.get().saturating_sub(1);

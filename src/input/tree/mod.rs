@@ -11,6 +11,12 @@ pub(super) use self::toml::{parse_toml, parse_toml_value};
 /// How deep tables and lists may nest. It keeps recursion over a tree within the stack.
 pub(super) const MAX_DEPTH: usize = 32;
 
+/// How many values JSON may hold. Its size is no measure, as a replay file holds data files as text.
+const MOST_VALUES: usize = 5_000_000;
+
+/// How long TOML may be. Its parser builds all of a tree before any of it can be counted.
+const MOST_TOML_BYTES: usize = 8 << 20;
+
 /// A value and its place.
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -47,4 +53,23 @@ impl Node {
 /// The cause given for nesting past [`MAX_DEPTH`].
 pub(super) fn too_deep() -> String {
     format!("tables and lists are nested more than {MAX_DEPTH} deep")
+}
+
+/// What a word processor, a web page or a chat left on the line of a syntax error, if anything.
+fn pasted_mark(line: &str) -> Option<&'static str> {
+    if line.trim_start().starts_with("```") {
+        Some("this is a fence of Markdown; remove it")
+    } else if line.contains(['“', '”', '‘', '’']) {
+        Some("this line has curly quotes; write straight ones")
+    } else if line.contains(|it: char| it.is_whitespace() && !it.is_ascii()) {
+        Some("this line has a no-break space or the like; write a plain one")
+    } else {
+        None
+    }
+}
+
+/// The line in which a byte offset lies, or the last one.
+fn line_at(text: &str, offset: usize) -> &str {
+    let breaks = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    text.lines().take(breaks + 1).last().unwrap_or_default()
 }

@@ -3,13 +3,20 @@
 use serde_json::{Number, Value};
 use toml::de::{DeTable, DeValue};
 
-use super::{Content, MAX_DEPTH, Node, too_deep};
+use super::{Content, MAX_DEPTH, MOST_TOML_BYTES, Node, line_at, pasted_mark, too_deep};
 use crate::input::InputError;
+use crate::input::quantity::comma_among_digits;
 use crate::input::text::at_offset;
 use crate::input::wording::quote;
 
 /// Parses a TOML document. Errors have a line and a column.
 pub(in crate::input) fn parse_toml(text: &str) -> Result<Node, InputError> {
+    if text.len() > MOST_TOML_BYTES {
+        let most = MOST_TOML_BYTES >> 20;
+        return Err(InputError::new(format!(
+            "the file is over the limit of {most} MB for TOML; name data files in it, or write JSON"
+        )));
+    }
     let table = DeTable::parse(text).map_err(|error| syntax_error(&error, text))?;
     convert(&DeValue::Table(table.into_inner()), text, 0, "", 0)
 }
@@ -23,8 +30,14 @@ pub(in crate::input) fn parse_toml_value(text: &str) -> Option<Value> {
 fn syntax_error(error: &toml::de::Error, text: &str) -> InputError {
     let Some(span) = error.span() else { return InputError::new(error.message()) };
     let culprit = text.get(span.clone()).unwrap_or_default();
+    let line = line_at(text, span.start).split('#').next().unwrap_or_default();
     let cause = if error.message() == "duplicate key" {
         format!("duplicate key {}", quote(culprit))
+    } else if let Some(cause) = pasted_mark(line) {
+        cause.to_owned()
+    } else if let Some(cause) = comma_among_digits(line).filter(|_| !line.contains(['[', '{', '"']))
+    {
+        format!("the value {cause}")
     } else if error.message().contains("must be quoted") || lacks_quotes(text, span.start) {
         "invalid value; text and values with units need quotes, as in \"20ms\"".to_owned()
     } else {

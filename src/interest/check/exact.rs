@@ -15,12 +15,18 @@ const MOST_FOR_BRUTE_FORCE: usize = 5000;
 pub struct MatchesExact<const D: usize> {
     source: Arc<dyn Source<D>>,
     done: u32,
+    is_live: bool,
 }
 
 impl<const D: usize> MatchesExact<D> {
     /// A checker for a run on these regions.
     pub fn new(source: Arc<dyn Source<D>>) -> Self {
-        Self { source, done: 0 }
+        Self { source, done: 0, is_live: false }
+    }
+
+    /// A live run never falls silent, so it must be ended once its last peer is down for good.
+    pub(crate) fn live(self, is_live: bool) -> Self {
+        Self { is_live, ..self }
     }
 
     fn judge(&self, check: &mut Check, step: u32, pairs: &[Pair]) {
@@ -56,7 +62,10 @@ impl<const D: usize> Monitor for MatchesExact<D> {
         }
     }
 
-    fn on_check(&mut self, _check: &mut Check) -> Status {
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if self.is_live && check.population().live == 0 && !check.has_faults_ahead() {
+            self.on_end(check);
+        }
         if self.done < self.source.steps() { Status::Working } else { Status::Done }
     }
 

@@ -1,7 +1,15 @@
-//! The checkers of distributed matching.
+//! The checker of distributed matching: add [`MatchesExact`] to a simulation of matching peers.
+//!
+//! ```
+#![doc = crate::interest::example::two_matchers!()]
+//! use sandtable::interest::check::MatchesExact;
+//!
+//! sim.monitor(MatchesExact::new(source)).deadline("1ms");
+//! assert!(sim.run().violation("matching-finishes").is_some());
+//! ```
 
 mod exact;
 mod tally;
 
 pub use exact::MatchesExact;
-pub use tally::{Tally, Totals};
+pub(crate) use tally::{Tally, Totals};

@@ -10,7 +10,7 @@ use crate::interest::facts::{Leading, Matched, Moved, Planned, Surveyed, Worked}
 use crate::interest::{Accuracy, Changes, Pair, Source, Units, Zoning};
 
 /// Measures a run, and judges nothing.
-pub struct Tally<const D: usize> {
+pub(crate) struct Tally<const D: usize> {
     source: Arc<dyn Source<D>>,
     zones: Units<D>,
     step_began: Option<Instant>,
@@ -20,8 +20,7 @@ pub struct Tally<const D: usize> {
 
 /// Sums over the first report of each step, unless a field says otherwise.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Totals {
+pub(crate) struct Totals {
     /// Steps reported.
     pub steps: u32,
     /// Reports of a step that had been reported already.

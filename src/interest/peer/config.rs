@@ -7,6 +7,15 @@ use crate::actor::Address;
 use crate::interest::{Source, Units, Variant};
 
 /// The settings of distributed matching, the same on all peers.
+///
+/// ```
+/// use std::{sync::Arc, time::Duration};
+/// use sandtable::interest::{MatchingConfig, Movement, Units};
+///
+/// let mut config = MatchingConfig::new(Arc::new(Movement::uniform(1, 40, 5)), Units::WHOLE);
+/// config.interval = Duration::from_millis(50);
+/// assert_eq!(config.patience, Duration::from_secs(4));
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct MatchingConfig<const D: usize> {
@@ -17,10 +26,11 @@ pub struct MatchingConfig<const D: usize> {
     /// How units are spread; by default [`Variant::Dim`].
     pub variant: Variant,
     /// The peers that start with the run, in order; by default all that are spawned together.
-    pub founders: Option<Vec<Address>>,
+    pub(crate) founders: Option<Vec<Address>>,
     /// The least time from the start of one step to that of the next; by default 100 ms.
     pub interval: Duration,
-    /// How long a peer may be silent before others go on without it; by default 4 s.
+    /// How long a peer may be silent before others go on without it; by default 4 s, and less
+    /// than 8 ms counts as that.
     pub patience: Duration,
     /// The compute for each piece of [work](crate::interest::SerialMatcher::work); by default 100 ns.
     pub cost_of_work: Duration,
@@ -44,8 +54,12 @@ impl<const D: usize> MatchingConfig<D> {
     }
 
     /// The units that the variant uses.
-    pub fn units_in_use(&self) -> Units<D> {
+    pub(crate) fn units_in_use(&self) -> Units<D> {
         if self.variant == Variant::Sim { Units::WHOLE } else { self.units }
+    }
+
+    pub(super) fn patience(&self) -> Duration {
+        self.patience.max(Duration::from_millis(8))
     }
 
     pub(super) fn cost(&self, work: u64, copies: u64) -> Duration {

@@ -1,50 +1,67 @@
 //! What matching peers say to each other.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::actor::{Address, Shared};
 use crate::interest::map::UnitMap;
 use crate::interest::{Entry, Pair};
-use crate::overlay::{Endpoint, LinkTimer};
+use crate::overlay::{Endpoint, Frame, LinkTimer};
 
 /// One attempt at a step. No two share a name, so nothing stale is ever taken for new.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Round {
-    pub(super) coordinator: Endpoint,
-    pub(super) serial: u64,
+pub(super) struct Round {
+    pub coordinator: Endpoint,
+    pub serial: u64,
 }
 
 /// Who does what in a round.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Plan {
-    pub(super) round: Round,
-    pub(super) step: u32,
+pub(super) struct Plan {
+    pub round: Round,
+    pub step: u32,
     /// The round before, if it finished. Reports may then be changes since that one.
-    pub(super) follows: Option<Round>,
+    pub follows: Option<Round>,
     /// The peers that own regions and hold units, in order.
-    pub(super) workers: Vec<Endpoint>,
+    pub workers: Vec<Endpoint>,
     /// The first owner of each share of the regions. A peer that joined later cannot know them.
-    pub(super) homes: Vec<Address>,
-    pub(super) map: UnitMap,
+    pub homes: Vec<Address>,
+    pub map: UnitMap,
 }
 
 /// A peer's part of a round's result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Findings {
+pub(super) struct Findings {
     /// Whether `began` lists all of its pairs, and not just the new ones.
-    pub(super) is_whole: bool,
-    pub(super) began: Vec<Pair>,
-    pub(super) ended: Vec<Pair>,
+    pub is_whole: bool,
+    pub began: Vec<Pair>,
+    pub ended: Vec<Pair>,
     /// Each unit's work, and whether that included building it.
-    pub(super) loads: Vec<(u32, u64, bool)>,
-    pub(super) copies: u64,
+    pub loads: Vec<(u32, u64, bool)>,
+    pub copies: u64,
 }
 
-/// The messages of distributed matching. `done` is the count of steps known to be reported.
+/// The opaque message type of a simulation of [`MatchingPeer`](super::MatchingPeer)s.
+///
+/// ```
+#[doc = crate::interest::example::two_matchers!()]
+/// let sim: &mut Sim<MatchingMessage<2>> = &mut sim;
+/// assert!(sim.run().network.delivered > 0);
+/// ```
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct MatchingMessage<const D: usize>(pub(super) Frame<Message<D>>);
+
+impl<const D: usize> fmt::Debug for MatchingMessage<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// `done` is the count of steps known to be reported.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the variants describe their fields")]
-#[non_exhaustive]
-pub enum MatchingMessage<const D: usize> {
+pub(super) enum Message<const D: usize> {
     /// The coordinator starts a round. It repeats this as its heartbeat.
     Begin(Shared<Plan>),
     /// An owner's regions that lie in the receiver's units. `count` grows with each of its rounds.
@@ -63,7 +80,7 @@ pub enum MatchingMessage<const D: usize> {
     Finished,
 }
 
-/// The names of a matching peer's timers.
+/// The names of a matching peer's timers. It is not exported, so no user can name one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MatchingTimer {

@@ -20,15 +20,30 @@ use crate::overlay::{Endpoint, Frame, Link, LinkEvent, LinkTimer};
 pub use config::MatchingConfig;
 use coordinator::Coordinator;
 use election::Election;
-pub use message::{MatchingMessage, MatchingTimer};
+pub use message::MatchingMessage;
+use message::{MatchingTimer, Message};
 use worker::Worker;
 
-type Message<const D: usize> = MatchingMessage<D>;
 type Wired<'a, const D: usize> = Context<'a, Frame<Message<D>>, LinkTimer>;
 
 const DONE: &str = "steps done";
 
 /// A peer that owns regions, holds work units, and may come to coordinate.
+///
+/// ```
+/// use std::sync::Arc;
+/// use sandtable::interest::check::MatchesExact;
+/// use sandtable::interest::{MatchingConfig, MatchingPeer, Movement, Region, Units};
+/// use sandtable::{Fault, Sim};
+///
+/// let source = Arc::new(Movement::uniform(1, 40, 5));
+/// let units = Units::new(Region::new(source.space.map(|side| 0.0..side)), [4, 4]).unwrap();
+/// let config = Arc::new(MatchingConfig::new(source.clone(), units));
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, move |birth| MatchingPeer::new(birth, &config));
+/// sim.fault(Fault::crash(0).at("200ms"));
+/// sim.monitor(MatchesExact::new(source)).run().assert_pass();
+/// ```
 pub struct MatchingPeer<const D: usize> {
     config: Arc<MatchingConfig<D>>,
     me: Endpoint,
@@ -56,7 +71,7 @@ impl<const D: usize> MatchingPeer<D> {
             me,
             homes: birth.group().iter().collect(),
             is_founding: birth.is_founding(),
-            link: Link::new(me, config.patience),
+            link: Link::new(me, config.patience()),
             to_self: VecDeque::new(),
             unsent: Vec::new(),
             done: 0,
@@ -88,7 +103,7 @@ impl<const D: usize> MatchingPeer<D> {
         ctx: &mut Ctx<Self>,
         call: impl FnOnce(&mut Link<Message<D>>, &mut Wired<D>),
     ) {
-        ctx.scope(|frame| frame, MatchingTimer::Link, |ctx| call(&mut self.link, ctx));
+        ctx.scope(MatchingMessage, MatchingTimer::Link, |ctx| call(&mut self.link, ctx));
     }
 
     fn send(&mut self, ctx: &mut Ctx<Self>, to: Endpoint, message: Message<D>) {
@@ -155,32 +170,27 @@ impl<const D: usize> MatchingPeer<D> {
         } else {
             self.count_silence(ctx)
         }
-        ctx.set_timer(MatchingTimer::Tick, self.config.patience / election::PATIENT_TICKS);
+        ctx.set_timer(MatchingTimer::Tick, self.config.patience() / election::PATIENT_TICKS);
     }
 }
 
 impl<const D: usize> Actor for MatchingPeer<D> {
-    type Message = Frame<MatchingMessage<D>>;
+    type Message = MatchingMessage<D>;
     type Timer = MatchingTimer;
 
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
         self.done = ctx.disk().read(DONE).unwrap_or(0);
-        ctx.set_timer(MatchingTimer::Tick, self.config.patience / election::PATIENT_TICKS);
-        let first = self
-            .config
-            .founders
-            .as_ref()
-            .map_or(self.homes.first().copied(), |it| it.first().copied());
-        if self.is_founding && first == Some(self.me.address) {
-            let founders = self.config.founders.clone();
-            let founders = founders.unwrap_or_else(|| self.homes.clone());
-            self.lead(ctx, founders.into_iter().map(|address| Endpoint { address, life: 0 }));
+        ctx.set_timer(MatchingTimer::Tick, self.config.patience() / election::PATIENT_TICKS);
+        let founders = self.config.founders.as_ref().unwrap_or(&self.homes);
+        if self.is_founding && founders.first() == Some(&self.me.address) {
+            let lives = founders.iter().map(|&address| Endpoint { address, life: 0 });
+            self.lead(ctx, Vec::from_iter(lives));
         }
         self.drain(ctx);
     }
 
-    fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, frame: Self::Message) {
-        self.wire(ctx, |link, ctx| link.on_frame(ctx, from, frame));
+    fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, message: Self::Message) {
+        self.wire(ctx, |link, ctx| link.on_frame(ctx, from, message.0));
         self.drain(ctx);
     }
 

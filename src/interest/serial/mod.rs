@@ -23,7 +23,10 @@ use ends::Ends;
 ///
 /// matcher.set(Role::Update, 7, Region::around([16.0, 0.0], 1.0))?;
 /// assert_eq!(matcher.step().ended, [Pair { update: 7, subscription: 9 }]);
-/// assert!(matcher.pairs().is_empty());
+/// assert!(matcher.pairs().is_empty() && matcher.work() > 0);
+///
+/// matcher.retain(|role, _id| role == Role::Update);
+/// assert_eq!((matcher.regions().count(), matcher.get(Role::Subscription, 9)), (1, None));
 /// # Ok::<(), sandtable::interest::RegionError>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -76,6 +79,16 @@ impl<const D: usize> SerialMatcher<D> {
     }
 
     /// Removes a region from the next step on, and gives it if it was there.
+    ///
+    /// ```
+    /// use sandtable::interest::{Region, Role, SerialMatcher};
+    ///
+    /// let (mut matcher, region) = (SerialMatcher::new(), Region::around([0.0, 0.0], 1.0));
+    /// matcher.set(Role::Update, 7, region)?;
+    /// assert_eq!(matcher.remove(Role::Update, 7), Some(region));
+    /// assert_eq!(matcher.remove(Role::Update, 7), None);
+    /// # Ok::<(), sandtable::interest::RegionError>(())
+    /// ```
     pub fn remove(&mut self, role: Role, id: u64) -> Option<Region<D>> {
         let slot = &mut self.slots[*self.slot_of.get(&(role, id))? as usize];
         Some(std::mem::replace(&mut slot.now, Region::NOWHERE)).filter(Region::is_present)

@@ -15,6 +15,14 @@ fn columns_and_rows_come_in_any_order_and_a_dimension_may_be_left_out() {
 }
 
 #[test]
+fn ids_may_be_names_and_a_title_needs_no_header() {
+    let text = "Day 2\n0,tank,update,0,1,,\n0,radar,subscription,0,1,,\n1,tank,update,1,2,,";
+    let script = Script::parse("a", text).unwrap();
+    let names = |step| Vec::from_iter(script.all(step).iter().map(|it| script.name(it.1).unwrap()));
+    assert_eq!((names(0), names(1)), (vec!["tank", "radar"], vec!["tank"]));
+}
+
+#[test]
 fn an_error_names_the_place_the_region_and_the_cause() {
     let cases = [
         ("0,7,update,2,2,0,1", "line 2, column 12: update region 7: the x range 2.0..2.0 is empty"),
@@ -29,6 +37,13 @@ fn an_error_names_the_place_the_region_and_the_cause() {
             "update region 7 is in step 0 already, at line 2",
         ),
         ("0,7,update,,,,\n9999999,7,update,,,,", "steps 0 to 9999999 are more than 1000000"),
+        ("0,1.5,update,,,,", "`id` must be a whole number from 0, or a name, not \"1.5\""),
+        ("0,1,update,,,,\n0,2,update,,,,\n0,x,update,,,,", "mend it, or give them all a letter"),
+        (
+            "0,a,update,,,,\n1,A,update,,,,",
+            "from \"a\" at line 2; spell them alike, or further apart",
+        ),
+        ("x,y,z", "the row ends before its `x_lo`"),
         ("", "it lists no regions"),
     ];
     for (rows, cause) in cases {

@@ -31,6 +31,10 @@ use step::{Board, Worker};
 /// assert_eq!(matcher.step().began.len(), 100);
 /// assert_eq!(matcher.step_with(|_role, id| place(id, 0.5))?.ended.len(), 97);
 /// assert_eq!(matcher.pairs().count(), 3);
+///
+/// assert_eq!(matcher.get(Role::Subscription, 0), matcher.remove(Role::Subscription, 0));
+/// matcher.step();
+/// assert_eq!(matcher.changes().ended.len(), 3);
 /// # Ok::<(), sandtable::interest::RegionError>(())
 /// ```
 pub struct ThreadedMatcher<const D: usize> {

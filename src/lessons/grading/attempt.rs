@@ -15,7 +15,6 @@ use super::unforeseeable;
 use super::workshop::Workshop;
 use crate::input::{InputError, WholeFile, format_duration};
 use crate::lessons::{Lesson, handout};
-use crate::scenario::experiment::files;
 
 const MOST_BYTES_READ: u64 = 1 << 16;
 
@@ -27,8 +26,8 @@ pub(super) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub fn new(workshop: &'a Workshop, lesson: &Lesson, actor: &str) -> Result<Self, InputError> {
         let (folder, name) = (workshop.bench()?, format!("{}.rs", lesson.name));
-        files::write(folder.path(), &name, actor.as_bytes())?;
-        files::write(folder.path(), "main.rs", handout::program(lesson, &name).as_bytes())?;
+        WholeFile::save(folder.path().join(&name), actor)?;
+        WholeFile::save(folder.path().join("main.rs"), handout::program(lesson, &name))?;
         Ok(Self { workshop, folder })
     }
 

@@ -9,6 +9,7 @@ use crate::input::InputError;
 use crate::lessons::Lesson;
 use crate::scenario::experiment::files;
 
+const FORMAT: u32 = 1;
 const MOST_CHARACTERS: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -67,12 +68,18 @@ impl Marks {
     pub fn to_csv(&self) -> Result<Vec<u8>, InputError> {
         let reasons = self.exercises.iter().map(|name| format!("{name}_reason").into());
         let header = ["student", "passed"].iter().chain(&self.exercises).chain(&["seeds"]);
-        let header = header.map(|&name| Value::from(name)).chain(reasons).collect();
+        let header =
+            header.map(|&name| Value::from(name)).chain(reasons).chain(["format".into()]).collect();
         let lines = self.rows.iter().map(|(student, marks)| {
             let grades = marks.iter().flatten().map(|mark| json!(mark.grade));
             let reasons = marks.iter().flatten().map(|mark| json!(mark.reason));
             let start = [json!(student), json!(passed(marks))].into_iter();
-            start.chain(grades).chain([json!(self.seeds)]).chain(reasons).collect()
+            start
+                .chain(grades)
+                .chain([json!(self.seeds)])
+                .chain(reasons)
+                .chain([FORMAT.into()])
+                .collect()
         });
         files::to_csv([header].into_iter().chain(lines))
     }
@@ -92,10 +99,8 @@ mod tests {
         let mut marks = Marks::new(vec!["=1+1".into()], &[&LESSONS[0], &LESSONS[1]], &(5..9));
         assert_eq!(marks.enter(0, 1, Mark::new(Grade::Fail, "@a, \"b\"\nc")), None);
         assert_eq!(marks.enter(0, 0, Mark::new(Grade::Pass, "")).unwrap(), "=1+1: 1 of 2 pass");
-        assert_eq!(
-            String::from_utf8(marks.to_csv().unwrap()).unwrap(),
-            "student,passed,order,retries,seeds,order_reason,retries_reason\n\
-             '=1+1,1,pass,fail,5..9,,\"'@a, \"\"b\"\" c\"\n"
-        );
+        let sample = include_str!("../../../tests/formats/1/written/grades.csv");
+        let written = String::from_utf8(marks.to_csv().unwrap()).unwrap();
+        assert_eq!(Vec::from_iter(written.lines()), Vec::from_iter(sample.lines()));
     }
 }

@@ -3,12 +3,13 @@
 mod attempt;
 mod marks;
 mod process;
+mod scratch;
 mod submission;
 mod workshop;
 
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::Lesson;
@@ -88,11 +89,6 @@ impl Grading<'_> {
         let limit = Limit { time: self.timeout, stop: self.stop };
         Attempt::new(workshop, lesson, actor)?.mark(&self.seeds, limit)
     }
-}
-
-fn unless_stopped(stop: &AtomicBool) -> Result<(), InputError> {
-    let stopped = || InputError::new("grading was interrupted, and no file is written");
-    if stop.load(Ordering::Relaxed) { Err(stopped()) } else { Ok(()) }
 }
 
 /// A number that differs from call to call, and that a student cannot foresee.

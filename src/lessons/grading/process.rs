@@ -2,10 +2,9 @@
 
 use std::io::Write;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::unless_stopped;
 use crate::input::InputError;
 use crate::input::wording::reason;
 
@@ -34,7 +33,9 @@ pub(super) fn run(
     family.0.stdin.iter_mut().for_each(|stdin| _ = stdin.write_all(input.as_bytes()));
     let start = Instant::now();
     loop {
-        unless_stopped(limit.stop)?;
+        if limit.stop.load(Ordering::Relaxed) {
+            return Err(InputError::new("grading was interrupted, and no file is written"));
+        }
         let status = family.0.try_wait().map_err(|error| failed(error).in_file(&program))?;
         if status.is_some() || start.elapsed() >= limit.time {
             return Ok(status);

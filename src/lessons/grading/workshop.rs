@@ -3,23 +3,25 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::Command;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::unless_stopped;
-use crate::input::InputError;
-use crate::input::wording::reason;
+use super::process::{self, Limit};
+use super::scratch::{Scratch, new_folder};
+use crate::input::{InputError, WholeFile, read_text};
 use crate::lessons::handout::{self, Library};
 
 /// The crates that an actor may name, as in the manifest that is handed out.
 const CRATES: [&str; 3] = ["exercises", "sandtable", "serde"];
 
 pub(super) struct Workshop {
-    folder: TempDir,
+    folder: Scratch,
     /// What tells `rustc` where those crates are.
     arguments: BTreeSet<String>,
 }
@@ -38,22 +40,26 @@ struct Target {
 
 impl Workshop {
     pub fn build(library: &Library, stop: &AtomicBool) -> Result<Self, InputError> {
-        let folder = new_folder(&env::temp_dir())?;
+        let folder = Scratch::new()?;
         handout::write(folder.path(), library)?;
         let cargo = tool("CARGO", "cargo");
         let mut command = Command::new(&cargo);
         command.args(["build", "--lib", "--quiet", "--message-format=json-render-diagnostics"]);
         command.arg("--manifest-path").arg(folder.path().join("Cargo.toml"));
-        let output = command.stderr(Stdio::inherit()).output().map_err(|error| {
-            let cause = format!("grading needs Rust, and cannot run this: {}", reason(&error));
-            InputError::new(cause).in_file(&cargo)
+        let log = folder.path().join("built.jsonl");
+        command.stdout(File::create(&log).map_err(|error| WholeFile::failure(&log, &error))?);
+        let ran = process::run(&mut command, "", Limit { time: Duration::MAX, stop });
+        let status = ran.map_err(|error| match error.file() {
+            Some(_) => InputError::new(format!("grading needs Rust, and {}", error.cause()))
+                .in_file(&cargo),
+            None => error,
         })?;
-        unless_stopped(stop)?;
-        if !output.status.success() {
+        if !status.is_some_and(|status| status.success()) {
             return Err(InputError::new("the checkers do not build; Cargo says why above"));
         }
-        let lines = output.stdout.split(|&byte| byte == b'\n');
-        let artifacts = lines.filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
+        let built = read_text(&log)?;
+        let artifacts =
+            built.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok());
         let mut arguments = BTreeSet::new();
         for Artifact { target, filenames } in artifacts {
             for file in filenames {
@@ -83,10 +89,4 @@ impl Workshop {
 
 fn tool(variable: &str, usual: &str) -> OsString {
     env::var_os(variable).unwrap_or_else(|| usual.into())
-}
-
-fn new_folder(inside: &Path) -> Result<TempDir, InputError> {
-    TempDir::with_prefix_in("sandtable-grading-", inside).map_err(|error| {
-        InputError::new(format!("cannot make a folder in it: {}", reason(&error))).in_file(inside)
-    })
 }

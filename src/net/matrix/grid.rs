@@ -1,9 +1,9 @@
 //! Latencies as a square grid of cells, with or without titles and labels.
 
 use super::labels::{Layout, heads_pairs, is_word};
-use super::measurements::{MAX_HOSTS, Measurements, Scale};
+use super::measurements::{MAX_HOSTS, Measurements, Scale, is_value};
 use crate::input::InputError;
-use crate::input::table::{self, DecimalMarks, Row, is_number};
+use crate::input::table::{self, DecimalMarks, Row};
 use crate::input::wording::{count, quote};
 
 /// Reads a grid. Hosts are in the order of the rows.
@@ -73,12 +73,12 @@ fn significant_rows(text: &str) -> Result<Vec<Row<'_>>, InputError> {
 fn is_heading(row: Row<'_>, width: usize) -> bool {
     let after_first =
         |test: fn(&str) -> bool| row.cells().skip(1).filter(|cell| test(cell.text)).count();
-    let (words, numbers) = (after_first(is_word), after_first(is_number));
+    let (words, numbers) = (after_first(is_word), after_first(is_value));
     match row.cells().next().map(|cell| cell.text) {
         Some(first) if is_word(first) => {
             words > numbers || row.width() == 1 || row.cells().count() + 1 < width
         }
-        Some(first) if is_number(first) => words > 0 && numbers == 0 && row.width() != width,
+        Some(first) if is_value(first) => words > 0 && numbers == 0 && row.width() != width,
         _ => words > numbers,
     }
 }

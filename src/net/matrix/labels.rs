@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::measurements::marks_missing;
+use super::measurements::{is_value, marks_missing, with_unit};
 use crate::input::InputError;
-use crate::input::table::{Cell, Row, is_number};
+use crate::input::table::{Cell, Row};
 use crate::input::wording::{count, quote};
 
 /// Whether a cell can only be a label or junk.
 pub(super) fn is_word(text: &str) -> bool {
-    !is_number(text) && !marks_missing(text)
+    !is_value(text) && !marks_missing(text)
 }
 
 /// Where a grid's labels and values are.
@@ -87,7 +87,7 @@ fn numbers_both_axes(top: Row<'_>, below: &[Row<'_>]) -> bool {
     let (top, side) = (texts(top), first_cells(below));
     let (corner, labels) = match top.len().checked_sub(side.len()) {
         Some(0) if below.iter().any(|row| row.width() > side.len()) => ("", &top[..]),
-        Some(1) if !is_number(top[0]) => (top[0], &top[1..]),
+        Some(1) if !is_value(top[0]) => (top[0], &top[1..]),
         _ => return false,
     };
     let same = !side.is_empty() && BTreeSet::from_iter(labels) == BTreeSet::from_iter(&side);
@@ -107,7 +107,9 @@ fn counts_up(labels: &[&str]) -> bool {
 /// Whether the diagonal is all zero or missing when the values start after `label_cells`.
 fn is_hollow(rows: &[Row<'_>], label_cells: usize) -> bool {
     let is_nothing = |text: &str| {
-        marks_missing(text) || text.replace(',', ".").parse().is_ok_and(|n: f64| n <= 0.0)
+        let text = text.replace(',', ".");
+        let is_zero = with_unit(&text).is_some_and(|time| time.is_zero());
+        is_zero || marks_missing(&text) || text.parse().is_ok_and(|n: f64| n <= 0.0)
     };
     diagonal(rows, label_cells).all(|cell| cell.is_some_and(is_nothing))
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::Matrix;
+use crate::input::table::is_number;
 use crate::input::wording::{count, quote};
-use crate::input::{InputError, format_duration};
+use crate::input::{InputError, format_duration, parse_duration};
 
 /// At this size the matrix takes 200 MB.
 pub(super) const MAX_HOSTS: usize = 5_000;
@@ -15,28 +16,47 @@ const MISSING: u64 = u64::MAX;
 
 /// Turns a file's values into one-way nanoseconds.
 #[derive(Clone, Copy)]
-pub(super) struct Scale(f64);
+pub(super) struct Scale {
+    /// The nanoseconds that a bare 1 stands for.
+    unit: f64,
+    /// The share of a value that one way takes.
+    one_way: f64,
+}
 
 impl Scale {
     pub(super) fn new(unit: Duration, round_trip: bool) -> Self {
-        Self(unit.as_nanos() as f64 / if round_trip { 2.0 } else { 1.0 })
+        Self { unit: unit.as_nanos() as f64, one_way: if round_trip { 0.5 } else { 1.0 } }
     }
 
     /// The latency that a value stands for, `None` if it is missing, or the cause of an error.
     pub(super) fn nanos(self, value: &str) -> Result<Option<u64>, String> {
-        match value.parse::<f64>() {
+        let (number, scale) = match with_unit(value) {
+            Some(time) => (Ok(time.as_nanos() as f64), self.one_way),
+            None => (value.parse::<f64>(), self.unit * self.one_way),
+        };
+        match number {
             Ok(number) if !number.is_finite() => {
                 Err(format!("{} is not a finite number; write -1 for a missing pair", quote(value)))
             }
             Ok(number) if number <= 0.0 => Ok(None),
-            Ok(number) if number * self.0 > MAX_LATENCY.as_nanos() as f64 => {
+            Ok(number) if number * scale > MAX_LATENCY.as_nanos() as f64 => {
                 Err(format!("{} is a latency of over a day; check the unit", quote(value)))
             }
-            Ok(number) => Ok(Some((number * self.0).round() as u64)),
+            Ok(number) => Ok(Some((number * scale).round() as u64)),
             Err(_) if marks_missing(value) => Ok(None),
             Err(_) => Err(format!("expected a number, found {}", quote(value))),
         }
     }
+}
+
+/// A value with its own unit, such as `50 ms`. Units above seconds would take in labels such as `3d`.
+pub(super) fn with_unit(text: &str) -> Option<Duration> {
+    text.ends_with(['s', 'S']).then(|| parse_duration(text).ok()).flatten()
+}
+
+/// Whether the text is a latency, with or without a unit.
+pub(super) fn is_value(text: &str) -> bool {
+    is_number(text) || text.ends_with(['s', 'S']) && with_unit(&text.replace(',', ".")).is_some()
 }
 
 /// Whether the text is one of the ways to write "no value".

@@ -18,6 +18,18 @@ use crate::input::text::normalise;
 use crate::input::{InputError, read_text};
 
 /// Measured one-way latencies between every two hosts. Clones share the data.
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::net::Matrix;
+///
+/// let (ms, round_trips) = (Duration::from_millis(1), Some(true));
+/// let matrix = Matrix::parse("pings.csv", "host,oslo,lima\noslo,0,210\nlima,NA,0", ms, round_trips)?;
+/// assert_eq!((matrix.hosts(), matrix.one_way_nanos(1, 0)), (2, 105_000_000));
+/// assert!(matrix.warnings()[0].starts_with("filled in 1 of 2"));
+/// assert_eq!(Matrix::load("absent.txt", ms, None).unwrap_err().cause(), "no such file");
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Matrix {
     hosts: usize,

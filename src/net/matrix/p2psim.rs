@@ -20,7 +20,7 @@ pub(super) fn detect(text: &str) -> bool {
 
 /// Reads a topology. Each pair stands for both directions, and hosts are in the order of the `node` lines.
 pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError> {
-    let rows = || table::rows(text, Separator::Space).filter(|row| !row.is_blank());
+    let rows = || table::filled_rows(text, Separator::Space);
     let is_pair = |row: &Row<'_>| {
         row.cells().take(1).any(|cell| cell.text.starts_with(|c: char| c.is_ascii_digit()))
     };
@@ -77,7 +77,7 @@ struct Header<'a> {
 
 impl<'a> Header<'a> {
     fn read(&mut self, row: Row<'a>) -> Result<(), InputError> {
-        let cells: Vec<Cell<'a>> = row.cells().collect();
+        let cells: Vec<Cell<'a>> = row.cells().take(4).collect();
         match cells[..] {
             [word, id] if word.text == "node" => {
                 let malformed =
@@ -104,7 +104,7 @@ impl<'a> Header<'a> {
 
     /// The two hosts of a pair, and the cell with its value.
     fn read_pair(&self, row: Row<'a>) -> Result<(usize, usize, Cell<'a>), InputError> {
-        let cells: Vec<Cell<'a>> = row.cells().collect();
+        let cells: Vec<Cell<'a>> = row.cells().take(4).collect();
         let [pair, value] = cells[..] else { return Err(row.error_at_end(MALFORMED)) };
         let (from, to) = pair.text.split_once(',').ok_or_else(|| pair.error(MALFORMED))?;
         let host = |id: &str| {

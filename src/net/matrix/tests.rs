@@ -34,6 +34,8 @@ fn grids_come_in_many_forms() {
         "0,\"10,5\",20\n11,0,30\n21,31,0",
         ",10.5,20\n11,,30\n21,31,",
         "Latencies of 2020, in ms\n0 10.5 20\n11 0 30\n21 31 0",
+        "0 ms;10,5 ms;20ms\n11000 us;0;0,03 s\n21;31 MS;0",
+        "#N/A,10.5,20\n11,#N/A,30\n21,31,#N/A",
         "a,b,c\n0,10.5,20\n11,0,30\n21,31,0",
         "a,0,10.5,20\nb,11,0,30\nc,21,31,0",
         "a b c\na - 10.5 20\nb 11 - 30\nc 21 31 -",
@@ -203,7 +205,7 @@ fn bad_json_names_the_place_and_the_cause() {
             "{\"data\": {\"a\": {\n  \"a\": true}}}",
             r#"line 2, column 3: expected a number, found "true""#,
         ),
-        ("// note\n{}", "line 1, column 1: expected a value"),
+        ("// note\n{}", "line 1, column 1: JSON has no comments"),
         (r#"{"data": {}}"#, "the matrix has no latencies: every pair is missing"),
         (
             r#"{"data": [1]}"#,

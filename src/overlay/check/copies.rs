@@ -110,6 +110,7 @@ impl<V: Message> Monitor for CopiesConverge<V> {
             let message = format!(
                 "after {limit} s without a fault, {peer} lacks {keeper}'s entry {name} of key {key}"
             );
+            check.blame(peer);
             check.violation("store-keeps-four-copies", message);
         } else if self.alarm <= now {
             self.alarm = due;

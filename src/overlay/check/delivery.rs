@@ -130,6 +130,7 @@ impl Monitor for MulticastDelivery {
                     "{peer} never got {}, though nothing failed",
                     describe(id, message.group)
                 );
+                check.blame(*peer);
                 check.violation("multicast-reaches-all", text);
             }
             !overdue

@@ -16,6 +16,15 @@ use crate::overlay::gossip::{Created, GossipConfig, Received, RumourId};
 /// `gossip-ids-are-unique` and `gossip-was-created`, and on request what flooding must do.
 ///
 /// It forgets a message once no copy of it is under way, so its memory does not grow with the run.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// let config = GossipConfig::default();
+/// let (mut sim, graph) = on_a_line(config);
+/// sim.monitor(GossipDelivery::new(&config).flooding(&graph));
+/// sim.run().assert_pass();
+/// assert_eq!(sim.monitor_mut::<GossipDelivery>().unwrap().tally().coverage, 1.0);
+/// ```
 pub struct GossipDelivery {
     config: GossipConfig,
     flood: Option<Flood>,
@@ -24,8 +33,8 @@ pub struct GossipDelivery {
     latest: FxHashMap<PeerId, RumourId>,
     /// How many messages had been created when each peer last joined or restarted.
     arrivals: FxHashMap<PeerId, u64>,
-    /// When the last sweep was, and how much had been sent by then.
-    swept: (Instant, u64),
+    /// When the next sweep may be, and how much had been sent by the last.
+    sweeps: (Instant, u64),
     sums: Sums,
     listener: Option<Box<dyn FnMut(u64)>>,
 }
@@ -33,9 +42,9 @@ pub struct GossipDelivery {
 impl GossipDelivery {
     /// For peers that should keep to the TTL and the cache of this configuration.
     pub fn new(config: &GossipConfig) -> Self {
-        let (underway, latest, arrivals, swept, sums) = Default::default();
+        let (underway, latest, arrivals, sweeps, sums) = Default::default();
         let (config, flood, linger, listener) = (*config, None, Duration::ZERO, None);
-        Self { config, flood, linger, underway, latest, arrivals, swept, sums, listener }
+        Self { config, flood, linger, underway, latest, arrivals, sweeps, sums, listener }
     }
 
     /// Also checks `flood-reaches-all`: until something fails or is lost, a message reaches the
@@ -49,6 +58,15 @@ impl GossipDelivery {
     /// For a network on which every hop takes the same time. Until something fails or is lost, a
     /// message must reach all peers within the TTL (`flood-reaches-all`), each by as many hops as
     /// breadth-first search takes (`flood-matches-search`).
+    ///
+    /// ```
+    #[doc = crate::overlay::gossip::example::line_of_three!()]
+    /// let config = GossipConfig::new(Spreading::Fixed(0.0));
+    /// let (mut sim, graph) = on_a_line(config);
+    /// sim.network().latency("10ms");
+    /// sim.monitor(GossipDelivery::new(&config).flooding_in_step(&graph));
+    /// assert!(sim.run().violation("flood-reaches-all").is_some());
+    /// ```
     #[must_use]
     pub fn flooding_in_step(self, graph: &Graph) -> Self {
         let flood = Flood { graph: graph.clone(), ttl: self.config.ttl, in_step: true };
@@ -57,6 +75,14 @@ impl GossipDelivery {
 
     /// For a live run, where nobody sees what is under way: a message counts as stopped once no
     /// peer has taken it for this long, and later copies are ignored.
+    ///
+    /// ```
+    #[doc = crate::overlay::gossip::example::line_of_three!()]
+    /// # let config = GossipConfig::default();
+    /// # let (mut sim, _) = on_a_line(config);
+    /// sim.monitor(GossipDelivery::new(&config).lingering(std::time::Duration::from_secs(1)));
+    /// assert!(sim.run().simulated.as_secs_f64() > 1.0);
+    /// ```
     #[must_use]
     pub fn lingering(self, linger: Duration) -> Self {
         Self { linger, ..self }
@@ -167,13 +193,13 @@ impl Monitor for GossipDelivery {
         }
         // Once all that had been sent by the last sweep has landed, a message that nobody has taken
         // since has no copy left.
-        let (at, sent) = self.swept;
-        if check.now() - at >= self.linger && !check.has_in_flight_among_first(sent) {
+        let (due, sent) = self.sweeps;
+        if check.now() >= due && !check.has_in_flight_among_first(sent) {
             self.retire(check, |spread| !spread.is_moving, true);
             self.underway.values_mut().for_each(|spread| spread.is_moving = false);
-            self.swept = (check.now(), check.traffic().sent);
+            self.sweeps = (check.now() + self.linger, check.traffic().sent);
             if !self.linger.is_zero() {
-                check.check_at(check.now() + self.linger);
+                check.check_at(self.sweeps.0);
             }
         }
         if self.underway.is_empty() { Status::Watching } else { Status::Waiting }

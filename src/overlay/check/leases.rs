@@ -45,9 +45,8 @@ impl Monitor for OneLeaseHolder {
 /// Checks `lease-resumes-saved-state`: a new holder goes on from the last state that a majority
 /// acknowledged, or from one that was sent after it.
 ///
-/// That is void from when a peer is elected [without enough intact
-/// voters](LeaseElected::by_intact_voters), if any disk has been wiped, until every voter has saved
-/// one state.
+/// That is void from when a peer is elected by voters of whom too many have had their disks wiped,
+/// until every voter has saved one state.
 #[derive(Default)]
 pub struct LeaseResumes {
     leases: BTreeMap<u32, States>,
@@ -117,7 +116,6 @@ pub struct LeaseIsHeld {
     limit: Duration,
     seats: BTreeMap<u32, Seat>,
     alarm: Instant,
-    longest_vacancy: Duration,
 }
 
 #[derive(Default)]
@@ -138,13 +136,7 @@ impl Default for LeaseIsHeld {
 impl LeaseIsHeld {
     /// With another limit.
     pub fn within(limit: Duration) -> Self {
-        let (seats, longest_vacancy) = Default::default();
-        Self { limit, seats, alarm: Instant::ZERO, longest_vacancy }
-    }
-
-    /// The longest that a lease has had no holder with no excuse, to the nearest check.
-    pub fn longest_vacancy(&self) -> Duration {
-        self.longest_vacancy
+        Self { limit, seats: BTreeMap::new(), alarm: Instant::ZERO }
     }
 }
 
@@ -189,7 +181,6 @@ impl Monitor for LeaseIsHeld {
                 // A holder that the last fault has doomed may not know it yet.
                 calm + TERM
             } else {
-                self.longest_vacancy = self.longest_vacancy.max(now - since);
                 if now >= since + self.limit {
                     let limit = self.limit.as_secs_f64();
                     let message =

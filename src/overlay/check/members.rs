@@ -9,7 +9,7 @@ use crate::overlay::{Endpoint, Key, Node, Ownership};
 
 /// The peers that have joined and are up, for checkers to build on. Feed it facts and lives.
 #[derive(Clone, Debug, Default)]
-pub struct Members {
+pub(crate) struct Members {
     ownership: Ownership,
     by_id: BTreeMap<Key, PeerId>,
     by_peer: BTreeMap<PeerId, Node>,

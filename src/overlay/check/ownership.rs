@@ -12,15 +12,14 @@ use crate::overlay::{Key, Ownership};
 
 /// Checks `closest-peer-owns`: a message is delivered by the closest member to its key.
 ///
-/// It holds through joins, crashes and leaves. It cannot hold while peers are
-/// [misled](Members::last_misled), or after a whole side of a leaf set may have gone at once; for
-/// the repair limit after those, wrong deliveries are only counted.
+/// It holds through joins, crashes and leaves. It cannot hold while peers are [misled](super), or
+/// after a whole side of a leaf set may have gone at once; for the repair limit after those, wrong
+/// deliveries are excused.
 pub struct ClosestOwns {
     members: Members,
     limit: Duration,
     departed: VecDeque<(Instant, Key)>,
     last_overwhelmed: Option<Instant>,
-    wrong: u64,
 }
 
 impl Default for ClosestOwns {
@@ -33,7 +32,7 @@ impl ClosestOwns {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
         let (members, departed) = (Members::default(), VecDeque::new());
-        Self { members, limit, departed, last_overwhelmed: None, wrong: 0 }
+        Self { members, limit, departed, last_overwhelmed: None }
     }
 
     /// For a DHT with another rule than Pastry's.
@@ -42,13 +41,8 @@ impl ClosestOwns {
         Self { members: Members::ruled_by(ownership), ..self }
     }
 
-    /// How many messages were delivered by another peer than the closest.
-    pub fn wrong_deliveries(&self) -> u64 {
-        self.wrong
-    }
-
     /// Who is on the ring.
-    pub fn members(&self) -> &Members {
+    pub(crate) fn members(&self) -> &Members {
         &self.members
     }
 
@@ -85,7 +79,6 @@ impl Monitor for ClosestOwns {
         else {
             return;
         };
-        self.wrong += 1;
         if self.last_excuse(check).is_none_or(|since| check.now() - since > self.limit) {
             let message = format!("{peer} took a message for key {key}, but {closest} is closer");
             check.violation("closest-peer-owns", message);

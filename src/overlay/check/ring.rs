@@ -3,14 +3,23 @@
 use std::time::Duration;
 
 use super::REPAIR_LIMIT;
-use crate::actor::PeerId;
+use crate::actor::{Fact, PeerId};
 use crate::check::{Check, Convergence, Monitor, Status, View};
 use crate::overlay::Node;
+use crate::overlay::facts::Joined;
 use crate::overlay::pastry::{LEAVES_PER_SIDE, Routes};
 
 /// Checks `ring-converges`: once faults stop, every running Pastry peer joins, and its leaf set
 /// becomes exactly its true neighbours.
-pub struct RingConverges(Convergence, Vec<PeerId>);
+///
+/// A peer may start its Pastry late, as after a login, and nothing is asked of it until then. If
+/// peers join a ring that is not Pastry's, the checker panics, since it could never fail.
+pub struct RingConverges {
+    convergence: Convergence,
+    optional: Vec<PeerId>,
+    has_met_pastry: bool,
+    has_anyone_joined: bool,
+}
 
 impl Default for RingConverges {
     fn default() -> Self {
@@ -21,28 +30,35 @@ impl Default for RingConverges {
 impl RingConverges {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
-        Self(Convergence::new("ring-converges", limit), Vec::new())
+        let convergence = Convergence::new("ring-converges", limit);
+        Self { convergence, optional: Vec::new(), has_met_pastry: false, has_anyone_joined: false }
     }
 
     /// These peers may be on the ring or off it, as when the others may have expelled them.
     #[must_use]
     pub fn without(self, peers: &[PeerId]) -> Self {
-        Self(self.0, peers.to_vec())
+        Self { optional: peers.to_vec(), ..self }
     }
 
     /// The longest time that the ring has taken to become right.
-    pub fn longest_repair(&self) -> Duration {
-        self.0.longest_repair()
+    pub(crate) fn longest_repair(&self) -> Duration {
+        self.convergence.longest_repair()
     }
 
     /// What is wrong with the ring just now, if anything.
+    ///
+    /// # Panics
+    /// If no peer has ever run Pastry.
     pub fn flaw(view: &View) -> Option<String> {
-        Self::flaw_without(view, &[])
+        Self::flaw_among(view, view.actors_by_peer(), &[])
     }
 
-    fn flaw_without(view: &View, optional: &[PeerId]) -> Option<String> {
-        let running = view.actors_by_peer::<Routes>().filter(|&(peer, _)| view.is_running(peer));
-        let mut running = Vec::from_iter(running);
+    fn flaw_among<'a>(
+        view: &View,
+        peers: impl Iterator<Item = (PeerId, &'a Routes)>,
+        optional: &[PeerId],
+    ) -> Option<String> {
+        let mut running = Vec::from_iter(peers.filter(|&(peer, _)| view.is_running(peer)));
         let required = running.iter().filter(|(peer, _)| !optional.contains(peer));
         let leaves = required.flat_map(|(_, routes)| routes.leaves()).map(|&leaf| name(leaf));
         let taken_in = Vec::from_iter(leaves.filter(|leaf| optional.contains(leaf)));
@@ -50,7 +66,7 @@ impl RingConverges {
         let mut ring = Vec::new();
         for (peer, routes) in running {
             if !routes.has_joined() {
-                return Some(format!("{peer} has not joined the ring"));
+                return Some(format!("{} has not joined the ring", view.blame(peer)));
             }
             ring.push((routes.node(), routes.leaves()));
         }
@@ -65,6 +81,7 @@ impl RingConverges {
             }
             let missing = truth().find(|neighbour| !leaves.contains(neighbour));
             let stale = leaves.iter().find(|&&leaf| truth().all(|neighbour| neighbour != leaf));
+            view.blame(name(node));
             Some(match (stale, missing) {
                 (Some(&stale), None) => {
                     format!("{} still has {} in its leaf set", name(node), name(stale))
@@ -73,6 +90,10 @@ impl RingConverges {
             })
         })
     }
+}
+
+fn pastries<'a>(view: &View<'a>) -> impl Iterator<Item = (PeerId, &'a Routes)> {
+    view.peers().filter_map(|peer| Some((peer, view.actor(peer)?)))
 }
 
 fn name(node: Node) -> PeerId {
@@ -84,7 +105,20 @@ impl Monitor for RingConverges {
         true
     }
 
+    fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
+        self.has_anyone_joined = self.has_anyone_joined || fact.get::<Joined>().is_some();
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
-        self.0.judge(check, |check| Self::flaw_without(check, &self.1))
+        self.has_met_pastry = match (self.has_met_pastry, self.has_anyone_joined) {
+            (true, _) => true,
+            (false, true) => check.actors::<Routes>().next().is_some(),
+            (false, false) => pastries(check).next().is_some(),
+        };
+        if !self.has_met_pastry {
+            return Status::Done;
+        }
+        self.convergence
+            .judge(check, |check| Self::flaw_among(check, pastries(check), &self.optional))
     }
 }

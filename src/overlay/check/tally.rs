@@ -7,6 +7,15 @@ use crate::actor::PeerId;
 
 /// What gossip has achieved. The shares count messages that have stopped, as all have once the run
 /// is over. A mean of nothing is 0.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// # let config = GossipConfig::default();
+/// # let (mut sim, _) = on_a_line(config);
+/// sim.monitor(GossipDelivery::new(&config)).run().assert_pass();
+/// let tally = sim.monitor_mut::<GossipDelivery>().unwrap().tally();
+/// assert_eq!((tally.messages, tally.first_copies, tally.delay_hops), (1, 2, 1.5));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct GossipTally {

@@ -12,9 +12,14 @@ use crate::overlay::{Endpoint, Key, Ownership};
 /// Checks `trees-have-no-cycle` at every change, and `trees-reach-members`: once faults stop, an
 /// unbroken line of parents leads from each member to the closest peer to the group's key.
 pub struct TreesConverge {
+    forest: Forest,
+    convergence: Convergence,
+}
+
+#[derive(Default)]
+struct Forest {
     members: Members,
     places: BTreeMap<PeerId, BTreeMap<Key, Place>>,
-    convergence: Convergence,
 }
 
 /// One peer's place in one tree.
@@ -35,15 +40,18 @@ impl TreesConverge {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
         let convergence = Convergence::new("trees-reach-members", limit);
-        Self { members: Members::default(), places: BTreeMap::new(), convergence }
+        Self { forest: Forest::default(), convergence }
     }
 
     /// For a DHT with another rule than Pastry's.
     #[must_use]
-    pub fn ruled_by(self, ownership: Ownership) -> Self {
-        Self { members: Members::ruled_by(ownership), ..self }
+    pub fn ruled_by(mut self, ownership: Ownership) -> Self {
+        self.forest.members = Members::ruled_by(ownership);
+        self
     }
+}
 
+impl Forest {
     fn update(&mut self, peer: PeerId, group: Key, change: impl FnOnce(&mut Place)) {
         let places = self.places.entry(peer).or_default();
         let place = places.entry(group).or_default();
@@ -99,7 +107,7 @@ impl TreesConverge {
                     }
                 }
             };
-            Some(format!("in group {group}, {peer} {flaw}"))
+            Some(format!("in group {group}, {} {flaw}", check.blame(peer)))
         })
     }
 }
@@ -111,10 +119,10 @@ impl Monitor for TreesConverge {
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Parent { group, parent }) = fact.get() {
-            self.update(peer, group, |place| place.parent = parent);
-            self.check_for_cycle(check, peer, group);
+            self.forest.update(peer, group, |place| place.parent = parent);
+            self.forest.check_for_cycle(check, peer, group);
         } else if let Some(&Child { group, child, linked }) = fact.get() {
-            self.update(peer, group, |place| {
+            self.forest.update(peer, group, |place| {
                 _ = if linked {
                     place.children.insert(child)
                 } else {
@@ -122,23 +130,20 @@ impl Monitor for TreesConverge {
                 };
             });
         } else if let Some(&Member { group, subscribed }) = fact.get() {
-            self.update(peer, group, |place| place.subscribed = subscribed);
+            self.forest.update(peer, group, |place| place.subscribed = subscribed);
         } else {
-            self.members.on_fact(check, peer, fact);
+            self.forest.members.on_fact(check, peer, fact);
         }
     }
 
     fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
-        self.members.on_life(peer, change);
+        self.forest.members.on_life(peer, change);
         if change.is_departure() {
-            self.places.remove(&peer);
+            self.forest.places.remove(&peer);
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let mut convergence = self.convergence.clone();
-        let status = convergence.judge(check, |check| self.flaw(check));
-        self.convergence = convergence;
-        status
+        self.convergence.judge(check, |check| self.forest.flaw(check))
     }
 }

@@ -15,7 +15,7 @@ use crate::overlay::{Key, Ownership};
 /// than the last write that was acknowledged before it began.
 ///
 /// Neither is demanded of a request within the repair limit of peers being
-/// [misled](super::Members::last_misled). A write binds while one of the peers that held it is
+/// [misled](super). A write binds while one of the peers that held it is
 /// among the key's four closest; four that stay the same for the limit all count as holding it.
 /// It keeps every write of the run, and knows nothing of [`hold`](crate::overlay::Store::hold).
 pub struct WritesLast {

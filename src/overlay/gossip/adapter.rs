@@ -5,7 +5,7 @@ use std::convert::identity;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
-use super::{Gossip, GossipEvent, GossipMessage, Review, RumourId};
+use super::{Body, Gossip, GossipEvent, GossipMessage, Review, RumourId};
 use crate::actor::{Actor, Address, Context, Ctx, Message, TimerName, Turn};
 use crate::overlay::Layer;
 
@@ -42,6 +42,46 @@ pub trait GossipApp: 'static {
 }
 
 /// What a [`GossipApp`] acts through: payloads of type `P`, timers named by `T`, and [`Turn`].
+///
+/// ```
+/// # use std::time::Duration;
+/// # use sandtable::overlay::{Graph, gossip::*};
+/// # use sandtable::Sim;
+///
+/// /// Works out a number and publishes it. Whoever hears one thanks its creator.
+/// #[derive(Default)]
+/// struct Miner {
+///     thanks: usize,
+/// }
+///
+/// impl GossipApp for Miner {
+///     type Payload = u32;
+///     type Timer = &'static str;
+///
+///     fn on_start(&mut self, around: &mut Neighbourhood<u32, &'static str>) {
+///         around.work("found", Duration::from_millis(20));
+///         around.set_timer("give up", Duration::from_secs(60));
+///     }
+///
+///     fn on_timer(&mut self, around: &mut Neighbourhood<u32, &'static str>, timer: &str) {
+///         assert_eq!((timer, around.neighbours().len()), ("found", 1));
+///         around.cancel_timer("give up");
+///         around.publish(7);
+///         around.stop_stimulating();
+///     }
+///
+///     fn on_event(&mut self, it: &mut Neighbourhood<u32, &'static str>, event: GossipEvent<u32>) {
+///         match event {
+///             GossipEvent::Rumour(rumour) => it.send(rumour.id.origin, 0),
+///             _ => self.thanks += 1,
+///         }
+///     }
+/// }
+/// # let (mut sim, pair, config) = (Sim::new(1), Graph::from_edges(2, [(0, 1)]), GossipConfig::default());
+/// # sim.spawn_many(2, move |it| OnGossip::new(Gossip::new(it, &config, pair.neighbours_at(it)), Miner::default()));
+/// # sim.run().assert_pass();
+/// # assert!(sim.view().actors::<Miner>().all(|it| it.thanks == 1));
+/// ```
 pub struct Neighbourhood<'a, P, T> {
     gossip: &'a mut Gossip,
     ctx: Context<'a, GossipMessage<P>, Layer<Review, T>>,
@@ -55,7 +95,7 @@ impl<P: Clone, T> Neighbourhood<'_, P, T> {
 
     /// Sends a payload to one peer, once. It need not be a neighbour.
     pub fn send(&mut self, to: Address, payload: P) {
-        self.ctx.send(to, GossipMessage::Direct(payload));
+        self.ctx.send(to, GossipMessage(Body::Direct(payload)));
     }
 
     /// The peer's neighbours. Some may be down.

@@ -3,6 +3,13 @@
 use std::time::Duration;
 
 /// How a peer decides which neighbours get a copy of a message that it relays.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// let config = GossipConfig::new(Spreading::Fixed(0.0));
+/// let (mut sim, _) = on_a_line(config);
+/// assert_eq!(sim.run().network.delivered, 1, "a creator sends to all, but nobody relays");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Spreading {
@@ -17,7 +24,15 @@ pub enum Spreading {
 }
 
 /// What a stimulus raises the probability for.
+///
+/// ```
+/// use sandtable::overlay::gossip::{Adaptation, Boosting};
+///
+/// let algorithm_3 = Adaptation::setup(1, Boosting::Pair, std::time::Duration::from_millis(100));
+/// assert_eq!(algorithm_3.unwrap().boosting, Boosting::Pair);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Boosting {
     /// Algorithm 1: all messages, towards the neighbour that sent the stimulus.
     Receiver,
@@ -28,6 +43,16 @@ pub enum Boosting {
 }
 
 /// When peers send stimuli, and what one does.
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::overlay::gossip::{Adaptation, Boosting, GossipConfig, Spreading};
+///
+/// let mut adaptation = Adaptation::setup(5, Boosting::Pair, Duration::from_millis(100)).unwrap();
+/// assert_eq!(adaptation.period, Duration::from_secs(3));
+/// adaptation.magnitude = 0.1;
+/// let config = GossipConfig::new(Spreading::Adaptive(0.3, adaptation));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Adaptation {
@@ -64,6 +89,13 @@ impl Adaptation {
 }
 
 /// The settings of [`Gossip`](super::Gossip). The default floods.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// let config = GossipConfig::new(Spreading::Flood).cache(16);
+/// let copies = [1, 2].map(|hops| on_a_line(config.ttl(hops)).0.run().network.delivered);
+/// assert_eq!(copies, [1, 2]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct GossipConfig {
@@ -95,7 +127,7 @@ impl GossipConfig {
     }
 
     /// Whether every relay sends to every neighbour.
-    pub fn floods(&self) -> bool {
+    pub(crate) fn floods(&self) -> bool {
         match self.spreading {
             Spreading::Flood => true,
             Spreading::Fixed(chance)

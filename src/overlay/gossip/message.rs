@@ -1,11 +1,14 @@
 //! What gossiping peers send each other, and what they observe.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::actor::Address;
 
 /// Names one message, of which there are many copies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RumourId {
     /// Its creator.
     pub origin: Address,
@@ -27,17 +30,32 @@ pub struct Rumour<P> {
     pub payload: P,
 }
 
-/// What crosses the network.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum GossipMessage<P> {
+/// The opaque message type of a simulation that gossips payloads of type `P`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct GossipMessage<P>(pub(super) Body<P>);
+
+impl<P> GossipMessage<P> {
+    /// Makes a copy one that its receiver takes but does not relay.
+    pub(crate) fn use_up_hops(&mut self) {
+        if let Body::Rumour(rumour) = &mut self.0 {
+            rumour.hops = u32::MAX;
+        }
+    }
+}
+
+impl<P: fmt::Debug> fmt::Debug for GossipMessage<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Body<P> {
     /// A copy of a message.
     Rumour(Rumour<P>),
     /// The sender gets too few of a creator's messages.
-    Stimulus {
-        /// That creator.
-        creator: Address,
-    },
+    Stimulus { creator: Address },
     /// The sender has joined or restarted, and has the receiver as a neighbour.
     Link,
     /// The sender is leaving.
@@ -47,14 +65,34 @@ pub enum GossipMessage<P> {
 }
 
 /// The peer has created a message.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// # let (mut sim, _) = on_a_line(GossipConfig::default());
+/// sim.invariant("only peer 0 speaks", |_, created: &Created| {
+///     if created.id.origin == PeerId(0).address() { Ok(()) } else { Err("another did".into()) }
+/// });
+/// sim.run().assert_pass();
+/// ```
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Created {
     /// The message.
     pub id: RumourId,
 }
 
 /// The peer has got a copy of a message that was not in its cache.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// # let (mut sim, _) = on_a_line(GossipConfig::default());
+/// sim.invariant("all are near", |_, copy: &Received| {
+///     if copy.hops < 2 { Ok(()) } else { Err(format!("{} hops", copy.hops)) }
+/// });
+/// assert!(sim.run().violation("all are near").is_some());
+/// ```
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Received {
     /// The message.
     pub id: RumourId,
@@ -66,7 +104,7 @@ pub struct Received {
 
 /// The peer has got a stimulus.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Stimulated {
+pub(crate) struct Stimulated {
     /// The neighbour that sent it.
     pub from: Address,
     /// The creator whose messages that neighbour misses.
@@ -75,7 +113,7 @@ pub struct Stimulated {
 
 /// The peer has been told that a neighbour has come or is going.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Greeted {
+pub(crate) struct Greeted {
     /// The neighbour.
     pub from: Address,
     /// Whether it has come.

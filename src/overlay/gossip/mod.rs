@@ -1,10 +1,48 @@
 //! Gossip on an unstructured overlay: flooding, fixed probability, probabilistic broadcast, and the
 //! adaptive algorithms of D'Angelo, Ferretti and Marzolla. `docs/gossip.md` describes them.
+//!
+//! Implement [`GossipApp`], and spawn it inside [`OnGossip`].
+//!
+//! ```
+//! use sandtable::overlay::Graph;
+//! use sandtable::overlay::gossip::{
+//!     Gossip, GossipApp, GossipConfig, GossipEvent, GossipMessage, Neighbourhood, OnGossip, Rumour,
+//!     RumourId,
+//! };
+//! use sandtable::Sim;
+//!
+//! #[derive(Default)]
+//! struct Listener(Vec<Rumour<u32>>);
+//!
+//! impl GossipApp for Listener {
+//!     type Payload = u32;
+//!     type Timer = ();
+//!
+//!     fn on_event(&mut self, _: &mut Neighbourhood<u32, ()>, event: GossipEvent<u32>) {
+//!         if let GossipEvent::Rumour(rumour) = event {
+//!             self.0.push(rumour);
+//!         }
+//!     }
+//! }
+//!
+//! let (line, config) = (Graph::from_edges(3, [(0, 1), (1, 2)]), GossipConfig::default());
+//! let mut sim = Sim::<GossipMessage<u32>>::new(1);
+//! sim.spawn_many(3, move |birth| {
+//!     OnGossip::new(Gossip::new(birth, &config, line.neighbours_at(birth)), Listener::default())
+//! });
+//! let id: Option<RumourId> = sim.call(0, |peer: &mut OnGossip<Listener>, ctx| {
+//!     peer.with_app(ctx, |_, around| around.publish(7))
+//! });
+//! sim.run().assert_pass();
+//! let heard = &sim.view().actor::<Listener>(2).unwrap().0[0];
+//! assert_eq!((Some(heard.id), heard.payload, heard.hops), (id, 7, 2));
+//! ```
 
 mod adapter;
 mod adaptive;
 mod cache;
 mod config;
+pub(crate) mod example;
 mod message;
 #[cfg(test)]
 mod tests;
@@ -17,13 +55,24 @@ pub use adapter::{GossipApp, Neighbourhood, OnGossip};
 use adaptive::Adaptive;
 use cache::Cache;
 pub use config::{Adaptation, Boosting, GossipConfig, Spreading};
-pub use message::{Created, GossipMessage, Greeted, Received, Rumour, RumourId, Stimulated};
+use message::Body;
+pub use message::{Created, GossipMessage, Received, Rumour, RumourId};
+pub(crate) use message::{Greeted, Stimulated};
 
 /// How many neighbours a peer takes on beyond those that it starts with.
 const MOST_NEW_NEIGHBOURS: usize = 1024;
 
 /// Gossip's one timer, which ends a period of an adaptive algorithm.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// let adaptation = Adaptation::setup(1, Boosting::Pair, std::time::Duration::from_millis(100));
+/// let (mut sim, _) = on_a_line(GossipConfig::new(Spreading::Adaptive(1.0, adaptation.unwrap())));
+/// let sent = sim.stop_at("10s").run().network.sent;
+/// assert!(sent > 2, "each review sends a stimulus for every silent peer");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Review;
 
 /// What a message holds for the application.
@@ -33,6 +82,7 @@ pub enum GossipEvent<P> {
     /// A message that was not in the cache. It has been relayed already.
     Rumour(Rumour<P>),
     /// A payload that was sent to this peer alone.
+    #[non_exhaustive]
     Direct {
         /// Its sender.
         from: Address,
@@ -45,6 +95,47 @@ type Wire<'a, P> = Context<'a, GossipMessage<P>, Review>;
 
 /// One peer's part in gossip. [`OnGossip`] puts an application on it; an actor with other layers
 /// can call it inside [`Context::scope`].
+///
+/// ```
+/// # use sandtable::overlay::gossip::*;
+/// # use sandtable::{Actor, Address, Ctx, PeerId, Sim};
+///
+/// struct Bare(Gossip, u32);
+///
+/// impl Actor for Bare {
+///     type Message = GossipMessage<u32>;
+///     type Timer = Review;
+///
+///     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+///         self.0.on_start(ctx);
+///         self.0.publish(ctx, 7);
+///     }
+///
+///     fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, message: Self::Message) {
+///         if let Some(GossipEvent::Rumour(rumour)) = self.0.on_message(ctx, from, message) {
+///             self.1 += rumour.payload;
+///         }
+///     }
+///
+///     fn on_timer(&mut self, ctx: &mut Ctx<Self>, review: Review) {
+///         self.0.on_timer(ctx, review);
+///     }
+///
+///     fn on_leave(&mut self, ctx: &mut Ctx<Self>) {
+///         self.0.on_leave(ctx);
+///     }
+/// }
+///
+/// let (mut sim, config) = (Sim::new(1), GossipConfig::new(Spreading::Fixed(0.5)));
+/// sim.spawn_many(3, move |birth| {
+///     let others = birth.group().iter().filter(|&peer| peer != birth.address());
+///     Bare(Gossip::new(birth, &config, others.collect()), 0)
+/// });
+/// sim.run().assert_pass();
+/// let Bare(gossip, sum) = sim.view().actor(0).unwrap();
+/// let &[one, other] = gossip.neighbours() else { panic!() };
+/// assert_eq!((*sum, gossip.probability(sim.now(), one, other)), (14, 0.5));
+/// ```
 pub struct Gossip {
     cache: Cache,
     neighbours: Vec<Address>,
@@ -104,7 +195,7 @@ impl Gossip {
     /// Call it as the peer starts.
     pub fn on_start<P>(&mut self, ctx: &mut Context<GossipMessage<P>, Review>) {
         if !self.is_founding {
-            self.neighbours.iter().for_each(|&peer| ctx.send(peer, GossipMessage::Link));
+            self.neighbours.iter().for_each(|&peer| ctx.send(peer, GossipMessage(Body::Link)));
         }
         if let Relay::Adaptive(adaptive) = &self.relay {
             // Peers review out of step, or all stimuli would come in one burst.
@@ -116,7 +207,7 @@ impl Gossip {
 
     /// Call it as the peer leaves gracefully.
     pub fn on_leave<P>(&mut self, ctx: &mut Context<GossipMessage<P>, Review>) {
-        self.neighbours.iter().for_each(|&peer| ctx.send(peer, GossipMessage::Unlink));
+        self.neighbours.iter().for_each(|&peer| ctx.send(peer, GossipMessage(Body::Unlink)));
     }
 
     /// Creates a message, and sends it to all neighbours. The creator does not get it back.
@@ -130,7 +221,10 @@ impl Gossip {
         self.published = self.published.wrapping_add(1);
         ctx.observe(Created { id });
         for &peer in self.neighbours.iter().filter(|_| self.ttl > 0) {
-            ctx.send(peer, GossipMessage::Rumour(Rumour { id, hops: 1, payload: payload.clone() }));
+            ctx.send(
+                peer,
+                GossipMessage(Body::Rumour(Rumour { id, hops: 1, payload: payload.clone() })),
+            );
         }
         id
     }
@@ -143,22 +237,22 @@ impl Gossip {
         from: Address,
         message: GossipMessage<P>,
     ) -> Option<GossipEvent<P>> {
-        match message {
-            GossipMessage::Rumour(rumour) => {
+        match message.0 {
+            Body::Rumour(rumour) => {
                 return self.on_copy(ctx, from, &rumour).then_some(GossipEvent::Rumour(rumour));
             }
-            GossipMessage::Direct(payload) => return Some(GossipEvent::Direct { from, payload }),
-            GossipMessage::Stimulus { creator } => {
+            Body::Direct(payload) => return Some(GossipEvent::Direct { from, payload }),
+            Body::Stimulus { creator } => {
                 ctx.observe(Stimulated { from, creator });
                 if let Relay::Adaptive(adaptive) = &mut self.relay {
                     adaptive.stimulate(ctx.now(), creator, from);
                 }
             }
-            GossipMessage::Link => {
+            Body::Link => {
                 ctx.observe(Greeted { from, linked: true });
                 self.link(from);
             }
-            GossipMessage::Unlink => {
+            Body::Unlink => {
                 ctx.observe(Greeted { from, linked: false });
                 self.neighbours.retain(|&peer| peer != from);
             }
@@ -170,15 +264,14 @@ impl Gossip {
     pub fn on_timer<P>(&mut self, ctx: &mut Context<GossipMessage<P>, Review>, _timer: Review) {
         let Relay::Adaptive(adaptive) = &mut self.relay else { return };
         for (creator, neighbour) in adaptive.review(ctx, &self.neighbours) {
-            ctx.send(neighbour, GossipMessage::Stimulus { creator });
+            ctx.send(neighbour, GossipMessage(Body::Stimulus { creator }));
         }
         ctx.set_timer(Review, adaptive.settings.period);
     }
 
-    /// For [`Actor::prefetch`](crate::Actor::prefetch).
     #[inline]
-    pub fn prefetch<P>(&self, message: &GossipMessage<P>) {
-        if let GossipMessage::Rumour(rumour) = message {
+    fn prefetch<P>(&self, message: &GossipMessage<P>) {
+        if let Body::Rumour(rumour) = &message.0 {
             self.cache.prefetch(rumour.id);
             prefetch(&self.neighbours[..]);
         }
@@ -214,7 +307,7 @@ impl Gossip {
             if !has_it
                 && (!draws_for_each || ctx.rng().chance(self.probability(now, creator, peer)))
             {
-                ctx.send(peer, GossipMessage::Rumour(Rumour { hops, ..copy.clone() }));
+                ctx.send(peer, GossipMessage(Body::Rumour(Rumour { hops, ..copy.clone() })));
             }
         }
     }

@@ -30,14 +30,14 @@ impl Alone {
     }
 
     /// Gives the peers that it sends to in turn.
-    fn hear(&mut self, from: u32, message: GossipMessage<()>) -> Vec<u32> {
-        self.gossip.on_message(&mut self.recorder.context(), at(from), message);
+    fn hear(&mut self, from: u32, message: Body<()>) -> Vec<u32> {
+        self.gossip.on_message(&mut self.recorder.context(), at(from), GossipMessage(message));
         self.receivers()
     }
 
     fn copy(&mut self, from: u32, creator: u32, serial: u32, hops: u32) -> Vec<u32> {
         let id = RumourId { origin: at(creator), life: 0, serial };
-        self.hear(from, GossipMessage::Rumour(Rumour { id, hops, payload: () }))
+        self.hear(from, Body::Rumour(Rumour { id, hops, payload: () }))
     }
 
     fn receivers(&mut self) -> Vec<u32> {
@@ -52,8 +52,8 @@ impl Alone {
     /// Gives each stimulus's creator and receiver.
     fn review(&mut self) -> Vec<(u32, u32)> {
         self.gossip.on_timer(&mut self.recorder.context(), Review);
-        let stimulus = |(to, message)| match message {
-            GossipMessage::Stimulus { creator } => (PeerId::at(creator).0, PeerId::at(to).0),
+        let stimulus = |(to, GossipMessage(message))| match message {
+            Body::Stimulus { creator } => (PeerId::at(creator).0, PeerId::at(to).0),
             other => panic!("{other:?}"),
         };
         self.recorder.take_sent().into_iter().map(stimulus).collect()
@@ -99,7 +99,7 @@ fn each_algorithm_raises_its_own_probabilities() {
         (Boosting::Pair, [70.0, 20.0, 20.0, 20.0]),
     ] {
         let mut peer = adaptive(boosting, 1.0);
-        peer.hear(1, GossipMessage::Stimulus { creator: at(5) });
+        peer.hear(1, Body::Stimulus { creator: at(5) });
         let pairs = [(5, 1), (5, 2), (4, 1), (4, 2)];
         assert_eq!(pairs.map(|(creator, to)| peer.percent(creator, to)), expected);
     }
@@ -111,7 +111,7 @@ fn a_stimulus_adds_to_the_present_value_which_then_falls_to_the_baseline() {
     let course = [(true, 600), (true, 0), (true, 500), (false, 500), (false, 500)];
     let course = course.map(|(is_stimulated, steps)| {
         if is_stimulated {
-            peer.hear(1, GossipMessage::Stimulus { creator: at(5) });
+            peer.hear(1, Body::Stimulus { creator: at(5) });
         }
         peer.recorder.advance(STEP * steps);
         peer.percent(5, 1)
@@ -139,9 +139,9 @@ fn a_missed_creator_is_asked_of_its_best_forwarder_or_of_any() {
 #[test]
 fn neighbours_come_by_greeting_or_by_a_copy_and_go_by_leaving() {
     let mut peer = Alone::new(GossipConfig::default());
-    peer.hear(7, GossipMessage::Link);
-    peer.hear(7, GossipMessage::Link);
-    peer.hear(2, GossipMessage::Unlink);
+    peer.hear(7, Body::Link);
+    peer.hear(7, Body::Link);
+    peer.hear(2, Body::Unlink);
     assert_eq!(peer.copy(8, 8, 0, 1), [1, 3, 7]);
     assert_eq!(peer.copy(1, 5, 0, 1), [3, 7, 8]);
 }

@@ -12,6 +12,15 @@ const MOST_DRAWS: u32 = 500;
 const SWAPS_PER_EDGE: usize = 5;
 
 /// A family of graphs, for [`Graph::generate`].
+///
+/// ```
+/// use sandtable::overlay::{Graph, Topology};
+///
+/// let graph = Graph::generate(Topology::Regular, 10, 3, 1)?;
+/// assert!((0..10).all(|node| graph.neighbours(node).len() == 3));
+/// assert!(Graph::generate(Topology::Regular, 9, 3, 1).is_err());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Topology {

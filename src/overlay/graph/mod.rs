@@ -19,6 +19,11 @@ pub use generate::Topology;
 /// let graph = Graph::generate(Topology::Random, 100, 4, 7)?;
 /// assert_eq!((graph.nodes(), graph.edge_count()), (100, 200));
 /// assert_eq!(graph.components(), [100]);
+///
+/// let line = Graph::from_edges(3, [(1, 0), (1, 2)]);
+/// assert!(line.edges().eq([(0, 1), (1, 2)]));
+/// assert_eq!(line.neighbours(1), [0, 2]);
+/// assert_eq!(line.search(0, 8), [(0, 0), (1, 1), (2, 2)]);
 /// # Ok::<(), sandtable::InputError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +78,17 @@ impl Graph {
     ///
     /// A peer beyond the graph is a joiner. It gets as many earlier peers, drawn evenly, as the
     /// graph has edges for each node, so that the mean degree stays about the same.
+    ///
+    /// ```
+    #[doc = crate::overlay::gossip::example::line_of_three!()]
+    /// let (mut sim, graph) = (Sim::new(1), Graph::from_edges(2, [(0, 1)]));
+    /// sim.spawn_many(3, move |birth| {
+    ///     let neighbours = graph.neighbours_at(birth);
+    ///     assert_eq!(neighbours.len(), 1);
+    ///     OnGossip::new(Gossip::new(birth, &GossipConfig::default(), neighbours), Quiet)
+    /// });
+    /// sim.run().assert_pass();
+    /// ```
     pub fn neighbours_at(&self, birth: &Birth) -> Vec<Address> {
         let PeerId(node) = birth.peer();
         let mut neighbours = self.neighbours(node).to_vec();

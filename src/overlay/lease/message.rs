@@ -82,6 +82,7 @@ pub(super) enum Alarm {
 
 /// What a lease tells an application. The two alternate.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum LeaseEvent<S> {
     /// This peer holds the lease, and goes on from this state, which a majority has saved. It is
     /// `None` if none ever was.

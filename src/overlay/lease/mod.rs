@@ -2,8 +2,70 @@
 //! passes from holder to holder. `docs/leases.md` describes the protocol.
 //!
 //! It is exclusive while every clock runs at 0.8 to 1.2 times true speed and none jumps.
+//!
+//! Give each voter a [`Lease`], and ask [`Lease::act`] before each thing that only the holder may
+//! do.
+//!
+//! ```
+//! use sandtable::overlay::{Endpoint, Lease, LeaseEvent, LeaseMessage, LeaseTimer};
+//! use sandtable::{Actor, Address, Ctx, Fault, Sim};
+//!
+//! /// Each holder of the lease takes the next number.
+//! struct Monarch {
+//!     lease: Lease<u32>,
+//!     number: Option<u32>,
+//! }
+//!
+//! impl Monarch {
+//!     fn hear_lease(&mut self, ctx: &mut Ctx<Self>) {
+//!         while let Some(event) = self.lease.poll_event() {
+//!             self.number = match event {
+//!                 LeaseEvent::Acquired(last) => Some(last.unwrap_or(0) + 1),
+//!                 _ => None,
+//!             };
+//!         }
+//!         if let Some(number) = self.number.filter(|_| self.lease.act(ctx)) {
+//!             self.lease.save(number);
+//!         }
+//!     }
+//! }
+//!
+//! impl Actor for Monarch {
+//!     type Message = LeaseMessage<u32>;
+//!     type Timer = LeaseTimer;
+//!
+//!     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+//!         self.lease.on_start(ctx);
+//!     }
+//!
+//!     fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, message: Self::Message) {
+//!         self.lease.on_message(ctx, from, message);
+//!         self.hear_lease(ctx);
+//!     }
+//!
+//!     fn on_timer(&mut self, ctx: &mut Ctx<Self>, timer: LeaseTimer) {
+//!         self.lease.on_timer(ctx, timer);
+//!         self.hear_lease(ctx);
+//!     }
+//!
+//!     fn on_leave(&mut self, ctx: &mut Ctx<Self>) {
+//!         self.lease.on_leave(ctx);
+//!     }
+//! }
+//!
+//! let mut sim = Sim::new(1);
+//! sim.spawn_many(3, |birth| Monarch {
+//!     lease: Lease::new(0, Endpoint::of(birth), birth.group().iter().collect()),
+//!     number: None,
+//! });
+//! sim.run_for("5s");
+//! let is_first = |(_, it): &(_, &Monarch)| it.number == Some(1);
+//! let (first, _) = sim.view().actors_by_peer().find(is_first).unwrap();
+//! sim.fault(Fault::leave(first).at("6s")).run_for("5s");
+//! assert!(sim.view().actors::<Monarch>().any(|it| it.number == Some(2)));
+//! ```
 
-pub mod facts;
+pub(crate) mod facts;
 mod message;
 mod tally;
 mod tenure;
@@ -22,6 +84,14 @@ use tenure::Tenure;
 use voter::Voter;
 
 /// The lease's safeguards. `docs/leases.md` says what breaks without each.
+///
+/// ```
+/// use sandtable::overlay::lease::safeguards::{ALL, ALLOW_FOR_DRIFT};
+///
+/// assert_eq!(ALLOW_FOR_DRIFT.name(), "allow-for-drift");
+/// assert!(ALL.contains(&ALLOW_FOR_DRIFT));
+/// sandtable::Sim::<()>::new(1).disable(ALLOW_FOR_DRIFT);
+/// ```
 pub mod safeguards {
     crate::actor::safeguards! {
         KEEP_LEASE_PROMISES = "keep-lease-promises",
@@ -40,7 +110,7 @@ pub mod safeguards {
 }
 
 /// How long a voter keeps a promise, by its own clock.
-pub const TERM: Duration = Duration::from_secs(4);
+pub(crate) const TERM: Duration = Duration::from_secs(4);
 
 type Ctx<'a, S> = Context<'a, LeaseMessage<S>, LeaseTimer>;
 

@@ -11,6 +11,25 @@ use crate::overlay::{Dht, Endpoint, Key, Node, Ownership};
 /// Settings that all peers of a ring share.
 ///
 /// By default the first peer of the spawned group founds the ring, and the others join it.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use sandtable::PeerId;
+/// use sandtable::overlay::{Dht, Key, PastryConfig};
+///
+/// let config = PastryConfig::default()
+///     .heartbeat(Duration::from_secs(5))
+///     .patience(Duration::from_secs(2))
+///     .join_gap(Duration::from_millis(100))
+///     .founders((0..10).map(PeerId))
+///     .ids(|peer| Key(u128::from(peer.0) << 120));
+/// assert!(config.is_founder(PeerId(9)) && !config.is_founder(PeerId(10)));
+/// assert_eq!(config.last_join(10), Duration::from_secs(1));
+///
+/// let config = config.settled(1, (0..10).map(PeerId), |_, _| Duration::from_millis(20));
+/// assert_eq!(config.last_join(10), Duration::ZERO);
+/// ```
 #[derive(Clone)]
 pub struct PastryConfig {
     pub(super) heartbeat: Duration,
@@ -91,7 +110,7 @@ impl PastryConfig {
     }
 
     /// A peer's id in the run with this seed.
-    pub fn id_of(&self, seed: u64, peer: PeerId) -> Key {
+    pub(crate) fn id_of(&self, seed: u64, peer: PeerId) -> Key {
         (self.ids)(seed, peer)
     }
 
@@ -100,16 +119,11 @@ impl PastryConfig {
         if self.settled.is_some() { Duration::ZERO } else { self.join_gap.saturating_mul(peers) }
     }
 
-    pub(super) fn prepare(&self, birth: &Birth) -> (Routes, Entrance) {
-        let me = Node { id: self.id_of(birth.seed(), birth.peer()), endpoint: Endpoint::of(birth) };
-        let settled = self.settled.as_ref().filter(|_| birth.is_founding());
-        match settled.and_then(|settled| settled.routes_of(me)) {
-            Some(routes) => (routes, Entrance::Settled),
-            None => (Routes::new(me), self.entrance(birth)),
-        }
+    pub(super) fn settled_routes(&self, birth: &Birth, me: Node) -> Option<Routes> {
+        self.settled.as_ref().filter(|_| birth.is_founding())?.routes_of(me)
     }
 
-    fn entrance(&self, birth: &Birth) -> Entrance {
+    pub(super) fn entrance(&self, birth: &Birth) -> Entrance {
         let group = birth.group();
         let founder = |place: usize| match &self.founders {
             Some(founders) => founders.get(place).map(|peer| peer.address()),

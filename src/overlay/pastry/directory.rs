@@ -1,26 +1,24 @@
 //! The addresses at which a ring might be found.
 
-use std::collections::VecDeque;
-
 use crate::actor::{Address, Rng, Roster};
+use crate::overlay::recent::Latest;
 
 const MOST_INTRODUCED: usize = 32;
 
-/// Those that the peer was configured with, and then those that it has lately been told of.
+/// Those that the peer was configured with, and then those that it has lately been told of, newest
+/// first.
 pub(super) struct Directory {
     roster: Roster,
-    introduced: VecDeque<Address>,
+    introduced: Latest<Address, MOST_INTRODUCED>,
 }
 
 impl Directory {
     pub fn new(roster: Roster) -> Self {
-        Self { roster, introduced: VecDeque::new() }
+        Self { roster, introduced: Latest::default() }
     }
 
     pub fn introduce(&mut self, address: Address) {
-        self.introduced.retain(|&known| known != address);
-        self.introduced.push_front(address);
-        self.introduced.truncate(MOST_INTRODUCED);
+        self.introduced.renew(address);
     }
 
     pub fn len(&self) -> usize {
@@ -28,11 +26,12 @@ impl Directory {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Address> {
-        self.roster.iter().chain(self.introduced.iter().copied())
+        self.roster.iter().chain(self.introduced.iter().rev().copied())
     }
 
     pub fn pick(&self, rng: &mut Rng) -> Option<Address> {
         let place = rng.below(self.len() as u64) as usize;
-        self.roster.get(place).or_else(|| self.introduced.get(place - self.roster.len()).copied())
+        let introduced = || self.introduced.iter().nth_back(place - self.roster.len()).copied();
+        self.roster.get(place).or_else(introduced)
     }
 }

@@ -34,9 +34,9 @@ impl<P: Message> Pastry<P> {
         };
         let routed = Body::Routed { key, origin, serial, hops: hops.saturating_add(1), body };
         if ctx.keeps(ACKNOWLEDGE_HOPS) {
-            self.send(ctx, hop.endpoint, routed);
+            self.link.send(ctx, hop.endpoint, routed);
         } else {
-            self.send_once(ctx, hop.endpoint.address, routed);
+            self.link.send_once(ctx, hop.endpoint.address, routed);
         }
         self.ask_to_fill_gap(ctx, key, hop);
     }
@@ -65,12 +65,12 @@ impl<P: Message> Pastry<P> {
         if !self.routes.joined {
             return;
         }
-        for body in self.with_link(ctx, |link, ctx| link.recall(ctx, peer, is_hop)) {
+        for body in self.link.recall(ctx, peer, is_hop) {
             ctx.reach("pastry: a hop is rerouted");
             self.forward_again(ctx, body);
         }
         if !is_leaf && !self.joining.is_helping(peer) {
-            self.with_link(ctx, |link, ctx| link.lose_interest(ctx, peer));
+            self.link.lose_interest(ctx, peer);
         }
     }
 

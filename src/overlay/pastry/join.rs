@@ -80,7 +80,7 @@ impl<P: Message> Pastry<P> {
         sought.dedup();
         for address in sought {
             if address != ctx.me() {
-                self.send_once(ctx, address, Body::Seek);
+                self.link.send_once(ctx, address, Body::Seek);
             }
         }
         ctx.set_timer(Timer::Seek, SEEK_INTERVAL);
@@ -88,7 +88,7 @@ impl<P: Message> Pastry<P> {
 
     pub(super) fn on_seek(&mut self, ctx: &mut Ctx<P>, from: Endpoint) {
         if self.routes.joined {
-            self.send_once(ctx, from.address, Body::Here { id: self.routes.me.id });
+            self.link.send_once(ctx, from.address, Body::Here { id: self.routes.me.id });
         }
     }
 
@@ -97,7 +97,11 @@ impl<P: Message> Pastry<P> {
             return;
         }
         (self.joining.silent_rounds, self.joining.asked) = (0, true);
-        self.send(ctx, member.endpoint, Body::Join { joiner: self.routes.me, known: Vec::new() });
+        self.link.send(
+            ctx,
+            member.endpoint,
+            Body::Join { joiner: self.routes.me, known: Vec::new() },
+        );
         ctx.set_timer(Timer::Seek, self.link.any_timeout() * TIMEOUTS_PER_JOIN);
     }
 
@@ -112,12 +116,12 @@ impl<P: Message> Pastry<P> {
         }
         self.add_useful_nodes(joiner, &mut known);
         if let Some(hop) = hop {
-            return self.send(ctx, hop.endpoint, Body::Join { joiner, known });
+            return self.link.send(ctx, hop.endpoint, Body::Join { joiner, known });
         }
         self.joining.helping = Some((joiner.endpoint, 0));
         ctx.set_timer(Timer::CheckJoiner, JOINER_CHECK_INTERVAL);
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.send(ctx, joiner.endpoint, Body::Welcome { id, leaves, known });
+        self.link.send(ctx, joiner.endpoint, Body::Welcome { id, leaves, known });
     }
 
     /// Adds a peer for each slot of the joiner's table that earlier hops, being nearer, left empty.
@@ -136,7 +140,7 @@ impl<P: Message> Pastry<P> {
         known: Vec<Node>,
     ) {
         if self.routes.joined {
-            return self.send(ctx, helper.endpoint, Body::Ready);
+            return self.link.send(ctx, helper.endpoint, Body::Ready);
         }
         ctx.cancel_timer(Timer::Seek);
         self.joining.helpers.push(helper.endpoint);
@@ -167,7 +171,7 @@ impl<P: Message> Pastry<P> {
         if self.routes.leaves().is_empty() && self.neighbours.all_have_answered() {
             return self.seek(ctx);
         }
-        helpers.into_iter().for_each(|helper| self.send(ctx, helper, Body::Ready));
+        helpers.into_iter().for_each(|helper| self.link.send(ctx, helper, Body::Ready));
         self.serve(ctx);
         self.introduce_myself(ctx);
     }
@@ -186,7 +190,7 @@ impl<P: Message> Pastry<P> {
             return self.stop_helping(ctx, joiner);
         }
         self.joining.helping = Some((joiner, checks + 1));
-        self.with_link(ctx, |link, ctx| link.probe(ctx, joiner));
+        self.link.probe(ctx, joiner);
         ctx.set_timer(Timer::CheckJoiner, JOINER_CHECK_INTERVAL);
     }
 

@@ -2,12 +2,12 @@
 //!
 //! What is near a near peer is likely near too, so each answer leads to better ones to ask.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::upkeep::set_roughly;
 use super::{Body, Ctx, Pastry, Timer};
 use crate::actor::{Instant, Message};
+use crate::overlay::recent::Latest;
 use crate::overlay::{Endpoint, Key, Node};
 
 /// A peer that joins too small a ring to survey tunes its table soon, and then ever less often.
@@ -24,9 +24,9 @@ pub(super) struct Locality {
     surveys_left: u32,
     next_gap_question: Instant,
     /// Pinged candidates for the table.
-    measured: VecDeque<Node>,
+    measured: Latest<Node, MOST_MEASURED>,
     /// Who was lately asked, and for which row.
-    asked: VecDeque<(Endpoint, u32)>,
+    asked: Latest<(Endpoint, u32), MOST_ASKED>,
 }
 
 impl Locality {
@@ -36,13 +36,6 @@ impl Locality {
         let (next_gap_question, measured, asked) = Default::default();
         Self { tune_interval, surveys_left, next_gap_question, measured, asked }
     }
-}
-
-fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, most: usize) {
-    if queue.len() == most {
-        queue.pop_front();
-    }
-    queue.push_back(item);
 }
 
 impl<P: Message> Pastry<P> {
@@ -75,8 +68,8 @@ impl<P: Message> Pastry<P> {
             let asked = &mut self.locality.asked;
             let is_new = |node: Node| !asked.contains(&(node.endpoint, row));
             if let Some(node) = self.routes.table.nearest_from_row(row, is_new) {
-                push_bounded(asked, (node.endpoint, row), MOST_ASKED);
-                self.send_once(ctx, node.endpoint.address, Body::AskRow { row });
+                asked.push((node.endpoint, row));
+                self.link.send_once(ctx, node.endpoint.address, Body::AskRow { row });
             } else {
                 asked.retain(|&(_, earlier)| earlier != row);
             }
@@ -93,7 +86,7 @@ impl<P: Message> Pastry<P> {
         {
             self.locality.next_gap_question = ctx.now() + GAP_QUESTION_INTERVAL;
             let row = routes.me.id.shared_digits(key);
-            self.send_once(ctx, hop.endpoint.address, Body::AskRow { row });
+            self.link.send_once(ctx, hop.endpoint.address, Body::AskRow { row });
         }
     }
 
@@ -104,7 +97,7 @@ impl<P: Message> Pastry<P> {
 
     pub(super) fn on_ask_row(&mut self, ctx: &mut Ctx<P>, from: Endpoint, row: u32) {
         let entries = self.routes.table.row(row).collect();
-        self.send_once(ctx, from.address, Body::Row { entries });
+        self.link.send_once(ctx, from.address, Body::Row { entries });
     }
 
     /// Pings are most of the cost, so only a candidate that would beat its slot's holder even by
@@ -123,15 +116,13 @@ impl<P: Message> Pastry<P> {
     /// Pings a candidate for the table, which shows both that it is alive and how near it is.
     pub(super) fn measure(&mut self, ctx: &mut Ctx<P>, node: Node) {
         if node.id != self.routes.me.id {
-            push_bounded(&mut self.locality.measured, node, MOST_MEASURED);
-            self.with_link(ctx, |link, ctx| link.ping(ctx, node.endpoint.address));
+            self.locality.measured.push(node);
+            self.link.ping(ctx, node.endpoint.address);
         }
     }
 
     pub(super) fn on_measured(&mut self, ctx: &mut Ctx<P>, peer: Endpoint, round_trip: Duration) {
-        let measured = &mut self.locality.measured;
-        let place = measured.iter().position(|node| node.endpoint == peer);
-        let Some(node) = place.and_then(|place| measured.remove(place)) else { return };
+        let Some(node) = self.locality.measured.take(|node| node.endpoint == peer) else { return };
         let held = self.routes.table.towards(node.id);
         self.routes.table.offer(node, Some(round_trip));
         // Nearness is mutual, so a peer that wins a slot here may want this one in turn.
@@ -153,7 +144,7 @@ impl<P: Message> Pastry<P> {
     fn introduce_myself_to(&mut self, ctx: &mut Ctx<P>, node: Node, round_trip: Duration) {
         if !self.routes.leaves.contains(node) {
             let id = self.routes.me.id;
-            self.send_once(ctx, node.endpoint.address, Body::Introduce { id, round_trip });
+            self.link.send_once(ctx, node.endpoint.address, Body::Introduce { id, round_trip });
         }
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::overlay::{Endpoint, Key, LinkTimer, Node};
+use crate::overlay::{Endpoint, Frame, Key, LinkTimer, Node};
 
 /// The bodies of Pastry's frames. An `id` is the sender's, and `leaves` its leaf set.
+///
+/// It is not exported, so outside this crate it is opaque.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the fields are described with their variants")]
 #[non_exhaustive]
 pub enum Body<P> {
     /// An application's payload on its way to a key. `serial` counts the origin's messages.
@@ -45,6 +46,41 @@ pub enum Body<P> {
     Row { entries: Vec<(Node, u32)> },
 }
 
+impl<P> Frame<Body<P>> {
+    /// The application's payload in a [`PastryMessage`](super::PastryMessage), routed or direct.
+    ///
+    /// ```
+    /// use sandtable::overlay::pastry::PastryMessage;
+    /// use sandtable::overlay::{Key, OnRing, Pastry};
+    /// use sandtable::{Fault, Sim, Trigger};
+    /// # use sandtable::overlay::{Ring, RingApp, RingEvent};
+    /// # struct Idle;
+    /// # impl RingApp for Idle {
+    /// #     type Payload = u32;
+    /// #     type Timer = ();
+    /// #     fn on_event(&mut self, _: &mut Ring<u32, ()>, _: RingEvent<u32>) {}
+    /// # }
+    ///
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, |birth| OnRing::new(Pastry::new(birth), Idle));
+    /// let carries_7 = |frame: &PastryMessage<u32>| frame.payload() == Some(&7);
+    /// sim.fault(Fault::drop_message(Trigger::message(carries_7))).run_for("5s");
+    /// for peer in 0..2 {
+    ///     sim.call(peer, |peer: &mut OnRing<Idle>, ctx| {
+    ///         peer.with_app(ctx, |_, ring| ring.route(Key(0), 7))
+    ///     });
+    /// }
+    /// sim.run_for("1s");
+    /// assert_eq!(sim.view().traffic().dropped, 1);
+    /// ```
+    pub fn payload(&self) -> Option<&P> {
+        match self.body()? {
+            Body::Routed { body, .. } | Body::Direct { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+}
+
 /// The names of Pastry's timers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -65,4 +101,10 @@ pub enum Timer {
     Tune,
     /// Time for a newcomer's next round of asking for rows.
     Survey,
+}
+
+impl From<LinkTimer> for Timer {
+    fn from(timer: LinkTimer) -> Self {
+        Self::Link(timer)
+    }
 }

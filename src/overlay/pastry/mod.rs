@@ -1,6 +1,30 @@
 //! Pastry (Rowstron and Druschel, 2001), with the failure handling that churn demands.
 //!
 //! Ids have 128 bits and digits 4. `docs/overlay.md` describes the protocol.
+//!
+//! Give a [`Pastry`] and an application to [`OnRing`](super::OnRing). [`PastryConfig`] has the
+//! knobs, and a test reads a peer's [`Routes`].
+//!
+//! ```
+//! use sandtable::Sim;
+//! use sandtable::overlay::pastry::Routes;
+//! use sandtable::overlay::{OnRing, Pastry};
+//! # use sandtable::overlay::{Ring, RingApp, RingEvent};
+//! # struct Idle;
+//! # impl RingApp for Idle {
+//! #     type Payload = u32;
+//! #     type Timer = ();
+//! #     fn on_event(&mut self, _: &mut Ring<u32, ()>, _: RingEvent<u32>) {}
+//! # }
+//!
+//! let mut sim = Sim::new(1);
+//! sim.spawn_many(4, |birth| OnRing::new(Pastry::new(birth), Idle));
+//! sim.run_for("5s");
+//! for routes in sim.view().actors::<Routes>() {
+//!     assert!(routes.has_joined() && routes.leaves().len() == 3);
+//!     assert!(routes.table().all(|entry| entry != routes.node()));
+//! }
+//! ```
 
 mod config;
 mod directory;
@@ -17,20 +41,19 @@ mod upkeep;
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::convert::identity;
 use std::time::Duration;
 
 use super::recent::Recent;
-use super::{Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, LinkTimer};
+use super::{Endpoint, Frame, Key, KeyRouting, Link, LinkEvent};
 use super::{Node, Order, RingEvent, RingView};
 use crate::actor::{Address, Birth, Context, Message, Roster};
 use config::Entrance;
 pub use config::PastryConfig;
 use directory::Directory;
 use join::Joining;
-pub use leaves::LEAVES_PER_SIDE;
+pub(crate) use leaves::LEAVES_PER_SIDE;
 use locality::Locality;
-pub use message::{Body, Timer};
+pub(crate) use message::{Body, Timer};
 use neighbours::Neighbours;
 pub use routes::Routes;
 
@@ -40,6 +63,31 @@ pub type PastryMessage<P> = Frame<Body<P>>;
 type Ctx<'a, P> = Context<'a, PastryMessage<P>, Timer>;
 
 /// One peer's Pastry. [`OnRing`](super::OnRing) makes an actor of it and an application.
+///
+/// A peer usually looks for the ring among its group. These know only whom they are told of:
+///
+/// ```
+/// use sandtable::overlay::pastry::Routes;
+/// use sandtable::overlay::{OnRing, Pastry, PastryConfig};
+/// use sandtable::{PeerId, Sim};
+/// # use sandtable::overlay::{Ring, RingApp, RingEvent};
+/// # struct Idle;
+/// # impl RingApp for Idle {
+/// #     type Payload = u32;
+/// #     type Timer = ();
+/// #     fn on_event(&mut self, _: &mut Ring<u32, ()>, _: RingEvent<u32>) {}
+/// # }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, |birth| {
+///     let is_first = birth.peer() == PeerId(0);
+///     let mut pastry = Pastry::among_strangers(birth, &PastryConfig::default(), is_first);
+///     pastry.introduce(PeerId(0).address());
+///     OnRing::new(pastry, Idle)
+/// });
+/// sim.run_for("5s");
+/// assert!(sim.view().actors::<Routes>().all(|routes| routes.leaves().len() == 2));
+/// ```
 pub struct Pastry<P> {
     routes: Routes,
     link: Link<Body<P>>,
@@ -62,21 +110,34 @@ impl<P: Message> Pastry<P> {
     }
 
     /// A peer that looks for the ring among the peers of its group.
+    ///
+    /// ```
+    /// use sandtable::Sim;
+    /// use sandtable::overlay::pastry::Routes;
+    /// use sandtable::overlay::{Key, OnRing, Pastry, PastryConfig};
+    /// # use sandtable::overlay::{Ring, RingApp, RingEvent};
+    /// # struct Idle;
+    /// # impl RingApp for Idle {
+    /// #     type Payload = u32;
+    /// #     type Timer = ();
+    /// #     fn on_event(&mut self, _: &mut Ring<u32, ()>, _: RingEvent<u32>) {}
+    /// # }
+    ///
+    /// let (mut sim, config) = (Sim::new(1), PastryConfig::default().ids(|_| Key(7)));
+    /// let peer = sim.spawn(move |birth| OnRing::new(Pastry::with_config(birth, &config), Idle));
+    /// sim.run_for("1s");
+    /// assert_eq!(sim.view().actor::<Routes>(peer).unwrap().node().id, Key(7));
+    /// ```
     pub fn with_config(birth: &Birth, config: &PastryConfig) -> Self {
-        let (routes, entrance) = config.prepare(birth);
-        Self::build(routes, entrance, birth.group(), config)
+        Self::build(birth, config, birth.group(), || config.entrance(birth))
     }
 
     /// A peer that knows of no others until they are [introduced](Self::introduce). It founds a
     /// ring at once if it `is_first`, and else only when nobody answers.
     pub fn among_strangers(birth: &Birth, config: &PastryConfig, is_first: bool) -> Self {
-        let (routes, entrance) = config.prepare(birth);
-        let entrance = match entrance {
-            Entrance::Settled => Entrance::Settled,
-            _ if is_first => Entrance::Found,
-            _ => Entrance::Join(Duration::ZERO, Vec::new()),
-        };
-        Self::build(routes, entrance, Roster::default(), config)
+        let entrance =
+            || if is_first { Entrance::Found } else { Entrance::Join(Duration::ZERO, Vec::new()) };
+        Self::build(birth, config, Roster::default(), entrance)
     }
 
     /// Names an address at which to look for a ring, to join it or to merge with it. The last 32
@@ -85,7 +146,18 @@ impl<P: Message> Pastry<P> {
         self.directory.introduce(address);
     }
 
-    fn build(routes: Routes, entrance: Entrance, roster: Roster, config: &PastryConfig) -> Self {
+    fn build(
+        birth: &Birth,
+        config: &PastryConfig,
+        roster: Roster,
+        unless_settled: impl FnOnce() -> Entrance,
+    ) -> Self {
+        let me =
+            Node { id: config.id_of(birth.seed(), birth.peer()), endpoint: Endpoint::of(birth) };
+        let (routes, entrance) = match config.settled_routes(birth, me) {
+            Some(routes) => (routes, Entrance::Settled),
+            None => (Routes::new(me), unless_settled()),
+        };
         Self {
             link: Link::new(routes.me.endpoint, config.patience),
             routes,
@@ -103,22 +175,6 @@ impl<P: Message> Pastry<P> {
 
     pub(crate) fn routes(&self) -> &Routes {
         &self.routes
-    }
-
-    fn with_link<R>(
-        &mut self,
-        ctx: &mut Ctx<P>,
-        act: impl FnOnce(&mut Link<Body<P>>, &mut Context<PastryMessage<P>, LinkTimer>) -> R,
-    ) -> R {
-        ctx.scope(identity, Timer::Link, |ctx| act(&mut self.link, ctx))
-    }
-
-    fn send(&mut self, ctx: &mut Ctx<P>, to: Endpoint, body: Body<P>) {
-        self.with_link(ctx, |link, ctx| link.send(ctx, to, body));
-    }
-
-    fn send_once(&mut self, ctx: &mut Ctx<P>, to: Address, body: Body<P>) {
-        self.with_link(ctx, |link, ctx| link.send_once(ctx, to, body));
     }
 
     /// Acts on all that the link has to tell, and on what follows from that.
@@ -202,13 +258,13 @@ impl<P: Message> KeyRouting for Pastry<P> {
     }
 
     fn on_message(&mut self, ctx: &mut Ctx<P>, from: Address, frame: PastryMessage<P>) {
-        self.with_link(ctx, |link, ctx| link.on_frame(ctx, from, frame));
+        self.link.on_frame(ctx, from, frame);
         self.hear_link(ctx);
     }
 
     fn on_timer(&mut self, ctx: &mut Ctx<P>, timer: Timer) {
         match timer {
-            Timer::Link(timer) => self.with_link(ctx, |link, ctx| link.on_timer(ctx, timer)),
+            Timer::Link(timer) => self.link.on_timer(ctx, timer),
             Timer::Seek => self.seek(ctx),
             Timer::GreetAgain => self.greet_again(ctx),
             Timer::CheckJoiner => self.check_joiner(ctx),
@@ -233,14 +289,16 @@ impl<P: Message> KeyRouting for Pastry<P> {
             Order::Send(to, payload) if to == me => {
                 self.events.push_back(RingEvent::Direct { from: me, payload });
             }
-            Order::Send(to, body) => self.send(ctx, to.endpoint, Body::Direct { id: me.id, body }),
+            Order::Send(to, body) => {
+                self.link.send(ctx, to.endpoint, Body::Direct { id: me.id, body })
+            }
         }
         self.hear_link(ctx);
     }
 
     fn on_leave(&mut self, ctx: &mut Ctx<P>) {
         for leaf in self.routes.leaves().to_vec() {
-            self.send_once(ctx, leaf.endpoint.address, Body::Goodbye);
+            self.link.send_once(ctx, leaf.endpoint.address, Body::Goodbye);
         }
     }
 

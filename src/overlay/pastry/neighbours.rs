@@ -3,13 +3,13 @@
 //! A peer enters the leaf set only by speaking for itself; hearsay only gets it greeted. It leaves
 //! only by its own goodbye or by failing this peer's own probes.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::leaves::Leaves;
 use super::{Body, Ctx, LEAVES_PER_SIDE, Pastry, Timer};
 use crate::actor::{Instant, Message};
 use crate::overlay::facts::Suspected;
+use crate::overlay::recent::Latest;
 use crate::overlay::safeguards::MERGE_RINGS;
 use crate::overlay::{Endpoint, Key, Node, RingEvent};
 
@@ -25,7 +25,7 @@ pub(super) struct Neighbours {
     /// Peers whose deaths have lately been announced, and so need no further obituary.
     announced: Vec<(Endpoint, Instant)>,
     /// Former neighbours that seem dead, each with when it was last pinged.
-    pub graves: VecDeque<(Node, Instant)>,
+    pub graves: Latest<(Node, Instant), MOST_GRAVES>,
 }
 
 impl Neighbours {
@@ -63,22 +63,19 @@ impl<P: Message> Pastry<P> {
 
     /// Hearsay about a buried peer is usually stale, so it earns only an occasional ping.
     fn is_buried(&mut self, ctx: &mut Ctx<P>, node: Node) -> bool {
-        let mut graves = self.neighbours.graves.iter_mut();
-        let Some((_, pinged)) = graves.find(|(buried, _)| *buried == node) else { return false };
+        let grave = self.neighbours.graves.iter_mut().find(|(buried, _)| *buried == node);
+        let Some((_, pinged)) = grave else { return false };
         if ctx.now() - *pinged >= GRAVE_PING_INTERVAL {
             *pinged = ctx.now();
-            self.with_link(ctx, |link, ctx| link.ping(ctx, node.endpoint.address));
+            self.link.ping(ctx, node.endpoint.address);
         }
         true
     }
 
     pub(super) fn on_sign_of_life(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
         self.neighbours.announced.retain(|&(announced, _)| announced != peer);
-        let graves = &mut self.neighbours.graves;
-        let place = graves.iter().position(|(buried, _)| buried.endpoint == peer);
-        if let Some((node, _)) =
-            place.filter(|_| ctx.keeps(MERGE_RINGS)).and_then(|place| graves.remove(place))
-        {
+        let is_risen = |(buried, _): &(Node, _)| buried.endpoint == peer && ctx.keeps(MERGE_RINGS);
+        if let Some((node, _)) = self.neighbours.graves.take(is_risen) {
             tracing::debug!(?node, "a peer that seemed dead has answered");
             ctx.reach("pastry: a suspected peer is taken back");
             self.greet_those_that_fit(ctx, &[node]);
@@ -94,14 +91,14 @@ impl<P: Message> Pastry<P> {
         }
         self.neighbours.awaited.push(node);
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.send(ctx, node.endpoint, Body::Hello { id, leaves });
+        self.link.send(ctx, node.endpoint, Body::Hello { id, leaves });
     }
 
     /// A peer may acknowledge a greeting and then crash, or give up on its answer.
     pub(super) fn greet_again(&mut self, ctx: &mut Ctx<P>) {
         for node in std::mem::take(&mut self.neighbours.awaited) {
             let is_hello = |body: &Body<P>| matches!(body, Body::Hello { .. });
-            self.with_link(ctx, |link, ctx| link.recall(ctx, node.endpoint, is_hello));
+            self.link.recall(ctx, node.endpoint, is_hello);
             self.greet(ctx, node);
         }
     }
@@ -114,7 +111,7 @@ impl<P: Message> Pastry<P> {
 
     fn tell_leaves(&mut self, ctx: &mut Ctx<P>, to: Node) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.send(ctx, to.endpoint, Body::Leaves { id, leaves });
+        self.link.send(ctx, to.endpoint, Body::Leaves { id, leaves });
     }
 
     pub(super) fn on_leaves(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
@@ -163,7 +160,7 @@ impl<P: Message> Pastry<P> {
         let theirs = Leaves::new(from.id, leaves.iter().copied());
         for leaf in self.routes.leaves().to_vec() {
             if theirs.lacks(leaf) {
-                self.with_link(ctx, |link, ctx| link.probe(ctx, leaf.endpoint));
+                self.link.probe(ctx, leaf.endpoint);
             }
         }
     }
@@ -171,13 +168,13 @@ impl<P: Message> Pastry<P> {
     pub(super) fn on_obituary(&mut self, ctx: &mut Ctx<P>, dead: Endpoint) {
         if self.routes.leaves().iter().any(|leaf| leaf.endpoint == dead) {
             self.neighbours.note_announcement(dead, ctx.now());
-            self.with_link(ctx, |link, ctx| link.probe(ctx, dead));
+            self.link.probe(ctx, dead);
         }
     }
 
     pub(super) fn on_goodbye(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
         self.neighbours.note_announcement(peer, ctx.now());
-        self.with_link(ctx, |link, ctx| link.give_up_on(ctx, peer));
+        self.link.give_up_on(ctx, peer);
     }
 
     fn stop_awaiting(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) -> Option<Node> {
@@ -196,10 +193,7 @@ impl<P: Message> Pastry<P> {
         let (leaf, awaited) = (self.routes.leaves.remove(peer), self.stop_awaiting(ctx, peer));
         if let Some(dead) = leaf.or(awaited) {
             tracing::debug!(node = ?dead, "a neighbour seems dead");
-            if self.neighbours.graves.len() == MOST_GRAVES {
-                self.neighbours.graves.pop_front();
-            }
-            self.neighbours.graves.push_back((dead, ctx.now()));
+            self.neighbours.graves.push((dead, ctx.now()));
             self.refill_side_of(ctx, dead);
         }
         if leaf.is_some() {
@@ -207,7 +201,7 @@ impl<P: Message> Pastry<P> {
             if !self.neighbours.was_announced(peer, ctx.now()) {
                 // Obituaries must be acknowledged, so they also find any others that have died.
                 for leaf in self.routes.leaves().to_vec() {
-                    self.send(ctx, leaf.endpoint, Body::Obituary { dead: peer });
+                    self.link.send(ctx, leaf.endpoint, Body::Obituary { dead: peer });
                 }
             }
         }

@@ -30,7 +30,7 @@ impl<P: Message> Pastry<P> {
     pub(super) fn beat(&mut self, ctx: &mut Ctx<P>) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
         if let Some(&neighbour) = leaves.first().filter(|_| ctx.keeps(HEARTBEATS)) {
-            self.send(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
+            self.link.send(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
         }
         ctx.set_timer(Timer::Heartbeat, self.heartbeat);
     }
@@ -53,7 +53,7 @@ impl<P: Message> Pastry<P> {
         let addresses = stranger.into_iter().chain(grave.map(|(node, _)| node.endpoint.address));
         for address in addresses {
             if ctx.keeps(MERGE_RINGS) {
-                self.send_once(ctx, address, Body::Scout { scout });
+                self.link.send_once(ctx, address, Body::Scout { scout });
             }
         }
         set_roughly(ctx, Timer::Scout, self.scout_interval());
@@ -69,7 +69,7 @@ impl<P: Message> Pastry<P> {
         // A scout that would fit here need go no further, and the next hop might be dead.
         let hop = self.best_hop(scout.id, |node| node.id != scout.id);
         match hop.filter(|_| self.routes.leaves.is_full() && !self.routes.leaves.spans(scout.id)) {
-            Some(hop) => self.send_once(ctx, hop.endpoint.address, Body::Scout { scout }),
+            Some(hop) => self.link.send_once(ctx, hop.endpoint.address, Body::Scout { scout }),
             None => self.greet_those_that_fit(ctx, &[scout]),
         }
     }

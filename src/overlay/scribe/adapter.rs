@@ -1,11 +1,13 @@
 //! The adapter that puts an application on Scribe.
 
 use std::any::Any;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::{GroupEvent, Refresh, Scribe, ScribeMessage};
+use super::message::Body;
+use super::{GroupEvent, Scribe, ScribeMessage, ScribeTimer};
 use crate::actor::{Message, TimerName};
 use crate::overlay::{Key, Layer, Ring, RingApp, RingEvent};
 
@@ -85,12 +87,79 @@ impl<P, T> DerefMut for Groups<'_, P, T> {
 }
 
 /// What [`OnScribe`] puts on the ring.
+///
+/// ```
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node, RingView};
+/// # struct Alone { me: Node }
+/// # impl RingView for Alone {
+/// #     fn me(&self) -> Node {
+/// #         self.me
+/// #     }
+/// #     fn owns(&self, _: Key) -> bool {
+/// #         true
+/// #     }
+/// #     fn next_hop(&self, _: Key) -> Option<Node> {
+/// #         None
+/// #     }
+/// #     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+/// #         vec![self.me; count.min(1)]
+/// #     }
+/// # }
+/// # let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+/// # use sandtable::actor::Recorder;
+/// # use sandtable::overlay::{GroupEvent, Groups, OnScribe, Order, Ring, ScribeApp};
+/// # struct Idle;
+/// # impl ScribeApp for Idle {
+/// #     type Payload = u32;
+/// #     type Timer = ();
+/// #     fn on_group_event(&mut self, _: &mut Groups<u32, ()>, _: GroupEvent<u32>) {}
+/// # }
+/// # let (mut host, view) = (Recorder::new(), Alone { me });
+/// use sandtable::overlay::scribe::ScribePayload;
+///
+/// let mut ring = Ring::<ScribePayload<u32>, _>::new(host.context(), &view);
+/// OnScribe::new(Idle).with_app(&mut ring, |_, groups| groups.publish(Key(7), 70));
+/// let (_, Order::Route(_, routed)) = host.take_sent().remove(0) else { panic!() };
+/// assert_eq!(routed.payload(), Some(&70));
+/// ```
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ScribePayload<P>(Part<P>);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum ScribePayload<P> {
-    /// Scribe's own.
+#[serde(rename = "ScribePayload")]
+enum Part<P> {
     Scribe(ScribeMessage<P>),
     /// What the application routes or sends directly.
     App(P),
+}
+
+impl<P> ScribePayload<P> {
+    /// What the application has published, routed or sent, if this carries any.
+    pub fn payload(&self) -> Option<&P> {
+        match &self.0 {
+            Part::App(body)
+            | Part::Scribe(ScribeMessage(
+                Body::Publish { body, .. } | Body::Forward { body, .. },
+            )) => Some(body),
+            Part::Scribe(_) => None,
+        }
+    }
+
+    fn of_scribe(message: ScribeMessage<P>) -> Self {
+        Self(Part::Scribe(message))
+    }
+
+    fn of_app(payload: P) -> Self {
+        Self(Part::App(payload))
+    }
+}
+
+impl<P: fmt::Debug> fmt::Debug for ScribePayload<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 type Ctx<'a, A> = Ring<'a, <OnScribe<A> as RingApp>::Payload, <OnScribe<A> as RingApp>::Timer>;
@@ -124,14 +193,14 @@ impl<A: ScribeApp> OnScribe<A> {
         ring: &mut Ctx<A>,
         handler: impl FnOnce(&mut A, &mut Groups<A::Payload, A::Timer>) -> O,
     ) -> O {
-        let result = ring.scope(ScribePayload::App, Layer::App, |ring| {
+        let result = ring.scope(ScribePayload::of_app, Layer::App, |ring| {
             handler(
                 &mut self.app,
                 &mut Groups { ring: ring.reborrow(), requests: &mut self.requests },
             )
         });
         for request in self.requests.drain(..) {
-            ring.scope(ScribePayload::Scribe, Layer::Overlay, |ring| match request {
+            ring.scope(ScribePayload::of_scribe, Layer::Overlay, |ring| match request {
                 Request::Subscribe(group) => self.scribe.subscribe(ring, group),
                 Request::Unsubscribe(group) => self.scribe.unsubscribe(ring, group),
                 Request::Publish(group, payload) => self.scribe.publish(ring, group, payload),
@@ -149,25 +218,25 @@ impl<A: ScribeApp> OnScribe<A> {
 
 impl<A: ScribeApp> RingApp for OnScribe<A> {
     type Payload = ScribePayload<A::Payload>;
-    type Timer = Layer<Refresh, A::Timer>;
+    type Timer = Layer<ScribeTimer, A::Timer>;
 
     fn on_start(&mut self, ring: &mut Ctx<A>) {
         self.with_app(ring, A::on_start);
     }
 
     fn on_event(&mut self, ring: &mut Ctx<A>, event: RingEvent<Self::Payload>) {
-        let for_scribe = event.pick(|payload| match payload {
-            ScribePayload::Scribe(message) => Some(message.clone()),
-            ScribePayload::App(_) => None,
+        let for_scribe = event.pick(|payload| match &payload.0 {
+            Part::Scribe(message) => Some(message.clone()),
+            Part::App(_) => None,
         });
         if let Some(event) = for_scribe {
-            ring.scope(ScribePayload::Scribe, Layer::Overlay, |ring| {
+            ring.scope(ScribePayload::of_scribe, Layer::Overlay, |ring| {
                 self.scribe.on_event(ring, event)
             });
         }
-        let for_app = event.pick(|payload| match payload {
-            ScribePayload::App(payload) => Some(payload.clone()),
-            ScribePayload::Scribe(_) => None,
+        let for_app = event.pick(|payload| match &payload.0 {
+            Part::App(payload) => Some(payload.clone()),
+            Part::Scribe(_) => None,
         });
         if let Some(event) = for_app {
             self.run_app(ring, |app, groups| app.on_ring_event(groups, event));
@@ -178,7 +247,7 @@ impl<A: ScribeApp> RingApp for OnScribe<A> {
     fn on_timer(&mut self, ring: &mut Ctx<A>, timer: Self::Timer) {
         match timer {
             Layer::Overlay(timer) => {
-                ring.scope(ScribePayload::Scribe, Layer::Overlay, |ring| {
+                ring.scope(ScribePayload::of_scribe, Layer::Overlay, |ring| {
                     self.scribe.on_timer(ring, timer)
                 });
             }

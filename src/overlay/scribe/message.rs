@@ -1,15 +1,55 @@
 //! What Scribe peers say to each other and to their applications.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::overlay::facts::MulticastId;
 use crate::overlay::{Endpoint, Key};
 
-/// Scribe's payloads on the ring. A `serial` orders what one child says to its parent.
+/// Scribe's payload on the ring.
+///
+/// ```
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node, RingView};
+/// # struct Alone { me: Node }
+/// # impl RingView for Alone {
+/// #     fn me(&self) -> Node {
+/// #         self.me
+/// #     }
+/// #     fn owns(&self, _: Key) -> bool {
+/// #         true
+/// #     }
+/// #     fn next_hop(&self, _: Key) -> Option<Node> {
+/// #         None
+/// #     }
+/// #     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+/// #         vec![self.me; count.min(1)]
+/// #     }
+/// # }
+/// # let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+/// # use sandtable::actor::Recorder;
+/// # use sandtable::overlay::{Order, Ring, RingEvent, Scribe, ScribeMessage, ScribeTimer};
+/// # let (mut scribe, view) = (Scribe::<u32>::default(), Alone { me });
+/// # let mut host = Recorder::<Order<ScribeMessage<u32>>, ScribeTimer>::new();
+/// scribe.publish(&mut Ring::new(host.context(), &view), Key(7), 70);
+/// let (_, order): (_, Order<ScribeMessage<u32>>) = host.take_sent().remove(0);
+/// assert!(matches!(order, Order::Route(Key(7), _)));
+/// ```
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ScribeMessage<P>(pub(super) Body<P>);
+
+impl<P: fmt::Debug> fmt::Debug for ScribeMessage<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A `serial` orders what one child says to its parent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the fields are described with their variants")]
-#[non_exhaustive]
-pub enum ScribeMessage<P> {
+#[serde(rename = "ScribeMessage")]
+pub(super) enum Body<P> {
     /// A message on its way to the root.
     Publish { id: MulticastId, body: P },
     /// A message on its way down the tree.
@@ -24,15 +64,53 @@ pub enum ScribeMessage<P> {
     Keep { groups: Vec<Key>, serial: u32 },
 }
 
-/// The name of Scribe's one timer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Refresh;
+/// The name of one of Scribe's timers.
+///
+/// ```
+/// # use sandtable::PeerId;
+/// # use sandtable::overlay::{Endpoint, Key, Node, RingView};
+/// # struct Alone { me: Node }
+/// # impl RingView for Alone {
+/// #     fn me(&self) -> Node {
+/// #         self.me
+/// #     }
+/// #     fn owns(&self, _: Key) -> bool {
+/// #         true
+/// #     }
+/// #     fn next_hop(&self, _: Key) -> Option<Node> {
+/// #         None
+/// #     }
+/// #     fn replica_set(&self, _: Key, count: usize) -> Vec<Node> {
+/// #         vec![self.me; count.min(1)]
+/// #     }
+/// # }
+/// # let me = Node { id: Key(1), endpoint: Endpoint { address: PeerId(0).address(), life: 0 } };
+/// # use sandtable::actor::Recorder;
+/// # use sandtable::overlay::{Order, Ring, RingEvent, Scribe, ScribeMessage, ScribeTimer};
+/// # let (mut scribe, view) = (Scribe::<u32>::default(), Alone { me });
+/// # let mut host = Recorder::<Order<ScribeMessage<u32>>, ScribeTimer>::new();
+/// scribe.subscribe(&mut Ring::new(host.context(), &view), Key(7));
+/// let timer: ScribeTimer = host.fire_next_timer().unwrap();
+/// scribe.on_timer(&mut Ring::new(host.context(), &view), timer);
+/// assert_eq!(host.timers().len(), 1, "it goes on while there is a tree to tend");
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ScribeTimer(());
+
+pub(super) const REFRESH: ScribeTimer = ScribeTimer(());
+
+impl fmt::Debug for ScribeTimer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Refresh")
+    }
+}
 
 /// What Scribe tells an application.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum GroupEvent<P> {
     /// A message of a group to which this peer subscribes.
+    #[non_exhaustive]
     Message {
         /// The group.
         group: Key,

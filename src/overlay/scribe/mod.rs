@@ -2,6 +2,48 @@
 //!
 //! A group's root is the owner of its key. Delivery is exactly once while no peer fails, and
 //! best-effort while trees are being repaired.
+//!
+//! Implement [`ScribeApp`], and put it on [`OnScribe`]. To run Scribe beside other layers, embed a
+//! [`Scribe`] yourself.
+//!
+//! ```
+//! use sandtable::Sim;
+//! use sandtable::overlay::{GroupEvent, Groups, Key, OnRing, OnScribe, Pastry, ScribeApp};
+//!
+//! const LOBBY: Key = Key(7);
+//!
+//! /// It hears one message, and leaves.
+//! struct Guest(Option<u32>);
+//!
+//! impl ScribeApp for Guest {
+//!     type Payload = u32;
+//!     type Timer = ();
+//!
+//!     fn on_start(&mut self, groups: &mut Groups<u32, ()>) {
+//!         groups.subscribe(LOBBY);
+//!     }
+//!
+//!     fn on_group_event(&mut self, groups: &mut Groups<u32, ()>, event: GroupEvent<u32>) {
+//!         if let GroupEvent::Message { group, payload, .. } = event {
+//!             self.0 = Some(payload);
+//!             groups.unsubscribe(group);
+//!         }
+//!     }
+//! }
+//!
+//! let mut sim = Sim::new(1);
+//! sim.spawn_many(4, |birth| OnRing::new(Pastry::new(birth), OnScribe::new(Guest(None))));
+//! for number in [1, 2] {
+//!     sim.run_for("5s");
+//!     sim.call(0, |peer: &mut OnRing<OnScribe<Guest>>, ctx| {
+//!         peer.with_app(ctx, |scribe, ring| {
+//!             scribe.with_app(ring, |_, groups| groups.publish(LOBBY, number))
+//!         })
+//!     });
+//! }
+//! sim.run_for("5s");
+//! assert!(sim.view().actors::<Guest>().all(|guest| guest.0 == Some(1)));
+//! ```
 
 mod adapter;
 mod message;
@@ -18,15 +60,64 @@ use super::safeguards::DROP_REPEATS;
 use super::{Key, Node, Ring, RingEvent};
 use crate::actor::Message;
 pub use adapter::{Groups, OnScribe, ScribeApp, ScribePayload};
-pub use message::{GroupEvent, Refresh, ScribeMessage};
+use message::{Body, REFRESH};
+pub use message::{GroupEvent, ScribeMessage, ScribeTimer};
 use tree::Branch;
 
-type Ctx<'a, P> = Ring<'a, ScribeMessage<P>, Refresh>;
+type Ctx<'a, P> = Ring<'a, ScribeMessage<P>, ScribeTimer>;
 
 /// How often children tell their parents that they are still there.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(10);
 
 /// One peer's Scribe. [`OnScribe`] puts an application on it.
+///
+/// ```
+/// use sandtable::Sim;
+/// use sandtable::overlay::{GroupEvent, Key, OnRing, Pastry, Ring, RingApp, RingEvent};
+/// use sandtable::overlay::{Scribe, ScribeMessage, ScribeTimer};
+///
+/// const NEWS: Key = Key(7);
+///
+/// #[derive(Default)]
+/// struct Reader {
+///     scribe: Scribe<u32>,
+///     has_read: bool,
+/// }
+///
+/// impl RingApp for Reader {
+///     type Payload = ScribeMessage<u32>;
+///     type Timer = ScribeTimer;
+///
+///     fn on_start(&mut self, ring: &mut Ring<Self::Payload, ScribeTimer>) {
+///         self.scribe.subscribe(ring, NEWS);
+///     }
+///
+///     fn on_event(
+///         &mut self,
+///         ring: &mut Ring<Self::Payload, ScribeTimer>,
+///         event: RingEvent<Self::Payload>,
+///     ) {
+///         self.scribe.on_event(ring, event);
+///         while let Some(event) = self.scribe.poll_event() {
+///             match event {
+///                 GroupEvent::Attached(group) => self.scribe.publish(ring, group, 1),
+///                 _ => self.has_read = true,
+///             }
+///         }
+///     }
+///
+///     fn on_timer(&mut self, ring: &mut Ring<Self::Payload, ScribeTimer>, timer: ScribeTimer) {
+///         self.scribe.on_timer(ring, timer);
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, |birth| OnRing::new(Pastry::new(birth), Reader::default()));
+/// sim.run_for("5s");
+/// let readers = || sim.view().actors::<Reader>();
+/// assert!(readers().all(|it| it.has_read && it.scribe.groups().eq([NEWS])));
+/// assert_eq!(readers().map(|it| it.scribe.children(NEWS)).sum::<usize>(), 2);
+/// ```
 pub struct Scribe<P> {
     branches: BTreeMap<Key, Branch>,
     /// Numbers this peer's publications, and its grafts and prunes, which can overtake each other.
@@ -68,7 +159,7 @@ impl<P: Message> Scribe<P> {
     pub fn publish(&mut self, ring: &mut Ctx<P>, group: Key, body: P) {
         let id = MulticastId { origin: ring.node().endpoint, serial: self.next_serial() };
         ring.observe(Multicast { group, id });
-        ring.route(group, ScribeMessage::Publish { id, body });
+        ring.route(group, ScribeMessage(Body::Publish { id, body }));
     }
 
     /// How many peers this one forwards a group's messages to.
@@ -89,7 +180,9 @@ impl<P: Message> Scribe<P> {
     /// The ring has something to tell.
     pub fn on_event(&mut self, ring: &mut Ctx<P>, event: RingEvent<ScribeMessage<P>>) {
         match event {
-            RingEvent::Routed { key, payload: ScribeMessage::Publish { id, body }, .. } => {
+            RingEvent::Routed {
+                key, payload: ScribeMessage(Body::Publish { id, body }), ..
+            } => {
                 self.spread(ring, key, id, body);
             }
             RingEvent::Direct { from, payload } => self.on_message(ring, from, payload),
@@ -100,27 +193,27 @@ impl<P: Message> Scribe<P> {
     }
 
     /// Scribe's timer has run out.
-    pub fn on_timer(&mut self, ring: &mut Ctx<P>, _timer: Refresh) {
+    pub fn on_timer(&mut self, ring: &mut Ctx<P>, _timer: ScribeTimer) {
         self.refresh(ring);
         self.refreshing = !self.branches.is_empty();
         if self.refreshing {
-            ring.set_timer(Refresh, REFRESH_INTERVAL);
+            ring.set_timer(REFRESH, REFRESH_INTERVAL);
         }
     }
 
     fn on_message(&mut self, ring: &mut Ctx<P>, from: Node, message: ScribeMessage<P>) {
-        match message {
-            ScribeMessage::Forward { group, id, body } => {
+        match message.0 {
+            Body::Forward { group, id, body } => {
                 self.prune_if_not_parent(ring, group, from);
                 self.spread(ring, group, id, body);
             }
-            ScribeMessage::Graft { group, serial } => self.on_graft(ring, group, from, serial),
-            ScribeMessage::Grafted { group, serial } => self.on_grafted(ring, group, from, serial),
-            ScribeMessage::Prune { group, serial } => self.on_prune(ring, group, from, serial),
-            ScribeMessage::Keep { groups, serial } => {
+            Body::Graft { group, serial } => self.on_graft(ring, group, from, serial),
+            Body::Grafted { group, serial } => self.on_grafted(ring, group, from, serial),
+            Body::Prune { group, serial } => self.on_prune(ring, group, from, serial),
+            Body::Keep { groups, serial } => {
                 groups.into_iter().for_each(|group| self.on_keep(ring, group, from, serial));
             }
-            ScribeMessage::Publish { .. } => {}
+            Body::Publish { .. } => {}
         }
     }
 
@@ -130,7 +223,7 @@ impl<P: Message> Scribe<P> {
             return;
         }
         for child in branch.children() {
-            ring.send(child, ScribeMessage::Forward { group, id, body: body.clone() });
+            ring.send(child, ScribeMessage(Body::Forward { group, id, body: body.clone() }));
         }
         if branch.member {
             ring.observe(Heard { group, id });
@@ -140,7 +233,7 @@ impl<P: Message> Scribe<P> {
 
     fn branch(&mut self, ring: &mut Ctx<P>, group: Key) -> &mut Branch {
         if !std::mem::replace(&mut self.refreshing, true) {
-            ring.set_timer(Refresh, REFRESH_INTERVAL);
+            ring.set_timer(REFRESH, REFRESH_INTERVAL);
         }
         self.branches.entry(group).or_default()
     }

@@ -29,7 +29,7 @@ impl RingView for Through {
 struct Peer {
     scribe: Scribe<u8>,
     view: Through,
-    host: Recorder<Order<ScribeMessage<u8>>, Refresh>,
+    host: Recorder<Order<ScribeMessage<u8>>, ScribeTimer>,
 }
 
 impl Peer {
@@ -57,11 +57,11 @@ impl Peer {
 }
 
 fn graft(serial: u32) -> ScribeMessage<u8> {
-    ScribeMessage::Graft { group: GROUP, serial }
+    ScribeMessage(Body::Graft { group: GROUP, serial })
 }
 
 fn prune(serial: u32) -> ScribeMessage<u8> {
-    ScribeMessage::Prune { group: GROUP, serial }
+    ScribeMessage(Body::Prune { group: GROUP, serial })
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_forwarder_grafts_once_and_prunes_with_its_last_child() {
     let mut peer = Peer::routing_through(Some(9));
     assert_eq!(peer.hear(1, graft(1)), ["9 Graft"]);
     assert_eq!(peer.hear(2, graft(1)), [""; 0]);
-    let grafted = ScribeMessage::Grafted { group: GROUP, serial: 1 };
+    let grafted = ScribeMessage(Body::Grafted { group: GROUP, serial: 1 });
     assert_eq!(peer.hear(9, grafted), ["1 Grafted", "2 Grafted"]);
     assert_eq!(peer.hear(1, prune(2)), [""; 0]);
     assert_eq!(peer.hear(2, prune(2)), ["9 Prune"]);

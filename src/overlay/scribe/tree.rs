@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ctx, GroupEvent, Scribe, ScribeMessage};
+use super::{Body, Ctx, GroupEvent, Scribe, ScribeMessage};
 use crate::actor::Message;
 use crate::overlay::facts::{Attached, Child, Parent};
 use crate::overlay::safeguards::{MOVE_ROOTS, REPAIR_TREES};
@@ -75,10 +75,10 @@ impl<P: Message> Scribe<P> {
         branch.attached = false;
         let old = std::mem::replace(&mut branch.parent, parent.map(|parent| (parent, serial)));
         if let Some((old, _)) = old {
-            ring.send(old, ScribeMessage::Prune { group, serial });
+            ring.send(old, ScribeMessage(Body::Prune { group, serial }));
         }
         if let Some(parent) = parent {
-            ring.send(parent, ScribeMessage::Graft { group, serial });
+            ring.send(parent, ScribeMessage(Body::Graft { group, serial }));
         }
         if old.is_some() || parent.is_some() {
             ring.observe(Parent { group, parent: parent.map(|parent| parent.endpoint) });
@@ -90,7 +90,7 @@ impl<P: Message> Scribe<P> {
         let branch = self.branch(ring, group);
         for (&child, twig) in &mut branch.twigs {
             if let Some(serial) = twig.unanswered.take() {
-                ring.send(child, ScribeMessage::Grafted { group, serial });
+                ring.send(child, ScribeMessage(Body::Grafted { group, serial }));
             }
         }
         if !std::mem::replace(&mut branch.attached, true) && branch.member {
@@ -154,7 +154,7 @@ impl<P: Message> Scribe<P> {
     pub(super) fn prune_if_not_parent(&mut self, ring: &mut Ctx<P>, group: Key, sender: Node) {
         let parent = self.branches.get(&group).and_then(|branch| branch.parent);
         if parent.is_none_or(|(parent, _)| parent != sender) {
-            ring.send(sender, ScribeMessage::Prune { group, serial: self.next_serial() });
+            ring.send(sender, ScribeMessage(Body::Prune { group, serial: self.next_serial() }));
         }
     }
 
@@ -197,12 +197,14 @@ impl<P: Message> Scribe<P> {
                 Some((parent, _)) if branch.attached => {
                     kept.entry(*parent).or_default().push(group)
                 }
-                Some((parent, _)) => ring.send(*parent, ScribeMessage::Graft { group, serial }),
+                Some((parent, _)) => {
+                    ring.send(*parent, ScribeMessage(Body::Graft { group, serial }))
+                }
                 None => {}
             }
         }
         for (parent, groups) in kept {
-            ring.send(parent, ScribeMessage::Keep { groups, serial });
+            ring.send(parent, ScribeMessage(Body::Keep { groups, serial }));
         }
     }
 }

@@ -110,6 +110,7 @@ impl<V: Message> Store<V> {
                 ring.observe(WriteEnded { write: write.id });
                 self.finish(ring, id, StoreEvent::Written(id));
             }
+            (Reply::Full, Some(_)) => self.finish(ring, id, StoreEvent::Full(id)),
             (Reply::Entries(entries), None) => {
                 let found = entries.iter().map(|(name, value)| (*name, hash(value))).collect();
                 ring.observe(ReadEnded { request: id, found });

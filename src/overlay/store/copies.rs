@@ -42,6 +42,14 @@ impl<V: Message> Store<V> {
         entries.filter(move |(_, entry)| entry.remembered_until > now).map(|(&name, it)| (name, it))
     }
 
+    /// Only new writes ask. Copies are always taken, or the replicas could not come to agree.
+    pub(super) fn has_room(&self, key: Key, name: u64, now: Instant) -> bool {
+        let shelved = self.shelves.get(&key).map_or(0, |shelf| shelf.entries.len());
+        shelved < self.most_entries
+            || self.entry(key, name).is_some_and(|entry| entry.remembered_until > now)
+            || self.remembered(key, now).count() < self.most_entries
+    }
+
     pub(super) fn summary(&self, key: Key, now: Instant) -> u64 {
         let entries = self.remembered(key, now);
         entries.fold(0, |hash, (name, entry)| {

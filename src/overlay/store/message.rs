@@ -68,6 +68,7 @@ pub(super) enum Reply<V> {
     Version(u32),
     Written,
     Entries(Vec<(u64, V)>),
+    Full,
 }
 
 /// The name of one of the store's timers.
@@ -89,6 +90,9 @@ pub enum StoreEvent<V> {
     Written(RequestId),
     /// The unexpired entries that a get found, in order of name.
     Entries(RequestId, Vec<(u64, V)>),
+    /// The owner has no [room](super::Store::most_entries) for another entry under the key. The
+    /// write may take effect all the same if an earlier owner had it too.
+    Full(RequestId),
     /// No answer came in three minutes, or 1,024 requests were under way already. A write may take
     /// effect all the same.
     GaveUp(RequestId),

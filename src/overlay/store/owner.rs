@@ -41,6 +41,9 @@ impl<V: Message> Store<V> {
         let mut highest_version = 0;
         match &mut query {
             Query::Version { name } => highest_version = self.version(key, *name),
+            Query::Write(record) if !self.has_room(key, record.name, ring.now()) => {
+                return ring.send(client, StoreMessage(Body::Answer { id, reply: Reply::Full }));
+            }
             Query::Write(record) => self.keep(ring, key, record.clone(), None),
             Query::Read { summary } => *summary = self.summary(key, ring.now()),
         }

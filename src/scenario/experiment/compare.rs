@@ -6,6 +6,27 @@ use super::keys::PlotKeys;
 use super::{Estimate, RunResult, VariantResult};
 
 /// How far variants lie above a baseline in one metric, where another metric is equal.
+///
+/// ```
+/// # let text = r#"
+/// # kind = "gossip"
+/// # peers = 12
+/// # gossip.steps = 30
+/// # [experiment]
+/// # seeds = 1
+/// # variant = [
+/// #     { name = "fixed", set.gossip.protocol = "fixed", vary.gossip.probability = [0.1, 1.0] },
+/// #     { name = "broadcast", set.gossip.protocol = "broadcast" },
+/// # ]
+/// # plot = [{ x = "overhead_ratio", y = ["coverage"], against = "fixed" }]
+/// # "#;
+/// # let catalogue = sandtable::scenario::Catalogue::default().experiment("mine", text);
+/// let results = catalogue.load_experiment("mine", &[])?.runner().run(|_| {})?.unwrap();
+/// let comparison = &results.comparisons[0];
+/// assert_eq!([&comparison.y, &comparison.against], ["coverage", "fixed"]);
+/// assert_eq!(results.variants[comparison.gains[0].variant].name.as_deref(), Some("broadcast"));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -20,6 +41,14 @@ pub struct Comparison {
 }
 
 /// One variant's distance from the baseline.
+///
+/// ```
+/// use sandtable::scenario::experiment::Gain;
+///
+/// fn is_clearly_better(it: &Gain) -> bool {
+///     it.gain.interval.is_some_and(|[low, _]| low > 0.0)
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Gain {

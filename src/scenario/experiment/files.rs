@@ -1,6 +1,5 @@
 //! An experiment's JSON and CSV files.
 
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::Value;
@@ -12,18 +11,12 @@ use crate::check::saved::write_json;
 use crate::input::{InputError, WholeFile};
 
 const RESULTS: &str = "results.json";
+const RUNS: &str = "runs.csv";
 
 /// A folder that cannot be written is better found now than after the last run.
 pub(super) fn prepare(folder: &Path) -> Result<(), InputError> {
     WholeFile::make_folder(folder)?;
-    WholeFile::create(folder.join(RESULTS)).map(drop)
-}
-
-pub(crate) fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), InputError> {
-    let path = folder.join(name);
-    let mut file = WholeFile::create(&path)?;
-    file.write_all(bytes).map_err(|error| WholeFile::failure(&path, &error))?;
-    file.finish()
+    [RESULTS, RUNS].iter().try_for_each(|name| WholeFile::check(folder.join(name)))
 }
 
 /// A name from a file or a kind, as part of a file's name.
@@ -55,7 +48,7 @@ pub(super) fn write_tables(folder: &Path, results: &ExperimentResults) -> Result
             scalars.iter().map(|metric| run.metrics.get(*metric).cloned().unwrap_or_default());
         (variant, run, verdict.into_iter().chain(figures).collect())
     });
-    write(folder, "runs.csv", &csv(results, &columns, lines)?)?;
+    WholeFile::save(folder.join(RUNS), csv(results, &columns, lines)?)?;
 
     for metric in lists {
         let rows = || {
@@ -71,7 +64,8 @@ pub(super) fn write_tables(folder: &Path, results: &ExperimentResults) -> Result
                 columns.iter().map(|it| row.get(*it).cloned().unwrap_or_default()).collect(),
             )
         });
-        write(folder, &format!("runs-{}.csv", file_word(metric)), &csv(results, &columns, lines)?)?;
+        let name = format!("runs-{}.csv", file_word(metric));
+        WholeFile::save(folder.join(name), csv(results, &columns, lines)?)?;
     }
     Ok(())
 }

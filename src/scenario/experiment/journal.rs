@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::RunResult;
 use crate::actor::Digest;
 use crate::check::saved::write_json;
-use crate::input::InputError;
+use crate::input::{Document, InputError};
 use crate::scenario::Scenario;
 
 const FORMAT: u32 = 1;
@@ -37,11 +37,14 @@ impl Journal {
         self.folder.join(format!("{variant:016x}-{seed}.json"))
     }
 
-    /// A run that cannot be read is simply made again.
-    pub fn read(&self, variant: u64, seed: u64) -> Option<RunResult> {
-        let entry: Entry =
-            serde_json::from_slice(&fs::read(self.path(variant, seed)).ok()?).ok()?;
-        Some(entry.run).filter(|run| entry.format == FORMAT && run.seed == seed)
+    /// A run that cannot be read is simply made again, but a later release's work is not overwritten.
+    pub fn read(&self, variant: u64, seed: u64) -> Result<Option<RunResult>, InputError> {
+        let Ok(document) = Document::load(self.path(variant, seed)) else { return Ok(None) };
+        if document.value()["format"].is_number() {
+            document.check_format(FORMAT, "unfinished experiment")?;
+        }
+        let entry = Entry::deserialize(document.value()).ok();
+        Ok(entry.map(|entry| entry.run).filter(|run| run.seed == seed))
     }
 
     pub fn write(&self, variant: u64, run: &RunResult) -> Result<(), InputError> {
@@ -59,5 +62,22 @@ impl Journal {
         let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         files.map(|file| file.path()).filter(is_ours).for_each(|path| _ = fs::remove_file(path));
         let _ = fs::remove_dir(&self.folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_format_opens_and_a_later_one_is_refused() {
+        let sample = include_str!("../../../tests/formats/1/written/unfinished.json");
+        let folder = tempfile::tempdir().unwrap();
+        let journal = Journal { folder: folder.path().to_owned() };
+        fs::write(journal.path(7, 0), sample).unwrap();
+        let run = serde_json::to_value(journal.read(7, 0).unwrap()).unwrap();
+        assert_eq!(run, serde_json::from_str::<serde_json::Value>(sample).unwrap()["run"]);
+        fs::write(journal.path(7, 0), r#"{"format": 2}"#).unwrap();
+        assert!(journal.read(7, 0).unwrap_err().cause().contains("a later release"));
     }
 }

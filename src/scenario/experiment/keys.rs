@@ -10,7 +10,7 @@ use crate::input::InputError;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct ExperimentKeys {
+pub(in crate::scenario) struct ExperimentKeys {
     seeds: Option<Value>,
     pub vary: Map<String, Value>,
     pub variant: Vec<VariantKeys>,
@@ -20,7 +20,7 @@ pub(super) struct ExperimentKeys {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct VariantKeys {
+pub(in crate::scenario) struct VariantKeys {
     pub name: Option<String>,
     pub set: Map<String, Value>,
     pub vary: Map<String, Value>,
@@ -28,7 +28,7 @@ pub(super) struct VariantKeys {
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct PlotKeys {
+pub(in crate::scenario) struct PlotKeys {
     /// A varied key or a metric; with `rows`, a column. Without it, variants stand side by side.
     pub x: Option<String>,
     pub y: Vec<String>,

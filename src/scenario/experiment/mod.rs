@@ -1,6 +1,23 @@
 //! Experiments: a scenario with keys to vary, run with the same seeds for every variant.
 //!
 //! `docs/experiments.md` describes the file and the results.
+//!
+//! ```
+//! use sandtable::scenario::Catalogue;
+//! use sandtable::scenario::experiment::{Estimate, ExperimentResults, RunResult, VariantResult};
+//!
+//! let text = "kind = 'lookup'\nlookup.count = 20\nexperiment = { seeds = 2, vary.peers = [2, 8] }";
+//! let experiment = Catalogue::default().experiment("sizes", text).load_experiment("sizes", &[])?;
+//! let results: ExperimentResults = experiment.runner().run(|_| {})?.expect("nothing stops it");
+//! assert!(results.passed());
+//!
+//! let (small, large): (&VariantResult, _) = (&results.variants[0], &results.variants[1]);
+//! let hops: &Estimate = &large.metrics["mean_hops"];
+//! assert!(hops.mean > small.metrics["mean_hops"].mean);
+//! let first: &RunResult = &large.runs[0];
+//! assert!(first.number("mean_hops").is_some_and(|it| it >= hops.min));
+//! # Ok::<(), sandtable::InputError>(())
+//! ```
 
 mod compare;
 pub(crate) mod files;
@@ -19,7 +36,8 @@ use super::catalogue::find;
 use super::{Catalogue, Scenario};
 use crate::input::{Document, InputError};
 pub use compare::{Comparison, Gain};
-use keys::{ExperimentKeys, PlotKeys};
+pub(super) use keys::ExperimentKeys;
+use keys::PlotKeys;
 pub use results::{Estimate, ExperimentResults, RunResult, VariantResult};
 pub use run::ExperimentRun;
 use variants::Variant;
@@ -27,6 +45,15 @@ use variants::Variant;
 const MOST_RUNS: u64 = 1_000_000;
 
 /// An experiment that has been read, with every variant's scenario.
+///
+/// ```
+/// use sandtable::scenario::experiment::Experiment;
+///
+/// let experiment = Experiment::load("balancing", &["experiment.seeds=3"])?;
+/// assert_eq!(experiment.runs() % 3, 0);
+/// assert!(experiment.warnings().is_empty());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct Experiment {
     name: String,
     document: Document,
@@ -57,6 +84,12 @@ impl Experiment {
 
 impl Catalogue {
     /// As [`Experiment::load`], with this catalogue's names and kinds.
+    ///
+    /// ```
+    /// let catalogue = sandtable::scenario::Catalogue::default();
+    /// assert!(catalogue.load_experiment("scribe", &["experiment.seeds=2"])?.runs() >= 2);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     pub fn load_experiment(
         &self,
         source: impl AsRef<Path>,
@@ -65,6 +98,7 @@ impl Catalogue {
         let source = source.as_ref();
         let mut document = find(source, self.experiments(), "experiment")?;
         overrides.iter().try_for_each(|assignment| document.set(assignment))?;
+        super::keys::check_format(&document)?;
         let failed = |key: &str, cause: String| document.locate(InputError::at_key(key, cause));
         if document.value().get("experiment").is_none() {
             return Err(failed("experiment", "this table is missing, so nothing is varied".into()));

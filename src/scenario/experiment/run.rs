@@ -9,10 +9,22 @@ use super::journal::{Journal, identity};
 use super::results::distinct;
 use super::{Experiment, ExperimentResults, RunResult, files, plot};
 use crate::check::pool;
-use crate::input::{InputError, suggest};
+use crate::input::{InputError, WholeFile, suggest};
 use crate::sim::panics::hushed;
 
 /// How to run an [`Experiment`], from [`Experiment::runner`].
+///
+/// ```
+/// # let text = "kind = 'lookup'\nlookup.count = 5\nexperiment = { seeds = 2, vary.peers = [2, 3] }";
+/// # let catalogue = sandtable::scenario::Catalogue::default().experiment("mine", text);
+/// # let (folder, ctrl_c) = (tempfile::tempdir().unwrap(), Default::default());
+/// # let folder = folder.path();
+/// let experiment = catalogue.load_experiment("mine", &[])?;
+/// let runner = experiment.runner().jobs(1).out(folder).stop_on(ctrl_c);
+/// runner.run(|done| println!("{done} of {}", experiment.runs()))?;
+/// assert!(folder.join("results.json").exists());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[must_use]
 pub struct ExperimentRun<'a> {
     experiment: &'a Experiment,
@@ -104,9 +116,10 @@ impl ExperimentRun<'_> {
         // Seed by seed, so that the progress is even however the variants differ in size.
         let of_seed = |seed| (0..identities.len()).map(move |variant| (variant, seed));
         let plan = Vec::from_iter(experiment.seeds.clone().flat_map(of_seed));
-        let kept =
-            |&(variant, seed): &(usize, u64)| journal.as_ref()?.read(identities[variant], seed);
-        let mut runs = Vec::from_iter(plan.iter().map(kept));
+        let kept = |&(variant, seed): &(usize, u64)| {
+            journal.as_ref().map_or(Ok(None), |journal| journal.read(identities[variant], seed))
+        };
+        let mut runs = plan.iter().map(kept).collect::<Result<Vec<_>, _>>()?;
         if !self.still_hold(&plan, &runs)? {
             runs.fill(None);
             journal.iter().for_each(Journal::clear);
@@ -158,6 +171,6 @@ impl ExperimentRun<'_> {
     fn write(&self, folder: &Path, results: &ExperimentResults) -> Result<(), InputError> {
         files::write_tables(folder, results)?;
         let plots = plot::draw_all(&self.experiment.plots, results)?;
-        plots.iter().try_for_each(|(name, svg)| files::write(folder, name, svg.as_bytes()))
+        plots.iter().try_for_each(|(name, svg)| WholeFile::save(folder.join(name), svg))
     }
 }

@@ -15,8 +15,11 @@ pub(in crate::scenario) struct ChurnKeys {
     downtime: Option<Span>,
     distribution: Option<Distribution>,
     shape: Option<f64>,
-    pub trace: Option<PathBuf>,
-    pub trace_text: Option<String>,
+    /// These two are read with the scenario's other files.
+    #[serde(rename = "trace")]
+    _trace: Option<PathBuf>,
+    #[serde(rename = "trace_text")]
+    _trace_text: Option<String>,
     from: Option<Span>,
     speed: Option<f64>,
     graceful: Option<Share>,

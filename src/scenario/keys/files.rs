@@ -1,9 +1,8 @@
 //! The data files that a scenario names, or holds as text.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::Common;
@@ -35,55 +34,35 @@ const TRACE: Source = Source { table: "churn", path: "trace", text: "trace_text"
 const GRAPH: Source = Source { table: "gossip", path: "graph", text: "graph_text" };
 const REGIONS: Source = Source { table: "interest", path: "file", text: "text" };
 
-#[derive(Deserialize)]
-struct RegionKeys {
-    file: Option<PathBuf>,
-    text: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct GraphKeys {
-    graph: Option<PathBuf>,
-    graph_text: Option<String>,
-}
-
 impl Files {
     pub fn read(document: &Document, common: &Common) -> Result<Self, InputError> {
         let mut files = Self::default();
         if let Some(keys) = &common.network.matrix {
-            let found =
-                files.text(document, &MATRIX, keys.file.as_deref(), keys.text.as_deref())?;
+            let found = files.text(document, &MATRIX)?;
             let (name, text) =
                 found.ok_or_else(|| InputError::at_key(MATRIX.table, "needs `file`"))?;
             let matrix = Matrix::parse(&name, &text, keys.unit(), keys.round_trip)?;
-            files
-                .warnings
-                .extend(matrix.warnings().iter().map(|warning| format!("{name}: {warning}")));
+            files.warn(&name, matrix.warnings());
             files.matrix = Some(matrix);
         }
-        if let Some(keys) = &common.churn
-            && let Some((name, text)) =
-                files.text(document, &TRACE, keys.trace.as_deref(), keys.trace_text.as_deref())?
+        if common.churn.is_some()
+            && let Some((name, text)) = files.text(document, &TRACE)?
         {
             files.sessions = Some(Arc::new(Sessions::parse(&name, &text)?));
         }
-        let is_ours = |key: &str| [GRAPH.path, GRAPH.text].contains(&key);
-        let keys: GraphKeys = document.parse_part(GRAPH.table, &[], is_ours)?;
-        if let Some((name, text)) =
-            files.text(document, &GRAPH, keys.graph.as_deref(), keys.graph_text.as_deref())?
-        {
+        if let Some((name, text)) = files.text(document, &GRAPH)? {
             let graph = GraphFile::parse(&name, &text)?;
-            files.warnings.extend(graph.warnings().iter().map(|it| format!("{name}: {it}")));
+            files.warn(&name, graph.warnings());
             files.graph = Some(graph);
         }
-        let is_ours = |key: &str| [REGIONS.path, REGIONS.text].contains(&key);
-        let keys: RegionKeys = document.parse_part(REGIONS.table, &[], is_ours)?;
-        if let Some((name, text)) =
-            files.text(document, &REGIONS, keys.file.as_deref(), keys.text.as_deref())?
-        {
+        if let Some((name, text)) = files.text(document, &REGIONS)? {
             files.regions = Some(Arc::new(Script::parse(&name, &text)?));
         }
         Ok(files)
+    }
+
+    fn warn(&mut self, name: &str, warnings: &[String]) {
+        self.warnings.extend(warnings.iter().map(|warning| format!("{name}: {warning}")));
     }
 
     /// The number of peers, if a file sets it.
@@ -96,10 +75,12 @@ impl Files {
         &mut self,
         document: &Document,
         source: &'static Source,
-        path: Option<&Path>,
-        text: Option<&str>,
     ) -> Result<Option<(String, Arc<str>)>, InputError> {
         let key = |name| format!("{}.{name}", source.table);
+        let is_ours = |key: &str| [source.path, source.text].contains(&key);
+        let mut given: BTreeMap<String, Option<String>> =
+            document.parse_part(source.table, &[], is_ours)?;
+        let [path, text] = [source.path, source.text].map(|key| given.remove(key).flatten());
         match (path, text) {
             (None, None) => Ok(None),
             (None, Some(text)) => Ok(Some((key(source.text), text.into()))),
@@ -108,7 +89,7 @@ impl Files {
                 format!("give it or `{}`, not both", source.path),
             )),
             (Some(path), None) => {
-                let path = document.resolve(&key(source.path), path);
+                let path = document.resolve(&key(source.path), path.as_ref());
                 let text: Arc<str> = read_text(&path)?.into();
                 self.texts.push((source, Arc::clone(&text)));
                 Ok(Some((path.display().to_string(), text)))

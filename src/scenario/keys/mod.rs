@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::actor::Safeguard;
-use crate::input::{InputError, Span, suggest};
+use crate::actor::{PeerId, Safeguard};
+use crate::input::{Document, InputError, Span, suggest};
 use churn::ChurnKeys;
 use fault::FaultKeys;
 pub(super) use fault::{Role, Vocabulary};
@@ -27,8 +27,12 @@ pub(super) const MOST_PEERS: u32 = 1_000_000;
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Common {
-    #[serde(default = "one")]
-    format: u32,
+    /// [`check_format`] has read it.
+    #[serde(rename = "format")]
+    _format: Option<u32>,
+    /// Where an editor finds the schema.
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
     pub kind: String,
     #[serde(default = "one")]
     pub seed: u64,
@@ -36,8 +40,7 @@ pub(super) struct Common {
     pub peers: u32,
     #[serde(default = "thirty_days")]
     pub deadline: Span,
-    #[serde(default = "two_billion")]
-    pub event_budget: u64,
+    pub event_budget: Option<u64>,
     #[serde(default)]
     pub disable: Vec<String>,
     #[serde(default)]
@@ -62,10 +65,6 @@ fn sixteen() -> u32 {
 
 fn thirty_days() -> Span {
     Span(Duration::from_secs(30 * 86_400))
-}
-
-fn two_billion() -> u64 {
-    2_000_000_000
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -98,21 +97,21 @@ impl Default for OverlayKeys {
     }
 }
 
+/// A scenario or an experiment without a version has format 1.
+pub(super) fn check_format(document: &Document) -> Result<(), InputError> {
+    document.value().get("format").map_or(Ok(()), |_| document.check_format(FORMAT, "scenario"))
+}
+
 impl Common {
     pub fn validate(&self, safeguards: &[Safeguard]) -> Result<(), InputError> {
-        if self.format != FORMAT {
-            return Err(InputError::at_key(
-                "format",
-                format!("this release reads format {FORMAT}, not {}", self.format),
-            ));
-        }
         check_range("peers", self.peers, 1, MOST_PEERS)?;
         if self.peers_with_joiners() > MOST_PEERS.into() {
             return Err(InputError::at_key("fault", format!("joins make over {MOST_PEERS} peers")));
         }
-        for (key, is_zero) in
-            [("deadline", self.deadline.0.is_zero()), ("event_budget", self.event_budget == 0)]
-        {
+        for (key, is_zero) in [
+            ("deadline", self.deadline.0.is_zero()),
+            ("event_budget", self.event_budget == Some(0)),
+        ] {
             if is_zero {
                 return Err(InputError::at_key(key, "must be above zero"));
             }
@@ -131,6 +130,16 @@ impl Common {
             }
             None => Ok(()),
         }
+    }
+
+    /// A warning, if a churn trace leaves the run much smaller than `peers` suggests.
+    pub fn absentees(&self, files: &Files) -> Option<String> {
+        let churn = self.churn.as_ref()?.build(Some(files.sessions.as_deref()?)).ok()?;
+        let peers = self.peers as usize;
+        let up = (0..self.peers).filter(|&peer| churn.is_up_at_start(PeerId(peer))).count();
+        (4 * up < 3 * peers).then(|| {
+            format!("churn: the trace has only {up} of the {peers} peers up at the start; see `live_peers`")
+        })
     }
 
     pub fn peers_with_joiners(&self) -> u64 {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::nat::NatKeys;
 use crate::input::{InputError, Rate, Share, Span, SpanRange};
-use crate::net::{Latency, Matrix, Network};
+use crate::net::{Latency, Matrix, Network, no_such_peer};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -51,8 +51,11 @@ struct DistanceKeys {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(in crate::scenario) struct MatrixKeys {
-    pub file: Option<PathBuf>,
-    pub text: Option<String>,
+    /// These two are read with the scenario's other files.
+    #[serde(rename = "file")]
+    _file: Option<PathBuf>,
+    #[serde(rename = "text")]
+    _text: Option<String>,
     unit: Option<Unit>,
     pub round_trip: Option<bool>,
 }
@@ -158,6 +161,26 @@ impl NetworkKeys {
         self.nat.apply(&mut network)?;
         self.lans.iter().for_each(|lan| _ = network.lan(lan.iter().copied()));
         Ok(network)
+    }
+
+    /// Names the item of a list that has a peer beyond the last, which a [`Network`] cannot tell.
+    pub fn check_peers(&self, peers: u32) -> Result<(), InputError> {
+        let check = |list: &str, index: usize, key: &str, named: &[u32]| {
+            let Some(&peer) = named.iter().find(|&&peer| peer >= peers) else { return Ok(()) };
+            let key = format!("network.{list}[{index}]{key}");
+            Err(InputError::at_key(key, no_such_peer(peer.into(), peers)))
+        };
+        for (index, link) in self.link.iter().enumerate() {
+            check("link", index, ".from", &[link.from])?;
+            check("link", index, ".to", &[link.to])?;
+        }
+        for (index, uplink) in self.uplink.iter().enumerate() {
+            check("uplink", index, ".peers", &uplink.peers)?;
+        }
+        for (index, drop) in self.drops.iter().enumerate() {
+            check("drops", index, "", &drop[..2])?;
+        }
+        self.lans.iter().enumerate().try_for_each(|(index, lan)| check("lans", index, "", lan))
     }
 
     /// Whether the scenario gives a latency, by any model.

@@ -32,7 +32,7 @@ pub(super) fn when_ring_is_ready<M: Message>(
         None => {
             let all_joined =
                 |sim: &mut Sim<M>| roll(sim).is_some_and(|roll| roll.joining.is_empty());
-            poll(sim, formed, formed.saturating_add(stage.repair_limit), all_joined, begin);
+            poll(sim, formed, formed.saturating_add(stage.repair_limit()), all_joined, begin);
         }
     }
 }

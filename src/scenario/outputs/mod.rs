@@ -21,6 +21,26 @@ use products::{Progress, Recorder};
 /// The files to write during a run, and who to tell of its progress. None changes the run.
 ///
 /// A file is written whole or not at all, whatever the outcome.
+///
+/// ```
+/// use sandtable::scenario::{Outputs, Scenario};
+///
+/// let folder = tempfile::tempdir()?;
+/// let file = |name| folder.path().join(name);
+/// let outputs = Outputs::default()
+///     .trace(file("trace.jsonl"))
+///     .records(file("records.jsonl"))
+///     .html(file("run.html"))
+///     .title("Two lookups")
+///     .note("Watch peer 0.")
+///     .perfetto(file("perfetto.json"))
+///     .shiviz(file("shiviz.log"))
+///     .progress(|done| assert!(done <= 1.0));
+/// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 3\nlookup.count = 2")?;
+/// assert_eq!(scenario.run_with(outputs)?, scenario.run()?);
+/// assert_eq!(folder.path().read_dir()?.count(), 5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 #[must_use]
 pub struct Outputs {

@@ -22,14 +22,48 @@ pub(crate) struct Products {
     pub units_of_work: u64,
 }
 
-/// The file of `--records`.
+/// The file of `--records`, as [`Play::records`](crate::scenario::Play::records) lends it.
+///
+/// ```
+/// # use sandtable::scenario::{Catalogue, Keys, Kind, Outputs, Play, Records, ScenarioReport, Stage};
+/// # use sandtable::{Actor, Address, Ctx, InputError, PeerId, Sim, actor::Fact};
+/// fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
+///     if let Some(score) = fact.get::<u32>() {
+///         records.write(serde_json::json!({"record": "score", "peer": peer, "score": score}));
+///     }
+/// }
+/// # struct Game;
+/// # impl Actor for Game {
+/// #     type Message = ();
+/// #     type Timer = ();
+/// #     fn on_start(&mut self, ctx: &mut Ctx<Self>) { ctx.observe(7_u32) }
+/// #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: ()) {}
+/// # }
+/// # impl Kind for Game {
+/// #     fn read(_: &Keys) -> Result<Self, InputError> { Ok(Game) }
+/// #     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+/// #         let mut sim = Sim::new(1);
+/// #         sim.spawn(|_| Game);
+/// #         stage.perform(Play::new(sim).records(record))
+/// #     }
+/// # }
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("records.jsonl");
+/// # let catalogue = Catalogue::default().kind::<Game>("game").scenario("game", "kind = 'game'");
+/// # catalogue.load("game", &[])?.run_with(Outputs::default().records(&file))?.report.assert_pass();
+///
+/// let first_line = r#"{"t":0,"record":"score","peer":0,"score":7,"format":1}"#;
+/// assert_eq!(std::fs::read_to_string(file)?.trim(), first_line);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Records {
     lines: JsonLines<WholeFile>,
     now: Instant,
 }
 
 impl Records {
-    /// Writes a line with the time in `t`, and the fields of a struct or a map.
+    /// Writes a line with the time in `t`, and the fields of a struct or a map. None of them may
+    /// be named `t` or `format`.
     pub fn write(&mut self, record: impl Serialize) {
         self.lines.write(self.now, record);
     }

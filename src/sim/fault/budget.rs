@@ -11,6 +11,17 @@ type Allowance = Rc<dyn Fn(&View) -> u32>;
 /// Limits that are asked as each chaos fault fires, so that any failure within them is a bug.
 ///
 /// By default one peer is kept for good, and nothing else is limited.
+///
+/// ```
+/// # use sandtable::{Fault, PeerId, Target};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(6, Countdown::new);
+/// sim.budget().spare([0]).most_down(2).keep(3);
+/// sim.budget().crashes_allowed(|view| if view.traffic().underway() == 0 { 6 } else { 0 });
+/// sim.fault(Fault::crash(Target::everyone()).at("1s").within_budget());
+/// assert_eq!(sim.run().faults[0].peers, [PeerId(1), PeerId(2)]);
+/// ```
 #[derive(Clone, Default)]
 pub struct Budget {
     most_down: Option<u32>,

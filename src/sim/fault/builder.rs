@@ -1,23 +1,33 @@
 //! One planned fault: what, to whom, when and for how long.
 
-use std::any::TypeId;
 use std::time::Duration;
 
-use super::{Action, Aim, Target, Trigger};
+use super::{Action, Target, Trigger};
 use crate::actor::{Instant, PeerId, nanos};
-use crate::input::{InputError, IntoDuration};
-use crate::net::{SpellEffect, check_share, no_such_peer};
+use crate::input::IntoDuration;
+use crate::net::SpellEffect;
 
 /// A fault to plan with [`Sim::fault`](crate::Sim::fault).
 ///
 /// It fires at the start and lasts for good, unless told otherwise.
 ///
-/// ```
-/// use sandtable::{Fault, Target, Trigger};
+/// Where a verb says "then restart", that is what [`lasting`](Self::lasting) brings about.
 ///
-/// let outage = Fault::crash(3).at("5s").lasting("30s");
-/// let flapping = Fault::partition([0, 1]).at("1s").lasting("2s").every("5s").times(10);
-/// let untimely = Fault::crash(Target::sender()).on(Trigger::message_named("Commit").nth(2));
+/// ```
+/// # use sandtable::Fault;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(4, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.fault(Fault::crash(3).at("5s").lasting("30s").wiping());
+/// sim.fault(Fault::leave(2).at("6s")).fault(Fault::restart(2).at("7s"));
+/// sim.fault(Fault::join(2).at("8s"));
+/// sim.fault(Fault::pause(1).at("1s")).fault(Fault::resume(1).at("2s"));
+/// sim.fault(Fault::pause(0).at("10s").lasting("2s").every("5s").times(3));
+///
+/// let report = sim.run();
+/// assert!(report.faults.iter().all(|fault| fault.hit));
+/// assert_eq!((report.peers.live, report.simulated.as_secs_f64()), (6, 35.0));
 /// ```
 #[derive(Clone, Debug)]
 #[must_use = "a fault does nothing until it is given to `Sim::fault`"]
@@ -35,7 +45,7 @@ pub struct Fault {
     pub(in crate::sim) until: Option<Instant>,
     at: Duration,
     /// An option that was set on a verb that has no use for it.
-    misfit: Option<&'static str>,
+    pub(super) misfit: Option<&'static str>,
 }
 
 impl Fault {
@@ -88,42 +98,129 @@ impl Fault {
     }
 
     /// Peers' compute takes `factor` times as long, from 0.001 to 1,000,000.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::slow(0, 10.0));
+    /// sim.run_for("1s");
+    /// sim.call(0, |_: &mut Countdown, ctx| ctx.work((), std::time::Duration::from_secs(2)));
+    /// assert_eq!(sim.run().simulated.as_secs_f64(), 1.0 + 20.0);
+    /// ```
     pub fn slow(peers: impl Into<Target>, factor: f64) -> Self {
         Self::new(Action::Slow { factor, lag: 0 }, peers)
     }
 
     /// Peers' clocks jump by `offset_nanos` and then gain `drift` seconds a second, from -0.9 to 9.
     /// A clock that is set back stands still until it has caught up.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::clock(0, 5_000_000_000, 0.5));
+    /// sim.run_for("10s");
+    /// assert_eq!(sim.call(0, |_: &mut Countdown, ctx| ctx.now().as_secs_f64()), Some(20.0));
+    /// ```
     pub fn clock(peers: impl Into<Target>, offset_nanos: i64, drift: f64) -> Self {
         Self::new(Action::Clock { offset: offset_nanos.max(-i64::MAX), drift }, peers)
     }
 
     /// Messages between the peers and the rest are dropped, those in flight too. Then repair.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition([0, 1]).lasting("1s")).inject(0, 9);
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
     pub fn partition(peers: impl Into<Target>) -> Self {
         Self::new(Action::Spell(SpellEffect::Cut), peers)
     }
 
     /// Ends every partition that was aimed at any of the peers.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition(0)).fault(Fault::repair(0).at("1s"));
+    /// sim.at("2s", |sim| sim.inject(0, 9));
+    /// assert_eq!(sim.run().network.dropped, 0);
+    /// ```
     pub fn repair(peers: impl Into<Target>) -> Self {
         Self::new(Action::Mend(SpellEffect::Cut), peers)
     }
 
     /// Messages between the peers and the rest wait. Then release, in the order sent.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::hold(1).lasting("5s")).inject(0, 1);
+    /// let report = sim.run();
+    /// assert_eq!((report.network.delivered, report.simulated.as_secs_f64()), (2, 5.0));
+    /// ```
     pub fn hold(peers: impl Into<Target>) -> Self {
         Self::new(Action::Spell(SpellEffect::Hold), peers)
     }
 
     /// Ends every hold that was aimed at any of the peers.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::hold(1)).fault(Fault::release(1).at("5s")).inject(0, 2);
+    /// assert_eq!(sim.run().simulated.to_string(), "5.01s");
+    /// ```
     pub fn release(peers: impl Into<Target>) -> Self {
         Self::new(Action::Mend(SpellEffect::Hold), peers)
     }
 
     /// Messages to and from the peers are lost with this probability, besides the network's loss.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::loss(1, 0.5));
+    /// (0..100).for_each(|_| sim.inject(0, 1));
+    /// assert!((30..70).contains(&sim.run().network.dropped));
+    /// ```
     pub fn loss(peers: impl Into<Target>, probability: f64) -> Self {
         Self::new(Action::Spell(SpellEffect::Loss(probability)), peers)
     }
 
     /// Messages to and from the peers take from `least` to `most` longer.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::delay(1, "1s", "2s")).inject(0, 1);
+    /// assert!((1.01..2.01).contains(&sim.run().simulated.as_secs_f64()));
+    /// ```
     #[track_caller]
     pub fn delay(
         peers: impl Into<Target>,
@@ -136,6 +233,17 @@ impl Fault {
     }
 
     /// Drops the very message that sets off the trigger.
+    ///
+    /// ```
+    /// # use sandtable::{Fault, Trigger};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::drop_message(Trigger::any_message().nth(3))).inject(0, 9);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
     pub fn drop_message(trigger: Trigger) -> Self {
         Self::new(Action::Drop, Target::sender()).on(trigger)
     }
@@ -147,17 +255,49 @@ impl Fault {
     }
 
     /// Fires on a message or an observation.
+    ///
+    /// ```
+    /// # use sandtable::{Fault, Target, Trigger};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// let sends_five = Trigger::message(|&number: &u32| number == 5);
+    /// sim.fault(Fault::crash(Target::sender()).on(sends_five)).inject(0, 9);
+    /// assert_eq!(sim.run().faults[0].to_string(), "crash peer 1 at 0.03s");
+    /// ```
     pub fn on(self, trigger: Trigger) -> Self {
         Self { trigger: Some(trigger), ..self }
     }
 
     /// With a trigger: when that stops counting. Until then, goals wait for the fault to fire.
+    ///
+    /// ```
+    /// # use sandtable::{Fault, Trigger};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::crash(0).on(Trigger::any_message()).until("1s"));
+    /// sim.at("2s", |sim| sim.inject(0, 9));
+    /// assert!(!sim.run().faults[0].hit);
+    /// ```
     #[track_caller]
     pub fn until(self, at: impl IntoDuration) -> Self {
         Self { until: Some(Instant::ZERO + at.into_duration()), ..self }
     }
 
     /// Passes over the peers that the run's [`Budget`](super::Budget) cannot spare when it fires.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.budget().spare([0]);
+    /// assert_eq!(sim.fault(Fault::crash([0, 1]).within_budget()).run().peers.live, 1);
+    /// ```
     pub fn within_budget(self) -> Self {
         Self { budgeted: true, ..self }
     }
@@ -191,6 +331,16 @@ impl Fault {
     }
 
     /// For slowness: every event also holds the peers up this long.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::slow(0, 1.0).lagging("1s")).inject(0, 1);
+    /// assert_eq!(sim.run().simulated.to_string(), "1.01s");
+    /// ```
     #[track_caller]
     pub fn lagging(mut self, per_event: impl IntoDuration) -> Self {
         match &mut self.action {
@@ -201,16 +351,50 @@ impl Fault {
     }
 
     /// For a fault of the network: only the links between its peers and these.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// // The ring goes from 0 to 1 to 2, and only its last link is cut.
+    /// sim.fault(Fault::partition(0).towards([2])).inject(0, 9);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(2).unwrap().heard, [7]);
+    /// ```
     pub fn towards<P: Into<PeerId>>(self, others: impl IntoIterator<Item = P>) -> Self {
         Self { others: Some(others.into_iter().map(Into::into).collect()), ..self }
     }
 
     /// For a fault of the network: only messages from its peers.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition(1).outbound()).inject(0, 9);
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
     pub fn outbound(self) -> Self {
         Self { one_way: true, inbound: false, ..self }
     }
 
     /// For a fault of the network: only messages to its peers.
+    ///
+    /// ```
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition(1).inbound()).inject(1, 9);
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// assert_eq!(sim.view().actor::<Countdown>(0).unwrap().heard, [8]);
+    /// ```
     pub fn inbound(self) -> Self {
         Self { one_way: true, inbound: true, ..self }
     }
@@ -227,81 +411,5 @@ impl Fault {
             }
             _ => 0,
         }
-    }
-
-    pub(in crate::sim) fn validate(
-        &self,
-        peers: u32,
-        message_type: TypeId,
-    ) -> Result<(), InputError> {
-        if let Some((key, cause)) = self.flaw() {
-            return Err(InputError::at_key(key, cause));
-        }
-        if let Some(key) = self.misfit() {
-            return Err(InputError::at_key(
-                key,
-                format!("has no meaning for a {}", self.action.verb()),
-            ));
-        }
-        if let Action::Spell(SpellEffect::Loss(probability)) = self.action {
-            check_share("loss", probability)?;
-        }
-        for (key, named) in [("peers", self.target.named()), ("towards", self.others.as_deref())] {
-            if named.is_some_and(<[_]>::is_empty) {
-                return Err(InputError::at_key(key, "names no peer"));
-            }
-            if let Some(&peer) = named.into_iter().flatten().find(|peer| peer.0 >= peers) {
-                return Err(InputError::at_key(key, no_such_peer(peer, peers)));
-            }
-        }
-        let checked =
-            self.trigger.iter().try_for_each(|trigger| trigger.validate(peers, message_type));
-        checked.map_err(|error| error.under("on"))
-    }
-
-    fn misfit(&self) -> Option<&'static str> {
-        let off_network = !self.action.is_on_network();
-        self.misfit
-            .or((self.lasts.is_some() && self.action.undoing().is_none()).then_some("for"))
-            .or((self.others.is_some() && off_network).then_some("towards"))
-            .or((self.one_way && off_network).then_some("direction"))
-    }
-
-    fn flaw(&self) -> Option<(&'static str, &'static str)> {
-        let on_message = self.trigger.as_ref().is_some_and(Trigger::is_on_message);
-        let delayed = self.trigger.as_ref().is_some_and(|trigger| !trigger.timing().1.is_zero());
-        Some(match (&self.action, self.target.aim()) {
-            (Action::Drop, _) if !on_message || delayed => {
-                ("on", "a drop needs a message, and no delay")
-            }
-            (Action::Join { count: 0 }, _) => ("count", "must be at least 1"),
-            (Action::Slow { factor, .. }, _) if !(1e-3..=1e6).contains(factor) => {
-                ("factor", "must be from 0.001 to 1000000")
-            }
-            (Action::Clock { drift, .. }, _) if !(-0.9..=9.0).contains(drift) => {
-                ("drift", "must be from -0.9 to 9")
-            }
-            (_, Aim::Random(0)) => ("random", "must be at least 1"),
-            (_, Aim::Sender) if self.trigger.is_none() => ("role", "the sender needs a trigger"),
-            (_, Aim::Receiver) if !on_message => {
-                ("role", "the receiver needs a trigger on a message")
-            }
-            _ if self.until.is_some() && self.trigger.is_none() => ("until", "needs a trigger"),
-            _ if self.times == 0 => ("times", "must be at least 1"),
-            _ if self.every.is_some_and(|period| period.is_zero()) => {
-                ("every", "must be above zero")
-            }
-            _ if self.every.is_some() && self.trigger.is_some() => {
-                ("every", "a triggered fault repeats on further matches, not with a period")
-            }
-            _ if self.every.is_some() && self.times == 1 => ("every", "needs `times` of 2 or more"),
-            _ if self.every.is_some() && self.times > 100_000 => {
-                ("times", "a fault with a period fires at most 100000 times")
-            }
-            _ if self.times > 1 && self.every.is_none() && self.trigger.is_none() => {
-                ("times", "needs a period in `every`, or a trigger")
-            }
-            _ => return None,
-        })
     }
 }

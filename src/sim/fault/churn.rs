@@ -10,7 +10,20 @@ use crate::net::{check_share, no_such_peer};
 /// Sessions and downtimes for every peer, to give to [`Sim::churn`](crate::Sim::churn).
 ///
 /// ```
-/// let churn = sandtable::Churn::weibull("10m", 0.5, "1m").graceful(0.25).until("20m");
+/// # use sandtable::Churn;
+#[doc = crate::actor::countdown!()]
+/// let laws = [
+///     Churn::exponential("10m", "1m"),
+///     Churn::weibull("10m", 0.5, "1m"),
+///     Churn::pareto("10m", 2.0, "1m"),
+/// ];
+/// for law in laws {
+///     let mut sim = Sim::new(1);
+///     sim.spawn_many(20, Countdown::new);
+///     sim.churn(law.graceful(0.25).wiping().sparing([0]).starting("1m").until("30m"));
+///     let peers = sim.run().peers;
+///     assert!(peers.departures > 20 && peers.live == 20);
+/// }
 /// ```
 #[derive(Clone, Debug)]
 #[must_use = "churn does nothing until it is given to `Sim::churn`"]
@@ -85,6 +98,18 @@ impl Churn {
 
     /// Peer p follows node p of a trace, from a point in it on, `speed` times faster. Nodes that
     /// are up when the trace ends stay up, and so do peers that join by a fault.
+    ///
+    /// ```
+    /// # use sandtable::{Churn, input::Sessions};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// // Each line is a node, its number of sessions, and their starts and ends in seconds.
+    /// let sessions = Sessions::parse("two.avt", "a 1 0 600\nb 2 0 100 200 600")?;
+    /// let report = sim.churn(Churn::trace(sessions, "0s", 100.0)).run();
+    /// assert_eq!((report.peers.departures, report.simulated.as_secs_f64()), (1, 2.0));
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
     #[track_caller]
     pub fn trace(sessions: Sessions, from: impl IntoDuration, speed: f64) -> Self {
         Self::new(Source::Trace { sessions: Rc::new(sessions), from: from.into_duration(), speed })
@@ -119,7 +144,7 @@ impl Churn {
     }
 
     /// Whether a peer that is spawned before the run starts with it.
-    pub fn is_up_at_start(&self, peer: PeerId) -> bool {
+    pub(crate) fn is_up_at_start(&self, peer: PeerId) -> bool {
         self.schedule(0, peer, Instant::ZERO, true).up
     }
 

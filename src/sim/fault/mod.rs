@@ -7,6 +7,7 @@ mod churn;
 mod strike;
 mod target;
 mod trigger;
+mod validate;
 
 pub(super) use action::Action;
 pub use budget::Budget;

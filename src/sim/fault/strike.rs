@@ -11,6 +11,16 @@ use crate::actor::PeerId;
 use crate::input::{SignedSpan, Span, SpanRange};
 
 /// The kinds of fault that chaos can draw.
+///
+/// ```
+/// # use sandtable::{Chaos, check::FaultKind};
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let kinds = FaultKind::ALL.iter().copied().filter(|&kind| kind != FaultKind::Pause);
+/// let report = sim.chaos(Chaos::until("10s").kinds(kinds)).run();
+/// assert!(report.faults.iter().all(|fault| fault.verb != "pause"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "each is the `Fault` of that name")]
@@ -37,6 +47,15 @@ impl FaultKind {
 }
 
 /// One drawn fault. As JSON it is also a scenario's `[[fault]]` table.
+///
+/// ```
+/// use sandtable::check::{FaultKind, Strike};
+///
+/// let strike: Strike = toml::from_str("do = 'pause'\nat = '2s'\nfor = '5s'\npeers = [1, 4]")?;
+/// assert_eq!((strike.kind(), strike.peers().len()), (FaultKind::Pause, 2));
+/// assert_eq!((strike.at().as_secs(), strike.lasting().unwrap().as_secs()), (2, 5));
+/// # Ok::<(), toml::de::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Strike {

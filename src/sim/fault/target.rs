@@ -5,9 +5,30 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::actor::PeerId;
-use crate::sim::View;
+use crate::sim::{MOST_PEERS, View};
 
 /// The peers that a fault is aimed at. A number, a list and a range of numbers convert into one.
+///
+/// ```
+/// # use sandtable::{Fault, Target, Trigger};
+#[doc = crate::actor::countdown!()]
+/// let struck = |target: Target| {
+///     let mut sim = Sim::new(1);
+///     sim.spawn_many(4, Countdown::new);
+///     sim.fault(Fault::pause(target).on(Trigger::any_message())).inject(2, 1);
+///     Vec::from_iter(sim.run().faults[0].peers.iter().map(|peer| peer.0))
+/// };
+/// assert_eq!(struck([0, 3].into()), [0, 3]);
+/// assert_eq!(struck(Target::everyone()), [0, 1, 2, 3]);
+/// assert_eq!(struck(Target::random(3)).len(), 3);
+/// assert_eq!([struck(Target::sender()), struck(Target::receiver())], [[2], [3]]);
+///
+/// let informed = Target::role(|view| {
+///     let peers = view.actors_by_peer::<Countdown>();
+///     peers.filter(|(_, it)| !it.heard.is_empty()).map(|(peer, _)| peer).collect()
+/// });
+/// assert_eq!(struck(informed), [2]);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Target(Aim);
 
@@ -107,6 +128,7 @@ impl<P: Into<PeerId>> From<Vec<P>> for Target {
 
 impl From<Range<u32>> for Target {
     fn from(peers: Range<u32>) -> Self {
-        Self::from_iter(peers)
+        // One more than can exist is enough for an absurd range to be refused.
+        Self::from_iter(peers.take(MOST_PEERS as usize + 1))
     }
 }

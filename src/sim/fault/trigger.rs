@@ -13,6 +13,25 @@ use crate::sim::Envelope;
 /// Fires a fault as a certain message is sent, or a certain fact is observed.
 ///
 /// A crash of the peer in question cuts its handler short: what it sends afterwards never leaves.
+///
+/// ```
+/// # use sandtable::{Fault, Trigger};
+#[doc = crate::actor::countdown!()]
+/// let fired = |trigger: Trigger| {
+///     let mut sim = Sim::new(1);
+///     sim.spawn_many(3, Countdown::new);
+///     sim.network().latency("1s");
+///     sim.fault(Fault::crash(0).on(trigger)).inject(0, 9);
+///     sim.run().faults[0].at.map(|at| at.as_secs_f64())
+/// };
+/// assert_eq!(fired(Trigger::message(|&number: &u32| number == 5)), Some(3.0));
+/// assert_eq!(fired(Trigger::any_message().from(1).to(2).nth(2)), Some(4.0));
+/// assert_eq!(fired(Trigger::observation(|&number: &u32| number == 5).after("1m")), Some(64.0));
+/// assert_eq!(fired(Trigger::any_observation(|fact| fact.name() == "Elected")), None);
+///
+/// // An enum goes by its variants, and any other message by its type.
+/// assert_eq!(fired(Trigger::message_named("u32")), Some(0.0));
+/// ```
 #[derive(Clone)]
 pub struct Trigger {
     test: Test,

@@ -13,13 +13,12 @@ impl<M: Message> Kernel<M> {
         View(self)
     }
 
-    pub fn describe_busiest(&self) -> String {
+    /// The peer that has had the most events, and a clause that says so.
+    pub fn busiest(&self) -> Option<(PeerId, String)> {
         let peers = (0..self.ledger.population.total).map(PeerId).zip(&self.peers);
-        let Some((id, peer)) = peers.rev().max_by_key(|(_, peer)| peer.turns) else {
-            return String::new();
-        };
+        let (id, peer) = peers.rev().max_by_key(|(_, peer)| peer.turns)?;
         let name = peer.process.as_ref().map_or("down", |process| process.name());
-        format!("; the busiest actor is {id} ({name}), with {} events", peer.turns)
+        Some((id, format!("; the busiest actor is {id} ({name}), with {} events", peer.turns)))
     }
 }
 

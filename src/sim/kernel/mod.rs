@@ -13,6 +13,7 @@ mod strike;
 mod turns;
 
 use std::any::TypeId;
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -91,6 +92,8 @@ pub(super) struct Ledger {
     pub last_deception: Option<Instant>,
     pub lossy: bool,
     pub work_ended: Option<Instant>,
+    /// Whom the monitor that is running would blame for a failure.
+    pub blamed: Cell<Option<PeerId>>,
     departures_at: (Instant, u32),
 }
 

@@ -229,7 +229,7 @@ impl<M: Message> Kernel<M> {
             let hit = planned.hit || self.wire.hits.contains(&index);
             let miss = match first_fired {
                 None if fault.trigger.is_some() => "its trigger never came",
-                None => "the run's work was over by then",
+                None => "the run, or its work, had ended by then",
                 Some(_) if aimed_at.is_empty() && fault.budgeted => "the budget spared its peers",
                 Some(_) if aimed_at.is_empty() => "no peer fitted its target then",
                 Some(_) => fault.action.why_it_can_miss(),

@@ -39,11 +39,7 @@ const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline' data:; \
                       style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 pub(super) fn write(mut output: impl Write, data: &Value, figures: &[Figure]) -> io::Result<()> {
-    let of_panels = figures.iter().flat_map(|figure| &figure.modules);
-    let modules = MODULES.iter().copied().chain(of_panels.map(|(name, code)| (&**name, *code)));
-    let imports = Map::from_iter(modules.map(|(name, code)| {
-        (name.to_owned(), format!("data:text/javascript;base64,{}", base64(code.as_bytes())).into())
-    }));
+    let imports = imports(figures)?;
     write!(
         output,
         r#"<!doctype html>
@@ -67,6 +63,21 @@ pub(super) fn write(mut output: impl Write, data: &Value, figures: &[Figure]) ->
         imports = inert(&json!({"imports": imports})),
         data = inert(data),
     )
+}
+
+/// The address of each module, by the name that imports it.
+fn imports(figures: &[Figure]) -> io::Result<Map<String, Value>> {
+    let of_panels = figures.iter().flat_map(|figure| &figure.modules);
+    let modules = MODULES.iter().copied().chain(of_panels.map(|(name, code)| (&**name, *code)));
+    let mut imports = Map::new();
+    for (name, code) in modules {
+        let address = json!(format!("data:text/javascript;base64,{}", base64(code.as_bytes())));
+        if *imports.entry(name).or_insert_with(|| address.clone()) != address {
+            let cause = format!("two different scripts are named `{name}`; rename one's panel");
+            return Err(io::Error::other(cause));
+        }
+    }
+    Ok(imports)
 }
 
 /// JSON with no `<`, so that no text in it can end its script element or open a comment.

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::actor::Instant;
 use crate::input::{InputError, WholeFile};
-use crate::sim::{Happening, Report, Tap};
+use crate::sim::{Happening, Report, Tap, Violation};
 pub(crate) use html::base64;
 use log::Log;
 use panel::Maker;
@@ -28,6 +28,20 @@ const FORMAT: u32 = 1;
 
 /// A [`Tap`] that turns a run into a page which works offline. Its memory is bounded: a big run is
 /// thinned, and the page says what was left out. `docs/viewer.md` describes the page.
+///
+/// ```
+/// # use sandtable::trace::Page;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(3, Countdown::new);
+/// let mut page = Page::new("A countdown");
+/// page.note("Each peer passes on one less than it heard.");
+/// sim.tap(page).inject(0, 9);
+/// let (report, mut html) = (sim.run(), Vec::new());
+/// sim.tap_mut::<Page>().unwrap().write(&mut html, &report)?;
+/// assert!(String::from_utf8_lossy(&html).contains("passes on one less"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct Page {
     title: String,
     notes: Vec<String>,
@@ -71,10 +85,10 @@ impl Page {
         let (faults, outages) = self.troubles.data(&mut left_out);
         left_out.extend(figures.iter().flat_map(|figure| figure.left_out.iter().cloned()));
         let panels = figures.iter().map(Figure::data).collect::<io::Result<Vec<_>>>()?;
-        let violations = report
-            .violations
-            .iter()
-            .map(|it| json!({"invariant": it.invariant, "at": it.at.0, "message": it.message}));
+        let violations = report.violations.iter().map(|it| {
+            let Violation { invariant, at, message, peer, .. } = it;
+            json!({"invariant": invariant, "at": at, "message": message, "peer": peer})
+        });
         let mut data = json!({
             "format": FORMAT,
             "title": self.title,

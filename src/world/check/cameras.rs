@@ -40,7 +40,7 @@ impl<W: World> CamerasFollow<W> {
     }
 
     /// How many states all cameras have shown.
-    pub fn states_seen(&self) -> u64 {
+    pub(crate) fn states_seen(&self) -> u64 {
         self.states_seen
     }
 }
@@ -88,6 +88,7 @@ impl<W: World> Monitor for CamerasFollow<W> {
                     None => !self.caught_up.contains(peer),
                 };
                 let (region, _) = picture.iter().find(|(_, shown)| is_behind(shown))?;
+                check.blame(*peer);
                 Some(format!("{peer}'s camera does not show the last step of {region}"))
             })
         })

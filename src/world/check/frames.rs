@@ -109,7 +109,8 @@ fn check_contract<W: World>(
         }
         if (0..2).any(|axis| (to[axis] - from[axis]).abs() > longest) {
             return Err(format!(
-                "entity {id} moved from {from:?} to {to:?}, which is over the longest move"
+                "entity {id} moved from {from:?} to {to:?}, but `longest_move` is {}",
+                rules.longest_move()
             ));
         }
     }

@@ -67,20 +67,26 @@ impl OneMaster {
             );
         }
     }
+}
 
-    fn flaw(&self, check: &Check) -> Option<String> {
-        self.grid.regions().zip(&self.masters).find_map(|(region, masters)| {
-            let closest = self.members.closest(check, region.key());
-            let running = || masters.iter().copied().filter(|&peer| check.is_running(peer));
-            (!running().eq(closest)).then(|| {
-                format!(
-                    "{region} is mastered by {}, but the closest is {}",
-                    name_peers(running()),
-                    name_peers(closest)
-                )
-            })
+fn flaw(
+    check: &Check,
+    grid: Grid,
+    masters: &[BTreeSet<PeerId>],
+    members: &Members,
+) -> Option<String> {
+    grid.regions().zip(masters).find_map(|(region, masters)| {
+        let closest = members.closest(check, region.key());
+        let running = || masters.iter().copied().filter(|&peer| check.is_running(peer));
+        (!running().eq(closest)).then(|| {
+            running().chain(closest).take(1).for_each(|peer| _ = check.blame(peer));
+            format!(
+                "{region} is mastered by {}, but the closest is {}",
+                name_peers(running()),
+                name_peers(closest)
+            )
         })
-    }
+    })
 }
 
 impl Monitor for OneMaster {
@@ -103,9 +109,6 @@ impl Monitor for OneMaster {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let mut convergence = self.convergence.clone();
-        let status = convergence.judge(check, |check| self.flaw(check));
-        self.convergence = convergence;
-        status
+        self.convergence.judge(check, |check| flaw(check, self.grid, &self.masters, &self.members))
     }
 }

@@ -10,6 +10,8 @@ use crate::world::{Plan, Region, World};
 
 /// A smaller world's step is over too soon to repay a thread.
 const LEAST_ENTITIES_FOR_A_THREAD: usize = 10_000;
+const USUAL_CAUSES: &str = ". Do the rules heed anything beyond `perception`, or depend on the \
+                            order of entities?";
 
 /// Checks `world-matches-reference` on every step computed, and `cameras-see-true-states` on every
 /// state shown, bit for bit. Fails `rules-keep-their-contract` if the rules break [`World`]'s.
@@ -63,7 +65,8 @@ impl<W: World> MatchesReference<W> {
                     continue;
                 }
                 (Some(expected), Some(found)) if W::id(expected) == W::id(found) => {
-                    format!("entity {} is {found:?}, but should be {expected:?}", W::id(found))
+                    let id = W::id(found);
+                    format!("entity {id} is {found:?}, but should be {expected:?}{USUAL_CAUSES}")
                 }
                 (expected, Some(found))
                     if expected.is_none_or(|next| W::id(found) < W::id(next)) =>

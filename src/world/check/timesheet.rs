@@ -12,7 +12,7 @@ use crate::world::{Grid, Plan, Region, World};
 ///
 /// A peer that is idle before a step *communicates* from when the last of that step's inputs was
 /// computed, while those are replicated and delivered. Until then it *waits* for slower peers.
-pub struct Timesheet<W> {
+pub(crate) struct Timesheet<W> {
     grid: Grid,
     /// For each region, its last even and odd steps, with when each was first computed.
     computed: Vec<[(u32, Instant); 2]>,
@@ -22,8 +22,7 @@ pub struct Timesheet<W> {
 
 /// One peer's figures. The rest of the world's time, it waited.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PeerTime {
+pub(crate) struct PeerTime {
     /// How many regions it masters now.
     pub regions: u32,
     /// The time that it took over steps, borrowed ones included.

@@ -30,7 +30,7 @@ impl<W: World> Lockstep<W> {
                 self.offices.insert(region, None);
             } else {
                 self.offices.remove(&region);
-                self.offer(ctx, region);
+                self.offer_to_successor(ctx, region);
                 if !ctx.keeps(KEEP_AFTER_RESIGNING) {
                     self.store.keep_from(ctx, region, u32::MAX);
                 }

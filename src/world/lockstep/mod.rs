@@ -2,6 +2,7 @@
 
 mod balance;
 mod master;
+mod pace;
 mod recovery;
 mod replication;
 mod watching;
@@ -30,6 +31,40 @@ fn is_due(ticks: u32, first: u32) -> bool {
 
 /// A peer's part in a world: the master of some regions, a holder of others' states, and perhaps a
 /// camera. It runs on [`OnScribe`](crate::overlay::OnScribe).
+///
+/// ```
+/// use std::rc::Rc;
+/// use std::time::Duration;
+///
+/// use sandtable::overlay::{Key, OnRing, OnScribe, Ownership, Pastry};
+/// use sandtable::world::{Camera, Handout, Lockstep, Plan, Region};
+/// use sandtable::{PeerId, Sim};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+///
+/// let soldiers = battle.muster();
+/// let plan = Rc::new(Plan::new(battle, [1, 1], 3, 2)?);
+/// let founders = [0, 1].map(|peer| (PeerId(peer), Key::of_peer(1, PeerId(peer))));
+/// let opening = Duration::from_secs(5);
+/// let handout = Handout::new(&plan, &soldiers, &founders, Ownership::CLOSEST, opening)?;
+/// let camera = Camera::new([10.0, 10.0], vec![[30.0, 20.0]], 0.0)?;
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, move |birth| {
+///     let peer = Lockstep::new(Rc::clone(&plan), handout.take(birth));
+///     let peer = peer.with_balancer().with_camera(camera.clone());
+///     OnRing::new(Pastry::new(birth), OnScribe::new(peer))
+/// });
+/// sim.run_for("10s");
+///
+/// let (region, peers) = (Region { x: 0, y: 0 }, || sim.view().actors::<Lockstep<Battle>>());
+/// assert_eq!(peers().filter(|peer| peer.masters(region)).count(), 1);
+/// assert!(peers().all(|peer| peer.held(region).map(|state| state.step).eq([2, 3])));
+/// assert!(peers().all(|peer| peer.in_view().map(|state| state.step).eq([3])));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct Lockstep<W: World> {
     plan: Rc<Plan<W>>,
     share: Share<W::Entity>,
@@ -41,6 +76,7 @@ pub struct Lockstep<W: World> {
     computing: Option<Computed<W::Entity>>,
     /// The states that this peer's regions lack, each with the ticks that it has waited.
     awaited: BTreeMap<(Region, u32), u32>,
+    pace: pace::Pace,
     channels: BTreeMap<Key, Region>,
     watch: Option<Watch<W::Entity>>,
     balancer: Option<Box<Balancer>>,
@@ -57,6 +93,7 @@ impl<W: World> Lockstep<W> {
             ready: BTreeSet::new(),
             computing: None,
             awaited: BTreeMap::new(),
+            pace: pace::Pace::default(),
             channels: BTreeMap::new(),
             watch: None,
             balancer: None,
@@ -220,8 +257,11 @@ impl<W: World> ScribeApp for Lockstep<W> {
                 self.review_offices(ctx);
             }
             WorldTimer::Tick => {
-                self.ask_for_overdue(ctx);
-                self.tend_idle_shelves(ctx);
+                let copies = self.store.shelves.values_mut().filter_map(|it| it.copies.last());
+                if self.pace.tick(copies.map(|copy| copy.state.step).max()) {
+                    self.ask_for_overdue(ctx);
+                    self.tend_idle_shelves(ctx);
+                }
                 self.look_again(ctx);
                 ctx.set_timer(WorldTimer::Tick, TICK);
             }

@@ -58,7 +58,7 @@ impl<W: World> Lockstep<W> {
         }
     }
 
-    pub(super) fn offer(&self, ctx: &mut Ctx<W>, region: Region) {
+    fn offer(&self, ctx: &mut Ctx<W>, region: Region) {
         let copies = self.store.copies(region).iter();
         let steps: Vec<_> = copies.map(|copy| (copy.state.step, copy.replicated)).collect();
         if !steps.is_empty() && !self.masters(region) && ctx.keeps(KEEP_OFFERING) {
@@ -79,6 +79,14 @@ impl<W: World> Lockstep<W> {
                 self.offer(ctx, region)
             }
         }
+    }
+
+    /// Notes who has taken the region over, lest it get a second offer and want every state twice.
+    pub(super) fn offer_to_successor(&mut self, ctx: &mut Ctx<W>, region: Region) {
+        if let Some(shelf) = self.store.shelves.get_mut(region) {
+            shelf.likely_master = ctx.replica_set(self.plan.key(region), 1).pop();
+        }
+        self.offer(ctx, region);
     }
 
     pub(super) fn offer_to_new_masters(&mut self, ctx: &mut Ctx<W>) {
@@ -126,10 +134,7 @@ impl<W: World> Lockstep<W> {
     ) {
         for copy in self.store.copies(region).iter().filter(|copy| steps.contains(&copy.state.step))
         {
-            ctx.send(
-                master,
-                WorldMessage::Copy { state: copy.state.clone(), replicated: copy.replicated },
-            );
+            ctx.send(master, copy.to_message());
         }
         if let Some(newest) = newest {
             self.store.keep_from(ctx, region, newest.saturating_sub(1));

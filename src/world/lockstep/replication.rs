@@ -21,13 +21,7 @@ impl<W: World> Lockstep<W> {
                     // One peer is one copy, however many lives it has had.
                     copy.sent_to.retain(|(earlier, _)| earlier.address != replica.endpoint.address);
                     copy.sent_to.push((replica.endpoint, false));
-                    ctx.send(
-                        replica,
-                        WorldMessage::Copy {
-                            state: copy.state.clone(),
-                            replicated: copy.replicated,
-                        },
-                    );
+                    ctx.send(replica, copy.to_message());
                 }
             }
         }
@@ -47,10 +41,7 @@ impl<W: World> Lockstep<W> {
             self.store.newest(region).filter(|newest| newest.state.step > step)
         {
             // The sender is behind, and will jump to this.
-            ctx.send(
-                from,
-                WorldMessage::Copy { state: newest.state.clone(), replicated: newest.replicated },
-            );
+            ctx.send(from, newest.to_message());
         }
     }
 
@@ -83,10 +74,7 @@ impl<W: World> Lockstep<W> {
             let line = ctx.replica_set(self.plan.key(region), 2);
             let Some(&heir) = line.iter().find(|&&node| node != ctx.node()) else { return };
             for copy in self.store.copies(region) {
-                ctx.send(
-                    heir,
-                    WorldMessage::Copy { state: copy.state.clone(), replicated: copy.replicated },
-                );
+                ctx.send(heir, copy.to_message());
             }
         }
     }

@@ -86,8 +86,6 @@ impl Game for Moves {
         let moved = |other: Other<()>| Legacy::Moved(other.id.owner.address, other.motion.at.x);
         self.for_client.extend(world.others().map(moved));
     }
-
-    fn on_event(&mut self, _world: &mut Facade<(), ()>, _event: Event<(), ()>) {}
 }
 
 impl Translator for Moves {
@@ -111,6 +109,7 @@ fn play(has_proxies: bool) -> u32 {
     let mut sim = Sim::<Proxied<Legacy>>::new(1);
     let server = sim.spawn(|_| Unchanged::own(Server::default()));
     let settings = Settings::new(PeerId(1).address(), None);
+    check::Checks::new(&settings).attach_among_proxies(&mut sim);
     let shared = settings.clone();
     sim.spawn(move |birth| Unchanged::engine(Centre::new(birth, &shared, None)));
     match has_proxies {
@@ -132,4 +131,16 @@ fn play(has_proxies: bool) -> u32 {
 fn the_proxy_takes_movement_off_a_server_and_leaves_it_the_rest() {
     assert!(play(false) > 500);
     assert_eq!(play(true), 4);
+}
+
+#[test]
+fn the_checks_see_the_engines_packets_among_proxies() {
+    let (mut sim, settings) = (Sim::new(1), Settings::new(PeerId(0).address(), None));
+    let (shared, mut stingy) = (settings.clone(), settings.clone());
+    stingy.uplink = 800;
+    check::Checks::new(&stingy).attach_among_proxies::<Legacy>(&mut sim);
+    sim.spawn(move |birth| Unchanged::engine(Centre::new(birth, &shared, None)));
+    sim.spawn_many(2, move |it| Unchanged::engine(Player::new(it, &settings, Moves::default())));
+    sim.run_for("5s");
+    crate::support::failure(&sim.run(), sandtable::Outcome::Violation, "uplink-within-budget");
 }

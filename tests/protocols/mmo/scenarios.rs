@@ -109,3 +109,22 @@ fn impossible_keys_are_refused_by_name() {
         assert!(error.contains(named), "{key}: {error}");
     }
 }
+
+#[test]
+fn a_character_runs_twice_across_a_cut_unless_voters_keep_their_promises() {
+    let cut = "fault=[{do=partition,on={observation=LeaseActed,nth=20},towards=[4],for=20s}]";
+    let keys = ["peers=6", "mmo.duration=30s", cut];
+    let _ = passing("mmo", &keys);
+    let without = run("mmo", &[&keys[..], &["disable=[keep-lease-promises]"]].concat());
+    failure(&without.report, Outcome::Violation, "one-lease-holder");
+}
+
+#[test]
+fn every_catchable_cheat_is_removed_by_players_and_by_the_server_alike() {
+    for (mode, caught) in [("p2p", 4.0), ("server", 5.0)] {
+        let cheats = "mmo.cheats=[forge,replay,flood,teleport,overreach,slander,impostor]";
+        let result =
+            passing("mmo", &["peers=14", "mmo.duration=20s", cheats, &format!("mmo.mode={mode}")]);
+        assert_eq!(metric(&result, "removed"), caught, "{mode}");
+    }
+}

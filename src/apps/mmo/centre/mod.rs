@@ -1,5 +1,6 @@
 //! The operator's one machine: logins, the control centre, introductions, and the game's server.
 
+mod admission;
 mod hub;
 mod police;
 mod server;
@@ -10,12 +11,12 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::facts::{Certified, Switched};
-use super::message::{Heartbeat, Message, Notice, decode};
+use super::facts::Switched;
+use super::message::{Message, Notice, decode};
 use super::security::{public_key, secret};
 use super::streams::Streams;
 use super::transport::{Arrival, Plumbing, Transport};
-use super::{EntityId, FRAME, Mode, Operator, Packet, Path, Settings, content};
+use super::{EntityId, FRAME, Mode, Operator, Packet, Settings, content};
 use crate::actor::{Actor, Address, Birth, Ctx, Turn};
 use crate::overlay::Endpoint;
 use hub::Hub;
@@ -30,6 +31,29 @@ type Rules = Box<dyn FnMut(EntityId, &[u8]) -> bool>;
 /// The operator's actor. It must have a public address.
 ///
 /// It keeps the mode and the removals on its disk, and learns the rest again from heartbeats.
+///
+/// ```
+#[doc = example!(game)]
+/// // `game` builds a centre and three players, and `with` acts as one of them.
+/// let (mut sim, _) = game(|centre: Centre| {
+///     centre
+///         .starting_in(Mode::Hybrid)
+///         .accounts(|_account, password| password == "secret")
+///         .rules(|_entity, damage: u32| damage <= 10)
+///         .content(*b"a map")
+/// });
+/// sim.run_for("5s");
+/// with(&mut sim, 3, |world| {
+///     let knight = world.publish(Motion::default(), &String::new())?;
+///     world.act(knight, &9000)
+/// })?;
+/// sim.run_for("1s");
+/// sim.call(0, |centre: &mut Centre, ctx| centre.switch_to(ctx, Mode::P2p));
+/// let centre = sim.view().actor::<Centre>(0).unwrap();
+/// assert_eq!(centre.removed(), [PeerId(3).address()]);
+/// assert_eq!((centre.users(), centre.mode()), (2, Mode::P2p));
+/// # Ok::<(), Refusal>(())
+/// ```
 pub struct Centre {
     settings: Settings,
     operator: Option<Operator>,
@@ -94,8 +118,8 @@ impl Centre {
 
     /// What players [download](super::Facade::download).
     #[must_use]
-    pub fn content(self, content: Rc<[u8]>) -> Self {
-        Self { content, ..self }
+    pub fn content(self, content: impl Into<Rc<[u8]>>) -> Self {
+        Self { content: content.into(), ..self }
     }
 
     /// How many players have logged in or sent a heartbeat in the last 45 s.
@@ -127,59 +151,6 @@ impl Centre {
         turn.disk().sync();
         for user in self.users.all() {
             self.net.send(turn, user, Message::Notice(self.notice.clone()));
-        }
-    }
-
-    fn on_login(&mut self, turn: &mut Turn, from: Address, key: [u8; 32], login: (&str, &str)) {
-        let Some(operator) = self.operator.as_ref().filter(|_| (self.accounts)(login.0, login.1))
-        else {
-            self.net.send(turn, from, Message::Denied);
-            return;
-        };
-        let certificate = operator.certify(from, &key, turn.now());
-        turn.observe(Certified { address: from });
-        self.net.promote(from, key);
-        self.note_user(turn, from, false);
-        let (notice, recent) = (self.notice.clone(), self.users.recent_for(turn, from));
-        self.net.send(turn, from, Message::Admitted { certificate, notice, recent });
-    }
-
-    fn note_user(&mut self, turn: &mut Turn, user: Address, is_on_ring: bool) {
-        let is_public = self.net.about(user).is_some_and(|(_, is_public)| is_public);
-        if !is_public && !self.notice.has_nats {
-            self.amend_notice(turn, |notice| notice.has_nats = true);
-        }
-        self.users.note(turn.now(), user, is_public, is_on_ring);
-    }
-
-    fn on_heartbeat(&mut self, turn: &mut Turn, from: Address, heartbeat: Heartbeat) {
-        self.note_user(turn, from, heartbeat.is_on_ring);
-        if heartbeat.edition < self.notice.edition {
-            self.net.send(turn, from, Message::Notice(self.notice.clone()));
-        }
-        if heartbeat.wants_recent {
-            let recent = self.users.recent_for(turn, from);
-            self.net.send(turn, from, Message::Recent(recent));
-        }
-        for (suspect, offence) in heartbeat.accused {
-            self.on_accusation(turn, from, suspect, offence);
-        }
-    }
-
-    /// Has the callee punch a hole, and names a relay in case none opens.
-    fn on_call(&mut self, turn: &mut Turn, caller: Address, callee: Address) {
-        let is_public = |peer| self.net.about(peer).map(|(_, is_public)| is_public);
-        if is_public(callee) != Some(false) {
-            return;
-        }
-        let needs_relay = is_public(caller) == Some(false);
-        let at_once = [caller, callee].iter().any(|&it| self.net.path_to(it) == Some(Path::Stream));
-        self.net.send(turn, callee, Message::Plumbing(Plumbing::Called { by: caller }));
-        if needs_relay {
-            // With no public player to spare, the centre carries the tunnel itself.
-            let relay = self.users.relay(turn).unwrap_or(turn.me());
-            let detour = Plumbing::Detour { peer: callee, relay, at_once };
-            self.net.send(turn, caller, Message::Plumbing(detour));
         }
     }
 

@@ -1,11 +1,12 @@
 //! Who is playing, by their heartbeats.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::actor::{Address, Instant, Turn};
 use crate::apps::mmo::engine::HEARTBEAT;
 use crate::apps::mmo::safeguards::FORGET_SILENT_USERS;
+use crate::overlay::recent::Latest;
 
 /// Three heartbeats in a row may be lost.
 const SILENCE: Duration = Duration::from_secs(HEARTBEAT.as_secs() * 9 / 2);
@@ -24,7 +25,7 @@ struct User {
 pub(super) struct Users {
     users: BTreeMap<Address, User>,
     /// Those that joined the ring last.
-    recent: VecDeque<Address>,
+    recent: Latest<Address, MOST_RECENT>,
     relays: Vec<Address>,
     /// Until when each overloaded relay is given no new tunnel.
     resting: BTreeMap<Address, Instant>,
@@ -48,9 +49,7 @@ impl Users {
         let before = self.users.insert(address, User { heard, is_public, is_on_ring });
         let is_new = before.is_none_or(|before| !before.is_on_ring);
         if is_on_ring && (is_new || self.recent.len() < MOST_RECENT / 2) {
-            self.recent.retain(|&earlier| earlier != address);
-            self.recent.push_front(address);
-            self.recent.truncate(MOST_RECENT);
+            self.recent.renew(address);
         }
     }
 
@@ -77,7 +76,7 @@ impl Users {
     /// Some peers that joined lately; failing those, any other user; and none for the very first.
     pub fn recent_for(&self, turn: &mut Turn, newcomer: Address) -> Vec<Address> {
         let is_other = |address: &Address| *address != newcomer;
-        let mut recent = Vec::from_iter(self.recent.iter().copied().filter(is_other));
+        let mut recent = Vec::from_iter(self.recent.iter().rev().copied().filter(is_other));
         if recent.is_empty() {
             let mut others = Vec::from_iter(self.users.keys().copied().filter(is_other));
             others.sort_by_key(|address| self.users[address].heard);

@@ -17,7 +17,7 @@ const MOST_COUNTED: usize = 30;
 const TOLERANCE: f32 = 0.1;
 const FOUND_WITHIN: Duration = Duration::from_secs(30);
 
-/// Measures awareness, and checks `neighbours-are-found`.
+/// Measures awareness, and checks `neighbours-are-found`. [`Checks`](super::Checks) adds it.
 ///
 /// Once a second it takes each entity's 30 nearest within view. A pair counts if it did so a second
 /// earlier too, and is aware if the observer's idea is within a tenth of the view of the truth. No
@@ -36,14 +36,14 @@ pub struct Awareness {
 
 impl Awareness {
     /// For a game with these settings. Cheats are neither observers nor observed.
-    pub fn new(settings: &Settings, cheats: &[PeerId]) -> Self {
+    pub(crate) fn new(settings: &Settings, cheats: &[PeerId]) -> Self {
         let (sampled, pairs, counted, aware, described, tiers) = Default::default();
         let (view, ignored) = (settings.view, cheats.to_vec());
         Self { view, ignored, sampled, pairs, counted, aware, described, tiers }
     }
 
     /// How many pairs it has counted, over all samples.
-    pub fn counted(&self) -> u64 {
+    pub(crate) fn counted(&self) -> u64 {
         self.counted
     }
 
@@ -53,12 +53,12 @@ impl Awareness {
     }
 
     /// The share of counted pairs in which the observer had the other's properties.
-    pub fn share_with_properties(&self) -> Option<f64> {
+    pub(crate) fn share_with_properties(&self) -> Option<f64> {
         (self.counted > 0).then(|| self.described as f64 / self.counted as f64)
     }
 
     /// The share of their time that entities spent in a tier.
-    pub fn share_in(&self, tier: Tier) -> f64 {
+    pub(crate) fn share_in(&self, tier: Tier) -> f64 {
         self.tiers[tier as usize] as f64 / self.tiers.iter().sum::<u64>().max(1) as f64
     }
 
@@ -96,6 +96,7 @@ impl Awareness {
                 if now - unknown_since >= FOUND_WITHIN {
                     let [one, other] = [observer, other].map(|id| PeerId::at(id.owner.address));
                     let message = format!("{one} has had {other} in view for 30 s, unawares");
+                    check.blame(one);
                     check.violation("neighbours-are-found", message);
                 }
             }
@@ -119,7 +120,7 @@ impl Monitor for Awareness {
 
 /// Checks `tiers-do-not-flap`: no entity changes its tier one way and, within 10 s, the other.
 #[derive(Default)]
-pub struct TiersHold {
+pub(crate) struct TiersHold {
     /// Each entity's tier, when it took it, and whether from below.
     last: BTreeMap<EntityId, (Tier, Instant, bool)>,
     switches: u64,

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::is_centre_running;
 use crate::actor::{Fact, Instant, PeerId};
-use crate::apps::mmo::facts::{Abandoned, Listening, Mailed, Online, Opened, Overheard, Spoke};
+use crate::apps::mmo::facts::{
+    Abandoned, Forgot, Listening, Mailed, Online, Opened, Overheard, Spoke,
+};
 use crate::apps::mmo::groups::MOST_KEPT;
 use crate::check::{Check, Life, Monitor, Status};
 use crate::overlay::{Endpoint, Key};
@@ -14,7 +16,7 @@ const IN_ORDER: &str = "mail-once-and-in-order";
 
 /// Checks `mail-once-and-in-order`, always, and `mail-arrives`: between peers that stay up, nothing
 /// is on its way for longer than a limit without a fault.
-pub struct MailArrives {
+pub(crate) struct MailArrives {
     limit: Duration,
     cheats: Vec<PeerId>,
     online: BTreeSet<Endpoint>,
@@ -24,6 +26,8 @@ pub struct MailArrives {
     abandoned: BTreeMap<(Endpoint, Endpoint), VecDeque<u64>>,
     /// All that each speaker has said in each group.
     spoken: BTreeMap<Key, BTreeMap<Endpoint, Vec<(u64, Instant)>>>,
+    /// How many of those a speaker has dropped since it left.
+    forgotten: BTreeMap<(Key, Endpoint), usize>,
     members: BTreeMap<(Key, Endpoint), Instant>,
     /// How many of a speaker's lines a member has been given.
     heard: BTreeMap<(Key, Endpoint, Endpoint), usize>,
@@ -45,6 +49,7 @@ impl MailArrives {
             on_the_way,
             abandoned,
             spoken,
+            forgotten: BTreeMap::new(),
             members,
             heard,
             delivered,
@@ -85,7 +90,8 @@ impl MailArrives {
         let lines = self.spoken.entry(group).or_default().entry(from).or_default();
         let heard = self.heard.entry((group, from, to)).or_default();
         // Lines that the speaker no longer keeps may be passed over.
-        let last_allowed = lines.len().saturating_sub(MOST_KEPT).max(*heard);
+        let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
+        let last_allowed = lines.len().saturating_sub(MOST_KEPT).max(forgotten).max(*heard);
         let is_it = |&place: &usize| lines.get(place).is_some_and(|line| line.0 == digest);
         match (*heard..=last_allowed).find(is_it) {
             Some(place) => *heard = place + 1,
@@ -105,7 +111,8 @@ impl MailArrives {
             let speakers = self.spoken.get(&group).into_iter().flatten();
             speakers.filter(move |(from, _)| **from != to).filter_map(move |(&from, lines)| {
                 let heard = self.heard.get(&(group, from, to)).copied().unwrap_or(0);
-                Some((lines.get(heard)?.1.max(joined), from, to))
+                let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
+                Some((lines.get(heard.max(forgotten))?.1.max(joined), from, to))
             })
         });
         let counts = |peer: Endpoint| self.online.contains(&peer) && check.is_running(name(peer));
@@ -126,6 +133,9 @@ impl Monitor for MailArrives {
             self.on_opened(check, opened);
         } else if let Some(&Spoke { from, group, digest }) = fact.get() {
             self.spoken.entry(group).or_default().entry(from).or_default().push((digest, now));
+        } else if let Some(&Forgot { from, group }) = fact.get() {
+            let said = self.spoken.entry(group).or_default().entry(from).or_default().len();
+            self.forgotten.insert((group, from), said);
         } else if let Some(overheard) = fact.get() {
             self.delivered += 1;
             self.on_overheard(check, overheard);
@@ -153,6 +163,7 @@ impl Monitor for MailArrives {
         if check.now() - sent.max(calm) >= self.limit {
             let message =
                 format!("what {} sent {} at {sent} has not arrived", name(from), name(to));
+            check.blame(name(from));
             check.violation("mail-arrives", message);
         }
         Status::Waiting

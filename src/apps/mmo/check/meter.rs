@@ -14,8 +14,7 @@ const CAPACITY_WINDOW: Duration = Duration::from_secs(20);
 
 /// What a [`Meter`] has seen, in bytes with their headers. Cheats are left out of the players.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Readings {
+pub(crate) struct Readings {
     /// What the server sent and received in each second.
     pub server: Vec<u64>,
     /// What all players sent in each second.
@@ -41,7 +40,11 @@ struct Uplink {
     updates_in: u64,
 }
 
+/// Finds the engine's packet in a message of the simulation.
+pub(super) type Unwrap = for<'a> fn(Envelope<'a>) -> Option<&'a Packet>;
+
 struct Wiretap {
+    unwrap: Unwrap,
     centre: PeerId,
     cheats: Vec<PeerId>,
     budget: u64,
@@ -51,7 +54,7 @@ struct Wiretap {
 }
 
 /// Checks `uplink-within-budget` and `updates-within-capacity`, and takes [`Readings`].
-pub struct Meter {
+pub(crate) struct Meter {
     wiretap: Rc<RefCell<Wiretap>>,
     /// Each player's total of offered bytes at recent checks.
     offered: BTreeMap<PeerId, VecDeque<(Instant, u64)>>,
@@ -61,8 +64,14 @@ pub struct Meter {
 
 impl Meter {
     /// Adds a meter to a simulation, as a monitor and a tap.
-    pub fn attach<M: Message>(sim: &mut Sim<M>, settings: &Settings, cheats: &[PeerId]) {
+    pub(super) fn attach<M: Message>(
+        sim: &mut Sim<M>,
+        settings: &Settings,
+        cheats: &[PeerId],
+        unwrap: Unwrap,
+    ) {
         let wiretap = Rc::new(RefCell::new(Wiretap {
+            unwrap,
             centre: PeerId::at(settings.centre),
             cheats: cheats.to_vec(),
             budget: settings.uplink / 8 * WINDOW.as_secs(),
@@ -88,7 +97,9 @@ impl Tap for Probe {
         match *happening {
             Happening::Send { envelope, .. } => wiretap.on_send(at, envelope),
             Happening::Deliver { envelope } if envelope.to == wiretap.centre => {
-                wiretap.readings.count(at, envelope, true);
+                if let Some(packet) = (wiretap.unwrap)(envelope) {
+                    wiretap.readings.count(at, packet, envelope.bytes(), true);
+                }
             }
             Happening::Fault { verb: "clock", peers, .. } => {
                 peers.iter().for_each(|&peer| wiretap.uplink(peer).has_wrong_clock = true);
@@ -103,23 +114,20 @@ impl Tap for Probe {
     }
 }
 
-fn type_of(envelope: Envelope) -> &'static str {
-    envelope
-        .get::<Packet>()
-        .map_or("Other", |it| it.label().and_then(|it| it.first()).unwrap_or("Handshake"))
+fn type_of(packet: &Packet) -> &'static str {
+    packet.label().and_then(|label| label.first()).unwrap_or("Handshake")
 }
 
 impl Readings {
-    fn count(&mut self, at: Instant, envelope: Envelope, is_server: bool) -> u64 {
+    fn count(&mut self, at: Instant, packet: &Packet, bytes: u64, is_server: bool) {
         let (seconds, types) = match is_server {
             true => (&mut self.server, &mut self.server_by_type),
             false => (&mut self.players, &mut self.players_by_type),
         };
-        let (second, bytes) = (at.as_secs_f64() as usize, envelope.bytes());
+        let second = at.as_secs_f64() as usize;
         seconds.resize(seconds.len().max(second + 1), 0);
         seconds[second] += bytes;
-        *types.entry(type_of(envelope)).or_default() += bytes;
-        bytes
+        *types.entry(type_of(packet)).or_default() += bytes;
     }
 }
 
@@ -130,15 +138,16 @@ impl Wiretap {
     }
 
     fn on_send(&mut self, at: Instant, envelope: Envelope) {
-        let (from, Some(packet)) = (envelope.from, envelope.get::<Packet>()) else { return };
+        let (from, Some(packet)) = (envelope.from, (self.unwrap)(envelope)) else { return };
         // The network makes a broadcast's copies, and the sender pays for one.
         if self.cheats.contains(&from)
             || packet.is_broadcast() && self.uplink(from).last_broadcast.replace(at) == Some(at)
         {
             return;
         }
-        let bytes = self.readings.count(at, envelope, from == self.centre);
-        if matches!(type_of(envelope), "Updates" | "Gossip") {
+        let bytes = envelope.bytes();
+        self.readings.count(at, packet, bytes, from == self.centre);
+        if matches!(type_of(packet), "Updates" | "Gossip") {
             self.uplink(envelope.to).updates_in += bytes;
         }
         if from == self.centre {

@@ -1,18 +1,37 @@
-//! The engine's checkers. Those of controllers are the leases', in [`crate::overlay::check`].
+//! The engine's checkers. [`Checks`] adds them to a simulation, and [`Awareness`] then says how well
+//! the players knew where their neighbours were.
+//!
+//! ```
+#![doc = example!(game)]
+//! use sandtable::apps::mmo::check::{Awareness, Checks};
+//!
+//! // `sim` has a centre and three players, and `with` acts as one of them.
+//! # let (mut sim, settings) = game(|centre| centre);
+//! Checks::new(&settings).attach(&mut sim);
+//! sim.run_for("5s");
+//! for peer in 1..=3 {
+//!     with(&mut sim, peer, |world| world.publish(Motion::default(), &String::new())).unwrap();
+//! }
+//! assert!(sim.run_for("10s"));
+//! assert!(sim.monitor_mut::<Awareness>().unwrap().share() > Some(0.9));
+//! ```
 
+mod all;
 mod awareness;
 mod mail;
 mod meter;
 mod security;
 mod service;
 
-pub use awareness::{Awareness, TiersHold};
-pub use mail::MailArrives;
-pub use meter::{Meter, Readings};
-pub use security::{
-    ActionsAreValidated, OnlyCheatsAreRemoved, StrangersGetNothing, TunnelsAreOpaque,
-};
-pub use service::{CentreCountsUsers, DirectWherePossible, PlayersGetOnline, PlayersShareARing};
+pub use all::Checks;
+pub use awareness::Awareness;
+pub(crate) use awareness::TiersHold;
+pub(crate) use mail::MailArrives;
+pub(crate) use meter::Meter;
+pub(crate) use security::TunnelsAreOpaque;
+use security::{ActionsAreValidated, OnlyCheatsAreRemoved, StrangersGetNothing};
+pub(crate) use service::DirectWherePossible;
+use service::{CentreCountsUsers, PlayersGetOnline, WhileCentreRuns};
 
 use super::Centre;
 use crate::check::View;

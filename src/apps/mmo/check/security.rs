@@ -11,7 +11,7 @@ use crate::check::{Check, Convergence, Monitor, Status, View};
 
 /// Checks `honest-peers-stay`, that only a cheat is ever accused by an honest peer or removed, and
 /// `cheats-are-removed`, within a limit.
-pub struct OnlyCheatsAreRemoved {
+pub(crate) struct OnlyCheatsAreRemoved {
     cheats: Vec<PeerId>,
     at_large: BTreeSet<PeerId>,
     view: f32,
@@ -95,7 +95,7 @@ impl Monitor for OnlyCheatsAreRemoved {
 
 /// Checks `strangers-get-nothing`: no certified player has a session with a peer that was never
 /// certified, or begins one with a peer of whose removal it has had a minute to hear.
-pub struct StrangersGetNothing {
+pub(crate) struct StrangersGetNothing {
     certified: BTreeSet<Address>,
     centre: Address,
     removed: BTreeMap<Address, Instant>,
@@ -136,7 +136,7 @@ impl Monitor for StrangersGetNothing {
 }
 
 /// Checks `tunnels-are-opaque`: no relay ever carries a text that the game is known to send.
-pub struct TunnelsAreOpaque {
+pub(crate) struct TunnelsAreOpaque {
     text: String,
     carried: u64,
 }
@@ -167,7 +167,7 @@ impl Monitor for TunnelsAreOpaque {
 /// Checks `actions-are-validated`: unless the mode is p2p, a player is given only actions that the
 /// server found legal.
 #[derive(Default)]
-pub struct ActionsAreValidated {
+pub(crate) struct ActionsAreValidated {
     legal: BTreeSet<u64>,
 }
 

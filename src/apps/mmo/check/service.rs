@@ -19,7 +19,7 @@ fn honest_engines<'a>(
 
 /// Checks `players-get-online`: every running player has logged in and found a ring, within a limit
 /// after the last fault and after the workload.
-pub struct PlayersGetOnline(Convergence, Vec<PeerId>);
+pub(crate) struct PlayersGetOnline(Convergence, Vec<PeerId>);
 
 impl PlayersGetOnline {
     /// With this limit, for all but the cheats.
@@ -37,34 +37,26 @@ impl Monitor for PlayersGetOnline {
         self.0.judge(check, |check| {
             let mut engines = honest_engines(**check, &self.1);
             let (peer, _) = engines.find(|(_, it)| it.wants_to_play() && !it.is_online())?;
-            is_centre_running(check).then(|| format!("{peer} is not online"))
+            is_centre_running(check).then(|| format!("{} is not online", check.blame(peer)))
         })
     }
 }
 
-/// Checks `ring-converges` among the players that have logged in.
-pub struct PlayersShareARing(RingConverges);
+/// Checks `ring-converges` while the centre runs. Without it, those behind NATs cannot meet.
+pub(super) struct WhileCentreRuns(pub RingConverges);
 
-impl PlayersShareARing {
-    /// With this limit. Cheats may be on the ring or off it.
-    pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
-        Self(RingConverges::within(limit).without(cheats))
-    }
-}
-
-impl Monitor for PlayersShareARing {
+impl Monitor for WhileCentreRuns {
     fn needs_simulation(&self) -> bool {
         true
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let has_ring = honest_engines(**check, &[]).any(|(_, engine)| engine.is_logged_in());
-        if has_ring && is_centre_running(check) { self.0.on_check(check) } else { Status::Done }
+        if is_centre_running(check) { self.0.on_check(check) } else { Status::Done }
     }
 }
 
 /// Checks `centre-counts-users`: the centre's count comes to be the number of players logged in.
-pub struct CentreCountsUsers(Convergence);
+pub(crate) struct CentreCountsUsers(Convergence);
 
 impl CentreCountsUsers {
     /// With this limit.
@@ -92,7 +84,7 @@ impl Monitor for CentreCountsUsers {
 
 /// Checks `direct-where-possible`: two peers that could meet directly do not stay in a tunnel for
 /// 40 s without a fault.
-pub struct DirectWherePossible {
+pub(crate) struct DirectWherePossible {
     can_meet: Box<dyn Fn(PeerId, PeerId) -> bool>,
     needless_since: BTreeMap<(PeerId, PeerId), Instant>,
     most_tunnels: usize,
@@ -120,7 +112,7 @@ impl Monitor for DirectWherePossible {
         let calm = check.calm_since().unwrap_or(now);
         let mut tunnels = 0;
         for (peer, engine) in honest_engines(**check, &[]) {
-            for other in engine.tunnels().into_iter().map(|(other, _)| PeerId::at(other)) {
+            for other in engine.tunnels().into_iter().map(PeerId::at) {
                 tunnels += usize::from(peer < other);
                 if (self.can_meet)(peer, other) {
                     let since = before.get(&(peer, other)).map_or(now, |&since| since.max(calm));

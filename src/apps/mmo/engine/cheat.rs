@@ -1,6 +1,6 @@
 //! Scripted misbehaviour, for testing that the others catch it.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{Ctx, Engine};
 use crate::actor::Address;
@@ -9,11 +9,10 @@ use crate::apps::mmo::objects::{Stamp, Update};
 use crate::apps::mmo::security::{public_key, secret};
 use crate::apps::mmo::{MOST_BYTES, Mode, Motion, Offence, Operator, Point};
 
-/// How a player with a tampered engine misbehaves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How a player with a tampered engine or game misbehaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Cheat {
+pub(crate) enum Cheat {
     /// It sends updates of other players' entities.
     Forge,
     /// It sends every packet four times.
@@ -26,6 +25,8 @@ pub enum Cheat {
     Slander,
     /// It never logs in, but signs its own certificate and calls every peer that it knows of.
     Impostor,
+    /// Its game asks for actions that the rules forbid. Its engine is honest.
+    Overreach,
 }
 
 /// Each frame, a cheat strikes with this chance.
@@ -38,7 +39,8 @@ impl Engine {
     }
 
     pub(super) fn misbehave(&mut self, ctx: &mut Ctx) {
-        let Some(cheat) = self.cheat.filter(|_| ctx.rng().chance(STRIKES)) else { return };
+        let cheat = self.cheat.filter(|&cheat| cheat != Cheat::Overreach);
+        let Some(cheat) = cheat.filter(|_| ctx.rng().chance(STRIKES)) else { return };
         if cheat == Cheat::Impostor {
             return self.pose(ctx);
         }
@@ -76,7 +78,7 @@ impl Engine {
                         Heartbeat { edition, is_on_ring: true, wants_recent: false, accused };
                     self.net.send(ctx, centre, Message::Heartbeat(heartbeat));
                 }
-                Cheat::Replay | Cheat::Impostor => {}
+                Cheat::Replay | Cheat::Impostor | Cheat::Overreach => {}
             }
         }
     }

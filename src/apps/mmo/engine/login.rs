@@ -52,6 +52,8 @@ impl Engine {
         if let Some(Identity { secret, certificate, operator_key, notice, recent, .. }) = stored {
             let pinned = operator_key.as_ref().and_then(OperatorKey::from_bytes);
             self.net.operator_key = self.net.operator_key.or(pinned);
+            // A session from a denied login is under another key, and would stay a guest's.
+            self.net.hang_up(self.settings.centre);
             self.net.credentials.secret = secret;
             self.on_admitted(ctx, certificate, notice, recent, false);
         } else if self.login.next_attempt == Instant::ZERO {

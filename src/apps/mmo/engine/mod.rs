@@ -5,6 +5,7 @@ mod controllers;
 mod entities;
 mod login;
 mod mail;
+mod own;
 mod ring;
 
 use std::any::Any;
@@ -18,18 +19,43 @@ use super::message::Message;
 use super::objects::{Allowances, Replicas};
 use super::streams::Streams;
 use super::transport::{Arrival, Transport};
-use super::{FRAME, Mode, Packet, Path, Scene, Settings};
+use super::{FRAME, Mode, Packet, Scene, Settings};
 use crate::actor::{Actor, Address, Birth, Context, Instant};
 use crate::overlay::Endpoint;
 use crate::overlay::lease::LeaseTimer;
-pub use cheat::Cheat;
+pub(crate) use cheat::Cheat;
 use controllers::Controller;
-use entities::Own;
 pub(super) use login::HEARTBEAT;
 use login::Login;
+use own::Own;
 use ring::OnTheRing;
 
-/// The name of one of the engine's timers.
+/// The name of one of a [`Player`](super::Player)'s timers, for an actor that wraps one.
+///
+/// ```
+#[doc = example!(game)]
+/// use sandtable::{Actor, Address, Ctx};
+///
+/// /// Counts the timers of a player whose game is `Listener`.
+/// struct Counted(Player<Listener>, u32);
+///
+/// impl Actor for Counted {
+///     type Message = Packet;
+///     type Timer = Timer;
+///
+///     fn on_timer(&mut self, ctx: &mut Ctx<Self>, timer: Timer) {
+///         self.1 += 1;
+///         self.0.on_timer(ctx, timer);
+///     }
+///     // The other handlers only pass the call on.
+/// #   fn on_start(&mut self, ctx: &mut Ctx<Self>) { self.0.on_start(ctx) }
+/// #   fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, it: Packet) { self.0.on_message(ctx, from, it) }
+/// }
+/// # let (mut sim, settings) = game(|centre| centre);
+/// # let peer = sim.spawn(move |birth| Counted(Player::new(birth, &settings, Listener(Vec::new())), 0));
+/// sim.run_for(10 * FRAME);
+/// assert!(sim.view().actor::<Counted>(peer).unwrap().1 >= 10);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Timer(Alarm);
 
@@ -42,12 +68,11 @@ enum Alarm {
 
 pub(super) type Ctx<'a> = Context<'a, Packet, Timer>;
 
-/// The engine inside a [`Player`](super::Player) or a [`Proxy`](super::Proxy), for checkers and
-/// tests to read. A game uses the [`Facade`](super::Facade).
-pub struct Engine {
+/// The engine inside a player. Checkers read it, and a game uses the [`Facade`](super::Facade).
+pub(super) struct Engine {
     birth: Birth,
     settings: Settings,
-    net: Transport,
+    pub(super) net: Transport,
     login: Login,
     ring: Option<OnTheRing>,
     searching_since: Option<Instant>,
@@ -117,13 +142,8 @@ impl Engine {
         self.login.notice.mode
     }
 
-    /// How it reaches a peer with which it has a session.
-    pub fn path_to(&self, peer: Address) -> Option<Path> {
-        self.net.path_to(peer)
-    }
-
-    /// Its tunnels in use, as their far ends and their relays.
-    pub fn tunnels(&self) -> Vec<(Address, Address)> {
+    /// The far ends of its tunnels in use.
+    pub fn tunnels(&self) -> Vec<Address> {
         self.net.tunnels(self.clock)
     }
 

@@ -10,9 +10,9 @@ use crate::apps::mmo::groups::SealedLines;
 use crate::apps::mmo::message::Message;
 use crate::apps::mmo::services::{self, Services};
 use crate::apps::mmo::transport::Lane;
-use crate::apps::mmo::{Discovery, Event, Refusal};
+use crate::apps::mmo::{Event, Refusal};
 use crate::overlay::pastry::{Body, PastryMessage};
-use crate::overlay::{Frame, Key, OnRing, Pastry, Ring};
+use crate::overlay::{Key, OnRing, Pastry, Ring};
 
 pub(super) type OnTheRing = OnRing<Services>;
 type RingFrame = PastryMessage<services::Payload>;
@@ -23,8 +23,7 @@ const LONGEST_SEARCH: Duration = Duration::from_secs(10);
 
 impl Engine {
     pub(super) fn join_ring(&mut self, ctx: &mut Ctx, recent: &[Address], is_first: bool) {
-        let by_operators = self.settings.discovers_by(Discovery::Operators);
-        let operators = if by_operators { &self.settings.operators[..] } else { &[] };
+        let operators = self.settings.operators_to_ask();
         let is_first = match operators.first() {
             Some(&first) => first == ctx.me() && self.birth.incarnation() == 0,
             None => is_first,
@@ -66,9 +65,9 @@ impl Engine {
     /// Pastry expects a roomy uplink. On a full one, its repeats and surveys would feed the jam.
     fn would_clog(&self, ctx: &Ctx, to: Address, frame: &RingFrame) -> bool {
         let is_stranger = !self.net.is_ready(ctx, to) && !self.net.is_calling(to);
-        match frame {
-            Frame::Data { number, .. } => self.net.is_still_waiting(to, *number),
-            Frame::Datagram { body: Body::Seek | Body::Here { .. } | Body::Goodbye, .. } => false,
+        match (frame.number(), frame.body()) {
+            (Some(number), _) => self.net.is_still_waiting(to, number),
+            (_, Some(Body::Seek | Body::Here { .. } | Body::Goodbye)) => false,
             _ => {
                 is_stranger && (self.net.calls() >= MOST_CALLS || !self.net.has_room(Lane::Upkeep))
             }
@@ -140,7 +139,7 @@ impl Engine {
         on: bool,
     ) -> Result<(), Refusal> {
         self.check_online()?;
-        let group = self.groups.set_membership(ctx, name, on);
+        let group = self.groups.set_membership(ctx, name, on)?;
         self.with_services(ctx, |services, ring| {
             services.with_scribe(ring, |scribe, ring| {
                 if on { scribe.subscribe(ring, group) } else { scribe.unsubscribe(ring, group) }

@@ -19,7 +19,7 @@ use bounded::Role;
 pub(super) use cells::{Cell, Listing, Matches, Registration, answer};
 pub(super) use gossip::Gossip;
 pub(super) use referral::{Greeters, Referral};
-pub use tier::Tier;
+pub(crate) use tier::Tier;
 use tier::Tiering;
 
 /// A cell server that has not answered by then is looked up again.

@@ -2,8 +2,6 @@
 //!
 //! An answer and its handshake cost the server about 600 bytes, and a referral about 30.
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, Listing, Matches, Registration, Surroundings};
@@ -12,6 +10,7 @@ use crate::apps::mmo::message::Message;
 use crate::apps::mmo::objects::Entity;
 use crate::apps::mmo::transport::{Lane, Transport};
 use crate::apps::mmo::{Interest, Scene, Settings};
+use crate::overlay::recent::Latest;
 
 const MOST_GREETERS: usize = 32;
 const MOST_REFERRED: usize = 3;
@@ -28,7 +27,7 @@ pub(in crate::apps::mmo) struct Referral {
 
 /// The peers in crowds that this one has lately answered itself, with their cells.
 #[derive(Default)]
-pub(in crate::apps::mmo) struct Greeters(VecDeque<(Address, Cell)>);
+pub(in crate::apps::mmo) struct Greeters(Latest<(Address, Cell), MOST_GREETERS>);
 
 impl Greeters {
     pub fn deliver(
@@ -52,15 +51,14 @@ impl Greeters {
                 continue;
             }
             if is_crowd && !self.0.contains(&(to, asker.cell)) {
-                self.0.push_front((to, asker.cell));
-                self.0.truncate(MOST_GREETERS);
+                self.0.push((to, asker.cell));
             }
             net.send(turn, to, Message::Matches(matches));
         }
         let by_cell = referred.chunk_by(|one, other| one.0 == other.0);
         for batch in by_cell.flat_map(|all| all.chunks(MOST_REFERRED)) {
             let (cell, crowd, _) = batch[0];
-            let fit = self.0.iter().filter(|&&(it, of)| of == cell && net.is_ready(turn, it));
+            let fit = self.0.iter().rev().filter(|&&(it, of)| of == cell && net.is_ready(turn, it));
             let fit = Vec::from_iter(fit.map(|&(greeter, _)| greeter));
             if let Some(&greeter) = turn.rng().pick(&fit) {
                 let askers = batch.iter().map(|&(.., asker)| asker).collect();

@@ -15,7 +15,7 @@ const DWELL: Duration = Duration::from_secs(15);
 /// How an entity finds the others near it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Tier {
+pub(crate) enum Tier {
     /// It registers with the servers of the cells round it.
     Cell,
     /// One entity registers for all those in a region that moves with them.

@@ -11,10 +11,24 @@ use crate::actor::{Address, Instant};
 const VALIDITY: Duration = Duration::from_secs(24 * 3600);
 
 /// The operator's secret key, which only the centre holds.
+///
+/// ```
+/// use sandtable::apps::mmo::Operator;
+///
+/// assert_eq!(Operator::seeded(1).key(), Operator::seeded(1).key());
+/// assert_ne!(Operator::seeded(1).key(), Operator::from_secret([1; 32]).key());
+/// ```
 #[derive(Clone)]
 pub struct Operator(SigningKey);
 
 /// The public half of the [`Operator`]'s key, which every player holds.
+///
+/// ```
+/// use sandtable::apps::mmo::{Operator, OperatorKey};
+///
+/// let key = Operator::seeded(1).key();
+/// assert_eq!(OperatorKey::from_bytes(&key.to_bytes()), Some(key));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OperatorKey(VerifyingKey);
 

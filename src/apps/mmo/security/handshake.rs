@@ -38,6 +38,11 @@ pub(in crate::apps::mmo) struct Caller {
 }
 
 impl Credentials {
+    /// A player has none until it is told to log in.
+    pub fn has_secret(&self) -> bool {
+        self.secret != [0; 32]
+    }
+
     pub fn call(&self, turn: &mut Turn) -> Option<Caller> {
         let mut state = self.builder(turn)?.build_initiator().ok()?;
         let hello = self.write(&mut state)?;

@@ -14,6 +14,12 @@ pub(super) use primitives::{Cipher, hash, public_key, secret};
 pub(super) use session::{Rejection, Sealed, Session};
 
 /// How a message is protected.
+///
+/// ```
+/// use sandtable::apps::mmo::{Level, Levels};
+///
+/// assert_eq!(Levels::default().updates, Level::Encrypted);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -28,8 +34,7 @@ pub enum Level {
 /// What gets a player removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Offence {
+pub(crate) enum Offence {
     /// It spoke for another peer's entity.
     Forgery,
     /// It repeated its packets more often than a network does.

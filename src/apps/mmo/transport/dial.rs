@@ -1,6 +1,5 @@
 //! Gets a hello through: by datagram, through a punched hole, by stream, or through a relay.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::{Body, Class, Lane, Path, Plumbing, Transport};
@@ -8,6 +7,7 @@ use crate::actor::{Address, Instant, Turn};
 use crate::apps::mmo::message::Message;
 use crate::apps::mmo::safeguards::{OPEN_TUNNELS, PUNCH_HOLES};
 use crate::apps::mmo::security::Caller;
+use crate::overlay::recent::Latest;
 
 /// The waits after each hello. The last is repeated.
 const WAITS: [Duration; 5] = {
@@ -29,7 +29,7 @@ pub(super) struct Dial {
     wanted: Instant,
     /// The relay that the centre has named, and after how many tries to use it.
     detour: Option<(Address, usize)>,
-    kept: VecDeque<(Instant, Message)>,
+    kept: Latest<(Instant, Message), MOST_KEPT>,
 }
 
 impl Dial {
@@ -38,17 +38,15 @@ impl Dial {
     }
 
     pub fn keep(&mut self, now: Instant, message: Message) {
-        if self.kept.len() == MOST_KEPT {
-            self.kept.pop_front();
-        }
-        self.kept.push_back((now, message));
+        self.kept.push((now, message));
     }
 }
 
 impl Transport {
     /// Begins to make a session with a peer, or goes on wanting one.
     pub(super) fn dial(&mut self, turn: &mut Turn, to: Address) -> Option<&mut Dial> {
-        let may_call = to == self.centre || self.credentials.introduction.certificate.is_some();
+        let is_guest = to == self.centre && self.credentials.has_secret();
+        let may_call = is_guest || self.credentials.introduction.certificate.is_some();
         if !may_call || to == turn.me() || to.is_special() || self.shuns(to) {
             return None;
         }
@@ -57,7 +55,7 @@ impl Transport {
             // If the peer has just called, its first packet will make this call needless.
             let is_calling = self.contacts.get(&to).is_some_and(|it| it.answered.is_some());
             let next_try = if is_calling { now + WAITS[0] } else { now };
-            let kept = VecDeque::new();
+            let kept = Latest::default();
             let dial = Dial { caller: None, tries: 0, next_try, wanted: now, detour: None, kept };
             self.dials.insert(to, dial);
             self.try_if_due(turn, to);
@@ -131,11 +129,9 @@ impl Transport {
     pub(super) fn send_kept(&mut self, turn: &mut Turn, to: Address) -> bool {
         let Some(dial) = self.dials.remove(&to) else { return false };
         let now = turn.now();
-        let fresh = dial
-            .kept
-            .into_iter()
-            .filter(|(at, it)| now - *at < LONGEST_KEPT || it.number().is_some());
-        fresh.map(|(_, message)| self.send_in_session(turn, to, &message)).count() > 0
+        let fresh =
+            dial.kept.iter().filter(|(at, it)| now - *at < LONGEST_KEPT || it.number().is_some());
+        fresh.map(|(_, message)| self.send_in_session(turn, to, message)).count() > 0
     }
 
     pub(super) fn on_called(&mut self, turn: &mut Turn, by: Address) {

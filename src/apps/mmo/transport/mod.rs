@@ -21,13 +21,15 @@ use super::security::{Credentials, Introduction};
 use super::{Level, Levels, Offence, OperatorKey, Settings};
 use crate::actor::{Address, Context, Instant, Label, Turn};
 use crate::overlay::Endpoint;
+use crate::overlay::recent::Sweeper;
 use contact::Contact;
 use dial::Dial;
 pub(super) use pacer::{Bucket, Lane};
 use pacer::{Class, Pacer};
 use packet::Body;
+pub use packet::Packet;
+pub(super) use packet::Path;
 pub(super) use packet::Plumbing;
-pub use packet::{Packet, Path};
 
 const IDLE_CONTACT: Duration = Duration::from_secs(300);
 
@@ -49,7 +51,7 @@ pub(super) struct Transport {
     levels: Levels,
     uplink: u64,
     contacts: FxHashMap<Address, Contact>,
-    sweep_at_len: usize,
+    sweeper: Sweeper<64>,
     dials: BTreeMap<Address, Dial>,
     shunned: BTreeSet<Address>,
     pacer: Pacer,
@@ -58,7 +60,7 @@ pub(super) struct Transport {
 }
 
 impl Transport {
-    /// Its owner must fill in the credentials' secret before anything is sent.
+    /// It calls nobody until its owner has filled in the credentials' secret.
     pub fn new(me: Endpoint, settings: &Settings) -> Self {
         let introduction =
             Introduction { life: me.life, is_public: true, certificate: None, operator_key: None };
@@ -70,7 +72,7 @@ impl Transport {
             levels: settings.levels,
             uplink: settings.uplink,
             contacts: FxHashMap::default(),
-            sweep_at_len: 64,
+            sweeper: Sweeper::default(),
             dials: BTreeMap::new(),
             shunned: BTreeSet::new(),
             pacer: Pacer::new((me.address != settings.centre).then_some(settings.uplink)),
@@ -185,13 +187,11 @@ impl Transport {
         Some((Endpoint { address: peer, life: introduction.life }, introduction.is_public))
     }
 
-    /// The tunnels through which something has come lately, as their far ends and their relays.
-    pub fn tunnels(&self, now: Instant) -> Vec<(Address, Address)> {
-        let open = self.contacts.iter().filter(|(_, contact)| contact.is_ready(now));
-        let mut tunnels = Vec::from_iter(open.filter_map(|(&peer, contact)| match contact.path {
-            Path::Tunnel(relay) => Some((peer, relay)),
-            _ => None,
-        }));
+    /// The far ends of the tunnels through which something has come lately.
+    pub fn tunnels(&self, now: Instant) -> Vec<Address> {
+        let is_open = |it: &Contact| it.is_ready(now) && matches!(it.path, Path::Tunnel(_));
+        let open = self.contacts.iter().filter(|(_, contact)| is_open(contact));
+        let mut tunnels = Vec::from_iter(open.map(|(&peer, _)| peer));
         tunnels.sort_unstable();
         tunnels
     }
@@ -222,9 +222,11 @@ impl Transport {
 
     fn contact(&mut self, turn: &Turn, peer: Address) -> &mut Contact {
         let now = turn.now();
-        if self.contacts.len() >= self.sweep_at_len {
-            self.contacts.retain(|_, contact| now - contact.heard.max(contact.sent) < IDLE_CONTACT);
-            self.sweep_at_len = 2 * self.contacts.len().max(32);
+        if self.sweeper.is_due(self.contacts.len()) {
+            // The peer that is asked for may have just ended a long silence.
+            let is_idle = |contact: &Contact| now - contact.heard.max(contact.sent) >= IDLE_CONTACT;
+            self.contacts.retain(|&address, contact| address == peer || !is_idle(contact));
+            self.sweeper.note_sweep(self.contacts.len());
         }
         self.contacts.entry(peer).or_insert_with(|| Contact::new(now))
     }

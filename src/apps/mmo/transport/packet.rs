@@ -39,13 +39,20 @@ impl Packet {
     }
 
     /// The type of the message that is sealed inside, if one is. Only a simulation knows it.
-    pub fn label(&self) -> Option<&Label> {
+    pub(in crate::apps::mmo) fn label(&self) -> Option<&Label> {
         self.sealed().map(|sealed| &sealed.body)
     }
 
     /// What an eavesdropper would see of the message inside.
-    pub fn sealed_bytes(&self) -> Option<&[u8]> {
+    #[cfg(test)]
+    pub(in crate::apps::mmo) fn sealed_bytes(&self) -> Option<&[u8]> {
         self.sealed().map(|sealed| &sealed.bytes[..])
+    }
+
+    #[cfg(test)]
+    pub(in crate::apps::mmo) fn has_body_of(&self, other: &Self) -> bool {
+        use crate::apps::mmo::message::encode;
+        encode(&self.body) == encode(&other.body)
     }
 
     pub(in crate::apps::mmo) fn is_broadcast(&self) -> bool {
@@ -63,8 +70,7 @@ impl Packet {
 /// How a peer reaches another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Path {
+pub(crate) enum Path {
     /// By datagrams.
     Direct,
     /// By a connection out through a firewall, to a peer with a public address.

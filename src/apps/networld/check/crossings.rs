@@ -12,7 +12,7 @@ const INVARIANT: &str = "crossings-use-live-links";
 /// down, from its knock to its entry. No room passes a player over a link that it takes for down.
 /// The only room that is entered without a link is the player's own.
 #[derive(Default)]
-pub struct Crossings {
+pub(crate) struct Crossings {
     knocks: BTreeMap<PeerId, (Knocked, Instant)>,
     down_since: BTreeMap<PeerId, Instant>,
     live_links: BTreeSet<(PeerId, PeerId)>,

@@ -6,9 +6,9 @@ use std::time::Duration;
 use crate::actor::{Fact, PeerId};
 use crate::apps::networld::Substrate;
 use crate::apps::networld::facts::Wired;
+use crate::apps::networld::framework::Family;
 use crate::apps::networld::index::Server;
 use crate::check::Convergence;
-use crate::overlay::pastry::LEAVES_PER_SIDE;
 use crate::sim::{Check, Monitor, Status};
 
 type Arcs = BTreeSet<(PeerId, PeerId)>;
@@ -16,7 +16,7 @@ type Arcs = BTreeSet<(PeerId, PeerId)>;
 /// `index-matches-graph`: once faults stop, every running server lists the running peers and
 /// their links, and no others. The true graph comes from the ids or the wiring, not from peers'
 /// beliefs.
-pub struct IndexMatchesGraph {
+pub(crate) struct IndexMatchesGraph {
     substrate: Substrate,
     seed: u64,
     wiring: Arcs,
@@ -40,15 +40,15 @@ impl IndexMatchesGraph {
 fn true_arcs(check: &Check, substrate: &Substrate, seed: u64, wiring: &Arcs) -> Arcs {
     let mut peers = Vec::from_iter(check.peers().filter(|&peer| check.is_running(peer)));
     let mut edges = Vec::from_iter(peers.iter().map(|&peer| (peer, peer)));
-    match substrate {
-        Substrate::Graph(..) => {
+    match &substrate.0 {
+        Family::Graph { .. } => {
             edges.extend(
                 wiring.iter().filter(|it| check.is_running(it.0) && check.is_running(it.1)),
             );
         }
-        Substrate::Ring(config, each_side) => {
-            peers.sort_by_cached_key(|&peer| config.id_of(seed, peer));
-            for apart in 1..=(*each_side).clamp(1, LEAVES_PER_SIDE) {
+        Family::Ring { pastry, each_side } => {
+            peers.sort_by_cached_key(|&peer| pastry.id_of(seed, peer));
+            for apart in 1..=*each_side {
                 edges.extend(peers.iter().copied().zip(peers.iter().copied().cycle().skip(apart)));
             }
         }

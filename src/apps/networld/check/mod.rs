@@ -1,4 +1,16 @@
-//! NetWorld's checkers. `docs/guarantees.md` says what each demands.
+//! Checkers for a simulation of plug-ins: add [`TransfersIntact`] if they fetch resources, and
+//! [`Scores`] if they award points. `docs/guarantees.md` says what each demands.
+//!
+//! ```
+#![doc = crate::apps::networld::example::two_peers!()]
+//! use std::time::Duration;
+//! use sandtable::apps::networld::check::{Scores, TransfersIntact};
+//!
+//! sim.monitor(TransfersIntact::default()).monitor(Scores::new(2, Duration::from_secs(60)));
+//! at(&mut sim, 0, |services| services.award(PeerId(1).address(), 30));
+//! assert!(sim.run_for("1s"));
+//! assert_eq!(sim.monitor_mut::<Scores>().unwrap().points(), (30, 30));
+//! ```
 
 mod crossings;
 mod graph;
@@ -7,9 +19,9 @@ mod puzzles;
 mod scores;
 mod transfers;
 
-pub use crossings::Crossings;
-pub use graph::IndexMatchesGraph;
-pub use places::Places;
-pub use puzzles::Puzzles;
+pub(crate) use crossings::Crossings;
+pub(crate) use graph::IndexMatchesGraph;
+pub(crate) use places::Places;
+pub(crate) use puzzles::Puzzles;
 pub use scores::Scores;
 pub use transfers::TransfersIntact;

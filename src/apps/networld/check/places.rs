@@ -14,7 +14,7 @@ const ONE_PLACE: &str = "player-in-one-place";
 /// `player-in-one-place`: a player is in one room or one corridor, and no other room seats it.
 /// `room-keeps-its-shape`: no room changes while it seats a player.
 /// `players-arrive`: once faults stop, every player gets a seat in the room that it is in.
-pub struct Places {
+pub(crate) struct Places {
     places: BTreeMap<PeerId, Place>,
     /// Each player's room, and the latest that the seat can lapse on a clock that runs 20% slow.
     seats: BTreeMap<PeerId, (PeerId, Instant)>,
@@ -108,7 +108,7 @@ impl Monitor for Places {
             check
                 .peers()
                 .find(is_lost)
-                .map(|peer| format!("no room has seated the player of {peer}"))
+                .map(|peer| format!("no room has seated the player of {}", check.blame(peer)))
         })
     }
 }

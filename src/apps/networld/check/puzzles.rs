@@ -2,22 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use crate::actor::{Fact, PeerId};
+use crate::actor::{Address, Fact, PeerId};
 use crate::apps::networld::Lights;
 use crate::apps::networld::facts::{BoardChanged, Entered, Proposed, Saw};
 use crate::overlay::Endpoint;
+use crate::overlay::recent::Latest;
 use crate::sim::{Check, Monitor};
 
 /// Pressing either set of cells changes nothing. A board can be solved exactly if it has an even
 /// number of lights in each, which owes nothing to the game's own solver.
 const QUIET_PATTERNS: [u32; 2] = [0b10101_10101_00000_10101_10101, 0b11011_00000_11011_00000_11011];
 
+/// Minutes of play. A scene that a fault has held back for longer is judged only by its order.
+const BOARDS_KEPT: usize = 1024;
+
+/// A board's place among all that a peer has shown: the room's life, and the version in that.
+type Edition = (u32, u32);
+
 /// `puzzles-are-solvable`: a puzzle is accepted exactly if it has lights and a solution.
 /// `one-puzzle-per-room`: a room's guests all see its own boards, each in their order.
 #[derive(Default)]
-pub struct Puzzles {
-    boards: BTreeMap<(Endpoint, u32), Lights>,
+pub(crate) struct Puzzles {
+    /// Each room's latest boards, in order.
+    boards: BTreeMap<Address, Latest<(Edition, Lights), BOARDS_KEPT>>,
     seen: BTreeMap<PeerId, u32>,
+}
+
+impl Puzzles {
+    fn may_have_shown(&self, room: Endpoint, version: u32, lights: Lights) -> bool {
+        let Some(boards) = self.boards.get(&room.address) else { return false };
+        match boards.binary_search_by_key(&(room.life, version), |&(edition, _)| edition) {
+            Ok(place) => boards[place].1 == lights,
+            Err(place) => place == 0 && boards.len() == BOARDS_KEPT,
+        }
+    }
 }
 
 impl Monitor for Puzzles {
@@ -34,17 +52,38 @@ impl Monitor for Puzzles {
                 );
             }
         } else if let Some(&BoardChanged { room, version, lights }) = fact.get() {
-            self.boards.insert((room, version), lights);
+            self.boards.entry(room.address).or_default().push(((room.life, version), lights));
         } else if fact.get::<Entered>().is_some() {
             self.seen.remove(&peer);
         } else if let Some(&Saw { room, version, lights }) = fact.get() {
             let flaw = match self.seen.insert(peer, version) {
                 Some(last) if last > version => format!("after version {last}"),
-                _ if self.boards.get(&(room, version)) == Some(&lights) => return,
+                _ if self.may_have_shown(room, version, lights) => return,
                 _ => "with lights that it never had".to_owned(),
             };
             let text = format!("{peer} saw version {version} of the board at {room:?} {flaw}");
             check.violation("one-puzzle-per-room", text);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::apps::networld::tests::{observe, passive_peers};
+
+    #[test]
+    fn it_keeps_a_rooms_latest_boards_and_notices_one_that_was_never_shown() {
+        let (mut sim, room) = (passive_peers(), Endpoint { address: Address(0), life: 7 });
+        sim.monitor(Puzzles::default());
+        for version in 1..=3000 {
+            observe(&mut sim, 0, BoardChanged { room, version, lights: Lights(version) });
+        }
+        assert_eq!(sim.monitor_mut::<Puzzles>().unwrap().boards[&room.address].len(), BOARDS_KEPT);
+        for (version, lights) in [(5, 5), (2998, 2998), (2999, 1)] {
+            observe(&mut sim, 1, Saw { room, version, lights: Lights(lights) });
+        }
+        let message = &sim.run().violations[0].message;
+        assert!(message.contains("version 2999") && message.ends_with("never had"), "{message}");
     }
 }

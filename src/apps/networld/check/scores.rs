@@ -92,9 +92,10 @@ impl Monitor for Scores {
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
-        for ((issuer, player), account) in
-            self.accounts.iter_mut().filter(|_| change == Life::Wiped)
-        {
+        if change != Life::Wiped {
+            return;
+        }
+        for ((issuer, player), account) in &mut self.accounts {
             account.copies.entry(peer).and_modify(|(_, now)| *now = 0);
             let held = account.copies.values().map(|&(_, now)| now).max().unwrap_or(0);
             if held < account.acknowledged {
@@ -124,6 +125,7 @@ impl Monitor for Scores {
                 let due @ Tally { issuer, player, total } =
                     *self.due.1.iter().find(|&&due| server.total(due) < due.total)?;
                 let held = server.total(due);
+                check.blame(peer);
                 Some(format!("{peer} has {held} of {issuer:?}'s {total} points for {player:?}"))
             })
         })

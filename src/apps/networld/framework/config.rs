@@ -4,20 +4,58 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::apps::networld::Device;
+use crate::overlay::pastry::LEAVES_PER_SIDE;
 use crate::overlay::{Graph, PastryConfig};
 
 /// What gives a peer its neighbours, and carries its searches.
+///
+/// ```
+/// use sandtable::apps::networld::{Device, FrameworkConfig, Substrate};
+/// use sandtable::overlay::{Graph, PastryConfig, Topology};
+///
+/// let graph = Graph::generate(Topology::Random, 20, 4, 1)?;
+/// for substrate in [Substrate::ring(PastryConfig::default(), 2), Substrate::graph(graph, 8)] {
+///     assert_eq!(FrameworkConfig::new(substrate).device(0), Device::Workstation);
+/// }
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone)]
-#[non_exhaustive]
-pub enum Substrate {
-    /// A Pastry ring. Neighbours are so many peers on either side, from 1 to 8. A resource is
-    /// listed at the owner of its name, and a search is routed there.
-    Ring(PastryConfig, usize),
-    /// An unstructured graph. A search is flooded, for at most so many hops.
-    Graph(Graph, u32),
+pub struct Substrate(pub(in crate::apps::networld) Family);
+
+#[derive(Clone)]
+pub(in crate::apps::networld) enum Family {
+    Ring { pastry: PastryConfig, each_side: usize },
+    Graph { graph: Graph, ttl: u32 },
+}
+
+impl Substrate {
+    /// A Pastry ring, on which a peer's neighbours are the nearest 1 to 8 on each side. A resource
+    /// is listed at the owner of its name, and a search is routed there.
+    pub fn ring(pastry: PastryConfig, each_side: usize) -> Self {
+        Self(Family::Ring { pastry, each_side: each_side.clamp(1, LEAVES_PER_SIDE) })
+    }
+
+    /// An unstructured graph, on which a search is flooded for at most `ttl` hops.
+    pub fn graph(graph: Graph, ttl: u32) -> Self {
+        Self(Family::Graph { graph, ttl })
+    }
 }
 
 /// The settings of a [`Framework`](super::Framework).
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::apps::networld::{Device, FrameworkConfig, Substrate};
+///
+/// let config = FrameworkConfig::new(Substrate::ring(Default::default(), 2))
+///     .servers(1)
+///     .devices(&[Device::Phone, Device::Laptop])
+///     .patience(Duration::from_secs(8))
+///     .probes(Duration::from_secs(5), 10)
+///     .report(Duration::from_secs(30));
+/// let devices = [0, 1, 2, 3].map(|place| config.device(place));
+/// assert_eq!(devices, [Device::Workstation, Device::Phone, Device::Laptop, Device::Phone]);
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct FrameworkConfig {

@@ -16,12 +16,13 @@ use self::core::Core;
 pub(super) use self::core::Post;
 use crate::actor::{Actor, Address, Birth, Context, Ctx, Message, TimerName};
 use crate::overlay::{Endpoint, Layer, Link, LinkEvent};
+pub(super) use config::Family;
 pub use config::{FrameworkConfig, Substrate};
 pub use services::{Notice, Services};
 pub use transfer::Listing;
 use wire::Parcel;
-pub use wire::{Chore, Wire};
-pub(super) use wire::{CoreCtx, Note, Signal};
+pub use wire::Wire;
+pub(super) use wire::{Chore, CoreCtx, Note, Signal};
 
 /// An application on the [`Framework`]. It cannot tell which substrate it runs on.
 pub trait Plugin: 'static {
@@ -74,6 +75,14 @@ impl<P: Plugin> Framework<P> {
     }
 
     /// Runs a closure as one of the plug-in's handlers; for use in [`Sim::call`](crate::Sim::call).
+    ///
+    /// ```
+    #[doc = crate::apps::networld::example::two_peers!()]
+    /// let listing = sim.call(0, |peer: &mut Framework<Notes>, ctx| {
+    ///     peer.with_plugin(ctx, |_plugin, services| services.share("map", vec![0; 900]))
+    /// });
+    /// assert_eq!(listing.flatten().unwrap().bytes, 900);
+    /// ```
     pub fn with_plugin<R>(
         &mut self,
         ctx: &mut Ctx<Self>,

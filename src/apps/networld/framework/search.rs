@@ -43,13 +43,15 @@ impl Searches {
 }
 
 impl Core {
-    pub fn search(&mut self, ctx: &mut CoreCtx, name: String) {
-        if self.searches.open.len() >= MOST_SEARCHES {
-            return self.post.tell(Notice::NotFound(name));
+    pub fn search(&mut self, ctx: &mut CoreCtx, name: String) -> bool {
+        let open = &mut self.searches.open;
+        if open.len() >= MOST_SEARCHES && !open.contains_key(&name) {
+            return false;
         }
-        self.searches.open.insert(name.clone(), Search::default());
+        open.insert(name.clone(), Search::default());
         self.search_again(ctx, name);
         self.hear_network(ctx);
+        true
     }
 
     pub fn search_again(&mut self, ctx: &mut CoreCtx, name: String) {

@@ -24,7 +24,7 @@ pub enum Notice {
     NotFound(String),
     /// A resource has arrived whole, with the hash that was listed.
     Fetched(Listing, Vec<u8>),
-    /// The holder has failed or changed the resource, or 16 transfers were under way.
+    /// The holder has failed, or has changed the resource since it was listed.
     NotFetched(Listing),
     /// So many more of the points that this peer gave a player are safe on the index.
     Acknowledged(Address, u32),
@@ -33,6 +33,49 @@ pub enum Notice {
 }
 
 /// A plug-in's context: messages of type `M`, timers named by `T`, and all of [`Turn`].
+///
+/// ```
+/// # use std::time::Duration;
+/// # use sandtable::apps::networld::*;
+/// # use sandtable::{Address, Sim, overlay::Graph};
+///
+/// /// Calls its neighbours until one has answered.
+/// #[derive(Default)]
+/// struct Caller {
+///     is_answered: bool,
+/// }
+///
+/// impl Plugin for Caller {
+///     type Message = bool;
+///     type Timer = ();
+///
+///     fn on_start(&mut self, services: &mut Services<bool, ()>) {
+///         self.on_timer(services, ());
+///     }
+///
+///     fn on_timer(&mut self, services: &mut Services<bool, ()>, _: ()) {
+///         for link in Vec::from_iter(services.monitoring().links()) {
+///             services.send_once(link.to, true);
+///         }
+///         services.set_timer((), Duration::from_secs(1));
+///     }
+///
+///     fn on_message(&mut self, it: &mut Services<bool, ()>, from: Address, is_call: bool) {
+///         assert_ne!(from, it.endpoint().address);
+///         if is_call {
+///             it.send(from, false);
+///         } else {
+///             self.is_answered = true;
+///             it.cancel_timer(());
+///         }
+///     }
+/// }
+/// # let config = FrameworkConfig::new(Substrate::graph(Graph::from_edges(2, [(0, 1)]), 1));
+/// # let mut sim = Sim::new(1);
+/// # sim.spawn_many(2, move |birth| Framework::new(birth, &config, Caller::default()));
+/// # sim.run_for("5s");
+/// # assert!(sim.view().actors::<Caller>().all(|it| it.is_answered));
+/// ```
 pub struct Services<'a, M, T> {
     pub(super) ctx: Context<'a, Wire<M>, Layer<Chore, T>>,
     pub(super) core: &'a mut Core,
@@ -81,23 +124,43 @@ impl<M: Message, T> Services<'_, M, T> {
         })
     }
 
-    /// Looks for resources of this name. It ends in [`Notice::Found`] or [`Notice::NotFound`].
-    pub fn search(&mut self, name: impl Into<String>) {
-        self.with_core(|core, ctx| core.search(ctx, name.into()));
+    // A refusal is not a notice, since a plug-in that tries again on one would never return.
+
+    /// Looks for resources of this name, which ends in [`Notice::Found`] or [`Notice::NotFound`].
+    /// Gives false, and no notice, if 256 other searches are open.
+    pub fn search(&mut self, name: impl Into<String>) -> bool {
+        self.with_core(|core, ctx| core.search(ctx, name.into()))
     }
 
-    /// Gets a resource. It ends in [`Notice::Fetched`] or [`Notice::NotFetched`].
-    pub fn fetch(&mut self, listing: Listing) {
-        self.with_core(|core, ctx| core.transfers.fetch(ctx, &mut core.post, listing));
+    /// Gets a resource, which ends in [`Notice::Fetched`] or [`Notice::NotFetched`]. Gives false,
+    /// and no notice, if 16 transfers are under way.
+    pub fn fetch(&mut self, listing: Listing) -> bool {
+        self.with_core(|core, ctx| core.transfers.fetch(ctx, &mut core.post, listing))
     }
 
     /// Adds to a player's score on the index. See [`Notice::Acknowledged`].
+    ///
+    /// ```
+    #[doc = crate::apps::networld::example::two_peers!()]
+    /// let player = PeerId(1).address();
+    /// at(&mut sim, 0, |services| services.award(player, 30));
+    /// sim.run_for("1s");
+    /// assert!(sim.view().actor::<Notes>(0).unwrap().0.contains(&Notice::Acknowledged(player, 30)));
+    /// ```
     pub fn award(&mut self, player: Address, points: u32) {
         self.with_core(|core, ctx| core.client.award(ctx, &mut core.post, player, points));
     }
 
     /// Asks an indexing server once for the high scores, and for the reports of up to 64 peers
     /// around one. If no [`Notice::Directory`] comes, the next call asks another server.
+    ///
+    /// ```
+    #[doc = crate::apps::networld::example::two_peers!()]
+    /// # sim.run_for("3s");
+    /// at(&mut sim, 0, |services| services.consult_index(PeerId(1).address(), 1));
+    /// let directory: Directory = answer(&mut sim);
+    /// assert_eq!(directory.peers.len(), 1);
+    /// ```
     pub fn consult_index(&mut self, around: Address, peers: u32) {
         self.with_core(|core, ctx| core.client.consult(ctx, around, peers));
     }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Chore, CoreCtx, Listing, Signal, Substrate};
+use super::{Chore, CoreCtx, Family, Listing, Signal, Substrate};
 use crate::actor::{Address, Birth, Digest, Instant};
 use crate::apps::networld::Device;
 use crate::apps::networld::facts::Wired;
-use crate::overlay::gossip::{Gossip, GossipConfig, GossipEvent, GossipMessage};
-use crate::overlay::pastry::{self, LEAVES_PER_SIDE};
+use crate::overlay::gossip::{Gossip, GossipConfig, GossipEvent};
+use crate::overlay::pastry;
 use crate::overlay::{Key, KeyRouting, Order, Pastry, RingEvent};
 
 /// Flooded searches that a peer remembers, so as to relay each once.
@@ -46,12 +46,11 @@ const NO_TIMER: fn(crate::overlay::gossip::Review) -> Chore = |_| Chore::Adverti
 
 impl Network {
     pub fn new(birth: &Birth, substrate: &Substrate, device: Device) -> Self {
-        let overlay = match substrate {
-            Substrate::Ring(config, each_side) => {
-                let pastry = Box::new(Pastry::with_config(birth, config));
-                Overlay::Ring(pastry, (*each_side).clamp(1, LEAVES_PER_SIDE))
+        let overlay = match &substrate.0 {
+            Family::Ring { pastry, each_side } => {
+                Overlay::Ring(Box::new(Pastry::with_config(birth, pastry)), *each_side)
             }
-            Substrate::Graph(graph, ttl) => {
+            Family::Graph { graph, ttl } => {
                 let config = GossipConfig::default().ttl(*ttl).cache(REMEMBERED);
                 Overlay::Graph(Gossip::new(birth, &config, graph.neighbours_at(birth)))
             }
@@ -96,8 +95,8 @@ impl Network {
             }
             (Overlay::Graph(gossip), Signal::Flood(mut copy)) => {
                 let may_relay = self.relays_paid - ctx.now() < RELAY_BURST;
-                if let (GossipMessage::Rumour(rumour), false) = (&mut copy, may_relay) {
-                    rumour.hops = u32::MAX;
+                if !may_relay {
+                    copy.use_up_hops();
                 }
                 let event =
                     ctx.scope(Signal::Flood, NO_TIMER, |ctx| gossip.on_message(ctx, from, copy));

@@ -100,15 +100,16 @@ impl Transfers {
         Some(rest[..rest.len().min(CHUNK)].to_vec())
     }
 
-    pub fn fetch(&mut self, ctx: &mut CoreCtx, post: &mut Post, listing: Listing) {
+    pub fn fetch(&mut self, ctx: &mut CoreCtx, post: &mut Post, listing: Listing) -> bool {
         if self.under_way.len() >= MOST_TRANSFERS || listing.bytes as usize > MOST_BYTES {
-            return post.tell(Notice::NotFetched(listing));
+            return false;
         }
         self.serial += 1;
         let mut transfer = Transfer { listing, asked: 0, chunks: BTreeMap::new() };
         (0..WINDOW).for_each(|_| transfer.ask_for_next(post, self.serial));
         self.under_way.insert(self.serial, transfer);
         ctx.set_timer(Chore::Transfer(self.serial), self.stall);
+        true
     }
 
     pub fn on_chunk(

@@ -13,7 +13,7 @@ use crate::overlay::{Frame, LinkTimer};
 
 pub(in crate::apps::networld) type CoreCtx<'a> = Context<'a, Signal, Chore>;
 
-/// The message type of a simulation whose plug-ins send `M`.
+/// The opaque message type of a simulation whose plug-ins send `M`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
 pub struct Wire<M>(pub(super) Carried<M>);
@@ -27,7 +27,7 @@ pub(super) enum Carried<M> {
 impl<M> Wire<M> {
     /// The service that it belongs to: `substrate`, `monitoring`, `index`, `transfer` or `plugin`,
     /// or `link` for an acknowledgement or a test of life.
-    pub fn service(&self) -> &'static str {
+    pub(crate) fn service(&self) -> &'static str {
         match &self.0 {
             Carried::Signal(Signal::Ring(_) | Signal::Flood(_)) => "substrate",
             Carried::Signal(Signal::Probe { .. } | Signal::Echo { .. }) => "monitoring",
@@ -94,10 +94,9 @@ pub(in crate::apps::networld) enum Note {
     Stored(Tally),
 }
 
-/// The names of the framework's own timers.
+/// The names of the framework's own timers. It is not exported, so no user can name one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "only traces show them")]
 pub enum Chore {
     Link(LinkTimer),
     Ring(pastry::Timer),

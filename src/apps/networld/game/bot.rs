@@ -40,7 +40,7 @@ impl Bot {
     /// Looks for some peer's puzzle, which the game then fetches.
     pub fn browse(&self, services: &mut Serve) {
         let owner = self.peers.pick(services.rng());
-        owner.into_iter().for_each(|owner| services.search(resource_of(owner)));
+        owner.into_iter().for_each(|owner| _ = services.search(resource_of(owner)));
         set_roughly(services, GameTimer::Browse, self.config.browse);
     }
 

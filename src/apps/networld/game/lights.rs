@@ -9,7 +9,7 @@ const SIDE: u32 = 5;
 /// A board, with a bit for each lit cell, row by row from the top left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Lights(pub u32);
+pub(crate) struct Lights(pub u32);
 
 impl Lights {
     /// How many cells a board has.

@@ -14,13 +14,13 @@ use std::time::Duration;
 use super::{Directory, Notice, Plugin, Services};
 use crate::actor::{Address, Birth};
 use bot::Bot;
-pub use lights::Lights;
+pub(crate) use lights::Lights;
 use player::{News, Place, Player, Walk};
 use room::Room;
 use shape::Door;
-pub use shape::{Pose, Shape};
+pub(crate) use shape::{Pose, Shape};
 use talk::Line;
-pub use talk::Talk;
+pub(crate) use talk::Talk;
 
 type Serve<'a> = Services<'a, Talk, GameTimer>;
 
@@ -30,7 +30,7 @@ const BOT_CONSULTS: (Duration, u32) = (Duration::from_secs(30), 0);
 
 /// Who plays at a peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     /// Nobody. The peer only hosts its room, and scores when others fail there.
     Passive,
     /// A bot.
@@ -39,10 +39,9 @@ pub enum Role {
     Person,
 }
 
-/// The game's settings. Change the fields of the default.
+/// The game's settings.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct GameConfig {
+pub(crate) struct GameConfig {
     /// How long a room keeps a silent guest, and a player knocks at one room; by default 4 s.
     pub seat: Duration,
     /// The share of a bot's presses that are right; by default 0.85.
@@ -62,8 +61,7 @@ impl Default for GameConfig {
 
 /// What a person does. One that does not fit the player's place is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Command {
+pub(crate) enum Command {
     /// Stands somewhere in the room.
     Move(Pose),
     /// Presses a cell of the room's board.
@@ -78,9 +76,7 @@ pub enum Command {
 
 /// The names of the game's timers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "only traces show them")]
-pub enum GameTimer {
+pub(crate) enum GameTimer {
     Beat,
     Round,
     Consult,
@@ -90,7 +86,7 @@ pub enum GameTimer {
 }
 
 /// One peer's part in NetWorld.
-pub struct Game {
+pub(crate) struct Game {
     room: Room,
     player: Option<Player>,
     bot: Option<Bot>,
@@ -190,7 +186,7 @@ impl Plugin for Game {
         match (notice, &mut self.player) {
             (Notice::Acknowledged(player, points), _) => Room::tell_score(services, player, points),
             (Notice::Directory(directory), _) => self.directory = directory,
-            (Notice::Found(listing), _) => services.fetch(listing),
+            (Notice::Found(listing), _) => _ = services.fetch(listing),
             (Notice::Fetched(listing, content), Some(player)) => {
                 player.on_fetched(&listing, content)
             }

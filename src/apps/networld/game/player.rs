@@ -185,7 +185,7 @@ impl Player {
         (self.pose, self.heard) = (Pose(x, y, Pose::MIDDLE.2), services.now());
         self.place = Place::Room(stay);
         self.on_beat(services);
-        mural.into_iter().for_each(|listing| services.fetch(listing));
+        mural.into_iter().for_each(|listing| _ = services.fetch(listing));
     }
 
     pub fn on_fetched(&mut self, listing: &Listing, content: Vec<u8>) {

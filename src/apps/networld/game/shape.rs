@@ -13,8 +13,7 @@ const WALK_PER_METRE: Duration = Duration::from_millis(300);
 
 /// A room's geometry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Shape {
+pub(crate) struct Shape {
     /// The side of its square floor in metres, an odd number from 7 to 15, by the free memory.
     pub side: u8,
     /// Its height in decimetres, from 22 to 60, by the speed of the storage.
@@ -38,7 +37,7 @@ impl Shape {
 /// Where a player stands, in 255ths of the room's side from its north-west corner, and which way
 /// it faces, in 256ths of a turn clockwise from east.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pose(pub u8, pub u8, pub u8);
+pub(crate) struct Pose(pub u8, pub u8, pub u8);
 
 impl Pose {
     pub(super) const MIDDLE: Self = Self(128, 128, 192);

@@ -12,7 +12,7 @@ pub(super) type Visit = u64;
 /// The game's message. All but a press and a score are sent once, and the player asks again.
 #[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
-pub struct Talk(pub(super) Line);
+pub(crate) struct Talk(pub(super) Line);
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) enum Line {

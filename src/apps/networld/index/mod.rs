@@ -15,13 +15,22 @@ pub(super) use server::Server;
 pub(super) const COPIES: usize = 2;
 
 /// What a peer tells the index of itself.
+///
+/// ```
+#[doc = crate::apps::networld::example::two_peers!()]
+/// # sim.run_for("3s");
+/// # at(&mut sim, 0, |services| services.consult_index(PeerId(1).address(), 1));
+/// # let directory = answer(&mut sim);
+/// let report: &Report = &directory.peers[0];
+/// assert_eq!((report.peer.address, report.links[0].to), (PeerId(1).address(), PeerId(0).address()));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The life of the peer that made it.
     pub peer: Endpoint,
     /// Counts that life's reports.
-    pub serial: u32,
+    pub(super) serial: u32,
     /// What it measured of itself.
     pub status: Status,
     /// Its live links.
@@ -29,6 +38,16 @@ pub struct Report {
 }
 
 /// An indexing server's answer.
+///
+/// ```
+#[doc = crate::apps::networld::example::two_peers!()]
+/// let me = PeerId(0).address();
+/// at(&mut sim, 1, |services| services.award(me, 30));
+/// # sim.run_for("3s");
+/// at(&mut sim, 0, |services| services.consult_index(me, 0));
+/// let directory: Directory = answer(&mut sim);
+/// assert_eq!((directory.score, directory.high_scores), (30, vec![(me, 30)]));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Directory {

@@ -5,6 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::actor::{Birth, Rng};
 
 /// A class of machine. One machine has from 70% to 130% of its class's speeds and memory.
+///
+/// The framework does not set the network's uplinks; a simulation of your own may.
+///
+/// ```
+/// use sandtable::apps::networld::Device;
+///
+/// assert_eq!(Device::Laptop.uplink(), 25 * Device::Phone.uplink());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

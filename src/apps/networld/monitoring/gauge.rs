@@ -20,6 +20,14 @@ const SHORTEST_LOAD: f64 = 0.004;
 const MOST_WAITING: usize = 1024;
 
 /// What a peer has measured of a live link.
+///
+/// ```
+#[doc = crate::apps::networld::example::two_peers!()]
+/// sim.network().latency("30ms");
+/// sim.run_for("3s");
+/// let link: LinkQuality = sim.view().actor::<Monitoring>(0).unwrap().links().next().unwrap();
+/// assert_eq!((link.delay_ms.round(), link.loss), (30.0, 0.0));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct LinkQuality {

@@ -26,6 +26,13 @@ const MOST_COMPETITION: (f64, f64) = (0.5, 0.15);
 const SILENCE_TO_SUSPECT: u32 = 2;
 
 /// What a peer has measured of itself; all zero until its first benchmarks end.
+///
+/// ```
+#[doc = crate::apps::networld::example::two_peers!()]
+/// # sim.run_for("1s");
+/// let workstation: Status = sim.view().actor::<Monitoring>(0).unwrap().status();
+/// assert!(workstation.memory_mb > 4000);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Status {
@@ -38,6 +45,13 @@ pub struct Status {
 }
 
 /// One peer's measurements. Tests and checkers read it by type.
+///
+/// ```
+#[doc = crate::apps::networld::example::two_peers!()]
+/// sim.run_for("1s");
+/// let monitoring = sim.view().actor::<Monitoring>(0).unwrap();
+/// assert_eq!((monitoring.links().count(), monitoring.status().mips > 0), (1, true));
+/// ```
 pub struct Monitoring {
     life: u32,
     hardware: Hardware,

@@ -8,6 +8,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::labels;
 use crate::input::InputError;
 use crate::scenario::experiment::Estimate;
 
@@ -137,7 +138,8 @@ impl Chart {
         builder.caption(legible(&self.title), (FONT, 26)).margin(16).margin_right(32);
         builder.x_label_area_size(56).y_label_area_size(84);
         let mut chart = builder.build_cartesian_2d(xs.clone(), ys.clone())?;
-        let number = |number: &f64| format!("{}", (number * 1e9).round() / 1e9);
+        // Adding zero turns -0 into 0.
+        let number = |number: &f64| format!("{}", (number * 1e9).round() / 1e9 + 0.0);
         let x_number = |&x: &f64| match self.log_x {
             _ if !self.ticks.is_empty() => String::new(),
             true => crate::scenario::experiment::table::figure(libm::exp10(x)),
@@ -152,16 +154,13 @@ impl Chart {
         }
         mesh.x_desc(legible(&self.x_name)).y_desc(legible(&self.y_name)).draw()?;
 
-        let mut last_end = i32::MIN;
-        let mut ticks = self.ticks.clone();
-        ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (x, label) in ticks {
-            let (x, y) = chart.backend_coord(&(self.across(x), ys.start));
-            let half_width = 4 * label.chars().count() as i32;
-            if x - half_width > last_end {
-                last_end = x + half_width;
-                page.draw_text(&legible(&label), &text(17, &BLACK, HPos::Center), (x, y + 16))?;
-            }
+        let place = |(x, label): &(f64, String)| {
+            (chart.backend_coord(&(self.across(*x), ys.start)), legible(label))
+        };
+        let mut ticks = Vec::from_iter(self.ticks.iter().map(place));
+        ticks.sort();
+        for ((x, y), label) in labels::fit(ticks) {
+            page.draw_text(&label, &text(17, &BLACK, HPos::Center), (x, y + 16))?;
         }
         self.draw_series(chart.plotting_area(), xs.end - xs.start)?;
         self.draw_foot(&foot)?;

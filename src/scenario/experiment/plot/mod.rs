@@ -1,6 +1,7 @@
 //! Works out what each of an experiment's plots shows.
 
 mod chart;
+mod labels;
 
 use serde_json::Value;
 

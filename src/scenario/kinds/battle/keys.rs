@@ -13,6 +13,29 @@ use crate::scenario::stage::Stage;
 use crate::world::Camera;
 
 /// The kind `battle`. A kind of your own can [play](Self::play) it on another DHT.
+///
+/// ```
+/// # use sandtable::scenario::{Catalogue, Keys, Kind, BattleKind, ScenarioReport, Stage};
+/// # use sandtable::InputError;
+/// struct Mine(BattleKind);
+///
+/// impl Kind for Mine {
+///     fn read(keys: &Keys) -> Result<Self, InputError> {
+///         BattleKind::read(keys).map(Self)
+///     }
+///
+///     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+///         let dht = stage.pastry(); // or any other `Dht`
+///         let play = self.0.play(stage, dht)?;
+///         stage.perform(play)
+///     }
+/// }
+///
+/// let catalogue = Catalogue::default().kind::<Mine>("battle");
+/// let scenario = catalogue.load("battle", &["peers=3", "battle={steps=2,platoons=2,soldiers=3,regions=[2,2]}"])?;
+/// assert_eq!(scenario.run()?.metrics["steps"], 2);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 pub struct BattleKind {
     pub(super) world: WorldKeys,
     pub(super) rules: Settings,
@@ -66,10 +89,10 @@ impl Default for CostKeys {
     }
 }
 
-pub(super) fn read(&Keys { document, common, .. }: &Keys) -> Result<BattleKind, InputError> {
-    let world: WorldKeys = document.parse_part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
-    let rules = document.parse_part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
-    let peers = common.peers_with_joiners() as u32;
+pub(super) fn read(keys: &Keys) -> Result<BattleKind, InputError> {
+    let world: WorldKeys = keys.part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
+    let rules = keys.part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
+    let peers = keys.common.peers_with_joiners() as u32;
     check_range("battle.cameras", world.cameras, 0, peers)?;
     for (index, camera) in world.camera.iter().enumerate() {
         let key = format!("battle.camera[{index}].peer");
@@ -90,27 +113,27 @@ impl BattleKind {
     pub(super) fn setup(&self, stage: &Stage) -> Result<WorldSetup<Battle>, InputError> {
         let WorldKeys { regions, steps, replicas, cameras, ref camera, ref cost, .. } = self.world;
         let battle =
-            Battle::new(&self.rules, stage.seed)?.with_cost(cost.soldier.0, cost.neighbour.0);
+            Battle::new(&self.rules, stage.seed())?.with_cost(cost.soldier.0, cost.neighbour.0);
         let soldiers = battle.muster();
         let setup =
-            WorldSetup::new(battle, soldiers).peers(stage.peers).regions(regions).steps(steps);
+            WorldSetup::new(battle, soldiers).peers(stage.peers()).regions(regions).steps(steps);
         let mut setup = replicas.into_iter().fold(setup, WorldSetup::replicas);
         for peer in 0..cameras {
             setup = setup.camera(
                 peer,
                 self.camera(
                     &CameraKeys { peer, size: None, route: None, speed: None },
-                    stage.seed,
+                    stage.seed(),
                 )?,
             );
         }
         for (index, keys) in camera.iter().enumerate() {
             let camera = self
-                .camera(keys, stage.seed)
+                .camera(keys, stage.seed())
                 .map_err(|error| error.under(&format!("camera[{index}]")))?;
             setup = setup.camera(keys.peer, camera);
         }
-        Ok(setup.balance(self.world.balance).repair_limit(stage.repair_limit))
+        Ok(setup.balance(self.world.balance).repair_limit(stage.repair_limit()))
     }
 
     /// By default a camera sees a fifth of the map each way, and roams between random points.

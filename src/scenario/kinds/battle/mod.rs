@@ -5,7 +5,7 @@ mod measure;
 
 use serde::Serialize;
 
-use super::{Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay};
+use super::{Catalogue, Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay};
 use crate::actor::{Fact, PeerId};
 use crate::apps::battle::{Battle, Settings, Soldier};
 use crate::check::Chaos;
@@ -33,6 +33,40 @@ const FACTS: &[(&str, &[&str])] = &[
     ("Computed", &["region", "step"]),
     ("Published", &["region", "step"]),
 ];
+
+/// An experiment on the built-in battle: its summary, the battle's keys, and its own.
+macro_rules! on_battle {
+    ($name:literal, $summary:literal) => {
+        concat!(
+            concat!("# ", $summary, "\n"),
+            concat!(include_str!("scenarios/battle.toml"), "\n"),
+            include_str!(concat!("experiments/", $name, ".toml"))
+        )
+    };
+}
+
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<BattleKind>("battle")
+        .scenario("battle", include_str!("scenarios/battle.toml"))
+        .scenario("skirmish", include_str!("scenarios/skirmish.toml"))
+        .scenario("waterloo", include_str!("scenarios/waterloo.toml"))
+        .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))
+        .experiment(
+            "time-distribution",
+            on_battle!("time-distribution", "How 16 peers spend their time"),
+        )
+        .experiment(
+            "granularity",
+            on_battle!("granularity", "Whether regions should grow with peers"),
+        )
+        .experiment(
+            "balancing",
+            on_battle!("balancing", "The battle with and without the balancer"),
+        )
+        .with_safeguards(crate::overlay::safeguards::ALL)
+        .with_safeguards(crate::world::safeguards::ALL)
+}
 
 impl Kind for BattleKind {
     fn read(keys: &Keys) -> Result<Self, InputError> {
@@ -72,7 +106,8 @@ impl BattleKind {
         dht: D,
     ) -> Result<Play<WorldWire<Battle, D>>, InputError> {
         let look = |soldier: &Soldier| Look::team(soldier.army).faded(!soldier.is_standing());
-        let sim = self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed));
+        let sim =
+            self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed()));
         let sim = sim.map_err(|error| error.under("battle"))?;
         let [columns, rows] = self.world.regions;
         let role = move |role| {

@@ -13,6 +13,12 @@ use crate::scenario::keys::check_range;
 
 /// Each adaptive peer watches every other, so a period costs the square of their number.
 const MOST_ADAPTIVE_PEERS: u32 = 10_000;
+/// The talk's load, in steps from one message of a peer to its next.
+const USUAL_INTERVAL: u32 = 30;
+/// By default, the messages of a step have at most so many edges to cross between them.
+const EDGES_FLOODED_PER_STEP: u64 = 5000;
+/// Enough for a mean, however large the graph.
+const FEWEST_MESSAGES: u64 = 20;
 const MOST_STEPS: u32 = 1_000_000_000;
 const LONGEST_RUN: Duration = Duration::from_secs(100 * 365 * 86_400);
 
@@ -25,7 +31,7 @@ pub(super) struct GossipKeys {
     pub cache: u32,
     pub steps: u32,
     pub step: Span,
-    pub interval: u32,
+    interval: Option<u32>,
     pub bytes: u32,
     /// These two are read with the scenario's other files.
     graph: Option<IgnoredAny>,
@@ -71,7 +77,7 @@ impl Default for GossipKeys {
             cache: 256,
             steps: 500,
             step: Span(Duration::from_millis(100)),
-            interval: 30,
+            interval: None,
             bytes: 100,
             graph: None,
             graph_text: None,
@@ -94,9 +100,15 @@ impl GossipKeys {
         self.step.0.saturating_mul(self.steps)
     }
 
-    /// About how many messages a run has.
-    pub fn messages(&self, peers: u32) -> u64 {
-        u64::from(peers) * u64::from(self.steps) / u64::from(self.interval)
+    /// The mean steps between a peer's messages. The talk's load costs the square of the peers, so
+    /// the default thins it on a large graph, unless the protocol expects to hear from all peers.
+    pub fn interval(&self, peers: u32, edges: u64) -> u32 {
+        use Protocol::{Adaptive1, Adaptive2, Adaptive3};
+        let is_adaptive = matches!(self.protocol, Adaptive1 | Adaptive2 | Adaptive3);
+        let affordable = (u64::from(peers) * edges).div_ceil(EDGES_FLOODED_PER_STEP);
+        let longest = u64::from(peers) * u64::from(self.steps) / FEWEST_MESSAGES;
+        let thinned = affordable.min(longest).clamp(USUAL_INTERVAL.into(), MOST_STEPS.into());
+        self.interval.unwrap_or(if is_adaptive { USUAL_INTERVAL } else { thinned as u32 })
     }
 
     pub fn has_idle_probability(&self) -> bool {
@@ -108,7 +120,7 @@ impl GossipKeys {
         check_range("ttl", self.ttl, 1, u32::MAX)?;
         check_range("cache", self.cache, 0, 100_000_000)?;
         check_range("steps", self.steps, 1, MOST_STEPS)?;
-        check_range("interval", self.interval, 1, MOST_STEPS)?;
+        check_range("interval", self.interval.unwrap_or(USUAL_INTERVAL), 1, MOST_STEPS)?;
         if self.step.0.is_zero() || self.length() > LONGEST_RUN {
             let cause = "must be above zero, and all steps must fit in 100 years";
             return Err(InputError::at_key("step", cause));
@@ -157,7 +169,8 @@ impl GossipKeys {
             return Err(InputError::at_key("threshold", cause));
         }
         let period = in_steps("period", self.period, setup.period)?;
-        let expected = period.div_duration_f64(self.step.0.saturating_mul(self.interval));
+        let interval = self.step.0.saturating_mul(self.interval.unwrap_or(USUAL_INTERVAL));
+        let expected = period.div_duration_f64(interval);
         Ok(Adaptation {
             period,
             expected: if self.round_down { expected.floor() } else { expected },

@@ -1,7 +1,7 @@
-//! Follows a `gossip` run to its end, and gives its metrics.
+//! Follows a `gossip` run, and gives its metrics.
 
 use super::Wire;
-use crate::actor::{Fact, Instant, PeerId};
+use crate::actor::{Fact, PeerId};
 use crate::check::{Check, Monitor, Status};
 use crate::overlay::Graph;
 use crate::overlay::check::GossipDelivery;
@@ -14,20 +14,15 @@ use crate::sim::{Report, Sim};
 const MOST_UNDERWAY: u64 = 20_000_000;
 const RECEIPTS_PER_LOOK: u64 = 1024;
 
-/// Keeps the run going while messages are created, and counts what is not a copy.
-pub(super) struct Game {
-    end: Instant,
-    has_asked_for_end: bool,
+/// Stops a storm of copies, and counts what is not a copy.
+#[derive(Default)]
+pub(super) struct Traffic {
     receipts: u64,
     stimuli: u64,
     greetings: u64,
 }
 
-impl Game {
-    pub fn until(end: Instant) -> Self {
-        Self { end, has_asked_for_end: false, receipts: 0, stimuli: 0, greetings: 0 }
-    }
-
+impl Traffic {
     fn stop_any_storm(check: &mut Check) {
         if check.traffic().underway() > MOST_UNDERWAY {
             let text = format!(
@@ -39,7 +34,7 @@ impl Game {
     }
 }
 
-impl Monitor for Game {
+impl Monitor for Traffic {
     fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
         if fact.get::<Received>().is_some() {
             self.receipts += 1;
@@ -53,24 +48,14 @@ impl Monitor for Game {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        if !std::mem::replace(&mut self.has_asked_for_end, true) {
-            check.check_at(self.end.max(check.now()));
-        }
         Self::stop_any_storm(check);
-        if check.now() < self.end { Status::Working } else { Status::Done }
-    }
-
-    fn on_end(&mut self, check: &mut Check) {
-        if check.now() < self.end {
-            let text = format!("messages were to be created until {}", self.end);
-            check.stalled("gossip-finishes", text);
-        }
+        Status::Watching
     }
 }
 
 pub(super) fn measure(sim: &mut Sim<Wire>, report: &Report, graph: &Graph) -> Option<Metrics> {
     let tally = sim.monitor_mut::<GossipDelivery>()?.tally();
-    let &mut Game { stimuli, greetings, .. } = sim.monitor_mut()?;
+    let &mut Traffic { stimuli, greetings, .. } = sim.monitor_mut()?;
     let copies = report.network.delivered.saturating_sub(stimuli + greetings);
     let overhead = |delivered: u64| ratio(delivered as f64, tally.lower_bound as f64);
     Some(metrics! {

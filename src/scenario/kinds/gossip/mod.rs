@@ -9,7 +9,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Keys, Kind};
+use super::playtime::Playtime;
+use super::{Catalogue, Keys, Kind};
 use crate::actor::{Instant, Padding};
 use crate::check::Chaos;
 use crate::host::Portable;
@@ -24,7 +25,7 @@ use crate::overlay::{Graph, Topology};
 use crate::scenario::{Play, ScenarioReport, SpreadPanel, Stage};
 use crate::sim::Sim;
 use keys::GossipKeys;
-use measure::{Game, measure};
+use measure::{Traffic, measure};
 use player::Player;
 use receipts::Receipts;
 
@@ -46,6 +47,7 @@ pub(in crate::scenario) struct GossipKind {
     topology: (Topology, u32),
     file: Option<(GraphFile, Graph)>,
     peers: u32,
+    interval: u32,
 }
 
 impl GossipKind {
@@ -71,14 +73,26 @@ impl GossipKind {
 
     /// About how many messages are under way at once, if each takes as many steps as it has hops.
     fn concurrent_messages(&self) -> u64 {
-        let GossipKeys { ttl, steps, interval, .. } = self.keys;
+        let GossipKeys { ttl, steps, .. } = self.keys;
         let steps = ttl.min(steps).min(self.peers.ilog2());
-        u64::from(self.peers) * u64::from(steps) / u64::from(interval)
+        u64::from(self.peers) * u64::from(steps) / u64::from(self.interval)
+    }
+
+    /// About how many messages a run has.
+    fn messages(&self, peers: u32) -> u64 {
+        u64::from(peers) * u64::from(self.keys.steps) / u64::from(self.interval)
     }
 }
 
 fn portable() -> Portable<Wire> {
     Portable::new().fact::<Created>().fact::<Received>().fact::<Stimulated>().fact::<Greeted>()
+}
+
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<GossipKind>("gossip")
+        .scenario("gossip", include_str!("scenarios/gossip.toml"))
+        .experiment("gossip", include_str!("experiments/gossip.toml"))
 }
 
 impl Kind for GossipKind {
@@ -87,7 +101,10 @@ impl Kind for GossipKind {
         let config = keys.config(peers).map_err(|error| error.under("gossip"))?;
         let topology = keys.topology(peers).map_err(|error| error.under("gossip"))?;
         let file = all.files.graph.as_ref().map(|file| (file.clone(), Graph::from(file)));
-        Ok(Self { keys, config, topology, file, peers })
+        let generated = u64::from(peers) * u64::from(topology.1.min(peers - 1)) / 2;
+        let edges = file.as_ref().map_or(generated, |(_, graph)| graph.edge_count() as u64);
+        let interval = keys.interval(peers, edges);
+        Ok(Self { keys, config, topology, file, peers, interval })
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -103,6 +120,11 @@ impl Kind for GossipKind {
         }
         if self.keys.has_idle_probability() {
             warnings.push("`gossip.probability` has no effect on the protocol `flood`".to_owned());
+        }
+        if self.messages(self.peers) == 0 {
+            let text =
+                "perhaps no message is created; raise `gossip.steps` or lower `gossip.interval`";
+            warnings.push(text.to_owned());
         }
         let (concurrent, cache) = (self.concurrent_messages(), self.keys.cache);
         if concurrent > cache.into() {
@@ -120,19 +142,20 @@ impl Kind for GossipKind {
 
     fn chaos(&self, peers: u32) -> Chaos {
         let about = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
-        let (length, messages) = (self.keys.length(), self.keys.messages(peers));
+        let (length, messages) = (self.keys.length(), self.messages(peers));
         let chaos = Chaos::during_work(length, length / 2).aimed_at("Created", about(messages));
         chaos.aimed_at("Received", about(messages.saturating_mul(peers.into()) / 2))
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         if !stage.network_keys().has_latency() {
-            stage.network.latency(Latency::fixed(self.keys.step.0));
+            stage.network_mut().latency(Latency::fixed(self.keys.step.0));
         }
-        let graph = self.graph(stage.seed)?;
-        let (config, player, links) = (self.config, Player::new(&self.keys), graph.clone());
-        let mut sim = Sim::new(stage.seed);
-        sim.spawn_many(stage.peers, move |birth| {
+        let graph = self.graph(stage.seed())?;
+        let (config, player, links) =
+            (self.config, Player::new(&self.keys, self.interval), graph.clone());
+        let mut sim = Sim::new(stage.seed());
+        sim.spawn_many(stage.peers(), move |birth| {
             OnGossip::new(Gossip::new(birth, &config, links.neighbours_at(birth)), player)
         });
         let first_copy = Rc::new(Cell::new(None));
@@ -143,7 +166,8 @@ impl Kind for GossipKind {
         };
         let checker = self.checker(stage, &graph);
         sim.monitor(checker.on_first_copy(move |number| first_copy.set(Some(number))));
-        sim.monitor(Game::until(Instant::ZERO + self.keys.length()));
+        sim.monitor(Traffic::default());
+        sim.monitor(Playtime::until(Instant::ZERO + self.keys.length(), "gossip-finishes"));
         let drawn = graph.clone();
         sim.panel(move || {
             SpreadPanel::new(&drawn).names(file.as_ref().map_or(&[], GraphFile::names))
@@ -151,7 +175,7 @@ impl Kind for GossipKind {
 
         let play = Play::new(sim).messages(MESSAGES).observations(FACTS).portable(portable);
         let play = play.records(move |records, peer, fact| receipts.record(records, peer, fact));
-        let messages = self.keys.messages(stage.peers);
+        let messages = self.messages(stage.peers());
         let play = play.progress(messages, |fact| fact.get::<Created>().is_some());
         stage.perform(play.measure(move |sim, report, metrics| {
             metrics.extend(measure(sim, report, &graph).unwrap_or_default());

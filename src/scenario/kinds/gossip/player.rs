@@ -23,8 +23,8 @@ pub(super) enum Cue {
 type Around<'a> = Neighbourhood<'a, Padding, Cue>;
 
 impl Player {
-    pub fn new(keys: &GossipKeys) -> Self {
-        Self { step: keys.step.0, steps: keys.steps, interval: keys.interval, bytes: keys.bytes }
+    pub fn new(keys: &GossipKeys, interval: u32) -> Self {
+        Self { step: keys.step.0, steps: keys.steps, interval, bytes: keys.bytes }
     }
 
     /// Each step, from the one that begins after `wait`, has a message with the same chance.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::room;
 use crate::input::{InputError, Share, Span};
 use crate::interest::{Entry, MatchingConfig, Movement, Region, Script, Source, Units, Variant};
 use crate::scenario::keys::check_range;
@@ -108,7 +109,11 @@ impl InterestKind {
             let cause = format!("a step could have {pairs:.0} pairs; the limit is {most}");
             return Err(InputError::at_key("regions", cause));
         }
-        self.grid("units", keys.units).and(self.zones()).map(drop)
+        let units = self.grid("units", keys.units)?;
+        if keys.variant != Some(Variant::Sim) {
+            room::check(&units, self.script.as_deref(), &movement)?;
+        }
+        self.zones().map(drop)
     }
 
     pub(super) fn ignored_keys(&self) -> Vec<String> {
@@ -169,7 +174,7 @@ impl InterestKind {
         config.variant = self.keys.variant.unwrap_or(config.variant);
         config.founders = Some(stage.founders().iter().map(|peer| peer.address()).collect());
         config.interval = self.interval();
-        config.patience = stage.patience().max(Duration::from_millis(8));
+        config.patience = stage.patience();
         config.cost_of_work = self.keys.cost.work.map_or(config.cost_of_work, |span| span.0);
         config.cost_of_copy = self.keys.cost.copy.map_or(config.cost_of_copy, |span| span.0);
         Ok(config)

@@ -1,6 +1,7 @@
 //! The kind `interest`: matching of moving regions, spread over peers.
 
 mod keys;
+mod room;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -8,15 +9,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Keys, Kind, LONGEST_FAULT};
+use super::{Catalogue, Keys, Kind, LONGEST_FAULT};
 use crate::actor::{Fact, PeerId};
 use crate::check::Chaos;
 use crate::host::Portable;
 use crate::input::InputError;
 use crate::interest::check::{MatchesExact, Tally, Totals};
 use crate::interest::facts::{Leading, Matched, Moved, Planned, Surveyed, Worked};
-use crate::interest::{MatchingMessage, MatchingPeer};
-use crate::overlay::Frame;
+use crate::interest::{MatchingMessage, MatchingPeer, Script};
 use crate::scenario::panels::UnitsPanel;
 use crate::scenario::result::{metrics, ratio};
 use crate::scenario::{Metrics, Play, Records, ScenarioReport, Stage};
@@ -35,6 +35,14 @@ const FACTS: &[(&str, &[&str])] = &[
     ("Moved", &["step", "unit", "from", "to"]),
     ("Matched", &["step"]),
 ];
+
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<InterestKind>("interest")
+        .scenario("interest", include_str!("scenarios/interest.toml"))
+        .experiment("interest", include_str!("experiments/interest.toml"))
+        .with_safeguards(crate::interest::safeguards::ALL)
+}
 
 impl Kind for InterestKind {
     fn read(keys: &Keys) -> Result<Self, InputError> {
@@ -65,39 +73,51 @@ impl Kind for InterestKind {
         let first_step = self.script.as_ref().map_or(0, |script| script.first_step());
         let mut sim = Sim::new(stage.seed());
         sim.spawn_many(peers, move |birth| MatchingPeer::new(birth, &config));
-        sim.monitor(MatchesExact::new(Arc::clone(&source)));
+        sim.monitor(MatchesExact::new(Arc::clone(&source)).live(stage.is_live()));
         sim.monitor(Tally::new(source, self.zones()?));
         let play = Play::new(sim).messages(MESSAGES).observations(FACTS).portable(portable);
         let play = play.panel(move || UnitsPanel::new(units.counts(), first_step));
         let play = play.progress(steps.into(), |fact| fact.get::<Matched>().is_some());
-        stage.perform(play.records(recorder(first_step)).measure(move |sim, _, metrics| {
-            let totals = sim.monitor_mut::<Tally<2>>().map(|tally| tally.totals().clone());
-            metrics.extend(measure(&totals.unwrap_or_default(), peers));
-        }))
+        stage.perform(play.records(recorder(self.script.clone())).measure(
+            move |sim, _, metrics| {
+                let totals = sim.monitor_mut::<Tally<2>>().map(|tally| tally.totals().clone());
+                metrics.extend(measure(&totals.unwrap_or_default(), peers));
+            },
+        ))
     }
 }
 
-fn portable() -> Portable<Frame<MatchingMessage<2>>> {
+fn portable() -> Portable<MatchingMessage<2>> {
     let rounds = Portable::new().fact::<Leading>().fact::<Planned>().fact::<Worked>();
     rounds.fact::<Moved>().fact::<Surveyed>().fact::<Matched>()
 }
 
 #[derive(Serialize)]
 #[serde(tag = "record", rename = "matches")]
-struct MatchesRecord {
+struct MatchesRecord<'a> {
     step: u64,
-    pairs: Vec<[u64; 2]>,
+    pairs: Vec<[Id<'a>; 2]>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Id<'a> {
+    Number(u64),
+    Name(&'a str),
 }
 
 /// Writes each step's first report. A coordinator that takes over may report a step again.
-fn recorder(first_step: u64) -> impl Fn(&mut Records, PeerId, &Fact) {
+fn recorder(script: Option<Arc<Script>>) -> impl Fn(&mut Records, PeerId, &Fact) {
+    let first_step = script.as_ref().map_or(0, |script| script.first_step());
     let written = Cell::new(0);
     move |records, _, fact| {
         if let Some(Matched { step, pairs }) =
             fact.get().filter(|it: &&Matched| it.step >= written.get())
         {
             written.set(step + 1);
-            let pairs = pairs.iter().map(|pair| [pair.update, pair.subscription]).collect();
+            let id =
+                |id| script.as_ref().and_then(|it| it.name(id)).map_or(Id::Number(id), Id::Name);
+            let pairs = pairs.iter().map(|pair| [pair.update, pair.subscription].map(id)).collect();
             records.write(MatchesRecord { step: first_step + u64::from(*step), pairs });
         }
     }

@@ -43,7 +43,7 @@ pub(super) struct Tally {
 impl Ledger {
     pub fn new(stage: &Stage, ownership: Ownership, counted: u64, warm_up: u64) -> Self {
         let (is_open, ordered, underway, tally) = Default::default();
-        let (network, seed, limit) = (stage.network.clone(), stage.seed, stage.repair_limit);
+        let (network, seed, limit) = (stage.network().clone(), stage.seed(), stage.repair_limit());
         let (members, to_order) = (Members::ruled_by(ownership), counted + warm_up);
         Self { members, network, seed, limit, counted, to_order, is_open, ordered, underway, tally }
     }
@@ -100,6 +100,7 @@ impl Monitor for Ledger {
                 let message = format!(
                     "lookup {number}, begun by {from} at {asked}, never ended, though no peer failed"
                 );
+                check.blame(from);
                 check.violation("lookups-arrive", message);
             }
         }

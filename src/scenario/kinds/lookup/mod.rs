@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
+use super::{Catalogue, Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
 use crate::actor::{Ctx, Fact, Instant, Message, PeerId, Rng};
 use crate::check::Chaos;
 use crate::host::{Errand, Portable};
@@ -27,6 +27,29 @@ use upkeep::UpkeepMeter;
 const MOST_LOOKUPS: u32 = 100_000_000;
 
 /// The kind `lookup`. A kind of your own can [play](Self::play) it on another DHT.
+///
+/// ```
+/// # use sandtable::scenario::{Catalogue, Keys, Kind, LookupKind, ScenarioReport, Stage};
+/// # use sandtable::InputError;
+/// struct Mine(LookupKind);
+///
+/// impl Kind for Mine {
+///     fn read(keys: &Keys) -> Result<Self, InputError> {
+///         LookupKind::read(keys).map(Self)
+///     }
+///
+///     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+///         let dht = stage.pastry(); // or any other `Dht`
+///         let play = self.0.play(stage, dht, |_message| false);
+///         stage.perform(play)
+///     }
+/// }
+///
+/// let catalogue = Catalogue::default().kind::<Mine>("lookup");
+/// let scenario = catalogue.load("lookup", &["peers=3", "lookup.count=5"])?;
+/// assert_eq!(scenario.run()?.metrics["lookups"], 5);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LookupKind {
@@ -74,6 +97,14 @@ impl RingApp for Seeker {
     }
 }
 
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<LookupKind>("lookup")
+        .scenario("lookup", include_str!("scenarios/lookup.toml"))
+        .experiment("pastry", include_str!("experiments/pastry.toml"))
+        .with_safeguards(crate::overlay::safeguards::ALL)
+}
+
 impl Kind for LookupKind {
     fn read(keys: &Keys) -> Result<Self, InputError> {
         let kind: Self = keys.table("lookup")?;
@@ -94,7 +125,7 @@ impl Kind for LookupKind {
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let is_hop = |frame: &LookupWire| matches!(frame.body(), Some(Body::Routed { .. }));
         let mut play = self.play(stage, stage.pastry(), is_hop);
-        play.sim().monitor(RingConverges::within(stage.repair_limit));
+        play.sim().monitor(RingConverges::within(stage.repair_limit()));
         let is_live = stage.is_live();
         let play =
             play.messages(PASTRY_MESSAGES).portable(portable).measure(move |sim, _, metrics| {
@@ -117,11 +148,11 @@ impl LookupKind {
         is_hop: fn(&LookupWire<D>) -> bool,
     ) -> Play<LookupWire<D>> {
         let Self { count, over: Span(over), start, warm_up } = *self;
-        let (count, warm_up) = (u64::from(count), u64::from(warm_up) * u64::from(stage.peers));
-        let (ownership, last_join) = (dht.ownership(), dht.last_join(stage.peers));
-        let mut sim = Sim::new(stage.seed);
-        sim.spawn_many(stage.peers, move |birth| OnRing::new(dht.router(birth), Seeker));
-        sim.monitor(ClosestOwns::within(stage.repair_limit).ruled_by(ownership));
+        let (count, warm_up) = (u64::from(count), u64::from(warm_up) * u64::from(stage.peers()));
+        let (ownership, last_join) = (dht.ownership(), dht.last_join(stage.peers()));
+        let mut sim = Sim::new(stage.seed());
+        sim.spawn_many(stage.peers(), move |birth| OnRing::new(dht.router(birth), Seeker));
+        sim.monitor(ClosestOwns::within(stage.repair_limit()).ruled_by(ownership));
         sim.monitor(Ledger::new(stage, ownership, count, warm_up)).tap(UpkeepMeter::new(is_hop));
 
         let counted = move |sim: &mut Sim<_>| {
@@ -147,7 +178,7 @@ impl LookupKind {
         let play = Play::new(sim).observations(OVERLAY_FACTS).observations(facts).records(record);
         let play =
             play.panel(|| RingPanel::default().routes(|fact| Some(fact.get::<Asked>()?.key)));
-        let play = play.progress(count + warm_up + u64::from(stage.peers), is_work);
+        let play = play.progress(count + warm_up + u64::from(stage.peers()), is_work);
         play.measure(move |sim, _, metrics| {
             metrics.extend(measure(sim, is_live).unwrap_or_default())
         })

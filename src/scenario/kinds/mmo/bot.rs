@@ -50,7 +50,7 @@ pub(super) struct Part {
     pub act_every: Duration,
     pub talk_every: Duration,
     pub downloads: bool,
-    pub capacity: Option<u32>,
+    pub capacity: Option<u64>,
     pub overreaches: bool,
     /// The controllers for which it votes, each with all its voters.
     pub controllers: Vec<(u32, Vec<Address>)>,

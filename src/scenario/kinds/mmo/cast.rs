@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::bot::{Blow, Bot, HARDEST_BLOW, Part};
-use super::keys::{Misdeed, MmoKind, SERVER};
+use super::keys::{MmoKind, SERVER};
 use super::walk::Ground;
 use crate::actor::{Address, Birth, Instant, PeerId, Rng};
-use crate::apps::mmo::{Centre, Operator, Packet, Player, Scene, Settings};
+use crate::apps::mmo::{Centre, Cheat, Operator, Packet, Player, Scene, Settings};
 use crate::net::Nat;
 use crate::scenario::Stage;
 use crate::sim::Sim;
@@ -20,7 +20,7 @@ fn is_among(share: f64, number: u32) -> bool {
 
 impl MmoKind {
     pub(super) fn cast(&self, stage: &Stage) -> (Sim<Packet>, Settings) {
-        let (seed, peers, network) = (stage.seed, stage.peers, stage.network.clone());
+        let (seed, peers, network) = (stage.seed(), stage.peers(), stage.network().clone());
         // Whoever knows a seed knows its keys, so a live server makes its own.
         let operator = (!stage.is_live()).then(|| Operator::seeded(seed));
         let mut settings = self.settings(operator.as_ref());
@@ -35,20 +35,20 @@ impl MmoKind {
         });
         let (keys, shared, is_settled) = (self.clone(), settings.clone(), stage.is_settled());
         sim.spawn_many(peers - 1, move |birth| {
-            let misdeed = keys.cheats(peers).find(|cheat| cheat.0 == birth.peer()).map(|it| it.1);
-            let part = keys.part(birth, peers, misdeed, is_settled);
+            let cheat = keys.cheats(peers).find(|it| it.0 == birth.peer()).map(|it| it.1);
+            let part = keys.part(birth, peers, cheat, is_settled);
             Player::new(birth, &shared, Bot::new(part))
                 .behind_nat(network.nat_of(seed, birth.peer()) != Nat::Open)
-                .cheating(misdeed.and_then(Misdeed::of_engine))
+                .cheating(cheat)
         });
         (sim, settings)
     }
 
     fn is_impostor(&self, peer: PeerId, peers: u32) -> bool {
-        self.cheats(peers).any(|cheat| cheat == (peer, Misdeed::Impostor))
+        self.cheats(peers).any(|cheat| cheat == (peer, Cheat::Impostor))
     }
 
-    fn part(&self, birth: &Birth, peers: u32, misdeed: Option<Misdeed>, is_settled: bool) -> Part {
+    fn part(&self, birth: &Birth, peers: u32, cheat: Option<Cheat>, is_settled: bool) -> Part {
         let number = birth.peer().0;
         let is_in_crowd = is_among(self.crowd.0, number);
         let square = Ground::Square { side: self.side(peers) };
@@ -69,8 +69,8 @@ impl MmoKind {
             talk_every: self.talk_every.0,
             downloads: self.content > 0,
             // Shifted by one, so that the slow are not simply the crowd.
-            capacity: is_among(self.slow.0, number + 1).then_some(self.capacity.0 as u32),
-            overreaches: misdeed == Some(Misdeed::Overreach),
+            capacity: is_among(self.slow.0, number + 1).then_some(self.capacity.0),
+            overreaches: cheat == Some(Cheat::Overreach),
             controllers: controllers
                 .filter(|(_, voters)| voters.contains(&birth.address()))
                 .collect(),

@@ -43,7 +43,7 @@ pub(in crate::scenario) struct MmoKind {
     pub(super) operators: u32,
     levels: Levels,
     witnesses: u32,
-    pub(super) cheats: Vec<Misdeed>,
+    pub(super) cheats: Vec<Cheat>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -51,34 +51,6 @@ pub(in crate::scenario) struct MmoKind {
 pub(super) struct Switch {
     pub at: Span,
     pub mode: Mode,
-}
-
-/// A [`Cheat`] of the engine, or one of the game's own.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Misdeed {
-    Forge,
-    Replay,
-    Flood,
-    Teleport,
-    Slander,
-    Impostor,
-    /// It strikes harder than the rules allow.
-    Overreach,
-}
-
-impl Misdeed {
-    pub fn of_engine(self) -> Option<Cheat> {
-        Some(match self {
-            Self::Forge => Cheat::Forge,
-            Self::Replay => Cheat::Replay,
-            Self::Flood => Cheat::Flood,
-            Self::Teleport => Cheat::Teleport,
-            Self::Slander => Cheat::Slander,
-            Self::Impostor => Cheat::Impostor,
-            Self::Overreach => return None,
-        })
-    }
 }
 
 impl Default for MmoKind {
@@ -190,7 +162,7 @@ impl MmoKind {
     }
 
     /// The cheats are the last of the founding peers.
-    pub(super) fn cheats(&self, peers: u32) -> impl Iterator<Item = (PeerId, Misdeed)> {
+    pub(super) fn cheats(&self, peers: u32) -> impl Iterator<Item = (PeerId, Cheat)> {
         (peers - self.cheats.len() as u32..).map(PeerId).zip(self.cheats.iter().copied())
     }
 }

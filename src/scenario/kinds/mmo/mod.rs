@@ -6,22 +6,24 @@ mod keys;
 mod measure;
 mod walk;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
+use super::playtime::{EVENTS_A_SECOND, Playtime};
 use super::{Keys, Kind, LONGEST_FAULT};
 use crate::actor::{Ctx, Instant};
-use crate::apps::mmo::check::*;
-use crate::apps::mmo::{self, Centre, Discovery, Mode, Packet, Settings, facts};
-use crate::check::{Chaos, Check, Monitor, Status};
+use crate::apps::mmo::check::{Checks, DirectWherePossible, TunnelsAreOpaque};
+use crate::apps::mmo::{self, Centre, Cheat, Mode, Packet, Settings, facts};
+use crate::check::Chaos;
 use crate::host::{Errand, Portable};
 use crate::input::InputError;
 use crate::net::Nat;
-use crate::overlay::check::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
 use crate::overlay::lease;
 use crate::scenario::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
 use crate::scenario::{Catalogue, Play, PlayersPanel, ScenarioReport, Stage};
 use crate::sim::Sim;
-use keys::{Misdeed, MmoKind, SERVER};
+use keys::{MmoKind, SERVER};
 
 #[rustfmt::skip]
 const MESSAGES: &[&str] = &[
@@ -47,14 +49,15 @@ const FACTS: &[(&str, &[&str])] = &[
     ("LeaseSaved", &["lease"]),
 ];
 
-pub(in crate::scenario) fn add_to(catalogue: Catalogue) -> Catalogue {
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
     catalogue
         .kind::<MmoKind>("mmo")
-        .scenario("mmo", include_str!("../../builtin/mmo.toml"))
-        .scenario("tavern", include_str!("../../builtin/tavern.toml"))
-        .experiment("mmo", include_str!("../../builtin/experiments/mmo.toml"))
+        .scenario("mmo", include_str!("scenarios/mmo.toml"))
+        .scenario("tavern", include_str!("scenarios/tavern.toml"))
+        .experiment("mmo", include_str!("experiments/mmo.toml"))
         .with_safeguards(mmo::safeguards::ALL)
         .with_safeguards(lease::safeguards::ALL)
+        .with_safeguards(crate::overlay::store::safeguards::ALL)
 }
 
 impl Kind for MmoKind {
@@ -73,14 +76,14 @@ impl Kind for MmoKind {
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
-        stage.network.keep_open(SERVER);
-        if stage.network.nat_of(stage.seed, SERVER) != Nat::Open {
+        stage.network_mut().keep_open(SERVER);
+        if stage.network().nat_of(stage.seed(), SERVER) != Nat::Open {
             return Err(InputError::at_key(
                 "network.nat",
                 "peer 0 is the server, and must be open",
             ));
         }
-        let (peers, ends) = (stage.peers, self.ends(stage.peers));
+        let (peers, ends) = (stage.peers(), self.ends(stage.peers()));
         let (mut sim, settings) = self.cast(stage);
         let operators = (0..=self.operators).map(crate::actor::PeerId);
         operators.clone().for_each(|peer| stage.spare_from_churn(peer));
@@ -88,7 +91,10 @@ impl Kind for MmoKind {
         for switch in self.switch.iter().copied() {
             sim.at(switch.at.0, move |sim| sim.errand(SERVER, SwitchTo(switch.mode)));
         }
-        sim.monitor(Playtime { ends: Instant::ZERO + ends, needs_alarm: stage.is_live() });
+        // Awareness and traffic are measured in whole seconds.
+        let last_second = Duration::from_secs(ends.as_nanos().div_ceil(1_000_000_000) as u64);
+        sim.monitor(Playtime::until(Instant::ZERO + last_second, "mmo-finishes"));
+        sim.allow_events(last_second.as_secs() * u64::from(stage.peers()) * EVENTS_A_SECOND);
         self.add_checkers(&mut sim, stage, &settings);
         let mode = self.mode;
         sim.panel(move || PlayersPanel::new(&settings, mode));
@@ -112,62 +118,28 @@ impl Kind for MmoKind {
 
 impl MmoKind {
     fn add_checkers(&self, sim: &mut Sim<Packet>, stage: &Stage, settings: &Settings) {
-        let (limit, seed, network) = (stage.repair_limit, stage.seed, stage.network.clone());
-        let cheats = Vec::from_iter(self.cheats(stage.peers).map(|(peer, _)| peer));
+        let (limit, seed, network) = (stage.repair_limit(), stage.seed(), stage.network().clone());
+        let cheats = Vec::from_iter(self.cheats(stage.peers()).map(|(peer, _)| peer));
         let is_served = self
             .switch
             .iter()
-            .filter(|it| it.at.0 < self.ends(stage.peers))
+            .filter(|it| it.at.0 < self.ends(stage.peers()))
             .max_by_key(|it| it.at.0)
             .map_or(self.mode, |it| it.mode)
             != Mode::P2p;
-        let catchable = self.cheats(stage.peers).filter(|&(_, misdeed)| match misdeed {
-            Misdeed::Slander | Misdeed::Impostor => false,
-            Misdeed::Overreach => is_served,
+        let catchable = self.cheats(stage.peers()).filter(|&(_, cheat)| match cheat {
+            Cheat::Slander | Cheat::Impostor => false,
+            Cheat::Overreach => is_served,
             _ => true,
         });
         let catchable = Vec::from_iter(catchable.map(|(peer, _)| peer));
 
-        Meter::attach(sim, settings, &cheats);
-        sim.monitor(Awareness::new(settings, &cheats)).monitor(TiersHold::default());
-        sim.monitor(MailArrives::within(limit, &cheats));
-        sim.monitor(OneLeaseHolder::default()).monitor(LeaseResumes::default());
-        sim.monitor(LeaseIsHeld::within(limit));
-        sim.monitor(OnlyCheatsAreRemoved::within(limit, settings, &cheats, &catchable));
-        sim.monitor(StrangersGetNothing::new(settings)).monitor(ActionsAreValidated::default());
+        Checks::new(settings).within(limit).cheats(&cheats).catchable(catchable).attach(sim);
         sim.monitor(TunnelsAreOpaque::to(bot::WATCHWORD));
         sim.monitor(DirectWherePossible::new(move |one, other| {
             network.share_a_lan(one, other)
                 || network.nat_of(seed, one).can_meet(network.nat_of(seed, other))
         }));
-        sim.monitor(PlayersGetOnline::within(limit, &cheats));
-        sim.monitor(CentreCountsUsers::within(limit));
-        // Those that only a LAN introduces need not all be on one ring.
-        if self.discovery.contains(&Discovery::Recent) || !settings.operators.is_empty() {
-            sim.monitor(PlayersShareARing::within(limit, &cheats));
-        }
-    }
-}
-
-/// The workload: play goes on until this time.
-struct Playtime {
-    ends: Instant,
-    /// A live run is checked only when a player reports something, and at the end none may.
-    needs_alarm: bool,
-}
-
-impl Monitor for Playtime {
-    fn on_check(&mut self, check: &mut Check) -> Status {
-        if std::mem::take(&mut self.needs_alarm) {
-            check.check_at(self.ends);
-        }
-        if check.now() >= self.ends { Status::Done } else { Status::Working }
-    }
-
-    fn on_end(&mut self, check: &mut Check) {
-        if check.now() < self.ends {
-            check.stalled("mmo-finishes", format!("the game was to go on until {}", self.ends));
-        }
     }
 }
 

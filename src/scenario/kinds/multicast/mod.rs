@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
+use super::{Catalogue, Keys, Kind, LONGEST_FAULT, OPENING, portable_overlay, workload};
 use crate::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
 use crate::check::{Chaos, Check, Monitor, Status};
 use crate::host::Portable;
@@ -64,10 +64,10 @@ impl MulticastKind {
     /// Each peer's groups.
     fn draw_memberships(&self, stage: &Stage) -> BTreeMap<PeerId, Vec<u32>> {
         let mut memberships = BTreeMap::<_, Vec<_>>::new();
-        let mut peers = Vec::from_iter((0..stage.peers).map(PeerId));
-        let mut rng = Rng::keyed(stage.seed, "members", []);
+        let mut peers = Vec::from_iter((0..stage.peers()).map(PeerId));
+        let mut rng = Rng::keyed(stage.seed(), "members", []);
         for group in 0..self.groups {
-            for place in 0..self.members(stage.peers) as usize {
+            for place in 0..self.members(stage.peers()) as usize {
                 let drawn = place + rng.below((peers.len() - place) as u64) as usize;
                 peers.swap(place, drawn);
                 memberships.entry(peers[place]).or_default().push(group);
@@ -138,6 +138,14 @@ impl Monitor for Publishing {
     }
 }
 
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<MulticastKind>("multicast")
+        .scenario("multicast", include_str!("scenarios/multicast.toml"))
+        .experiment("scribe", include_str!("experiments/scribe.toml"))
+        .with_safeguards(crate::overlay::safeguards::ALL)
+}
+
 impl Kind for MulticastKind {
     fn read(keys: &Keys) -> Result<Self, InputError> {
         let kind: Self = keys.table("multicast")?;
@@ -160,13 +168,14 @@ impl Kind for MulticastKind {
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
-        let (keys, limit, ring) = (*self, stage.repair_limit, stage.ring.clone());
+        let (keys, limit, ring) = (*self, stage.repair_limit(), stage.pastry());
+        let last_join = ring.last_join(stage.peers());
         // A live peer runs an errand a moment after it is given.
         let lag = Duration::from_secs(stage.is_live().into());
         let memberships = self.draw_memberships(stage);
         let members = Vec::from_iter(memberships.keys().copied());
-        let mut sim = Sim::new(stage.seed);
-        sim.spawn_many(stage.peers, move |birth| {
+        let mut sim = Sim::new(stage.seed());
+        sim.spawn_many(stage.peers(), move |birth| {
             let listener =
                 Listener::new(birth, memberships.get(&birth.peer()).map_or(&[], Vec::as_slice));
             OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(listener))
@@ -178,7 +187,6 @@ impl Kind for MulticastKind {
         sim.monitor(Shape::new(stage));
         let names = move || (0..keys.groups).map(|group| (key_of(group), format!("group {group}")));
         sim.panel(move || RingPanel::default().keys(names()));
-        let last_join = stage.ring.last_join(stage.peers);
         workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
             keys.begin(sim, &members, limit, lag)
         });

@@ -22,7 +22,7 @@ pub(super) struct Shape {
 
 impl Shape {
     pub fn new(stage: &Stage) -> Self {
-        let (network, seed, limit) = (stage.network.clone(), stage.seed, stage.repair_limit);
+        let (network, seed, limit) = (stage.network().clone(), stage.seed(), stage.repair_limit());
         let (published, through_trees, direct, children) = Default::default();
         Self { network, seed, limit, published, through_trees, direct, children }
     }

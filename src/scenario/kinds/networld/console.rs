@@ -53,7 +53,7 @@ impl Scenario {
             return Err(InputError::at_key("kind", "only a scenario of `networld` can be played"));
         }
         let Self { document, common, files, .. } = self;
-        NetWorldKind::read(&Keys { document, common, files })
+        NetWorldKind::read(&Keys { document, common, files, tables: &Default::default() })
     }
 
     /// The same with a person, by default at the first peer that is no server, and how many peers

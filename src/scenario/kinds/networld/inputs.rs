@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Peer, Sim, Watch};
+use super::{Peer, Playtime, Sim};
 use crate::actor::{Instant, PeerId};
 use crate::apps::networld::{Command, Lights, Pose};
 use crate::input::{InputError, Span};
@@ -111,6 +111,6 @@ pub(super) fn follow(sim: &mut Sim, person: PeerId, mut source: Source) {
             deeds.into_iter().for_each(|deed| deed.act_out(sim, person));
             follow(sim, person, source);
         }
-        (None, now) => sim.monitor_mut::<Watch>().into_iter().for_each(|watch| watch.end_at(now)),
+        (None, now) => sim.monitor_mut::<Playtime>().into_iter().for_each(|it| it.end_at(now)),
     });
 }

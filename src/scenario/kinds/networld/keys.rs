@@ -104,16 +104,17 @@ impl NetWorldKeys {
 
     pub fn substrate(&self, stage: &Stage) -> Result<Substrate, InputError> {
         Ok(match self.substrate {
-            Family::Ring => Substrate::Ring(stage.pastry(), self.degree as usize / 2),
+            Family::Ring => Substrate::ring(stage.pastry(), self.degree as usize / 2),
             Family::Graph => {
-                let graph = Graph::generate(Topology::Random, stage.peers, self.degree, stage.seed);
-                Substrate::Graph(graph.map_err(|error| error.under("networld"))?, self.ttl)
+                let graph =
+                    Graph::generate(Topology::Random, stage.peers(), self.degree, stage.seed());
+                Substrate::graph(graph.map_err(|error| error.under("networld"))?, self.ttl)
             }
         })
     }
 
     pub fn framework(&self, stage: &Stage, substrate: Substrate) -> FrameworkConfig {
-        let config = FrameworkConfig::new(substrate).servers(self.servers(stage.peers));
+        let config = FrameworkConfig::new(substrate).servers(self.servers(stage.peers()));
         let config = config.patience(stage.patience()).probes(self.probe.0, self.window);
         config.report(self.report.0).devices(&self.devices)
     }

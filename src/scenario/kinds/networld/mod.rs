@@ -7,7 +7,8 @@ mod keys;
 mod measure;
 mod watch;
 
-use super::{Keys, Kind};
+use super::playtime::{EVENTS_A_SECOND, Playtime};
+use super::{Catalogue, Keys, Kind};
 use crate::actor::{Instant, PeerId};
 use crate::apps::networld::check::{
     Crossings, IndexMatchesGraph, Places, Puzzles, Scores, TransfersIntact,
@@ -90,44 +91,55 @@ impl NetWorldKind {
     ) -> Result<ScenarioReport, InputError> {
         let keys = &self.keys;
         if !stage.network_keys().has_latency() {
-            stage.network.latency(Latency::by_distance("5ms", "120ms", &[]));
+            stage.network_mut().latency(Latency::by_distance("5ms", "120ms", &[]));
         }
         let substrate = keys.substrate(stage)?;
         let (framework, game) = (keys.framework(stage, substrate.clone()), keys.game(stage));
         let devices = Vec::from_iter((0..self.peers).map(|peer| framework.device(peer)));
         for (peer, device) in (0..).map(PeerId).zip(&devices) {
-            let uplink = stage.network.uplink_of(peer).unwrap_or(device.uplink());
-            stage.network.uplink(peer, uplink);
+            let uplink = stage.network().uplink_of(peer).unwrap_or(device.uplink());
+            stage.network_mut().uplink(peer, uplink);
         }
-        let (mut sim, role) = (Sim::new(stage.seed), keys.roles());
-        sim.spawn_many(stage.peers, move |birth| {
+        let (mut sim, role) = (Sim::new(stage.seed()), keys.roles());
+        sim.spawn_many(stage.peers(), move |birth| {
             Framework::new(birth, &framework, Game::new(birth, &game, role(birth.peer().0)))
         });
-        let servers = keys.servers(stage.peers);
-        let may_fail = (servers > 1).then(|| (stage.seed % u64::from(servers)) as u32);
+        let servers = keys.servers(stage.peers());
+        let may_fail = (servers > 1).then(|| (stage.seed() % u64::from(servers)) as u32);
         sim.budget().spare((0..servers).filter(|&server| Some(server) != may_fail));
 
-        let mut watch = Watch::default();
+        let mut playtime = Playtime::open_ended("networld-finishes");
         if let Some(person) = keys.person {
             let recorded = || inputs::recorded(&keys.inputs, keys.duration.0);
             inputs::follow(&mut sim, PeerId(person), source.unwrap_or_else(recorded));
         } else {
-            watch.end_at(Instant::ZERO + keys.duration.0);
+            playtime.end_at(Instant::ZERO + keys.duration.0);
         }
-        let limit = stage.repair_limit.saturating_add(keys.reporting_time());
-        sim.monitor(watch).monitor(Places::new(limit)).monitor(Crossings::default());
+        sim.allow_events(keys.duration.0.as_secs() * u64::from(stage.peers()) * EVENTS_A_SECOND);
+        let limit = stage.repair_limit().saturating_add(keys.reporting_time());
+        sim.monitor(playtime).monitor(Watch::default());
+        sim.monitor(Places::new(limit)).monitor(Crossings::default());
         sim.monitor(Scores::new(servers, limit)).monitor(Puzzles::default());
-        sim.monitor(IndexMatchesGraph::new(&substrate, stage.seed, limit));
+        sim.monitor(IndexMatchesGraph::new(&substrate, stage.seed(), limit));
         sim.monitor(TransfersIntact::default()).tap(Meter::new(servers));
         sim.panel(move || MazePanel::new(&devices, servers));
 
-        let network = stage.network.clone();
+        let network = stage.network().clone();
         let play = Play::new(sim).messages(MESSAGES).observations(FACTS).records(record);
-        let play = play.progress(self.visits(stage.peers), |fact| fact.get::<Entered>().is_some());
+        let play =
+            play.progress(self.visits(stage.peers()), |fact| fact.get::<Entered>().is_some());
         stage.perform(play.measure(move |sim, report, metrics| {
             metrics.extend(measure(sim, report, &network).unwrap_or_default());
         }))
     }
+}
+
+pub(super) fn add_to(catalogue: Catalogue) -> Catalogue {
+    catalogue
+        .kind::<NetWorldKind>("networld")
+        .scenario("networld", include_str!("scenarios/networld.toml"))
+        .experiment("networld", include_str!("experiments/networld.toml"))
+        .with_safeguards(crate::apps::networld::safeguards::ALL)
 }
 
 impl Kind for NetWorldKind {

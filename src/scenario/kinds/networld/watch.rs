@@ -1,11 +1,11 @@
-//! Follows a `networld` run to its end, and counts what happens in it.
+//! Counts what happens in a `networld` run.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::actor::{Fact, Instant, PeerId};
 use crate::apps::networld::facts::{Attempted, Entered, Fetched, Knocked, Proposed};
-use crate::sim::{Check, Monitor, Status};
+use crate::sim::{Check, Monitor};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
@@ -22,19 +22,8 @@ pub(super) struct Counts {
 #[derive(Default)]
 pub(super) struct Watch {
     pub counts: Counts,
-    end: Option<Instant>,
     /// When each player reached a corridor's end, and whether it has been diverted since.
     knocks: BTreeMap<PeerId, (Instant, bool)>,
-}
-
-impl Watch {
-    pub fn end_at(&mut self, end: Instant) {
-        self.end = Some(end);
-    }
-
-    fn is_playing(&self, check: &Check) -> bool {
-        self.end.is_none_or(|end| check.now() < end)
-    }
 }
 
 impl Monitor for Watch {
@@ -57,16 +46,6 @@ impl Monitor for Watch {
             counts.refused += u64::from(!accepted);
         } else {
             counts.transfers += u64::from(fact.get::<Fetched>().is_some());
-        }
-    }
-
-    fn on_check(&mut self, check: &mut Check) -> Status {
-        if self.is_playing(check) { Status::Working } else { Status::Done }
-    }
-
-    fn on_end(&mut self, check: &mut Check) {
-        if self.is_playing(check) {
-            check.stalled("networld-finishes", "the game's time was not up");
         }
     }
 }

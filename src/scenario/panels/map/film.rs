@@ -16,6 +16,16 @@ const LAST_STEPS: u32 = 6;
 const LARGEST_COORDINATE: f64 = 8191.0;
 
 /// How the map draws an entity.
+///
+/// ```
+/// use sandtable::{apps::battle::Soldier, scenario::Look};
+///
+/// // For `WorldSetup::looks`.
+/// fn look(soldier: &Soldier) -> Look {
+///     Look::team(soldier.army).faded(!soldier.is_standing())
+/// }
+/// assert_ne!(Look::team(0), Look::team(1));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Look {
     team: u8,

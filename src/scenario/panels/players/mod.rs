@@ -16,8 +16,22 @@ const MOST_NOTES: usize = 100_000;
 /// A tunnel is shown for this long after its last packet.
 const TUNNEL_LINGERS: Duration = Duration::from_secs(5);
 
-/// The page's view of an [MMO](crate::apps::mmo). The kind `mmo` adds it; for a game of your own,
-/// call `sim.panel(move || PlayersPanel::new(&settings, mode))`.
+/// The page's view of an [MMO](crate::apps::mmo). The kind `mmo` adds it; a game of your own
+/// offers it to its simulation, with [`Sim::panel`](crate::Sim::panel).
+///
+/// ```
+/// use sandtable::apps::mmo::{Mode, Packet, Settings};
+/// use sandtable::scenario::PlayersPanel;
+/// use sandtable::trace::Page;
+/// use sandtable::{PeerId, Sim};
+///
+/// let (mut sim, settings) = (Sim::<Packet>::new(1), Settings::new(PeerId(0).address(), None));
+/// sim.tap(Page::new("my game"));
+/// sim.panel(move || PlayersPanel::new(&settings, Mode::Hybrid));
+/// let (report, mut html) = (sim.run(), Vec::new());
+/// sim.tap_mut::<Page>().unwrap().write(&mut html, &report).unwrap();
+/// assert!(String::from_utf8_lossy(&html).contains("hybrid"));
+/// ```
 pub struct PlayersPanel {
     view: f32,
     first_tier: Tier,

@@ -21,6 +21,20 @@ const MOST_NAMES: usize = 1024;
 /// The page's view of any DHT, drawn from its [observations](crate::overlay::facts). The built-in
 /// kinds and [`WorldSetup`](crate::scenario::WorldSetup) add it; for a ring of your own, call
 /// `sim.panel(RingPanel::default)`.
+///
+/// ```
+/// use sandtable::overlay::Key;
+/// use sandtable::scenario::RingPanel;
+///
+/// #[derive(Debug, serde::Serialize)]
+/// struct Sought(Key);
+///
+/// # let mut sim = sandtable::Sim::<()>::new(1);
+/// sim.panel(|| {
+///     let panel = RingPanel::default().keys([(Key::of("lobby"), "the lobby".to_owned())]);
+///     panel.routes(|fact| Some(fact.get::<Sought>()?.0))
+/// });
+/// ```
 #[derive(Default)]
 pub struct RingPanel {
     /// Each peer's id, and when it first joined.

@@ -16,8 +16,20 @@ const MOST_EDGES: usize = 2000;
 const MOST_NAMES: usize = 20_000;
 
 /// The page's view of [gossip](crate::overlay::gossip): one message at a time, with its creator in
-/// the middle and a circle of peers for each hop. The kind `gossip` adds it; for peers of your own,
-/// call `sim.panel(move || SpreadPanel::new(&graph))`.
+/// the middle and a circle of peers for each hop. The kind `gossip` adds it.
+///
+/// ```
+#[doc = crate::overlay::gossip::example::line_of_three!()]
+/// use sandtable::{scenario::SpreadPanel, trace::Page};
+///
+/// let (mut sim, graph) = on_a_line(GossipConfig::default());
+/// let names = ["ann", "bob", "cyd"].map(String::from);
+/// sim.panel(move || SpreadPanel::new(&graph).names(&names)).tap(Page::new("A rumour"));
+/// let (report, mut html) = (sim.run(), Vec::new());
+/// sim.tap_mut::<Page>().unwrap().write(&mut html, &report)?;
+/// assert!(String::from_utf8_lossy(&html).contains(r#"["ann","bob","cyd"]"#));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct SpreadPanel {
     graph: Graph,
     names: Vec<String>,

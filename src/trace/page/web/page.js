@@ -11,7 +11,7 @@ import { Troubles } from "sandtable/troubles.js";
 /** @import { UsageData } from "sandtable/usage.js" */
 
 /**
- * @typedef {{ invariant: string, at: number, message: string }} Violation
+ * @typedef {{ invariant: string, at: number, message: string, peer: number | null }} Violation
  *
  * @typedef {object} Run the embedded data
  * @property {number} format
@@ -158,15 +158,12 @@ export class Page {
    * Moves the clock to a violation, and selects the handler that is likeliest to explain it.
    * @param {Violation} violation
    */
-  jumpTo({ at, message }) {
+  jumpTo({ at, peer }) {
     const handlers = this.log.rows.filter((row) => isHandler(row) && row.at <= at);
     const last = handlers.at(-1);
-    // A check of whole actors fails at no handler, so the peer that it names is followed.
-    const named =
-      last?.at === at && this.run.outcome === "violation"
-        ? undefined
-        : /peer (\d+)/.exec(message)?.[1];
-    this.selected = handlers.findLast((row) => String(row.peer) === named) ?? last;
+    // A check of whole actors fails at no handler, so the peer that it blames is followed.
+    const blamed = last?.at === at && this.run.outcome === "violation" ? null : peer;
+    this.selected = handlers.findLast((row) => row.peer === blamed) ?? last;
     if (this.selected && this.peers) this.showPeers(peersBehind(this.selected));
     this.hidden.clear();
     this.clock.set(at);

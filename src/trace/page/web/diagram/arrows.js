@@ -9,9 +9,13 @@ import { describe } from "sandtable/words.js";
 /** @import { Message, Row } from "sandtable/log.js" */
 /** @import { Page } from "sandtable/page.js" */
 
+/** @typedef {{ x: number, y: number, width: number }} Label */
+
 /** Of arrows, and again of marks. More would be slow and unreadable. */
 const MOST_DRAWN = 900;
 const MOST_LABELLED = 24;
+/** Where along its arrow a label may stand, the best first. */
+const LABEL_SHARES = [0.4, 0.25, 0.55, 0.7, 0.12, 0.85];
 const CROSS = "m-4.5-4.5l9 9m0-9l-9 9";
 /** @type {Partial<Record<Row["kind"], string>>} */
 const MARKS = {
@@ -55,10 +59,17 @@ export function drawEvents(page, layout) {
     return (row.message?.first ?? row).at > page.clock.now ? "future" : "past";
   };
   const isSparse = messages.length <= MOST_LABELLED;
+  /** @type {Label[]} */
+  const labels = [];
+  // The chain is drawn last, but has the first choice of places for its labels.
+  const arrows = some(messages, rowOf)
+    .reverse()
+    .map((it) => drawArrow(layout, it, standing(rowOf(it)), isSparse, labels))
+    .reverse();
   const shapes = [
     ...some(work, (row) => row).map((row) => drawWork(page, layout, row)),
     ...some(marks, (row) => row).map((row) => drawMark(layout, row, standing(row))),
-    ...some(messages, rowOf).map((it) => drawArrow(layout, it, standing(rowOf(it)), isSparse)),
+    ...arrows,
   ];
   return { shapes, isCrowded: Math.max(messages.length, marks.length, work.length) > MOST_DRAWN };
 }
@@ -106,8 +117,9 @@ function drawMark(layout, row, standing) {
  * @param {Message} message
  * @param {string} standing
  * @param {boolean} isSparse
+ * @param {Label[]} labels those placed so far; this adds its own, unless it finds no room
  */
-function drawArrow(layout, message, standing, isSparse) {
+function drawArrow(layout, message, standing, isSparse, labels) {
   const { first, landing, type } = message;
   const [x, y, targetY] = [layout.x(first.at), layout.y(message.from), layout.y(message.to)];
   const isDelivered = landing?.kind === "deliver";
@@ -126,6 +138,13 @@ function drawArrow(layout, message, standing, isSparse) {
     transform: `translate(${endX} ${endY}) rotate(${degrees})`,
   };
   const isLabelled = isSparse || standing.startsWith("chain");
+  const places = (isLabelled ? LABEL_SHARES : []).map((share) => ({
+    x: x + share * (endX - x) + 6,
+    y: y + share * (endY - y) - rise / 2,
+    width: 0.46 * layout.em * type.name.length,
+  }));
+  const label = places.find((place) => labels.every((it) => areApart(place, it, layout.em)));
+  if (label) labels.push(label);
   return svg(
     "g",
     {
@@ -138,7 +157,16 @@ function drawArrow(layout, message, standing, isSparse) {
     svg("path", { class: "shaft", d: line }),
     isDelivered && svg("path", head),
     landing?.kind === "drop" && svg("path", { class: "cross", d: `M${endX} ${endY}${CROSS}` }),
-    isLabelled &&
-      svg("text", { x: x + 0.4 * (endX - x) + 6, y: y + 0.4 * (endY - y) - rise / 2 }, type.name),
+    label !== undefined && svg("text", { x: label.x, y: label.y }, type.name),
   );
+}
+
+/**
+ * @param {Label} one
+ * @param {Label} other
+ * @param {number} em
+ */
+function areApart(one, other, em) {
+  const isBeside = one.x > other.x + other.width || other.x > one.x + one.width;
+  return isBeside || Math.abs(one.y - other.y) > 0.9 * em;
 }

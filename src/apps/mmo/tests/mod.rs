@@ -1,0 +1,10 @@
+//! The engine through its façade, with a look inside where the façade shows too little.
+
+mod chat;
+mod controllers;
+mod nat;
+mod objects;
+mod operator;
+mod security;
+mod table;
+mod wire;

@@ -1,0 +1,124 @@
+//! What a `#[test]` saves and prints when it fails.
+
+use std::env;
+use std::fmt::Write;
+use std::panic::Location;
+use std::path::{Path, PathBuf};
+
+use super::saved::{Saved, raw_literal, shell_word, write_json};
+use super::shell::Shell;
+use super::subject::{Subject, Trial};
+use super::{Failure, twice};
+use crate::input::{InputError, WholeFile};
+use crate::sim::Case;
+use crate::sim::panics::hushed;
+use crate::trace::{Page, Trace};
+
+/// The test that is running, and where its failure is kept.
+pub(super) struct Test {
+    name: Option<String>,
+    pub file: PathBuf,
+}
+
+impl Test {
+    pub fn calling(caller: &Location) -> Self {
+        // The test harness names each test's thread after it.
+        let name = std::thread::current().name().filter(|&name| name != "main").map(str::to_owned);
+        let source = Path::new(caller.file()).with_extension("");
+        let stem = format!(
+            "{}-{}",
+            source.display(),
+            name.clone().unwrap_or_else(|| caller.line().to_string())
+        );
+        let stem = stem
+            .replace("::", "-")
+            .replace(|character: char| !character.is_alphanumeric() && character != '_', "-");
+        let folder = env::var_os("SANDTABLE_FAILURES")
+            .filter(|folder| !folder.is_empty())
+            .map_or_else(|| "sandtable-failures".into(), PathBuf::from);
+        Self { name, file: folder.join(format!("{}.json", stem.trim_start_matches('-'))) }
+    }
+
+    pub fn investigate(&self, subject: &impl Subject, trial: Trial) -> String {
+        // Shrinking runs the user's code thousands of times more, which might abort the process.
+        let _ = write_json(
+            &self.file,
+            &Saved::new(&Case::of_seed(trial.report.seed), Some(&trial.report)),
+        );
+        eprintln!("seed {} fails `{}`; shrinking it", trial.report.seed, trial.invariant());
+        let failure = Failure::investigate(subject, trial, &|| false);
+        let written = write_json(&self.file, &Saved::new(&failure.case, Some(&failure.report)));
+        self.message(subject, &failure, written.map(|()| self.file.as_path()), Some(failure.seed))
+    }
+
+    pub fn message(
+        &self,
+        subject: &impl Subject,
+        failure: &Failure,
+        saved: Result<&Path, InputError>,
+        found_by: Option<u64>,
+    ) -> String {
+        let mut text = format!("{failure}\n\n");
+        let filter = self
+            .name
+            .as_deref()
+            .map(|name| format!(" {} -- --exact", shell_word(name)))
+            .unwrap_or_default();
+        let rerun = |variable, value: &str| {
+            Shell::HERE.with_variable(variable, value, &format!("cargo test{filter}"))
+        };
+        let _ = match saved {
+            Ok(path) => writeln!(
+                text,
+                "Replay it\n  {}",
+                rerun("SANDTABLE_REPLAY", &path.to_string_lossy())
+            ),
+            Err(error) => writeln!(text, "It could not be saved: {error}"),
+        };
+        if let Some(seed) = found_by {
+            let _ = writeln!(
+                text,
+                "Or the whole seed\n  {}",
+                rerun("SANDTABLE_SEED", &seed.to_string())
+            );
+        }
+        let trace = self.file.with_extension("trace.jsonl");
+        if write_trace(subject, &failure.case, &trace).is_ok() {
+            let _ = writeln!(text, "Its trace is in {}", trace.display());
+        }
+        let page = self.file.with_extension("html");
+        if self.write_page(subject, failure, &page).is_ok() {
+            let _ = writeln!(text, "See it in {}", page.display());
+        }
+        let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
+        let name =
+            self.name.as_deref().and_then(|name| name.rsplit("::").next()).unwrap_or("failure");
+        let _ = write!(
+            text,
+            "\nKeep it as a test, where `setup` is what you gave to `check`\n\n\
+             #[test]\nfn {name}_seed_{}() {{\n    sandtable::replay({}, setup).assert_pass();\n}}\n",
+            failure.seed,
+            raw_literal(&case),
+        );
+        text
+    }
+
+    fn write_page(
+        &self,
+        subject: &impl Subject,
+        failure: &Failure,
+        path: &Path,
+    ) -> Result<(), InputError> {
+        let page = Page::new(self.name.as_deref().unwrap_or(failure.invariant()));
+        let (trial, page) = hushed(|| subject.run_tapped(&failure.case, page))?;
+        // One run cannot show that two differ, so that verdict comes from the failure.
+        let differs = failure.invariant() == twice::INVARIANT;
+        page.save(path, if differs { &failure.report } else { &trial.report })
+    }
+}
+
+fn write_trace(subject: &impl Subject, case: &Case, path: &Path) -> Result<(), InputError> {
+    let trace = Trace::new(WholeFile::create(path)?);
+    let (_, mut trace) = hushed(|| subject.run_tapped(case, trace))?;
+    trace.finish().map_err(|error| InputError::new(error.to_string()))?.finish()
+}

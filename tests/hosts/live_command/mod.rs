@@ -1,0 +1,130 @@
+//! `sandtable live`.
+
+#[cfg(unix)]
+mod signals;
+
+use std::io::{BufRead, BufReader, Lines};
+use std::process::{Child, ChildStderr, Command, Stdio};
+
+use serde_json::Value;
+
+/// The arguments are split at spaces.
+pub fn sandtable(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sandtable"));
+    command.env_remove("RUST_LOG").args(arguments.split_whitespace());
+    command
+}
+
+struct Running {
+    child: Child,
+    remarks: Lines<BufReader<ChildStderr>>,
+}
+
+impl Running {
+    fn start(mut command: Command) -> Self {
+        let command = command.arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        Self { remarks: BufReader::new(child.stderr.take().unwrap()).lines(), child }
+    }
+
+    fn report(self) -> (Option<i32>, Value) {
+        let output = self.child.wait_with_output().unwrap();
+        let remarks = self.remarks.map(Result::unwrap);
+        let report = serde_json::from_slice(&output.stdout);
+        (output.status.code(), report.unwrap_or_else(|_| panic!("{:?}", Vec::from_iter(remarks))))
+    }
+}
+
+fn report(arguments: &str) -> Value {
+    let (status, report) = Running::start(sandtable(arguments)).report();
+    assert_eq!((status, &report["outcome"]), (Some(0), &"pass".into()), "{report:#}");
+    report
+}
+
+const BATTLE: &str = "battle --set peers=8 --set battle.steps=60";
+
+#[test]
+fn a_battle_on_8_processes_has_the_simulated_hash_also_with_a_kill_and_a_join() {
+    let simulated = &report(&format!("run {BATTLE}"))["metrics"];
+    let midway = |step| format!("on={{observation=Published,with={{region=[3,4],step={step}}}}}");
+    let faults = format!("--set fault=[{{do=crash,{}}},{{do=join,{}}}]", midway(20), midway(25));
+    for (faults, departures) in [("", 0), (&*faults, 1)] {
+        let live = report(&format!("live {BATTLE} {faults}"));
+        assert_eq!(live["metrics"]["world_hash"], simulated["world_hash"]);
+        assert_eq!(live["metrics"]["steps"], 60);
+        assert_eq!([&live["peers"]["departures"], &live["peers"]["arrivals"]], [departures; 2]);
+        // Regions of a hundred soldiers do not fit a datagram.
+        assert!(live["network"]["bytes"].as_u64() > Some(10_000_000), "{live:#}");
+    }
+}
+
+#[test]
+fn a_planted_bug_is_caught_live() {
+    let command = sandtable("live skirmish --set disable=[adopt-arrivals]");
+    let (status, report) = Running::start(command).report();
+    assert_eq!(status, Some(1));
+    assert_eq!(report["violations"][0]["invariant"], "world-matches-reference");
+}
+
+#[test]
+fn gossip_runs_live() {
+    let keys = "gossip={steps=15,interval=3}";
+    let metrics = &report(&format!("live gossip --set peers=6 --set {keys}"))["metrics"];
+    assert!(metrics["created"].as_u64() > Some(0), "{metrics:#}");
+    assert!(metrics["coverage"].as_f64() > Some(0.5), "{metrics:#}");
+    assert!(metrics["copies"].as_u64() > metrics["first_copies"].as_u64(), "{metrics:#}");
+}
+
+#[test]
+fn live_gossip_ends_though_it_falls_silent_at_once() {
+    let keys = "--set peers=2 --set gossip={steps=3,interval=1} --set deadline=20s";
+    let report = report(&format!("live gossip {keys}"));
+    assert!(report["simulated_s"].as_f64() < Some(20.0), "{report:#}");
+}
+
+#[test]
+fn live_matching_finds_the_simulations_pairs_and_stalls_without_peers() {
+    let keys = "interest --set peers=3 --set interest={regions=100,steps=5}";
+    let hash = |command| report(&format!("{command} {keys}"))["metrics"]["matches_hash"].clone();
+    assert_eq!(hash("live"), hash("run"));
+    let crash = "fault=[{do=crash,peers=[0,1,2],on={observation=Matched}}]";
+    let (_, report) = Running::start(sandtable(&format!("live {keys} --set {crash}"))).report();
+    assert_eq!(report["violations"][0]["invariant"], "matching-finishes", "{report:#}");
+}
+
+#[test]
+fn the_mmo_runs_live_with_keys_from_the_system() {
+    let keys = "mmo={duration=5s,arrive_every=0s,talk_every=300ms,controllers=0}";
+    let metrics = &report(&format!("live mmo --set peers=4 --set {keys}"))["metrics"];
+    assert!(metrics["delivered"].as_u64() > Some(0), "{metrics:#}");
+}
+
+#[test]
+fn lookups_and_multicast_run_live() {
+    let lookup = &report("live lookup --set peers=5 --set lookup={count=50,over=1s}")["metrics"];
+    assert_eq!([&lookup["lookups"], &lookup["wrong"], &lookup["lost"]], [50, 0, 0]);
+    let groups = "multicast={groups=2,members=3,messages=4,over=1s}";
+    let multicast = &report(&format!("live multicast --set peers=5 --set {groups}"))["metrics"];
+    assert_eq!([&multicast["expected"], &multicast["delivered"]], [24, 24]);
+}
+
+#[test]
+fn what_cannot_run_live_is_bad_input() {
+    let taken = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let taken = taken.local_addr().unwrap();
+    for (arguments, cause) in [
+        ("--set fault=[{do=partition,peers=[1]}]", "fault[0].do: a live run has no partition"),
+        ("--set fault=[{do=crash,master_of=[0,0]}]", "cannot see who has a role"),
+        ("--set fault=[{do=crash,on={message=Copy}}]", "sees no messages"),
+        ("--set peers=300", "at most 256 processes"),
+        ("--pace nan", "must be from 0"),
+        ("--listen 0 --peer 3", "peer 3 needs a running peer to join"),
+        ("--listen nowhere", "expected HOST:PORT"),
+        (&format!("--listen {taken}"), "cannot listen on"),
+        (&format!("--join {taken} --for 300ms"), "same scenario and seed"),
+    ] {
+        let output = sandtable(&format!("live skirmish {arguments}")).output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && error.contains(cause), "{arguments}: {error}");
+    }
+}
