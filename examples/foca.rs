@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use foca::{AccumulatingRuntime, Config, Foca, Identity, NoCustomBroadcast, PostcardCodec, Timer};
-use sandtable::{Actor, Address, Birth, Chaos, Ctx, PeerId, View, actor::Rng};
+use sandtable::actor::Rng;
+use sandtable::{Actor, Address, Birth, Chaos, Ctx, PeerId, View};
 use serde::{Deserialize, Serialize};
 
 /// An address, its restarts, and the times that it has rejoined since the last of them.

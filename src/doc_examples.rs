@@ -14,3 +14,51 @@ struct Scenarios;
 
 #[doc = include_str!("../docs/outputs.md")]
 struct Outputs;
+
+#[doc = include_str!("../docs/testing.md")]
+struct Testing;
+
+#[cfg(feature = "proptest")]
+#[doc = include_str!("../docs/fuzzing.md")]
+struct Fuzzing;
+
+#[doc = include_str!("../docs/viewer.md")]
+struct Viewer;
+
+#[cfg(feature = "actix")]
+#[doc = include_str!("../docs/actix.md")]
+struct Actix;
+
+#[cfg(feature = "actix")]
+#[doc = include_str!("../docs/live.md")]
+struct Live;
+
+#[doc = include_str!("../docs/overlay.md")]
+struct Overlay;
+
+#[doc = include_str!("../docs/leases.md")]
+struct Leases;
+
+#[doc = include_str!("../docs/gossip.md")]
+struct Gossip;
+
+#[doc = include_str!("../docs/world.md")]
+struct World;
+
+#[doc = include_str!("../docs/interest.md")]
+struct Interest;
+
+#[cfg(feature = "mmo")]
+#[doc = include_str!("../docs/mmo.md")]
+struct Mmo;
+
+#[doc = include_str!("../docs/networld.md")]
+struct Networld;
+
+#[cfg(feature = "cli")]
+#[doc = include_str!("../docs/extending.md")]
+struct Extending;
+
+#[cfg(feature = "cli")]
+#[doc = include_str!("../docs/experiments.md")]
+struct Experiments;

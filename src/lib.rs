@@ -63,27 +63,38 @@
 //! | `experiments` | Experiments, with statistics and plots |
 //! | `cli` | The command line and the lessons, with `actix`, `mmo` and `experiments` |
 
-pub mod actor;
-pub mod apps;
-pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(doctest)]
 mod doc_examples;
-pub mod host;
-pub mod input;
-pub mod interest;
 #[cfg(feature = "cli")]
 pub mod lessons;
-pub mod net;
-pub mod overlay;
-pub mod scenario;
-pub mod sim;
-pub mod trace;
-pub mod world;
 
-pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};
-pub use check::{Chaos, check, replay};
-pub use input::InputError;
-pub use net::Latency;
-pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};
+#[doc(inline)]
+pub use sandtable_protocols::{interest, overlay, world};
+#[doc(inline)]
+pub use sandtable_scenario as scenario;
+#[doc(inline)]
+pub use sandtable_sim::{
+    Actor, Address, Birth, Chaos, Churn, Context, Ctx, Fault, InputError, Instant, Latency,
+    Outcome, PeerId, Report, Roster, Sim, Target, Trigger, View, actor, check, host, input, net,
+    replay, sim, trace,
+};
+
+/// Applications that run on the world and the overlay.
+///
+/// ```
+/// // Each has a built-in scenario that plays it.
+/// let game = sandtable::scenario::Scenario::load("networld", &["peers=4", "networld.duration=5s"])?;
+/// game.run()?.report.assert_pass();
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+pub mod apps {
+    #[doc(inline)]
+    pub use sandtable_battle as battle;
+    #[cfg(feature = "mmo")]
+    #[doc(inline)]
+    pub use sandtable_mmo as mmo;
+    #[doc(inline)]
+    pub use sandtable_networld as networld;
+}

@@ -8,14 +8,13 @@ mod walkers;
 
 use std::rc::Rc;
 
+use master::{Master, Version};
 use sandtable::check::FaultKind::{Delay, Hold, Loss, Partition, Pause};
 use sandtable::check::{Findings, Sweep};
 use sandtable::overlay::{OnRing, OnScribe, Pastry};
 use sandtable::world::check::Census;
 use sandtable::world::{Plan, Region};
 use sandtable::{Chaos, InputError};
-
-use master::{Master, Version};
 use walkers::Corridor;
 
 fn sweep(version: Version) -> Result<Findings, InputError> {

@@ -52,7 +52,8 @@ fn on_signal(is_ctrl_c: bool, quit: impl FnOnce()) {
 #[cfg(unix)]
 pub fn watch() {
     use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-    use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
+    use signal_hook::iterator::Signals;
+    use signal_hook::low_level::emulate_default_handler;
 
     let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
     std::thread::spawn(move || {

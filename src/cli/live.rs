@@ -4,17 +4,16 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::host::{self, PeerReport, Place};
-use crate::input::InputError;
-use crate::input::parse_duration;
-use crate::scenario::{Catalogue, Outputs, Scenario};
-use crate::sim::Outcome;
 use clap::{ArgGroup, Args};
 
 use super::interrupt::flag_for_ctrl_c;
 use super::progress::Progress;
 use super::run::Source;
 use super::{print, remark, to_json};
+use crate::host::{self, PeerReport, Place};
+use crate::input::{InputError, parse_duration};
+use crate::scenario::{Catalogue, Outputs, Scenario};
+use crate::sim::Outcome;
 
 pub const EXAMPLES: &str = "\
 Nothing is authenticated or encrypted, so use it only on a network that you trust.

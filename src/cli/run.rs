@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::host::{Host, Live};
-use crate::input::InputError;
-use crate::scenario::{Catalogue, Outputs, Scenario, ScenarioReport, Severity};
-use crate::sim::Outcome;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::progress::Progress;
 use super::{print, remark, to_json};
+use crate::host::{Host, Live};
+use crate::input::InputError;
+use crate::scenario::{Catalogue, Outputs, Scenario, ScenarioReport, Severity};
+use crate::sim::Outcome;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -6,16 +6,16 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::check::parse_seeds;
-use crate::check::saved::shell_word;
-use crate::input::InputError;
-use crate::scenario::{Catalogue, ScenarioSweep, Shard, SweepFindings, SweepReport};
 use clap::Args;
 
 use super::interrupt::flag_for_ctrl_c;
 use super::progress::Progress;
 use super::run::{Manner, Source};
 use super::{print, program, remark, to_json};
+use crate::check::parse_seeds;
+use crate::check::saved::shell_word;
+use crate::input::InputError;
+use crate::scenario::{Catalogue, ScenarioSweep, Shard, SweepFindings, SweepReport};
 
 pub const EXAMPLES: &str = "\
 Examples:

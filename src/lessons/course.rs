@@ -41,8 +41,8 @@ macro_rules! lessons {
                 name: concat!($number, "-", $name, ".md"),
                 text: include_str!(concat!("../../docs/lessons/", $number, "-", $name, ".md")),
             },
-            actor: include_str!(concat!("../../exercises/actors/", $name, ".rs")),
-            checker: include_str!(concat!("../../exercises/checkers/", $name, ".rs")),
+            actor: include_str!(concat!("exercises/actors/", $name, ".rs")),
+            checker: include_str!(concat!("exercises/checkers/", $name, ".rs")),
         }),*]
     };
 }

@@ -48,7 +48,7 @@ pub(crate) struct Written {
 }
 
 macro_rules! as_they_are {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../exercises/", $path)))),*] };
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("exercises/", $path)))),*] };
 }
 
 const SHARED: [(&str, &str); 6] = as_they_are![
@@ -92,7 +92,7 @@ fn contents(library: &Library) -> Vec<(String, String)> {
             (format!("lessons/{}", lesson.page.name), lesson.page.text.to_owned()),
         ]
     });
-    let manifest = include_str!("../../exercises/manifest.toml");
+    let manifest = include_str!("exercises/manifest.toml");
     let manifest = manifest.replace(r#"path = "..""#, &library.keys());
     // Cargo keeps the versions that it needs from this lock file, so a class builds what CI tests.
     let others = [

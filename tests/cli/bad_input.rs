@@ -1,6 +1,6 @@
 //! Bad input exits with 2, and says where and why.
 
-use crate::folder::{Folder, Ran};
+use crate::cli::folder::{Folder, Ran};
 
 #[track_caller]
 fn assert_refused(ran: &Ran, pieces: &[&str]) {

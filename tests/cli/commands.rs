@@ -2,7 +2,7 @@
 
 use sandtable::scenario::Catalogue;
 
-use crate::folder::{Folder, MATRIX, Ran};
+use crate::cli::folder::{Folder, MATRIX, Ran};
 
 #[test]
 fn list_names_every_scenario_and_safeguard() {

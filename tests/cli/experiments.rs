@@ -8,7 +8,7 @@ use sandtable::scenario::Catalogue;
 use sandtable::scenario::experiment::Experiment;
 use serde_json::Value;
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 const LOOKUPS: &str = r#"
 kind = "lookup"

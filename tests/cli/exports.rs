@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 const ROUGH: &str = "skirmish --set battle.steps=4 --set network.loss=0.05 \
     --set network.duplicate=0.05 --set fault=[{do=crash,at=1s,peers=[3],for=2s}]";

@@ -10,7 +10,7 @@ use sandtable::scenario::{Replay, SweepReport};
 use sandtable::{Actor, Address, Chaos, Ctx, Sim};
 use serde_json::{Value, json};
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 const ONE_OF_EACH_KIND: &str = "battle.toml lookup.toml multicast.json gossip.toml interest.toml \
                                 mmo.toml networld.toml ledger.toml tug-of-war.toml";

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 /// A path of three, and a pair apart from it.
 const APART: &str = "graph {\n  ann -- 70 -- \"b c\";\n  x -- y;\n}\n";

@@ -2,7 +2,7 @@
 //!
 //! In these tables, the last setting of a row must change the run that the others give.
 
-use crate::folder::{Folder, MATRIX, sessions};
+use crate::cli::folder::{Folder, MATRIX, sessions};
 
 #[track_caller]
 fn assert_effects(scenario: &str, table: &str, rows: &[&str]) {

@@ -1,6 +1,6 @@
 //! The sizes of `docs/limits.md` are refused at once.
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 /// The arguments of `run`, with `N` for a size, and the largest that it may be.
 const LIMITS: &[(&str, u64)] = &[

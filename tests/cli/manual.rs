@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::folder::{Folder, MATRIX, sessions};
+use crate::cli::folder::{Folder, MATRIX, sessions};
 
 /// Gives a scenario stand-ins for the data files that it names.
 fn provide_files(folder: &Folder, scenario: &str) {

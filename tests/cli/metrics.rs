@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 fn metrics(arguments: &str) -> Value {
     let report = Folder::new().report(arguments);

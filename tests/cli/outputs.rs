@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::folder::{Folder, assert_has};
+use crate::cli::folder::{Folder, assert_has};
 
 const LOOKUP: &str = "lookup --set peers=12 --set lookup.count=30";
 const MULTICAST: &str = "multicast --set peers=12 --set multicast.members=5";

@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
 
 struct Game {
     child: Child,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::folder::{Folder, Ran};
+use crate::cli::folder::{Folder, Ran};
 
 const FAILING: &str = "lesson-1 --set disable=[apply-in-order]";
 const SMALL: &str = "lookup --set peers=3 --set lookup.count=20 --set lookup.over=10ms";

@@ -13,6 +13,6 @@ mod gossip;
 mod measured;
 mod page;
 mod ring;
-#[path = "../protocols/support.rs"]
+#[path = "../support.rs"]
 mod support;
 mod waterloo;

@@ -7,7 +7,7 @@ use actix::prelude::*;
 use sandtable::host::Mail;
 use sandtable::{Fault, Outcome, Sim};
 
-use crate::scripted::*;
+use crate::hosts::scripted::*;
 
 #[test]
 fn a_panic_fails_the_run_wherever_tokio_would_swallow_it() {

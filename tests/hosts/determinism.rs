@@ -9,7 +9,7 @@ use sandtable::host::Mail;
 use sandtable::trace::Trace;
 use sandtable::{Chaos, Sim};
 
-use crate::scripted::*;
+use crate::hosts::scripted::*;
 
 /// Peers whose timers fall on the same ticks, and who ask at random under chaos.
 fn bustle(sim: &mut Sim<Mail>) {

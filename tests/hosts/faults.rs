@@ -5,7 +5,7 @@ use actix::prelude::*;
 use sandtable::host::Site;
 use sandtable::{Churn, Fault, Target, Trigger};
 
-use crate::scripted::*;
+use crate::hosts::scripted::*;
 
 /// Sends notes from a timer, a future, a task and a child at 100 ms, and from both `stopped`s.
 fn talkative(site: &mut Site) -> Scripted {

@@ -8,12 +8,13 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use sandtable::actor::Fact;
 use sandtable::check::{Check, Monitor, Status};
 use sandtable::host::{Errand, Frame, Live, MOST_FRAME_BYTES, PeerReport, Place, Portable};
-use sandtable::{Actor, Address, Ctx, Fault, Outcome, PeerId, Sim, actor::Fact};
+use sandtable::{Actor, Address, Ctx, Fault, Outcome, PeerId, Sim};
 use serde::{Deserialize, Serialize};
 
-use crate::scripted::{assert_panic, ms};
+use crate::hosts::scripted::{assert_panic, ms};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -8,7 +8,7 @@ use sandtable::host::Mail;
 use sandtable::trace::Trace;
 use sandtable::{Fault, Outcome, Sim, Trigger};
 
-use crate::scripted::*;
+use crate::hosts::scripted::*;
 
 type Answer = (Result<u32, MailboxError>, Duration);
 

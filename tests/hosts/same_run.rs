@@ -4,8 +4,8 @@ use sandtable::host::Host;
 use sandtable::scenario::{Catalogue, Scenario, Severity};
 use sandtable::{Actor, Address, Ctx, Sim};
 
-use crate::live_command::sandtable;
-use crate::scripted::assert_panic;
+use crate::hosts::live_command::sandtable;
+use crate::hosts::scripted::assert_panic;
 
 const SMALL: &[(&str, &[&str])] = &[
     ("skirmish", &[]),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use sandtable::check::Failure;
 
-use crate::checkers::{Answer, Exam};
+use crate::lessons::checkers::{Answer, Exam};
 
 /// A student's seeds, and others such as a teacher's.
 const SEEDS: [Range<u64>; 2] = [0..200, 7_000_000..7_000_200];
@@ -26,11 +26,11 @@ macro_rules! table {
 
         $(mod $name {
             use super::*;
-            use crate::$name::check;
+            use crate::lessons::$name::check;
 
             #[test]
             fn fails_as_handed_out() {
-                let answer = Answer::new(crate::actors::$name::new);
+                let answer = Answer::new(crate::lessons::actors::$name::new);
                 for exam in exams() {
                     let failure = check(&answer, &exam).expect("it passed");
                     assert!(!["no-panic", "deterministic"].contains(&failure.invariant()));
@@ -39,7 +39,7 @@ macro_rules! table {
 
             #[test]
             fn its_solution_passes() {
-                let answer = Answer::new(crate::solutions::$name::new);
+                let answer = Answer::new(crate::lessons::solutions::$name::new);
                 for exam in exams() {
                     check(&answer, &exam).into_iter().for_each(|failure| panic!("{failure}"));
                 }
@@ -47,7 +47,7 @@ macro_rules! table {
 
             #[test]
             fn a_typical_mistake_is_explained() {
-                let answer = Answer::new(crate::mistakes::$name::new);
+                let answer = Answer::new(crate::lessons::mistakes::$name::new);
                 exams().for_each(|exam| assert_says(check(&answer, &exam), $rule, $advice));
             }
 

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::answers::TESTED;
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
+use crate::lessons::answers::TESTED;
 
 fn read(folder: &Folder, name: &str) -> String {
     fs::read_to_string(folder.path(name)).unwrap()
@@ -37,7 +37,8 @@ fn the_crate_has_every_exercise_and_no_solution() {
     let files = folders.iter().flat_map(|it| folder.path("course").join(it).read_dir().unwrap());
     let all = String::from_iter(files.flat_map(|it| fs::read_to_string(it.unwrap().path())));
     for name in TESTED {
-        let ours = |kind| format!("{}/exercises/{kind}/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+        let ours =
+            |kind| format!("{}/src/lessons/exercises/{kind}/{name}.rs", env!("CARGO_MANIFEST_DIR"));
         let [actor, solution] = ["actors", "solutions"].map(|it| fs::read_to_string(ours(it)));
         assert_eq!(read(&folder, &format!("course/actors/{name}.rs")), actor.unwrap());
         assert!(!all.contains(solution.unwrap().lines().next().unwrap()));

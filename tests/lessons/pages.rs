@@ -6,8 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::answers::TESTED;
-use crate::folder::Folder;
+use crate::cli::folder::Folder;
+use crate::lessons::answers::TESTED;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -114,8 +114,10 @@ fn the_guide_is_true_and_leads_to_every_lesson() {
 #[test]
 fn commands_that_need_cargo_are_run_by_the_script() {
     let read = |name| fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
-    let (script, pages) =
-        (read(".ci/lessons"), read("docs/lessons.md") + &read("exercises/README.md"));
+    let (script, pages) = (
+        read(".ci/lessons"),
+        read("docs/lessons.md") + &read("src/lessons/exercises/README.md"),
+    );
     for command in blocks(&pages, "sh").concat().lines() {
         assert!(script.contains(command), ".ci/lessons lacks: {command}");
     }

@@ -7,8 +7,8 @@ use sandtable::check::strategies::{Conditions, networks, peers_and_plans, plans,
 use sandtable::check::{FaultKind, Strike};
 use sandtable::{Chaos, Fault, Outcome, PeerId, Report, Sim};
 
-use crate::notice::{self, Storage};
-use crate::{config, minimal};
+use crate::properties::notice::{self, Storage};
+use crate::properties::{config, minimal};
 
 fn run(peers: u32, plan: &[Strike], network: Conditions, storage: Storage) -> Report {
     let mut sim = Sim::new(1);

@@ -8,8 +8,8 @@ use sandtable::check::fuzz;
 use sandtable::scenario::Scenario;
 use sandtable::{Chaos, Outcome, Sim};
 
-use crate::config;
-use crate::notice::{self, Message, Storage};
+use crate::properties::config;
+use crate::properties::notice::{self, Message, Storage};
 
 fn setup(storage: Storage) -> impl Fn(&mut Sim<Message>) + Sync {
     move |sim| {

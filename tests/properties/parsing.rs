@@ -11,7 +11,7 @@ use proptest::test_runner::TestRunner;
 use sandtable::input::{GraphFile, Sessions, format_duration, parse_duration};
 use sandtable::net::Matrix;
 
-use crate::{config, parsers};
+use crate::properties::{config, parsers};
 
 /// Text that means something to one parser or another.
 #[rustfmt::skip]

@@ -6,7 +6,7 @@ use sandtable::scenario::Scenario;
 use sandtable::scenario::strategies::{multicasts, scenarios, with_faults};
 use serde_json::json;
 
-use crate::{config, minimal};
+use crate::properties::{config, minimal};
 
 #[test]
 fn a_scenario_shrinks_to_the_least_of_everything() {

@@ -11,9 +11,9 @@ use sandtable::world::facts::{Began, Borrowed, Computed, Published};
 use sandtable::world::{Region, WorldMessage};
 use sandtable::{Fault, Instant, PeerId, Report, Sim, Target, Trigger};
 
-use crate::strip::{Strip, Walker, Wire, assert_true_ending, setup};
+use crate::protocols::strip::{Strip, Walker, Wire, assert_true_ending, setup};
+use crate::protocols::world::skirmish_hash;
 use crate::support::{assert_survived, metric, passing};
-use crate::world::skirmish_hash;
 
 const BALANCE: &str = "battle.balance=true";
 const STEPS: u32 = 100;

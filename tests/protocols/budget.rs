@@ -20,7 +20,7 @@ use sandtable::world::safeguards::{
 use sandtable::world::{Handout, Lockstep, Plan, WorldMessage};
 use sandtable::{Fault, Outcome, PeerId, Sim, Trigger};
 
-use crate::strip::{Strip, Wire, payload, region, walkers};
+use crate::protocols::strip::{Strip, Wire, payload, region, walkers};
 use crate::support::{assert_survived, failure};
 
 /// Peer 0 sits midway between the two keys, and each other peer a little further beyond one.

@@ -7,7 +7,7 @@ use sandtable::world::facts::Published;
 use sandtable::world::{Camera, Lockstep, WorldMessage};
 use sandtable::{Fault, Instant, PeerId, Sim, Trigger};
 
-use crate::strip::{Strip, Wire, payload, setup};
+use crate::protocols::strip::{Strip, Wire, payload, setup};
 use crate::support::assert_survived;
 
 /// It masters nothing and is nobody's replica, so every state that it gets is for its camera.

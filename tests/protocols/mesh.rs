@@ -13,8 +13,8 @@ use sandtable::world::check::{Census, Custody, MatchesReference, Survival};
 use sandtable::world::{Handout, Lockstep, Plan};
 use sandtable::{Address, Birth, Context, PeerId, Sim};
 
-use crate::chat::Chat;
-use crate::strip::{Strip, walkers};
+use crate::protocols::chat::Chat;
+use crate::protocols::strip::{Strip, walkers};
 
 struct Mesh<P> {
     me: Node,

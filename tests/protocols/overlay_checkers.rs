@@ -7,7 +7,7 @@ use sandtable::overlay::facts::{
 };
 use sandtable::{Fault, Outcome, Trigger};
 
-use crate::liar::{Liars, endpoint};
+use crate::protocols::liar::{Liars, endpoint};
 use crate::support::{assert_survived, failure, run};
 
 const GROUP: Key = Key(7);

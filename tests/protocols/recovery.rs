@@ -5,9 +5,9 @@ use sandtable::world::facts::{Computed, Published};
 use sandtable::world::{WorldMessage, safeguards};
 use sandtable::{Fault, Outcome, Target, Trigger};
 
-use crate::strip::{Strip, Walker, Wire, assert_true_ending, payload, region, setup};
+use crate::protocols::strip::{Strip, Walker, Wire, assert_true_ending, payload, region, setup};
+use crate::protocols::world::skirmish_hash;
 use crate::support::{assert_survived, failure, metric, passing};
-use crate::world::skirmish_hash;
 
 #[track_caller]
 fn unchanged(keys: &[&str]) -> ScenarioReport {

@@ -11,8 +11,8 @@ use sandtable::world::facts::Computed;
 use sandtable::world::{Plan, Stepped, World};
 use sandtable::{Outcome, Report};
 
-use crate::liar::{Liar, Liars};
-use crate::strip::region;
+use crate::protocols::liar::{Liar, Liars};
+use crate::protocols::strip::region;
 use crate::support::failure;
 
 /// An id, and the number of steps taken.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sandtable::overlay::{Key, Pastry, PastryConfig};
 use sandtable::{Fault, PeerId};
 
-use crate::chat::{Chat, GROUP, Payload};
+use crate::protocols::chat::{Chat, GROUP, Payload};
 use crate::support::{assert_survived, metric, passing};
 
 const PEERS: u32 = 128;

@@ -4,7 +4,7 @@ use sandtable::scenario::WorldPeer;
 use sandtable::world::{Lockstep, Region, WorldMessage};
 use serde_json::{Value, json};
 
-use crate::strip::{Strip, Walker, assert_true_ending, region, setup};
+use crate::protocols::strip::{Strip, Walker, assert_true_ending, region, setup};
 
 /// One message of each sort that names a state, decoded as it would be off a socket.
 fn naming(region: Region, step: u32) -> Vec<WorldMessage<Walker>> {

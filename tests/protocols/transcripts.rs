@@ -8,8 +8,8 @@ use sandtable::overlay::{Key, Pastry, PastryConfig};
 use sandtable::sim::{Happening, Tap};
 use sandtable::{Fault, Instant, PeerId, Sim};
 
-use crate::chat::{Chat, GROUP, Payload};
-use crate::strip::setup;
+use crate::protocols::chat::{Chat, GROUP, Payload};
+use crate::protocols::strip::setup;
 use crate::support::assert_golden;
 
 const ROUTINE: &[&str] = &["Ack", "Ping", "Heartbeat", "Scout"];

@@ -10,8 +10,8 @@ use sandtable::world::check::{
 use sandtable::world::facts::{Began, Computed, Held, Looking, Mastery, Published, Released, Saw};
 use sandtable::world::{Plan, State, World};
 
-use crate::liar::Liars;
-use crate::strip::{Strip, Walker, region, walkers};
+use crate::protocols::liar::Liars;
+use crate::protocols::strip::{Strip, Walker, region, walkers};
 
 const LEFT_END: Looking = Looking { view: [[0.0, 0.0], [5.0, 1.0]] };
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use sandtable::check::{Budget, Check, FaultKind, Life, Monitor, Sweep};
 use sandtable::{Chaos, Instant, PeerId, Sim, View};
 
-use crate::support::{Chatter, assert_has, failure, passing};
+use crate::testing::support::{Chatter, assert_has, failure, passing};
 
 const PEERS: u32 = 6;
 

@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::assert_has;
+use crate::testing::support::assert_has;
 
 /// Without acknowledgements, some seeds lose a lookup.
 const SCENARIO: &str = r#"

@@ -2,9 +2,9 @@
 
 use std::{env, fs};
 
-use crate::bank;
-use crate::child::{Child, between};
-use crate::support::assert_has;
+use crate::testing::bank;
+use crate::testing::child::{Child, between};
+use crate::testing::support::assert_has;
 
 fn check_the_bank() {
     let setup = if env::var_os("MENDED").is_some() { bank::mended } else { bank::buggy };

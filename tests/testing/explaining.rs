@@ -6,9 +6,9 @@ use sandtable::check::FaultKind;
 use sandtable::{Actor, Address, Chaos, Ctx, PeerId, Sim};
 use serde_json::Value;
 
-use crate::bank::{self, Note};
-use crate::child::{Child, between};
-use crate::support::{Chatter, assert_has, failure};
+use crate::testing::bank::{self, Note};
+use crate::testing::child::{Child, between};
+use crate::testing::support::{Chatter, assert_has, failure};
 
 fn under_chaos(sim: &mut Sim<Note>, mended: bool) {
     bank::open(sim, mended);

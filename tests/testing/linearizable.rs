@@ -1,13 +1,13 @@
 //! The linearizability checker, on histories of a register.
 
+use Access::{Read, Write};
+use Event::{Calls, Gets};
 use sandtable::actor::Rng;
 use sandtable::check::{Call, Linearizable, Model, Return};
 use sandtable::{Fault, Outcome, Report, Sim};
 use serde::Serialize;
 
-use crate::support::{OnStart, assert_has};
-use Access::{Read, Write};
-use Event::{Calls, Gets};
+use crate::testing::support::{OnStart, assert_has};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Register(u8);

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use sandtable::{Actor, Address, Ctx, Sim};
 
-use crate::child::Child;
-use crate::support::{OnStart, assert_has, failure, passing};
+use crate::testing::child::Child;
+use crate::testing::support::{OnStart, assert_has, failure, passing};
 
 fn reaching_on_seed_30(sim: &mut Sim<()>) {
     sim.sometimes("the hard case");

@@ -8,9 +8,9 @@ use sandtable::trace::{Figure, Page, Panel, Perfetto};
 use sandtable::{Actor, Address, Ctx, Fault, Instant, Roster, Sim};
 use serde_json::{Value, json};
 
-use crate::bank;
-use crate::child::{Child, between};
-use crate::embedded::{data_of, last_chain, rows_of};
+use crate::testing::bank;
+use crate::testing::child::{Child, between};
+use crate::testing::embedded::{data_of, last_chain, rows_of};
 
 fn page_of<M: Message>(sim: &mut Sim<M>) -> String {
     let (report, mut html) = (sim.run(), Vec::new());

@@ -3,7 +3,7 @@
 use sandtable::scenario::{Outputs, Scenario};
 use serde_json::{Value, json};
 
-use crate::embedded::data_of;
+use crate::testing::embedded::data_of;
 
 struct Run {
     page: Value,

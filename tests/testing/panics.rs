@@ -2,8 +2,8 @@
 
 use sandtable::{Actor, Address, Ctx, Outcome, Sim};
 
-use crate::child::Child;
-use crate::support::{OnStart, assert_has, failure};
+use crate::testing::child::Child;
+use crate::testing::support::{OnStart, assert_has, failure};
 
 struct Brittle;
 

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use sandtable::check::{Check, FaultKind, Monitor, Status, Sweep};
 use sandtable::{Chaos, Fault, PeerId, Sim};
 
-use crate::bank;
-use crate::support::{Chatter, OnStart, assert_has, failure, passing};
+use crate::testing::bank;
+use crate::testing::support::{Chatter, OnStart, assert_has, failure, passing};
 
 #[test]
 fn sizes_shrink_to_the_least_that_fail() {

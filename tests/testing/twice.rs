@@ -3,8 +3,8 @@
 use sandtable::check::Sweep;
 use sandtable::{PeerId, Sim};
 
-use crate::child::{Child, between};
-use crate::support::{OnStart, assert_has, failure};
+use crate::testing::child::{Child, between};
+use crate::testing::support::{OnStart, assert_has, failure};
 
 #[expect(clippy::disallowed_types, reason = "its random order is the planted bug")]
 fn in_hash_order(sim: &mut Sim<u32>) {

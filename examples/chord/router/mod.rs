@@ -16,18 +16,17 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+pub use check::ChordConverges;
+pub use config::ChordConfig;
+use greet::Greetings;
+use join::Joining;
+pub use message::{Body, Errand, Parcel, Timer};
 use sandtable::actor::Message;
 use sandtable::overlay::{
     Dht, Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, Node, Order, Ownership, RingEvent,
     RingView,
 };
 use sandtable::{Address, Birth, Context, Roster};
-
-pub use check::ChordConverges;
-pub use config::ChordConfig;
-use greet::Greetings;
-use join::Joining;
-pub use message::{Body, Errand, Parcel, Timer};
 pub use table::Table;
 
 /// The message type of a simulation whose Chord peers carry payloads `P`.

@@ -9,14 +9,16 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use sandtable_networld::kind::Deed;
+use sandtable_networld::kind::console::Console;
+use site::Site;
 
 use super::interrupt::flag_for_ctrl_c;
 use super::{print, program, remark, to_json};
 use crate::check::saved::shell_word;
 use crate::input::{InputError, WholeFile, parse_duration};
-use crate::scenario::{Catalogue, Console, Deed, Replay};
+use crate::scenario::{Catalogue, Replay};
 use crate::sim::Outcome;
-use site::Site;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -4,31 +4,13 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
+use sandtable_networld::kind::Deed;
+use sandtable_networld::kind::web::{FILES, SHARED};
+
 use super::http::{Request, Response, serve};
 use crate::input::InputError;
-use crate::scenario::Deed;
 
 pub const MOST_DEEDS_WAITING: usize = 256;
-
-const SCRIPT: &str = "text/javascript";
-const FILES: &[(&str, &str, &str)] = &[
-    ("", "text/html", include_str!("web/index.html")),
-    ("style.css", "text/css", include_str!("web/style.css")),
-    ("main.js", SCRIPT, include_str!("web/main.js")),
-    ("server.js", SCRIPT, include_str!("web/server.js")),
-    ("level.js", SCRIPT, include_str!("web/level.js")),
-    ("walker.js", SCRIPT, include_str!("web/walker.js")),
-    ("textures.js", SCRIPT, include_str!("web/textures.js")),
-    ("caster.js", SCRIPT, include_str!("web/caster.js")),
-    ("figures.js", SCRIPT, include_str!("web/figures.js")),
-    ("cards.js", SCRIPT, include_str!("web/cards.js")),
-    ("chart.js", SCRIPT, include_str!("web/chart.js")),
-    ("dom.js", SCRIPT, include_str!("../../trace/page/web/dom.js")),
-    ("springs.js", SCRIPT, include_str!("../../scenario/panels/maze/springs.js")),
-];
-/// The two modules that the game shares with the viewer, by the names that its type check knows.
-const SHARED: [(&str, &str); 2] =
-    [("sandtable/dom.js", "./dom.js"), ("sandtable/maze/springs.js", "./springs.js")];
 
 pub struct Site {
     port: u16,

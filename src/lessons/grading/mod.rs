@@ -12,16 +12,17 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::Lesson;
-use super::handout::Library;
-use crate::check::pool;
-use crate::input::InputError;
 use attempt::Attempt;
 pub(crate) use marks::Marks;
 use marks::{Grade, Mark};
 use process::Limit;
 use submission::Submission;
 use workshop::Workshop;
+
+use super::Lesson;
+use super::handout::Library;
+use crate::check::pool;
+use crate::input::InputError;
 
 pub(crate) struct Grading<'a> {
     pub lessons: Vec<&'static Lesson>,

@@ -5,7 +5,8 @@ mod tug_of_war;
 
 use std::ops::RangeInclusive;
 
-use crate::actor::safeguards;
+use sandtable_sim::safeguards;
+
 use crate::check::{Chaos, FaultKind};
 use crate::input::InputError;
 use crate::scenario::Catalogue;

@@ -1,6 +1,6 @@
 //! `docs/testing.md` shows the code in `deposits.rs`, and the failure that it gives.
 
-use crate::support::{assert_has, failure};
+use crate::testing::support::{assert_has, failure};
 
 include!("deposits.rs");
 

@@ -1,0 +1,156 @@
+//! The kind `battle`: two armies in the lockstep world.
+
+mod keys;
+mod measure;
+
+pub use keys::BattleKind;
+use measure::measure;
+use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES};
+use sandtable_kind::registry::Registry;
+use sandtable_kind::ring::{LONGEST_FAULT, OPENING, portable_overlay};
+use sandtable_kind::{Keys, Kind, Play, Records, ScenarioReport, Stage};
+use sandtable_protocols::overlay::Dht;
+use sandtable_protocols::panels::Look;
+use sandtable_protocols::world::Region;
+use sandtable_protocols::world::facts::Computed;
+use sandtable_protocols::{WorldSetup, WorldWire};
+use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::check::Chaos;
+use sandtable_sim::host::Portable;
+use sandtable_sim::input::InputError;
+use serde::Serialize;
+
+use crate::{Battle, Settings, Soldier};
+
+const MESSAGES: &[&str] = &[
+    "State", "Copy", "Holding", "Ask", "Look", "Offer", "Want", "Loan", "Lend", "Refuse", "Repay",
+];
+
+const FACTS: &[(&str, &[&str])] = &[
+    ("Mastery", &["region", "taken"]),
+    ("Held", &["region", "step"]),
+    ("Released", &["region", "step"]),
+    ("Lent", &["region", "step"]),
+    ("Borrowed", &["region", "step"]),
+    ("Began", &["region", "step"]),
+    ("Computed", &["region", "step"]),
+    ("Published", &["region", "step"]),
+];
+
+/// An experiment on the built-in battle: its summary, the battle's keys, and its own.
+macro_rules! on_battle {
+    ($name:literal, $summary:literal) => {
+        concat!(
+            concat!("# ", $summary, "\n"),
+            concat!(include_str!("scenarios/battle.toml"), "\n"),
+            include_str!(concat!("experiments/", $name, ".toml"))
+        )
+    };
+}
+
+pub fn add_to(registry: Registry) -> Registry {
+    registry
+        .kind::<BattleKind>("battle")
+        .scenario("battle", include_str!("scenarios/battle.toml"))
+        .scenario("skirmish", include_str!("scenarios/skirmish.toml"))
+        .scenario("waterloo", include_str!("scenarios/waterloo.toml"))
+        .experiment("scalability", on_battle!("scalability", "Speed-up on 1 to 16 peers"))
+        .experiment(
+            "time-distribution",
+            on_battle!("time-distribution", "How 16 peers spend their time"),
+        )
+        .experiment(
+            "granularity",
+            on_battle!("granularity", "Whether regions should grow with peers"),
+        )
+        .experiment(
+            "balancing",
+            on_battle!("balancing", "The battle with and without the balancer"),
+        )
+        .with_safeguards(sandtable_protocols::overlay::safeguards::ALL)
+        .with_safeguards(sandtable_protocols::world::safeguards::ALL)
+}
+
+impl Kind for BattleKind {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        keys::read(keys)
+    }
+
+    fn sizes(&self, _peers: u32) -> Vec<(&'static str, u32)> {
+        let Settings { platoons, soldiers, .. } = self.rules;
+        vec![
+            ("battle.steps", self.world.steps),
+            ("battle.soldiers", soldiers),
+            ("battle.platoons", platoons),
+        ]
+    }
+
+    fn chaos(&self, _peers: u32) -> Chaos {
+        let regions = u32::from(self.world.regions[0]) * u32::from(self.world.regions[1]);
+        let states = regions.saturating_mul(self.world.steps);
+        let chaos = Chaos::during_work(OPENING, LONGEST_FAULT).aimed_at("Mastery", 2 * regions);
+        // Only a small share of steps is lent, and a cue that is never reached strikes nothing.
+        let loans = ["Lent", "Borrowed"].into_iter().filter(|_| self.world.balance);
+        let chaos = loans.fold(chaos, |chaos, cue| chaos.aimed_at(cue, states / 16));
+        chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
+    }
+
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+        let play = self.play(stage, stage.pastry())?;
+        stage.perform(play.messages(PASTRY_MESSAGES).portable(portable))
+    }
+}
+
+impl BattleKind {
+    /// The battle on a DHT, with its checkers, metrics and records.
+    pub fn play<D: Dht>(
+        &self,
+        stage: &Stage,
+        dht: D,
+    ) -> Result<Play<WorldWire<Battle, D>>, InputError> {
+        let look = |soldier: &Soldier| Look::team(soldier.army).faded(!soldier.is_standing());
+        let sim =
+            self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed()));
+        let sim = sim.map_err(|error| error.under("battle"))?;
+        let [columns, rows] = self.world.regions;
+        let role = move |role| {
+            let (region, target) = match role {
+                Role::Master(region) => (region, WorldSetup::<Battle>::master_of(region)),
+                Role::Holders(region) => (region, WorldSetup::<Battle>::holders_of(region)),
+                Role::Root(_) => return None,
+            };
+            let missing =
+                || format!("there is no {region}: the grid is {columns} by {rows}, counted from 0");
+            Some((region.x < columns && region.y < rows).then_some(target).ok_or_else(missing))
+        };
+        let states = u64::from(columns) * u64::from(rows) * u64::from(self.world.steps);
+        let play = Play::new(sim).messages(SCRIBE_MESSAGES).messages(MESSAGES).roles(role);
+        let play = play.observations(OVERLAY_FACTS).observations(FACTS).records(record);
+        let play = play.progress(states, |fact| fact.get::<Computed<Soldier>>().is_some());
+        Ok(play.measure(|sim, report, metrics| {
+            metrics.extend(measure(sim, report).unwrap_or_default())
+        }))
+    }
+}
+
+fn portable() -> Portable<WorldWire<Battle>> {
+    use sandtable_protocols::world::facts::*;
+    let custody = portable_overlay().fact::<Mastery>().fact::<Held>().fact::<Released>();
+    let steps = custody.fact::<Began>().fact::<Computed<Soldier>>().fact::<Published>();
+    steps.fact::<Lent>().fact::<Borrowed>().fact::<Looking>().fact::<Saw<Soldier>>()
+}
+
+#[derive(Serialize)]
+#[serde(tag = "record", rename = "step")]
+struct StepRecord<'a> {
+    peer: PeerId,
+    region: Region,
+    step: u32,
+    entities: &'a [Soldier],
+}
+
+fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
+    if let Some(&Computed { region, step, ref entities, .. }) = fact.get() {
+        records.write(StepRecord { peer, region, step, entities });
+    }
+}

@@ -1,0 +1,29 @@
+//! What a kind of scenario is written with: its keys, its stage, its outputs and its report.
+//!
+//! The crate `sandtable` has all of this under `scenario`, and the examples use those paths.
+
+#[doc(hidden)]
+pub mod keys;
+mod kind;
+mod outputs;
+mod play;
+#[doc(hidden)]
+pub mod playtime;
+#[doc(hidden)]
+pub mod registry;
+#[doc(hidden)]
+pub mod result;
+#[doc(hidden)]
+pub mod ring;
+#[doc(hidden)]
+pub mod runner;
+#[doc(hidden)]
+pub mod schema;
+mod stage;
+
+pub use kind::{Keys, Kind};
+pub use outputs::{Outputs, Records};
+pub use play::Play;
+pub use registry::BuiltIn;
+pub use result::{Metrics, ScenarioReport};
+pub use stage::Stage;

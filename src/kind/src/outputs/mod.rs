@@ -1,0 +1,209 @@
+//! What a run writes besides its report.
+
+mod page_file;
+mod products;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use page_file::PageFile;
+pub(super) use products::Products;
+pub use products::Records;
+use products::{Progress, Recorder};
+use sandtable_sim::actor::Message;
+#[cfg(feature = "actix")]
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::input::{InputError, WholeFile};
+use sandtable_sim::sim::{Report, Sim, Tap};
+use sandtable_sim::trace::{Page, Perfetto, ShiViz, Trace};
+
+/// The files to write during a run, and who to tell of its progress. None changes the run.
+///
+/// A file is written whole or not at all, whatever the outcome.
+///
+/// ```
+/// use sandtable::scenario::{Outputs, Scenario};
+///
+/// let folder = tempfile::tempdir()?;
+/// let file = |name| folder.path().join(name);
+/// let outputs = Outputs::default()
+///     .trace(file("trace.jsonl"))
+///     .records(file("records.jsonl"))
+///     .html(file("run.html"))
+///     .title("Two lookups")
+///     .note("Watch peer 0.")
+///     .perfetto(file("perfetto.json"))
+///     .shiviz(file("shiviz.log"))
+///     .progress(|done| assert!(done <= 1.0));
+/// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 3\nlookup.count = 2")?;
+/// assert_eq!(scenario.run_with(outputs)?, scenario.run()?);
+/// assert_eq!(folder.path().read_dir()?.count(), 5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Outputs {
+    trace: Option<PathBuf>,
+    records: Option<PathBuf>,
+    html: Option<PathBuf>,
+    perfetto: Option<PathBuf>,
+    shiviz: Option<PathBuf>,
+    title: Option<String>,
+    notes: Vec<String>,
+    progress: Option<Box<dyn FnMut(f64)>>,
+    taps: Vec<Box<dyn Tap>>,
+}
+
+impl Outputs {
+    /// Writes every event to this file.
+    pub fn trace(self, path: impl Into<PathBuf>) -> Self {
+        Self { trace: Some(path.into()), ..self }
+    }
+
+    /// Writes what the peers produced to this file.
+    pub fn records(self, path: impl Into<PathBuf>) -> Self {
+        Self { records: Some(path.into()), ..self }
+    }
+
+    /// Writes the run's [`Page`] to this file.
+    pub fn html(self, path: impl Into<PathBuf>) -> Self {
+        Self { html: Some(path.into()), ..self }
+    }
+
+    /// Gives the page a title, in place of the kind's name.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
+    }
+
+    /// Adds text to the page, as [`Page::note`] does.
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    /// Writes every event to this file, for [`Perfetto`].
+    pub fn perfetto(self, path: impl Into<PathBuf>) -> Self {
+        Self { perfetto: Some(path.into()), ..self }
+    }
+
+    /// Writes every event to this file, for [`ShiViz`].
+    pub fn shiviz(self, path: impl Into<PathBuf>) -> Self {
+        Self { shiviz: Some(path.into()), ..self }
+    }
+
+    /// Calls `tell` now and then with the share of the work that is done, from 0 to 1.
+    pub fn progress(self, tell: impl FnMut(f64) + 'static) -> Self {
+        Self { progress: Some(Box::new(tell)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn tapping(taps: Vec<Box<dyn Tap>>) -> Self {
+        Self { taps, ..Self::default() }
+    }
+
+    /// Opens the files, so that a bad path is found before the run.
+    pub(super) fn attach<M: Message>(
+        &mut self,
+        sim: &mut Sim<M>,
+        products: Products,
+        kind: &str,
+    ) -> Result<(), InputError> {
+        self.check_files_differ()?;
+        sim.tap_all(std::mem::take(&mut self.taps));
+        if let Some(path) = &self.trace {
+            sim.tap(Trace::new(WholeFile::create(path)?));
+        }
+        if let Some(path) = &self.html {
+            let mut page = Page::new(self.title.as_deref().unwrap_or(kind));
+            self.notes.iter().for_each(|note| _ = page.note(note));
+            sim.tap(PageFile { page, file: Some(WholeFile::create(path)?) });
+        }
+        if let Some(path) = &self.perfetto {
+            sim.tap(Perfetto::new(WholeFile::create(path)?));
+        }
+        if let Some(path) = &self.shiviz {
+            sim.tap(ShiViz::new(WholeFile::create(path)?));
+        }
+        if let Some(path) = &self.records {
+            sim.monitor(Recorder::new(path, &products)?);
+        }
+        if let Some(tell) = self.progress.take() {
+            sim.monitor(Progress::new(tell, &products));
+        }
+        Ok(())
+    }
+
+    fn check_files_differ(&self) -> Result<(), InputError> {
+        let files = [
+            ("the trace", &self.trace),
+            ("the records", &self.records),
+            ("the page", &self.html),
+            ("the Perfetto trace", &self.perfetto),
+            ("the ShiViz log", &self.shiviz),
+        ];
+        let mut taken = BTreeMap::new();
+        for (name, path) in files {
+            if let Some(path) = path
+                && let Some(other) = taken.insert(resolved(path), name)
+            {
+                let cause = format!("{other} and {name} cannot share a file");
+                return Err(InputError::new(cause).in_file(path));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish<M: Message>(
+        &self,
+        sim: &mut Sim<M>,
+        report: &Report,
+    ) -> Result<(), InputError> {
+        if let (Some(path), Some(PageFile { page, file })) = (&self.html, sim.tap_mut())
+            && let Some(mut file) = file.take()
+        {
+            put_in_place(path, page.write(&mut file, report).map(|()| file))?;
+        }
+        if let (Some(path), Some(trace)) = (&self.perfetto, sim.tap_mut::<Perfetto<WholeFile>>()) {
+            put_in_place(path, trace.finish(report.simulated))?;
+        }
+        if let (Some(path), Some(log)) = (&self.shiviz, sim.tap_mut::<ShiViz<WholeFile>>()) {
+            put_in_place(path, log.finish())?;
+        }
+        if let (Some(path), Some(trace)) = (&self.trace, sim.tap_mut::<Trace<WholeFile>>()) {
+            put_in_place(path, trace.finish())?;
+        }
+        if let (Some(path), Some(recorder)) = (&self.records, sim.monitor_mut::<Recorder>()) {
+            put_in_place(path, recorder.finish())?;
+        }
+        Ok(())
+    }
+
+    /// Writes the records of the observations that `run` passes to its argument.
+    #[cfg(feature = "actix")]
+    pub(super) fn recording<R>(
+        &self,
+        products: &Products,
+        run: impl FnOnce(Box<dyn FnMut(Instant, PeerId, &Fact)>) -> Result<R, InputError>,
+    ) -> Result<R, InputError> {
+        let Some(path) = &self.records else { return run(Box::new(|_, _, _| {})) };
+        let recorder = std::rc::Rc::new(std::cell::RefCell::new(Recorder::new(path, products)?));
+        let lent = recorder.clone();
+        let result = run(Box::new(move |now, peer, fact| lent.borrow_mut().take(now, peer, fact)))?;
+        let written = recorder.borrow_mut().finish();
+        put_in_place(path, written).map(|()| result)
+    }
+}
+
+/// The path through any links and `..`, though the file need not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
+}
+
+fn put_in_place(path: &Path, written: io::Result<WholeFile>) -> Result<(), InputError> {
+    written.map_err(|error| WholeFile::failure(path, &error))?.finish()
+}

@@ -1,0 +1,151 @@
+//! Compares, by brute force, what each player believes with where the others really are.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::check::{Check, Monitor, Status};
+
+use super::is_centre_running;
+use crate::facts::Tiered;
+use crate::{Engine, EntityId, Point, Scene, Settings, Tier};
+
+const GRACE: Duration = Duration::from_secs(1);
+const MOST_COUNTED: usize = 30;
+/// In views.
+const TOLERANCE: f32 = 0.1;
+const FOUND_WITHIN: Duration = Duration::from_secs(30);
+
+/// Measures awareness, and checks `neighbours-are-found`. [`Checks`](super::Checks) adds it.
+///
+/// Once a second it takes each entity's 30 nearest within view. A pair counts if it did so a second
+/// earlier too, and is aware if the observer's idea is within a tenth of the view of the truth. No
+/// pair may stay unknown for 30 s without a fault.
+pub struct Awareness {
+    view: f32,
+    ignored: Vec<PeerId>,
+    sampled: Option<Instant>,
+    /// The pairs of the last sample, each with since when the observer has had no idea at all.
+    pairs: FxHashMap<(EntityId, EntityId), Instant>,
+    counted: u64,
+    aware: u64,
+    described: u64,
+    tiers: [u64; 3],
+}
+
+impl Awareness {
+    /// For a game with these settings. Cheats are neither observers nor observed.
+    pub(crate) fn new(settings: &Settings, cheats: &[PeerId]) -> Self {
+        let (sampled, pairs, counted, aware, described, tiers) = Default::default();
+        let (view, ignored) = (settings.view, cheats.to_vec());
+        Self { view, ignored, sampled, pairs, counted, aware, described, tiers }
+    }
+
+    /// How many pairs it has counted, over all samples.
+    pub(crate) fn counted(&self) -> u64 {
+        self.counted
+    }
+
+    /// The share of counted pairs that were aware; `None` if none was counted.
+    pub fn share(&self) -> Option<f64> {
+        (self.counted > 0).then(|| self.aware as f64 / self.counted as f64)
+    }
+
+    /// The share of counted pairs in which the observer had the other's properties.
+    pub(crate) fn share_with_properties(&self) -> Option<f64> {
+        (self.counted > 0).then(|| self.described as f64 / self.counted as f64)
+    }
+
+    /// The share of their time that entities spent in a tier.
+    pub(crate) fn share_in(&self, tier: Tier) -> f64 {
+        self.tiers[tier as usize] as f64 / self.tiers.iter().sum::<u64>().max(1) as f64
+    }
+
+    fn sample(&mut self, check: &mut Check) {
+        let (now, view) = (check.now(), **check);
+        let engines = view.peers().filter(|&it| view.is_running(it) && !self.ignored.contains(&it));
+        let engines = engines.filter_map(|peer| view.actor::<Engine>(peer));
+        let (mut observers, mut truth) = (Vec::new(), Vec::<(EntityId, Scene, Point)>::new());
+        for engine in engines.filter(|engine| engine.is_online()) {
+            for (id, scene, at, tier) in engine.entities() {
+                self.tiers[tier as usize] += 1;
+                observers.push(engine);
+                truth.push((id, scene, at));
+            }
+        }
+        let calm = check.calm_since().filter(|_| is_centre_running(check)).unwrap_or(now);
+        let before = std::mem::take(&mut self.pairs);
+        for (engine, &(observer, scene, eye)) in observers.into_iter().zip(&truth) {
+            let others = truth.iter().filter(|it| it.2.distance(eye) <= self.view);
+            let mut seen =
+                Vec::from_iter(others.filter(|it| it.1 == scene && it.0.owner != observer.owner));
+            seen.sort_by_cached_key(|other| other.2.distance(eye).to_bits());
+            for &(other, _, at) in seen.into_iter().take(MOST_COUNTED) {
+                let (idea, since) = (engine.idea_of(other), before.get(&(observer, other)));
+                let unknown_since =
+                    since.filter(|_| idea.is_none()).map_or(now, |&it| it.max(calm));
+                self.pairs.insert((observer, other), unknown_since);
+                if since.is_some() {
+                    let is_near =
+                        |(idea, _): (Point, _)| idea.distance(at) <= TOLERANCE * self.view;
+                    self.counted += 1;
+                    self.aware += u64::from(idea.is_some_and(is_near));
+                    self.described += u64::from(idea.is_some_and(|(_, described)| described));
+                }
+                if now - unknown_since >= FOUND_WITHIN {
+                    let [one, other] = [observer, other].map(|id| PeerId::at(id.owner.address));
+                    let message = format!("{one} has had {other} in view for 30 s, unawares");
+                    check.blame(one);
+                    check.violation("neighbours-are-found", message);
+                }
+            }
+        }
+    }
+}
+
+impl Monitor for Awareness {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if check.work_ended().is_none() && self.sampled.is_none_or(|at| check.now() - at >= GRACE) {
+            self.sampled = Some(check.now());
+            self.sample(check);
+        }
+        Status::Watching
+    }
+}
+
+/// Checks `tiers-do-not-flap`: no entity changes its tier one way and, within 10 s, the other.
+#[derive(Default)]
+pub(crate) struct TiersHold {
+    /// Each entity's tier, when it took it, and whether from below.
+    last: BTreeMap<EntityId, (Tier, Instant, bool)>,
+    switches: u64,
+}
+
+impl TiersHold {
+    /// How often entities have changed their tiers.
+    pub fn switches(&self) -> u64 {
+        self.switches
+    }
+}
+
+impl Monitor for TiersHold {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        let Some(&Tiered { entity, tier }) = fact.get() else { return };
+        let (now, before) = (check.now(), self.last.get(&entity).copied());
+        let is_up = before.is_none_or(|(old, ..)| tier > old);
+        if let Some((old, at, was_up)) = before
+            && was_up != is_up
+            && now - at < Duration::from_secs(10)
+        {
+            let message = format!("{peer} took the tier {old:?} at {at}, and is back in {tier:?}");
+            check.violation("tiers-do-not-flap", message);
+        }
+        self.last.insert(entity, (tier, now, is_up));
+        self.switches += 1;
+    }
+}

@@ -1,0 +1,175 @@
+//! Reliable updates and chat arrive once and in order.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use sandtable_protocols::overlay::{Endpoint, Key};
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::check::{Check, Life, Monitor, Status};
+
+use super::is_centre_running;
+use crate::facts::{Abandoned, Forgot, Listening, Mailed, Online, Opened, Overheard, Spoke};
+use crate::groups::MOST_KEPT;
+
+const IN_ORDER: &str = "mail-once-and-in-order";
+
+/// Checks `mail-once-and-in-order`, always, and `mail-arrives`: between peers that stay up, nothing
+/// is on its way for longer than a limit without a fault.
+pub(crate) struct MailArrives {
+    limit: Duration,
+    cheats: Vec<PeerId>,
+    online: BTreeSet<Endpoint>,
+    /// What each peer has sent each other and it has yet to get, with when.
+    on_the_way: BTreeMap<(Endpoint, Endpoint), VecDeque<(u64, Instant)>>,
+    /// What a sender has given up on, which may still arrive before anything later.
+    abandoned: BTreeMap<(Endpoint, Endpoint), VecDeque<u64>>,
+    /// All that each speaker has said in each group.
+    spoken: BTreeMap<Key, BTreeMap<Endpoint, Vec<(u64, Instant)>>>,
+    /// How many of those a speaker has dropped since it left.
+    forgotten: BTreeMap<(Key, Endpoint), usize>,
+    members: BTreeMap<(Key, Endpoint), Instant>,
+    /// How many of a speaker's lines a member has been given.
+    heard: BTreeMap<(Key, Endpoint, Endpoint), usize>,
+    delivered: u64,
+}
+
+fn name(endpoint: Endpoint) -> PeerId {
+    PeerId::at(endpoint.address)
+}
+
+impl MailArrives {
+    /// With this limit. Nothing is owed to or from cheats.
+    pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
+        let (online, on_the_way, abandoned, spoken, members, heard, delivered) = Default::default();
+        Self {
+            limit,
+            cheats: cheats.to_vec(),
+            online,
+            on_the_way,
+            abandoned,
+            spoken,
+            forgotten: BTreeMap::new(),
+            members,
+            heard,
+            delivered,
+        }
+    }
+
+    /// How many reliable updates and lines have been delivered.
+    pub fn delivered(&self) -> u64 {
+        self.delivered
+    }
+
+    fn on_opened(&mut self, check: &mut Check, &Opened { from, to, digest }: &Opened) {
+        if let Some(mut late) = self.abandoned.remove(&(from, to))
+            && let Some(place) = late.iter().position(|&item| item == digest)
+        {
+            self.abandoned.insert((from, to), late.split_off(place + 1));
+            return;
+        }
+        let queue = self.on_the_way.entry((from, to)).or_default();
+        let expected = queue.pop_front();
+        if queue.is_empty() {
+            self.on_the_way.remove(&(from, to));
+        }
+        if expected.is_none_or(|(next, _)| next != digest) && !self.cheats.contains(&name(from)) {
+            let flaw = if expected.is_some() { "out of turn" } else { "that it was not owed" };
+            check.violation(
+                IN_ORDER,
+                format!("{} got an item from {} {flaw}", name(to), name(from)),
+            );
+        }
+    }
+
+    fn on_overheard(
+        &mut self,
+        check: &mut Check,
+        &Overheard { from, to, group, digest }: &Overheard,
+    ) {
+        let lines = self.spoken.entry(group).or_default().entry(from).or_default();
+        let heard = self.heard.entry((group, from, to)).or_default();
+        // Lines that the speaker no longer keeps may be passed over.
+        let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
+        let last_allowed = lines.len().saturating_sub(MOST_KEPT).max(forgotten).max(*heard);
+        let is_it = |&place: &usize| lines.get(place).is_some_and(|line| line.0 == digest);
+        match (*heard..=last_allowed).find(is_it) {
+            Some(place) => *heard = place + 1,
+            None => {
+                let message =
+                    format!("{} got a group's line from {} out of turn", name(to), name(from));
+                check.violation(IN_ORDER, message);
+            }
+        }
+    }
+
+    /// The oldest item that one running peer still owes another.
+    fn oldest_owed(&self, check: &Check) -> Option<(Instant, Endpoint, Endpoint)> {
+        let mailed =
+            self.on_the_way.iter().filter_map(|(&(from, to), it)| Some((it.front()?.1, from, to)));
+        let spoken = self.members.iter().flat_map(|(&(group, to), &joined)| {
+            let speakers = self.spoken.get(&group).into_iter().flatten();
+            speakers.filter(move |(from, _)| **from != to).filter_map(move |(&from, lines)| {
+                let heard = self.heard.get(&(group, from, to)).copied().unwrap_or(0);
+                let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
+                Some((lines.get(heard.max(forgotten))?.1.max(joined), from, to))
+            })
+        });
+        let counts = |peer: Endpoint| self.online.contains(&peer) && check.is_running(name(peer));
+        mailed.chain(spoken).filter(|&(_, from, to)| counts(from) && counts(to)).min()
+    }
+}
+
+impl Monitor for MailArrives {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        let now = check.now();
+        if let Some(&Mailed { from, to, digest }) = fact.get() {
+            self.on_the_way.entry((from, to)).or_default().push_back((digest, now));
+        } else if let Some(&Abandoned { from, to }) = fact.get() {
+            let items = self.on_the_way.remove(&(from, to)).into_iter().flatten();
+            self.abandoned.entry((from, to)).or_default().extend(items.map(|(digest, _)| digest));
+        } else if let Some(opened) = fact.get() {
+            self.delivered += 1;
+            self.on_opened(check, opened);
+        } else if let Some(&Spoke { from, group, digest }) = fact.get() {
+            self.spoken.entry(group).or_default().entry(from).or_default().push((digest, now));
+        } else if let Some(&Forgot { from, group }) = fact.get() {
+            let said = self.spoken.entry(group).or_default().entry(from).or_default().len();
+            self.forgotten.insert((group, from), said);
+        } else if let Some(overheard) = fact.get() {
+            self.delivered += 1;
+            self.on_overheard(check, overheard);
+        } else if let Some(&Listening { me, group, on }) = fact.get() {
+            self.members.remove(&(group, me));
+            self.members.extend(on.then_some(((group, me), now)));
+        } else if let Some(&Online { me }) = fact.get().filter(|_| !self.cheats.contains(&peer)) {
+            self.online.insert(me);
+        }
+    }
+
+    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
+        if change.is_departure() {
+            self.online.retain(|&endpoint| name(endpoint) != peer);
+            self.members.retain(|&(_, member), _| name(member) != peer);
+            self.heard.retain(|&(.., member), _| name(member) != peer);
+        }
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        let calm = check.calm_since().filter(|_| is_centre_running(check));
+        let Some(((sent, from, to), calm)) = self.oldest_owed(check).zip(calm) else {
+            return Status::Done;
+        };
+        if check.now() - sent.max(calm) >= self.limit {
+            let message =
+                format!("what {} sent {} at {sent} has not arrived", name(from), name(to));
+            check.blame(name(from));
+            check.violation("mail-arrives", message);
+        }
+        Status::Waiting
+    }
+
+    // A live run's observations come from many processes, and may overtake one another.
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+}

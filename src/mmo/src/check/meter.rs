@@ -1,0 +1,213 @@
+//! Measures traffic on the wire, and holds players to their uplinks and to each other's capacities.
+
+use std::cell::{Ref, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Instant, Message, PeerId};
+use sandtable_sim::sim::{Check, Envelope, Happening, Monitor, Sim, Status, Tap};
+
+use crate::{Engine, Packet, Settings};
+
+const WINDOW: Duration = Duration::from_secs(5);
+const CAPACITY_WINDOW: Duration = Duration::from_secs(20);
+
+/// What a [`Meter`] has seen, in bytes with their headers. Cheats are left out of the players.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Readings {
+    /// What the server sent and received in each second.
+    pub server: Vec<u64>,
+    /// What all players sent in each second.
+    pub players: Vec<u64>,
+    /// What the server sent and received, by the type of message.
+    pub server_by_type: BTreeMap<&'static str, u64>,
+    /// What players sent, likewise.
+    pub players_by_type: BTreeMap<&'static str, u64>,
+    /// The most that a player sent in any 5 s.
+    pub busiest: u64,
+    /// The most that a player wanted to send in 5 s, as sampled at each check.
+    pub most_offered: u64,
+}
+
+#[derive(Default)]
+struct Uplink {
+    sent: VecDeque<(Instant, u64)>,
+    in_window: u64,
+    last_broadcast: Option<Instant>,
+    /// A peer can only budget by its own clock.
+    has_wrong_clock: bool,
+    /// The updates and gossip that others have sent to it.
+    updates_in: u64,
+}
+
+/// Finds the engine's packet in a message of the simulation.
+pub(super) type Unwrap = for<'a> fn(Envelope<'a>) -> Option<&'a Packet>;
+
+struct Wiretap {
+    unwrap: Unwrap,
+    centre: PeerId,
+    cheats: Vec<PeerId>,
+    budget: u64,
+    uplinks: Vec<Uplink>,
+    readings: Readings,
+    breach: Option<(PeerId, u64)>,
+}
+
+/// Checks `uplink-within-budget` and `updates-within-capacity`, and takes [`Readings`].
+pub(crate) struct Meter {
+    wiretap: Rc<RefCell<Wiretap>>,
+    /// Each player's total of offered bytes at recent checks.
+    offered: BTreeMap<PeerId, VecDeque<(Instant, u64)>>,
+    /// For each player of limited capacity, when its window began and its updates by then.
+    received: BTreeMap<PeerId, (Instant, u64)>,
+}
+
+impl Meter {
+    /// Adds a meter to a simulation, as a monitor and a tap.
+    pub(super) fn attach<M: Message>(
+        sim: &mut Sim<M>,
+        settings: &Settings,
+        cheats: &[PeerId],
+        unwrap: Unwrap,
+    ) {
+        let wiretap = Rc::new(RefCell::new(Wiretap {
+            unwrap,
+            centre: PeerId::at(settings.centre),
+            cheats: cheats.to_vec(),
+            budget: settings.uplink / 8 * WINDOW.as_secs(),
+            uplinks: Vec::new(),
+            readings: Readings::default(),
+            breach: None,
+        }));
+        sim.tap(Probe(Rc::clone(&wiretap)));
+        sim.monitor(Self { wiretap, offered: BTreeMap::new(), received: BTreeMap::new() });
+    }
+
+    /// What it has seen so far.
+    pub fn readings(&self) -> Ref<'_, Readings> {
+        Ref::map(self.wiretap.borrow(), |wiretap| &wiretap.readings)
+    }
+}
+
+struct Probe(Rc<RefCell<Wiretap>>);
+
+impl Tap for Probe {
+    fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        let wiretap = &mut *self.0.borrow_mut();
+        match *happening {
+            Happening::Send { envelope, .. } => wiretap.on_send(at, envelope),
+            Happening::Deliver { envelope, .. } if envelope.to == wiretap.centre => {
+                if let Some(packet) = (wiretap.unwrap)(envelope) {
+                    wiretap.readings.count(at, packet, envelope.bytes(), true);
+                }
+            }
+            Happening::Fault { verb: "clock", peers, .. } => {
+                peers.iter().for_each(|&peer| wiretap.uplink(peer).has_wrong_clock = true);
+            }
+            // A restart is another program, with a budget of its own.
+            Happening::Life { peer, change, .. } if change.is_departure() => {
+                let uplink = wiretap.uplink(peer);
+                (uplink.sent, uplink.in_window) = Default::default();
+            }
+            _ => {}
+        }
+    }
+}
+
+fn type_of(packet: &Packet) -> &'static str {
+    packet.label().and_then(|label| label.first()).unwrap_or("Handshake")
+}
+
+impl Readings {
+    fn count(&mut self, at: Instant, packet: &Packet, bytes: u64, is_server: bool) {
+        let (seconds, types) = match is_server {
+            true => (&mut self.server, &mut self.server_by_type),
+            false => (&mut self.players, &mut self.players_by_type),
+        };
+        let second = at.as_secs_f64() as usize;
+        seconds.resize(seconds.len().max(second + 1), 0);
+        seconds[second] += bytes;
+        *types.entry(type_of(packet)).or_default() += bytes;
+    }
+}
+
+impl Wiretap {
+    fn uplink(&mut self, peer: PeerId) -> &mut Uplink {
+        self.uplinks.resize_with(self.uplinks.len().max(peer.index() + 1), Uplink::default);
+        &mut self.uplinks[peer.index()]
+    }
+
+    fn on_send(&mut self, at: Instant, envelope: Envelope) {
+        let (from, Some(packet)) = (envelope.from, (self.unwrap)(envelope)) else { return };
+        // The network makes a broadcast's copies, and the sender pays for one.
+        if self.cheats.contains(&from)
+            || packet.is_broadcast() && self.uplink(from).last_broadcast.replace(at) == Some(at)
+        {
+            return;
+        }
+        let bytes = envelope.bytes();
+        self.readings.count(at, packet, bytes, from == self.centre);
+        if matches!(type_of(packet), "Updates" | "Gossip") {
+            self.uplink(envelope.to).updates_in += bytes;
+        }
+        if from == self.centre {
+            return;
+        }
+        let uplink = self.uplink(from);
+        while let Some(&(_, old)) = uplink.sent.front().filter(|sent| at - sent.0 >= WINDOW) {
+            uplink.sent.pop_front();
+            uplink.in_window -= old;
+        }
+        uplink.sent.push_back((at, bytes));
+        uplink.in_window += bytes;
+        let (sent, is_excused) = (uplink.in_window, uplink.has_wrong_clock);
+        self.readings.busiest = self.readings.busiest.max(sent);
+        if sent > self.budget && !is_excused {
+            self.breach.get_or_insert((from, sent));
+        }
+    }
+}
+
+impl Monitor for Meter {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        let (wiretap, now, view) = (&mut *self.wiretap.borrow_mut(), check.now(), **check);
+        if let Some((peer, bytes)) = wiretap.breach {
+            let message =
+                format!("{peer} sent {bytes} bytes in 5 s, and may send {}", wiretap.budget);
+            check.violation("uplink-within-budget", message);
+        }
+        for peer in view.peers() {
+            let Some(engine) =
+                view.actor::<Engine>(peer).filter(|_| !wiretap.cheats.contains(&peer))
+            else {
+                continue;
+            };
+            let (samples, offered) =
+                (self.offered.entry(peer).or_default(), engine.offered_bytes());
+            samples.retain(|&(at, _)| now - at <= WINDOW);
+            let lately = offered.saturating_sub(samples.front().map_or(offered, |first| first.1));
+            wiretap.readings.most_offered = wiretap.readings.most_offered.max(lately);
+            samples.push_back((now, offered));
+
+            let Some(capacity) = engine.capacity else { continue };
+            let total = wiretap.uplink(peer).updates_in;
+            let (began, before) = *self.received.entry(peer).or_insert((now, total));
+            if now - began >= CAPACITY_WINDOW {
+                self.received.insert(peer, (now, total));
+                let rate = (total - before) as f64 / (now - began).as_secs_f64();
+                // Senders that cannot hear it cannot know what it allows.
+                if check.calm_since().is_some_and(|calm| calm <= began) && rate > capacity.into() {
+                    let message =
+                        format!("{peer} was sent {rate:.0} bytes a second, and takes {capacity}");
+                    check.violation("updates-within-capacity", message);
+                }
+            }
+        }
+        Status::Watching
+    }
+}

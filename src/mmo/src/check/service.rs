@@ -1,0 +1,133 @@
+//! Once faults stop, players get online, are counted, and use no needless tunnel.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sandtable_protocols::overlay::check::RingConverges;
+use sandtable_sim::actor::{Instant, PeerId};
+use sandtable_sim::check::{Check, Convergence, Monitor, Status, View};
+
+use super::is_centre_running;
+use crate::{Centre, Engine};
+
+fn honest_engines<'a>(
+    view: View<'a>,
+    cheats: &[PeerId],
+) -> impl Iterator<Item = (PeerId, &'a Engine)> {
+    let peers = view.peers().filter(move |peer| view.is_running(*peer) && !cheats.contains(peer));
+    peers.filter_map(move |peer| Some((peer, view.actor(peer)?)))
+}
+
+/// Checks `players-get-online`: every running player has logged in and found a ring, within a limit
+/// after the last fault and after the workload.
+pub(crate) struct PlayersGetOnline(Convergence, Vec<PeerId>);
+
+impl PlayersGetOnline {
+    /// With this limit, for all but the cheats.
+    pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
+        Self(Convergence::new("players-get-online", limit), cheats.to_vec())
+    }
+}
+
+impl Monitor for PlayersGetOnline {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        self.0.judge(check, |check| {
+            let mut engines = honest_engines(**check, &self.1);
+            let (peer, _) = engines.find(|(_, it)| it.wants_to_play() && !it.is_online())?;
+            is_centre_running(check).then(|| format!("{} is not online", check.blame(peer)))
+        })
+    }
+}
+
+/// Checks `ring-converges` while the centre runs. Without it, those behind NATs cannot meet.
+pub(super) struct WhileCentreRuns(pub RingConverges);
+
+impl Monitor for WhileCentreRuns {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if is_centre_running(check) { self.0.on_check(check) } else { Status::Done }
+    }
+}
+
+/// Checks `centre-counts-users`: the centre's count comes to be the number of players logged in.
+pub(crate) struct CentreCountsUsers(Convergence);
+
+impl CentreCountsUsers {
+    /// With this limit.
+    pub fn within(limit: Duration) -> Self {
+        Self(Convergence::new("centre-counts-users", limit))
+    }
+}
+
+impl Monitor for CentreCountsUsers {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        self.0.judge(check, |check| {
+            let centre = check.actors::<Centre>().next().filter(|_| is_centre_running(check))?;
+            let removed = Vec::from_iter(centre.removed().iter().map(|&it| PeerId::at(it)));
+            let users = honest_engines(**check, &removed).filter(|it| it.1.is_logged_in()).count();
+            let counted = centre.users();
+            (counted != users)
+                .then(|| format!("the centre counts {counted} users, and has {users}"))
+        })
+    }
+}
+
+/// Checks `direct-where-possible`: two peers that could meet directly do not stay in a tunnel for
+/// 40 s without a fault.
+pub(crate) struct DirectWherePossible {
+    can_meet: Box<dyn Fn(PeerId, PeerId) -> bool>,
+    needless_since: BTreeMap<(PeerId, PeerId), Instant>,
+    most_tunnels: usize,
+}
+
+impl DirectWherePossible {
+    /// `can_meet` says whether the network lets datagrams flow between two peers.
+    pub fn new(can_meet: impl Fn(PeerId, PeerId) -> bool + 'static) -> Self {
+        Self { can_meet: Box::new(can_meet), needless_since: BTreeMap::new(), most_tunnels: 0 }
+    }
+
+    /// The most tunnels that were in use at once.
+    pub fn most_tunnels(&self) -> usize {
+        self.most_tunnels
+    }
+}
+
+impl Monitor for DirectWherePossible {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        let (now, before) = (check.now(), std::mem::take(&mut self.needless_since));
+        let calm = check.calm_since().unwrap_or(now);
+        let mut tunnels = 0;
+        for (peer, engine) in honest_engines(**check, &[]) {
+            for other in engine.tunnels().into_iter().map(PeerId::at) {
+                tunnels += usize::from(peer < other);
+                if (self.can_meet)(peer, other) {
+                    let since = before.get(&(peer, other)).map_or(now, |&since| since.max(calm));
+                    self.needless_since.insert((peer, other), since);
+                }
+            }
+        }
+        self.most_tunnels = self.most_tunnels.max(tunnels);
+        let mut needless = self.needless_since.iter();
+        if let Some(((one, other), _)) = needless.find(|it| now - *it.1 >= Duration::from_secs(40))
+        {
+            let message = format!("{one} and {other} could meet, but talk through a relay");
+            check.violation("direct-where-possible", message);
+        }
+        Status::Watching
+    }
+}

@@ -1,0 +1,160 @@
+//! Publishes this peer's entities, and keeps replicas of those near them.
+
+use std::collections::BTreeMap;
+
+use sandtable_protocols::overlay::Endpoint;
+use sandtable_sim::actor::Address;
+use serde_bytes::ByteBuf;
+
+use super::own::{Own, nearest_owners};
+use super::{Ctx, Engine};
+use crate::facts::{Steered, Withdrawn};
+use crate::finding::{Finder, Gossip, Matches, Referral, Surroundings};
+use crate::message::Message;
+use crate::objects::{Audience, Entity, Properties, Update};
+use crate::safeguards::{SPOT_FORGERIES, SPOT_TELEPORTS};
+use crate::{EntityId, Mode, Motion, Offence, Point, Refusal, Scene, Tier};
+
+/// Peers stay in touch a little beyond the reach at which they are introduced.
+const KEEP_WITHIN: f32 = 1.1;
+
+impl Engine {
+    /// This peer's entities, with their scenes and places at its last frame, and their tiers.
+    pub fn entities(&self) -> impl Iterator<Item = (EntityId, Scene, Point, Tier)> {
+        self.own.values().map(|Own { entity, finder, .. }| {
+            (entity.id, entity.scene, entity.motion(self.clock).at, finder.tier())
+        })
+    }
+
+    /// Where it believed another peer's entity to be at its last frame, if it has heard of it, and
+    /// whether it has the entity's properties.
+    pub fn idea_of(&self, entity: EntityId) -> Option<(Point, bool)> {
+        let replica = self.replicas.get(entity).filter(|replica| replica.stamp.is_some())?;
+        Some((replica.motion(self.clock).at, replica.properties.is_some()))
+    }
+
+    pub(crate) fn publish(
+        &mut self,
+        ctx: &mut Ctx,
+        motion: Motion,
+        bytes: ByteBuf,
+    ) -> Result<EntityId, Refusal> {
+        Refusal::unless_small(&bytes)?;
+        motion.is_sound().then_some(()).ok_or(Refusal::OutOfBounds)?;
+        let (id, at) = (EntityId { owner: self.me(), number: self.published }, ctx.now());
+        let properties = Properties { version: 0, bytes };
+        let entity = Entity { id, scene: self.scene, motion, at, properties };
+        let finder = Finder::new(at, &self.settings);
+        self.own
+            .insert(id.number, Own { entity, finder, audience: Audience::default(), shares: 1 });
+        self.published += 1;
+        ctx.observe(Steered { entity: id, scene: self.scene, motion });
+        Ok(id)
+    }
+
+    pub(crate) fn entity(&mut self, id: EntityId) -> Result<&mut Entity, Refusal> {
+        let entity = self.own.get_mut(&id.number).map(|own| &mut own.entity);
+        entity.filter(|entity| entity.id == id).ok_or(Refusal::NotOwned(id))
+    }
+
+    pub(crate) fn withdraw(&mut self, ctx: &mut Ctx, id: EntityId) -> Result<(), Refusal> {
+        self.entity(id)?;
+        ctx.observe(Withdrawn { entity: id });
+        for peer in self.own.remove(&id.number).iter().flat_map(|own| own.audience.peers()) {
+            self.net.send(ctx, peer, Message::Gone(id));
+        }
+        Ok(())
+    }
+
+    /// The peers that are sent an entity's reliable updates, actions and speech.
+    pub(super) fn in_earshot(&mut self, ctx: &Ctx, id: EntityId) -> Result<Vec<Endpoint>, Refusal> {
+        let entity = self.entity(id)?;
+        let (scene, at) = (entity.scene, entity.motion(ctx.now()).at);
+        let mut near = self.replicas.near(ctx.now(), scene, at, self.settings.view);
+        near.retain(|other| !other.is_lead);
+        let owners = nearest_owners(&near, self.own[&id.number].finder.tier());
+        Ok(owners.into_iter().map(|other| other.id.owner).collect())
+    }
+
+    fn split<'a>(&'a mut self, ctx: &'a mut Ctx) -> (Surroundings<'a>, &'a mut BTreeMap<u32, Own>) {
+        let around = Surroundings {
+            mode: self.login.notice.mode,
+            capacity: self.capacity,
+            turn: ctx,
+            net: &mut self.net,
+            settings: &self.settings,
+            replicas: &mut self.replicas,
+            allowances: &mut self.allowances,
+            cells: &mut self.cells,
+        };
+        (around, &mut self.own)
+    }
+
+    pub(super) fn have_all_been_answered(&self) -> bool {
+        self.mode() == Mode::Server || self.own.values().all(|own| own.finder.has_been_answered)
+    }
+
+    pub(super) fn update_entities(&mut self, ctx: &mut Ctx) {
+        let (now, entities) = (ctx.now(), self.own.values().map(|own| &own.entity));
+        // The game is shown nothing until it is online.
+        let entities = entities.filter(|_| self.login.is_online);
+        self.replicas.review(now, entities, self.settings.view, &mut self.events);
+        let (mut around, own) = self.split(ctx);
+        let within = KEEP_WITHIN * around.settings.reach();
+        let mut own = Vec::from_iter(own.values_mut());
+        // The first to send would always spend a slow receiver's allowance before the others.
+        if around.allowances.has_any() {
+            around.turn.rng().shuffle(&mut own);
+        }
+        let senders = own.iter().map(|own| own.shares).sum();
+        for own in own {
+            let near =
+                around.replicas.near(now, own.entity.scene, own.entity.motion(now).at, within);
+            own.finder.on_frame(&mut around, &own.entity, &near);
+            own.send_updates(&mut around, &near, senders);
+        }
+    }
+
+    pub(super) fn on_updates(&mut self, ctx: &mut Ctx, from: Endpoint, updates: Vec<Update>) {
+        let (now, sender) = (ctx.now(), from.address);
+        for update in updates.into_iter().filter(|update| update.motion.is_sound()) {
+            let id = update.id;
+            if sender == self.settings.centre {
+                self.replicas.on_update(now, update, &self.settings);
+                self.replicas.excuse(id);
+                continue;
+            }
+            if id.owner != from && ctx.keeps(SPOT_FORGERIES) {
+                return self.net.accuse(ctx, sender, Offence::Forgery);
+            }
+            self.allowances.set(now, sender, update.allowance);
+            let is_teleport = self.replicas.on_update(now, update, &self.settings);
+            if is_teleport && id.owner == from && ctx.keeps(SPOT_TELEPORTS) {
+                return self.net.accuse(ctx, sender, Offence::Teleport);
+            }
+        }
+    }
+
+    pub(super) fn on_gossip(&mut self, ctx: &mut Ctx, from: Address, gossip: Gossip) {
+        let (mut around, own) = self.split(ctx);
+        gossip.hear(&mut around, own.values().map(|own| &own.entity), from);
+    }
+
+    pub(super) fn on_referral(&mut self, ctx: &mut Ctx, referral: Referral) {
+        let (mut around, own) = self.split(ctx);
+        referral.answer(&mut around, own.values().map(|own| &own.entity));
+    }
+
+    pub(super) fn on_matches(&mut self, ctx: &mut Ctx, from: Address, matches: Matches) {
+        let (mut around, own) = self.split(ctx);
+        if let Some(Own { entity, finder, .. }) = own.get_mut(&matches.entity) {
+            finder.on_matches(&mut around, entity, from, matches);
+        }
+    }
+
+    pub(super) fn on_enrol(&mut self, ctx: &mut Ctx, owner: Endpoint, host: u32, number: u32) {
+        if let Some(own) = self.own.get_mut(&host) {
+            own.finder.on_enrol(ctx.now(), EntityId { owner, number });
+        }
+    }
+}

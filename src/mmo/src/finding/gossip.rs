@@ -1,0 +1,179 @@
+//! In a crowd, neighbours swap what they know of the entities round each other.
+//!
+//! A rumour takes about 13 bytes where an update of its own takes 90, and needs no handshake with
+//! the entity's owner. Rumours are not signed, so nobody is ever accused on their evidence.
+
+use std::time::Duration;
+
+use sandtable_sim::actor::Address;
+use serde::{Deserialize, Serialize};
+
+use super::{Finder, Surroundings, Tier};
+use crate::message::Message;
+use crate::objects::{Entity, Near, Properties, Stamp};
+use crate::transport::Lane;
+use crate::{EntityId, Interest, Motion, Path, Point, Scene, Settings};
+
+/// Between exchanges in a crowd, and at its edge.
+const INTERVALS: (Duration, Duration) = (Duration::from_millis(300), Duration::from_millis(600));
+const CALL_INTERVAL: Duration = Duration::from_millis(700);
+const MOST_RUMOURS: usize = 44;
+/// A partner is one of so many nearest, if any of them has a session.
+const PARTNERS: usize = 32;
+const MANY_UNMET: usize = 4;
+const OLDEST: Duration = Duration::from_secs(3);
+const AGE_UNIT: Duration = Duration::from_millis(100);
+/// One rumour in so many carries its entity's properties, if they are this small.
+const PROPERTIES: (u64, usize) = (10, 48);
+/// About what an answer weighs.
+const ANSWER_BYTES: f32 = 900.0;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Gossip {
+    scene: Scene,
+    /// Where the receiver is thought to be.
+    about: Point,
+    rumours: Vec<Rumour>,
+    /// Where the sender is, if it wants an answer.
+    asking: Option<Point>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Rumour {
+    id: EntityId,
+    stamp: Stamp,
+    age: u8,
+    /// From the place that the gossip is about, in 256ths of a view.
+    offset: [i16; 2],
+    /// In hundredths of the top speed.
+    velocity: [i8; 2],
+    properties: Option<Properties>,
+}
+
+fn units(settings: &Settings) -> (f32, f32) {
+    (settings.view / 256.0, settings.top_speed / 100.0)
+}
+
+impl Finder {
+    pub(super) fn gossip(&mut self, around: &mut Surroundings, entity: &Entity, near: &[Near]) {
+        let now = around.turn.now();
+        if now < self.next_gossip || !around.net.has_room(Lane::Game) {
+            return;
+        }
+        // Those in a crowd send few updates, so whoever stands at its edge must ask too.
+        let is_inside = self.tier() == Tier::Gossip;
+        let gossips = |other: &&Near| around.replicas.get(other.id).is_some_and(|it| it.gossips);
+        // One exchange also tells a newcomer more than a second of handshakes would.
+        let unmet =
+            near.iter().filter(|other| other.is_lead && other.distance <= around.settings.view);
+        let is_catching_up =
+            around.settings.interest == Interest::Auto && unmet.count() >= MANY_UNMET;
+        let suits = |other: &&Near| is_inside || is_catching_up || gossips(other);
+        let partners = Vec::from_iter(near.iter().filter(suits));
+        let affordable = around.capacity.map_or(0.0, |rate| 2.0 * ANSWER_BYTES / rate as f32);
+        let interval = if is_inside { INTERVALS.0 } else { INTERVALS.1 };
+        let interval = interval.max(Duration::from_secs_f32(affordable)) * 9 / 10;
+
+        let is_ready = |other: &&Near| around.net.is_ready(around.turn, other.id.owner.address);
+        let (close, further) = partners.split_at(partners.len().min(PARTNERS));
+        let (mut ready, strangers): (Vec<&Near>, Vec<_>) =
+            close.iter().copied().partition(is_ready);
+        if ready.is_empty() {
+            ready.extend(further.iter().copied().find(is_ready));
+        }
+        let stranger = strangers.iter().find(|it| !around.net.is_calling(it.id.owner.address));
+        if let Some(stranger) =
+            stranger.filter(|_| now >= self.next_call || ready.len() + around.net.calls() < 3)
+        {
+            self.next_call = now + CALL_INTERVAL;
+            around.net.call(around.turn, stranger.id.owner.address);
+        }
+        // A tunnel spends a third peer's uplink, so it is the last resort, and used sparingly.
+        let is_tunnelled = |other: &Near| {
+            matches!(around.net.path_to(other.id.owner.address), Some(Path::Tunnel(_)))
+        };
+        if ready.iter().all(|other| is_tunnelled(other)) && !ready.is_empty() {
+            self.next_gossip = now + interval + INTERVALS.1;
+        } else if !ready.is_empty() {
+            self.next_gossip = now + interval;
+            ready.retain(|other| !is_tunnelled(other));
+        }
+        let Some(partner) = around.turn.rng().pick(&ready) else { return };
+        let (to, asking) = (partner.id.owner.address, Some(entity.motion(now).at));
+        let mut gossip = Gossip { scene: entity.scene, about: partner.at, rumours: vec![], asking };
+        if !around.allowances.is_limited(to) {
+            gossip.fill(around, std::iter::once(entity), to, &[]);
+        }
+        around.net.send(around.turn, to, Message::Gossip(gossip));
+    }
+}
+
+impl Gossip {
+    /// Adds this peer's own entities and those nearest the receiver, unless it has as fresh news.
+    fn fill<'a>(
+        &mut self,
+        around: &mut Surroundings,
+        own: impl Iterator<Item = &'a Entity>,
+        to: Address,
+        theirs: &[Rumour],
+    ) {
+        let (now, reach) = (around.turn.now(), around.settings.reach());
+        let own = own.filter(|it| it.scene == self.scene);
+        let own = own.map(|it| (it.id, Stamp::at(now), now, it.motion(now), Some(&it.properties)));
+        let near = around.replicas.near(now, self.scene, self.about, reach);
+        let others = near.iter().filter(|other| other.id.owner.address != to).filter_map(|other| {
+            let it = around.replicas.get(other.id).filter(|it| now - it.heard < OLDEST)?;
+            Some((other.id, it.stamp?, it.heard, it.motion(now), it.properties.as_ref()))
+        });
+        let known = own.filter(|own| own.3.at.distance(self.about) <= reach).chain(others);
+        let (step, speed) = units(around.settings);
+        for (id, stamp, heard, motion, properties) in known.take(MOST_RUMOURS) {
+            if theirs.iter().any(|rumour| rumour.id == id && rumour.stamp >= stamp) {
+                continue;
+            }
+            let (offset, velocity) = (motion.at - self.about, motion.velocity);
+            let is_drawn = around.turn.rng().below(PROPERTIES.0) == 0;
+            self.rumours.push(Rumour {
+                id,
+                stamp,
+                // Each hop counts for something, so that no rumour goes round for ever.
+                age: (now - heard).div_duration_f32(AGE_UNIT) as u8 + 1,
+                offset: [offset.x, offset.y].map(|it| (it / step).round() as i16),
+                velocity: [velocity.x, velocity.y].map(|it| (it / speed).round() as i8),
+                properties: properties
+                    .filter(|it| is_drawn && it.bytes.len() <= PROPERTIES.1)
+                    .cloned(),
+            });
+        }
+    }
+
+    pub fn hear<'a>(
+        self,
+        around: &mut Surroundings,
+        own: impl Iterator<Item = &'a Entity>,
+        from: Address,
+    ) {
+        let Self { scene, about, rumours, asking } = self;
+        if let Some(about) = asking.filter(|at| at.is_sound() && around.net.has_room(Lane::Game)) {
+            let mut answer = Self { scene, about, rumours: Vec::new(), asking: None };
+            answer.fill(around, own, from, &rumours);
+            around.net.send(around.turn, from, Message::Gossip(answer));
+        }
+        let ((step, speed), now) = (units(around.settings), around.turn.now());
+        for Rumour { id, stamp, age, offset, velocity, properties } in rumours {
+            let owner = id.owner.address;
+            if owner == around.turn.me() || around.net.shuns(owner) || !about.is_sound() {
+                continue;
+            }
+            let at = about + Point::new(offset[0].into(), offset[1].into()) * step;
+            let velocity = Point::new(velocity[0].into(), velocity[1].into()) * speed;
+            let (news, motion) = ((stamp, AGE_UNIT * age.into()), Motion { at, velocity });
+            if let Some(replica) = around.replicas.on_hearsay(now, (id, scene), news, motion) {
+                // Its owner's own word outranks any version that a third peer may claim.
+                if !replica.is_first_hand() {
+                    replica.set_properties(properties);
+                }
+            }
+        }
+    }
+}

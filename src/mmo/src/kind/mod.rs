@@ -1,0 +1,165 @@
+//! The kind `mmo`: scripted players on the MMO engine. Peer 0 is the operator's server.
+
+mod bot;
+mod cast;
+mod keys;
+mod measure;
+mod walk;
+
+use std::time::Duration;
+
+use keys::{MmoKind, SERVER};
+use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
+use sandtable_kind::playtime::{EVENTS_A_SECOND, Playtime};
+use sandtable_kind::registry::Registry;
+use sandtable_kind::ring::LONGEST_FAULT;
+use sandtable_kind::{Keys, Kind, Play, ScenarioReport, Stage};
+use sandtable_protocols::overlay::lease;
+use sandtable_sim::actor::{Ctx, Instant};
+use sandtable_sim::check::Chaos;
+use sandtable_sim::host::{Errand, Portable};
+use sandtable_sim::input::InputError;
+use sandtable_sim::net::Nat;
+use sandtable_sim::sim::Sim;
+use serde::{Deserialize, Serialize};
+
+use crate::check::{Checks, DirectWherePossible, TunnelsAreOpaque};
+use crate::panel::PlayersPanel;
+use crate::{Centre, Cheat, Mode, Packet, Settings, facts};
+
+#[rustfmt::skip]
+const MESSAGES: &[&str] = &[
+    "Answer", "Sealed", "Punch", "Beacon", "Plumbing", "Nudge", "Call", "Called", "Detour", "Relay",
+    "Relayed", "Ring", "Store", "Lease", "Updates", "Gone", "Gossip", "Register", "Matches", "Enrol", "Referral", "Overloaded",
+    "Mail", "Items", "Receipt", "Post", "Posted", "Missed", "Lines", "Login", "Admitted", "Denied",
+    "Notice", "Recent", "Fetch", "Content",
+];
+
+const FACTS: &[(&str, &[&str])] = &[
+    ("Online", &[]),
+    ("Connected", &[]),
+    ("Carried", &[]),
+    ("Tiered", &["tier"]),
+    ("Mailed", &[]),
+    ("Opened", &[]),
+    ("Spoke", &[]),
+    ("Accused", &["offence"]),
+    ("Removed", &["offence"]),
+    ("Switched", &["mode"]),
+    ("LeaseAcquired", &["lease"]),
+    ("LeaseActed", &["lease"]),
+    ("LeaseSaved", &["lease"]),
+];
+
+pub fn add_to(registry: Registry) -> Registry {
+    registry
+        .kind::<MmoKind>("mmo")
+        .scenario("mmo", include_str!("scenarios/mmo.toml"))
+        .scenario("tavern", include_str!("scenarios/tavern.toml"))
+        .experiment("mmo", include_str!("experiments/mmo.toml"))
+        .with_safeguards(crate::safeguards::ALL)
+        .with_safeguards(lease::safeguards::ALL)
+        .with_safeguards(sandtable_protocols::overlay::store::safeguards::ALL)
+}
+
+impl Kind for MmoKind {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        let kind: Self = keys.table("mmo")?;
+        kind.validate(keys.peers()).map(|()| kind)
+    }
+
+    fn chaos(&self, peers: u32) -> Chaos {
+        let frames = (self.ends(peers).as_secs() * 10).min(100_000) as u32;
+        let chaos = Chaos::during_work(self.ends(peers), LONGEST_FAULT).without_clock_jumps();
+        chaos
+            .aimed_at("Online", peers)
+            .aimed_at("Mailed", 4 * peers)
+            .aimed_at("LeaseActed", frames / 2)
+    }
+
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+        stage.network_mut().keep_open(SERVER);
+        if stage.network().nat_of(stage.seed(), SERVER) != Nat::Open {
+            return Err(InputError::at_key(
+                "network.nat",
+                "peer 0 is the server, and must be open",
+            ));
+        }
+        let (peers, ends) = (stage.peers(), self.ends(stage.peers()));
+        let (mut sim, settings) = self.cast(stage);
+        let operators = (0..=self.operators).map(sandtable_sim::actor::PeerId);
+        operators.clone().for_each(|peer| stage.spare_from_churn(peer));
+        sim.budget().spare(operators);
+        for switch in self.switch.iter().copied() {
+            sim.at(switch.at.0, move |sim| sim.errand(SERVER, SwitchTo(switch.mode)));
+        }
+        // Awareness and traffic are measured in whole seconds.
+        let last_second = Duration::from_secs(ends.as_nanos().div_ceil(1_000_000_000) as u64);
+        sim.monitor(Playtime::until(Instant::ZERO + last_second, "mmo-finishes"));
+        sim.allow_events(last_second.as_secs() * u64::from(stage.peers()) * EVENTS_A_SECOND);
+        self.add_checkers(&mut sim, stage, &settings);
+        let mode = self.mode;
+        sim.panel(move || PlayersPanel::new(&settings, mode));
+
+        let steady = self.arrival(peers - 1).as_secs() as usize..ends.as_secs() as usize;
+        let play =
+            Play::new(sim).messages(MESSAGES).messages(PASTRY_MESSAGES).messages(SCRIBE_MESSAGES);
+        let play = play.observations(FACTS).observations(OVERLAY_FACTS).records(measure::record);
+        let is_live = stage.is_live();
+        stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
+            let measured = measure::measure(sim, steady, peers - 1).unwrap_or_default();
+            // A live run has no view of the wire or of the players' minds.
+            let hidden = |(name, value): (String, _)| {
+                let is_known = !is_live || matches!(&*name, "delivered" | "controller_moves");
+                (name, if is_known { value } else { serde_json::Value::Null })
+            };
+            metrics.extend(measured.into_iter().map(hidden));
+        }))
+    }
+}
+
+impl MmoKind {
+    fn add_checkers(&self, sim: &mut Sim<Packet>, stage: &Stage, settings: &Settings) {
+        let (limit, seed, network) = (stage.repair_limit(), stage.seed(), stage.network().clone());
+        let cheats = Vec::from_iter(self.cheats(stage.peers()).map(|(peer, _)| peer));
+        let is_served = self
+            .switch
+            .iter()
+            .filter(|it| it.at.0 < self.ends(stage.peers()))
+            .max_by_key(|it| it.at.0)
+            .map_or(self.mode, |it| it.mode)
+            != Mode::P2p;
+        let catchable = self.cheats(stage.peers()).filter(|&(_, cheat)| match cheat {
+            Cheat::Slander | Cheat::Impostor => false,
+            Cheat::Overreach => is_served,
+            _ => true,
+        });
+        let catchable = Vec::from_iter(catchable.map(|(peer, _)| peer));
+
+        Checks::new(settings).within(limit).cheats(&cheats).catchable(catchable).attach(sim);
+        sim.monitor(TunnelsAreOpaque::to(bot::WATCHWORD));
+        sim.monitor(DirectWherePossible::new(move |one, other| {
+            network.share_a_lan(one, other)
+                || network.nat_of(seed, one).can_meet(network.nat_of(seed, other))
+        }));
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SwitchTo(Mode);
+
+impl Errand for SwitchTo {
+    type Actor = Centre;
+
+    fn run(self, centre: &mut Centre, ctx: &mut Ctx<Centre>) {
+        centre.switch_to(ctx, self.0);
+    }
+}
+
+fn portable() -> Portable<Packet> {
+    use facts::*;
+    let of_players = Portable::new().fact::<Online>().fact::<Tiered>().fact::<Accused>();
+    let of_mail = of_players.fact::<Mailed>().fact::<Opened>().fact::<Spoke>().fact::<Overheard>();
+    let of_centre = of_mail.fact::<Removed>().fact::<Switched>().errand::<SwitchTo>();
+    of_centre.fact::<lease::facts::LeaseAcquired>()
+}

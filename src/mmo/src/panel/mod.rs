@@ -1,0 +1,135 @@
+//! An MMO's entities as they walk, with their tiers and the tunnels between their peers.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Instant, PeerId};
+use sandtable_sim::sim::{Happening, Tap};
+use sandtable_sim::trace::{Figure, Panel};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::facts::{Carried, Removed, Steered, Switched, Tiered, Withdrawn};
+use crate::{EntityId, Mode, Scene, Settings, Tier};
+
+const MOST_NOTES: usize = 100_000;
+/// A tunnel is shown for this long after its last packet.
+const TUNNEL_LINGERS: Duration = Duration::from_secs(5);
+
+/// The page's view of an [MMO](crate::apps::mmo). The kind `mmo` adds it; a game of your own
+/// offers it to its simulation, with [`Sim::panel`](sandtable_sim::Sim::panel).
+///
+/// ```
+/// use sandtable::apps::mmo::{Mode, Packet, Settings};
+/// use sandtable::scenario::PlayersPanel;
+/// use sandtable::trace::Page;
+/// use sandtable::{PeerId, Sim};
+///
+/// let (mut sim, settings) = (Sim::<Packet>::new(1), Settings::new(PeerId(0).address(), None));
+/// sim.tap(Page::new("my game"));
+/// sim.panel(move || PlayersPanel::new(&settings, Mode::Hybrid));
+/// let (report, mut html) = (sim.run(), Vec::new());
+/// sim.tap_mut::<Page>().unwrap().write(&mut html, &report).unwrap();
+/// assert!(String::from_utf8_lossy(&html).contains("hybrid"));
+/// ```
+pub struct PlayersPanel {
+    view: f32,
+    first_tier: Tier,
+    modes: Vec<(Instant, Mode)>,
+    tracks: BTreeMap<EntityId, Track>,
+    /// When each pair of peers used each relay.
+    tunnels: BTreeMap<[PeerId; 3], Vec<(Instant, Instant)>>,
+    removed: Vec<(Instant, PeerId)>,
+    notes: usize,
+    full_at: Option<Instant>,
+}
+
+#[derive(Serialize)]
+struct Track {
+    peer: PeerId,
+    scene: Scene,
+    /// From each time on: x, y and the velocity.
+    legs: Vec<(Instant, [f64; 4])>,
+    tiers: Vec<(Instant, Tier)>,
+    ends: Option<Instant>,
+}
+
+impl PlayersPanel {
+    /// For a game with these settings, which begins in this mode.
+    pub fn new(settings: &Settings, mode: Mode) -> Self {
+        let (tracks, tunnels, removed, notes, full_at) = Default::default();
+        let (view, first_tier) = (settings.view, Tier::first(settings.interest));
+        let modes = vec![(Instant::ZERO, mode)];
+        Self { view, first_tier, modes, tracks, tunnels, removed, notes, full_at }
+    }
+
+    fn on_steered(
+        &mut self,
+        at: Instant,
+        peer: PeerId,
+        &Steered { entity, scene, motion }: &Steered,
+    ) {
+        let tiers = vec![(at, self.first_tier)];
+        let new = Track { peer, scene, legs: Vec::new(), tiers, ends: None };
+        let numbers = [motion.at.x, motion.at.y, motion.velocity.x, motion.velocity.y];
+        // In thousandths of a view, which is finer than any screen.
+        let numbers = numbers.map(|it| (f64::from(it / self.view) * 1000.0).round());
+        self.tracks.entry(entity).or_insert(new).legs.push((at, numbers));
+        self.notes += 1;
+    }
+
+    fn on_carried(&mut self, at: Instant, relay: PeerId, ends: [PeerId; 2]) {
+        let spans =
+            self.tunnels.entry([ends[0].min(ends[1]), relay, ends[0].max(ends[1])]).or_default();
+        match spans.last_mut().filter(|(_, until)| at <= *until) {
+            Some((_, until)) => *until = at + TUNNEL_LINGERS,
+            None => {
+                spans.push((at, at + TUNNEL_LINGERS));
+                self.notes += 1;
+            }
+        }
+    }
+}
+
+impl Tap for PlayersPanel {
+    fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        if self.notes >= MOST_NOTES {
+            self.full_at.get_or_insert(at);
+            return;
+        }
+        if let &Happening::Life { peer, change, .. } = happening
+            && change.is_departure()
+        {
+            let owned = self.tracks.values_mut().filter(|track| track.peer == peer);
+            owned.for_each(|track| _ = track.ends.get_or_insert(at));
+        }
+        let &Happening::Observe { peer, fact, .. } = happening else { return };
+        if let Some(steered) = fact.get() {
+            self.on_steered(at, peer, steered);
+        } else if let Some(&Carried { from, to, .. }) = fact.get() {
+            self.on_carried(at, peer, [from, to].map(PeerId::at));
+        } else if let Some(&Tiered { entity, tier }) = fact.get() {
+            self.tracks.entry(entity).and_modify(|track| track.tiers.push((at, tier)));
+        } else if let Some(&Withdrawn { entity }) = fact.get() {
+            self.tracks.entry(entity).and_modify(|track| track.ends = Some(at));
+        } else if let Some(&Removed { address, .. }) = fact.get() {
+            self.removed.push((at, PeerId::at(address)));
+        } else if let Some(&Switched { mode }) = fact.get() {
+            self.modes.push((at, mode));
+        }
+    }
+}
+
+impl Panel for PlayersPanel {
+    fn figure(&self) -> Figure {
+        let data = json!({
+            "tracks": Vec::from_iter(self.tracks.values()),
+            "tunnels": Vec::from_iter(&self.tunnels),
+            "modes": self.modes,
+            "removed": self.removed,
+            "ends": self.full_at,
+        });
+        Figure::new("players", include_str!("panel.js"), data)
+            .left_out(self.full_at.map(|at| format!("The players are followed until {at}.")))
+    }
+}

@@ -1,0 +1,186 @@
+//! Delivers items to a peer once and in order, however long the network fails in between.
+//!
+//! Every batch begins with the oldest unacknowledged item, so a receiver never has a gap to fill.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use sandtable_protocols::overlay::Endpoint;
+use sandtable_protocols::overlay::recent::Sweeper;
+use sandtable_sim::actor::{Address, Digest, Instant, Turn};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::facts::Abandoned;
+use super::safeguards::{RESEND_MAIL, SKIP_SEEN_MAIL};
+use super::{EntityId, MOST_BYTES};
+
+const MOST_UNACKNOWLEDGED: usize = 1024;
+const WAITS: (Duration, Duration) = (Duration::from_millis(800), Duration::from_secs(20));
+const GIVE_UP: Duration = Duration::from_secs(600);
+/// By then the sender has given up on anything that it could repeat.
+const FORGET: Duration = Duration::from_secs(1800);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Item {
+    Properties {
+        entity: u32,
+        version: u32,
+        bytes: ByteBuf,
+    },
+    Whisper(String),
+    Speech {
+        entity: u32,
+        text: String,
+    },
+    Action {
+        entity: EntityId,
+        bytes: ByteBuf,
+    },
+    /// To the server: validate this action, and tell these peers.
+    Proposal {
+        entity: u32,
+        bytes: ByteBuf,
+        audience: Vec<Address>,
+    },
+}
+
+/// `to_life` is the life of the receiver that the sender means.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Mail {
+    Items { to_life: u32, items: Vec<(u64, Item)> },
+    Receipt { to_life: u32, up_to: u64 },
+}
+
+struct Outgoing {
+    life: u32,
+    items: VecDeque<(u64, Item)>,
+    due: Instant,
+    wait: Duration,
+    silent_since: Instant,
+}
+
+pub(crate) struct Streams {
+    life: u32,
+    /// One count serves all receivers, so that nothing need be kept for one that is owed nothing.
+    numbered: u64,
+    outgoing: BTreeMap<Address, Outgoing>,
+    /// The last number taken from each sender, and when.
+    taken: BTreeMap<Endpoint, (u64, Instant)>,
+    sweeper: Sweeper<64>,
+    receipts: Vec<(Address, Mail)>,
+    /// Peers to which items will not be delivered after all.
+    pub given_up: Vec<Endpoint>,
+}
+
+impl Streams {
+    pub fn new(me: Endpoint) -> Self {
+        let (outgoing, taken, sweeper, receipts, given_up) = Default::default();
+        Self { life: me.life, numbered: 0, outgoing, taken, sweeper, receipts, given_up }
+    }
+
+    pub fn has_room(&self, to: Endpoint) -> bool {
+        self.outgoing.get(&to.address).is_none_or(|it| it.items.len() < MOST_UNACKNOWLEDGED)
+    }
+
+    pub fn send(&mut self, now: Instant, to: Endpoint, item: Item) {
+        self.note_life(to);
+        let stream = self.outgoing.entry(to.address).or_insert_with(|| Outgoing {
+            life: to.life,
+            items: VecDeque::new(),
+            due: now,
+            wait: WAITS.0,
+            silent_since: now,
+        });
+        if stream.life == to.life && stream.items.len() < MOST_UNACKNOWLEDGED {
+            self.numbered += 1;
+            stream.items.push_back((self.numbered, item));
+        } else {
+            self.given_up.push(to);
+        }
+    }
+
+    /// Gives up on what is owed to an earlier life of a peer.
+    pub fn note_life(&mut self, peer: Endpoint) {
+        if self.outgoing.get(&peer.address).is_some_and(|stream| stream.life < peer.life) {
+            self.give_up_on(peer.address);
+        }
+    }
+
+    pub fn give_up_on(&mut self, address: Address) {
+        let stream = self.outgoing.remove(&address);
+        self.given_up.extend(stream.map(|Outgoing { life, .. }| Endpoint { address, life }));
+    }
+
+    /// Gives the items that are new.
+    pub fn on_mail(&mut self, turn: &Turn, from: Endpoint, mail: Mail) -> Vec<Item> {
+        self.note_life(from);
+        let now = turn.now();
+        match mail {
+            Mail::Items { to_life, items } if to_life == self.life => {
+                self.sweep(now);
+                let (last, at) = self.taken.entry(from).or_default();
+                let seen = if turn.keeps(SKIP_SEEN_MAIL) { *last } else { 0 };
+                (*last, *at) = (items.last().map_or(0, |item| item.0).max(*last), now);
+                let receipt = Mail::Receipt { to_life: from.life, up_to: *last };
+                self.receipts.push((from.address, receipt));
+                return items.into_iter().filter(|item| item.0 > seen).map(|it| it.1).collect();
+            }
+            // An answer from this life shows the sender that the one it means is over.
+            Mail::Items { .. } => {
+                self.receipts.push((from.address, Mail::Receipt { to_life: from.life, up_to: 0 }));
+            }
+            Mail::Receipt { to_life, up_to } if to_life == self.life => {
+                self.settle(now, from, up_to)
+            }
+            Mail::Receipt { .. } => {}
+        }
+        Vec::new()
+    }
+
+    fn settle(&mut self, now: Instant, from: Endpoint, up_to: u64) {
+        let Some(stream) = self.outgoing.get_mut(&from.address).filter(|it| it.life == from.life)
+        else {
+            return;
+        };
+        let settled = stream.items.partition_point(|item| item.0 <= up_to);
+        if settled == stream.items.len() {
+            self.outgoing.remove(&from.address);
+        } else if settled > 0 {
+            stream.items.drain(..settled);
+            (stream.due, stream.wait, stream.silent_since) = (now, WAITS.0, now);
+        }
+    }
+
+    fn sweep(&mut self, now: Instant) {
+        if self.sweeper.is_due(self.taken.len()) {
+            self.taken.retain(|_, (_, at)| now - *at < FORGET);
+            self.sweeper.note_sweep(self.taken.len());
+        }
+    }
+
+    /// The receipts and batches that should be sent now.
+    pub fn due(&mut self, turn: &mut Turn) -> Vec<(Address, Mail)> {
+        let (now, mut due) = (turn.now(), std::mem::take(&mut self.receipts));
+        let mut silent = Vec::new();
+        for (&address, stream) in self.outgoing.iter_mut().filter(|(_, it)| it.due <= now) {
+            if now - stream.silent_since > GIVE_UP {
+                let from = Endpoint { address: turn.me(), life: self.life };
+                turn.observe(Abandoned { from, to: Endpoint { address, life: stream.life } });
+                silent.push(address);
+                continue;
+            }
+            stream.due = if turn.keeps(RESEND_MAIL) { now + stream.wait } else { Instant::NEVER };
+            stream.wait = (stream.wait * 3 / 2).min(WAITS.1);
+            let mut bytes = 0;
+            let batch = stream.items.iter().enumerate().take_while(|(place, item)| {
+                bytes += Digest::of(item).bytes() as usize;
+                *place == 0 || bytes <= MOST_BYTES
+            });
+            let items = batch.map(|(_, item)| item.clone()).collect();
+            due.push((address, Mail::Items { to_life: stream.life, items }));
+        }
+        silent.into_iter().for_each(|address| self.give_up_on(address));
+        due
+    }
+}

@@ -1,0 +1,105 @@
+//! What the transport remembers about one other peer.
+
+use std::time::Duration;
+
+use sandtable_sim::actor::Instant;
+use serde_bytes::ByteBuf;
+
+use super::{Bucket, Path};
+use crate::security::Session;
+
+/// After this silence a NAT's mapping, or a relay, may be gone.
+pub(super) const STALE: Duration = Duration::from_secs(12);
+/// Both sides may call at once, and a session may be replaced while its packets are in flight.
+const MOST_SESSIONS: usize = 3;
+const PROBE_INTERVALS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(10));
+
+pub(super) struct Contact {
+    /// The newest last.
+    pub sessions: Vec<Line>,
+    /// The session to send in. A hello may be an old one played back, so the session that answers
+    /// it is used only once a packet has come in it.
+    current: Option<u16>,
+    /// The last hello and its answer, so that a repeat costs no cryptography.
+    pub answered: Option<(ByteBuf, ByteBuf)>,
+    /// At the centre, the key that was certified when this peer logged in.
+    pub promoted: Option<[u8; 32]>,
+    pub path: Path,
+    /// When something last came by that path.
+    pub heard: Instant,
+    pub sent: Instant,
+    next_probe: Instant,
+    probe_interval: Duration,
+}
+
+pub(super) struct Line {
+    pub session: Session,
+    pub is_confirmed: bool,
+    /// How many more bytes an honest peer could have sent in it by now.
+    pub credit: Bucket,
+}
+
+impl Contact {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            sessions: Vec::new(),
+            current: None,
+            answered: None,
+            promoted: None,
+            path: Path::Direct,
+            heard: now,
+            sent: now,
+            next_probe: now,
+            probe_interval: PROBE_INTERVALS.0,
+        }
+    }
+
+    pub fn session(&self) -> Option<&Session> {
+        let mut sessions = self.sessions.iter().rev().map(|line| &line.session);
+        sessions.find(|session| Some(session.id) == self.current)
+    }
+
+    pub fn session_mut(&mut self) -> Option<&mut Session> {
+        let mut sessions = self.sessions.iter_mut().rev().map(|line| &mut line.session);
+        sessions.find(|session| Some(session.id) == self.current)
+    }
+
+    pub fn is_ready(&self, now: Instant) -> bool {
+        self.session().is_some_and(|session| {
+            let is_lasting = session.peer.is_public && !matches!(self.path, Path::Tunnel(_));
+            !session.is_spent() && (is_lasting || now - self.heard < STALE)
+        })
+    }
+
+    pub fn add(&mut self, line: Line) {
+        if self.sessions.len() == MOST_SESSIONS {
+            let spare = self.sessions.iter().position(|old| Some(old.session.id) != self.current);
+            self.sessions.remove(spare.unwrap_or(0));
+        }
+        self.sessions.push(line);
+    }
+
+    /// Sends in this session from now on, and forgets those of the peer's earlier lives.
+    pub fn confirm(&mut self, place: usize) {
+        let line = &mut self.sessions[place];
+        line.is_confirmed = true;
+        let life = line.session.peer.life;
+        (self.current, self.answered) = (Some(line.session.id), None);
+        self.sessions.retain(|line| line.session.peer.life >= life);
+    }
+
+    pub fn take_path(&mut self, path: Path, now: Instant) {
+        (self.path, self.heard) = (path, now);
+        (self.next_probe, self.probe_interval) = (now, PROBE_INTERVALS.0);
+    }
+
+    /// Whether it is time to try again for a direct path.
+    pub fn is_probe_due(&mut self, now: Instant) -> bool {
+        let is_due = self.path != Path::Direct && now >= self.next_probe;
+        if is_due {
+            self.next_probe = now + self.probe_interval;
+            self.probe_interval = (self.probe_interval * 2).min(PROBE_INTERVALS.1);
+        }
+        is_due
+    }
+}

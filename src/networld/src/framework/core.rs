@@ -1,0 +1,156 @@
+//! The framework's layers that do not depend on the plug-in's types.
+
+use std::collections::VecDeque;
+
+use sandtable_protocols::overlay::Endpoint;
+use sandtable_sim::actor::{Address, Birth};
+
+use super::search::Searches;
+use super::substrate::Network;
+use super::transfer::Transfers;
+use super::{Chore, CoreCtx, FrameworkConfig, Note, Notice, Signal};
+use crate::Monitoring;
+use crate::index::{Client, Server};
+
+/// What the layers leave for the link and the plug-in. It is emptied before a handler ends.
+#[derive(Default)]
+pub(crate) struct Post {
+    pub notes: VecDeque<(Address, Note)>,
+    pub notices: VecDeque<Notice>,
+    /// Peers that the link should test for life.
+    pub suspects: Vec<Endpoint>,
+}
+
+impl Post {
+    pub fn send(&mut self, to: Address, note: Note) {
+        self.notes.push_back((to, note));
+    }
+
+    pub fn tell(&mut self, notice: Notice) {
+        self.notices.push_back(notice);
+    }
+}
+
+pub(super) struct Core {
+    pub me: Endpoint,
+    pub post: Post,
+    pub network: Network,
+    pub searches: Searches,
+    pub transfers: Transfers,
+    pub monitoring: Monitoring,
+    pub client: Client,
+    pub server: Option<Server>,
+}
+
+impl Core {
+    pub fn new(birth: &Birth, config: &FrameworkConfig) -> Self {
+        let (me, group) = (Endpoint::of(birth), birth.group());
+        let servers = Vec::from_iter(group.iter().take(config.servers as usize));
+        let device = config.device(birth.rank());
+        Self {
+            me,
+            post: Post::default(),
+            network: Network::new(birth, &config.substrate, device),
+            searches: Searches::new(config.patience),
+            transfers: Transfers::new(me, config.patience),
+            monitoring: Monitoring::new(birth, device, config),
+            server: servers.contains(&me.address).then(|| Server::new(me, &servers, config)),
+            client: Client::new(me, servers, config),
+        }
+    }
+
+    pub fn on_start(&mut self, ctx: &mut CoreCtx) {
+        self.network.on_start(ctx);
+        self.monitoring.on_start(ctx);
+        self.client.on_start(ctx);
+        self.server.iter_mut().for_each(|server| server.on_start(ctx));
+        self.advertise(ctx);
+        self.hear_network(ctx);
+    }
+
+    pub fn on_leave(&mut self, ctx: &mut CoreCtx) {
+        self.network.on_leave(ctx);
+    }
+
+    pub fn on_signal(&mut self, ctx: &mut CoreCtx, from: Address, signal: Signal) {
+        match signal {
+            Signal::Ring(_) | Signal::Flood(_) => self.network.on_signal(ctx, from, signal),
+            Signal::Probe { life, serial, .. } => {
+                self.network.meet(from);
+                self.monitoring.answer(ctx, Endpoint { address: from, life }, serial);
+            }
+            Signal::Echo { life, to_life, serial, uplink } if to_life == self.me.life => {
+                self.monitoring.on_echo(ctx, Endpoint { address: from, life }, serial, uplink);
+            }
+            Signal::Echo { .. } => {}
+            Signal::Directory(directory) => {
+                self.client.on_answer(from);
+                self.post.tell(Notice::Directory(*directory));
+            }
+            Signal::Consult { .. } | Signal::Pull { .. } | Signal::Tallies { .. } => {
+                if let Some(server) = &mut self.server {
+                    server.on_signal(ctx, from, signal);
+                }
+            }
+        }
+        self.hear_network(ctx);
+    }
+
+    pub fn on_note(&mut self, ctx: &mut CoreCtx, from: Address, note: Note) {
+        let post = &mut self.post;
+        match (note, &mut self.server) {
+            (Note::Hit(listing), _) => self.searches.on_hit(post, listing),
+            (Note::Want { transfer, name, chunk }, _) => {
+                let bytes = self.transfers.chunk(&name, chunk);
+                post.send(from, Note::Chunk { transfer, chunk, bytes });
+            }
+            (Note::Chunk { transfer, chunk, bytes }, _) => {
+                self.transfers.on_chunk(ctx, post, transfer, chunk, bytes);
+            }
+            (Note::Stored(tally), _) => self.client.on_stored(ctx, post, from, tally),
+            (Note::Report(report), Some(server)) => server.on_report(ctx.now(), report),
+            (Note::Tally(tally), Some(server)) => {
+                server.store(ctx, tally);
+                post.send(from, Note::Stored(tally));
+            }
+            (Note::Report(_) | Note::Tally(_), None) => {}
+        }
+    }
+
+    pub fn on_failure(&mut self, ctx: &mut CoreCtx, peer: Endpoint) {
+        self.monitoring.on_failure(ctx, peer);
+        self.transfers.on_failure(ctx, &mut self.post, peer.address);
+        self.hear_network(ctx);
+    }
+
+    pub fn on_timer(&mut self, ctx: &mut CoreCtx, chore: Chore) {
+        match chore {
+            Chore::Link(_) => {}
+            Chore::Ring(timer) => self.network.on_timer(ctx, timer),
+            Chore::Probe => self.monitoring.probe_next(ctx, &mut self.post),
+            Chore::Benchmark | Chore::CpuTested | Chore::StorageTested => {
+                self.monitoring.benchmark(ctx, &chore, self.transfers.bytes_held());
+            }
+            Chore::Report => self.client.report(ctx, &mut self.post, &self.monitoring),
+            Chore::Pull => self.server.iter_mut().for_each(|server| server.pull(ctx)),
+            Chore::Advertise => self.advertise(ctx),
+            Chore::Search(name) => self.search_again(ctx, name),
+            Chore::Transfer(transfer) => self.transfers.fail(ctx, &mut self.post, transfer),
+        }
+        self.hear_network(ctx);
+    }
+
+    /// Acts on what the substrate has brought, and on any change of neighbours.
+    pub fn hear_network(&mut self, ctx: &mut CoreCtx) {
+        while let Some(errand) = self.network.poll_errand() {
+            self.on_errand(ctx, errand);
+        }
+        if let Some(neighbours) = self.network.poll_neighbours() {
+            self.monitoring.watch(ctx, &neighbours);
+        }
+        if self.monitoring.take_change() {
+            self.client.report_soon(ctx);
+            self.post.tell(Notice::LinksChanged);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Sends a peer's reports and awards to every indexing server.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sandtable_protocols::overlay::Endpoint;
+use sandtable_sim::actor::{Address, Instant};
+
+use super::{COPIES, Report, Tally};
+use crate::facts::{Acknowledged, Awarded};
+use crate::framework::{Chore, CoreCtx, Note, Post, Signal};
+use crate::safeguards::STORE_SCORES_TWICE;
+use crate::{FrameworkConfig, Monitoring, Notice};
+
+/// Changes of links are gathered for this long before they are reported.
+const GATHERING: Duration = Duration::from_secs(1);
+
+pub(crate) struct Client {
+    me: Endpoint,
+    servers: Vec<Address>,
+    period: Duration,
+    next_report: Instant,
+    reports: u32,
+    /// One for each player to whom this life has given points.
+    accounts: BTreeMap<Address, Account>,
+    /// The place of the server to consult next.
+    favourite: usize,
+}
+
+struct Account {
+    total: u32,
+    acknowledged: u32,
+    /// The highest total that each server has said it holds.
+    stored: Vec<u32>,
+}
+
+impl Client {
+    pub fn new(me: Endpoint, servers: Vec<Address>, config: &FrameworkConfig) -> Self {
+        Self {
+            me,
+            servers,
+            period: config.report,
+            next_report: Instant::NEVER,
+            reports: 0,
+            accounts: BTreeMap::new(),
+            favourite: 0,
+        }
+    }
+
+    pub fn on_start(&mut self, ctx: &mut CoreCtx) {
+        self.favourite = ctx.rng().below(self.servers.len() as u64) as usize;
+        self.report_soon(ctx);
+    }
+
+    pub fn report_soon(&mut self, ctx: &mut CoreCtx) {
+        if self.next_report > ctx.now() + GATHERING {
+            self.report_after(ctx, GATHERING);
+        }
+    }
+
+    fn report_after(&mut self, ctx: &mut CoreCtx, most: Duration) {
+        let wait = ctx.rng().duration(most * 3 / 4..most);
+        self.next_report = ctx.now() + wait;
+        ctx.set_timer(Chore::Report, wait);
+    }
+
+    /// Also repeats the awards that are not yet safe, since the link gives up on a dead server.
+    pub fn report(&mut self, ctx: &mut CoreCtx, post: &mut Post, monitoring: &Monitoring) {
+        self.reports += 1;
+        let (status, links) = (monitoring.status(), monitoring.links().collect());
+        let report = Report { peer: self.me, serial: self.reports, status, links };
+        self.servers.iter().for_each(|&server| post.send(server, Note::Report(report.clone())));
+        let unsafe_yet = self.accounts.iter().filter(|(_, it)| it.acknowledged < it.total);
+        unsafe_yet.for_each(|(&player, _)| self.submit(post, player));
+        self.report_after(ctx, self.period);
+    }
+
+    pub fn award(&mut self, ctx: &mut CoreCtx, post: &mut Post, player: Address, points: u32) {
+        let fresh = || Account { total: 0, acknowledged: 0, stored: vec![0; self.servers.len()] };
+        let account = self.accounts.entry(player).or_insert_with(fresh);
+        account.total = account.total.saturating_add(points);
+        ctx.observe(Awarded { issuer: self.me, player, points });
+        self.submit(post, player);
+    }
+
+    fn submit(&self, post: &mut Post, player: Address) {
+        let Account { total, ref stored, .. } = self.accounts[&player];
+        for (&server, _) in self.servers.iter().zip(stored).filter(|&(_, &held)| held < total) {
+            post.send(server, Note::Tally(Tally { issuer: self.me, player, total }));
+        }
+    }
+
+    pub fn on_stored(&mut self, ctx: &mut CoreCtx, post: &mut Post, from: Address, tally: Tally) {
+        let Tally { issuer, player, total } = tally;
+        let account = self.accounts.get_mut(&player).filter(|_| issuer == self.me);
+        let place = self.servers.iter().position(|&server| server == from);
+        let Some((account, place)) = account.zip(place) else { return };
+        account.stored[place] = account.stored[place].max(total);
+        let mut held = account.stored.clone();
+        held.sort_unstable();
+        let copies = if ctx.keeps(STORE_SCORES_TWICE) { COPIES } else { 1 };
+        let safe = held[held.len().saturating_sub(copies)];
+        if safe > account.acknowledged {
+            ctx.observe(Acknowledged { issuer, player, total: safe });
+            post.tell(Notice::Acknowledged(player, safe - account.acknowledged));
+            account.acknowledged = safe;
+        }
+    }
+
+    pub fn consult(&mut self, ctx: &mut CoreCtx, around: Address, rooms: u32) {
+        ctx.send(self.servers[self.favourite], Signal::Consult { around, rooms });
+        self.favourite = (self.favourite + 1) % self.servers.len();
+    }
+
+    pub fn on_answer(&mut self, from: Address) {
+        self.favourite = self.servers.iter().position(|&it| it == from).unwrap_or(self.favourite);
+    }
+}

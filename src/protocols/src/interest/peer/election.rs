@@ -1,0 +1,111 @@
+//! Finding a coordinator. Of the peers that hear each other, the lowest address wins.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sandtable_sim::actor::{Address, Birth, Ctx, Shared};
+
+use super::message::{Plan, Round};
+use super::{MatchingPeer, Message};
+use crate::overlay::Endpoint;
+
+/// After so many ticks without its coordinator, a peer looks for another.
+pub(super) const PATIENT_TICKS: u32 = 8;
+/// How many ticks it looks before it takes the lead, and for how long a `Hello` counts.
+const CANVASS_TICKS: u32 = 3;
+
+pub(super) struct Election {
+    pub known: BTreeSet<Address>,
+    silent_ticks: u32,
+    /// Peers that look for a coordinator, each with the ticks since it said so.
+    seekers: BTreeMap<Address, (Endpoint, u32)>,
+    /// The last round joined, of each coordinator. A round that was left cannot be joined again.
+    joined: BTreeMap<Address, Round>,
+}
+
+impl Election {
+    pub fn new(birth: &Birth) -> Self {
+        let silent_ticks = if birth.is_founding() { 0 } else { PATIENT_TICKS };
+        let (seekers, joined) = Default::default();
+        Self { known: birth.everyone().iter().collect(), silent_ticks, seekers, joined }
+    }
+
+    pub fn note(&mut self, peer: Address) {
+        self.known.insert(peer);
+    }
+
+    pub fn take_seekers(&mut self) -> Vec<Endpoint> {
+        std::mem::take(&mut self.seekers).into_values().map(|(peer, _)| peer).collect()
+    }
+
+    fn is_seeking(&self) -> bool {
+        self.silent_ticks >= PATIENT_TICKS
+    }
+}
+
+impl<const D: usize> MatchingPeer<D> {
+    pub(super) fn broadcast(&mut self, ctx: &mut Ctx<Self>, message: &Message<D>) {
+        for peer in self.election.known.clone() {
+            self.send_once(ctx, peer, message.clone());
+        }
+    }
+
+    pub(super) fn count_silence(&mut self, ctx: &mut Ctx<Self>) {
+        let election = &mut self.election;
+        election.silent_ticks = election.silent_ticks.saturating_add(1);
+        election.seekers.values_mut().for_each(|(_, age)| *age += 1);
+        election.seekers.retain(|_, (_, age)| *age <= CANVASS_TICKS);
+        let is_lowest = election.seekers.keys().all(|&peer| peer > self.me.address);
+        if election.silent_ticks > PATIENT_TICKS + CANVASS_TICKS && is_lowest {
+            let seekers = election.take_seekers();
+            self.lead(ctx, seekers);
+        } else if election.is_seeking() {
+            self.broadcast(ctx, &Message::Hello { done: self.done });
+        }
+    }
+
+    /// Whether this peer would rather follow that one than whom it follows now.
+    fn prefers(&self, peer: Endpoint) -> bool {
+        if self.coordinator.is_some() {
+            return peer.address <= self.me.address;
+        }
+        let followed = self.worker.round().map(|round| round.coordinator.address);
+        self.election.is_seeking() || followed.is_none_or(|followed| peer.address <= followed)
+    }
+
+    pub(super) fn on_begin(&mut self, ctx: &mut Ctx<Self>, plan: Shared<Plan>) {
+        let (round, from) = (plan.round, plan.round.coordinator);
+        self.learn_done(ctx, plan.step);
+        let is_new = self.election.joined.get(&from.address).is_none_or(|&last| last < round);
+        let is_current = self.worker.round() == Some(round);
+        if !(is_current || is_new && self.prefers(from)) {
+            return self.send_once(ctx, from.address, Message::Decline { round, done: self.done });
+        }
+        self.election.silent_ticks = 0;
+        if !is_current {
+            self.coordinator.take_if(|_| from != self.me);
+            self.election.joined.insert(from.address, round);
+            self.join_round(ctx, plan);
+        }
+    }
+
+    pub(super) fn on_hello(&mut self, from: Endpoint) {
+        self.election.seekers.insert(from.address, (from, 0));
+    }
+
+    pub(super) fn on_call(&mut self, ctx: &mut Ctx<Self>, from: Endpoint) {
+        if self.prefers(from) {
+            if self.coordinator.take().is_some() || self.election.is_seeking() {
+                self.election.silent_ticks = PATIENT_TICKS;
+            }
+            self.send_once(ctx, from.address, Message::Hello { done: self.done });
+        }
+    }
+
+    pub(super) fn on_bye(&mut self, ctx: &mut Ctx<Self>, from: Endpoint) {
+        if self.worker.round().is_some_and(|round| round.coordinator == from) {
+            self.election.silent_ticks = self.election.silent_ticks.max(PATIENT_TICKS);
+        }
+        self.election.seekers.remove(&from.address);
+        self.drop_member(ctx, from);
+    }
+}

@@ -1,0 +1,126 @@
+//! The ring becomes whole again.
+
+use std::time::Duration;
+
+use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::check::{Check, Convergence, Monitor, Status, View};
+
+use super::REPAIR_LIMIT;
+use crate::overlay::Node;
+use crate::overlay::facts::Joined;
+use crate::overlay::pastry::{LEAVES_PER_SIDE, Routes};
+
+/// Checks `ring-converges`: once faults stop, every running Pastry peer joins, and its leaf set
+/// becomes exactly its true neighbours.
+///
+/// A peer may start its Pastry late, as after a login, and nothing is asked of it until then. If
+/// peers join a ring that is not Pastry's, the checker panics, since it could never fail.
+pub struct RingConverges {
+    convergence: Convergence,
+    optional: Vec<PeerId>,
+    has_met_pastry: bool,
+    has_anyone_joined: bool,
+}
+
+impl Default for RingConverges {
+    fn default() -> Self {
+        Self::within(REPAIR_LIMIT)
+    }
+}
+
+impl RingConverges {
+    /// With another limit than [`REPAIR_LIMIT`].
+    pub fn within(limit: Duration) -> Self {
+        let convergence = Convergence::new("ring-converges", limit);
+        Self { convergence, optional: Vec::new(), has_met_pastry: false, has_anyone_joined: false }
+    }
+
+    /// These peers may be on the ring or off it, as when the others may have expelled them.
+    #[must_use]
+    pub fn without(self, peers: &[PeerId]) -> Self {
+        Self { optional: peers.to_vec(), ..self }
+    }
+
+    /// The longest time that the ring has taken to become right.
+    #[doc(hidden)]
+    pub fn longest_repair(&self) -> Duration {
+        self.convergence.longest_repair()
+    }
+
+    /// What is wrong with the ring just now, if anything.
+    ///
+    /// # Panics
+    /// If no peer has ever run Pastry.
+    pub fn flaw(view: &View) -> Option<String> {
+        Self::flaw_among(view, view.actors_by_peer(), &[])
+    }
+
+    fn flaw_among<'a>(
+        view: &View,
+        peers: impl Iterator<Item = (PeerId, &'a Routes)>,
+        optional: &[PeerId],
+    ) -> Option<String> {
+        let mut running = Vec::from_iter(peers.filter(|&(peer, _)| view.is_running(peer)));
+        let required = running.iter().filter(|(peer, _)| !optional.contains(peer));
+        let leaves = required.flat_map(|(_, routes)| routes.leaves()).map(|&leaf| name(leaf));
+        let taken_in = Vec::from_iter(leaves.filter(|leaf| optional.contains(leaf)));
+        running.retain(|(peer, _)| !optional.contains(peer) || taken_in.contains(peer));
+        let mut ring = Vec::new();
+        for (peer, routes) in running {
+            if !routes.has_joined() {
+                return Some(format!("{} has not joined the ring", view.blame(peer)));
+            }
+            ring.push((routes.node(), routes.leaves()));
+        }
+        ring.sort_unstable_by_key(|&(node, _)| node);
+        let count = ring.len();
+        let near = count.min(LEAVES_PER_SIDE + 1);
+        let steps = (1..near).chain(near.max(count.saturating_sub(LEAVES_PER_SIDE))..count);
+        ring.iter().enumerate().find_map(|(place, &(node, leaves))| {
+            let truth = || steps.clone().map(|step| ring[(place + step) % count].0);
+            if truth().eq(leaves.iter().copied()) {
+                return None;
+            }
+            let missing = truth().find(|neighbour| !leaves.contains(neighbour));
+            let stale = leaves.iter().find(|&&leaf| truth().all(|neighbour| neighbour != leaf));
+            view.blame(name(node));
+            Some(match (stale, missing) {
+                (Some(&stale), None) => {
+                    format!("{} still has {} in its leaf set", name(node), name(stale))
+                }
+                (_, missing) => format!("{}'s leaf set lacks {}", name(node), name(missing?)),
+            })
+        })
+    }
+}
+
+fn pastries<'a>(view: &View<'a>) -> impl Iterator<Item = (PeerId, &'a Routes)> {
+    view.peers().filter_map(|peer| Some((peer, view.actor(peer)?)))
+}
+
+fn name(node: Node) -> PeerId {
+    PeerId::at(node.endpoint.address)
+}
+
+impl Monitor for RingConverges {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
+        self.has_anyone_joined = self.has_anyone_joined || fact.get::<Joined>().is_some();
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        self.has_met_pastry = match (self.has_met_pastry, self.has_anyone_joined) {
+            (true, _) => true,
+            (false, true) => check.actors::<Routes>().next().is_some(),
+            (false, false) => pastries(check).next().is_some(),
+        };
+        if !self.has_met_pastry {
+            return Status::Done;
+        }
+        self.convergence
+            .judge(check, |check| Self::flaw_among(check, pastries(check), &self.optional))
+    }
+}

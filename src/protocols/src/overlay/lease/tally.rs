@@ -1,0 +1,107 @@
+//! Counts the voters' answers.
+
+use std::time::Duration;
+
+use sandtable_sim::actor::{Address, Message};
+
+use super::facts::{LeaseAcquired, LeaseElected, LeaseSaved};
+use super::message::{Ballot, Grant, Version};
+use super::safeguards::{ALLOW_FOR_DRIFT, RESUME_FROM_NEWEST};
+use super::tenure::{Stage, hash};
+use super::{Ctx, Lease, LeaseEvent, TERM};
+
+/// How long a holder trusts a grant, from when it asked. A term on the fastest clock takes
+/// 4 s × 0.8 / 1.2 = 2.67 s on the slowest.
+const TRUSTED_FOR: Duration = Duration::from_millis(2600);
+/// How long a candidate whose majority needs a wiped voter waits for one that is intact.
+const WAIT_FOR_INTACT: Duration = Duration::from_millis(1200);
+
+impl<S: Message> Lease<S> {
+    pub(super) fn on_grant(&mut self, ctx: &mut Ctx<S>, voter: Address, grant: Grant<S>) {
+        let Some(tenure) = &mut self.tenure else { return };
+        let is_latest = |known: &Grant<S>| (grant.life, grant.asked) >= (known.life, known.asked);
+        if grant.ballot.holder == self.me
+            && grant.ballot >= tenure.first_ballot
+            && tenure.grants.get(&voter).is_none_or(is_latest)
+        {
+            tenure.refusers.remove(&voter);
+            tenure.grants.insert(voter, grant);
+            self.count(ctx);
+        }
+    }
+
+    pub(super) fn on_refusal(
+        &mut self,
+        ctx: &mut Ctx<S>,
+        voter: Address,
+        ballot: Ballot,
+        round: u32,
+    ) {
+        self.highest_round = self.highest_round.max(round);
+        let Some(tenure) = self.tenure.as_mut().filter(|it| it.ballot == ballot) else { return };
+        if tenure.stage == Stage::Candidate {
+            tenure.refusers.insert(voter);
+            if 2 * tenure.refusers.len() >= self.voters.len() {
+                self.step_down(ctx);
+            }
+        } else if round >= ballot.round {
+            let higher = self.next_ballot();
+            self.tenure.iter_mut().for_each(|tenure| tenure.ballot = higher);
+        }
+    }
+
+    /// Moves on as far as the grants allow.
+    pub(super) fn count(&mut self, ctx: &mut Ctx<S>) {
+        let (Some(tenure), majority) = (&mut self.tenure, self.voters.len() / 2 + 1) else {
+            return;
+        };
+        let mut asked = Vec::from_iter(tenure.grants.values().map(|grant| grant.asked));
+        asked.sort_unstable_by(|one, other| other.cmp(one));
+        let Some(&since) = asked.get(majority - 1) else { return };
+        if tenure.stage == Stage::Candidate {
+            let intact = tenure.grants.values().filter(|grant| grant.is_intact).count();
+            let by_intact_voters = intact + majority > self.voters.len();
+            let may_hear_more =
+                asked.len() < self.voters.len() && ctx.now() - tenure.began < WAIT_FOR_INTACT;
+            if may_hear_more && !by_intact_voters {
+                return;
+            }
+            let counts = |voter| voter == self.me.address || ctx.keeps(RESUME_FROM_NEWEST);
+            let grants = tenure.grants.iter().filter(|&(&voter, _)| counts(voter));
+            let newest = grants.map(|(_, grant)| grant).max_by_key(|grant| grant.version);
+            tenure.state = newest.and_then(|grant| grant.state.clone());
+            tenure.stage = Stage::Elected;
+            ctx.observe(LeaseElected { lease: self.name, by_intact_voters });
+        }
+        let trusted_for = if ctx.keeps(ALLOW_FOR_DRIFT) { TRUSTED_FOR } else { TERM };
+        tenure.until = tenure.until.max(since + trusted_for);
+        // A state is numbered under a ballot only once a majority will grant none that is lower.
+        let granters = tenure.grants.values().filter(|grant| grant.ballot == tenure.ballot).count();
+        if granters >= majority && tenure.version.is_none_or(|it| it.ballot < tenure.ballot) {
+            tenure.version = Some(Version { ballot: tenure.ballot, serial: 0 });
+            tenure.is_saved = false;
+            self.renew(ctx);
+        } else {
+            self.count_copies(ctx, majority);
+        }
+        self.watch_expiry(ctx);
+    }
+
+    fn count_copies(&mut self, ctx: &mut Ctx<S>, majority: usize) {
+        let Some(tenure) = &mut self.tenure else { return };
+        let copies = tenure.grants.values().filter(|grant| grant.version == tenure.version).count();
+        if copies < majority {
+            return;
+        }
+        let (lease, state) = (self.name, hash(&tenure.state));
+        if std::mem::replace(&mut tenure.stage, Stage::Held) == Stage::Elected {
+            ctx.observe(LeaseAcquired { lease, state });
+            self.events.push_back(LeaseEvent::Acquired(tenure.state.clone()));
+        }
+        let by_all = copies == self.voters.len();
+        if !tenure.is_saved || by_all && !tenure.has_reached_all {
+            (tenure.is_saved, tenure.has_reached_all) = (true, tenure.has_reached_all || by_all);
+            ctx.observe(LeaseSaved { lease, state, by_all });
+        }
+    }
+}

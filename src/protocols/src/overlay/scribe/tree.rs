@@ -1,0 +1,211 @@
+//! Grows, prunes and repairs the trees.
+
+use std::collections::BTreeMap;
+
+use sandtable_sim::actor::Message;
+
+use super::{Body, Ctx, GroupEvent, Scribe, ScribeMessage};
+use crate::overlay::facts::{Attached, Child, Parent};
+use crate::overlay::safeguards::{MOVE_ROOTS, REPAIR_TREES};
+use crate::overlay::{Endpoint, Key, Node};
+
+/// A child that misses this many refreshes is dropped.
+const REFRESHES_TO_EXPIRE: u32 = 4;
+
+/// This peer's part of one group's tree.
+#[derive(Default)]
+pub(super) struct Branch {
+    pub member: bool,
+    /// Whether the way to the root has been confirmed.
+    pub attached: bool,
+    /// The parent, and the serial of the graft to it.
+    parent: Option<(Node, u32)>,
+    twigs: BTreeMap<Node, Twig>,
+}
+
+/// A child, or a pruned one, which is remembered so that an overtaken graft cannot bring it back.
+#[derive(Default)]
+struct Twig {
+    linked: bool,
+    latest: u32,
+    /// The serial of a graft that is still to be answered.
+    unanswered: Option<u32>,
+    silent_refreshes: u32,
+}
+
+impl Branch {
+    pub fn children(&self) -> impl Iterator<Item = Node> {
+        self.twigs.iter().filter(|(_, twig)| twig.linked).map(|(&child, _)| child)
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.member || self.children().next().is_some()
+    }
+}
+
+impl<P: Message> Scribe<P> {
+    pub(super) fn tend_all(&mut self, ring: &mut Ctx<P>) {
+        for group in Vec::from_iter(self.branches.keys().copied()) {
+            self.tend(ring, group);
+        }
+    }
+
+    /// Makes a branch what it should be: pruned, the root, or grafted onto the next hop.
+    pub(super) fn tend(&mut self, ring: &mut Ctx<P>, group: Key) {
+        let Some(branch) = self.branches.get(&group) else { return };
+        let (needed, has_parent) = (branch.is_needed(), branch.parent.is_some());
+        let was_root = branch.attached && !has_parent;
+        if !needed || ring.owns(group) {
+            if has_parent || !needed {
+                self.set_parent(ring, group, None);
+            }
+            if needed {
+                self.attach(ring, group);
+            }
+        } else if !has_parent && (!was_root || ring.keeps(MOVE_ROOTS)) {
+            if was_root {
+                ring.reach("scribe: a root moves");
+            }
+            self.set_parent(ring, group, ring.next_hop(group));
+        }
+    }
+
+    fn set_parent(&mut self, ring: &mut Ctx<P>, group: Key, parent: Option<Node>) {
+        let serial = self.next_serial();
+        let branch = self.branch(ring, group);
+        branch.attached = false;
+        let old = std::mem::replace(&mut branch.parent, parent.map(|parent| (parent, serial)));
+        if let Some((old, _)) = old {
+            ring.send(old, ScribeMessage(Body::Prune { group, serial }));
+        }
+        if let Some(parent) = parent {
+            ring.send(parent, ScribeMessage(Body::Graft { group, serial }));
+        }
+        if old.is_some() || parent.is_some() {
+            ring.observe(Parent { group, parent: parent.map(|parent| parent.endpoint) });
+        }
+    }
+
+    /// Notes that the branch reaches the root, and tells those who wait to hear it.
+    fn attach(&mut self, ring: &mut Ctx<P>, group: Key) {
+        let branch = self.branch(ring, group);
+        for (&child, twig) in &mut branch.twigs {
+            if let Some(serial) = twig.unanswered.take() {
+                ring.send(child, ScribeMessage(Body::Grafted { group, serial }));
+            }
+        }
+        if !std::mem::replace(&mut branch.attached, true) && branch.member {
+            self.tell_member_attached(ring, group);
+        }
+    }
+
+    pub(super) fn tell_member_attached(&mut self, ring: &mut Ctx<P>, group: Key) {
+        ring.observe(Attached { group });
+        self.events.push_back(GroupEvent::Attached(group));
+    }
+
+    /// Links or unlinks a child, unless it has said something later already.
+    fn hear_child(
+        &mut self,
+        ring: &mut Ctx<P>,
+        group: Key,
+        child: Node,
+        serial: u32,
+        linked: bool,
+    ) -> Option<&mut Twig> {
+        let twig = self.branch(ring, group).twigs.entry(child).or_default();
+        if serial < twig.latest {
+            return None;
+        }
+        (twig.latest, twig.silent_refreshes) = (serial, 0);
+        if std::mem::replace(&mut twig.linked, linked) != linked {
+            ring.observe(Child { group, child: child.endpoint, linked });
+        }
+        Some(twig)
+    }
+
+    pub(super) fn on_graft(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
+        if let Some(twig) = self.hear_child(ring, group, child, serial, true) {
+            twig.unanswered = Some(serial);
+            self.tend(ring, group);
+            if self.branches[&group].attached {
+                self.attach(ring, group);
+            }
+        }
+    }
+
+    pub(super) fn on_grafted(&mut self, ring: &mut Ctx<P>, group: Key, from: Node, serial: u32) {
+        let parent = self.branches.get(&group).and_then(|branch| branch.parent);
+        if parent.is_some_and(|(parent, grafted)| parent == from && grafted <= serial) {
+            self.attach(ring, group);
+        }
+    }
+
+    pub(super) fn on_keep(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
+        self.hear_child(ring, group, child, serial, true);
+        self.tend(ring, group);
+    }
+
+    pub(super) fn on_prune(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
+        self.hear_child(ring, group, child, serial, false);
+        self.tend(ring, group);
+    }
+
+    /// A peer that forwards to this one and is not its parent has missed a prune.
+    pub(super) fn prune_if_not_parent(&mut self, ring: &mut Ctx<P>, group: Key, sender: Node) {
+        let parent = self.branches.get(&group).and_then(|branch| branch.parent);
+        if parent.is_none_or(|(parent, _)| parent != sender) {
+            ring.send(sender, ScribeMessage(Body::Prune { group, serial: self.next_serial() }));
+        }
+    }
+
+    pub(super) fn on_failure(&mut self, ring: &mut Ctx<P>, peer: Endpoint) {
+        for (&group, branch) in &mut self.branches {
+            let failed = |(parent, _): &mut (Node, u32)| parent.endpoint == peer;
+            if ring.keeps(REPAIR_TREES) && branch.parent.take_if(failed).is_some() {
+                branch.attached = false;
+                ring.reach("scribe: a child loses its parent");
+                ring.observe(Parent { group, parent: None });
+            }
+        }
+        self.drop_children(ring, |child, _| child.endpoint == peer);
+    }
+
+    fn drop_children(&mut self, ring: &mut Ctx<P>, mut gone: impl FnMut(Node, &mut Twig) -> bool) {
+        for (&group, branch) in &mut self.branches {
+            branch.twigs.retain(|&child, twig| {
+                let gone = gone(child, twig);
+                if gone && twig.linked {
+                    ring.observe(Child { group, child: child.endpoint, linked: false });
+                }
+                !gone
+            });
+        }
+        self.tend_all(ring);
+        self.branches.retain(|_, branch| branch.member || !branch.twigs.is_empty());
+    }
+
+    /// Drops silent children, and reminds each parent of this one, which also tests that it lives.
+    pub(super) fn refresh(&mut self, ring: &mut Ctx<P>) {
+        self.drop_children(ring, |_, twig| {
+            twig.silent_refreshes += 1;
+            twig.silent_refreshes > REFRESHES_TO_EXPIRE
+        });
+        let serial = self.next_serial();
+        let mut kept: BTreeMap<Node, Vec<Key>> = BTreeMap::new();
+        for (&group, branch) in &self.branches {
+            match &branch.parent {
+                Some((parent, _)) if branch.attached => {
+                    kept.entry(*parent).or_default().push(group)
+                }
+                Some((parent, _)) => {
+                    ring.send(*parent, ScribeMessage(Body::Graft { group, serial }))
+                }
+                None => {}
+            }
+        }
+        for (parent, groups) in kept {
+            ring.send(parent, ScribeMessage(Body::Keep { groups, serial }));
+        }
+    }
+}

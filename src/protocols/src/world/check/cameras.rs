@@ -1,0 +1,98 @@
+//! Cameras show what they look at, and nothing else.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
+
+use crate::world::facts::{Looking, Saw};
+use crate::world::{Grid, Plan, Region, World};
+
+/// Checks `cameras-see-their-view`: a camera shows only regions that its view overlaps. And
+/// `cameras-catch-up`: once the world has finished, each camera comes to show its last step.
+pub struct CamerasFollow<W> {
+    grid: Grid,
+    last_step: u32,
+    /// For each camera, the regions in view, each with the step shown.
+    pictures: BTreeMap<PeerId, BTreeMap<Region, Option<u32>>>,
+    caught_up: BTreeSet<PeerId>,
+    states_seen: u64,
+    convergence: Convergence,
+    world: PhantomData<W>,
+}
+
+impl<W: World> CamerasFollow<W> {
+    /// A checker for this world, with a limit such as
+    /// [`REPAIR_LIMIT`](crate::overlay::check::REPAIR_LIMIT).
+    pub fn new(plan: &Plan<W>, limit: Duration) -> Self {
+        let (pictures, caught_up, states_seen, world) = Default::default();
+        let convergence = Convergence::new("cameras-catch-up", limit);
+        Self {
+            grid: plan.grid,
+            last_step: plan.steps,
+            pictures,
+            caught_up,
+            states_seen,
+            convergence,
+            world,
+        }
+    }
+
+    /// How many states all cameras have shown.
+    #[doc(hidden)]
+    pub fn states_seen(&self) -> u64 {
+        self.states_seen
+    }
+}
+
+impl<W: World> Monitor for CamerasFollow<W> {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        if let Some(&Looking { view }) = fact.get() {
+            let old = self.pictures.remove(&peer).unwrap_or_default();
+            let regions = self.grid.overlapping(view);
+            self.pictures.insert(
+                peer,
+                regions.map(|region| (region, old.get(&region).copied().flatten())).collect(),
+            );
+        } else if let Some(Saw::<W::Entity> { state }) = fact.get() {
+            self.states_seen += 1;
+            let picture = self.pictures.entry(peer).or_default();
+            let Some(shown) = picture.get_mut(&state.region) else {
+                let message =
+                    format!("{peer}'s camera shows {}, which is not in its view", state.region);
+                return check.violation("cameras-see-their-view", message);
+            };
+            *shown = Some(state.step);
+            // A fast camera never has its whole view at once, so it need only keep up in part.
+            if state.step == self.last_step {
+                self.caught_up.insert(peer);
+            }
+        }
+    }
+
+    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
+        if change.is_departure() {
+            self.pictures.remove(&peer);
+        }
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if check.work_ended().is_none() {
+            return Status::Watching;
+        }
+        self.convergence.judge(check, |check| {
+            let mut running = self.pictures.iter().filter(|&(&peer, _)| check.is_running(peer));
+            running.find_map(|(peer, picture)| {
+                let is_behind = |shown: &Option<u32>| match shown {
+                    Some(step) => *step < self.last_step,
+                    None => !self.caught_up.contains(peer),
+                };
+                let (region, _) = picture.iter().find(|(_, shown)| is_behind(shown))?;
+                check.blame(*peer);
+                Some(format!("{peer}'s camera does not show the last step of {region}"))
+            })
+        })
+    }
+}

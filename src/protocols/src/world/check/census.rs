@@ -1,0 +1,166 @@
+//! Every entity exists exactly once at every step.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::check::{Check, Monitor};
+use sandtable_sim::sim::Fingerprint;
+
+use super::world_hash;
+use crate::world::facts::{Began, Computed};
+use crate::world::{Plan, World};
+
+/// Checks `entity-exists-once` as soon as all regions have computed a step, and keeps the world's
+/// figures. It needs no reference run.
+pub struct Census<W: World> {
+    plan: Rc<Plan<W>>,
+    ids: Vec<u64>,
+    ids_are_consecutive: bool,
+    /// Steps that some regions have yet to compute: how many have, and what.
+    open: BTreeMap<u32, OpenStep<W::Entity>>,
+    last_whole: Vec<Computed<W::Entity>>,
+    /// For each region, the longest chain of dependent steps that ends in its last whole step.
+    chains: Vec<Duration>,
+    first_began: Option<Instant>,
+    tally: WorldTally,
+}
+
+type OpenStep<E> = (usize, Vec<Option<Computed<E>>>);
+
+/// A world's figures, from what its peers computed. A step computed twice counts once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WorldTally {
+    /// The steps that every region has computed.
+    pub steps: u32,
+    /// How many times an entity has crossed into another region.
+    pub handovers: u64,
+    /// The time from the beginning of the first step to the end of the last.
+    pub completion: Duration,
+    /// The cost of all steps.
+    pub compute: Duration,
+    /// The cost of the longest chain of steps that each wait for the one before.
+    pub longest_chain: Duration,
+}
+
+impl<W: World> Census<W> {
+    /// A checker for the world that starts with these entities.
+    pub fn new(plan: Rc<Plan<W>>, entities: &[W::Entity]) -> Self {
+        let mut ids = Vec::from_iter(entities.iter().map(W::id));
+        ids.sort_unstable();
+        let ids_are_consecutive = ids.windows(2).all(|pair| pair[1] - pair[0] == 1);
+        let chains = vec![Duration::ZERO; plan.grid.count()];
+        let (open, last_whole, first_began, tally) = Default::default();
+        Self { plan, ids, ids_are_consecutive, open, last_whole, chains, first_began, tally }
+    }
+
+    /// The figures so far.
+    pub fn tally(&self) -> WorldTally {
+        self.tally
+    }
+
+    /// The entities after the last step that every region has computed, region by region.
+    pub fn entities(&self) -> impl Iterator<Item = &W::Entity> {
+        self.last_whole.iter().flat_map(|computed| computed.entities.iter())
+    }
+
+    /// The [`world_hash`] of those entities; `None` before the first whole step.
+    pub fn world_hash(&self) -> Option<Fingerprint> {
+        (self.tally.steps > 0).then(|| world_hash(self.entities()))
+    }
+
+    fn on_computed(&mut self, check: &mut Check, computed: &Computed<W::Entity>) {
+        let grid = self.plan.grid;
+        if computed.step <= self.tally.steps || !grid.contains(computed.region) {
+            return;
+        }
+        let (count, states) =
+            self.open.entry(computed.step).or_insert_with(|| (0, vec![None; grid.count()]));
+        *count +=
+            usize::from(states[grid.index(computed.region)].replace(computed.clone()).is_none());
+        while let Some(next) = self.open.first_entry()
+            && (*next.key(), next.get().0) == (self.tally.steps + 1, grid.count())
+        {
+            self.last_whole = next.remove().1.into_iter().flatten().collect();
+            self.add_up(check.now());
+            if let Some(message) = self.miscount() {
+                check.violation("entity-exists-once", message);
+            }
+        }
+    }
+
+    fn add_up(&mut self, now: Instant) {
+        let (grid, tally) = (self.plan.grid, &mut self.tally);
+        let chain = |computed: &Computed<_>| {
+            let before = grid.around(computed.region).map(|region| self.chains[grid.index(region)]);
+            before.max().unwrap_or_default() + computed.cost
+        };
+        self.chains = self.last_whole.iter().map(chain).collect();
+        for Computed { region, cost, entities, .. } in &self.last_whole {
+            let area = grid.area(*region);
+            let has_left = |entity: &&W::Entity| !area.holds(W::position(entity));
+            tally.handovers += entities.iter().filter(has_left).count() as u64;
+            tally.compute += *cost;
+        }
+        tally.steps += 1;
+        tally.longest_chain = self.chains.iter().copied().max().unwrap_or_default();
+        tally.completion = now - *self.first_began.get_or_insert(now);
+    }
+
+    /// Whether the entities are just those of the start, found with no sorting.
+    fn all_answer_the_roll(&self) -> bool {
+        let (first, count) = (self.ids.first().copied().unwrap_or(0), self.ids.len());
+        let place = |id: u64| match id.checked_sub(first) {
+            Some(place) if self.ids_are_consecutive => usize::try_from(place).ok(),
+            _ => self.ids.binary_search(&id).ok(),
+        };
+        let mut present = vec![false; count];
+        let mut answers = 0;
+        for Computed { entities, .. } in &self.last_whole {
+            answers += entities.len();
+            for place in entities.iter().filter_map(|entity| place(W::id(entity))) {
+                present.get_mut(place).into_iter().for_each(|present| *present = true);
+            }
+        }
+        answers == count && !present.contains(&false)
+    }
+
+    fn miscount(&self) -> Option<String> {
+        if self.all_answer_the_roll() {
+            return None;
+        }
+        let mut found = Vec::from_iter(self.entities().map(W::id));
+        found.sort();
+        let place = (0..found.len().max(self.ids.len()))
+            .find(|&place| found.get(place) != self.ids.get(place))?;
+        let id = *found.get(place).into_iter().chain(self.ids.get(place)).min()?;
+        let copies = self.last_whole.iter().flat_map(|computed| {
+            computed
+                .entities
+                .iter()
+                .filter(|entity| W::id(entity) == id)
+                .map(|_| computed.region.to_string())
+        });
+        let (regions, step) = (Vec::from_iter(copies), self.tally.steps);
+        Some(match regions.len() {
+            0 => format!("at step {step}, entity {id} is in no region"),
+            1 => format!("at step {step}, entity {id} has appeared from nowhere in {}", regions[0]),
+            count => format!(
+                "at step {step}, entity {id} exists {count} times: in {}",
+                regions.join(" and ")
+            ),
+        })
+    }
+}
+
+impl<W: World> Monitor for Census<W> {
+    fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
+        if let Some(computed) = fact.get() {
+            self.on_computed(check, computed);
+        } else if fact.get::<Began>().is_some() {
+            self.first_began.get_or_insert(check.now());
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! States are there before they are used, safe before they are shared, and kept while needed.
+
+use std::collections::BTreeMap;
+
+use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::check::{Check, Life, Monitor};
+
+use super::holdings::Holdings;
+use super::name_peers;
+use crate::world::facts::{Began, Held, Published, Released};
+use crate::world::{Grid, Plan, Region};
+
+/// Checks `inputs-before-step`: a peer begins step i of a region only while it holds step i-1 of
+/// that region and all its neighbours.
+///
+/// It speaks at the end of the run, so that the reference check can first show the damage.
+pub struct StepBarrier {
+    holdings: Holdings,
+    first_breach: Option<String>,
+}
+
+impl StepBarrier {
+    /// A checker for this world.
+    pub fn new<W>(plan: &Plan<W>) -> Self {
+        Self { holdings: Holdings::new(plan.grid), first_breach: None }
+    }
+}
+
+impl Monitor for StepBarrier {
+    fn needs_simulation(&self) -> bool {
+        true
+    }
+
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        self.holdings.on_fact(peer, fact);
+        if let (Some(&Began { region, step }), None) = (fact.get(), &self.first_breach) {
+            let (before, now) = (step.saturating_sub(1), check.now());
+            let lacks =
+                |&input: &Region| self.holdings.holders(input, before).all(|holder| holder != peer);
+            self.first_breach = self.holdings.grid.around(region).find(lacks).map(|input| {
+                format!("at {now}, {peer} began step {step} of {region} without step {before} of {input}")
+            });
+        }
+    }
+
+    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
+        self.holdings.on_life(peer, change);
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if let Some(breach) = self.first_breach.take() {
+            check.violation("inputs-before-step", breach);
+        }
+    }
+}
+
+/// Checks the two rules on which the fault budget rests, so that a breach shows without the rare
+/// crash that would exploit it.
+///
+/// `replicated-before-use`: `replicas` peers have held a state before it is published or stepped
+/// from. `kept-until-superseded`: no peer deletes step i of a region until its step i+2 exists.
+pub struct Custody {
+    grid: Grid,
+    replicas: usize,
+    /// For each region, every peer that has held each of its last few steps.
+    ever_held: Vec<BTreeMap<u32, Vec<PeerId>>>,
+}
+
+/// An older step was checked when the step after it began.
+const STEPS_REMEMBERED: usize = 4;
+
+impl Custody {
+    /// A checker for this world.
+    pub fn new<W>(plan: &Plan<W>) -> Self {
+        let ever_held = vec![BTreeMap::new(); plan.grid.count()];
+        Self { grid: plan.grid, replicas: plan.replicas as usize, ever_held }
+    }
+
+    fn check_use(&self, check: &mut Check, region: Region, step: u32, usage: impl Fn() -> String) {
+        let holders = self.ever_held[self.grid.index(region)].get(&step);
+        if let Some(holders) = holders.filter(|holders| holders.len() < self.replicas) {
+            let (holders, replicas) = (name_peers(holders.iter().copied()), self.replicas);
+            let message = format!(
+                "{} step {step} of {region}, which only {holders} had held, not {replicas}",
+                usage()
+            );
+            check.violation("replicated-before-use", message);
+        }
+    }
+}
+
+impl Monitor for Custody {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        if let Some(&Held { region, step, .. }) = fact.get() {
+            let steps = &mut self.ever_held[self.grid.index(region)];
+            let holders = steps.entry(step).or_default();
+            if !holders.contains(&peer) {
+                holders.push(peer);
+            }
+            if steps.len() > STEPS_REMEMBERED {
+                steps.pop_first();
+            }
+        } else if let Some(&Published { region, step }) = fact.get() {
+            self.check_use(check, region, step, || format!("{peer} published"));
+        } else if let Some(&Began { region, step }) = fact.get() {
+            // An input that the peer never had was not used, which is `StepBarrier`'s complaint.
+            let before = step.saturating_sub(1);
+            let had = |&input: &Region| {
+                let holders = self.ever_held[self.grid.index(input)].get(&before);
+                holders.is_some_and(|holders| holders.contains(&peer))
+            };
+            for input in self.grid.around(region).filter(had) {
+                self.check_use(check, input, before, || format!("{peer} stepped {region} from"));
+            }
+        } else if let Some(&Released { region, step }) = fact.get() {
+            let newest = self.ever_held[self.grid.index(region)].last_key_value();
+            if newest.is_none_or(|(&newest, _)| newest < step + 2) {
+                let message = format!(
+                    "{peer} deleted step {step} of {region} before step {} existed",
+                    step + 2
+                );
+                check.violation("kept-until-superseded", message);
+            }
+        }
+    }
+}

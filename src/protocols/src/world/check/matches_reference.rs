@@ -1,0 +1,110 @@
+//! The headline invariant: the distributed world equals the single-process one.
+
+use std::rc::Rc;
+
+use sandtable_sim::actor::{Digest, Fact, PeerId, Shared};
+use sandtable_sim::check::{Check, Monitor, Status};
+
+use super::reference::Reference;
+use crate::world::facts::{Computed, Saw};
+use crate::world::{Plan, Region, World};
+
+/// A smaller world's step is over too soon to repay a thread.
+const LEAST_ENTITIES_FOR_A_THREAD: usize = 10_000;
+const USUAL_CAUSES: &str = ". Do the rules heed anything beyond `perception`, or depend on the \
+                            order of entities?";
+
+/// Checks `world-matches-reference` on every step computed, and `cameras-see-true-states` on every
+/// state shown, bit for bit. Fails `rules-keep-their-contract` if the rules break [`World`]'s.
+pub struct MatchesReference<W: World> {
+    plan: Rc<Plan<W>>,
+    reference: Reference<W>,
+    /// The last step that each region has computed.
+    computed: Vec<u32>,
+}
+
+impl<W: World> MatchesReference<W> {
+    /// A checker for the world that starts with these entities.
+    pub fn new(plan: Rc<Plan<W>>, entities: Vec<W::Entity>) -> Self {
+        let computed = vec![0; plan.grid.count()];
+        let is_large = entities.len() >= LEAST_ENTITIES_FOR_A_THREAD;
+        Self { reference: Reference::new(Rc::clone(&plan), entities), plan, computed }
+            .on_second_thread(is_large)
+    }
+
+    /// Whether the single-process world is stepped on a thread of its own, a few steps ahead. By
+    /// default it is from 10,000 entities up. The report is the same either way.
+    #[must_use]
+    pub fn on_second_thread(mut self, wanted: bool) -> Self {
+        self.reference.use_thread(wanted);
+        self
+    }
+
+    /// How a state differs from the reference, if it does.
+    fn difference(
+        &mut self,
+        check: &mut Check,
+        region: Region,
+        step: u32,
+        found: &Shared<Vec<W::Entity>>,
+    ) -> Option<String> {
+        if !self.plan.grid.contains(region) || step > self.plan.steps {
+            return Some("the world has no such state".to_owned());
+        }
+        let mut object = |flaw| check.violation("rules-keep-their-contract", flaw);
+        if self.reference.digest(region, step).map_err(&mut object).ok()? == found.digest() {
+            return None;
+        }
+        let expected = self.reference.state(region, step).map_err(object).ok()?;
+        let (mut expected, mut found) = (expected.iter(), found.iter());
+        loop {
+            let pair = (expected.next(), found.next());
+            return Some(match pair {
+                (None, None) => return None,
+                // Digests tell 0.0 from -0.0, and find a NaN equal to itself.
+                (Some(expected), Some(found)) if Digest::of(expected) == Digest::of(found) => {
+                    continue;
+                }
+                (Some(expected), Some(found)) if W::id(expected) == W::id(found) => {
+                    let id = W::id(found);
+                    format!("entity {id} is {found:?}, but should be {expected:?}{USUAL_CAUSES}")
+                }
+                (expected, Some(found))
+                    if expected.is_none_or(|next| W::id(found) < W::id(next)) =>
+                {
+                    format!("entity {} should not be there: {found:?}", W::id(found))
+                }
+                (expected, _) => format!("entity {} is missing: {:?}", W::id(expected?), expected?),
+            });
+        }
+    }
+}
+
+impl<W: World> Monitor for MatchesReference<W> {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        if let Some(&Computed { region, step, ref entities, .. }) = fact.get() {
+            if let Some(difference) = self.difference(check, region, step, entities) {
+                let message =
+                    format!("the worlds part at step {step} in {region}, on {peer}: {difference}");
+                return check.violation("world-matches-reference", message);
+            }
+            let latest = &mut self.computed[self.plan.grid.index(region)];
+            *latest = step.max(*latest);
+        } else if let Some(Saw { state }) = fact.get()
+            && let Some(difference) =
+                self.difference(check, state.region, state.step, &state.entities)
+        {
+            let message = format!(
+                "{peer}'s camera shows step {} of {}, where {difference}",
+                state.step, state.region
+            );
+            check.violation("cameras-see-true-states", message);
+        }
+    }
+
+    fn on_check(&mut self, _check: &mut Check) -> Status {
+        let slowest = self.computed.iter().copied().min().unwrap_or(0);
+        self.reference.forget_before(slowest.saturating_sub(2));
+        Status::Watching
+    }
+}

@@ -1,0 +1,107 @@
+//! The same world in one process, with no regions and no network.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use sandtable_sim::actor::{Digest, scramble};
+use sandtable_sim::sim::Fingerprint;
+use serde::Serialize;
+
+use super::frames::{Frame, Scout};
+use crate::world::{Plan, Region, World};
+
+/// A hash of a set of entities, whatever their order and regions.
+pub fn world_hash<'a, E: Serialize + 'a>(entities: impl IntoIterator<Item = &'a E>) -> Fingerprint {
+    let hashes = entities.into_iter().map(|entity| scramble(Digest::of(entity).hash()));
+    Fingerprint(hashes.fold(0, u64::wrapping_add))
+}
+
+/// Keeps digests for the steps being checked, and whole frames only as points to start again from.
+pub(super) struct Reference<W: World> {
+    plan: Rc<Plan<W>>,
+    /// The whole world at step 0, at the newest steps, and at some between, sparser with age.
+    frames: BTreeMap<u32, Arc<Vec<W::Entity>>>,
+    digests: BTreeMap<u32, Vec<Digest>>,
+    newest: u32,
+    wants_scout: bool,
+    /// Its next frame is the one after `newest`.
+    scout: Option<Scout<W::Entity>>,
+}
+
+impl<W: World> Reference<W> {
+    pub fn new(plan: Rc<Plan<W>>, mut entities: Vec<W::Entity>) -> Self {
+        entities.sort_by_key(W::id);
+        let frames = BTreeMap::from([(0, Arc::new(entities))]);
+        Self { plan, frames, digests: BTreeMap::new(), newest: 0, wants_scout: false, scout: None }
+    }
+
+    /// Whether to compute new steps on a thread, which starts when the first is needed.
+    pub fn use_thread(&mut self, wanted: bool) {
+        self.wants_scout = wanted;
+    }
+
+    /// The digest of a region's state at a step. An error says how the rules broke their contract.
+    pub fn digest(&mut self, region: Region, step: u32) -> Result<Digest, String> {
+        if step == 0 {
+            return self.state(region, 0).map(|state| Digest::of(&state));
+        }
+        if !self.digests.contains_key(&step) {
+            self.compute(step)?;
+        }
+        Ok(self.digests[&step][self.plan.grid.index(region)])
+    }
+
+    /// A region's state at a step. It is slower to come by than its digest.
+    pub fn state(&mut self, region: Region, step: u32) -> Result<Vec<W::Entity>, String> {
+        let (before, after) = (self.frame(step.saturating_sub(1))?, self.frame(step)?);
+        let (grid, pairs) = (self.plan.grid, before.iter().zip(after.iter()));
+        let was_inside = pairs.filter(|(before, _)| grid.region_at(W::position(before)) == region);
+        Ok(was_inside.map(|(_, after)| after.clone()).collect())
+    }
+
+    /// Forgets the digests before a step. A peer that was away may yet compute such a step, and
+    /// then they are worked out again.
+    pub fn forget_before(&mut self, first: u32) {
+        self.digests.retain(|&step, _| step >= first);
+    }
+
+    fn frame(&mut self, step: u32) -> Result<Arc<Vec<W::Entity>>, String> {
+        if !self.frames.contains_key(&step) {
+            self.compute(step)?;
+        }
+        Ok(Arc::clone(&self.frames[&step]))
+    }
+
+    /// Computes a step from 1, and any that lie between it and the last frame kept before it.
+    fn compute(&mut self, last: u32) -> Result<(), String> {
+        let (&start, _) = self.frames.range(..last).next_back().expect("step 0 is always kept");
+        for step in start + 1..=last {
+            let Frame { entities, digests } = match self.scouted(step) {
+                Some(frame) => frame,
+                None => {
+                    let Plan { rules, grid, .. } = &*self.plan;
+                    Frame::compute(&**rules, *grid, step, &self.frames[&(step - 1)])?
+                }
+            };
+            self.newest = self.newest.max(step);
+            self.frames.retain(|&kept, _| is_worth_keeping(kept, self.newest));
+            self.frames.insert(step, entities);
+            self.digests.insert(step, digests);
+        }
+        Ok(())
+    }
+
+    fn scouted(&mut self, step: u32) -> Option<Frame<W::Entity>> {
+        if self.newest == 0 && std::mem::take(&mut self.wants_scout) {
+            let (plan, first) = (&self.plan, Arc::clone(&self.frames[&0]));
+            self.scout = Scout::start(Arc::clone(&plan.rules), plan.grid, plan.steps, first);
+        }
+        self.scout.as_mut().filter(|_| step > self.newest)?.next()
+    }
+}
+
+/// Keeps about three frames for each fourfold increase in age.
+fn is_worth_keeping(step: u32, newest: u32) -> bool {
+    step == newest || step.is_multiple_of(1 << ((newest - step).ilog2() / 2 * 2))
+}

@@ -1,0 +1,219 @@
+//! The world finishes, or the report says exactly what was lost or who waits for what.
+
+mod stall;
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::check::{Budget, Check, Life, Monitor, Status, View};
+
+use super::derivable::lost_state;
+use super::holdings::Holdings;
+use crate::world::facts::{Began, Held, Lent, Mastery, Published};
+use crate::world::{Grid, Plan, Region};
+
+/// A state that seems lost may be in flight, or in a link's buffer awaiting its next resend.
+const GRACE: Duration = Duration::from_secs(60);
+
+/// Follows the world's progress, and judges a world that does not finish.
+///
+/// A crash is *owed* until every region has published a step beyond any computed before it. With
+/// `replicas` or more owed, a world that cannot finish is `lost`; with fewer, that violates
+/// `survives-within-budget`. One that could finish and does not is `stalled`.
+pub struct Survival {
+    grid: Grid,
+    last_step: u32,
+    replicas: usize,
+    patience: Duration,
+    holdings: Holdings,
+    masters: Vec<BTreeSet<PeerId>>,
+    published: Vec<Option<u32>>,
+    computing: BTreeMap<PeerId, (Region, u32)>,
+    /// For each region, the last step that was lent, and to whom.
+    lent: BTreeMap<Region, (u32, PeerId)>,
+    newest_computed: u32,
+    last_progress: Instant,
+    /// For each owed crash, the step that every region must get beyond.
+    debts: Vec<u32>,
+    most_owed: usize,
+    books_open: bool,
+    /// How many crashes are owed, for the budget to read.
+    account: Rc<Cell<usize>>,
+    /// When the world was last known to be derivable.
+    last_derivable: Option<Instant>,
+    /// Since when it has not been, and how many messages had been sent by then.
+    in_doubt: Option<(Instant, u64)>,
+}
+
+impl Survival {
+    /// A checker that calls the world stalled once no fault is left, nobody computes, and nothing
+    /// has been published for `patience`.
+    pub fn new<W>(plan: &Plan<W>, patience: Duration) -> Self {
+        Self {
+            grid: plan.grid,
+            last_step: plan.steps,
+            replicas: plan.replicas as usize,
+            patience,
+            holdings: Holdings::new(plan.grid),
+            masters: vec![BTreeSet::new(); plan.grid.count()],
+            published: vec![None; plan.grid.count()],
+            computing: BTreeMap::new(),
+            lent: BTreeMap::new(),
+            newest_computed: 0,
+            last_progress: Instant::ZERO,
+            debts: Vec::new(),
+            most_owed: 0,
+            books_open: false,
+            account: Rc::default(),
+            last_derivable: None,
+            in_doubt: None,
+        }
+    }
+
+    /// The step that every region has published.
+    fn steps_published(&self) -> u32 {
+        self.published.iter().copied().min().flatten().unwrap_or(0)
+    }
+
+    /// The most crashes that were owed at once. The budget allows fewer than `replicas`.
+    #[doc(hidden)]
+    pub fn most_owed(&self) -> usize {
+        self.most_owed
+    }
+
+    /// Makes a budget the world's: fewer than `replicas` crashes owed, and that many peers kept.
+    pub fn limit(&self, budget: &mut Budget) {
+        let (account, replicas) = (Rc::clone(&self.account), self.replicas);
+        let allowed = move |_: &View| (replicas - 1).saturating_sub(account.get()) as u32;
+        budget.keep(replicas as u32).crashes_allowed(allowed);
+    }
+
+    /// Copies of step 0 that were never handed out, for want of peers, are owed from the start.
+    fn open_the_books(&mut self) {
+        if !std::mem::replace(&mut self.books_open, true) {
+            let copies = self.grid.regions().map(|region| self.holdings.holders(region, 0).count());
+            self.debts = vec![0; self.replicas.saturating_sub(copies.min().unwrap_or(0))];
+        }
+    }
+
+    fn owed(&mut self) -> usize {
+        let published = self.steps_published();
+        self.debts.retain(|&step| published <= step);
+        self.account.set(self.debts.len());
+        self.debts.len()
+    }
+
+    fn judge_loss(&mut self, check: &mut Check, is_final: bool) {
+        // Only a fault can cause a loss, but it may take a later deletion to make it certain.
+        let is_stuck = check.now() - self.last_progress > GRACE;
+        if self.last_derivable > check.last_fault()
+            && self.in_doubt.is_none()
+            && !is_stuck
+            && !is_final
+        {
+            return;
+        }
+        self.holdings
+            .retain(|holding| check.is_up(holding.peer) || check.will_return(holding.peer));
+        let Some((region, step)) = lost_state(&self.holdings, &self.published) else {
+            (self.last_derivable, self.in_doubt) = (Some(check.now()), None);
+            return;
+        };
+        let (since, sent) = *self.in_doubt.get_or_insert_with(|| {
+            check.check_at(check.now() + GRACE);
+            (check.now(), check.traffic().sent)
+        });
+        let may_turn_up = !is_final && (check.now() - since < GRACE || self.is_computing(check));
+        if may_turn_up || check.has_in_flight_among_first(sent) {
+            return;
+        }
+        let loss = format!(
+            "every copy of step {step} of {region} is gone, and it cannot be computed again"
+        );
+        let (owed, replicas) = (self.owed(), self.replicas);
+        if owed < replicas {
+            check.violation(
+                "survives-within-budget",
+                format!("{loss}, with only {owed} crashes owed and {replicas} replicas"),
+            );
+        } else {
+            check.lost(
+                "world-survives",
+                format!(
+                    "{loss}; {owed} crashes were owed, and {replicas} replicas allow {}",
+                    replicas - 1
+                ),
+            );
+        }
+    }
+
+    fn is_computing(&self, check: &Check) -> bool {
+        self.computing.keys().any(|&peer| check.is_running(peer))
+    }
+}
+
+impl Monitor for Survival {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        self.holdings.on_fact(peer, fact);
+        if let Some(&Published { region, step }) = fact.get() {
+            let published = &mut self.published[self.grid.index(region)];
+            if *published < Some(step) {
+                (*published, self.last_progress) = (Some(step), check.now());
+                if !self.debts.is_empty() {
+                    self.owed();
+                }
+            }
+        } else if let Some(&Began { region, step }) = fact.get() {
+            self.computing.insert(peer, (region, step));
+        } else if let Some(&Held { step, .. }) = fact.get() {
+            self.newest_computed = self.newest_computed.max(step);
+        } else if let Some(&Mastery { region, taken }) = fact.get() {
+            let masters = &mut self.masters[self.grid.index(region)];
+            _ = if taken { masters.insert(peer) } else { masters.remove(&peer) };
+        } else if let Some(&Lent { region, step, borrower }) = fact.get() {
+            self.lent.insert(region, (step, PeerId::at(borrower.address)));
+        } else if fact.name() == "Computed" {
+            self.computing.remove(&peer);
+            self.last_progress = check.now();
+        }
+    }
+
+    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
+        if change != Life::Up {
+            self.open_the_books();
+        }
+        self.holdings.on_life(peer, change);
+        if change.is_departure() && self.steps_published() < self.last_step {
+            self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
+            self.computing.remove(&peer);
+            self.debts.push(self.newest_computed);
+            self.most_owed = self.most_owed.max(self.owed());
+        }
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        if self.steps_published() == self.last_step {
+            return Status::Done;
+        }
+        self.open_the_books();
+        self.judge_loss(check, false);
+        let idle_since = self.last_progress.max(check.last_fault().unwrap_or_default());
+        if check.now() - idle_since > self.patience
+            && !check.has_faults_ahead()
+            && !self.is_computing(check)
+        {
+            self.explain_stall(check);
+        }
+        Status::Working
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if self.steps_published() < self.last_step && !check.has_failed() {
+            self.judge_loss(check, true);
+            self.explain_stall(check);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! How each peer spends its time.
+
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::check::{Check, Life, Monitor};
+
+use crate::world::facts::{Began, Computed, Mastery};
+use crate::world::{Grid, Plan, Region, World};
+
+/// Splits each peer's time as the battle's paper does. It judges nothing.
+///
+/// A peer that is idle before a step *communicates* from when the last of that step's inputs was
+/// computed, while those are replicated and delivered. Until then it *waits* for slower peers.
+#[doc(hidden)]
+pub struct Timesheet<W> {
+    grid: Grid,
+    /// For each region, its last even and odd steps, with when each was first computed.
+    computed: Vec<[(u32, Instant); 2]>,
+    peers: Vec<PeerTime>,
+    world: PhantomData<W>,
+}
+
+/// One peer's figures. The rest of the world's time, it waited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct PeerTime {
+    /// How many regions it masters now.
+    pub regions: u32,
+    /// The time that it took over steps, borrowed ones included.
+    pub compute: Duration,
+    /// The time for which it was idle, though its next step's inputs had been computed.
+    pub communication: Duration,
+    /// When it last began or finished a step, or started.
+    #[doc(hidden)]
+    pub since: Instant,
+}
+
+impl<W: World> Timesheet<W> {
+    /// A timesheet for this world.
+    pub fn new(plan: &Plan<W>) -> Self {
+        let computed = vec![Default::default(); plan.grid.count()];
+        Self { grid: plan.grid, computed, peers: Vec::new(), world: PhantomData }
+    }
+
+    /// The figures so far, by the peers' numbers.
+    pub fn peers(&self) -> &[PeerTime] {
+        &self.peers
+    }
+
+    fn peer(&mut self, peer: PeerId) -> &mut PeerTime {
+        self.peers.resize(self.peers.len().max(peer.index() + 1), PeerTime::default());
+        &mut self.peers[peer.index()]
+    }
+
+    fn slot(&self, region: Region, step: u32) -> (usize, usize) {
+        (self.grid.index(region), step as usize % 2)
+    }
+}
+
+impl<W: World> Monitor for Timesheet<W> {
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        if let Some(&Began { region, step }) = fact.get() {
+            let slots =
+                self.grid.around(region).map(|input| self.slot(input, step.saturating_sub(1)));
+            let inputs_computed = slots.map(|(index, parity)| self.computed[index][parity].1).max();
+            let (now, time) = (check.now(), self.peer(peer));
+            // Before the first step, the ring is forming.
+            let ready = inputs_computed.filter(|_| step > 1).unwrap_or(now);
+            time.communication += now - ready.max(time.since);
+            time.since = now;
+        } else if let Some(&Computed::<W::Entity> { region, step, .. }) = fact.get() {
+            let ((index, parity), now) = (self.slot(region, step), check.now());
+            if self.computed[index][parity].0 < step {
+                self.computed[index][parity] = (step, now);
+            }
+            let time = self.peer(peer);
+            time.compute += now - std::mem::replace(&mut time.since, now);
+        } else if let Some(&Mastery { taken, .. }) = fact.get() {
+            let regions = &mut self.peer(peer).regions;
+            *regions = regions.saturating_add_signed(if taken { 1 } else { -1 });
+        }
+    }
+
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        if change == Life::Up || change.is_departure() {
+            let time = self.peer(peer);
+            (time.regions, time.since) = (0, check.now());
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What the world's peers observe. A protocol that observes the same is judged by the same
+//! [checkers](super::check).
+//!
+//! They are plain records, since such a protocol must make them. So none will gain a field: what is
+//! new will come as a new fact.
+//!
+//! ```
+//! use sandtable::actor::Shared;
+//! use sandtable::world::check::{Custody, LoanTally};
+//! use sandtable::world::facts::{Began, Borrowed, Computed, Held, Lent, Looking};
+//! use sandtable::world::facts::{Mastery, Published, Released, Saw};
+//! use sandtable::world::{Plan, Region, State, Stepped, World};
+//! # use sandtable::{Actor, Address, Ctx, PeerId, Sim};
+//! # struct Mine;
+//! # impl Actor for Mine {
+//! #     type Message = ();
+//! #     type Timer = ();
+//! #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: ()) {}
+//! # }
+//! # use sandtable::apps::battle::{Battle, Settings};
+//! # let mut settings = Settings::default();
+//! # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+//! # let battle = Battle::new(&settings, 1)?;
+//! # let borrower = sandtable::overlay::Endpoint { address: PeerId(1).address(), life: 0 };
+//!
+//! let Stepped { entities, cost, .. } = battle.step(1, &battle.muster(), &[]);
+//! let (region, step, entities) = (Region { x: 0, y: 0 }, 1, Shared::new(entities));
+//! let mut sim = Sim::new(1);
+//! sim.spawn_many(2, |_| Mine);
+//! sim.monitor(Custody::new(&Plan::new(battle, [1, 1], 5, 1)?)).monitor(LoanTally::default());
+//!
+//! // A master lends its first step, publishes it, and shows it.
+//! sim.call(0, |_: &mut Mine, ctx| {
+//!     ctx.observe(Mastery { region, taken: true });
+//!     ctx.observe(Held { region, step: 0, durable: true });
+//!     ctx.observe(Lent { region, step, borrower });
+//! });
+//! sim.call(1, |_: &mut Mine, ctx| {
+//!     ctx.observe(Borrowed { region, step });
+//!     ctx.observe(Began { region, step });
+//!     ctx.observe(Computed { region, step, cost, entities: entities.clone() });
+//! });
+//! sim.call(0, |_: &mut Mine, ctx| {
+//!     ctx.observe(Held { region, step, durable: true });
+//!     ctx.observe(Published { region, step });
+//!     ctx.observe(Looking { view: [[0.0, 0.0], [10.0, 10.0]] });
+//!     ctx.observe(Saw { state: State::new(region, step, entities) });
+//!     // Step 2 does not exist yet, so this is too soon.
+//!     ctx.observe(Released { region, step: 0 });
+//! });
+//! assert!(sim.run().violation("kept-until-superseded").is_some());
+//! assert_eq!(sim.monitor_mut::<LoanTally>().unwrap().taken, 1);
+//! # Ok::<(), sandtable::InputError>(())
+//! ```
+
+use std::time::Duration;
+
+use sandtable_sim::actor::Shared;
+use serde::{Deserialize, Serialize};
+
+use super::{Region, State};
+use crate::overlay::Endpoint;
+
+/// The peer has become a region's master, or has resigned.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Mastery {
+    /// The region.
+    pub region: Region,
+    /// Whether the peer is now its master.
+    pub taken: bool,
+}
+
+/// The peer now holds a state, which it computed, received, or read from its disk.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Held {
+    /// The state's region.
+    pub region: Region,
+    /// The state's step.
+    pub step: u32,
+    /// Whether the copy outlives a crash.
+    pub durable: bool,
+}
+
+/// The peer has deleted a state.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Released {
+    /// The state's region.
+    pub region: Region,
+    /// The state's step.
+    pub step: u32,
+}
+
+/// The peer, as master, has asked another to compute a step.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Lent {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+    /// The peer that is asked.
+    pub borrower: Endpoint,
+}
+
+/// The peer has agreed to compute a step for its master, and is about to begin.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Borrowed {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+}
+
+/// The peer has begun to compute a step, as its master or as a borrower.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Began {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+}
+
+/// The peer has finished computing a step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
+pub struct Computed<E> {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+    /// The simulated compute that it asked for.
+    pub cost: Duration,
+    /// All that were in the region before the step, as they are after it, in id order.
+    pub entities: Shared<Vec<E>>,
+}
+
+/// The peer has published a state for others to use.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Published {
+    /// The state's region.
+    pub region: Region,
+    /// The state's step, from 0.
+    pub step: u32,
+}
+
+/// The peer's camera has moved so that it overlaps other regions.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Looking {
+    /// The view's lowest and highest corners.
+    pub view: [[f64; 2]; 2],
+}
+
+/// The peer's camera shows a state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
+pub struct Saw<E> {
+    /// The state.
+    pub state: State<E>,
+}

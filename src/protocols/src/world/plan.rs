@@ -1,0 +1,99 @@
+//! What every peer knows about a world beforehand. Its entities are no part of that.
+
+use std::sync::Arc;
+
+use sandtable_sim::input::InputError;
+
+use super::{Grid, Region, World};
+use crate::overlay::Key;
+
+/// The most copies that a state can be asked to have; a leaf set knows no more peers near a key.
+const MOST_REPLICAS: u32 = 16;
+const MOST_REGIONS_PER_AXIS: u16 = 256;
+
+/// A world's rules, its grid, its length and its degree of replication.
+///
+/// ```
+/// use sandtable::world::{Plan, World};
+/// # use sandtable::apps::battle::{Battle, Settings};
+/// # let mut settings = Settings::default();
+/// # (settings.platoons, settings.soldiers, settings.map) = (2, 4, [60.0, 40.0]);
+/// # let battle = Battle::new(&settings, 1)?;
+///
+/// let plan = Plan::new(battle.clone(), [3, 2], 100, 2)?;
+/// assert_eq!((plan.grid().count(), plan.steps(), plan.replicas()), (6, 100, 2));
+/// assert_eq!(plan.rules().size(), [60.0, 40.0]);
+///
+/// // A soldier could see past a region this narrow.
+/// assert!(Plan::new(battle, [30, 2], 100, 2).is_err());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+pub struct Plan<W> {
+    /// Shared with the thread that steps the reference world.
+    pub(super) rules: Arc<W>,
+    pub(super) grid: Grid,
+    pub(super) steps: u32,
+    pub(super) replicas: u32,
+    keys: Vec<Key>,
+}
+
+impl<W: World> Plan<W> {
+    /// Checks that the world can be cut into this many columns and rows, from 1 to 256 each.
+    /// `steps` is the last step, and `replicas` is from 1 to 16.
+    pub fn new(rules: W, regions: [u16; 2], steps: u32, replicas: u32) -> Result<Self, InputError> {
+        let (size, reach) = (rules.size(), rules.perception() + rules.longest_move());
+        let side = [0, 1].map(|axis| size[axis] / f64::from(regions[axis]));
+        let narrowest =
+            (0..2).filter(|&axis| regions[axis] > 1).map(|axis| side[axis]).reduce(f64::min);
+        let flaw = if !size.iter().all(|length| length.is_normal() && *length > 0.0) {
+            Some(("map", format!("its sides must be above zero, not {size:?}")))
+        } else if !(rules.perception() >= 0.0 && rules.longest_move() >= 0.0) {
+            Some(("perception", "it and the longest move must be zero or more".to_owned()))
+        } else if !regions.iter().all(|count| (1..=MOST_REGIONS_PER_AXIS).contains(count)) {
+            Some(("regions", format!("each count must be from 1 to {MOST_REGIONS_PER_AXIS}")))
+        } else if let Some(side) = narrowest.filter(|&side| side < reach) {
+            let cause = format!(
+                "a region's side ({side}) must be at least the perception radius plus the longest \
+                 move ({reach}), or an entity could see past the neighbouring regions; use fewer"
+            );
+            Some(("regions", cause))
+        } else if !(1..u32::MAX - 2).contains(&steps) {
+            Some(("steps", format!("must be from 1 to {}", u32::MAX - 3)))
+        } else if !(1..=MOST_REPLICAS).contains(&replicas) {
+            Some(("replicas", format!("must be from 1 to {MOST_REPLICAS}")))
+        } else {
+            None
+        };
+        if let Some((key, cause)) = flaw {
+            return Err(InputError::at_key(key, cause));
+        }
+        let (rules, grid) = (Arc::new(rules), Grid { regions, side });
+        Ok(Self { rules, grid, steps, replicas, keys: grid.regions().map(Region::key).collect() })
+    }
+}
+
+impl<W> Plan<W> {
+    /// The rules.
+    pub fn rules(&self) -> &W {
+        &self.rules
+    }
+
+    /// The grid.
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// The last step.
+    pub fn steps(&self) -> u32 {
+        self.steps
+    }
+
+    /// How many peers hold a state before anyone uses it.
+    pub fn replicas(&self) -> u32 {
+        self.replicas
+    }
+
+    pub(super) fn key(&self, region: Region) -> Key {
+        self.keys[self.grid.index(region)]
+    }
+}

@@ -1,0 +1,270 @@
+//! Puts a world, its peers and all its checkers into a simulation.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use sandtable_sim::actor::{Actor, PeerId};
+use sandtable_sim::input::InputError;
+use sandtable_sim::sim::{Sim, Target};
+
+use crate::overlay::check::{ClosestOwns, REPAIR_LIMIT, RingConverges, TreesConverge};
+use crate::overlay::scribe::ScribePayload;
+use crate::overlay::{Dht, OnRing, OnScribe, PastryConfig};
+use crate::panels::{Look, MapPanel, RingPanel};
+use crate::world::check::{
+    CamerasFollow, Census, Custody, LoanTally, MatchesReference, OneMaster, StepBarrier, Survival,
+    Timesheet,
+};
+use crate::world::{Camera, Handout, Lockstep, Plan, Region, World, WorldMessage};
+
+/// The actor that a peer of a world runs.
+pub type WorldPeer<W, D = PastryConfig> = OnRing<
+    OnScribe<Lockstep<W>>,
+    <D as Dht>::Router<ScribePayload<WorldMessage<<W as World>::Entity>>>,
+>;
+
+/// The message type of a world's simulation.
+pub type WorldWire<W, D = PastryConfig> = <WorldPeer<W, D> as Actor>::Message;
+
+/// How long the ring may take to form, beyond the last founding peer's first try.
+const OPENING: Duration = Duration::from_secs(30);
+
+/// A world on Scribe and a DHT, with every checker on. `examples/life.rs` shows its use.
+///
+/// ```
+/// use std::time::Duration;
+/// use sandtable::apps::battle::{Battle, Settings};
+/// use sandtable::overlay::PastryConfig;
+/// use sandtable::scenario::{Look, WorldSetup};
+/// use sandtable::world::Camera;
+/// use sandtable::Fault;
+///
+/// let mut settings = Settings::default();
+/// (settings.platoons, settings.soldiers) = (2, 5);
+/// let rules = Battle::new(&settings, 1)?;
+/// let soldiers = rules.muster();
+///
+/// let mut sim = WorldSetup::new(rules, soldiers)
+///     .peers(4)
+///     .regions([2, 2])
+///     .steps(10)
+///     .replicas(3)
+///     .balance(true)
+///     .camera(0, Camera::new([100.0, 100.0], vec![[500.0, 500.0]], 0.0)?)
+///     .looks(|soldier| Look::team(soldier.army))
+///     .ring(PastryConfig::default().heartbeat(Duration::from_secs(5)))
+///     .repair_limit(Duration::from_secs(300))
+///     .build(1)?;
+/// sim.fault(Fault::pause(WorldSetup::<Battle>::holders_of([0, 0])).at("100ms").lasting("1s"));
+/// sim.fault(Fault::crash(WorldSetup::<Battle>::master_of([1, 1])).at("2s"));
+/// sim.run().assert_pass();
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[must_use]
+pub struct WorldSetup<W: World, D = PastryConfig> {
+    rules: W,
+    entities: Vec<W::Entity>,
+    peers: u32,
+    regions: [u16; 2],
+    steps: u32,
+    replicas: Option<u32>,
+    balance: bool,
+    cameras: BTreeMap<PeerId, Camera>,
+    look: fn(&W::Entity) -> Look,
+    ring: D,
+    repair_limit: Duration,
+}
+
+impl<W: World> WorldSetup<W> {
+    /// A world that starts with these entities: by default one region on one peer, for 100 steps.
+    pub fn new(rules: W, entities: Vec<W::Entity>) -> Self {
+        let (replicas, cameras, ring) = Default::default();
+        Self {
+            rules,
+            entities,
+            peers: 1,
+            regions: [1, 1],
+            steps: 100,
+            replicas,
+            balance: false,
+            cameras,
+            look: |_| Look::default(),
+            ring,
+            repair_limit: REPAIR_LIMIT,
+        }
+    }
+
+    /// Aims a fault at whoever masters a region when it fires.
+    pub fn master_of(region: impl Into<Region>) -> Target {
+        let region = region.into();
+        Self::peers_where(move |peer| peer.masters(region))
+    }
+
+    /// Aims a fault at every peer that is up and holds a state of a region when it fires.
+    pub fn holders_of(region: impl Into<Region>) -> Target {
+        let region = region.into();
+        Self::peers_where(move |peer| peer.held(region).next().is_some())
+    }
+
+    fn peers_where(has_role: impl Fn(&Lockstep<W>) -> bool + 'static) -> Target {
+        Target::role(move |view| {
+            view.actors_by_peer()
+                .filter(|(_, lockstep)| has_role(lockstep))
+                .map(|(peer, _)| peer)
+                .collect()
+        })
+    }
+}
+
+impl<W: World, D: Dht> WorldSetup<W, D> {
+    /// How many peers start with the run.
+    pub fn peers(self, peers: u32) -> Self {
+        Self { peers, ..self }
+    }
+
+    /// How many columns and rows the map is cut into.
+    pub fn regions(self, regions: [u16; 2]) -> Self {
+        Self { regions, ..self }
+    }
+
+    /// The last step.
+    pub fn steps(self, steps: u32) -> Self {
+        Self { steps, ..self }
+    }
+
+    /// How many peers hold a state before it is used; by default 3, or all if there are fewer.
+    pub fn replicas(self, replicas: u32) -> Self {
+        Self { replicas: Some(replicas), ..self }
+    }
+
+    /// Whether masters lend steps to peers that would finish them sooner; by default not.
+    pub fn balance(self, balance: bool) -> Self {
+        Self { balance, ..self }
+    }
+
+    /// Gives a peer a camera. It may be one that joins later.
+    pub fn camera(mut self, peer: impl Into<PeerId>, camera: Camera) -> Self {
+        self.cameras.insert(peer.into(), camera);
+        self
+    }
+
+    /// How the page's map draws each entity; by default all alike.
+    pub fn looks(self, look: fn(&W::Entity) -> Look) -> Self {
+        Self { look, ..self }
+    }
+
+    /// The DHT: a [`PastryConfig`], as by default, or any other. Under a churn trace, it must know
+    /// its founders.
+    pub fn ring<E: Dht>(self, ring: E) -> WorldSetup<W, E> {
+        let Self { rules, entities, peers, regions, steps, replicas, balance, cameras, .. } = self;
+        let (look, repair_limit) = (self.look, self.repair_limit);
+        WorldSetup {
+            rules,
+            entities,
+            peers,
+            regions,
+            steps,
+            replicas,
+            balance,
+            cameras,
+            look,
+            ring,
+            repair_limit,
+        }
+    }
+
+    /// How long after a fault the ring, trees and masters must be right; by default [`REPAIR_LIMIT`].
+    pub fn repair_limit(self, repair_limit: Duration) -> Self {
+        Self { repair_limit, ..self }
+    }
+
+    /// Makes the simulation. Give it a network and faults, and run it.
+    pub fn build(self, seed: u64) -> Result<Sim<WorldWire<W, D>>, InputError> {
+        let mut sim = Sim::new(seed);
+        self.install(&mut sim).map(|()| sim)
+    }
+
+    /// Puts the world into a simulation that has no peers yet, such as the one that
+    /// [`check`](fn@sandtable_sim::check) hands to a test.
+    ///
+    /// ```
+    /// # use sandtable::apps::battle::{Battle, Settings};
+    /// # use sandtable::scenario::WorldSetup;
+    /// # let mut settings = Settings::default();
+    /// # (settings.platoons, settings.soldiers) = (2, 5);
+    /// sandtable::check(2, |sim| {
+    ///     let rules = Battle::new(&settings, sim.seed()).unwrap();
+    ///     let (soldiers, peers) = (rules.muster(), sim.size("peers", 1..=4));
+    ///     WorldSetup::new(rules, soldiers).peers(peers).steps(5).install(sim).unwrap();
+    ///     assert_eq!(sim.view().population().total, peers);
+    /// });
+    /// ```
+    pub fn install(self, sim: &mut Sim<WorldWire<W, D>>) -> Result<(), InputError> {
+        if sim.view().peers().len() > 0 {
+            return Err(InputError::new("a world's peers must be the first of their simulation"));
+        }
+        let seed = sim.seed();
+        let Self {
+            rules,
+            entities,
+            peers,
+            regions,
+            steps,
+            replicas,
+            balance,
+            cameras,
+            look,
+            ring,
+            repair_limit: limit,
+        } = self;
+        let replicas = replicas.unwrap_or(peers.clamp(1, 3));
+        if replicas > peers {
+            return Err(InputError::at_key(
+                "replicas",
+                format!("{replicas} copies need as many peers, and there are {peers}"),
+            ));
+        }
+        let plan = Rc::new(Plan::new(rules, regions, steps, replicas)?);
+        let founders = (0..peers).map(PeerId).filter(|&peer| ring.is_founder(peer));
+        let founders = Vec::from_iter(founders.map(|peer| (peer, ring.id_of(seed, peer))));
+        let opening = ring.last_join(peers).saturating_add(OPENING).min(limit / 2);
+        let rule = ring.ownership();
+        let handout = Handout::new(&plan, &entities, &founders, rule, opening)?;
+
+        let grid = plan.grid();
+        let keys = move || grid.regions().map(|region| (region.key(), region.to_string()));
+        sim.panel(MapPanel::maker(&plan, &entities, look));
+        sim.panel(move || RingPanel::default().keys(keys()));
+        let census = Census::new(Rc::clone(&plan), &entities);
+        sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
+        sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
+        let survival = Survival::new(&plan, limit.saturating_mul(3));
+        survival.limit(sim.budget());
+        sim.monitor(survival).monitor(OneMaster::new(&plan, limit).ruled_by(rule));
+        sim.monitor(CamerasFollow::new(&plan, limit));
+        sim.monitor(ClosestOwns::within(limit).ruled_by(rule));
+        // It reads Pastry's own tables. Another DHT's come with a checker of their own.
+        if (&ring as &dyn Any).is::<PastryConfig>() {
+            sim.monitor(RingConverges::within(limit));
+        }
+        sim.monitor(TreesConverge::within(limit).ruled_by(rule));
+        sim.monitor(Timesheet::new(&plan));
+        if balance {
+            sim.monitor(LoanTally::default());
+        }
+        sim.check_every("1s");
+        sim.spawn_many(peers, move |birth| {
+            let mut lockstep = Lockstep::new(Rc::clone(&plan), handout.take(birth));
+            if balance {
+                lockstep = lockstep.with_balancer();
+            }
+            if let Some(camera) = cameras.get(&birth.peer()) {
+                lockstep = lockstep.with_camera(camera.clone());
+            }
+            OnRing::new(ring.router(birth), OnScribe::new(lockstep))
+        });
+        Ok(())
+    }
+}

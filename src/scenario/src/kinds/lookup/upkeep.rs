@@ -1,0 +1,61 @@
+//! Measures the messages that the ring spends on itself.
+
+use std::ops::Range;
+
+use sandtable_kind::result::ratio;
+use sandtable_sim::actor::Instant;
+use sandtable_sim::sim::{Envelope, Happening, Life, Tap};
+
+/// Counts every message but the lookups' own hops and the acknowledgements of those.
+pub(super) struct UpkeepMeter<M> {
+    is_hop: fn(&M) -> bool,
+    window: Range<Instant>,
+    messages: i64,
+    live: u32,
+    counted_to: Instant,
+    peer_seconds: f64,
+}
+
+impl<M> UpkeepMeter<M> {
+    pub fn new(is_hop: fn(&M) -> bool) -> Self {
+        let (window, messages, live, counted_to, peer_seconds) = Default::default();
+        Self { is_hop, window, messages, live, counted_to, peer_seconds }
+    }
+
+    pub fn measure(&mut self, window: Range<Instant>) {
+        self.window = window;
+    }
+
+    /// Messages for each second that a peer was up.
+    pub fn rate(&mut self, now: Instant) -> f64 {
+        self.count_time(now);
+        ratio(self.messages.max(0) as f64, self.peer_seconds)
+    }
+
+    fn count_time(&mut self, now: Instant) {
+        let elapsed = now.min(self.window.end) - self.counted_to.max(self.window.start);
+        self.peer_seconds += f64::from(self.live) * elapsed.as_secs_f64();
+        self.counted_to = now;
+    }
+}
+
+impl<M: 'static> Tap for UpkeepMeter<M> {
+    fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        let is_hop = |envelope: &Envelope| envelope.get().is_some_and(self.is_hop);
+        match happening {
+            Happening::Send { envelope, .. } if self.window.contains(&at) => {
+                self.messages += i64::from(!is_hop(envelope))
+            }
+            // Each hop that arrives is answered by one acknowledgement, which is counted above.
+            Happening::Deliver { envelope, .. } if self.window.contains(&at) => {
+                self.messages -= i64::from(is_hop(envelope))
+            }
+            &Happening::Life { change, .. } => {
+                self.count_time(at);
+                self.live =
+                    self.live + u32::from(change == Life::Up) - u32::from(change.is_departure());
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! The kind `multicast`: Scribe groups with random members and publishers.
+
+mod listener;
+mod shape;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use listener::{Chore, Got, Listener, Note, key_of};
+use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, check_range};
+use sandtable_kind::registry::Registry;
+use sandtable_kind::result::ratio;
+use sandtable_kind::ring::{LONGEST_FAULT, OPENING, portable_overlay};
+use sandtable_kind::{Keys, Kind, metrics};
+use sandtable_protocols::overlay::check::{
+    ClosestOwns, MulticastDelivery, RingConverges, TreesConverge,
+};
+use sandtable_protocols::overlay::facts::Multicast;
+use sandtable_protocols::overlay::scribe::ScribePayload;
+use sandtable_protocols::overlay::{OnRing, OnScribe, Pastry, RingView};
+use sandtable_sim::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
+use sandtable_sim::check::{Chaos, Check, Monitor, Status};
+use sandtable_sim::host::Portable;
+use sandtable_sim::input::{InputError, Span};
+use sandtable_sim::sim::{Sim, Target};
+use serde::{Deserialize, Serialize};
+use shape::Shape;
+
+use super::workload;
+use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage};
+
+type Peer = OnRing<OnScribe<Listener>>;
+type Wire = <Peer as Actor>::Message;
+
+const FACTS: &[(&str, &[&str])] =
+    &[("Attached", &[]), ("Parent", &[]), ("Multicast", &[]), ("Got", &["group", "message"])];
+
+const MOST_MEMBERSHIPS: u32 = 10_000_000;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct MulticastKind {
+    groups: u32,
+    members: Option<u32>,
+    messages: u32,
+    bytes: u32,
+    over: Span,
+    start: Option<Span>,
+}
+
+impl Default for MulticastKind {
+    fn default() -> Self {
+        Self {
+            groups: 4,
+            members: None,
+            messages: 10,
+            bytes: 100,
+            over: Span(Duration::from_secs(60)),
+            start: None,
+        }
+    }
+}
+
+impl MulticastKind {
+    fn members(&self, peers: u32) -> u32 {
+        self.members.unwrap_or(peers.div_ceil(2))
+    }
+
+    /// Each peer's groups.
+    fn draw_memberships(&self, stage: &Stage) -> BTreeMap<PeerId, Vec<u32>> {
+        let mut memberships = BTreeMap::<_, Vec<_>>::new();
+        let mut peers = Vec::from_iter((0..stage.peers()).map(PeerId));
+        let mut rng = Rng::keyed(stage.seed(), "members", []);
+        for group in 0..self.groups {
+            for place in 0..self.members(stage.peers()) as usize {
+                let drawn = place + rng.below((peers.len() - place) as u64) as usize;
+                peers.swap(place, drawn);
+                memberships.entry(peers[place]).or_default().push(group);
+            }
+        }
+        memberships
+    }
+
+    /// Has the members subscribe, and once they are attached, random peers publish.
+    fn begin(self, sim: &mut Sim<Wire>, members: &[PeerId], limit: Duration, lag: Duration) {
+        members.iter().for_each(|&peer| sim.errand(peer, Chore::Subscribe));
+        let now = sim.now() - Instant::ZERO + lag;
+        let count = u64::from(self.groups) * u64::from(self.messages);
+        workload::poll(
+            sim,
+            now,
+            now.saturating_add(limit),
+            workload::all_are_attached,
+            move |sim| {
+                sim.monitor_mut::<Publishing>()
+                    .into_iter()
+                    .for_each(|publishing| publishing.0 = Some(count));
+                let publish = move |sim: &mut _, number| self.publish(sim, number, lag);
+                workload::spread(sim, count, self.over.0, publish);
+            },
+        );
+    }
+
+    fn publish(self, sim: &mut Sim<Wire>, number: u64, lag: Duration) {
+        let (group, message) =
+            ((number % u64::from(self.groups)) as u32, (number / u64::from(self.groups)) as u32);
+        let note = Note { group, message, padding: Padding(self.bytes.into()) };
+        let rng = &mut Rng::keyed(sim.seed(), "publisher", [number]);
+        if let Some(peer) = workload::random_member(sim, rng) {
+            sim.errand(peer, Chore::Publish(note));
+        }
+        let count_off = |sim: &mut Sim<Wire>| {
+            let publishing = sim.monitor_mut::<Publishing>();
+            publishing.into_iter().for_each(|left| left.0 = left.0.map(|left| left - 1));
+        };
+        if lag.is_zero() {
+            count_off(sim)
+        } else {
+            sim.at(sim.now() - Instant::ZERO + lag, count_off)
+        }
+    }
+}
+
+fn portable() -> Portable<Wire> {
+    portable_overlay().fact::<Got>().errand::<Chore>()
+}
+
+/// How many messages are still to be published, once publishing has begun.
+struct Publishing(Option<u64>);
+
+impl Monitor for Publishing {
+    fn on_check(&mut self, _check: &mut Check) -> Status {
+        if self.0 == Some(0) { Status::Done } else { Status::Working }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        match self.0 {
+            None => check.stalled("multicast-finishes", "the groups were still forming"),
+            Some(0) => {}
+            Some(left) => check
+                .stalled("multicast-finishes", format!("{left} messages had yet to be published")),
+        }
+    }
+}
+
+pub(super) fn add_to(registry: Registry) -> Registry {
+    registry
+        .kind::<MulticastKind>("multicast")
+        .scenario("multicast", include_str!("scenarios/multicast.toml"))
+        .experiment("scribe", include_str!("experiments/scribe.toml"))
+        .with_safeguards(sandtable_protocols::overlay::safeguards::ALL)
+}
+
+impl Kind for MulticastKind {
+    fn read(keys: &Keys) -> Result<Self, InputError> {
+        let kind: Self = keys.table("multicast")?;
+        let members = kind.members(keys.peers());
+        check_range("multicast.members", members, 1, keys.peers())?;
+        check_range("multicast.groups", kind.groups, 1, MOST_MEMBERSHIPS / members)?;
+        check_range("multicast.messages", kind.messages, 0, 100_000_000 / kind.groups)?;
+        Ok(kind)
+    }
+
+    fn sizes(&self, peers: u32) -> Vec<(&'static str, u32)> {
+        let members = ("multicast.members", self.members(peers));
+        vec![("multicast.groups", self.groups), members, ("multicast.messages", self.messages)]
+    }
+
+    fn chaos(&self, peers: u32) -> Chaos {
+        let chaos = Chaos::during_work(OPENING.saturating_add(self.over.0), LONGEST_FAULT);
+        let memberships = self.groups * self.members(peers);
+        chaos.aimed_at("Multicast", self.groups * self.messages).aimed_at("Parent", memberships)
+    }
+
+    fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
+        let (keys, limit, ring) = (*self, stage.repair_limit(), stage.pastry());
+        let last_join = ring.last_join(stage.peers());
+        // A live peer runs an errand a moment after it is given.
+        let lag = Duration::from_secs(stage.is_live().into());
+        let memberships = self.draw_memberships(stage);
+        let members = Vec::from_iter(memberships.keys().copied());
+        let mut sim = Sim::new(stage.seed());
+        sim.spawn_many(stage.peers(), move |birth| {
+            let listener =
+                Listener::new(birth, memberships.get(&birth.peer()).map_or(&[], Vec::as_slice));
+            OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(listener))
+        });
+        sim.monitor(MulticastDelivery::within(limit))
+            .monitor(Publishing(None))
+            .monitor(ClosestOwns::within(limit));
+        sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
+        sim.monitor(Shape::new(stage));
+        let names = move || (0..keys.groups).map(|group| (key_of(group), format!("group {group}")));
+        sim.panel(move || RingPanel::default().keys(names()));
+        workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
+            keys.begin(sim, &members, limit, lag)
+        });
+
+        let (groups, is_live) = (self.groups, stage.is_live());
+        let role = move |role| match role {
+            Role::Root(group) if group < groups => Some(Ok(root_of(group))),
+            Role::Root(group) => Some(Err(format!(
+                "there is no group {group}: the {groups} groups are numbered from 0"
+            ))),
+            _ => None,
+        };
+        let publications = u64::from(groups) * u64::from(self.messages);
+        let play = Play::new(sim).messages(PASTRY_MESSAGES).messages(SCRIBE_MESSAGES).roles(role);
+        let play = play.observations(OVERLAY_FACTS).observations(FACTS).records(record);
+        let play = play.progress(publications, |fact| fact.get::<Multicast>().is_some());
+        stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
+            metrics.extend(measure(sim, is_live).unwrap_or_default());
+        }))
+    }
+}
+
+fn measure(sim: &mut Sim<Wire>, is_live: bool) -> Option<Metrics> {
+    let (tally, peers) = (sim.monitor_mut::<MulticastDelivery>()?.tally(), sim.view().population());
+    let shape = sim.monitor_mut::<Shape>()?;
+    Some(metrics! {
+        expected: tally.expected,
+        delivered: tally.delivered,
+        duplicates: tally.duplicates,
+        mean_delay_s: ratio(tally.total_delay.as_secs_f64(), tally.delivered as f64),
+        stretch: (!is_live).then_some(shape.stretch()),
+        mean_children: ratio(shape.children().map(f64::from).sum(), peers.live.into()),
+        most_children: shape.children().max().unwrap_or(0),
+        forwarders: shape.children().count(),
+    })
+}
+
+fn root_of(group: u32) -> Target {
+    Target::role(move |view| {
+        let peers = view.actors_by_peer::<Pastry<ScribePayload<Note>>>();
+        peers.filter(|(_, pastry)| pastry.owns(key_of(group))).map(|(peer, _)| peer).collect()
+    })
+}
+
+#[derive(Serialize)]
+#[serde(tag = "record", rename = "delivery")]
+struct Delivery {
+    group: u32,
+    message: u32,
+    origin: PeerId,
+    peer: PeerId,
+}
+
+fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
+    if let Some(&Got { group, message, origin }) = fact.get() {
+        records.write(Delivery { group, message, origin, peer });
+    }
+}

@@ -1,0 +1,214 @@
+//! Many seeds of a scenario.
+
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use sandtable_sim::check::search::{RUN_TWICE_EVERY, search};
+use sandtable_sim::check::subject::{Subject, Trial};
+use sandtable_sim::check::{FailedSeed, Failure, Summary, pool};
+use sandtable_sim::input::{InputError, WholeFile};
+use sandtable_sim::sim::panics::hushed;
+use sandtable_sim::sim::{Case, Outcome, Report};
+
+use super::cases::Cases;
+use super::{Replay, Scenario, Severity, Shard, SweepReport};
+
+/// A sweep of a scenario, from [`Scenario::sweep`].
+///
+/// ```
+/// # use std::sync::Arc;
+/// use sandtable::scenario::{Scenario, Severity};
+///
+/// let scenario = Scenario::load("lookup", &["peers=4", "lookup.count=10"])?;
+/// # let failures = tempfile::tempdir().unwrap();
+/// # let (failures, ctrl_c) = (failures.path(), Arc::default());
+/// let sweep = scenario.sweep(0..4).shard("1/2".parse().unwrap()).chaos(Severity::WithinBudget);
+/// let sweep = sweep.jobs(1).fail_fast().stop_on(ctrl_c).save(failures).shrink(1);
+/// assert_eq!(sweep.runs(), 2);
+/// assert!(sweep.run(|so_far| println!("{} done", so_far.runs))?.report.passed());
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[must_use]
+pub struct ScenarioSweep<'a> {
+    cases: Cases<'a>,
+    seeds: Range<u64>,
+    jobs: usize,
+    shard: Shard,
+    folder: Option<PathBuf>,
+    most_shrunk: usize,
+    fail_fast: bool,
+    stop: Arc<AtomicBool>,
+}
+
+/// What a [`ScenarioSweep`] found.
+///
+/// ```
+/// let keys = ["peers=12", "gossip.steps=30", "disable=[expire-copies]", "gossip.ttl=1"];
+/// let scenario = sandtable::scenario::Scenario::load("gossip", &keys)?;
+/// let findings = scenario.sweep(0..4).shrink(1).run(|_| {})?;
+/// assert!(!findings.report.passed());
+/// let (failure, _replay) = &findings.shrunk[0];
+/// assert_eq!(failure.invariant(), "gossip-within-ttl");
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[non_exhaustive]
+#[must_use]
+pub struct SweepFindings {
+    /// The totals.
+    pub report: SweepReport,
+    /// The failures that were shrunk, in order of seed, each with its replay.
+    pub shrunk: Vec<(Failure, Replay)>,
+}
+
+impl Scenario {
+    /// A sweep over these seeds, on all cores, with no chaos and no shrinking.
+    ///
+    /// ```
+    /// let scenario = sandtable::scenario::Scenario::load("lookup", &["peers=3", "lookup.count=5"])?;
+    /// assert_eq!(scenario.sweep(0..3).run(|_| {})?.report.summary.runs, 3);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
+    pub fn sweep(&self, seeds: Range<u64>) -> ScenarioSweep<'_> {
+        let (cases, jobs) = (Cases { scenario: self, chaos: None }, pool::all_cores());
+        let (folder, most_shrunk, fail_fast, stop) = Default::default();
+        ScenarioSweep {
+            cases,
+            seeds,
+            jobs,
+            shard: Shard::WHOLE,
+            folder,
+            most_shrunk,
+            fail_fast,
+            stop,
+        }
+    }
+}
+
+impl ScenarioSweep<'_> {
+    /// Lets each seed draw its own faults, besides the scenario's.
+    pub fn chaos(mut self, severity: Severity) -> Self {
+        self.cases.chaos = Some(severity);
+        self
+    }
+
+    /// How many seeds run at once.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Runs only one share of the seeds.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// Writes a replay file for each failure in this folder, as soon as it is found.
+    pub fn save(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Shrinks this many failures of each invariant, those with the lowest seeds.
+    pub fn shrink(self, most_shrunk: usize) -> Self {
+        Self { most_shrunk, ..self }
+    }
+
+    /// Begins no more seeds once one has failed.
+    pub fn fail_fast(self) -> Self {
+        Self { fail_fast: true, ..self }
+    }
+
+    /// Winds up early, with what has been found so far, once this flag is set.
+    pub fn stop_on(self, stop: Arc<AtomicBool>) -> Self {
+        Self { stop, ..self }
+    }
+
+    /// How many seeds this shard has.
+    pub fn runs(&self) -> u64 {
+        self.shard.share_of(&self.seeds)
+    }
+
+    /// Runs the sweep, and calls `progress` with the totals after each seed.
+    pub fn run(&self, mut progress: impl FnMut(&Summary)) -> Result<SweepFindings, InputError> {
+        self.cases.scenario.validate()?;
+        self.check_folder()?;
+        let mut summary = Summary::default();
+        let twice = |seed: u64| seed.is_multiple_of(RUN_TWICE_EVERY);
+        search(
+            &self.cases,
+            self.shard.seeds_of(&self.seeds),
+            self.jobs,
+            twice,
+            |Trial { report, case, .. }| {
+                let failed = report.outcome != Outcome::Pass;
+                let path = self.path_for(report.seed).filter(|_| failed);
+                path.iter().try_for_each(|path| self.replay_of(&case, &report)?.save(path))?;
+                summary.add_run(&report, path.map(|path| path.display().to_string()));
+                progress(&summary);
+                Ok(if self.is_stopped() || failed && self.fail_fast {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                })
+            },
+        )?;
+        let shrunk = self.shrink_first(&summary.failures)?;
+        let report = SweepReport::new(
+            self.cases.scenario,
+            self.cases.chaos,
+            &self.seeds,
+            self.shard,
+            summary,
+        );
+        Ok(SweepFindings { report, shrunk })
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    fn path_for(&self, seed: u64) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(format!("{}-{seed}.json", self.cases.scenario.common.kind)))
+    }
+
+    /// A folder that cannot be written is better found now than at the first failure.
+    fn check_folder(&self) -> Result<(), InputError> {
+        let (Some(folder), Some(path)) = (&self.folder, self.path_for(0)) else { return Ok(()) };
+        WholeFile::make_folder(folder)?;
+        WholeFile::check(path)
+    }
+
+    fn replay_of(&self, case: &Case, report: &Report) -> Result<Replay, InputError> {
+        Ok(Replay::new(self.cases.scenario_of(case)?, report))
+    }
+
+    fn shrink_first(&self, failures: &[FailedSeed]) -> Result<Vec<(Failure, Replay)>, InputError> {
+        let mut seen = BTreeMap::new();
+        let chosen = failures.iter().filter(|failure| {
+            *seen.entry(&failure.invariant).and_modify(|count| *count += 1).or_insert(1)
+                <= self.most_shrunk
+        });
+        let shrink = |seed| {
+            let trial = self.cases.run(&Case::of_seed(seed), Vec::new())?;
+            let failure = Failure::investigate(&self.cases, trial, &|| self.is_stopped());
+            let replay = self.replay_of(&failure.case, &failure.report)?;
+            self.path_for(seed).iter().try_for_each(|path| replay.save(path))?;
+            Ok((failure, replay))
+        };
+        let mut shrunk = Vec::new();
+        let seeds = chosen.map(|failure| failure.seed).take_while(|_| !self.is_stopped());
+        pool::for_each(
+            self.jobs,
+            seeds,
+            |seed| hushed(|| shrink(seed)),
+            |result| {
+                shrunk.push(result);
+                ControlFlow::Continue(())
+            },
+        );
+        let mut shrunk = shrunk.into_iter().collect::<Result<Vec<_>, InputError>>()?;
+        shrunk.sort_by_key(|(failure, _)| failure.seed);
+        Ok(shrunk)
+    }
+}

@@ -1,0 +1,84 @@
+//! What a peer is told when it is built.
+
+use super::{Address, PeerId, Roster};
+
+/// The configuration from which an actor is built, at its first start and at every restart.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::{Actor, Address, Birth, Ctx, Fault, Sim};
+/// struct Node(Birth);
+/// # impl Actor for Node {
+/// #     type Message = u32;
+/// #     type Timer = ();
+/// #     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: u32) {}
+/// # }
+///
+/// let mut sim = Sim::new(7);
+/// sim.spawn(|birth| Node(*birth));
+/// let clients = sim.spawn_many(2, |birth| Node(*birth));
+/// sim.fault(Fault::crash(2).at("1s").lasting("1s")).run().assert_pass();
+///
+/// let Node(birth) = sim.view().actor(2).unwrap();
+/// assert_eq!((birth.seed(), birth.incarnation(), birth.is_founding()), (7, 1, false));
+/// assert_eq!((birth.group(), birth.everyone().len()), (clients, 3));
+/// assert_eq!(birth.address(), birth.peer().address());
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Birth {
+    pub(crate) peer: PeerId,
+    pub(crate) incarnation: u32,
+    pub(crate) founding: bool,
+    pub(crate) seed: u64,
+    pub(crate) group: Roster,
+    pub(crate) everyone: Roster,
+}
+
+impl Birth {
+    /// The first birth of one of so many peers, for testing a layer alone with a
+    /// [`Recorder`](super::Recorder).
+    pub fn among(peers: u32, peer: PeerId) -> Self {
+        let group = Roster { first: 0, len: peers };
+        Self { peer, incarnation: 0, founding: true, seed: 0, group, everyone: group }
+    }
+
+    /// Its place in its [group](Self::group), from 0.
+    pub fn rank(&self) -> u32 {
+        self.peer.0 - self.group.first
+    }
+
+    /// The peer's number, for choosing its role.
+    pub fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    /// The peer's own address, which stays the same across restarts.
+    pub fn address(&self) -> Address {
+        self.peer.address()
+    }
+
+    /// How many times the peer has started before.
+    pub fn incarnation(&self) -> u32 {
+        self.incarnation
+    }
+
+    /// Whether the peer is starting with the run, rather than joining or restarting later.
+    pub fn is_founding(&self) -> bool {
+        self.founding
+    }
+
+    /// The run's seed, for deriving what must survive restarts, such as an id.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The peers that were spawned by the same call as this one, itself included.
+    pub fn group(&self) -> Roster {
+        self.group
+    }
+
+    /// All peers added so far, up or down, itself included.
+    pub fn everyone(&self) -> Roster {
+        self.everyone
+    }
+}

@@ -1,0 +1,102 @@
+//! Observations, as monitors and traces receive them.
+
+use std::any::{Any, TypeId};
+use std::fmt::{self, Debug};
+
+use serde::{Serialize, Serializer};
+
+use super::{Digest, mix, short_type_name};
+
+trait Content: Any + Debug + erased_serde::Serialize {}
+impl<F: Any + Debug + Serialize> Content for F {}
+
+/// Something that a peer observed, of any type.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::{PeerId, actor::Fact, check::{Check, Monitor}};
+#[doc = crate::actor::countdown!()]
+/// struct Log(Vec<String>);
+///
+/// impl Monitor for Log {
+///     fn on_fact(&mut self, _check: &mut Check, peer: PeerId, fact: &Fact) {
+///         if let Some(number) = fact.get::<u32>() {
+///             self.0.push(format!("{peer} saw the {} {number}", fact.name()));
+///         }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.monitor(Log(Vec::new())).inject(0, 1);
+/// sim.run().assert_pass();
+/// assert_eq!(sim.monitor_mut::<Log>().unwrap().0[1], "peer 1 saw the u32 0");
+/// ```
+pub struct Fact {
+    content: Box<dyn Content>,
+    /// Every monitor asks every fact for several types, so the answer is kept at hand.
+    type_id: TypeId,
+    type_name: &'static str,
+    hash: u64,
+}
+
+impl Fact {
+    pub(crate) fn new<F: Any + Debug + Serialize>(content: F) -> Self {
+        let type_name = short_type_name::<F>();
+        let hash = mix(Digest::of(type_name).hash(), Digest::of(&content).hash());
+        Self { content: Box::new(content), type_id: TypeId::of::<F>(), type_name, hash }
+    }
+
+    /// A fact whose `Debug` text stands in for its serialized form.
+    #[cfg(feature = "actix")]
+    pub(crate) fn without_serde<F: Any + Debug>(content: F) -> Self {
+        let (type_id, type_name) = (TypeId::of::<F>(), short_type_name::<F>());
+        Self { type_id, type_name, ..Self::new(AsText(content)) }
+    }
+
+    /// The observation, if it is an `F`.
+    #[inline]
+    pub fn get<F: Any>(&self) -> Option<&F> {
+        if self.type_id != TypeId::of::<F>() {
+            return None;
+        }
+        let value: &dyn Any = &*self.content;
+        value.downcast_ref().or_else(|| value.downcast_ref().map(|AsText(inner)| inner))
+    }
+
+    /// The name of its type, without the module or type parameters.
+    pub fn name(&self) -> &'static str {
+        self.type_name
+    }
+
+    pub(crate) fn hash(&self) -> u64 {
+        self.hash
+    }
+}
+
+impl Debug for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.content.fmt(f)
+    }
+}
+
+impl Serialize for Fact {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        erased_serde::serialize(&*self.content, serializer)
+    }
+}
+
+/// Serializes a value as its `Debug` text.
+pub(crate) struct AsText<T>(pub T);
+
+impl<T: Debug> Debug for AsText<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<T: Debug> Serialize for AsText<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:?}", self.0))
+    }
+}

@@ -1,0 +1,180 @@
+//! The part of a context that does not depend on message or timer types.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Address, Disk, Fact, Instant, Rng, Safeguard, nanos};
+
+/// A peer's clock, randomness, disk and voice during one handler. Every context derefs to it.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use std::time::Duration;
+/// # use sandtable::actor::{Recorder, Safeguard};
+/// # const SYNC: Safeguard = Safeguard::new("sync", "syncs before it answers");
+/// # let mut recorder = Recorder::<(), ()>::new();
+/// # let mut ctx = recorder.context();
+/// let began = ctx.now();
+/// let ticket = (ctx.me(), ctx.rng().below(100));
+/// ctx.disk().write("ticket", ticket);
+/// if ctx.keeps(SYNC) {
+///     ctx.disk().sync();
+///     ctx.spend(Duration::from_millis(5));
+/// }
+/// ctx.observe(ticket);
+///
+/// assert_eq!(ctx.now() - began, Duration::from_millis(5));
+/// assert_eq!(recorder.observed().next(), Some(&ticket));
+/// ```
+pub struct Turn {
+    pub(crate) me: Address,
+    pub(crate) clock: Instant,
+    pub(crate) rng: Rng,
+    /// Compute charged so far in this handler, in nanoseconds.
+    pub(crate) spent: u64,
+    /// How many times longer than asked this peer's compute takes.
+    pub(crate) slowdown: f64,
+    pub(crate) sends: u32,
+    /// Each with the number of sends before it, so that a crash can fall between the two.
+    pub(crate) facts: Vec<(u32, Fact)>,
+    pub(crate) disks: FxHashMap<Address, Disk>,
+    pub(crate) disabled: Vec<&'static str>,
+    /// How often each mark has been reached.
+    pub(crate) marks: BTreeMap<&'static str, u64>,
+    /// The seed of rare branches; `None` keeps them all shut.
+    pub(crate) rare_seed: Option<u64>,
+    /// Whether the peer is a real process, whose secrets must not follow from the seed.
+    #[doc(hidden)]
+    pub is_live: bool,
+    rare_asks: FxHashMap<(Address, &'static str), u64>,
+}
+
+impl Turn {
+    pub(crate) fn new(me: Address, rng: Rng) -> Self {
+        Self {
+            me,
+            clock: Instant::ZERO,
+            rng,
+            spent: 0,
+            slowdown: 1.0,
+            sends: 0,
+            facts: Vec::new(),
+            disks: FxHashMap::default(),
+            disabled: Vec::new(),
+            marks: BTreeMap::new(),
+            rare_seed: None,
+            is_live: false,
+            rare_asks: FxHashMap::default(),
+        }
+    }
+
+    /// This peer's address.
+    #[inline]
+    pub fn me(&self) -> Address {
+        self.me
+    }
+
+    /// This peer's clock. Faults can make it differ from other peers', but it never runs backwards.
+    #[inline]
+    pub fn now(&self) -> Instant {
+        Instant(self.clock.0.saturating_add(self.spent))
+    }
+
+    /// This peer's random stream. Drawing from it changes nothing for other peers or the network.
+    #[inline]
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+
+    /// Charges compute that holds up the peer: later sends leave after it, and events queue.
+    pub fn spend(&mut self, compute: Duration) {
+        self.spent = self.spent.saturating_add((nanos(compute) as f64 * self.slowdown) as u64);
+    }
+
+    /// Tells the monitors a fact. Peers cannot hear it.
+    pub fn observe<F: Any + Debug + Serialize>(&mut self, fact: F) {
+        self.facts.push((self.sends, Fact::new(fact)));
+    }
+
+    /// Notes that a hard case has been met. See [`Sim::sometimes`](crate::Sim::sometimes).
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Actor, Address, Ctx, Sim};
+    /// struct Divider;
+    ///
+    /// impl Actor for Divider {
+    ///     type Message = u32;
+    ///     type Timer = ();
+    ///
+    ///     fn on_message(&mut self, ctx: &mut Ctx<Self>, _from: Address, number: u32) {
+    ///         if number == 0 {
+    ///             ctx.reach("got a zero");
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let mut sim = Sim::new(1);
+    /// let peer = sim.spawn(|_| Divider);
+    /// sim.inject(peer, 0);
+    /// assert_eq!(sim.run().marks["got a zero"], 1);
+    /// ```
+    pub fn reach(&mut self, mark: &'static str) {
+        *self.marks.entry(mark).or_default() += 1;
+    }
+
+    /// Now and then true, so that a legal but rare branch gets taken: a needless retry, a tiny
+    /// buffer. Half of the seeds open each name, and then one call in four is true. Being true
+    /// reaches the mark of that name.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Actor, Address, Ctx, Sim};
+    /// struct Sender;
+    ///
+    /// impl Actor for Sender {
+    ///     type Message = u32;
+    ///     type Timer = ();
+    ///
+    ///     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+    ///         let copies = if ctx.rarely("sent twice") { 2 } else { 1 };
+    ///         (0..copies).for_each(|_| ctx.send(ctx.me(), 7));
+    ///     }
+    /// #   fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: u32) {}
+    /// }
+    ///
+    /// let sent = |seed| {
+    ///     let mut sim = Sim::new(seed);
+    ///     sim.spawn(|_| Sender);
+    ///     sim.run().network.sent
+    /// };
+    /// assert!((0..100).map(sent).any(|sent| sent == 2));
+    /// ```
+    pub fn rarely(&mut self, name: &'static str) -> bool {
+        let Some(seed) = self.rare_seed else { return false };
+        let asks = self.rare_asks.entry((self.me, name)).or_default();
+        *asks += 1;
+        let taken = Rng::keyed(seed, name, []).chance(0.5)
+            && Rng::keyed(seed, name, [self.me.0.into(), *asks]).chance(0.25);
+        if taken {
+            self.reach(name);
+        }
+        taken
+    }
+
+    /// This peer's durable storage.
+    pub fn disk(&mut self) -> &mut Disk {
+        self.disks.entry(self.me).or_default()
+    }
+
+    /// Whether a safeguard is on, as all are unless the run turned it off.
+    #[inline]
+    pub fn keeps(&self, safeguard: Safeguard) -> bool {
+        !self.disabled.contains(&safeguard.name())
+    }
+}

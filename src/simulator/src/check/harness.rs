@@ -1,0 +1,157 @@
+//! The one call for a `#[test]`.
+
+use std::env;
+use std::ops::Range;
+use std::panic::Location;
+use std::path::PathBuf;
+
+use super::failed_test::Test;
+use super::saved::Saved;
+use super::subject::{SetUp, Subject, Trial};
+use super::{Failure, Summary, Sweep, twice};
+use crate::actor::Message;
+use crate::input::{Document, InputError};
+use crate::sim::panics::hushed;
+use crate::sim::{Outcome, Report, Sim};
+
+/// Runs a set-up with seeds from 0 up to `seeds`, on all cores, and panics if any run fails.
+///
+/// A failure is shrunk, explained, and saved in `sandtable-failures/`, where the next run of the
+/// test tries it first. The sweep also fails if no run reaches a mark that it
+/// [asked for](Sim::sometimes). `docs/testing.md` lists the environment variables.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let summary = sandtable::check(10, |sim| {
+///     sim.spawn_many(3, Countdown::new);
+///     sim.network().latency("10ms..80ms").loss(0.1);
+///     sim.always("no repeats", |view| {
+///         view.actors::<Countdown>().all(|peer| peer.heard.is_sorted_by(|a, b| a > b))
+///     });
+///     sim.inject(0, 10);
+/// });
+/// assert_eq!(summary.runs, 10);
+/// ```
+#[track_caller]
+pub fn check<M: Message>(seeds: u64, setup: impl Fn(&mut Sim<M>) + Sync) -> Summary {
+    Sweep::new(0..seeds).check(setup)
+}
+
+/// Runs one saved case, as a failure's message gives it, and panics if it fails.
+///
+/// ```
+#[doc = crate::actor::countdown!()]
+/// let report = sandtable::replay(r#"{"format":1,"case":{"seed":7,"drops":[[0,1,1]]}}"#, |sim| {
+///     sim.spawn_many(3, Countdown::new);
+///     sim.inject(0, 10);
+/// });
+/// assert_eq!((report.seed, report.network.dropped), (7, 1));
+/// ```
+#[track_caller]
+pub fn replay<M: Message>(saved: &str, setup: impl Fn(&mut Sim<M>) + Sync) -> Report {
+    let subject = SetUp::new(setup);
+    let trial = or_panic(
+        Document::from_json("the saved case", saved).and_then(|saved| run_saved(&subject, &saved)),
+    );
+    assert!(trial.report.outcome == Outcome::Pass, "{}", Failure::explain(&subject, trial));
+    trial.report
+}
+
+impl Sweep {
+    /// As [`check`](fn@check), with this sweep's settings.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// use sandtable::{Sim, check::Sweep};
+    ///
+    /// let sweep = Sweep::new(500..510).jobs(1);
+    /// assert_eq!(sweep.check(|sim: &mut Sim<u32>| assert!(sim.seed() >= 500)).runs, 10);
+    /// ```
+    #[track_caller]
+    pub fn check<M: Message>(mut self, setup: impl Fn(&mut Sim<M>) + Sync) -> Summary {
+        let test = Test::calling(Location::caller());
+        let subject = SetUp::new(setup).saving_in(test.file.clone());
+        // No range holds the last seed, so a sweep of it would pass on nothing.
+        let seed = |text: &str| text.parse().ok().filter(|&seed| seed < u64::MAX);
+        let only_seed = or_panic(variable("SANDTABLE_SEED", seed));
+        let only_file =
+            env::var_os("SANDTABLE_REPLAY").filter(|path| !path.is_empty()).map(PathBuf::from);
+        self.seeds = or_panic(variable("SANDTABLE_SEEDS", parse_seeds)).unwrap_or(self.seeds);
+        self.jobs =
+            or_panic(variable("SANDTABLE_JOBS", |text| text.parse().ok())).unwrap_or(self.jobs);
+        assert!(!self.seeds.is_empty(), "a sweep of no seeds would check nothing");
+
+        let saved = only_file.clone().or_else(|| {
+            Some(test.file.clone()).filter(|file| only_seed.is_none() && file.exists())
+        });
+        let mut summary = Summary::default();
+        if let Some(path) = saved {
+            match run_saved(&subject, &or_panic(Document::load(&path))) {
+                Ok(trial) if trial.report.outcome != Outcome::Pass => {
+                    let failure = Failure::explain(&subject, trial);
+                    let message = test.message(&subject, &failure, Ok(&path), None);
+                    panic!("the saved case fails: {message}");
+                }
+                Ok(trial) => summary.add_run(&trial.report, None),
+                Err(error) if only_file.is_some() => panic!("{error}"),
+                Err(error) => eprintln!(
+                    "{} no longer fits the test, and is passed over: {error}",
+                    path.display()
+                ),
+            }
+        }
+        if only_file.is_some() {
+            return summary;
+        }
+        self.seeds = only_seed.map_or(self.seeds, |seed| seed..seed + 1);
+        let (summary, failed) = or_panic(self.search(&subject));
+        if let Some(trial) = failed {
+            panic!("{}", test.investigate(&subject, trial));
+        }
+        println!("{summary}");
+        if let Some(mark) = summary.unreached_marks().next().filter(|_| only_seed.is_none()) {
+            panic!(
+                "no run reached the mark `{mark}`, so the test never met that case\n\n{summary}"
+            );
+        }
+        summary
+    }
+}
+
+fn run_saved(subject: &impl Subject, document: &Document) -> Result<Trial, InputError> {
+    let saved = Saved::read(document)?;
+    let mut trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
+    hushed(|| twice::run_again(subject, &saved.case, &mut trial))?;
+    let expected = saved.expected.filter(|_| trial.invariant() != twice::INVARIANT);
+    if let Some(mismatch) = expected.and_then(|expected| expected.mismatch(&trial.report)) {
+        eprintln!("note: {mismatch}");
+    }
+    Ok(trial)
+}
+
+/// Seeds written as a count, `100`, or as a range that leaves out its end, `100..200`.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// use sandtable::check::parse_seeds;
+///
+/// assert_eq!(["3", "5..8", "8..5"].map(parse_seeds), [Some(0..3), Some(5..8), None]);
+/// ```
+pub fn parse_seeds(text: &str) -> Option<Range<u64>> {
+    let (start, end) = text.split_once("..").unwrap_or(("0", text));
+    Some(start.trim().parse().ok()?..end.trim().parse().ok()?).filter(|seeds| !seeds.is_empty())
+}
+
+fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, InputError> {
+    let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let value = text.to_str().and_then(|text| parse(text.trim()));
+    value.map(Some).ok_or_else(|| InputError::at_key(name, format!("cannot read {text:?}")))
+}
+
+#[track_caller]
+fn or_panic<T>(result: Result<T, InputError>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}

@@ -1,0 +1,62 @@
+//! Invariants, chaos, sweeps, shrinking and replay.
+//!
+//! Start with [`check`](fn@check), the one call for a `#[test]`. Its set-up says what must hold
+//! with [`invariant`](crate::Sim::invariant), [`always`](crate::Sim::always),
+//! [`eventually`](crate::Sim::eventually) or a [`Monitor`], and lets each seed draw faults with
+//! [`Chaos`]. A [`Sweep`] gives the failure as a value, and [`replay`] keeps one as a test.
+//!
+//! - [`Linearizable`] and [`Convergence`] are ready-made checkers.
+//! - [`fuzz`](fn@fuzz) and `strategies` let a fuzzer or proptest choose the faults.
+//!
+//! ```
+//! # use sandtable_sim as sandtable;
+//! # use sandtable::check::{Chaos, FaultKind};
+#![doc = crate::actor::countdown!()]
+//! let summary = sandtable::check(10, |sim| {
+//!     let peers = sim.size("peers", 2..=5);
+//!     sim.spawn_many(peers, Countdown::new);
+//!     sim.chaos(Chaos::until("1s").kinds([FaultKind::Pause]).without_duplicates());
+//!     sim.eventually("zero is reached", "1m", |view| {
+//!         view.actors::<Countdown>().any(|peer| peer.heard.contains(&0))
+//!     });
+//!     sim.inject(0, 10);
+//! });
+//! assert_eq!(summary.runs, 10);
+//! ```
+
+#[doc(hidden)]
+pub mod chaos;
+mod convergence;
+mod failed_test;
+mod failure;
+mod fuzz;
+mod harness;
+mod linearizable;
+#[doc(hidden)]
+pub mod pool;
+mod properties;
+#[doc(hidden)]
+pub mod saved;
+#[doc(hidden)]
+pub mod search;
+mod shell;
+mod shrink;
+#[cfg(feature = "proptest")]
+pub mod strategies;
+#[doc(hidden)]
+pub mod subject;
+mod summary;
+mod sweep;
+mod twice;
+
+pub use chaos::Chaos;
+pub use convergence::Convergence;
+pub use failure::Failure;
+pub use fuzz::fuzz;
+pub use harness::{check, parse_seeds, replay};
+pub use linearizable::{Call, Linearizable, Model, Return};
+pub use properties::Answer;
+pub use summary::{FailedSeed, FaultCount, Summary};
+pub use sweep::{Findings, Sweep};
+
+pub use crate::sim::{Budget, Case, Check, FaultKind, Life, Monitor, Status, Strike, View};

@@ -1,0 +1,111 @@
+//! Anything that can be run case after case: a test's set-up, or a scenario.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::saved::{Saved, write_json};
+use crate::actor::{Instant, Message};
+use crate::input::InputError;
+use crate::sim::{Case, Happening, Report, Sim, Tap, panics};
+
+#[doc(hidden)]
+pub trait Subject: Sync {
+    /// Runs a case with some taps. An error means that the case cannot be set up.
+    fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError>;
+
+    /// Runs a case with one tap, and gives that back.
+    fn run_tapped<T: Tap>(&self, case: &Case, tap: T) -> Result<(Trial, T), InputError>
+    where
+        Self: Sized,
+    {
+        let lent = Rc::new(RefCell::new(Some(tap)));
+        let trial = self.run(case, vec![Box::new(Lent(Rc::clone(&lent)))])?;
+        Ok((trial, lent.take().expect("only this call takes the tap back")))
+    }
+}
+
+struct Lent<T>(Rc<RefCell<Option<T>>>);
+
+impl<T: Tap> Tap for Lent<T> {
+    fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        self.0.borrow_mut().iter_mut().for_each(|tap| tap.on_happening(at, happening));
+    }
+
+    fn on_offer(&mut self, offer: &dyn std::any::Any) {
+        self.0.borrow_mut().iter_mut().for_each(|tap| tap.on_offer(offer));
+    }
+}
+
+/// One run of a case.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct Trial {
+    pub report: Report,
+    /// The case, with all that it left to its seed filled in.
+    pub case: Case,
+    /// The least value of each size.
+    pub least: BTreeMap<String, u32>,
+    /// How many faults the subject plans itself, the skipped ones too.
+    pub planned: usize,
+}
+
+impl Trial {
+    /// The first invariant that failed; empty for a pass.
+    pub fn invariant(&self) -> &str {
+        self.report.violations.first().map_or("", |violation| &violation.invariant)
+    }
+}
+
+/// A test's closure, which fills an empty simulation.
+pub(crate) struct SetUp<M, F> {
+    fill: F,
+    /// Where a case that aborts the process is saved.
+    file: Option<PathBuf>,
+    messages: PhantomData<fn(M)>,
+}
+
+impl<M, F> SetUp<M, F> {
+    pub fn new(fill: F) -> Self {
+        Self { fill, file: None, messages: PhantomData }
+    }
+
+    pub fn saving_in(self, file: PathBuf) -> Self {
+        Self { file: Some(file), ..self }
+    }
+}
+
+impl<M: Message, F: Fn(&mut Sim<M>) + Sync> Subject for SetUp<M, F> {
+    fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+        let (doomed, file) = (case.clone(), self.file.clone());
+        panics::before_abort(move || leave_last_words(&doomed, file.as_deref()));
+        let mut sim = Sim::of_case(case.clone());
+        sim.tap_all(taps);
+        sim.guarded(&self.fill);
+        sim.finish_setup();
+        sim.validate()?;
+        let (report, setup) = (sim.run(), &sim.setup);
+        Ok(Trial {
+            report,
+            case: setup.case.clone(),
+            least: setup.least.clone(),
+            planned: setup.planned,
+        })
+    }
+}
+
+/// The process is about to abort, so the case is saved as it stands and nothing is shrunk.
+fn leave_last_words(case: &Case, file: Option<&Path>) {
+    let saved = file.filter(|file| write_json(file, &Saved::new(case, None)).is_ok());
+    let saved =
+        saved.map(|file| format!("\nit is saved in {}", file.display())).unwrap_or_default();
+    // `eprintln` would go to the test's captured output, which an abort loses.
+    let _ = writeln!(
+        io::stderr(),
+        "seed {0} panicked while unwinding from a panic; rerun it with SANDTABLE_SEED={0}{saved}",
+        case.seed
+    );
+}

@@ -1,0 +1,197 @@
+//! What a sweep came to.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::failure::counted;
+use crate::actor::{mix, scramble};
+use crate::sim::{Fingerprint, Outcome, Report};
+
+const MOST_SEEDS_SHOWN: usize = 5;
+
+/// The totals of many runs. They do not depend on the order in which the runs ended.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// use sandtable::{Outcome, Sim, check::Sweep};
+///
+/// let summary = Sweep::new(0..10).run(|sim: &mut Sim<u32>| _ = sim.sometimes("a tie"))?.summary;
+/// assert_eq!((summary.runs, summary.outcomes[&Outcome::Pass]), (10, 10));
+/// assert!(summary.unreached_marks().eq(["a tie"]));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many seeds were run.
+    pub runs: u64,
+    /// How many runs had each outcome.
+    pub outcomes: BTreeMap<Outcome, u64>,
+    /// The runs that did not pass, in order of seed.
+    pub failures: Vec<FailedSeed>,
+    /// A hash of every run's seed and fingerprint.
+    pub fingerprint: Fingerprint,
+    /// For each verb, how many faults were planned and how many hit.
+    pub faults: BTreeMap<String, FaultCount>,
+    /// For each mark, how many runs reached it.
+    pub marks: BTreeMap<String, u64>,
+}
+
+/// A run that did not pass.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// use sandtable::{Sim, check::Sweep};
+///
+/// let setup = |sim: &mut Sim<u32>| {
+///     let seed = sim.seed();
+///     sim.always("the seed is even", move |_| seed % 2 == 0);
+/// };
+/// let failures = Sweep::new(0..4).keep_going().run(setup)?.summary.failures;
+/// assert_eq!((failures[1].seed, failures[1].invariant.as_str()), (3, "the seed is even"));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FailedSeed {
+    /// Its seed.
+    pub seed: u64,
+    /// Its outcome.
+    pub outcome: Outcome,
+    /// The first invariant that failed.
+    pub invariant: String,
+    /// The file that replays it, if one was saved.
+    pub replay: Option<String>,
+}
+
+/// How many faults of one verb a sweep had.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::{Fault, check::Sweep};
+#[doc = crate::actor::countdown!()]
+/// let findings = Sweep::new(0..5).run(|sim| {
+///     let peer = sim.spawn(Countdown::new);
+///     sim.fault(Fault::crash(peer).at("1s")).fault(Fault::crash(peer).at("2s"));
+/// })?;
+/// let crashes = findings.summary.faults["crash"];
+/// assert_eq!((crashes.planned, crashes.hit), (10, 5));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FaultCount {
+    /// Those that were planned or drawn.
+    pub planned: u64,
+    /// Those that changed anything.
+    pub hit: u64,
+}
+
+impl Default for Summary {
+    fn default() -> Self {
+        let outcomes = [Outcome::Pass, Outcome::Violation, Outcome::Stalled, Outcome::Lost];
+        let (runs, failures, faults, marks) = Default::default();
+        Self {
+            runs,
+            outcomes: outcomes.map(|outcome| (outcome, 0)).into(),
+            failures,
+            fingerprint: Fingerprint(0),
+            faults,
+            marks,
+        }
+    }
+}
+
+impl Summary {
+    #[doc(hidden)]
+    pub fn add_run(&mut self, report: &Report, replay: Option<String>) {
+        let Report { seed, outcome, .. } = *report;
+        self.runs += 1;
+        *self.outcomes.entry(outcome).or_default() += 1;
+        self.fingerprint.0 =
+            self.fingerprint.0.wrapping_add(mix(scramble(seed), report.fingerprint.0));
+        for fault in &report.faults {
+            self.count_faults(fault.verb, FaultCount { planned: 1, hit: fault.hit.into() });
+        }
+        for (&mark, &count) in &report.marks {
+            *self.marks.entry(mark.to_owned()).or_default() += u64::from(count > 0);
+        }
+        if let Some(violation) = report.violations.first() {
+            let place = self.failures.partition_point(|failure| failure.seed < seed);
+            self.failures.insert(
+                place,
+                FailedSeed { seed, outcome, invariant: violation.invariant.clone(), replay },
+            );
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn add_summary(&mut self, other: Self) {
+        let add = |total: &mut u64, count| *total = total.saturating_add(count);
+        add(&mut self.runs, other.runs);
+        self.fingerprint.0 = self.fingerprint.0.wrapping_add(other.fingerprint.0);
+        other
+            .outcomes
+            .into_iter()
+            .for_each(|(outcome, count)| add(self.outcomes.entry(outcome).or_default(), count));
+        other
+            .marks
+            .into_iter()
+            .for_each(|(mark, count)| add(self.marks.entry(mark).or_default(), count));
+        other.faults.into_iter().for_each(|(verb, count)| self.count_faults(&verb, count));
+        self.failures.extend(other.failures);
+        self.failures.sort_by_key(|failure| failure.seed);
+    }
+
+    fn count_faults(&mut self, verb: &str, count: FaultCount) {
+        let total = self.faults.entry(verb.to_owned()).or_default();
+        (total.planned, total.hit) =
+            (total.planned.saturating_add(count.planned), total.hit.saturating_add(count.hit));
+    }
+
+    /// The marks that a test [asked for](crate::Sim::sometimes) and no run reached.
+    pub fn unreached_marks(&self) -> impl Iterator<Item = &str> {
+        self.marks.iter().filter(|&(_, &runs)| runs == 0).map(|(mark, _)| mark.as_str())
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let outcomes = self
+            .outcomes
+            .iter()
+            .filter(|&(&outcome, &count)| count > 0 || outcome == Outcome::Pass);
+        let outcomes =
+            Vec::from_iter(outcomes.map(|(outcome, count)| format!("{count} {outcome}")));
+        write!(
+            f,
+            "{}: {}\n  fingerprint  {}",
+            counted(self.runs, "run"),
+            outcomes.join(", "),
+            self.fingerprint
+        )?;
+        for (verb, FaultCount { planned, hit }) in &self.faults {
+            write!(f, "\n  fault        {verb}: {hit} of {planned} hit")?;
+        }
+        self.marks.iter().try_for_each(|(mark, runs)| {
+            write!(f, "\n  mark         {mark}: {}", counted(*runs, "run"))
+        })?;
+        let mut by_invariant = BTreeMap::<_, Vec<_>>::new();
+        self.failures.iter().for_each(|failure| {
+            by_invariant.entry(&failure.invariant).or_default().push(failure.seed)
+        });
+        by_invariant.into_iter().try_for_each(|(invariant, seeds)| {
+            let shown =
+                Vec::from_iter(seeds.iter().take(MOST_SEEDS_SHOWN).map(u64::to_string)).join(", ");
+            let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
+            let more = if seeds.len() > MOST_SEEDS_SHOWN { ", …" } else { "" };
+            write!(
+                f,
+                "\n  failed       `{invariant}`: {}, with {noun} {shown}{more}",
+                counted(seeds.len() as u64, "run")
+            )
+        })
+    }
+}

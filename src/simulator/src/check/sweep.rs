@@ -1,0 +1,120 @@
+//! Many seeds of a test's set-up.
+
+use std::ops::{ControlFlow, Range};
+
+use super::search::{RUN_TWICE_EVERY, search};
+use super::subject::{SetUp, Subject, Trial};
+use super::{Failure, Summary, pool};
+use crate::actor::Message;
+use crate::input::InputError;
+use crate::sim::{Outcome, Sim};
+
+/// Runs a set-up with many seeds, and shrinks the first failure. It reads no environment variable,
+/// writes no file and does not panic; [`check`](fn@crate::check) adds those.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::check::Sweep;
+#[doc = crate::actor::countdown!()]
+/// let setup = |sim: &mut Sim<u32>| {
+///     let peers = sim.size("peers", 1..=50);
+///     sim.spawn_many(peers, Countdown::new);
+///     sim.always("under 5 peers", |view| view.peers().len() < 5);
+/// };
+/// let findings = Sweep::new(0..20).jobs(2).run_twice_every(4).keep_going().run(setup)?;
+/// assert_eq!(findings.summary.runs, 20);
+/// assert_eq!(findings.failure.unwrap().case.size("peers"), Some(5));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sweep {
+    pub(super) seeds: Range<u64>,
+    pub(super) jobs: usize,
+    run_twice_every: u64,
+    keep_going: bool,
+}
+
+/// What a [`Sweep`] found.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// use sandtable::{Sim, check::Sweep};
+///
+/// let setup = |sim: &mut Sim<u32>| {
+///     let seed = sim.seed();
+///     sim.always("the seed is even", move |_| seed % 2 == 0);
+/// };
+/// assert!(Sweep::new(0..1).run(setup)?.failure.is_none());
+/// assert_eq!(Sweep::new(0..100).run(setup)?.failure.unwrap().seed, 1);
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[must_use]
+pub struct Findings {
+    /// The totals of the seeds that were run.
+    pub summary: Summary,
+    /// The failure with the lowest seed, shrunk.
+    pub failure: Option<Failure>,
+}
+
+impl Sweep {
+    /// These seeds, on all cores, up to the first failure.
+    pub fn new(seeds: Range<u64>) -> Self {
+        Self { seeds, jobs: pool::all_cores(), run_twice_every: RUN_TWICE_EVERY, keep_going: false }
+    }
+
+    /// How many seeds run at once.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Runs the first seed and every nth after it twice, to catch what is not deterministic; by
+    /// default every 16th. Zero runs none twice.
+    pub fn run_twice_every(self, nth: u64) -> Self {
+        Self { run_twice_every: nth, ..self }
+    }
+
+    /// Runs all seeds, whatever fails.
+    pub fn keep_going(self) -> Self {
+        Self { keep_going: true, ..self }
+    }
+
+    /// Runs the sweep. `setup` fills an empty simulation, on a worker's thread, so actors need not
+    /// be `Send`. An error is a set-up that [cannot run](Sim::validate).
+    pub fn run<M: Message>(
+        &self,
+        setup: impl Fn(&mut Sim<M>) + Sync,
+    ) -> Result<Findings, InputError> {
+        let subject = SetUp::new(setup);
+        let (summary, failed) = self.search(&subject)?;
+        Ok(Findings {
+            summary,
+            failure: failed.map(|trial| Failure::investigate(&subject, trial, &|| false)),
+        })
+    }
+
+    pub(super) fn search(
+        &self,
+        subject: &impl Subject,
+    ) -> Result<(Summary, Option<Trial>), InputError> {
+        let (mut summary, mut first) = (Summary::default(), None::<Trial>);
+        let twice =
+            |seed: u64| (seed - self.seeds.start).checked_rem(self.run_twice_every) == Some(0);
+        search(subject, self.seeds.clone(), self.jobs, twice, |trial| {
+            summary.add_run(&trial.report, None);
+            if trial.report.outcome != Outcome::Pass
+                && first.as_ref().is_none_or(|first| trial.report.seed < first.report.seed)
+            {
+                first = Some(trial);
+            }
+            Ok(if first.is_some() && !self.keep_going {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            })
+        })?;
+        Ok((summary, first))
+    }
+}

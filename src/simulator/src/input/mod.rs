@@ -1,0 +1,50 @@
+//! Reading what users write: text files, scenario documents and quantities with units.
+//!
+//! Every reader fails with an [`InputError`]. A [kind](crate::scenario::Kind) of your own takes
+//! durations as [`Span`]s; [`Sessions`] and [`GraphFile`] read the files of `docs/data-files.md`.
+//!
+//! ```
+//! # use sandtable_sim as sandtable;
+//! use std::time::Duration;
+//! use sandtable::input::{format_duration, parse_duration, parse_duration_range, parse_rate};
+//!
+//! assert_eq!(format_duration(parse_duration("90 s")?), "1m30s");
+//! assert_eq!(parse_duration_range("10ms..1s")?.1, Duration::from_secs(1));
+//! assert_eq!(parse_rate("2MB/s")?, 16_000_000);
+//! assert!(parse_duration("20").unwrap_err().cause().contains("missing a unit"));
+//! # Ok::<(), sandtable::InputError>(())
+//! ```
+
+mod document;
+mod error;
+mod graph;
+mod quantity;
+mod sessions;
+#[doc(hidden)]
+pub mod table;
+mod temporary;
+#[doc(hidden)]
+pub mod text;
+pub(crate) mod tree;
+mod whole_file;
+#[doc(hidden)]
+pub mod wording;
+
+#[doc(hidden)]
+pub use document::Document;
+pub use error::InputError;
+pub use graph::GraphFile;
+pub use quantity::{
+    IntoDuration, Span, format_duration, parse_duration, parse_duration_range, parse_rate,
+};
+#[doc(hidden)]
+pub use quantity::{Rate, Share, SignedSpan, SpanRange};
+pub use sessions::Sessions;
+#[doc(hidden)]
+pub use temporary::abandon_unfinished_files;
+#[doc(hidden)]
+pub use text::read_text;
+#[doc(hidden)]
+pub use whole_file::WholeFile;
+#[doc(hidden)]
+pub use wording::suggest;

@@ -1,0 +1,14 @@
+//! Durations, rates and shares, as users write them.
+
+mod decimal;
+mod duration;
+mod keys;
+mod rate;
+
+pub(super) use decimal::comma_among_digits;
+pub(super) use duration::is_time_unit;
+pub use duration::{IntoDuration, format_duration, parse_duration, parse_duration_range};
+pub use keys::Span;
+#[doc(hidden)]
+pub use keys::{Rate, Share, SignedSpan, SpanRange};
+pub use rate::parse_rate;

@@ -1,0 +1,214 @@
+//! The data that picks one run out of all that a test's set-up allows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, Sim, Strike};
+use crate::actor::{Message, Rng};
+
+/// A seed, and whatever the shrinker has put in place of what the seed would draw.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::{Outcome, check::Sweep};
+#[doc = crate::actor::countdown!()]
+/// let setup = |sim: &mut Sim<u32>| {
+///     let peers = sim.size("peers", 1..=50);
+///     sim.spawn_many(peers, Countdown::new);
+///     sim.always("under 5 peers", |view| view.peers().len() < 5);
+/// };
+/// let case = Sweep::new(0..20).run(setup)?.failure.unwrap().case;
+/// assert_eq!(case.size("peers"), Some(5));
+/// assert!(case.strikes().is_empty() && case.drops().is_empty());
+///
+/// let mut sim = Sim::of_case(case.clone());
+/// setup(&mut sim);
+/// assert_eq!((sim.seed(), sim.run().outcome), (case.seed(), Outcome::Violation));
+/// # Ok::<(), sandtable::InputError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    #[doc(hidden)]
+    pub seed: u64,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[doc(hidden)]
+    pub sizes: BTreeMap<String, u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub chaos: Option<Storm>,
+    /// The test's own faults that are left out, by the order in which it plans them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[doc(hidden)]
+    pub skipped: BTreeSet<usize>,
+    /// In place of random loss: each a sender, a receiver, and the message's number on that link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub drops: Option<Vec<[u32; 3]>>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    #[doc(hidden)]
+    pub without: BTreeSet<Nuisance>,
+}
+
+/// What chaos drew for one run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[doc(hidden)]
+pub struct Storm {
+    pub faults: Vec<Strike>,
+    pub loss: f64,
+    pub duplicate: f64,
+}
+
+/// A source of trouble that the shrinker can only turn off whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[doc(hidden)]
+pub enum Nuisance {
+    Churn,
+    Duplicates,
+    Reordering,
+    RareBranches,
+}
+
+impl Case {
+    /// The run that a seed gives by itself.
+    #[doc(hidden)]
+    pub fn of_seed(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
+    /// Its seed. A shrunk case may have another than the failure that it came from.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The value of a [size](Sim::size), if it has one.
+    pub fn size(&self, name: &str) -> Option<u32> {
+        self.sizes.get(name).copied()
+    }
+
+    /// The faults that chaos drew.
+    pub fn strikes(&self) -> &[Strike] {
+        self.chaos.as_ref().map_or(&[], |storm| &storm.faults)
+    }
+
+    /// The messages that are lost in place of random loss, as sender, receiver and number.
+    pub fn drops(&self) -> &[[u32; 3]] {
+        self.drops.as_deref().unwrap_or_default()
+    }
+}
+
+/// Draws a storm for so many peers, or reads it from a fuzzer's bytes.
+type Forecast = Box<dyn FnOnce(u32, Option<&[u8]>) -> Storm>;
+
+/// The case of a simulation, filled in as its set-up draws things.
+#[doc(hidden)]
+pub struct Setup {
+    pub case: Case,
+    /// The least value of each size.
+    pub least: BTreeMap<String, u32>,
+    /// How many faults the test has planned, the skipped ones too.
+    pub planned: usize,
+    pub forecast: Option<Forecast>,
+    pub fuzzed: Option<Vec<u8>>,
+    pub finished: bool,
+}
+
+impl Setup {
+    pub(super) fn new(seed: u64) -> Self {
+        Self {
+            case: Case::of_seed(seed),
+            least: BTreeMap::new(),
+            planned: 0,
+            forecast: None,
+            fuzzed: None,
+            finished: false,
+        }
+    }
+
+    pub(super) fn admits_next_fault(&mut self) -> bool {
+        self.planned += usize::from(!self.finished);
+        self.finished || !self.case.skipped.contains(&(self.planned - 1))
+    }
+}
+
+impl<M: Message> Sim<M> {
+    /// An empty simulation in which a set-up will give this case.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Sim;
+    /// let case = serde_json::from_str(r#"{"seed": 7, "sizes": {"peers": 3}}"#)?;
+    /// let mut sim = Sim::<u32>::of_case(case);
+    /// assert_eq!((sim.seed(), sim.size("peers", 1..=100)), (7, 3));
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
+    pub fn of_case(case: Case) -> Self {
+        let mut sim = Self::new(case.seed);
+        sim.setup.case = case;
+        sim
+    }
+
+    /// A number that each seed draws from a range, and that the shrinker lowers.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// let mut sim = sandtable::Sim::<u32>::new(7);
+    /// let peers = sim.size("peers", 3..=20);
+    /// assert!((3..=20).contains(&peers));
+    /// assert_eq!(sim.size("peers", 3..=20), peers);
+    /// ```
+    ///
+    /// # Panics
+    /// If the range is empty.
+    #[track_caller]
+    pub fn size(&mut self, name: &str, range: RangeInclusive<u32>) -> u32 {
+        let (least, most) = range.into_inner();
+        assert!(least <= most, "the range of the size `{name}` is empty");
+        let drawn =
+            least + Rng::keyed(self.seed(), name, []).below(u64::from(most - least) + 1) as u32;
+        self.setup.least.insert(name.to_owned(), least);
+        let size = self.setup.case.sizes.entry(name.to_owned()).or_insert(drawn);
+        *size = (*size).clamp(least, most);
+        *size
+    }
+
+    /// Applies the case, once the test has said all that it has to say.
+    pub(crate) fn finish_setup(&mut self) {
+        if std::mem::replace(&mut self.setup.finished, true) {
+            return;
+        }
+        let (case, kernel) = (&mut self.setup.case, &mut self.kernel);
+        let peers = kernel.ledger.population.total;
+        // A smaller size may plan fewer faults than the run in which these were skipped.
+        case.skipped.retain(|&index| index < self.setup.planned);
+        if case.chaos.is_none() {
+            let bytes = self.setup.fuzzed.as_deref();
+            case.chaos = self.setup.forecast.take().map(|draw| draw(peers, bytes));
+        }
+        if let Some(storm) = &mut case.chaos {
+            kernel.wire.settings.worsen(storm.loss, storm.duplicate);
+            for strike in &mut storm.faults {
+                strike.fit(peers);
+                kernel.plan_fault(Fault::from(&*strike));
+            }
+        }
+        let network = &mut kernel.wire.settings;
+        if let Some(drops) = &case.drops {
+            network.stop_losing();
+            drops.iter().for_each(|&[from, to, nth]| _ = network.lose(from, to, nth));
+        }
+        for nuisance in &case.without {
+            match nuisance {
+                Nuisance::Churn => kernel.churn.model = None,
+                Nuisance::Duplicates => _ = network.duplicate(0.0),
+                Nuisance::Reordering => _ = network.reorder(0.0, Duration::ZERO),
+                Nuisance::RareBranches => kernel.turn.rare_seed = None,
+            }
+        }
+    }
+}

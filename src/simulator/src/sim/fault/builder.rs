@@ -1,0 +1,432 @@
+//! One planned fault: what, to whom, when and for how long.
+
+use std::time::Duration;
+
+use super::{Action, Target, Trigger};
+use crate::actor::{Instant, PeerId, nanos};
+use crate::input::IntoDuration;
+use crate::net::SpellEffect;
+
+/// A fault to plan with [`Sim::fault`](crate::Sim::fault).
+///
+/// It fires at the start and lasts for good, unless told otherwise.
+///
+/// Where a verb says "then restart", that is what [`lasting`](Self::lasting) brings about.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::Fault;
+#[doc = crate::actor::countdown!()]
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(4, Countdown::new);
+/// sim.network().latency("10ms");
+/// sim.fault(Fault::crash(3).at("5s").lasting("30s").wiping());
+/// sim.fault(Fault::leave(2).at("6s")).fault(Fault::restart(2).at("7s"));
+/// sim.fault(Fault::join(2).at("8s"));
+/// sim.fault(Fault::pause(1).at("1s")).fault(Fault::resume(1).at("2s"));
+/// sim.fault(Fault::pause(0).at("10s").lasting("2s").every("5s").times(3));
+///
+/// let report = sim.run();
+/// assert!(report.faults.iter().all(|fault| fault.hit));
+/// assert_eq!((report.peers.live, report.simulated.as_secs_f64()), (6, 35.0));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a fault does nothing until it is given to `Sim::fault`"]
+pub struct Fault {
+    pub(in crate::sim) action: Action,
+    pub(in crate::sim) target: Target,
+    pub(in crate::sim) trigger: Option<Trigger>,
+    pub(in crate::sim) lasts: Option<Duration>,
+    pub(in crate::sim) every: Option<Duration>,
+    pub(in crate::sim) times: u32,
+    pub(in crate::sim) others: Option<Vec<PeerId>>,
+    pub(in crate::sim) one_way: bool,
+    pub(in crate::sim) inbound: bool,
+    pub(in crate::sim) budgeted: bool,
+    pub(in crate::sim) until: Option<Instant>,
+    at: Duration,
+    /// An option that was set on a verb that has no use for it.
+    pub(super) misfit: Option<&'static str>,
+}
+
+impl Fault {
+    fn new(action: Action, target: impl Into<Target>) -> Self {
+        Self {
+            action,
+            target: target.into(),
+            trigger: None,
+            lasts: None,
+            every: None,
+            times: 1,
+            others: None,
+            one_way: false,
+            inbound: false,
+            budgeted: false,
+            until: None,
+            at: Duration::ZERO,
+            misfit: None,
+        }
+    }
+
+    /// Peers lose their memory, timers, unsent messages and some unsynced writes. Then restart.
+    pub fn crash(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Crash { wipe: false }, peers)
+    }
+
+    /// Peers run `on_leave`, sync their disks and stop. Then restart.
+    pub fn leave(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Leave { wipe: false }, peers)
+    }
+
+    /// Peers that are down start again, whatever took them down.
+    pub fn restart(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Restart { wipe: false }, peers)
+    }
+
+    /// New peers start, with the next numbers, built as the last ones spawned.
+    pub fn join(count: u32) -> Self {
+        Self::new(Action::Join { count }, Target::everyone())
+    }
+
+    /// Peers freeze, while their clocks run on and their messages and timers queue. Then resume.
+    pub fn pause(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Pause, peers)
+    }
+
+    /// Paused peers run again.
+    pub fn resume(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Resume, peers)
+    }
+
+    /// Peers' compute takes `factor` times as long, from 0.001 to 1,000,000.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::slow(0, 10.0));
+    /// sim.run_for("1s");
+    /// sim.call(0, |_: &mut Countdown, ctx| ctx.work((), std::time::Duration::from_secs(2)));
+    /// assert_eq!(sim.run().simulated.as_secs_f64(), 1.0 + 20.0);
+    /// ```
+    pub fn slow(peers: impl Into<Target>, factor: f64) -> Self {
+        Self::new(Action::Slow { factor, lag: 0 }, peers)
+    }
+
+    /// Peers' clocks jump by `offset_nanos` and then gain `drift` seconds a second, from -0.9 to 9.
+    /// A clock that is set back stands still until it has caught up.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::clock(0, 5_000_000_000, 0.5));
+    /// sim.run_for("10s");
+    /// assert_eq!(sim.call(0, |_: &mut Countdown, ctx| ctx.now().as_secs_f64()), Some(20.0));
+    /// ```
+    pub fn clock(peers: impl Into<Target>, offset_nanos: i64, drift: f64) -> Self {
+        Self::new(Action::Clock { offset: offset_nanos.max(-i64::MAX), drift }, peers)
+    }
+
+    /// Messages between the peers and the rest are dropped, those in flight too. Then repair.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition([0, 1]).lasting("1s")).inject(0, 9);
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
+    pub fn partition(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Spell(SpellEffect::Cut), peers)
+    }
+
+    /// Ends every partition that was aimed at any of the peers.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition(0)).fault(Fault::repair(0).at("1s"));
+    /// sim.at("2s", |sim| sim.inject(0, 9));
+    /// assert_eq!(sim.run().network.dropped, 0);
+    /// ```
+    pub fn repair(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Mend(SpellEffect::Cut), peers)
+    }
+
+    /// Messages between the peers and the rest wait. Then release, in the order sent.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::hold(1).lasting("5s")).inject(0, 1);
+    /// let report = sim.run();
+    /// assert_eq!((report.network.delivered, report.simulated.as_secs_f64()), (2, 5.0));
+    /// ```
+    pub fn hold(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Spell(SpellEffect::Hold), peers)
+    }
+
+    /// Ends every hold that was aimed at any of the peers.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::hold(1)).fault(Fault::release(1).at("5s")).inject(0, 2);
+    /// assert_eq!(sim.run().simulated.to_string(), "5.01s");
+    /// ```
+    pub fn release(peers: impl Into<Target>) -> Self {
+        Self::new(Action::Mend(SpellEffect::Hold), peers)
+    }
+
+    /// Messages to and from the peers are lost with this probability, besides the network's loss.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::loss(1, 0.5));
+    /// (0..100).for_each(|_| sim.inject(0, 1));
+    /// assert!((30..70).contains(&sim.run().network.dropped));
+    /// ```
+    pub fn loss(peers: impl Into<Target>, probability: f64) -> Self {
+        Self::new(Action::Spell(SpellEffect::Loss(probability)), peers)
+    }
+
+    /// Messages to and from the peers take from `least` to `most` longer.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::delay(1, "1s", "2s")).inject(0, 1);
+    /// assert!((1.01..2.01).contains(&sim.run().simulated.as_secs_f64()));
+    /// ```
+    #[track_caller]
+    pub fn delay(
+        peers: impl Into<Target>,
+        least: impl IntoDuration,
+        most: impl IntoDuration,
+    ) -> Self {
+        let (least, most) = (nanos(least.into_duration()), nanos(most.into_duration()));
+        let effect = SpellEffect::Delay { least: least.min(most), width: least.abs_diff(most) };
+        Self::new(Action::Spell(effect), peers)
+    }
+
+    /// Drops the very message that sets off the trigger.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Fault, Trigger};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::drop_message(Trigger::any_message().nth(3))).inject(0, 9);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
+    pub fn drop_message(trigger: Trigger) -> Self {
+        Self::new(Action::Drop, Target::sender()).on(trigger)
+    }
+
+    /// When it fires, from the start of the run; with a trigger, from when that counts.
+    #[track_caller]
+    pub fn at(self, at: impl IntoDuration) -> Self {
+        Self { at: at.into_duration(), ..self }
+    }
+
+    /// Fires on a message or an observation.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Fault, Target, Trigger};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// let sends_five = Trigger::message(|&number: &u32| number == 5);
+    /// sim.fault(Fault::crash(Target::sender()).on(sends_five)).inject(0, 9);
+    /// assert_eq!(sim.run().faults[0].to_string(), "crash peer 1 at 0.03s");
+    /// ```
+    pub fn on(self, trigger: Trigger) -> Self {
+        Self { trigger: Some(trigger), ..self }
+    }
+
+    /// With a trigger: when that stops counting. Until then, goals wait for the fault to fire.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Fault, Trigger};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::crash(0).on(Trigger::any_message()).until("1s"));
+    /// sim.at("2s", |sim| sim.inject(0, 9));
+    /// assert!(!sim.run().faults[0].hit);
+    /// ```
+    #[track_caller]
+    pub fn until(self, at: impl IntoDuration) -> Self {
+        Self { until: Some(Instant::ZERO + at.into_duration()), ..self }
+    }
+
+    /// Passes over the peers that the run's [`Budget`](super::Budget) cannot spare when it fires.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.budget().spare([0]);
+    /// assert_eq!(sim.fault(Fault::crash([0, 1]).within_budget()).run().peers.live, 1);
+    /// ```
+    pub fn within_budget(self) -> Self {
+        Self { budgeted: true, ..self }
+    }
+
+    /// Undoes it after this long.
+    #[track_caller]
+    pub fn lasting(self, time: impl IntoDuration) -> Self {
+        Self { lasts: Some(time.into_duration()), ..self }
+    }
+
+    /// Repeats it with this period, for as many [`times`](Self::times) as given.
+    #[track_caller]
+    pub fn every(self, period: impl IntoDuration) -> Self {
+        Self { every: Some(period.into_duration()), ..self }
+    }
+
+    /// Fires this many times: once a period, or on successive matches of its trigger.
+    pub fn times(self, times: u32) -> Self {
+        Self { times, ..self }
+    }
+
+    /// For a crash, a leave or a restart: the peers come back with empty disks.
+    pub fn wiping(mut self) -> Self {
+        match &mut self.action {
+            Action::Crash { wipe } | Action::Leave { wipe } | Action::Restart { wipe } => {
+                *wipe = true
+            }
+            _ => self.misfit = Some("wipe"),
+        }
+        self
+    }
+
+    /// For slowness: every event also holds the peers up this long.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::slow(0, 1.0).lagging("1s")).inject(0, 1);
+    /// assert_eq!(sim.run().simulated.to_string(), "1.01s");
+    /// ```
+    #[track_caller]
+    pub fn lagging(mut self, per_event: impl IntoDuration) -> Self {
+        match &mut self.action {
+            Action::Slow { lag, .. } => *lag = nanos(per_event.into_duration()),
+            _ => self.misfit = Some("lag"),
+        }
+        self
+    }
+
+    /// For a fault of the network: only the links between its peers and these.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// // The ring goes from 0 to 1 to 2, and only its last link is cut.
+    /// sim.fault(Fault::partition(0).towards([2])).inject(0, 9);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(2).unwrap().heard, [7]);
+    /// ```
+    pub fn towards<P: Into<PeerId>>(self, others: impl IntoIterator<Item = P>) -> Self {
+        Self { others: Some(others.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// For a fault of the network: only messages from its peers.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition(1).outbound()).inject(0, 9);
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
+    /// ```
+    pub fn outbound(self) -> Self {
+        Self { one_way: true, inbound: false, ..self }
+    }
+
+    /// For a fault of the network: only messages to its peers.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Fault;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.fault(Fault::partition(1).inbound()).inject(1, 9);
+    /// assert_eq!(sim.run().network.dropped, 1);
+    /// assert_eq!(sim.view().actor::<Countdown>(0).unwrap().heard, [8]);
+    /// ```
+    pub fn inbound(self) -> Self {
+        Self { one_way: true, inbound: true, ..self }
+    }
+
+    pub(in crate::sim) fn start(&self) -> Instant {
+        Instant::ZERO + self.at
+    }
+
+    /// How many peers it has yet to add.
+    pub(in crate::sim) fn joiners(&self, firings: u32) -> u64 {
+        match self.action {
+            Action::Join { count } => {
+                u64::from(count) * u64::from(self.times.saturating_sub(firings))
+            }
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The one place that orders events, draws fates and fingerprints a run.
+
+mod border;
+mod churning;
+mod inspect;
+mod lives;
+mod outside;
+mod peer;
+mod plan;
+mod post;
+mod prefetch;
+mod strike;
+mod turns;
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use churning::Churning;
+use lives::Absence;
+use peer::{Peer, Waiting};
+use plan::Plan;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::process::{Effect, Factory, Hosting, Token};
+use super::wheel::Wheel;
+use super::{Budget, Happening, Life, OutsideClock, Population, Stir, Tap, Traffic};
+use crate::actor::{Address, Fact, Instant, Message, PeerId, Rng, Roster, Turn, mix};
+use crate::net::Wire;
+
+pub(super) struct Letter<M> {
+    id: u64,
+    from: PeerId,
+    to: PeerId,
+    message: M,
+}
+
+/// A word-sized tag keeps every field aligned, so that moving an event never stalls the processor.
+#[repr(u64)]
+pub(super) enum Event<M> {
+    Deliver(Letter<M>),
+    Timer {
+        peer: PeerId,
+        life: u32,
+        token: Token,
+    },
+    /// The peer's compute, in a handler or in the background, may be over.
+    Wake(PeerId),
+    FaultBegins(usize),
+    FaultEnds {
+        fault: usize,
+        firing: u32,
+    },
+    /// A triggered fault whose delay is over.
+    FaultTriggered {
+        fault: usize,
+        link: (PeerId, PeerId),
+    },
+    Churn(PeerId),
+    Outside(Box<Stir>),
+    Script(u64),
+    Check,
+}
+
+pub(super) enum Handled {
+    Nothing,
+    Event,
+    Script(u64),
+    CheckWanted,
+}
+
+/// What the monitors have yet to hear.
+pub(super) enum News {
+    Fact(PeerId, Fact),
+    Life(PeerId, Life),
+}
+
+/// The kernel's running totals.
+#[derive(Default)]
+pub(super) struct Ledger {
+    pub now: Instant,
+    pub fingerprint: u64,
+    pub events: u64,
+    pub traffic: Traffic,
+    pub population: Population,
+    /// Types of actors and layers that are known to have run.
+    pub types: BTreeSet<TypeId>,
+    pub last_fault: Option<Instant>,
+    /// How many faults that can make a live peer look dead are in force.
+    pub deceptions: u32,
+    pub last_deception: Option<Instant>,
+    pub lossy: bool,
+    pub work_ended: Option<Instant>,
+    /// Whom the monitor that is running would blame for a failure.
+    pub blamed: Cell<Option<PeerId>>,
+    departures_at: (Instant, u32),
+}
+
+/// Tells apart the kinds of event in the fingerprint.
+#[derive(Clone, Copy)]
+enum Mark {
+    Send,
+    Deliver,
+    Drop,
+    Timer,
+    Fact,
+    Life,
+    Fault,
+    Compute,
+}
+
+impl Ledger {
+    #[inline(always)]
+    fn record(&mut self, mark: Mark, peer: PeerId, detail: u64) {
+        let what = mix(self.now.0, (mark as u64) << 32 | u64::from(peer.0));
+        self.fingerprint = mix(self.fingerprint, mix(what, detail));
+    }
+}
+
+pub(super) struct Kernel<M> {
+    pub seed: u64,
+    pub ledger: Ledger,
+    pub wire: Wire,
+    pub turn: Turn,
+    pub news: Vec<News>,
+    pub taps: Vec<Box<dyn Tap>>,
+    pub churn: Churning,
+    pub budget: Budget,
+    pub started: bool,
+    pub hosting: Option<Hosting<M>>,
+    pub clock: Option<Box<dyn OutsideClock>>,
+    /// Whether the peers are real processes.
+    pub is_live: bool,
+    /// Whether the outside clock may yet stir.
+    may_stir: bool,
+    wheel: Wheel<Event<M>>,
+    peers: Vec<Peer<M>>,
+    groups: Vec<(Roster, Factory<M>)>,
+    /// Peers below this number have had their chance to start.
+    launched: u32,
+    effects: Vec<Effect<M>>,
+    /// The peer whose code is running, to blame for a panic.
+    running: Option<PeerId>,
+    plan: Plan,
+    absences: BTreeMap<PeerId, Vec<Absence>>,
+    /// Messages on held links, with when each would have arrived.
+    held: Vec<(Instant, Letter<M>)>,
+    /// Messages whose sender crashed before they left.
+    unsent: FxHashSet<u64>,
+    /// Messages on their way by stream, with how many copies of each.
+    streaming: FxHashMap<u64, u8>,
+}
+
+impl<M: Message> Kernel<M> {
+    pub fn new(seed: u64) -> Self {
+        let mut turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
+        turn.rare_seed = Some(seed);
+        Self {
+            seed,
+            ledger: Ledger::default(),
+            wire: Wire::new(seed),
+            turn,
+            news: Vec::new(),
+            taps: Vec::new(),
+            churn: Churning::default(),
+            budget: Budget::default(),
+            started: false,
+            hosting: None,
+            clock: None,
+            is_live: false,
+            may_stir: false,
+            wheel: Wheel::new(),
+            peers: Vec::new(),
+            groups: Vec::new(),
+            launched: 0,
+            effects: Vec::new(),
+            running: None,
+            plan: Plan::default(),
+            absences: BTreeMap::new(),
+            held: Vec::new(),
+            unsent: FxHashSet::default(),
+            streaming: FxHashMap::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn schedule(&mut self, at: Instant, event: Event<M>) {
+        if at != Instant::NEVER {
+            self.wheel.push(at.max(self.ledger.now).0, event);
+        }
+    }
+
+    pub fn schedule_check(&mut self, at: Instant) {
+        self.schedule(at, Event::Check);
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.wheel.is_empty() && !self.may_stir
+    }
+
+    pub fn has_only_stale_events(&self) -> bool {
+        self.wheel.iter().all(|event| self.is_stale(event))
+    }
+
+    /// Handles the next event, unless it is after `limit`.
+    #[inline(always)]
+    pub fn handle_next(&mut self, limit: Instant) -> Handled {
+        let event = loop {
+            let next = if self.clock.is_none() {
+                self.wheel.pop(limit.0)
+            } else {
+                self.pop_in_step(limit)
+            };
+            let Some((at, event)) = next else { return Handled::Nothing };
+            // A stale event must not move the clock, or a cancelled timer would prolong the run.
+            if !self.is_stale(&event) {
+                self.ledger.now = Instant(at);
+                break event;
+            }
+        };
+        if self.peers.len() > prefetch::PEERS_IN_CACHE {
+            self.prefetch();
+        }
+        match event {
+            Event::Deliver(letter) => self.arrive(letter),
+            Event::Timer { peer, token, .. } => self.offer(peer, Waiting::Timer(token)),
+            Event::Wake(peer) => self.wake(peer),
+            Event::FaultBegins(fault) => self.begin_timed_fault(fault),
+            Event::FaultEnds { fault, firing } => self.end_fault(fault, firing),
+            Event::FaultTriggered { fault, link } => self.begin_delayed_fault(fault, link),
+            Event::Churn(peer) => self.churn_peer(peer),
+            Event::Outside(stir) => self.on_stir(*stir),
+            Event::Script(key) => return Handled::Script(key),
+            Event::Check => return Handled::CheckWanted,
+        }
+        Handled::Event
+    }
+
+    #[inline]
+    fn is_stale(&self, event: &Event<M>) -> bool {
+        match *event {
+            Event::Timer { peer, life, token } => {
+                let peer = &self.peers[peer.index()];
+                peer.starts != life || !peer.has_timer(token)
+            }
+            Event::Wake(peer) => self.peers[peer.index()].process.is_none(),
+            Event::FaultBegins(_) | Event::FaultTriggered { .. } | Event::Churn(_) => {
+                self.ledger.work_ended.is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// The workload is over: churn stops and no new fault begins, but those in force still end.
+    pub fn wind_down(&mut self) {
+        self.ledger.work_ended = Some(self.ledger.now);
+    }
+
+    #[inline]
+    pub fn tell_taps<'a>(&mut self, happening: impl FnOnce() -> Happening<'a>) {
+        if !self.taps.is_empty() {
+            tell(&mut self.taps, self.ledger.now, &happening());
+        }
+    }
+}
+
+#[cold]
+fn tell(taps: &mut [Box<dyn Tap>], now: Instant, happening: &Happening) {
+    taps.iter_mut().for_each(|tap| tap.on_happening(now, happening));
+}
+
+impl<M> Drop for Kernel<M> {
+    /// An actor that panicked is apt to panic again in `Drop`, which must not abort the tests.
+    fn drop(&mut self) {
+        for process in self.peers.iter_mut().filter_map(|peer| peer.process.take()) {
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(process)));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The event loop, peers' lives, fault plans and the fingerprint.
+//!
+//! Start with [`Sim`]: add peers, plan [`Fault`]s or [`Churn`], state what must hold, and run it
+//! for a [`Report`]. A [`Monitor`] judges a run through a [`View`], and a [`Tap`] hears all that
+//! happens. [`check`](fn@crate::check) runs one set-up with many seeds.
+//!
+//! Most examples in this crate use the actor of this one.
+//!
+//! ```
+//! # use sandtable_sim as sandtable;
+//! use sandtable::{Actor, Address, Birth, Ctx, Fault, Sim};
+//!
+//! /// Observes each number that it gets, and sends one less to the next peer of a ring.
+//! struct Countdown { next: Address, heard: Vec<u32> }
+//!
+//! impl Countdown {
+//!     fn new(birth: &Birth) -> Self {
+//!         let (ring, me) = (birth.group(), birth.peer().index());
+//!         Self { next: ring.get((me + 1) % ring.len()).unwrap(), heard: Vec::new() }
+//!     }
+//! }
+//!
+//! impl Actor for Countdown {
+//!     type Message = u32;
+//!     type Timer = ();
+//!
+//!     fn on_message(&mut self, ctx: &mut Ctx<Self>, _from: Address, number: u32) {
+//!         self.heard.push(number);
+//!         ctx.observe(number);
+//!         if number > 0 {
+//!             ctx.send(self.next, number - 1);
+//!         }
+//!     }
+//! }
+//!
+//! let mut sim = Sim::new(7);
+//! sim.spawn_many(3, Countdown::new);
+//! sim.network().latency("10ms");
+//! sim.fault(Fault::crash(2).at("25ms"));
+//! sim.inject(0, 9);
+//!
+//! let report = sim.run();
+//! report.assert_pass();
+//! assert_eq!(sim.view().actor::<Countdown>(0).unwrap().heard, [9, 6]);
+//! assert_eq!(report.network.dropped, 1);
+//! ```
+
+mod case;
+mod fault;
+mod judge;
+mod kernel;
+mod limits;
+mod log;
+mod monitor;
+mod outside;
+#[doc(hidden)]
+pub mod panics;
+pub(crate) mod process;
+mod report;
+mod running;
+mod simulation;
+mod tap;
+mod view;
+mod wheel;
+
+pub use case::Case;
+#[doc(hidden)]
+pub use case::{Nuisance, Setup, Storm};
+pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
+#[doc(hidden)]
+pub use fault::{Cue, Direction, Party};
+pub use log::log_to;
+pub use monitor::{Check, Life, Monitor, Status};
+#[cfg(feature = "actix")]
+pub(crate) use outside::Surroundings;
+pub(crate) use outside::{OutsideClock, Stir};
+pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};
+pub use simulation::{MOST_PEERS, Sim};
+pub use tap::{Envelope, Happening, Tap};
+pub use view::View;

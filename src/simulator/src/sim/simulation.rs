@@ -1,0 +1,479 @@
+//! Setting up a simulation.
+
+use std::any::{Any, TypeId};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::judge::Judge;
+use super::kernel::{Event, Kernel};
+use super::process::{Factory, Native};
+use super::running::Pace;
+use super::{Budget, Churn, Fault, Monitor, Setup, Strike, Tap, View, log};
+use crate::actor::{Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos};
+use crate::input::{InputError, IntoDuration};
+use crate::net::Network;
+
+/// The most peers that one simulation can hold, those that join later included.
+pub const MOST_PEERS: u32 = 10_000_000;
+
+type Script<M> = Box<dyn FnOnce(&mut Sim<M>)>;
+
+/// One seeded run of actors that exchange messages of type `M`.
+///
+/// Set it up in any order, then [`run`](Sim::run) it, or drive it by hand.
+///
+/// | To | Call |
+/// |---|---|
+/// | Add peers | [`spawn`](Sim::spawn), [`spawn_many`](Sim::spawn_many) |
+/// | Make trouble | [`network`](Sim::network), [`fault`](Sim::fault), [`churn`](Sim::churn), [`chaos`](Sim::chaos) |
+/// | Say what must hold | [`invariant`](Sim::invariant), [`always`](Sim::always), [`eventually`](Sim::eventually), [`monitor`](Sim::monitor) |
+/// | Bound the run | [`stop_at`](Sim::stop_at), [`deadline`](Sim::deadline), [`event_budget`](Sim::event_budget) |
+/// | Act as a client | [`inject`](Sim::inject), [`call`](Sim::call), [`at`](Sim::at) |
+/// | Drive it by hand | [`step`](Sim::step), [`run_for`](Sim::run_for), [`run_until`](Sim::run_until), [`view`](Sim::view) |
+///
+/// Times are a `Duration` or text such as `"1.5s"`. Text that is no duration panics.
+///
+/// ```
+/// # use sandtable_sim as sandtable;
+/// # use sandtable::Fault;
+#[doc = crate::actor::countdown!()]
+/// let run = |seed| {
+///     let mut sim = Sim::new(seed);
+///     assert_eq!(sim.seed(), seed);
+///     sim.spawn_many(5, Countdown::new);
+///     sim.network().latency("10ms..80ms");
+///     sim.fault(Fault::pause(2).at("100ms").lasting("1s"));
+///     sim.eventually("zero is reached", "10s", |view| {
+///         view.actors::<Countdown>().any(|peer| peer.heard.contains(&0))
+///     });
+///     sim.inject(0, 20);
+///     sim.validate().unwrap();
+///     sim.run()
+/// };
+/// run(7).assert_pass();
+/// assert_eq!(run(7), run(7));
+/// assert_ne!(run(7).fingerprint, run(8).fingerprint);
+/// ```
+pub struct Sim<M: Message> {
+    pub(super) kernel: Kernel<M>,
+    pub(super) judge: Judge,
+    pub(super) pace: Pace,
+    pub(super) scripts: FxHashMap<u64, Script<M>>,
+    scripts_added: u64,
+    offers: Vec<Box<dyn Any>>,
+    pub(crate) setup: Setup,
+}
+
+impl<M: Message> Sim<M> {
+    /// An empty simulation on the default [`Network`].
+    pub fn new(seed: u64) -> Self {
+        log::install_from_environment();
+        Self {
+            kernel: Kernel::new(seed),
+            judge: Judge::default(),
+            pace: Pace::default(),
+            scripts: FxHashMap::default(),
+            scripts_added: 0,
+            offers: Vec::new(),
+            setup: Setup::new(seed),
+        }
+    }
+
+    /// The seed from which all of the run's randomness comes.
+    pub fn seed(&self) -> u64 {
+        self.kernel.seed
+    }
+
+    /// The network's settings.
+    pub fn network(&mut self) -> &mut Network {
+        self.pace.validated = false;
+        &mut self.kernel.wire.settings
+    }
+
+    /// Adds a peer. `build` makes its actor at the start, and again at each restart.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::PeerId;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// let last = sim.spawn(Countdown::new).address();
+    /// let first = sim.spawn(move |_| Countdown { next: last, heard: Vec::new() });
+    /// assert_eq!(first, PeerId(1));
+    /// ```
+    pub fn spawn<A: Actor<Message = M>>(
+        &mut self,
+        build: impl Fn(&Birth) -> A + 'static,
+    ) -> PeerId {
+        PeerId(self.spawn_many(1, build).first)
+    }
+
+    /// Adds peers with the next numbers. Peers that join by a fault are built as the last of these.
+    ///
+    /// # Panics
+    /// If that makes more than [`MOST_PEERS`].
+    #[track_caller]
+    pub fn spawn_many<A: Actor<Message = M>>(
+        &mut self,
+        count: u32,
+        build: impl Fn(&Birth) -> A + 'static,
+    ) -> Roster {
+        let factory: Factory<M> = Rc::new(move |birth| Box::new(Native::new(build(birth))));
+        self.spawn_processes(count, TypeId::of::<A>(), factory)
+    }
+
+    /// Plans a fault. Faults due at the same instant fire in the order given.
+    pub fn fault(&mut self, fault: Fault) -> &mut Self {
+        self.pace.validated = false;
+        if self.setup.admits_next_fault() {
+            self.kernel.plan_fault(fault);
+        }
+        self
+    }
+
+    /// Plans each of these faults.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::check::Strike;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// let saved = r#"[{"do": "crash", "at": "1s", "peers": [2]}]"#;
+    /// let plan: Vec<Strike> = serde_json::from_str(saved)?;
+    /// assert_eq!(sim.strikes(&plan).run().peers.live, 2);
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
+    pub fn strikes(&mut self, plan: &[Strike]) -> &mut Self {
+        plan.iter().map(Fault::from).fold(self, Self::fault)
+    }
+
+    /// The limits on chaos, and on faults that keep [within budget](Fault::within_budget).
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Fault, Target};
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(5, Countdown::new);
+    /// sim.budget().keep(3);
+    /// sim.fault(Fault::crash(Target::everyone()).within_budget());
+    /// assert_eq!(sim.run().peers.live, 3);
+    /// ```
+    pub fn budget(&mut self) -> &mut Budget {
+        &mut self.kernel.budget
+    }
+
+    /// Makes a sweep fail unless some run reaches this mark, through
+    /// [`reach`](crate::actor::Turn::reach) or [`rarely`](crate::actor::Turn::rarely).
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// use sandtable::{Sim, check::Sweep};
+    ///
+    /// let findings = Sweep::new(0..3).run(|sim: &mut Sim<u32>| _ = sim.sometimes("a tie"))?;
+    /// assert_eq!(findings.summary.unreached_marks().next(), Some("a tie"));
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
+    pub fn sometimes(&mut self, mark: &'static str) -> &mut Self {
+        self.kernel.turn.marks.entry(mark).or_default();
+        self
+    }
+
+    /// Makes peers come and go.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Churn;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(10, Countdown::new);
+    /// let report = sim.churn(Churn::exponential("1m", "10s")).stop_at("10m").run();
+    /// assert!(report.peers.departures > 10);
+    /// ```
+    ///
+    /// # Panics
+    /// If the run has begun.
+    #[track_caller]
+    pub fn churn(&mut self, churn: Churn) -> &mut Self {
+        assert!(!self.kernel.started, "churn must be set before the run begins");
+        self.pace.validated = false;
+        self.kernel.churn.model = Some(churn);
+        self
+    }
+
+    /// Turns a safeguard off on every peer.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::actor::Safeguard;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(1, Countdown::new);
+    /// const RESEND: Safeguard = Safeguard::new("resend", "repeats what is not acknowledged");
+    /// sim.disable(RESEND);
+    /// assert_eq!(sim.call(0, |_: &mut Countdown, ctx| ctx.keeps(RESEND)), Some(false));
+    /// ```
+    pub fn disable(&mut self, safeguard: Safeguard) -> &mut Self {
+        self.kernel.turn.disabled.push(safeguard.name());
+        self
+    }
+
+    /// Adds a checker.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Sim, check::{Check, Monitor}};
+    /// struct NeedsPeers;
+    ///
+    /// impl Monitor for NeedsPeers {
+    ///     fn on_end(&mut self, check: &mut Check) {
+    ///         if check.population().live == 0 {
+    ///             check.violation("has peers", "nobody is up");
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// assert!(Sim::<u32>::new(1).monitor(NeedsPeers).run().violation("has peers").is_some());
+    /// ```
+    pub fn monitor(&mut self, monitor: impl Monitor) -> &mut Self {
+        self.judge.monitors.push(Box::new(monitor));
+        self
+    }
+
+    /// The first monitor of a type, for reading what it has gathered.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Sim, check::{Check, Monitor}};
+    /// struct Ended(bool);
+    ///
+    /// impl Monitor for Ended {
+    ///     fn on_end(&mut self, _check: &mut Check) {
+    ///         self.0 = true;
+    ///     }
+    /// }
+    ///
+    /// let mut sim = Sim::<u32>::new(1);
+    /// sim.monitor(Ended(false)).run().assert_pass();
+    /// assert!(sim.monitor_mut::<Ended>().unwrap().0);
+    /// ```
+    pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
+        self.judge.monitor()
+    }
+
+    /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::trace::Trace;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(2, Countdown::new);
+    /// sim.tap(Trace::new(Vec::<u8>::new())).run().assert_pass();
+    /// let trace = sim.tap_mut::<Trace<Vec<u8>>>().unwrap().finish()?;
+    /// assert_eq!(String::from_utf8_lossy(&trace).lines().count(), 2);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn tap(&mut self, tap: impl Tap) -> &mut Self {
+        self.tap_all(vec![Box::new(tap)]);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn tap_all(&mut self, taps: Vec<Box<dyn Tap>>) {
+        for mut tap in taps {
+            self.offers.iter().for_each(|offer| tap.on_offer(&**offer));
+            self.kernel.taps.push(tap);
+        }
+    }
+
+    /// Shows a value to every tap, those that are added later too.
+    pub(crate) fn offer_to_taps(&mut self, offer: impl Any) {
+        self.kernel.taps.iter_mut().for_each(|tap| tap.on_offer(&offer));
+        self.offers.push(Box::new(offer));
+    }
+
+    /// The first tap of a type.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Sim, trace::Page};
+    /// let mut sim = Sim::<u32>::new(1);
+    /// assert!(sim.tap_mut::<Page>().is_none());
+    /// assert!(sim.tap(Page::new("A run")).tap_mut::<Page>().is_some());
+    /// ```
+    pub fn tap_mut<T: Tap>(&mut self) -> Option<&mut T> {
+        self.kernel.taps.iter_mut().find_map(|tap| (&mut **tap as &mut dyn Any).downcast_mut())
+    }
+
+    /// Calls the run stalled if it is unfinished at this time. By default there is no deadline.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Outcome;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.deadline("1s").inject(0, 1000);
+    /// assert_eq!(sim.run().outcome, Outcome::Stalled);
+    /// ```
+    #[track_caller]
+    pub fn deadline(&mut self, at: impl IntoDuration) -> &mut Self {
+        self.pace.deadline = Instant::ZERO + at.into_duration();
+        self
+    }
+
+    /// Ends the run at this time, for peers that never fall silent and have no goal to reach.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::Outcome;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.stop_at("1s").inject(0, 1000);
+    /// let report = sim.run();
+    /// assert_eq!((report.outcome, report.simulated.as_secs_f64()), (Outcome::Pass, 1.0));
+    /// ```
+    #[track_caller]
+    pub fn stop_at(&mut self, at: impl IntoDuration) -> &mut Self {
+        self.pace.stop = Instant::ZERO + at.into_duration();
+        self
+    }
+
+    /// Calls the run stalled after this many events. The default is 20 million and a million more
+    /// for each peer, up to 2 billion.
+    ///
+    /// A storm of messages ends the run sooner: at most a twentieth of the budget may be under way
+    /// at once, or 2 million if that is more.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.event_budget(100).inject(0, 1000);
+    /// assert!(sim.run().violation("event-budget").is_some());
+    /// ```
+    pub fn event_budget(&mut self, events: u64) -> &mut Self {
+        self.pace.limits.event_budget = Some(events);
+        self
+    }
+
+    /// Adds to the default budget, for work that is known to be long.
+    #[doc(hidden)]
+    pub fn allow_events(&mut self, events: u64) {
+        self.pace.limits.allowance = self.pace.limits.allowance.saturating_add(events);
+    }
+
+    /// How often the checks that read whole actors run; by default every 100 ms.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.check_every("1s").inject(0, 1000);
+    /// sim.always("under 10 messages", |view| view.traffic().sent < 10);
+    /// assert_eq!(sim.run().violations[0].at.as_secs_f64(), 1.0);
+    /// ```
+    #[track_caller]
+    pub fn check_every(&mut self, interval: impl IntoDuration) -> &mut Self {
+        self.pace.check_interval = nanos(interval.into_duration()).max(1);
+        self
+    }
+
+    /// Runs a piece of the test at a simulated time, as an operator or a client would act.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.at("1m", |sim| sim.inject(0, 1));
+    /// assert_eq!(sim.run().simulated.to_string(), "60.01s");
+    /// ```
+    #[track_caller]
+    pub fn at(&mut self, at: impl IntoDuration, script: impl FnOnce(&mut Self) + 'static) {
+        self.scripts_added += 1;
+        self.scripts.insert(self.scripts_added, Box::new(script));
+        self.kernel.schedule(Instant::ZERO + at.into_duration(), Event::Script(self.scripts_added));
+    }
+
+    /// Delivers a message from [`Address::OUTSIDE`](crate::Address::OUTSIDE) as the next event of
+    /// this instant.
+    pub fn inject(&mut self, to: impl Into<PeerId>, message: M) {
+        self.kernel.inject(to.into(), message);
+    }
+
+    /// Runs a closure as one of a peer's handlers, at once. Gives `None` if the peer is down or
+    /// paused, or the run has failed.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// let answer = sim.call(0, |peer: &mut Countdown, ctx| {
+    ///     ctx.send(peer.next, 0);
+    ///     peer.heard.len()
+    /// });
+    /// assert_eq!((answer, sim.run().network.delivered), (Some(0), 1));
+    /// ```
+    ///
+    /// # Panics
+    /// If the peer's actor is not an `A`.
+    #[track_caller]
+    pub fn call<A: Actor<Message = M>, R>(
+        &mut self,
+        peer: impl Into<PeerId>,
+        handler: impl FnOnce(&mut A, &mut Ctx<A>) -> R,
+    ) -> Option<R> {
+        let peer = peer.into();
+        self.prepare();
+        if self.judge.verdicts.outcome.is_some() || !self.view().is_running(peer) {
+            return None;
+        }
+        assert!(self.kernel.hosts::<A>(peer), "{peer} is no {}", std::any::type_name::<A>());
+        self.guarded(|sim| {
+            let result = sim.kernel.call(peer, handler);
+            sim.after_event();
+            result
+        })?
+    }
+
+    /// A look at every peer.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.network().latency("10ms");
+    /// sim.inject(0, 4);
+    /// sim.run().assert_pass();
+    /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [3, 0]);
+    /// ```
+    pub fn view(&self) -> View<'_> {
+        self.kernel.view()
+    }
+
+    /// The true time.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// let mut sim = sandtable::Sim::<u32>::new(1);
+    /// sim.run_for("90s");
+    /// assert_eq!(sim.now().as_secs_f64(), 90.0);
+    /// ```
+    pub fn now(&self) -> Instant {
+        self.kernel.ledger.now
+    }
+
+    /// Checks the network, the faults and the churn. Running does this too, and panics on an error.
+    pub fn validate(&self) -> Result<(), InputError> {
+        self.kernel.validate()
+    }
+}

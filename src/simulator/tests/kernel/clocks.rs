@@ -1,0 +1,64 @@
+//! Peers' own clocks.
+
+use sandtable_sim::{Fault, Instant, Sim};
+
+use crate::probe::*;
+
+const SECOND: i64 = 1_000_000_000;
+
+/// What peer 0's clock shows at each of the times.
+fn readings(mut sim: Sim<Message>, times: &[u64]) -> Vec<u64> {
+    times.iter().for_each(|&at| sim.at(ms(at), |sim| sim.inject(0, Message::Note(0))));
+    let entries = sim.diary(0).into_iter().filter(|entry| matches!(entry.event, Event::Got(_)));
+    entries.map(|entry| millis(entry.clock)).collect()
+}
+
+fn with(fault: Fault) -> Sim<Message> {
+    let mut sim = probes(1);
+    sim.fault(fault);
+    sim
+}
+
+#[test]
+fn an_offset_moves_the_clock_and_not_the_timers() {
+    let fault = Fault::clock(0, 5 * SECOND, 0.0).at("1s");
+    assert_eq!(readings(with(fault.clone()), &[500, 1500]), [500, 6500]);
+    let mut sim = with(fault);
+    sim.act(0, 0, |ctx| ctx.set_timer(1, ms(2000)));
+    assert_eq!(sim.times_of(0, Event::Timer(1)), [2000]);
+}
+
+#[test]
+fn a_clock_that_is_set_back_stands_still_until_it_catches_up() {
+    let sim = with(Fault::clock(0, -2 * SECOND, 0.0).at("3s"));
+    assert_eq!(readings(sim, &[2900, 3500, 4500, 6000]), [2900, 3000, 3000, 4000]);
+}
+
+#[test]
+fn drift_speeds_up_the_clock_and_its_timers() {
+    assert_eq!(readings(with(Fault::clock(0, 0, 0.25).at("1s")), &[1000, 5000]), [1000, 6000]);
+    let mut sim = with(Fault::clock(0, 0, 0.25));
+    sim.act(1000, 0, |ctx| ctx.set_timer(1, ms(1000)));
+    assert_eq!(sim.times_of(0, Event::Timer(1)), [1800]);
+}
+
+#[test]
+fn when_a_clock_fault_ends_the_offset_goes_and_what_drift_gained_stays() {
+    let sim = with(Fault::clock(0, SECOND, 0.5).lasting("2s"));
+    assert_eq!(readings(sim, &[1000, 2500, 10_000]), [2500, 4000, 11_000]);
+}
+
+#[test]
+fn a_restart_does_not_set_the_clock_back() {
+    let mut sim = with(Fault::clock(0, 5 * SECOND, 0.0));
+    sim.fault(Fault::crash(0).at("1s").lasting("1s"));
+    assert_eq!(readings(sim, &[500, 2500]), [5500, 7500]);
+}
+
+#[test]
+fn a_call_to_a_busy_peer_reads_the_time_at_which_it_is_free() {
+    let mut sim = probes(1);
+    sim.act(0, 0, |ctx| ctx.spend(ms(100)));
+    assert!(sim.run_for("10ms"));
+    assert_eq!(sim.call(0, |_: &mut Probe, ctx| ctx.now()), Some(Instant::ZERO + ms(100)));
+}

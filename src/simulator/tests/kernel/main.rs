@@ -1,0 +1,24 @@
+//! The simulator as a library: actors, the network, faults and checks.
+
+mod by_hand;
+mod churn;
+mod clocks;
+mod compute;
+mod cost;
+mod cuts;
+mod determinism;
+mod disk;
+mod failures;
+mod hits;
+mod latency;
+mod lives;
+mod logging;
+mod loss;
+mod nats;
+mod pauses;
+mod probe;
+mod properties;
+mod spells;
+mod timers;
+mod triggers;
+mod uplink;

@@ -1,0 +1,16 @@
+//! The `sandtable` command, as a user runs it.
+
+mod bad_input;
+mod commands;
+mod experiments;
+mod exports;
+pub mod folder;
+mod formats;
+mod gossip;
+mod keys;
+mod limits;
+mod manual;
+mod metrics;
+mod outputs;
+mod play;
+mod writing;
