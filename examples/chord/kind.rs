@@ -4,29 +4,14 @@ use std::time::Duration;
 
 use sandtable::actor::Message;
 use sandtable::input::Span;
+use sandtable::overlay::Frame;
 use sandtable::scenario::{
-    BattleKind, Keys, Kind, LookupKind, LookupWire, Play, ScenarioReport, Stage,
+    BattleKind, Keys, Kind, LookupKind, LookupWire, Play, ScenarioReport, Stage, Vocabulary,
 };
 use sandtable::{Chaos, InputError};
 use serde::Deserialize;
 
 use crate::router::{Body, ChordConfig, ChordConverges, Errand, Parcel, Table};
-
-const MESSAGES: &[&str] = &[
-    "Routed",
-    "Direct",
-    "Seek",
-    "Here",
-    "Join",
-    "Welcome",
-    "Hello",
-    "Met",
-    "Notify",
-    "Neighbours",
-    "Find",
-    "Found",
-    "Goodbye",
-];
 
 /// The `[chord]` table.
 #[derive(Deserialize)]
@@ -115,7 +100,9 @@ fn is_hop(frame: &LookupWire<ChordConfig>) -> bool {
 /// Adds Chord's own checker, names and metric.
 fn perform<M: Message>(mut play: Play<M>, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
     play.sim().monitor(ChordConverges::within(stage.repair_limit()));
-    stage.perform(play.messages(MESSAGES).measure(|sim, report, metrics| {
+    let messages =
+        Vocabulary::default().message::<Frame<()>>().message::<Body<()>>().message::<Errand<()>>();
+    stage.perform(play.vocabulary(messages).measure(|sim, report, metrics| {
         let fingers: usize = sim.view().actors::<Table>().map(Table::distinct_fingers).sum();
         let mean = fingers as f64 / f64::from(report.peers.live.max(1));
         metrics.insert("mean_fingers".to_owned(), mean.into());

@@ -2,6 +2,8 @@
 //!
 //! In these tables, the last setting of a row must change the run that the others give.
 
+use std::collections::BTreeSet;
+
 use crate::cli::folder::{Folder, MATRIX, sessions};
 
 #[track_caller]
@@ -249,4 +251,43 @@ fn mmo_keys() {
         "cheats=[teleport] witnesses=1",
     ];
     assert_effects(base, "mmo.", &rows);
+}
+
+#[test]
+fn a_trigger_can_name_whatever_a_built_in_kind_sends_or_observes() {
+    let crash = "fault=[{do=crash,at=3s,peers=[2],for=2s}]";
+    let runs: [(&str, &[&str]); 11] = [
+        ("skirmish", &["battle.balance=true", "battle.cameras=1", "battle.steps=6", crash]),
+        ("lookup", &["peers=6", "lookup.count=9", crash]),
+        ("multicast", &["peers=6", "multicast.members=3", crash]),
+        ("gossip", &["peers=10", "gossip={protocol=adaptive3,probability=0.2,steps=200}"]),
+        ("interest", &["peers=3", "interest={regions=20,steps=5}"]),
+        ("mmo", &["peers=5", "mmo={duration=15s,talk_every=1s,content=1000}", crash]),
+        ("mmo", &["peers=4", "mmo={duration=8s,mode=server,cheats=[teleport]}"]),
+        ("networld", &["peers=4", "networld={duration=20s,browse=5s}", crash]),
+        ("networld", &["peers=4", "networld={duration=20s,browse=5s,substrate=ring}"]),
+        ("ledger.toml", &[]),
+        ("tug-of-war.toml", &[]),
+    ];
+    let folder = Folder::new();
+    folder.write("ledger.toml", "kind = 'ledger'\npeers = 2");
+    folder.write("tug-of-war.toml", "kind = 'tug-of-war'\npeers = 2");
+    for (name, settings) in runs {
+        let source = if name.ends_with(".toml") { folder.path(name) } else { name.into() };
+        let scenario = sandtable::lessons::catalogue().load(source, settings).unwrap();
+        let outputs = sandtable::scenario::Outputs::default().trace(folder.path("trace"));
+        let _ = scenario.run_with(outputs).unwrap();
+        let triggers = BTreeSet::from_iter(folder.json_lines("trace").iter().filter_map(|line| {
+            match line["event"].as_str()? {
+                "send" => Some(format!("message={}", line["type"])),
+                "observe" => Some(format!("observation={}", line["type"])),
+                _ => None,
+            }
+        }));
+        assert!(triggers.len() > 1, "{name}");
+        let faults = triggers.iter().map(|on| format!("{{do='crash',peers=[0],on={{{on}}}}}"));
+        let faults = format!("fault=[{}]", Vec::from_iter(faults).join(","));
+        let checked = scenario.with(&[&faults]).and_then(|scenario| scenario.validate());
+        checked.unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
 }

@@ -114,10 +114,8 @@ fn the_guide_is_true_and_leads_to_every_lesson() {
 #[test]
 fn commands_that_need_cargo_are_run_by_the_script() {
     let read = |name| fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
-    let (script, pages) = (
-        read(".ci/lessons"),
-        read("docs/lessons.md") + &read("src/lessons/exercises/README.md"),
-    );
+    let (script, pages) =
+        (read(".ci/lessons"), read("docs/lessons.md") + &read("src/lessons/exercises/README.md"));
     for command in blocks(&pages, "sh").concat().lines() {
         assert!(script.contains(command), ".ci/lessons lacks: {command}");
     }

@@ -21,6 +21,7 @@ pub mod runner;
 pub mod schema;
 mod stage;
 
+pub use keys::Vocabulary;
 pub use kind::{Keys, Kind};
 pub use outputs::{Outputs, Records};
 pub use play::Play;

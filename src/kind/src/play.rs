@@ -106,15 +106,22 @@ impl<M: Message> Play<M> {
         self
     }
 
-    /// Lets a fault's `on.message` name these enum variants.
-    pub fn messages(mut self, variants: &[&'static str]) -> Self {
-        self.vocabulary.messages.extend(variants);
+    /// Lets triggers name these types of message and observation.
+    pub fn vocabulary(mut self, vocabulary: Vocabulary) -> Self {
+        self.vocabulary.add(vocabulary);
         self
     }
 
-    /// Lets a fault's `on.observation` name these types, and `on.with` their fields.
+    /// Lets a fault's `on.message` name these enum variants, of a type with no `Deserialize`.
+    pub fn messages(mut self, variants: &[&'static str]) -> Self {
+        self.vocabulary.add_variants(variants);
+        self
+    }
+
+    /// Lets a fault's `on.observation` name these types, and `on.with` their fields, if they have
+    /// no `Deserialize`.
     pub fn observations(mut self, types: &[(&'static str, &'static [&'static str])]) -> Self {
-        self.vocabulary.facts.extend(types);
+        types.iter().for_each(|&(name, fields)| self.vocabulary.add_observation(name, fields));
         self
     }
 
@@ -142,7 +149,8 @@ impl<M: Message> Play<M> {
         self
     }
 
-    /// Lets it run [live](sandtable_sim::host::Live).
+    /// Lets it run [live](sandtable_sim::host::Live). The monitors hear the observations named
+    /// here, and those of the [vocabulary](Self::vocabulary).
     ///
     /// ```
     /// # use sandtable::{host::Portable, overlay::facts::Joined, scenario::Play};

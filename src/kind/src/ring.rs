@@ -1,25 +1,47 @@
-//! What the kinds that run on a ring share.
+//! What the kinds that run on an overlay share.
 
 use std::time::Duration;
 
-use sandtable_sim::actor::Message;
-use sandtable_sim::host::Portable;
-use serde::de::DeserializeOwned;
+use sandtable_protocols::overlay::scribe::ScribePayload;
+use sandtable_protocols::overlay::{Frame, ScribeMessage, pastry};
+
+use crate::Vocabulary;
 
 /// Long enough for a peer to be found dead and forgotten, and for rings to drift apart.
 pub const LONGEST_FAULT: Duration = Duration::from_secs(90);
 /// About how long a small ring takes to form and to start work.
 pub const OPENING: Duration = Duration::from_secs(20);
 
-/// The messages of a kind on the ring, and what the overlay's checkers hear.
-pub fn portable_overlay<M: Message + DeserializeOwned>() -> Portable<M> {
+/// What any DHT, and Scribe on it, tell the checkers.
+pub fn overlay_observations() -> Vocabulary {
     use sandtable_protocols::overlay::facts::*;
-    let ring = Portable::new().fact::<Joined>().fact::<Founded>().fact::<Arrived>();
-    let trees = ring
-        .fact::<Suspected>()
-        .fact::<Parent>()
-        .fact::<Child>()
-        .fact::<Member>()
-        .fact::<Attached>();
-    trees.fact::<Multicast>().fact::<Heard>()
+    Vocabulary::default()
+        .observation::<Joined>()
+        .observation::<Founded>()
+        .observation::<Arrived>()
+        .observation::<Suspected>()
+        .observation::<Parent>()
+        .observation::<Child>()
+        .observation::<Member>()
+        .observation::<Attached>()
+        .observation::<Multicast>()
+        .observation::<Heard>()
+}
+
+pub fn pastry_messages() -> Vocabulary {
+    Vocabulary::default().message::<Frame<()>>().message::<pastry::Body<()>>()
+}
+
+pub fn scribe_messages() -> Vocabulary {
+    Vocabulary::default().message::<ScribePayload<()>>().message::<ScribeMessage<()>>()
+}
+
+pub fn gossip_types() -> Vocabulary {
+    use sandtable_protocols::overlay::gossip::*;
+    Vocabulary::default()
+        .message::<GossipMessage<()>>()
+        .observation::<Created>()
+        .observation::<Received>()
+        .observation::<Stimulated>()
+        .observation::<Greeted>()
 }

@@ -236,7 +236,7 @@ impl<'a> Stage<'a> {
         let per_unit = EVENTS_PER_UNIT + 10 * u64::from(self.peers);
         sim.allow_events(products.units_of_work.saturating_mul(per_unit));
         self.configure(&mut sim, &vocabulary)?;
-        let (report, mut of_runner) = self.run(&mut sim, products, portable)?;
+        let (report, mut of_runner) = self.run(&mut sim, products, portable, &vocabulary)?;
         let mut metrics = Metrics::new();
         measures.into_iter().for_each(|measure| measure(&mut sim, &report, &mut metrics));
         metrics.append(&mut of_runner);
@@ -280,10 +280,11 @@ impl<'a> Stage<'a> {
         sim: &mut Sim<M>,
         products: Products,
         portable: Option<fn() -> Portable<M>>,
+        vocabulary: &Vocabulary,
     ) -> Result<(Report, Metrics), InputError> {
         let portable = || {
             let unfit = || InputError::at_key("kind", "this kind cannot run live");
-            portable.map(|portable| portable()).ok_or_else(unfit)
+            portable.map(|portable| portable().facts(&vocabulary.portable)).ok_or_else(unfit)
         };
         match self.runner.clone() {
             Runner::Simulation(host) => {

@@ -9,7 +9,7 @@ use super::{APPLY_IN_ORDER, PEERS, lateness, within};
 use crate::actor::{Actor, Address, Ctx, PeerId, Roster};
 use crate::check::Chaos;
 use crate::input::InputError;
-use crate::scenario::{Keys, Kind, Play, ScenarioReport, Stage};
+use crate::scenario::{Keys, Kind, Play, ScenarioReport, Stage, Vocabulary};
 use crate::sim::Sim;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
@@ -30,20 +30,20 @@ impl Default for Ledger {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Edit {
     Add(u8),
     Double,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Note {
     Propose(Edit),
     Apply { number: u32, edit: Edit },
 }
 
 /// A peer has applied every edit.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Finished {
     history: Vec<Edit>,
     value: u32,
@@ -158,8 +158,9 @@ impl Kind for Ledger {
         sim.eventually("every-edit-is-applied", "1h", |view| {
             view.actors::<Replica>().all(Replica::is_finished)
         });
-        let play = Play::new(sim).messages(&["Propose", "Apply"]);
-        stage.perform(play.observations(&[("Finished", &[])]).measure(|sim, _report, metrics| {
+        let messages = Vocabulary::default().message::<Note>().message::<Edit>();
+        let play = Play::new(sim).vocabulary(messages.local_observation::<Finished>());
+        stage.perform(play.measure(|sim, _report, metrics| {
             let values = sim.view().actors::<Replica>().map(Replica::value);
             metrics.insert("values".into(), values.collect());
         }))

@@ -9,7 +9,7 @@ use super::{PEERS, WAIT_FOR_INPUTS, lateness, within};
 use crate::actor::{Actor, Address, Ctx, Instant, Rng, Roster};
 use crate::check::Chaos;
 use crate::input::{InputError, Span};
-use crate::scenario::{Keys, Kind, Play, ScenarioReport, Stage};
+use crate::scenario::{Keys, Kind, Play, ScenarioReport, Stage, Vocabulary};
 use crate::sim::Sim;
 
 /// The `[tug-of-war]` table.
@@ -29,12 +29,12 @@ impl Default for TugOfWar {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Note {
     Input { frame: u32, pull: i64 },
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Played {
     frame: u32,
     rope: i64,
@@ -142,7 +142,8 @@ impl Kind for TugOfWar {
         sim.eventually("the-game-ends", "30d", move |view| {
             view.actors::<Player>().all(|player| player.played == game.frames)
         });
-        let play = Play::new(sim).messages(&["Input"]).observations(&[("Played", &["frame"])]);
+        let vocabulary = Vocabulary::default().message::<Note>().local_observation::<Played>();
+        let play = Play::new(sim).vocabulary(vocabulary);
         stage.perform(play.measure(|sim, _report, metrics| {
             let players = Vec::from_iter(sim.view().actors::<Player>());
             let rates = players.iter().filter(|player| player.played_at > Instant::ZERO);

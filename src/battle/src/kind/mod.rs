@@ -5,14 +5,16 @@ mod measure;
 
 pub use keys::BattleKind;
 use measure::measure;
-use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES};
+use sandtable_kind::keys::Role;
 use sandtable_kind::registry::Registry;
-use sandtable_kind::ring::{LONGEST_FAULT, OPENING, portable_overlay};
-use sandtable_kind::{Keys, Kind, Play, Records, ScenarioReport, Stage};
+use sandtable_kind::ring::{
+    LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
+};
+use sandtable_kind::{Keys, Kind, Play, Records, ScenarioReport, Stage, Vocabulary};
 use sandtable_protocols::overlay::Dht;
 use sandtable_protocols::panels::Look;
-use sandtable_protocols::world::Region;
 use sandtable_protocols::world::facts::Computed;
+use sandtable_protocols::world::{LoanMessage, Region, WorldMessage};
 use sandtable_protocols::{WorldSetup, WorldWire};
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::Chaos;
@@ -21,21 +23,6 @@ use sandtable_sim::input::InputError;
 use serde::Serialize;
 
 use crate::{Battle, Settings, Soldier};
-
-const MESSAGES: &[&str] = &[
-    "State", "Copy", "Holding", "Ask", "Look", "Offer", "Want", "Loan", "Lend", "Refuse", "Repay",
-];
-
-const FACTS: &[(&str, &[&str])] = &[
-    ("Mastery", &["region", "taken"]),
-    ("Held", &["region", "step"]),
-    ("Released", &["region", "step"]),
-    ("Lent", &["region", "step"]),
-    ("Borrowed", &["region", "step"]),
-    ("Began", &["region", "step"]),
-    ("Computed", &["region", "step"]),
-    ("Published", &["region", "step"]),
-];
 
 /// An experiment on the built-in battle: its summary, the battle's keys, and its own.
 macro_rules! on_battle {
@@ -97,7 +84,7 @@ impl Kind for BattleKind {
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let play = self.play(stage, stage.pastry())?;
-        stage.perform(play.messages(PASTRY_MESSAGES).portable(portable))
+        stage.perform(play.vocabulary(pastry_messages()).portable(Portable::new))
     }
 }
 
@@ -124,8 +111,8 @@ impl BattleKind {
             Some((region.x < columns && region.y < rows).then_some(target).ok_or_else(missing))
         };
         let states = u64::from(columns) * u64::from(rows) * u64::from(self.world.steps);
-        let play = Play::new(sim).messages(SCRIBE_MESSAGES).messages(MESSAGES).roles(role);
-        let play = play.observations(OVERLAY_FACTS).observations(FACTS).records(record);
+        let play = Play::new(sim).vocabulary(overlay_observations()).vocabulary(scribe_messages());
+        let play = play.vocabulary(vocabulary()).roles(role).records(record);
         let play = play.progress(states, |fact| fact.get::<Computed<Soldier>>().is_some());
         Ok(play.measure(|sim, report, metrics| {
             metrics.extend(measure(sim, report).unwrap_or_default())
@@ -133,11 +120,21 @@ impl BattleKind {
     }
 }
 
-fn portable() -> Portable<WorldWire<Battle>> {
+fn vocabulary() -> Vocabulary {
     use sandtable_protocols::world::facts::*;
-    let custody = portable_overlay().fact::<Mastery>().fact::<Held>().fact::<Released>();
-    let steps = custody.fact::<Began>().fact::<Computed<Soldier>>().fact::<Published>();
-    steps.fact::<Lent>().fact::<Borrowed>().fact::<Looking>().fact::<Saw<Soldier>>()
+    Vocabulary::default()
+        .message::<WorldMessage<()>>()
+        .message::<LoanMessage<()>>()
+        .observation::<Mastery>()
+        .observation::<Held>()
+        .observation::<Released>()
+        .observation::<Lent>()
+        .observation::<Borrowed>()
+        .observation::<Began>()
+        .observation::<Computed<Soldier>>()
+        .observation::<Published>()
+        .observation::<Looking>()
+        .observation::<Saw<Soldier>>()
 }
 
 #[derive(Serialize)]

@@ -6,25 +6,7 @@ use sandtable_sim::sim::{Direction, Fault, Party, Target};
 use serde::Deserialize;
 
 use super::trigger::TriggerKeys;
-
-/// The names that a kind's faults may use.
-#[derive(Default)]
-pub struct Vocabulary {
-    pub messages: Vec<&'static str>,
-    /// Observations, each with the fields that a trigger can match.
-    pub facts: Vec<(&'static str, &'static [&'static str])>,
-    pub roles: Option<Roles>,
-}
-
-/// Who has a role; `None` if the kind has no such role, or an error if it names nothing.
-pub type Roles = Box<dyn Fn(Role) -> Option<Result<Target, String>>>;
-
-#[derive(Clone, Copy)]
-pub enum Role {
-    Master(Region),
-    Holders(Region),
-    Root(u32),
-}
+use super::{Role, Vocabulary};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -164,13 +146,7 @@ impl FaultKeys {
     }
 
     fn target(&self, vocabulary: &Vocabulary, peers: u32) -> Result<Option<Target>, InputError> {
-        let of_kind = |role| {
-            vocabulary
-                .roles
-                .as_ref()
-                .and_then(|roles| roles(role))
-                .unwrap_or_else(|| Err("this kind has no such role".to_owned()))
-        };
+        let of_kind = |role| vocabulary.target(role);
         let of_share =
             |Share(share)| Target::random((share * f64::from(peers)).round().max(1.0) as u32);
         let targets = [

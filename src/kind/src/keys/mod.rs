@@ -5,19 +5,20 @@ mod fault;
 mod files;
 mod nat;
 mod network;
+mod shape;
 mod trigger;
+mod vocabulary;
 
 use std::time::Duration;
 
 use churn::ChurnKeys;
 use fault::FaultKeys;
-pub use fault::{Role, Vocabulary};
 pub use files::Files;
 pub use network::NetworkKeys;
 use sandtable_sim::actor::{PeerId, Safeguard};
 use sandtable_sim::input::{Document, InputError, Span, suggest};
 use serde::Deserialize;
-pub use trigger::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
+pub use vocabulary::{Role, Vocabulary};
 
 /// The version of the scenario format that this release writes and reads.
 const FORMAT: u32 = 1;

@@ -4,15 +4,15 @@ mod bot;
 mod cast;
 mod keys;
 mod measure;
+mod vocabulary;
 mod walk;
 
 use std::time::Duration;
 
 use keys::{MmoKind, SERVER};
-use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, SCRIBE_MESSAGES};
 use sandtable_kind::playtime::{EVENTS_A_SECOND, Playtime};
 use sandtable_kind::registry::Registry;
-use sandtable_kind::ring::LONGEST_FAULT;
+use sandtable_kind::ring::{LONGEST_FAULT, overlay_observations, pastry_messages, scribe_messages};
 use sandtable_kind::{Keys, Kind, Play, ScenarioReport, Stage};
 use sandtable_protocols::overlay::lease;
 use sandtable_sim::actor::{Ctx, Instant};
@@ -22,34 +22,11 @@ use sandtable_sim::input::InputError;
 use sandtable_sim::net::Nat;
 use sandtable_sim::sim::Sim;
 use serde::{Deserialize, Serialize};
+use vocabulary::vocabulary;
 
 use crate::check::{Checks, DirectWherePossible, TunnelsAreOpaque};
 use crate::panel::PlayersPanel;
-use crate::{Centre, Cheat, Mode, Packet, Settings, facts};
-
-#[rustfmt::skip]
-const MESSAGES: &[&str] = &[
-    "Answer", "Sealed", "Punch", "Beacon", "Plumbing", "Nudge", "Call", "Called", "Detour", "Relay",
-    "Relayed", "Ring", "Store", "Lease", "Updates", "Gone", "Gossip", "Register", "Matches", "Enrol", "Referral", "Overloaded",
-    "Mail", "Items", "Receipt", "Post", "Posted", "Missed", "Lines", "Login", "Admitted", "Denied",
-    "Notice", "Recent", "Fetch", "Content",
-];
-
-const FACTS: &[(&str, &[&str])] = &[
-    ("Online", &[]),
-    ("Connected", &[]),
-    ("Carried", &[]),
-    ("Tiered", &["tier"]),
-    ("Mailed", &[]),
-    ("Opened", &[]),
-    ("Spoke", &[]),
-    ("Accused", &["offence"]),
-    ("Removed", &["offence"]),
-    ("Switched", &["mode"]),
-    ("LeaseAcquired", &["lease"]),
-    ("LeaseActed", &["lease"]),
-    ("LeaseSaved", &["lease"]),
-];
+use crate::{Centre, Cheat, Mode, Packet, Settings};
 
 pub fn add_to(registry: Registry) -> Registry {
     registry
@@ -102,11 +79,11 @@ impl Kind for MmoKind {
         sim.panel(move || PlayersPanel::new(&settings, mode));
 
         let steady = self.arrival(peers - 1).as_secs() as usize..ends.as_secs() as usize;
-        let play =
-            Play::new(sim).messages(MESSAGES).messages(PASTRY_MESSAGES).messages(SCRIBE_MESSAGES);
-        let play = play.observations(FACTS).observations(OVERLAY_FACTS).records(measure::record);
+        let play = Play::new(sim).vocabulary(pastry_messages()).vocabulary(scribe_messages());
+        let play = play.vocabulary(overlay_observations().local()).vocabulary(vocabulary());
+        let play = play.records(measure::record).portable(|| Portable::new().errand::<SwitchTo>());
         let is_live = stage.is_live();
-        stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
+        stage.perform(play.measure(move |sim, _, metrics| {
             let measured = measure::measure(sim, steady, peers - 1).unwrap_or_default();
             // A live run has no view of the wire or of the players' minds.
             let hidden = |(name, value): (String, _)| {
@@ -154,12 +131,4 @@ impl Errand for SwitchTo {
     fn run(self, centre: &mut Centre, ctx: &mut Ctx<Centre>) {
         centre.switch_to(ctx, self.0);
     }
-}
-
-fn portable() -> Portable<Packet> {
-    use facts::*;
-    let of_players = Portable::new().fact::<Online>().fact::<Tiered>().fact::<Accused>();
-    let of_mail = of_players.fact::<Mailed>().fact::<Opened>().fact::<Spoke>().fact::<Overheard>();
-    let of_centre = of_mail.fact::<Removed>().fact::<Switched>().errand::<SwitchTo>();
-    of_centre.fact::<lease::facts::LeaseAcquired>()
 }

@@ -19,7 +19,7 @@ pub struct Packet {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Body {
+pub(crate) enum Body {
     Hello(ByteBuf),
     Answer(ByteBuf),
     Sealed(Sealed),

@@ -17,10 +17,10 @@ pub use config::{FrameworkConfig, Substrate};
 use sandtable_protocols::overlay::{Endpoint, Layer, Link, LinkEvent};
 use sandtable_sim::actor::{Actor, Address, Birth, Ctx, Message, TimerName};
 pub use services::{Notice, Services};
+pub(super) use substrate::Errand;
 pub use transfer::Listing;
-use wire::Parcel;
 pub use wire::Wire;
-pub(super) use wire::{Chore, CoreCtx, Note, Signal};
+pub(super) use wire::{Chore, CoreCtx, Note, Parcel, Signal};
 
 use self::core::Core;
 pub(super) use self::core::Post;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sandtable_protocols::overlay::gossip::{Gossip, GossipConfig, GossipEvent};
 use sandtable_protocols::overlay::{Key, KeyRouting, Order, Pastry, RingEvent, pastry};
 use sandtable_sim::actor::{Address, Birth, Digest, Instant};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Chore, CoreCtx, Family, Listing, Signal, Substrate};
 use crate::Device;
@@ -19,7 +19,7 @@ const REMEMBERED: u32 = 1024;
 const RELAY_BURST: Duration = Duration::from_secs(2);
 const UPLINK_PER_RELAYS: u64 = 4;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Errand {
     Advert(Listing),
     Query { name: String, asker: Address },

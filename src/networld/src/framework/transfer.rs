@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Digest, Turn};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Chore, CoreCtx, Note, Notice, Post};
 use crate::facts::{Fetched, Offered};
@@ -22,7 +22,7 @@ const MOST_BYTES: usize = 16 << 20;
 const LONGEST_STALL: u32 = 15;
 
 /// Where a resource is, and how to know it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Listing {
     /// The name under which it is shared.

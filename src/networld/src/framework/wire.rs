@@ -4,7 +4,7 @@ use sandtable_protocols::overlay::gossip::GossipMessage;
 use sandtable_protocols::overlay::pastry::{self, PastryMessage};
 use sandtable_protocols::overlay::{Frame, LinkTimer};
 use sandtable_sim::actor::{Address, Context, Padding};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Listing;
 use super::substrate::Errand;
@@ -14,11 +14,11 @@ use crate::monitoring::Uplink;
 pub(crate) type CoreCtx<'a> = Context<'a, Signal, Chore>;
 
 /// The opaque message type of a simulation whose plug-ins send `M`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Wire<M>(pub(super) Carried<M>);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Carried<M> {
     Signal(Signal),
     Link(Frame<Parcel<M>>),
@@ -43,14 +43,14 @@ impl<M> Wire<M> {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub(super) enum Parcel<M> {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Parcel<M> {
     Note(Note),
     App(M),
 }
 
 /// Sent once, past the link.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Signal {
     Ring(PastryMessage<Errand>),
     Flood(GossipMessage<Errand>),
@@ -84,7 +84,7 @@ pub(crate) enum Signal {
 }
 
 /// Sent over the link.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Note {
     Hit(Listing),
     Want { transfer: u64, name: String, chunk: u32 },

@@ -12,7 +12,7 @@ const DOORS: u8 = 9;
 const WALK_PER_METRE: Duration = Duration::from_millis(300);
 
 /// A room's geometry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shape {
     /// The side of its square floor in metres, an odd number from 7 to 15, by the free memory.
     pub side: u8,
@@ -44,7 +44,7 @@ impl Pose {
 }
 
 /// A door, and the corridor behind it.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Door {
     pub slot: u8,
     pub open: bool,

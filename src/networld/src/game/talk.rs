@@ -1,7 +1,7 @@
 //! What players and rooms say to each other.
 
 use sandtable_sim::actor::{Address, Instant};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Door, Lights, Pose, Shape};
 use crate::Listing;
@@ -10,11 +10,11 @@ use crate::Listing;
 pub(super) type Visit = u64;
 
 /// The game's message. All but a press and a score are sent once, and the player asks again.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Talk(pub(super) Line);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Line {
     /// To the room that the player left: pass me on.
     Cross {
@@ -69,13 +69,13 @@ pub(super) enum Line {
 }
 
 /// A reading of a room's clock, in one life of it.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Stamp {
     pub life: u32,
     pub at: Instant,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Board {
     pub round: u32,
     pub version: u32,
@@ -90,7 +90,7 @@ impl Board {
 }
 
 /// All that changes in a room.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Scene {
     pub serial: u32,
     pub stamp: Stamp,

@@ -6,7 +6,7 @@ mod server;
 pub(super) use client::Client;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::Address;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub(super) use server::Server;
 
 use super::{LinkQuality, Status};
@@ -24,7 +24,7 @@ pub(super) const COPIES: usize = 2;
 /// let report: &Report = &directory.peers[0];
 /// assert_eq!((report.peer.address, report.links[0].to), (PeerId(1).address(), PeerId(0).address()));
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The life of the peer that made it.
@@ -48,7 +48,7 @@ pub struct Report {
 /// let directory: Directory = answer(&mut sim);
 /// assert_eq!((directory.score, directory.high_scores), (30, vec![(me, 30)]));
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Directory {
     /// The eight highest scores, the best first.
@@ -61,7 +61,7 @@ pub struct Directory {
 
 /// All the points that one life of a peer has given one player. A total only grows, so repeats
 /// and overtaking do no harm.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub issuer: Endpoint,
     pub player: Address,

@@ -4,6 +4,7 @@ pub mod console;
 mod inputs;
 mod keys;
 mod measure;
+mod vocabulary;
 mod watch;
 pub mod web;
 
@@ -13,11 +14,13 @@ use keys::NetWorldKeys;
 use measure::{Meter, measure, record};
 use sandtable_kind::playtime::{EVENTS_A_SECOND, Playtime};
 use sandtable_kind::registry::Registry;
+use sandtable_kind::ring::{gossip_types, overlay_observations, pastry_messages};
 use sandtable_kind::{Keys, Kind, Play, ScenarioReport, Stage};
 use sandtable_sim::actor::{Instant, PeerId};
 use sandtable_sim::check::Chaos;
 use sandtable_sim::input::InputError;
 use sandtable_sim::net::Latency;
+use vocabulary::vocabulary;
 use watch::Watch;
 
 use crate::check::{Crossings, IndexMatchesGraph, Places, Puzzles, Scores, TransfersIntact};
@@ -28,45 +31,6 @@ use crate::{Framework, Game, Talk, Wire};
 type Sim = sandtable_sim::sim::Sim<Wire<Talk>>;
 type Peer = Framework<Game>;
 
-const MESSAGES: &[&str] = &[
-    "Probe",
-    "Echo",
-    "Report",
-    "Tally",
-    "Stored",
-    "Pull",
-    "Tallies",
-    "Consult",
-    "Directory",
-    "Advert",
-    "Query",
-    "Hit",
-    "Want",
-    "Chunk",
-    "Cross",
-    "Ways",
-    "Pass",
-    "Offer",
-    "Here",
-    "Scene",
-    "Press",
-    "Exit",
-    "Exited",
-    "Barred",
-    "Scored",
-];
-const FACTS: &[(&str, &[&str])] = &[
-    ("Departed", &["from", "to"]),
-    ("Knocked", &["room", "diverted"]),
-    ("Passed", &["to"]),
-    ("Entered", &["room"]),
-    ("Attempted", &["player", "solved"]),
-    ("Awarded", &["player", "points"]),
-    ("Tallied", &["player", "total"]),
-    ("Acknowledged", &["player", "total"]),
-    ("LinkChanged", &["to", "up"]),
-    ("Fetched", &["holder"]),
-];
 /// About how long a bot takes over a room and a corridor.
 const SECONDS_PER_ROOM: u64 = 15;
 
@@ -123,7 +87,9 @@ impl NetWorldKind {
         sim.panel(move || MazePanel::new(&devices, servers));
 
         let network = stage.network().clone();
-        let play = Play::new(sim).messages(MESSAGES).observations(FACTS).records(record);
+        let play = Play::new(sim).vocabulary(vocabulary()).vocabulary(gossip_types());
+        let play = play.vocabulary(pastry_messages()).vocabulary(overlay_observations());
+        let play = play.records(record);
         let play =
             play.progress(self.visits(stage.peers()), |fact| fact.get::<Entered>().is_some());
         stage.perform(play.measure(move |sim, report, metrics| {

@@ -52,7 +52,7 @@ pub(super) struct Hardware {
 const BACKBONE_ROUTERS: u8 = 12;
 
 /// Where a machine hangs on the underlying network, whose backbone is a ring of routers.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Uplink {
     router: u8,
     depth: u8,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Instant};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One probe in so many carries a load, which shows the throughput.
 const LOADED_EVERY: u32 = 32;
@@ -27,7 +27,7 @@ const MOST_WAITING: usize = 1024;
 /// let link: LinkQuality = sim.view().actor::<Monitoring>(0).unwrap().links().next().unwrap();
 /// assert_eq!((link.delay_ms.round(), link.loss), (30.0, 0.0));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LinkQuality {
     /// The peer at the other end.

@@ -12,7 +12,7 @@ use gauge::Gauge;
 pub use gauge::LinkQuality;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Birth, Instant, Padding};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::facts::LinkChanged;
 use super::framework::{Chore, CoreCtx, FrameworkConfig, Post, Signal};
@@ -33,7 +33,7 @@ const SILENCE_TO_SUSPECT: u32 = 2;
 /// let workstation: Status = sim.view().actor::<Monitoring>(0).unwrap().status();
 /// assert!(workstation.memory_mb > 4000);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Status {
     /// The processor's speed that other programs leave, in MIPS.

@@ -38,6 +38,8 @@ pub use join::pairs_among;
 pub use map::Variant;
 pub use movement::Movement;
 pub use pair::{Changes, Pair, brute_force};
+#[doc(hidden)]
+pub use peer::MatchingBody;
 pub use peer::{MatchingConfig, MatchingMessage, MatchingPeer};
 pub use region::{Region, RegionError, Role};
 pub use script::Script;

@@ -10,6 +10,7 @@ use super::{Region, State, WorldMessage};
 /// The loan of one step's computation. `stamp` is the master's clock, echoed in the answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(bound(deserialize = "E: Serialize + Deserialize<'de>"))]
+#[doc(hidden)]
 pub enum LoanMessage<E> {
     /// Compute this step from these replicated states, if you are free and of about this pace.
     Lend { region: Region, step: u32, inputs: Vec<State<E>>, pace: Pace, stamp: Instant },

@@ -65,7 +65,9 @@ mod store;
 pub use camera::Camera;
 pub use grid::{Grid, Region};
 pub use handout::{Handout, Share};
-use loan::{Load, LoanMessage, Pace};
+#[doc(hidden)]
+pub use loan::LoanMessage;
+use loan::{Load, Pace};
 pub use lockstep::Lockstep;
 use message::WorldTimer;
 pub use message::{State, WorldMessage};

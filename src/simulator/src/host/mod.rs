@@ -41,7 +41,7 @@ pub use frame::{Frame, Refusal};
 pub use live::{Live, LiveReport, PeerReport, Place, Refusals};
 #[cfg(feature = "actix")]
 pub use ordinary::{Mail, Remote, Site};
-pub use portable::{Errand, Portable};
+pub use portable::{Errand, FactReader, Portable};
 
 use crate::actor::Message;
 use crate::sim::Sim;

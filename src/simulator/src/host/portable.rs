@@ -78,6 +78,20 @@ impl<M: Message> Sim<M> {
     }
 }
 
+/// Decodes one type of observation.
+#[doc(hidden)]
+pub struct FactReader {
+    name: &'static str,
+    read: fn(&[u8]) -> Option<Fact>,
+}
+
+impl FactReader {
+    pub fn of<F: Any + Debug + Serialize + DeserializeOwned>() -> Self {
+        let read = |bytes: &[u8]| postcard::from_bytes::<F>(bytes).ok().map(Fact::new);
+        Self { name: short_type_name::<F>(), read }
+    }
+}
+
 pub(super) type FactReaders = BTreeMap<&'static str, fn(&[u8]) -> Option<Fact>>;
 type RunErrand<M> = fn(&[u8], &mut dyn Any, &mut Turn, &mut Vec<Effect<M>>) -> Option<()>;
 
@@ -122,10 +136,8 @@ impl<M: Message + DeserializeOwned> Portable<M> {
     }
 
     /// The monitors hear observations of this type too. No two may have the same name.
-    pub fn fact<F: Any + Debug + Serialize + DeserializeOwned>(mut self) -> Self {
-        let read = |bytes: &[u8]| postcard::from_bytes::<F>(bytes).ok().map(Fact::new);
-        self.facts.insert(short_type_name::<F>(), read);
-        self
+    pub fn fact<F: Any + Debug + Serialize + DeserializeOwned>(self) -> Self {
+        self.facts(&[FactReader::of::<F>()])
     }
 
     /// Peers take errands of this type too.
@@ -136,6 +148,14 @@ impl<M: Message + DeserializeOwned> Portable<M> {
             native.enter(turn, effects, |actor, ctx| errand.run(actor, ctx));
             Some(())
         });
+        self
+    }
+}
+
+impl<M> Portable<M> {
+    #[doc(hidden)]
+    pub fn facts(mut self, readers: &[FactReader]) -> Self {
+        self.facts.extend(readers.iter().map(|reader| (reader.name, reader.read)));
         self
     }
 }

@@ -61,7 +61,9 @@ impl<const D: usize> fmt::Debug for MatchingMessage<D> {
 
 /// `done` is the count of steps known to be reported.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Message<const D: usize> {
+#[doc(hidden)]
+#[expect(private_interfaces, reason = "outside the crate, only its variants' names are read")]
+pub enum Message<const D: usize> {
     /// The coordinator starts a round. It repeats this as its heartbeat.
     Begin(Shared<Plan>),
     /// An owner's regions that lie in the receiver's units. `count` grows with each of its rounds.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use config::MatchingConfig;
 use coordinator::Coordinator;
 use election::Election;
-pub use message::MatchingMessage;
+pub use message::{MatchingMessage, Message as MatchingBody};
 use message::{MatchingTimer, Message};
 use sandtable_sim::actor::{Actor, Address, Birth, Context, Ctx};
 use worker::Worker;

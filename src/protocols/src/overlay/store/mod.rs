@@ -51,7 +51,8 @@
 mod client;
 mod copies;
 mod entry;
-pub(crate) mod facts;
+#[doc(hidden)]
+pub mod facts;
 mod feed;
 mod message;
 mod owner;

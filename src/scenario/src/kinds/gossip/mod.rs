@@ -15,10 +15,11 @@ use player::Player;
 use receipts::Receipts;
 use sandtable_kind::playtime::Playtime;
 use sandtable_kind::registry::Registry;
+use sandtable_kind::ring::gossip_types;
 use sandtable_kind::{Keys, Kind};
 use sandtable_protocols::overlay::check::GossipDelivery;
 use sandtable_protocols::overlay::gossip::{
-    Created, Gossip, GossipConfig, GossipMessage, Greeted, OnGossip, Received, Stimulated,
+    Created, Gossip, GossipConfig, GossipMessage, OnGossip,
 };
 use sandtable_protocols::overlay::{Graph, Topology};
 use sandtable_sim::actor::{Instant, Padding};
@@ -33,13 +34,6 @@ use crate::{Play, ScenarioReport, SpreadPanel, Stage};
 
 type Wire = GossipMessage<Padding>;
 
-const MESSAGES: &[&str] = &["Rumour", "Stimulus", "Link", "Unlink"];
-const FACTS: &[(&str, &[&str])] = &[
-    ("Created", &[]),
-    ("Received", &["from", "hops"]),
-    ("Stimulated", &["from", "creator"]),
-    ("Greeted", &["from", "linked"]),
-];
 /// Far longer than a hop between processes takes.
 const LIVE_LINGER: Duration = Duration::from_millis(500);
 
@@ -84,10 +78,6 @@ impl GossipKind {
     fn messages(&self, peers: u32) -> u64 {
         u64::from(peers) * u64::from(self.keys.steps) / u64::from(self.interval)
     }
-}
-
-fn portable() -> Portable<Wire> {
-    Portable::new().fact::<Created>().fact::<Received>().fact::<Stimulated>().fact::<Greeted>()
 }
 
 pub(super) fn add_to(registry: Registry) -> Registry {
@@ -175,7 +165,7 @@ impl Kind for GossipKind {
             SpreadPanel::new(&drawn).names(file.as_ref().map_or(&[], GraphFile::names))
         });
 
-        let play = Play::new(sim).messages(MESSAGES).observations(FACTS).portable(portable);
+        let play = Play::new(sim).vocabulary(gossip_types()).portable(Portable::new);
         let play = play.records(move |records, peer, fact| receipts.record(records, peer, fact));
         let messages = self.messages(stage.peers());
         let play = play.progress(messages, |fact| fact.get::<Created>().is_some());

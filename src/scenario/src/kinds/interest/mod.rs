@@ -16,7 +16,7 @@ use sandtable_kind::ring::LONGEST_FAULT;
 use sandtable_kind::{Keys, Kind, metrics};
 use sandtable_protocols::interest::check::{MatchesExact, Tally, Totals};
 use sandtable_protocols::interest::facts::{Leading, Matched, Moved, Planned, Surveyed, Worked};
-use sandtable_protocols::interest::{MatchingMessage, MatchingPeer, Script};
+use sandtable_protocols::interest::{MatchingBody, MatchingMessage, MatchingPeer, Script};
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::Chaos;
 use sandtable_sim::host::Portable;
@@ -24,20 +24,7 @@ use sandtable_sim::input::InputError;
 use sandtable_sim::sim::Sim;
 use serde::Serialize;
 
-use crate::{Metrics, Play, Records, ScenarioReport, Stage};
-
-const MESSAGES: &[&str] = &[
-    "Data", "Datagram", "Ping", "Ack", "Begin", "Regions", "Report", "Decline", "Hello", "Call",
-    "Bye", "Finished",
-];
-
-const FACTS: &[(&str, &[&str])] = &[
-    ("Leading", &["step"]),
-    ("Planned", &["step"]),
-    ("Worked", &["step"]),
-    ("Moved", &["step", "unit", "from", "to"]),
-    ("Matched", &["step"]),
-];
+use crate::{Metrics, Play, Records, ScenarioReport, Stage, Vocabulary};
 
 pub(super) fn add_to(registry: Registry) -> Registry {
     registry
@@ -78,7 +65,7 @@ impl Kind for InterestKind {
         sim.spawn_many(peers, move |birth| MatchingPeer::new(birth, &config));
         sim.monitor(MatchesExact::new(Arc::clone(&source)).live(stage.is_live()));
         sim.monitor(Tally::new(source, self.zones()?));
-        let play = Play::new(sim).messages(MESSAGES).observations(FACTS).portable(portable);
+        let play = Play::new(sim).vocabulary(vocabulary()).portable(Portable::new);
         let play = play.panel(move || UnitsPanel::new(units.counts(), first_step));
         let play = play.progress(steps.into(), |fact| fact.get::<Matched>().is_some());
         stage.perform(play.records(recorder(self.script.clone())).measure(
@@ -90,9 +77,16 @@ impl Kind for InterestKind {
     }
 }
 
-fn portable() -> Portable<MatchingMessage<2>> {
-    let rounds = Portable::new().fact::<Leading>().fact::<Planned>().fact::<Worked>();
-    rounds.fact::<Moved>().fact::<Surveyed>().fact::<Matched>()
+fn vocabulary() -> Vocabulary {
+    Vocabulary::default()
+        .message::<MatchingMessage<2>>()
+        .message::<MatchingBody<2>>()
+        .observation::<Leading>()
+        .observation::<Planned>()
+        .observation::<Worked>()
+        .observation::<Moved>()
+        .observation::<Surveyed>()
+        .observation::<Matched>()
 }
 
 #[derive(Serialize)]

@@ -7,10 +7,10 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use ledger::Ledger;
-use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, check_range};
+use sandtable_kind::keys::check_range;
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
-use sandtable_kind::ring::{LONGEST_FAULT, OPENING, portable_overlay};
+use sandtable_kind::ring::{LONGEST_FAULT, OPENING, overlay_observations, pastry_messages};
 use sandtable_kind::{Keys, Kind, metrics};
 use sandtable_protocols::overlay::check::{ClosestOwns, RingConverges};
 use sandtable_protocols::overlay::facts::Joined;
@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use upkeep::UpkeepMeter;
 
 use super::workload;
-use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage};
+use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage, Vocabulary};
 
 const MOST_LOOKUPS: u32 = 100_000_000;
 
@@ -132,13 +132,14 @@ impl Kind for LookupKind {
         let mut play = self.play(stage, stage.pastry(), is_hop);
         play.sim().monitor(RingConverges::within(stage.repair_limit()));
         let is_live = stage.is_live();
-        let play =
-            play.messages(PASTRY_MESSAGES).portable(portable).measure(move |sim, _, metrics| {
+        let play = play.vocabulary(pastry_messages()).portable(portable).measure(
+            move |sim, _, metrics| {
                 let ring = sim.monitor_mut::<RingConverges>().filter(|_| !is_live);
                 metrics.extend(
                     metrics! { longest_repair_s: ring.map(|it| it.longest_repair().as_secs_f64()) },
                 );
-            });
+            },
+        );
         stage.perform(play)
     }
 }
@@ -179,8 +180,7 @@ impl LookupKind {
 
         let is_live = stage.is_live();
         let is_work = |fact: &Fact| fact.get::<Asked>().is_some() || fact.get::<Joined>().is_some();
-        let facts = &[("Asked", &["number"][..]), ("Found", &["number", "hops"])];
-        let play = Play::new(sim).observations(OVERLAY_FACTS).observations(facts).records(record);
+        let play = Play::new(sim).vocabulary(vocabulary()).records(record);
         let play =
             play.panel(|| RingPanel::default().routes(|fact| Some(fact.get::<Asked>()?.key)));
         let play = play.progress(count + warm_up + u64::from(stage.peers()), is_work);
@@ -214,8 +214,12 @@ impl<D: Dht> Errand for LookUp<D> {
     }
 }
 
+fn vocabulary() -> Vocabulary {
+    overlay_observations().observation::<Asked>().observation::<Found>()
+}
+
 fn portable() -> Portable<LookupWire> {
-    portable_overlay().fact::<Asked>().fact::<Found>().errand::<LookUp<PastryConfig>>()
+    Portable::new().errand::<LookUp<PastryConfig>>()
 }
 
 /// A live run has no model of the network, and its messages are not seen.

@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use listener::{Chore, Got, Listener, Note, key_of};
-use sandtable_kind::keys::{OVERLAY_FACTS, PASTRY_MESSAGES, Role, SCRIBE_MESSAGES, check_range};
+use sandtable_kind::keys::{Role, check_range};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
-use sandtable_kind::ring::{LONGEST_FAULT, OPENING, portable_overlay};
+use sandtable_kind::ring::{
+    LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
+};
 use sandtable_kind::{Keys, Kind, metrics};
 use sandtable_protocols::overlay::check::{
     ClosestOwns, MulticastDelivery, RingConverges, TreesConverge,
@@ -31,9 +33,6 @@ use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage};
 
 type Peer = OnRing<OnScribe<Listener>>;
 type Wire = <Peer as Actor>::Message;
-
-const FACTS: &[(&str, &[&str])] =
-    &[("Attached", &[]), ("Parent", &[]), ("Multicast", &[]), ("Got", &["group", "message"])];
 
 const MOST_MEMBERSHIPS: u32 = 10_000_000;
 
@@ -122,7 +121,7 @@ impl MulticastKind {
 }
 
 fn portable() -> Portable<Wire> {
-    portable_overlay().fact::<Got>().errand::<Chore>()
+    Portable::new().errand::<Chore>()
 }
 
 /// How many messages are still to be published, once publishing has begun.
@@ -205,8 +204,11 @@ impl Kind for MulticastKind {
             _ => None,
         };
         let publications = u64::from(groups) * u64::from(self.messages);
-        let play = Play::new(sim).messages(PASTRY_MESSAGES).messages(SCRIBE_MESSAGES).roles(role);
-        let play = play.observations(OVERLAY_FACTS).observations(FACTS).records(record);
+        let play = Play::new(sim).vocabulary(pastry_messages()).vocabulary(scribe_messages());
+        let play = play
+            .vocabulary(overlay_observations().observation::<Got>())
+            .roles(role)
+            .records(record);
         let play = play.progress(publications, |fact| fact.get::<Multicast>().is_some());
         stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
             metrics.extend(measure(sim, is_live).unwrap_or_default());
