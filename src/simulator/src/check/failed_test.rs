@@ -39,7 +39,7 @@ impl Test {
         Self { name, file: folder.join(format!("{}.json", stem.trim_start_matches('-'))) }
     }
 
-    pub fn investigate(&self, subject: &impl Subject, trial: Trial) -> String {
+    pub fn investigate(&self, subject: &dyn Subject, trial: Trial) -> String {
         // Shrinking runs the user's code thousands of times more, which might abort the process.
         let _ = write_json(
             &self.file,
@@ -53,7 +53,7 @@ impl Test {
 
     pub fn message(
         &self,
-        subject: &impl Subject,
+        subject: &dyn Subject,
         failure: &Failure,
         saved: Result<&Path, InputError>,
         found_by: Option<u64>,
@@ -105,7 +105,7 @@ impl Test {
 
     fn write_page(
         &self,
-        subject: &impl Subject,
+        subject: &dyn Subject,
         failure: &Failure,
         path: &Path,
     ) -> Result<(), InputError> {
@@ -117,7 +117,7 @@ impl Test {
     }
 }
 
-fn write_trace(subject: &impl Subject, case: &Case, path: &Path) -> Result<(), InputError> {
+fn write_trace(subject: &dyn Subject, case: &Case, path: &Path) -> Result<(), InputError> {
     let trace = Trace::new(WholeFile::create(path)?);
     let (_, mut trace) = hushed(|| subject.run_tapped(case, trace))?;
     trace.finish().map_err(|error| InputError::new(error.to_string()))?.finish()

@@ -48,7 +48,7 @@ impl Failure {
     /// Shrinks a failing trial, unless it does not repeat, and finds its causes.
     #[doc(hidden)]
     pub fn investigate(
-        subject: &impl Subject,
+        subject: &dyn Subject,
         mut trial: Trial,
         stopped: &dyn Fn() -> bool,
     ) -> Self {
@@ -64,7 +64,7 @@ impl Failure {
 
     /// Finds a failing trial's causes. A panic is printed this time, with its place in the source.
     #[doc(hidden)]
-    pub fn explain(subject: &impl Subject, trial: Trial) -> Self {
+    pub fn explain(subject: &dyn Subject, trial: Trial) -> Self {
         let repeats = trial.invariant() != twice::INVARIANT;
         let causes =
             repeats.then(|| subject.run_tapped(&trial.case, Causes::default()).ok()).flatten();

@@ -29,12 +29,18 @@ use crate::sim::{Case, Outcome, Sim};
 #[track_caller]
 pub fn fuzz<M: Message>(bytes: &[u8], setup: impl Fn(&mut Sim<M>) + Sync) {
     let fuzzed = |sim: &mut Sim<M>| {
-        sim.setup.fuzzed = Some(bytes.to_vec());
+        sim.engine.setup.fuzzed = Some(bytes.to_vec());
         setup(sim);
     };
+    run_once(bytes, &SetUp::new(&fuzzed), &SetUp::new(&setup));
+}
+
+/// `fuzzed` reads its faults from the bytes, and `plain` has them from the case.
+#[track_caller]
+fn run_once(bytes: &[u8], fuzzed: &dyn Subject, plain: &dyn Subject) {
     // A fuzzer's panic hook aborts, so an actor's panic must not reach it before it is explained.
     let case = Case::of_seed(seed_from(bytes));
-    let trial = match hushed(|| SetUp::new(fuzzed).run(&case, Vec::new())) {
+    let trial = match hushed(|| fuzzed.run(&case, Vec::new())) {
         Ok(trial) => trial,
         Err(error) => panic!("{error}"),
     };
@@ -42,7 +48,7 @@ pub fn fuzz<M: Message>(bytes: &[u8], setup: impl Fn(&mut Sim<M>) + Sync) {
         assert!(trial.case.chaos.is_some(), "the set-up must call `Sim::chaos` to allow faults");
         return;
     }
-    let failure = hushed(|| Failure::investigate(&SetUp::new(setup), trial, &|| false));
+    let failure = hushed(|| Failure::investigate(plain, trial, &|| false));
     let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
     panic!(
         "{failure}\n\nKeep it as a test, where `setup` is what you gave to `fuzz`\n\n\

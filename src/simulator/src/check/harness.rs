@@ -49,11 +49,15 @@ pub fn check<M: Message>(seeds: u64, setup: impl Fn(&mut Sim<M>) + Sync) -> Summ
 /// ```
 #[track_caller]
 pub fn replay<M: Message>(saved: &str, setup: impl Fn(&mut Sim<M>) + Sync) -> Report {
-    let subject = SetUp::new(setup);
+    replay_subject(saved, &SetUp::new(&setup))
+}
+
+#[track_caller]
+fn replay_subject(saved: &str, subject: &dyn Subject) -> Report {
     let trial = or_panic(
-        Document::from_json("the saved case", saved).and_then(|saved| run_saved(&subject, &saved)),
+        Document::from_json("the saved case", saved).and_then(|saved| run_saved(subject, &saved)),
     );
-    assert!(trial.report.outcome == Outcome::Pass, "{}", Failure::explain(&subject, trial));
+    assert!(trial.report.outcome == Outcome::Pass, "{}", Failure::explain(subject, trial));
     trial.report
 }
 
@@ -68,9 +72,13 @@ impl Sweep {
     /// assert_eq!(sweep.check(|sim: &mut Sim<u32>| assert!(sim.seed() >= 500)).runs, 10);
     /// ```
     #[track_caller]
-    pub fn check<M: Message>(mut self, setup: impl Fn(&mut Sim<M>) + Sync) -> Summary {
+    pub fn check<M: Message>(self, setup: impl Fn(&mut Sim<M>) + Sync) -> Summary {
         let test = Test::calling(Location::caller());
-        let subject = SetUp::new(setup).saving_in(test.file.clone());
+        self.check_subject(&test, &SetUp::new(&setup).saving_in(&test.file))
+    }
+
+    #[track_caller]
+    fn check_subject(mut self, test: &Test, subject: &dyn Subject) -> Summary {
         // No range holds the last seed, so a sweep of it would pass on nothing.
         let seed = |text: &str| text.parse().ok().filter(|&seed| seed < u64::MAX);
         let only_seed = or_panic(variable("SANDTABLE_SEED", seed));
@@ -86,10 +94,10 @@ impl Sweep {
         });
         let mut summary = Summary::default();
         if let Some(path) = saved {
-            match run_saved(&subject, &or_panic(Document::load(&path))) {
+            match run_saved(subject, &or_panic(Document::load(&path))) {
                 Ok(trial) if trial.report.outcome != Outcome::Pass => {
-                    let failure = Failure::explain(&subject, trial);
-                    let message = test.message(&subject, &failure, Ok(&path), None);
+                    let failure = Failure::explain(subject, trial);
+                    let message = test.message(subject, &failure, Ok(&path), None);
                     panic!("the saved case fails: {message}");
                 }
                 Ok(trial) => summary.add_run(&trial.report, None),
@@ -104,9 +112,9 @@ impl Sweep {
             return summary;
         }
         self.seeds = only_seed.map_or(self.seeds, |seed| seed..seed + 1);
-        let (summary, failed) = or_panic(self.search(&subject));
+        let (summary, failed) = or_panic(self.search(subject));
         if let Some(trial) = failed {
-            panic!("{}", test.investigate(&subject, trial));
+            panic!("{}", test.investigate(subject, trial));
         }
         println!("{summary}");
         if let Some(mark) = summary.unreached_marks().next().filter(|_| only_seed.is_none()) {
@@ -118,7 +126,7 @@ impl Sweep {
     }
 }
 
-fn run_saved(subject: &impl Subject, document: &Document) -> Result<Trial, InputError> {
+fn run_saved(subject: &dyn Subject, document: &Document) -> Result<Trial, InputError> {
     let saved = Saved::read(document)?;
     let mut trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
     hushed(|| twice::run_again(subject, &saved.case, &mut trial))?;

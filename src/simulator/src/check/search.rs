@@ -15,7 +15,7 @@ pub const RUN_TWICE_EVERY: u64 = 16;
 /// Runs each seed, twice if `twice` says so, and gives `take` the trials until it breaks or fails.
 #[doc(hidden)]
 pub fn search(
-    subject: &impl Subject,
+    subject: &dyn Subject,
     seeds: impl Iterator<Item = u64>,
     jobs: usize,
     twice: impl Fn(u64) -> bool + Sync,

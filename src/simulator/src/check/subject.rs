@@ -3,25 +3,23 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::marker::PhantomData;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use super::saved::{Saved, write_json};
 use crate::actor::{Instant, Message};
 use crate::input::InputError;
-use crate::sim::{Case, Happening, Report, Sim, Tap, panics};
+use crate::sim::{Case, Happening, Report, Setup, Sim, Tap, guarded, panics};
 
 #[doc(hidden)]
 pub trait Subject: Sync {
     /// Runs a case with some taps. An error means that the case cannot be set up.
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError>;
+}
 
+impl dyn Subject + '_ {
     /// Runs a case with one tap, and gives that back.
-    fn run_tapped<T: Tap>(&self, case: &Case, tap: T) -> Result<(Trial, T), InputError>
-    where
-        Self: Sized,
-    {
+    pub fn run_tapped<T: Tap>(&self, case: &Case, tap: T) -> Result<(Trial, T), InputError> {
         let lent = Rc::new(RefCell::new(Some(tap)));
         let trial = self.run(case, vec![Box::new(Lent(Rc::clone(&lent)))])?;
         Ok((trial, lent.take().expect("only this call takes the tap back")))
@@ -54,6 +52,15 @@ pub struct Trial {
 }
 
 impl Trial {
+    fn new(report: Report, setup: &Setup) -> Self {
+        Self {
+            report,
+            case: setup.case.clone(),
+            least: setup.least.clone(),
+            planned: setup.planned,
+        }
+    }
+
     /// The first invariant that failed; empty for a pass.
     pub fn invariant(&self) -> &str {
         self.report.violations.first().map_or("", |violation| &violation.invariant)
@@ -61,40 +68,37 @@ impl Trial {
 }
 
 /// A test's closure, which fills an empty simulation.
-pub(crate) struct SetUp<M, F> {
-    fill: F,
+pub(crate) struct SetUp<'a, M: Message> {
+    fill: &'a (dyn Fn(&mut Sim<M>) + Sync),
     /// Where a case that aborts the process is saved.
-    file: Option<PathBuf>,
-    messages: PhantomData<fn(M)>,
+    file: Option<&'a Path>,
 }
 
-impl<M, F> SetUp<M, F> {
-    pub fn new(fill: F) -> Self {
-        Self { fill, file: None, messages: PhantomData }
+impl<'a, M: Message> SetUp<'a, M> {
+    pub fn new(fill: &'a (dyn Fn(&mut Sim<M>) + Sync)) -> Self {
+        Self { fill, file: None }
     }
 
-    pub fn saving_in(self, file: PathBuf) -> Self {
+    pub fn saving_in(self, file: &'a Path) -> Self {
         Self { file: Some(file), ..self }
     }
 }
 
-impl<M: Message, F: Fn(&mut Sim<M>) + Sync> Subject for SetUp<M, F> {
+impl<M: Message> Subject for SetUp<'_, M> {
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
-        let (doomed, file) = (case.clone(), self.file.clone());
-        panics::before_abort(move || leave_last_words(&doomed, file.as_deref()));
+        save_on_abort(case, self.file);
         let mut sim = Sim::of_case(case.clone());
         sim.tap_all(taps);
-        sim.guarded(&self.fill);
-        sim.finish_setup();
+        guarded(&mut sim, self.fill);
+        sim.engine.finish_setup();
         sim.validate()?;
-        let (report, setup) = (sim.run(), &sim.setup);
-        Ok(Trial {
-            report,
-            case: setup.case.clone(),
-            least: setup.least.clone(),
-            planned: setup.planned,
-        })
+        Ok(Trial::new(sim.run(), &sim.engine.setup))
     }
+}
+
+fn save_on_abort(case: &Case, file: Option<&Path>) {
+    let (case, file) = (case.clone(), file.map(Path::to_owned));
+    panics::before_abort(move || leave_last_words(&case, file.as_deref()));
 }
 
 /// The process is about to abort, so the case is saved as it stands and nothing is shrunk.

@@ -87,17 +87,20 @@ impl Sweep {
         &self,
         setup: impl Fn(&mut Sim<M>) + Sync,
     ) -> Result<Findings, InputError> {
-        let subject = SetUp::new(setup);
-        let (summary, failed) = self.search(&subject)?;
+        self.find(&SetUp::new(&setup))
+    }
+
+    fn find(&self, subject: &dyn Subject) -> Result<Findings, InputError> {
+        let (summary, failed) = self.search(subject)?;
         Ok(Findings {
             summary,
-            failure: failed.map(|trial| Failure::investigate(&subject, trial, &|| false)),
+            failure: failed.map(|trial| Failure::investigate(subject, trial, &|| false)),
         })
     }
 
     pub(super) fn search(
         &self,
-        subject: &impl Subject,
+        subject: &dyn Subject,
     ) -> Result<(Summary, Option<Trial>), InputError> {
         let (mut summary, mut first) = (Summary::default(), None::<Trial>);
         let twice =

@@ -14,7 +14,7 @@ const MOST_EVENTS_COMPARED: usize = 2_000_000;
 
 /// Runs a trial's case again, and turns the trial into a failure if the run differs.
 pub(super) fn run_again(
-    subject: &impl Subject,
+    subject: &dyn Subject,
     case: &Case,
     trial: &mut Trial,
 ) -> Result<(), InputError> {

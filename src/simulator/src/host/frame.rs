@@ -73,6 +73,18 @@ impl<M> Frame<M> {
         Self { from, port, stamp: 0, body: Body::Message(message) }
     }
 
+    pub(super) fn map<N>(self, convert: impl FnOnce(M) -> N) -> Frame<N> {
+        let body = match self.body {
+            Body::Message(message) => Body::Message(convert(message)),
+            Body::Knock { wanted, nonce } => Body::Knock { wanted, nonce },
+            Body::Admit { life, nonce } => Body::Admit { life, nonce },
+            Body::KnockAt(address) => Body::KnockAt(address),
+            Body::Where => Body::Where,
+            Body::Addresses(listed) => Body::Addresses(listed),
+        };
+        Frame { from: self.from, port: self.port, stamp: self.stamp, body }
+    }
+
     /// Its bytes, for the [run](super::PeerReport::run) with this id.
     pub fn encode(&self, run: u64) -> Result<Vec<u8>, Refusal>
     where

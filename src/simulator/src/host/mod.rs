@@ -22,6 +22,7 @@
 //! assert_eq!(run(Host::Sim), run(Host::Actix));
 //! ```
 
+mod codec;
 mod frame;
 #[cfg(feature = "actix")]
 mod live;
@@ -74,7 +75,7 @@ impl<M: Message> Sim<M> {
     /// If the run has begun.
     #[track_caller]
     pub fn host(&mut self, host: Host) -> &mut Self {
-        self.set_hosting(match host {
+        self.engine.set_hosting(match host {
             Host::Sim => None,
             #[cfg(feature = "actix")]
             Host::Actix => Some(shell::hosting()),

@@ -1,16 +1,16 @@
 //! What must cross between processes for a simulation to run live.
 
 use std::any::{Any, type_name};
-use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::marker::PhantomData;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Frame, Refusal};
-use crate::actor::{Actor, Ctx, Fact, Message, PeerId, Turn, short_type_name};
+use super::codec::Codec;
+use crate::actor::{Actor, Ctx, Fact, Message, PeerId, short_type_name};
 use crate::sim::Sim;
-use crate::sim::process::{Effect, Native};
+use crate::sim::native::Native;
 
 /// What a test or a workload has a peer do, as data, so that it can be sent to a live one.
 ///
@@ -71,7 +71,7 @@ impl<M: Message> Sim<M> {
     ) {
         let peer = peer.into();
         #[cfg(feature = "actix")]
-        if let Some(stand_in) = super::live::StandIn::of(self, peer) {
+        if let Some(stand_in) = super::live::StandIn::of(&mut self.engine, peer) {
             return stand_in.send_errand(&errand);
         }
         self.call(peer, |actor, ctx| errand.run(actor, ctx));
@@ -91,9 +91,6 @@ impl FactReader {
         Self { name: short_type_name::<F>(), read }
     }
 }
-
-pub(super) type FactReaders = BTreeMap<&'static str, fn(&[u8]) -> Option<Fact>>;
-type RunErrand<M> = fn(&[u8], &mut dyn Any, &mut Turn, &mut Vec<Effect<M>>) -> Option<()>;
 
 /// The types that a live run carries: its messages, and the observations and errands named here.
 /// Other observations stay in the process that made them.
@@ -122,17 +119,15 @@ type RunErrand<M> = fn(&[u8], &mut dyn Any, &mut Turn, &mut Vec<Effect<M>>) -> O
 /// # Ok::<(), sandtable::InputError>(())
 /// ```
 #[must_use]
-#[cfg_attr(not(feature = "actix"), allow(dead_code))]
 pub struct Portable<M> {
-    pub(super) frame: fn(&[u8], u64) -> Result<Frame<M>, Refusal>,
-    pub(super) facts: FactReaders,
-    pub(super) errands: BTreeMap<&'static str, RunErrand<M>>,
+    pub(super) codec: Codec,
+    messages: PhantomData<fn(M)>,
 }
 
 impl<M: Message + DeserializeOwned> Portable<M> {
     /// Messages alone.
     pub fn new() -> Self {
-        Self { frame: Frame::decode, facts: BTreeMap::new(), errands: BTreeMap::new() }
+        Self { codec: Codec::of::<M>(), messages: PhantomData }
     }
 
     /// The monitors hear observations of this type too. No two may have the same name.
@@ -142,10 +137,10 @@ impl<M: Message + DeserializeOwned> Portable<M> {
 
     /// Peers take errands of this type too.
     pub fn errand<E: Errand<Actor: Actor<Message = M>>>(mut self) -> Self {
-        self.errands.insert(type_name::<E>(), |bytes, native, turn, effects| {
+        self.codec.add_errand(type_name::<E>(), |bytes, native, turn, outbox| {
             let errand = postcard::from_bytes::<E>(bytes).ok()?;
             let native = native.downcast_mut::<Native<E::Actor>>()?;
-            native.enter(turn, effects, |actor, ctx| errand.run(actor, ctx));
+            native.enter(turn, outbox, |actor, ctx| errand.run(actor, ctx));
             Some(())
         });
         self
@@ -155,7 +150,7 @@ impl<M: Message + DeserializeOwned> Portable<M> {
 impl<M> Portable<M> {
     #[doc(hidden)]
     pub fn facts(mut self, readers: &[FactReader]) -> Self {
-        self.facts.extend(readers.iter().map(|reader| (reader.name, reader.read)));
+        readers.iter().for_each(|reader| self.codec.add_fact(reader.name, reader.read));
         self
     }
 }
@@ -168,6 +163,6 @@ impl<M: Message + DeserializeOwned> Default for Portable<M> {
 
 impl<M> Clone for Portable<M> {
     fn clone(&self) -> Self {
-        Self { frame: self.frame, facts: self.facts.clone(), errands: self.errands.clone() }
+        Self { codec: self.codec.clone(), messages: PhantomData }
     }
 }

@@ -9,15 +9,14 @@ use std::mem::swap;
 use std::rc::Rc;
 use std::task::Waker;
 
-use send_wrapper::SendWrapper;
-
 use super::polled::{Offset, Polled};
 use crate::actor::{Address, Rng, Turn};
-use crate::sim::process::{Effect, Hosting, Input, Process, Token};
+use crate::sim::messages::Slab;
+use crate::sim::process::{Hosting, Input, Outbox, Process, Token};
 
-pub(super) fn hosting<M: 'static>() -> Hosting<M> {
+pub(super) fn hosting() -> Hosting {
     let turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
-    let desk = Rc::new(RefCell::new(Desk { turn, effects: Vec::new() }));
+    let desk = Rc::new(RefCell::new(Desk { turn, outbox: Outbox::new(Slab::<()>::boxed()) }));
     let offset = Offset::default();
     Box::new(move |birth, factory| {
         let shell = Shell { peer: factory(birth), desk: Rc::clone(&desk) };
@@ -25,74 +24,73 @@ pub(super) fn hosting<M: 'static>() -> Hosting<M> {
     })
 }
 
-/// Where the kernel's turn and effects lie while an actor, which cannot borrow them, runs.
-struct Desk<M> {
+/// Where the kernel's turn and outbox lie while an actor, which cannot borrow them, runs.
+struct Desk {
     turn: Turn,
-    effects: Vec<Effect<M>>,
+    outbox: Outbox,
 }
 
-struct Shell<M> {
-    peer: Box<dyn Process<M>>,
-    desk: Rc<RefCell<Desk<M>>>,
+struct Shell {
+    peer: Box<dyn Process>,
+    desk: Rc<RefCell<Desk>>,
 }
 
-impl<M: 'static> actix::Actor for Shell<M> {
+impl actix::Actor for Shell {
     type Context = actix::Context<Self>;
 }
 
-/// A mailbox takes only what is `Send`, though this one never leaves its thread.
-struct Event<M>(SendWrapper<Input<M>>);
+struct Event(Input);
 
-impl<M> actix::Message for Event<M> {
+impl actix::Message for Event {
     type Result = ();
 }
 
-impl<M: 'static> actix::Handler<Event<M>> for Shell<M> {
+impl actix::Handler<Event> for Shell {
     type Result = ();
 
-    fn handle(&mut self, Event(input): Event<M>, _: &mut Self::Context) {
-        let Desk { turn, effects } = &mut *self.desk.borrow_mut();
-        self.peer.handle(input.take(), turn, effects);
+    fn handle(&mut self, Event(input): Event, _: &mut Self::Context) {
+        let Desk { turn, outbox } = &mut *self.desk.borrow_mut();
+        self.peer.handle(input, turn, outbox);
     }
 }
 
-struct Shelled<M: 'static> {
-    actor: Polled<Shell<M>>,
-    desk: Rc<RefCell<Desk<M>>>,
+struct Shelled {
+    actor: Polled<Shell>,
+    desk: Rc<RefCell<Desk>>,
 }
 
-impl<M: 'static> Shelled<M> {
-    fn peer(&self) -> Option<&dyn Process<M>> {
+impl Shelled {
+    fn peer(&self) -> Option<&dyn Process> {
         Some(&*self.actor.actor()?.peer)
     }
 }
 
 /// Gives the kernel its turn back, after a panic too.
-struct Loan<'a, M> {
-    desk: &'a RefCell<Desk<M>>,
+struct Loan<'a> {
+    desk: &'a RefCell<Desk>,
     turn: &'a mut Turn,
-    effects: &'a mut Vec<Effect<M>>,
+    outbox: &'a mut Outbox,
 }
 
-impl<M> Loan<'_, M> {
+impl Loan<'_> {
     fn exchange(&mut self) {
         let desk = &mut *self.desk.borrow_mut();
         swap(&mut desk.turn, self.turn);
-        swap(&mut desk.effects, self.effects);
+        swap(&mut desk.outbox, self.outbox);
     }
 }
 
-impl<M> Drop for Loan<'_, M> {
+impl Drop for Loan<'_> {
     fn drop(&mut self) {
         self.exchange();
     }
 }
 
-impl<M: 'static> Process<M> for Shelled<M> {
-    fn handle(&mut self, input: Input<M>, turn: &mut Turn, effects: &mut Vec<Effect<M>>) {
-        let mut loan = Loan { desk: &self.desk, turn, effects };
+impl Process for Shelled {
+    fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
+        let mut loan = Loan { desk: &self.desk, turn, outbox };
         loan.exchange();
-        self.actor.address().do_send(Event(SendWrapper::new(input)));
+        self.actor.address().do_send(Event(input));
         let _never_stops = self.actor.poll(Waker::noop());
     }
 
@@ -145,7 +143,7 @@ mod tests {
             let mut sim = Sim::new(1);
             let peer = sim.host(host).spawn(|_| Idle);
             sim.run().assert_pass();
-            let mailbox = sim.view().actor::<Addr<Shell<()>>>(peer);
+            let mailbox = sim.view().actor::<Addr<Shell>>(peer);
             assert_eq!(mailbox.is_some_and(Addr::connected), has_mailbox);
             assert!(sim.view().actor::<Idle>(peer).is_some());
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Sim, Strike};
+use super::{Engine, Fault, Sim, Strike};
 use crate::actor::{Message, Rng};
 
 /// A seed, and whatever the shrinker has put in place of what the seed would draw.
@@ -149,7 +149,7 @@ impl<M: Message> Sim<M> {
     /// ```
     pub fn of_case(case: Case) -> Self {
         let mut sim = Self::new(case.seed);
-        sim.setup.case = case;
+        sim.engine.setup.case = case;
         sim
     }
 
@@ -167,16 +167,25 @@ impl<M: Message> Sim<M> {
     /// If the range is empty.
     #[track_caller]
     pub fn size(&mut self, name: &str, range: RangeInclusive<u32>) -> u32 {
+        self.engine.setup.size(name, range)
+    }
+}
+
+impl Setup {
+    #[track_caller]
+    fn size(&mut self, name: &str, range: RangeInclusive<u32>) -> u32 {
         let (least, most) = range.into_inner();
         assert!(least <= most, "the range of the size `{name}` is empty");
         let drawn =
-            least + Rng::keyed(self.seed(), name, []).below(u64::from(most - least) + 1) as u32;
-        self.setup.least.insert(name.to_owned(), least);
-        let size = self.setup.case.sizes.entry(name.to_owned()).or_insert(drawn);
+            least + Rng::keyed(self.case.seed, name, []).below(u64::from(most - least) + 1) as u32;
+        self.least.insert(name.to_owned(), least);
+        let size = self.case.sizes.entry(name.to_owned()).or_insert(drawn);
         *size = (*size).clamp(least, most);
         *size
     }
+}
 
+impl Engine {
     /// Applies the case, once the test has said all that it has to say.
     pub(crate) fn finish_setup(&mut self) {
         if std::mem::replace(&mut self.setup.finished, true) {

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::kernel::{Kernel, News};
 use super::monitor::Verdicts;
 use super::{Check, Monitor, Status};
-use crate::actor::{Message, PeerId};
+use crate::actor::PeerId;
 
 #[derive(Default)]
 pub(super) struct Judge {
@@ -28,9 +28,9 @@ impl Judge {
         self.monitors.iter_mut().find_map(|monitor| (&mut **monitor as &mut dyn Any).downcast_mut())
     }
 
-    fn each<M: Message>(
+    fn each(
         &mut self,
-        kernel: &mut Kernel<M>,
+        kernel: &mut Kernel,
         occasion: Occasion,
         mut call: impl FnMut(&mut dyn Monitor, &mut Check),
     ) {
@@ -53,14 +53,14 @@ impl Judge {
     }
 
     /// Monitors hear of a handler before any fault that it triggered, and so see the run as it was.
-    pub fn hear_news<M: Message>(&mut self, kernel: &mut Kernel<M>) {
+    pub fn hear_news(&mut self, kernel: &mut Kernel) {
         self.hear_latest(kernel);
         while self.verdicts.outcome.is_none() && kernel.fire_triggered_fault() {
             self.hear_latest(kernel);
         }
     }
 
-    fn hear_latest<M: Message>(&mut self, kernel: &mut Kernel<M>) {
+    fn hear_latest(&mut self, kernel: &mut Kernel) {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
             let (News::Fact(peer, _) | News::Life(peer, _)) = item;
@@ -73,7 +73,7 @@ impl Judge {
     }
 
     /// Runs a round of checks, and says whether the run has nothing left to wait for.
-    pub fn check<M: Message>(&mut self, kernel: &mut Kernel<M>) -> bool {
+    pub fn check(&mut self, kernel: &mut Kernel) -> bool {
         let mut statuses = Vec::new();
         self.each(kernel, Occasion::Verdict, |monitor, check| {
             statuses.push(monitor.on_check(check))
@@ -100,7 +100,7 @@ impl Judge {
         self.statuses.iter().any(|&status| status != Status::Watching)
     }
 
-    pub fn end<M: Message>(&mut self, kernel: &mut Kernel<M>) {
+    pub fn end(&mut self, kernel: &mut Kernel) {
         self.each(kernel, Occasion::Verdict, |monitor, check| monitor.on_end(check));
     }
 }

@@ -46,12 +46,16 @@
 //! ```
 
 mod case;
+mod engine;
+mod event_loop;
 mod fault;
 mod judge;
 mod kernel;
 mod limits;
 mod log;
+pub(crate) mod messages;
 mod monitor;
+pub(crate) mod native;
 mod outside;
 #[doc(hidden)]
 pub mod panics;
@@ -66,6 +70,7 @@ mod wheel;
 pub use case::Case;
 #[doc(hidden)]
 pub use case::{Nuisance, Setup, Storm};
+pub(crate) use engine::{Engine, HasEngine, guarded};
 pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
 #[doc(hidden)]
 pub use fault::{Cue, Direction, Party};
@@ -73,8 +78,9 @@ pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
 #[cfg(feature = "actix")]
 pub(crate) use outside::Surroundings;
-pub(crate) use outside::{OutsideClock, Stir};
+pub(crate) use outside::{Detached, OutsideClock, Stir};
 pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};
+pub(crate) use running::AnySim;
 pub use simulation::{MOST_PEERS, Sim};
 pub use tap::{Envelope, Happening, Tap};
 pub use view::View;

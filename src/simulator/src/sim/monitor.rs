@@ -231,7 +231,7 @@ impl Check<'_> {
 
     fn fail(&mut self, outcome: Outcome, invariant: &str, cause: &'static str, message: String) {
         let (peer, plain) =
-            (self.view.0.ledger().blamed.get(), Violation::new(invariant, self.now(), message));
+            (self.view.0.ledger.blamed.get(), Violation::new(invariant, self.now(), message));
         self.verdicts.fail(outcome, Violation { peer, cause, ..plain });
     }
 

@@ -2,9 +2,9 @@
 
 use std::any::{Any, TypeId};
 
-use super::process::{Factory, Hosting, Process};
-use super::{MOST_PEERS, Sim};
-use crate::actor::{Fact, Instant, Message, PeerId, Roster, Turn};
+use super::process::{Factory, Hosting, Outbox, Process};
+use super::{Engine, MOST_PEERS};
+use crate::actor::{Fact, Instant, PeerId, Roster, Turn};
 use crate::input::InputError;
 
 /// A clock that the kernel keeps in step with its own: tokio's, or the wall's.
@@ -21,6 +21,14 @@ pub(crate) trait OutsideClock: Any {
 
 pub(crate) type Surroundings = Box<dyn FnOnce(&mut dyn FnMut())>;
 
+/// One life of a peer, with all that it needs to run away from the kernel.
+#[cfg_attr(not(feature = "actix"), expect(dead_code))]
+pub(crate) struct Detached {
+    pub process: Box<dyn Process>,
+    pub turn: Turn,
+    pub outbox: Outbox,
+}
+
 /// What happened on an outside clock.
 #[cfg_attr(not(feature = "actix"), expect(dead_code))]
 pub(crate) enum Stir {
@@ -33,14 +41,14 @@ pub(crate) enum Stir {
 }
 
 #[cfg_attr(not(feature = "actix"), allow(dead_code))]
-impl<M: Message> Sim<M> {
+impl Engine {
     /// Adds peers whose processes show an actor of the type `actor`.
     #[track_caller]
     pub(crate) fn spawn_processes(
         &mut self,
         count: u32,
         actor: TypeId,
-        factory: Factory<M>,
+        factory: Factory,
     ) -> Roster {
         let room = MOST_PEERS - self.kernel.ledger.population.total;
         assert!(count <= room, "a simulation holds at most {MOST_PEERS} peers");
@@ -51,7 +59,7 @@ impl<M: Message> Sim<M> {
     }
 
     #[track_caller]
-    pub(crate) fn set_hosting(&mut self, hosting: Option<Hosting<M>>) {
+    pub(crate) fn set_hosting(&mut self, hosting: Option<Hosting>) {
         assert!(!self.kernel.started, "the host must be chosen before the run begins");
         self.kernel.hosting = hosting;
     }
@@ -68,18 +76,21 @@ impl<M: Message> Sim<M> {
     /// Readies the run for peers in other processes: they have no disks, and no monitor sees in.
     pub(crate) fn go_live(&mut self) -> Result<(), InputError> {
         self.finish_setup();
-        self.validate()?;
+        self.kernel.validate()?;
         self.kernel.validate_live()?;
         (self.kernel.is_live, self.judge.is_live) = (true, true);
         Ok(())
     }
 
-    pub(crate) fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process<M>> {
+    pub(crate) fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process> {
         self.kernel.process_mut(peer)
     }
 
-    /// Builds one life of a peer, with a turn of its own, for running away from the kernel.
-    pub(crate) fn detach(&self, peer: PeerId, life: u32) -> Option<(Box<dyn Process<M>>, Turn)> {
+    pub(crate) fn seed(&self) -> u64 {
+        self.kernel.seed
+    }
+
+    pub(crate) fn detach(&self, peer: PeerId, life: u32) -> Option<Detached> {
         self.kernel.detach(peer, life)
     }
 }

@@ -5,11 +5,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::judge::Judge;
-use super::kernel::{Event, Kernel};
-use super::process::{Factory, Native};
-use super::running::Pace;
-use super::{Budget, Churn, Fault, Monitor, Setup, Strike, Tap, View, log};
+use super::messages::Slab;
+use super::native::Native;
+use super::process::Factory;
+use super::{AnySim, Budget, Churn, Engine, Fault, HasEngine, Monitor, Strike, Tap, View};
 use crate::actor::{Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos};
 use crate::input::{InputError, IntoDuration};
 use crate::net::Network;
@@ -56,39 +55,27 @@ type Script<M> = Box<dyn FnOnce(&mut Sim<M>)>;
 /// assert_ne!(run(7).fingerprint, run(8).fingerprint);
 /// ```
 pub struct Sim<M: Message> {
-    pub(super) kernel: Kernel<M>,
-    pub(super) judge: Judge,
-    pub(super) pace: Pace,
-    pub(super) scripts: FxHashMap<u64, Script<M>>,
-    scripts_added: u64,
-    offers: Vec<Box<dyn Any>>,
-    pub(crate) setup: Setup,
+    pub(crate) engine: Engine,
+    /// The closures of [`at`](Sim::at), by the numbers that their events have.
+    scripts: FxHashMap<u64, Script<M>>,
 }
 
 impl<M: Message> Sim<M> {
     /// An empty simulation on the default [`Network`].
     pub fn new(seed: u64) -> Self {
-        log::install_from_environment();
-        Self {
-            kernel: Kernel::new(seed),
-            judge: Judge::default(),
-            pace: Pace::default(),
-            scripts: FxHashMap::default(),
-            scripts_added: 0,
-            offers: Vec::new(),
-            setup: Setup::new(seed),
-        }
+        let engine = Engine::new(seed, Slab::<M>::boxed(), TypeId::of::<M>());
+        Self { engine, scripts: FxHashMap::default() }
     }
 
     /// The seed from which all of the run's randomness comes.
     pub fn seed(&self) -> u64 {
-        self.kernel.seed
+        self.engine.kernel.seed
     }
 
     /// The network's settings.
     pub fn network(&mut self) -> &mut Network {
-        self.pace.validated = false;
-        &mut self.kernel.wire.settings
+        self.engine.pace.validated = false;
+        &mut self.engine.kernel.wire.settings
     }
 
     /// Adds a peer. `build` makes its actor at the start, and again at each restart.
@@ -119,16 +106,13 @@ impl<M: Message> Sim<M> {
         count: u32,
         build: impl Fn(&Birth) -> A + 'static,
     ) -> Roster {
-        let factory: Factory<M> = Rc::new(move |birth| Box::new(Native::new(build(birth))));
-        self.spawn_processes(count, TypeId::of::<A>(), factory)
+        let factory: Factory = Rc::new(move |birth| Box::new(Native::new(build(birth))));
+        self.engine.spawn_processes(count, TypeId::of::<A>(), factory)
     }
 
     /// Plans a fault. Faults due at the same instant fire in the order given.
     pub fn fault(&mut self, fault: Fault) -> &mut Self {
-        self.pace.validated = false;
-        if self.setup.admits_next_fault() {
-            self.kernel.plan_fault(fault);
-        }
+        self.engine.plan_fault(fault);
         self
     }
 
@@ -162,7 +146,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.run().peers.live, 3);
     /// ```
     pub fn budget(&mut self) -> &mut Budget {
-        &mut self.kernel.budget
+        &mut self.engine.kernel.budget
     }
 
     /// Makes a sweep fail unless some run reaches this mark, through
@@ -177,7 +161,7 @@ impl<M: Message> Sim<M> {
     /// # Ok::<(), sandtable::InputError>(())
     /// ```
     pub fn sometimes(&mut self, mark: &'static str) -> &mut Self {
-        self.kernel.turn.marks.entry(mark).or_default();
+        self.engine.expect_mark(mark);
         self
     }
 
@@ -197,9 +181,7 @@ impl<M: Message> Sim<M> {
     /// If the run has begun.
     #[track_caller]
     pub fn churn(&mut self, churn: Churn) -> &mut Self {
-        assert!(!self.kernel.started, "churn must be set before the run begins");
-        self.pace.validated = false;
-        self.kernel.churn.model = Some(churn);
+        self.engine.set_churn(churn);
         self
     }
 
@@ -216,7 +198,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.call(0, |_: &mut Countdown, ctx| ctx.keeps(RESEND)), Some(false));
     /// ```
     pub fn disable(&mut self, safeguard: Safeguard) -> &mut Self {
-        self.kernel.turn.disabled.push(safeguard.name());
+        self.engine.kernel.turn.disabled.push(safeguard.name());
         self
     }
 
@@ -238,7 +220,7 @@ impl<M: Message> Sim<M> {
     /// assert!(Sim::<u32>::new(1).monitor(NeedsPeers).run().violation("has peers").is_some());
     /// ```
     pub fn monitor(&mut self, monitor: impl Monitor) -> &mut Self {
-        self.judge.monitors.push(Box::new(monitor));
+        self.engine.add_monitor(Box::new(monitor));
         self
     }
 
@@ -260,7 +242,7 @@ impl<M: Message> Sim<M> {
     /// assert!(sim.monitor_mut::<Ended>().unwrap().0);
     /// ```
     pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
-        self.judge.monitor()
+        self.engine.judge.monitor()
     }
 
     /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
@@ -283,16 +265,7 @@ impl<M: Message> Sim<M> {
 
     #[doc(hidden)]
     pub fn tap_all(&mut self, taps: Vec<Box<dyn Tap>>) {
-        for mut tap in taps {
-            self.offers.iter().for_each(|offer| tap.on_offer(&**offer));
-            self.kernel.taps.push(tap);
-        }
-    }
-
-    /// Shows a value to every tap, those that are added later too.
-    pub(crate) fn offer_to_taps(&mut self, offer: impl Any) {
-        self.kernel.taps.iter_mut().for_each(|tap| tap.on_offer(&offer));
-        self.offers.push(Box::new(offer));
+        self.engine.add_taps(taps);
     }
 
     /// The first tap of a type.
@@ -305,7 +278,11 @@ impl<M: Message> Sim<M> {
     /// assert!(sim.tap(Page::new("A run")).tap_mut::<Page>().is_some());
     /// ```
     pub fn tap_mut<T: Tap>(&mut self) -> Option<&mut T> {
-        self.kernel.taps.iter_mut().find_map(|tap| (&mut **tap as &mut dyn Any).downcast_mut())
+        self.engine
+            .kernel
+            .taps
+            .iter_mut()
+            .find_map(|tap| (&mut **tap as &mut dyn Any).downcast_mut())
     }
 
     /// Calls the run stalled if it is unfinished at this time. By default there is no deadline.
@@ -322,7 +299,7 @@ impl<M: Message> Sim<M> {
     /// ```
     #[track_caller]
     pub fn deadline(&mut self, at: impl IntoDuration) -> &mut Self {
-        self.pace.deadline = Instant::ZERO + at.into_duration();
+        self.engine.pace.deadline = Instant::ZERO + at.into_duration();
         self
     }
 
@@ -341,7 +318,7 @@ impl<M: Message> Sim<M> {
     /// ```
     #[track_caller]
     pub fn stop_at(&mut self, at: impl IntoDuration) -> &mut Self {
-        self.pace.stop = Instant::ZERO + at.into_duration();
+        self.engine.pace.stop = Instant::ZERO + at.into_duration();
         self
     }
 
@@ -359,14 +336,15 @@ impl<M: Message> Sim<M> {
     /// assert!(sim.run().violation("event-budget").is_some());
     /// ```
     pub fn event_budget(&mut self, events: u64) -> &mut Self {
-        self.pace.limits.event_budget = Some(events);
+        self.engine.pace.limits.event_budget = Some(events);
         self
     }
 
     /// Adds to the default budget, for work that is known to be long.
     #[doc(hidden)]
     pub fn allow_events(&mut self, events: u64) {
-        self.pace.limits.allowance = self.pace.limits.allowance.saturating_add(events);
+        self.engine.pace.limits.allowance =
+            self.engine.pace.limits.allowance.saturating_add(events);
     }
 
     /// How often the checks that read whole actors run; by default every 100 ms.
@@ -382,7 +360,7 @@ impl<M: Message> Sim<M> {
     /// ```
     #[track_caller]
     pub fn check_every(&mut self, interval: impl IntoDuration) -> &mut Self {
-        self.pace.check_interval = nanos(interval.into_duration()).max(1);
+        self.engine.pace.check_interval = nanos(interval.into_duration()).max(1);
         self
     }
 
@@ -398,15 +376,15 @@ impl<M: Message> Sim<M> {
     /// ```
     #[track_caller]
     pub fn at(&mut self, at: impl IntoDuration, script: impl FnOnce(&mut Self) + 'static) {
-        self.scripts_added += 1;
-        self.scripts.insert(self.scripts_added, Box::new(script));
-        self.kernel.schedule(Instant::ZERO + at.into_duration(), Event::Script(self.scripts_added));
+        let key = self.engine.schedule_script(Instant::ZERO + at.into_duration());
+        self.scripts.insert(key, Box::new(script));
     }
 
     /// Delivers a message from [`Address::OUTSIDE`](crate::Address::OUTSIDE) as the next event of
     /// this instant.
     pub fn inject(&mut self, to: impl Into<PeerId>, message: M) {
-        self.kernel.inject(to.into(), message);
+        let message = self.engine.kernel.outbox.messages.of_mut().put(message);
+        self.engine.kernel.inject(to.into(), message);
     }
 
     /// Runs a closure as one of a peer's handlers, at once. Gives `None` if the peer is down or
@@ -432,17 +410,13 @@ impl<M: Message> Sim<M> {
         peer: impl Into<PeerId>,
         handler: impl FnOnce(&mut A, &mut Ctx<A>) -> R,
     ) -> Option<R> {
-        let peer = peer.into();
-        self.prepare();
-        if self.judge.verdicts.outcome.is_some() || !self.view().is_running(peer) {
-            return None;
-        }
-        assert!(self.kernel.hosts::<A>(peer), "{peer} is no {}", std::any::type_name::<A>());
-        self.guarded(|sim| {
-            let result = sim.kernel.call(peer, handler);
-            sim.after_event();
-            result
-        })?
+        let (mut handler, mut result) = (Some(handler), None);
+        let (host, name) = (TypeId::of::<Native<A>>(), std::any::type_name::<A>());
+        let ran = self.engine.call(peer.into(), host, name, &mut |process, turn, outbox| {
+            let native = process.native().and_then(|native| native.downcast_mut::<Native<A>>());
+            result = native.zip(handler.take()).map(|(it, run)| it.enter(turn, outbox, run));
+        });
+        result.filter(|_| ran)
     }
 
     /// A look at every peer.
@@ -457,7 +431,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [3, 0]);
     /// ```
     pub fn view(&self) -> View<'_> {
-        self.kernel.view()
+        self.engine.kernel.view()
     }
 
     /// The true time.
@@ -469,11 +443,25 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.now().as_secs_f64(), 90.0);
     /// ```
     pub fn now(&self) -> Instant {
-        self.kernel.ledger.now
+        self.engine.kernel.ledger.now
     }
 
     /// Checks the network, the faults and the churn. Running does this too, and panics on an error.
     pub fn validate(&self) -> Result<(), InputError> {
-        self.kernel.validate()
+        self.engine.kernel.validate()
+    }
+}
+
+impl<M: Message> HasEngine for Sim<M> {
+    fn engine(&mut self) -> &mut Engine {
+        &mut self.engine
+    }
+}
+
+impl<M: Message> AnySim for Sim<M> {
+    fn run_script(&mut self, key: u64) {
+        if let Some(script) = self.scripts.remove(&key) {
+            script(self);
+        }
     }
 }

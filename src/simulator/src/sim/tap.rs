@@ -4,8 +4,9 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::time::Duration;
 
+use super::messages::Content;
 use super::{Life, Violation};
-use crate::actor::{Digest, Fact, Instant, Message, PeerId, type_path};
+use crate::actor::{Digest, Fact, Instant, PeerId};
 use crate::net::DropCause;
 
 /// Hears every event of a run in time order, and cannot change the run.
@@ -137,24 +138,9 @@ pub struct Envelope<'a> {
     content: &'a dyn Content,
 }
 
-trait Content: Any + Debug {
-    fn type_path(&self) -> String;
-    fn digest(&self) -> Digest;
-}
-
-impl<M: Message> Content for M {
-    fn type_path(&self) -> String {
-        type_path(self)
-    }
-
-    fn digest(&self) -> Digest {
-        Digest::of(self)
-    }
-}
-
 impl<'a> Envelope<'a> {
-    pub(super) fn new(id: u64, from: PeerId, to: PeerId, message: &'a impl Message) -> Self {
-        Self { id, from, to, content: message }
+    pub(super) fn new(id: u64, from: PeerId, to: PeerId, content: &'a dyn Content) -> Self {
+        Self { id, from, to, content }
     }
 
     /// The message's enum variants from the outside in, such as `Data::Routed::Publish`. The path

@@ -2,23 +2,9 @@
 
 use std::any::{Any, TypeId, type_name};
 
-use super::kernel::Ledger;
+use super::kernel::Kernel;
 use super::{Population, Traffic};
 use crate::actor::{Instant, PeerId};
-
-/// The kernel with its message type erased.
-pub(super) trait Inspect {
-    fn ledger(&self) -> &Ledger;
-    fn part(&self, peer: PeerId, wanted: TypeId) -> Option<&dyn Any>;
-    fn is_up(&self, peer: PeerId) -> bool;
-    fn is_hidden(&self, peer: PeerId) -> bool;
-    fn is_paused(&self, peer: PeerId) -> bool;
-    fn will_return(&self, peer: PeerId) -> bool;
-    fn has_faults_ahead(&self) -> bool;
-    fn has_spells(&self) -> bool;
-    fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant>;
-    fn oldest_in_flight(&self) -> Option<u64>;
-}
 
 /// What checkers and tests see: every peer's state, the true time, and the faults in force.
 ///
@@ -46,17 +32,17 @@ pub(super) trait Inspect {
 /// assert_eq!((view.cut_since(PeerId(0), PeerId(2)), view.work_ended()), (None, None));
 /// ```
 #[derive(Clone, Copy)]
-pub struct View<'a>(pub(super) &'a dyn Inspect);
+pub struct View<'a>(pub(super) &'a Kernel);
 
 impl<'a> View<'a> {
     /// The true time, which no clock fault affects.
     pub fn now(&self) -> Instant {
-        self.0.ledger().now
+        self.0.ledger.now
     }
 
     /// Every peer added so far, up or down.
     pub fn peers(&self) -> impl ExactSizeIterator<Item = PeerId> + use<> {
-        (0..self.0.ledger().population.total).map(PeerId)
+        (0..self.0.ledger.population.total).map(PeerId)
     }
 
     /// Whether the peer is up. A paused peer is.
@@ -91,7 +77,7 @@ impl<'a> View<'a> {
     /// As [`actors`](Self::actors), with each one's peer.
     #[track_caller]
     pub fn actors_by_peer<A: Any>(&self) -> impl Iterator<Item = (PeerId, &'a A)> + use<'a, A> {
-        let (view, ledger) = (*self, self.0.ledger());
+        let (view, ledger) = (*self, &self.0.ledger);
         let found = self.peers().filter_map(move |peer| Some((peer, view.actor(peer)?)));
         let mut found = found.peekable();
         let known = ledger.population.most_live == 0 || ledger.types.contains(&TypeId::of::<A>());
@@ -119,7 +105,7 @@ impl<'a> View<'a> {
     /// assert_eq!(sim.run().violations[0].peer, Some(PeerId(2)));
     /// ```
     pub fn blame(&self, peer: PeerId) -> PeerId {
-        self.0.ledger().blamed.set(Some(peer));
+        self.0.ledger.blamed.set(Some(peer));
         peer
     }
 
@@ -130,12 +116,12 @@ impl<'a> View<'a> {
 
     /// The counts of peers so far.
     pub fn population(&self) -> Population {
-        self.0.ledger().population
+        self.0.ledger.population
     }
 
     /// The counts of messages so far.
     pub fn traffic(&self) -> Traffic {
-        self.0.ledger().traffic
+        self.0.ledger.traffic
     }
 
     /// Whether any of the first `sent` messages may yet be delivered. It scans all that are.
@@ -146,7 +132,7 @@ impl<'a> View<'a> {
 
     /// When the last fault began or ended, or a peer came or went; `None` if none has.
     pub fn last_fault(&self) -> Option<Instant> {
-        self.0.ledger().last_fault
+        self.0.ledger.last_fault
     }
 
     /// Since when no fault has begun or ended; `None` while one has the network in its grip.
@@ -163,14 +149,14 @@ impl<'a> View<'a> {
     /// delay, a pause, slowness or a wrong clock. `None` if none has.
     #[doc(hidden)]
     pub fn last_deception(&self) -> Option<Instant> {
-        let ledger = self.0.ledger();
+        let ledger = &self.0.ledger;
         if ledger.deceptions > 0 { Some(ledger.now) } else { ledger.last_deception }
     }
 
     /// Whether the network itself, with no fault, has lost a message.
     #[doc(hidden)]
     pub fn has_lost_messages(&self) -> bool {
-        self.0.ledger().lossy
+        self.0.ledger.lossy
     }
 
     /// Whether churn or a timed fault is still to begin or to end.
@@ -180,6 +166,6 @@ impl<'a> View<'a> {
 
     /// When the run's workload finished; see [`Status`](super::Status).
     pub fn work_ended(&self) -> Option<Instant> {
-        self.0.ledger().work_ended
+        self.0.ledger.work_ended
     }
 }

@@ -13,7 +13,7 @@ pub use decode::{StrikeBytes, bytes_of};
 
 use crate::actor::Message;
 use crate::input::IntoDuration;
-use crate::sim::{FaultKind, Sim, Strike};
+use crate::sim::{FaultKind, Setup, Sim, Strike};
 
 /// The most seconds that one fault makes a clock gain or lose in a second.
 const MOST_DRIFT: f64 = 0.2;
@@ -197,13 +197,20 @@ impl<M: Message> Sim<M> {
     /// If the run has begun.
     #[track_caller]
     pub fn chaos(&mut self, chaos: Chaos) -> &mut Self {
-        assert!(!self.setup.finished, "chaos must be set before the run begins");
-        let seed = self.seed();
-        self.setup.forecast = Some(Box::new(move |peers, bytes| match bytes {
-            Some(bytes) => chaos.decode(bytes, peers),
-            None => chaos.draw(seed, peers),
-        }));
+        chaos.install(&mut self.engine.setup);
         self
+    }
+}
+
+impl Chaos {
+    #[track_caller]
+    fn install(self, setup: &mut Setup) {
+        assert!(!setup.finished, "chaos must be set before the run begins");
+        let seed = setup.case.seed;
+        setup.forecast = Some(Box::new(move |peers, bytes| match bytes {
+            Some(bytes) => self.decode(bytes, peers),
+            None => self.draw(seed, peers),
+        }));
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::Shrinker;
 use crate::actor::{Instant, PeerId};
-use crate::check::subject::Subject;
 use crate::net::DropCause;
 use crate::sim::{Case, FaultKind, Happening, Tap};
 
@@ -37,7 +36,7 @@ impl Tap for Losses {
     }
 }
 
-impl<S: Subject> Shrinker<'_, S> {
+impl Shrinker<'_> {
     pub(super) fn pick_out_drops(&mut self) {
         let Ok((_, Losses { drops, .. })) =
             self.subject.run_tapped(&self.best.case, Losses::default())

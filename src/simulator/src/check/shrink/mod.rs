@@ -12,7 +12,7 @@ use crate::sim::{Case, FaultReport, Nuisance};
 const MOST_RUNS: u32 = 2500;
 const MOST_EVENTS: u64 = 25_000_000;
 
-pub(super) fn shrink(subject: &impl Subject, failure: Trial, stopped: &dyn Fn() -> bool) -> Trial {
+pub(super) fn shrink(subject: &dyn Subject, failure: Trial, stopped: &dyn Fn() -> bool) -> Trial {
     let mut shrinker = Shrinker { subject, best: failure, runs: 0, events: 0, stopped };
     // Sizes go first, as every later run is then cheaper.
     shrinker.lower_sizes(0);
@@ -37,15 +37,15 @@ pub(super) fn shrink(subject: &impl Subject, failure: Trial, stopped: &dyn Fn() 
     shrinker.best
 }
 
-struct Shrinker<'a, S> {
-    subject: &'a S,
+struct Shrinker<'a> {
+    subject: &'a dyn Subject,
     best: Trial,
     runs: u32,
     events: u64,
     stopped: &'a dyn Fn() -> bool,
 }
 
-impl<S: Subject> Shrinker<'_, S> {
+impl Shrinker<'_> {
     /// Runs a change to the best case, and keeps it if the run fails in the same way.
     fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
         let mut case = self.best.case.clone();

@@ -1,13 +1,12 @@
 //! Fewer peers, fewer steps.
 
 use super::{Shrinker, other_seed};
-use crate::check::subject::Subject;
 use crate::sim::Case;
 
 /// A smaller run is another run, in which the same seed may well miss the bug.
 pub(super) const OTHER_SEEDS: u64 = 40;
 
-impl<S: Subject> Shrinker<'_, S> {
+impl Shrinker<'_> {
     pub(super) fn lower_sizes(&mut self, other_seeds: u64) {
         for (name, least) in self.best.least.clone() {
             let present = |shrinker: &Self| shrinker.best.case.size(&name).unwrap_or(least);

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::{Shrinker, other_seed};
 use crate::actor::{Instant, nanos};
-use crate::check::subject::Subject;
 use crate::input::Span;
 use crate::sim::{Case, Party, Strike};
 
@@ -16,7 +15,7 @@ fn strikes_of(case: &mut Case) -> &mut Vec<Strike> {
     &mut case.chaos.get_or_insert_default().faults
 }
 
-impl<S: Subject> Shrinker<'_, S> {
+impl Shrinker<'_> {
     pub(super) fn remove_strikes(&mut self) {
         self.minimise(self.best.case.strikes().to_vec(), |case, kept| {
             *strikes_of(case) = kept.to_vec()

@@ -11,10 +11,10 @@ use super::peer::{self, Audience, Start};
 use super::pipe::{self, News, Notice, Order};
 use super::sockets::Bound;
 use super::{Live, PeerReport, Place};
-use crate::actor::{Fact, Message, PeerId, nanos};
-use crate::host::Portable;
+use crate::actor::{Fact, PeerId, nanos};
+use crate::host::codec::Codec;
 use crate::host::frame::Life;
-use crate::sim::{Sim, panics};
+use crate::sim::{Engine, panics};
 
 const VARIABLE: &str = "SANDTABLE_LIVE_PEER";
 
@@ -44,16 +44,11 @@ impl Posting {
 }
 
 /// Is a peer until told to leave, and then ends the process.
-pub(super) fn serve<M: Message>(
-    live: &Live,
-    sim: &Sim<M>,
-    portable: &Portable<M>,
-    posting: Posting,
-) -> ! {
+pub(super) fn serve(live: &Live, engine: &Engine, codec: &Codec, posting: Posting) -> ! {
     let served = catch_unwind(AssertUnwindSafe(|| {
         let bound = Bound::to(Place::default().listen)?;
         let start = Start { life: posting.life, contact: None, bound, lasting: None };
-        peer::run(live, sim, portable, start, Audience::Supervisor(Supervisor::new(posting)))
+        peer::run(live, engine, codec, start, Audience::Supervisor(Supervisor::new(posting)))
     }));
     let failure = match served {
         Ok(Ok(_)) => exit(0),

@@ -15,8 +15,8 @@ use super::pipe::{News, Notice, Order};
 use super::process::Process;
 use super::{Live, PeerReport};
 use crate::actor::{Fact, Instant, PeerId, nanos};
+use crate::host::codec::Codec;
 use crate::host::frame::Life;
-use crate::host::portable::FactReaders;
 use crate::sim::{OutsideClock, Stir};
 
 pub(super) const MOST_PROCESSES: usize = 256;
@@ -26,8 +26,10 @@ const POLL: Duration = Duration::from_millis(20);
 
 pub(super) struct Cluster {
     live: Live,
-    facts: FactReaders,
-    epoch: (SystemTime, time::Instant),
+    pub codec: Codec,
+    /// When the run began, on the clock that processes share and on this one's own.
+    epoch: SystemTime,
+    began: time::Instant,
     processes: Vec<Process>,
     finished: Vec<PeerReport>,
     troubles: Vec<Stir>,
@@ -45,10 +47,16 @@ fn trouble(peer: PeerId, trouble: Trouble) -> Stir {
 }
 
 impl Cluster {
-    pub fn new(live: &Live, facts: &FactReaders) -> Self {
-        let epoch = (SystemTime::now(), time::Instant::now());
-        let (processes, finished, troubles) = Default::default();
-        Self { live: live.clone(), facts: facts.clone(), epoch, processes, finished, troubles }
+    pub fn new(live: &Live, codec: &Codec) -> Self {
+        Self {
+            live: live.clone(),
+            codec: codec.clone(),
+            epoch: SystemTime::now(),
+            began: time::Instant::now(),
+            processes: Vec::new(),
+            finished: Vec::new(),
+            troubles: Vec::new(),
+        }
     }
 
     /// Ends every process, and gives the last figures of all that have run.
@@ -78,11 +86,7 @@ impl Cluster {
                 command
             }
         };
-        Process::start(
-            command,
-            Posting { life, epoch: self.epoch.0 },
-            nanos(self.epoch.1.elapsed()),
-        )
+        Process::start(command, Posting { life, epoch: self.epoch }, nanos(self.began.elapsed()))
     }
 
     fn process(&mut self, life: Life) -> Option<&mut Process> {
@@ -120,7 +124,7 @@ impl Cluster {
     /// Reads a notice from a process that has none waiting, or finds that it has ended.
     fn listen(&mut self, index: usize, stirs: &mut Vec<Stir>) {
         let process = &mut self.processes[index];
-        let silence = self.epoch.1.elapsed().saturating_sub(Duration::from_nanos(process.stamp));
+        let silence = self.began.elapsed().saturating_sub(Duration::from_nanos(process.stamp));
         let ending = match process.notices.recv_timeout(POLL) {
             Ok(Notice { stamp, news }) => {
                 process.stamp = process.stamp.max(stamp);
@@ -152,7 +156,7 @@ impl Cluster {
     fn pass_on(&self, peer: PeerId, news: News, stirs: &mut Vec<Stir>) {
         match news {
             News::Facts(facts) => stirs.extend(facts.into_iter().map(|(name, bytes)| {
-                match self.facts.get(name.as_str()).and_then(|read| read(&bytes)) {
+                match self.codec.facts.get(name.as_str()).and_then(|read| read(&bytes)) {
                     Some(fact) => Stir::Observed(peer, fact),
                     None => trouble(peer, Trouble::Failed(format!("sent an unreadable {name}"))),
                 }
@@ -167,7 +171,7 @@ impl Cluster {
         loop {
             let earliest =
                 (0..self.processes.len()).min_by_key(|&index| self.processes[index].stamp);
-            let present = nanos(self.epoch.1.elapsed());
+            let present = nanos(self.began.elapsed());
             let reached = Instant(earliest.map_or(present, |index| self.processes[index].stamp));
             stirs.append(&mut self.troubles);
             if self.live.stop.load(Ordering::Relaxed) {

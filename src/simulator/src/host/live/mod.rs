@@ -26,9 +26,10 @@ pub use report::{LiveReport, PeerReport, Refusals};
 pub(super) use stand_in::StandIn;
 
 use super::Portable;
+use super::codec::Codec;
 use crate::actor::{Digest, Fact, Instant, Message, PeerId};
 use crate::input::{InputError, IntoDuration};
-use crate::sim::Sim;
+use crate::sim::{Engine, Sim};
 
 type Tell = Rc<dyn Fn(&PeerReport)>;
 
@@ -148,8 +149,8 @@ impl Live {
     ) -> Result<LiveReport, InputError> {
         self.validate()?;
         match child::Posting::read() {
-            Some(posting) => child::serve(self, sim, portable, posting),
-            None => supervise::run(self, sim, portable),
+            Some(posting) => child::serve(self, &sim.engine, &portable.codec, posting),
+            None => supervise::run(self, sim, &portable.codec),
         }
     }
 
@@ -163,12 +164,22 @@ impl Live {
         place: &Place,
         hear: impl FnMut(Instant, PeerId, &Fact) + 'static,
     ) -> Result<PeerReport, InputError> {
+        self.join(&sim.engine, &portable.codec, place, peer::Audience::Caller(Box::new(hear)))
+    }
+
+    fn join(
+        &self,
+        engine: &Engine,
+        codec: &Codec,
+        place: &Place,
+        audience: peer::Audience,
+    ) -> Result<PeerReport, InputError> {
         self.validate()?;
-        let run = self.run_id(sim);
+        let run = self.run_id(engine);
         let bound = sockets::Bound::to(place.listen)?;
         let (life, contact) = knock::admission(&bound, place, run, &self.stop)?;
         let start = peer::Start { life, contact, bound, lasting: place.lasting };
-        peer::run(self, sim, portable, start, peer::Audience::Caller(Box::new(hear)))
+        peer::run(self, engine, codec, start, audience)
     }
 
     fn validate(&self) -> Result<(), InputError> {
@@ -176,8 +187,8 @@ impl Live {
         is_sane.then_some(()).ok_or_else(|| InputError::at_key("pace", "must be from 0 to 1000000"))
     }
 
-    fn run_id<M: Message>(&self, sim: &Sim<M>) -> u64 {
-        Digest::of(&(&self.label, sim.seed())).hash()
+    fn run_id(&self, engine: &Engine) -> u64 {
+        Digest::of(&(&self.label, engine.seed())).hash()
     }
 }
 

@@ -7,11 +7,11 @@ use std::rc::Rc;
 
 use super::cluster::Cluster;
 use super::pipe::Order;
-use crate::actor::{Message, PeerId, Turn};
+use crate::actor::{PeerId, Turn};
 use crate::host::frame::Life;
 use crate::host::{Errand, Frame};
-use crate::sim::Sim;
-use crate::sim::process::{Effect, Input, Process, Token};
+use crate::sim::Engine;
+use crate::sim::process::{Input, Outbox, Process, Token};
 
 /// The process starts with it, and ends when it is dropped.
 pub(in crate::host) struct StandIn {
@@ -25,8 +25,8 @@ impl StandIn {
         Self { life, cluster: Rc::clone(cluster), is_leaving: false }
     }
 
-    pub fn of<M: Message>(sim: &mut Sim<M>, peer: PeerId) -> Option<&mut Self> {
-        (sim.process_mut(peer)? as &mut dyn Any).downcast_mut()
+    pub fn of(engine: &mut Engine, peer: PeerId) -> Option<&mut Self> {
+        (engine.process_mut(peer)? as &mut dyn Any).downcast_mut()
     }
 
     pub fn send_errand<E: Errand>(&self, errand: &E) {
@@ -41,12 +41,14 @@ impl StandIn {
     }
 }
 
-impl<M: Message> Process<M> for StandIn {
-    fn handle(&mut self, input: Input<M>, _: &mut Turn, _: &mut Vec<Effect<M>>) {
+impl Process for StandIn {
+    fn handle(&mut self, input: Input, _: &mut Turn, outbox: &mut Outbox) {
         match input {
             Input::Start => self.cluster.borrow_mut().start(self.life),
             Input::Message(_, message) => {
-                let frame = Frame::of_message(self.life.peer, 0, message).encode(0);
+                let encode = self.cluster.borrow().codec.encode;
+                let frame = Frame::of_message(self.life.peer, 0, message);
+                let frame = encode(frame, 0, &mut *outbox.messages);
                 self.order(&Order::Inject(frame.unwrap_or_default()));
             }
             Input::Leave => {

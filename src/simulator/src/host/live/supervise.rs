@@ -5,32 +5,34 @@ use std::rc::Rc;
 
 use super::cluster::{Cluster, MOST_PROCESSES, Trouble, WallClock};
 use super::{Live, LiveReport, Refusals, StandIn};
-use crate::actor::{Fact, Message, PeerId};
-use crate::host::Portable;
+use crate::actor::{Fact, PeerId};
+use crate::host::codec::Codec;
 use crate::host::frame::Life;
 use crate::input::InputError;
-use crate::sim::{Check, Monitor, Sim, Traffic};
+use crate::sim::{AnySim, Check, Monitor, Traffic};
 
-pub(super) fn run<M: Message>(
+pub(super) fn run(
     live: &Live,
-    sim: &mut Sim<M>,
-    portable: &Portable<M>,
+    sim: &mut (dyn AnySim + 'static),
+    codec: &Codec,
 ) -> Result<LiveReport, InputError> {
-    if sim.view().peers().len() > MOST_PROCESSES {
+    let engine = sim.engine();
+    if engine.view().peers().len() > MOST_PROCESSES {
         let cause = format!("a live run starts at most {MOST_PROCESSES} processes");
         return Err(InputError::at_key("peers", cause));
     }
-    sim.go_live()?;
-    let cluster = Rc::new(RefCell::new(Cluster::new(live, &portable.facts)));
-    if sim.outside_clock(|| WallClock(Rc::clone(&cluster))).is_none() {
+    engine.go_live()?;
+    let cluster = Rc::new(RefCell::new(Cluster::new(live, codec)));
+    if engine.outside_clock(|| WallClock(Rc::clone(&cluster))).is_none() {
         return Err(InputError::new("ordinary actix actors run for real under actix itself"));
     }
     let for_hosting = Rc::clone(&cluster);
-    sim.set_hosting(Some(Box::new(move |birth, _| {
+    engine.set_hosting(Some(Box::new(move |birth, _| {
         let life = Life { peer: birth.peer(), incarnation: birth.incarnation() };
         Box::new(StandIn::new(life, &for_hosting))
     })));
-    let mut report = sim.monitor(Troubles).run();
+    engine.add_monitor(Box::new(Troubles));
+    let mut report = sim.run();
     (report.events, report.network) = (0, Traffic::default());
     let mut result = LiveReport { report, refused: Refusals::default() };
     cluster.borrow_mut().disband().iter().for_each(|figures| result.add(figures));

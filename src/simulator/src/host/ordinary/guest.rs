@@ -18,7 +18,7 @@ use super::site::Site;
 use crate::actor::{Birth, Turn, short_type_name};
 use crate::host::polled::{Offset, Polled};
 use crate::sim::panics;
-use crate::sim::process::{Effect, Input, Process, Token};
+use crate::sim::process::{Effect, Input, Outbox, Process, Token};
 
 /// A peer that keeps waking itself goes back to the kernel, whose budget of events ends a livelock.
 const MOST_ROUNDS_PER_TURN: u32 = 16;
@@ -60,20 +60,22 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
         }
     }
 
-    fn take(&mut self, input: Input<Mail>, turn: &mut Turn) {
+    fn take(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
         match input {
             Input::Start => {
                 let (birth, arena, kept) = (self.birth, &*self.arena, &mut self.kept);
                 let actor = (self.build)(&mut Site { birth, turn, arena, kept });
                 self.actor = Some(Polled::new(actor, &self.offset));
             }
-            Input::Message(from, mail) => mail.open(&mut Opening {
-                from,
-                address: self.actor.as_ref().map(|actor| actor.address() as _),
-                actor: std::any::type_name::<A>(),
-                callers: &mut self.callers,
-                tower: &self.arena.tower,
-            }),
+            Input::Message(from, mail) => {
+                outbox.messages.of_mut::<Mail>().take(mail).open(&mut Opening {
+                    from,
+                    address: self.actor.as_ref().map(|actor| actor.address() as _),
+                    actor: std::any::type_name::<A>(),
+                    callers: &mut self.callers,
+                    tower: &self.arena.tower,
+                })
+            }
             Input::Leave => self.actor.iter_mut().for_each(Polled::stop),
             Input::Timer(_) => {}
         }
@@ -91,17 +93,18 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
         })
     }
 
-    fn collect(&mut self, turn: &mut Turn, effects: &mut Vec<Effect<Mail>>) {
+    fn collect(&mut self, turn: &mut Turn, outbox: &mut Outbox) {
         for outgoing in lock(&self.arena.tower.outbox).drain(..) {
             match outgoing {
                 Outgoing::Send { to, mut mail, caller } => {
                     caller.into_iter().for_each(|caller| self.callers.enrol(&mut mail, caller));
                     turn.sends += 1;
-                    effects.push(Effect::Send {
-                        spent: turn.spent,
-                        to: to.0.into(),
-                        message: mail,
-                    });
+                    outbox.effects.push(Effect::send(
+                        outbox.messages.of_mut(),
+                        turn.spent,
+                        to,
+                        mail,
+                    ));
                 }
                 Outgoing::Observe(fact) => turn.facts.push((turn.sends, fact())),
             }
@@ -127,18 +130,18 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
     }
 }
 
-impl<A: Actor<Context = Context<A>>> Process<Mail> for Guest<A> {
-    fn handle(&mut self, input: Input<Mail>, turn: &mut Turn, effects: &mut Vec<Effect<Mail>>) {
+impl<A: Actor<Context = Context<A>>> Process for Guest<A> {
+    fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
         let arena = Rc::clone(&self.arena);
         let _runtime = arena.runtime.enter();
         let _tasks = self.tasks.as_ref().map(LocalSet::enter);
         let _admission = arena.tower.admit(self.birth.peer());
         panics::take_latest();
-        self.take(input, turn);
+        self.take(input, turn, outbox);
         if !self.settle() {
             arena.tower.note_woken(self.birth.peer());
         }
-        self.collect(turn, effects);
+        self.collect(turn, outbox);
         self.check_conduct();
     }
 

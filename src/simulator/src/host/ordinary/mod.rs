@@ -97,10 +97,10 @@ impl Sim<Mail> {
         count: u32,
         build: impl Fn(&mut Site) -> A + 'static,
     ) -> Roster {
-        let clock = self.outside_clock(|| TokioClock(Rc::new(Arena::new())));
+        let clock = self.engine.outside_clock(|| TokioClock(Rc::new(Arena::new())));
         let arena = Rc::clone(&clock.expect("a live run takes no actix actors").0);
         let (build, offset) = (Rc::new(build), arena.offset_of::<A>());
-        self.spawn_processes(
+        self.engine.spawn_processes(
             count,
             TypeId::of::<A>(),
             Rc::new(move |birth| Box::new(Guest::new(&arena, birth, build.clone(), &offset))),

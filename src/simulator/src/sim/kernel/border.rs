@@ -1,35 +1,33 @@
 //! Takes messages through NATs, and broadcasts on LANs.
 
+use super::post::Outgoing;
 use super::{Kernel, Letter};
-use crate::actor::{Address, Instant, Message, PeerId};
+use crate::actor::{Address, Instant, PeerId};
 use crate::net::{Carrier, DropCause, Packet};
 
-impl<M> Letter<M> {
+impl Letter {
     fn packet(&self, carrier: Carrier) -> Packet {
         Packet { id: self.id, from: self.from, to: self.to, carrier }
     }
 }
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     /// Posts to an address that is more than a peer's number.
     #[inline(never)]
-    pub(super) fn post_specially(
-        &mut self,
-        from: PeerId,
-        to: Address,
-        message: M,
-        spent: u64,
-    ) -> bool {
-        if to == Address::LAN {
-            let mates = Vec::from_iter(self.wire.settings.lan_mates(from));
-            let mut copies = mates.into_iter();
-            return copies
-                .any(|to| self.post_by(Carrier::Datagram, from, to, message.clone(), spent));
+    pub(super) fn post_specially(&mut self, sent: Outgoing, to: Address) -> bool {
+        if to != Address::LAN {
+            return self.post_by(Carrier::Stream, sent, PeerId::at(to));
         }
-        self.post_by(Carrier::Stream, from, PeerId::at(to), message, spent)
+        let mates = Vec::from_iter(self.wire.settings.lan_mates(sent.from));
+        let crashes_sender = mates.into_iter().any(|to| {
+            let message = self.outbox.messages.copy(sent.message);
+            self.post_by(Carrier::Datagram, Outgoing { message, ..sent }, to)
+        });
+        self.outbox.messages.discard(sent.message);
+        crashes_sender
     }
 
-    pub(super) fn pass_outward(&mut self, letter: &Letter<M>, carrier: Carrier, leaves: Instant) {
+    pub(super) fn pass_outward(&mut self, letter: &Letter, carrier: Carrier, leaves: Instant) {
         let wire = &mut self.wire;
         if wire.has_nats {
             wire.mappings.send(&wire.settings, letter.packet(carrier), self.ledger.now, leaves);
@@ -38,7 +36,7 @@ impl<M: Message> Kernel<M> {
 
     pub(super) fn pass_inward(
         &mut self,
-        letter: &Letter<M>,
+        letter: &Letter,
         carrier: Carrier,
     ) -> Result<(), DropCause> {
         let (wire, now, next_id) = (&mut self.wire, self.ledger.now, self.ledger.traffic.sent);

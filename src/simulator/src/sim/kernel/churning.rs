@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::lives::{Absence, Cause};
 use super::{Event, Kernel};
-use crate::actor::{Message, PeerId};
+use crate::actor::PeerId;
 use crate::sim::Churn;
 use crate::sim::fault::Schedule;
 
@@ -15,7 +15,7 @@ pub(in crate::sim) struct Churning {
     pub(super) schedules: BTreeMap<PeerId, Schedule>,
 }
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     /// Gives a new peer its schedule, and says whether it starts up.
     pub(super) fn enrol_in_churn(&mut self, peer: PeerId) -> bool {
         let Some(model) = &self.churn.model else { return true };

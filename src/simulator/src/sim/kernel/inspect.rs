@@ -2,13 +2,12 @@
 
 use std::any::{Any, TypeId};
 
-use super::{Kernel, Ledger};
-use crate::actor::{Instant, Message, PeerId};
+use super::Kernel;
+use crate::actor::{Instant, PeerId};
 use crate::net::SpellEffect;
 use crate::sim::View;
-use crate::sim::view::Inspect;
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     pub fn view(&self) -> View<'_> {
         View(self)
     }
@@ -20,14 +19,8 @@ impl<M: Message> Kernel<M> {
         let name = peer.process.as_ref().map_or("down", |process| process.name());
         Some((id, format!("; the busiest actor is {id} ({name}), with {} events", peer.turns)))
     }
-}
 
-impl<M: Message> Inspect for Kernel<M> {
-    fn ledger(&self) -> &Ledger {
-        &self.ledger
-    }
-
-    fn part(&self, peer: PeerId, wanted: TypeId) -> Option<&dyn Any> {
+    pub fn part(&self, peer: PeerId, wanted: TypeId) -> Option<&dyn Any> {
         let mut found = None;
         self.peers.get(peer.index())?.process.as_ref()?.parts(&mut |part| {
             found = found.or((part.type_id() == wanted).then_some(part));
@@ -35,19 +28,19 @@ impl<M: Message> Inspect for Kernel<M> {
         found
     }
 
-    fn is_up(&self, peer: PeerId) -> bool {
+    pub fn is_up(&self, peer: PeerId) -> bool {
         self.peers.get(peer.index()).is_some_and(|peer| peer.process.is_some())
     }
 
-    fn is_hidden(&self, peer: PeerId) -> bool {
+    pub fn is_hidden(&self, peer: PeerId) -> bool {
         self.peers[peer.index()].process.as_ref().is_some_and(|process| process.is_hidden())
     }
 
-    fn is_paused(&self, peer: PeerId) -> bool {
+    pub fn is_paused(&self, peer: PeerId) -> bool {
         self.peers.get(peer.index()).is_some_and(|peer| peer.is_paused())
     }
 
-    fn will_return(&self, peer: PeerId) -> bool {
+    pub fn will_return(&self, peer: PeerId) -> bool {
         match self.absences.get(&peer) {
             Some(absences) => {
                 absences.iter().all(|absence| absence.will_end) || self.plan.may_restart(peer)
@@ -56,23 +49,23 @@ impl<M: Message> Inspect for Kernel<M> {
         }
     }
 
-    fn has_faults_ahead(&self) -> bool {
+    pub fn has_faults_ahead(&self) -> bool {
         let more_to_come = self.plan.beginnings_ahead > 0
             || self.plan.is_waiting_at(self.ledger.now)
             || !self.churn.schedules.is_empty();
         self.plan.has_endings_ahead() || more_to_come && self.ledger.work_ended.is_none()
     }
 
-    fn has_spells(&self) -> bool {
+    pub fn has_spells(&self) -> bool {
         !self.wire.spells.is_empty()
     }
 
-    fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
+    pub fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
         let cuts = self.wire.spells.iter().filter(|spell| spell.effect == SpellEffect::Cut);
         cuts.filter(|cut| cut.crossing.covers(from, to)).map(|cut| cut.since).min()
     }
 
-    fn oldest_in_flight(&self) -> Option<u64> {
+    pub fn oldest_in_flight(&self) -> Option<u64> {
         self.ids_in_flight().min()
     }
 }

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::peer::{Peer, Waiting};
 use super::{Event, Kernel, Mark, News};
-use crate::actor::{Birth, Message, PeerId, Rng, Roster, Turn};
+use crate::actor::{Birth, PeerId, Rng, Roster, Turn};
 use crate::net::DropCause;
-use crate::sim::process::{Factory, Input, Process};
-use crate::sim::{Happening, Life};
+use crate::sim::process::{Factory, Input, Outbox, Process};
+use crate::sim::{Detached, Happening, Life};
 
 /// A reason for a peer to be down. It is up when it has none, so overlapping faults add up.
 #[derive(Clone, Copy)]
@@ -23,8 +23,8 @@ pub(super) enum Cause {
     Fault { fault: usize, firing: u32 },
 }
 
-impl<M: Message> Kernel<M> {
-    pub fn add_group(&mut self, count: u32, factory: Factory<M>) -> Roster {
+impl Kernel {
+    pub fn add_group(&mut self, count: u32, factory: Factory) -> Roster {
         let roster = Roster { first: self.ledger.population.total, len: count };
         self.groups.push((roster, factory));
         self.add_peers(count);
@@ -69,7 +69,7 @@ impl<M: Message> Kernel<M> {
     }
 
     /// What a life of a peer is told, and who builds it. A peer that is yet to join is counted in.
-    fn birth(&self, peer: PeerId, life: u32, founding: bool) -> Option<(Birth, Factory<M>)> {
+    fn birth(&self, peer: PeerId, life: u32, founding: bool) -> Option<(Birth, Factory)> {
         let group = self.groups.partition_point(|(roster, _)| roster.first <= peer.0);
         let (Roster { first, len }, factory) = self.groups.get(group.checked_sub(1)?)?;
         let birth = Birth {
@@ -83,7 +83,7 @@ impl<M: Message> Kernel<M> {
         Some((birth, Rc::clone(factory)))
     }
 
-    pub fn detach(&self, peer: PeerId, life: u32) -> Option<(Box<dyn Process<M>>, Turn)> {
+    pub fn detach(&self, peer: PeerId, life: u32) -> Option<Detached> {
         let founding = life == 0
             && peer.0 < self.ledger.population.total
             && self.churn.model.as_ref().is_none_or(|churn| churn.is_up_at_start(peer));
@@ -92,10 +92,11 @@ impl<M: Message> Kernel<M> {
         let mut turn = Turn::new(peer.address(), rng);
         turn.disabled.clone_from(&self.turn.disabled);
         turn.is_live = true;
-        Some((factory(&birth), turn))
+        let outbox = Outbox::new(self.outbox.messages.empty());
+        Some(Detached { process: factory(&birth), turn, outbox })
     }
 
-    pub fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process<M>> {
+    pub fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process> {
         self.peers.get_mut(peer.index())?.process.as_deref_mut()
     }
 
@@ -168,7 +169,7 @@ impl<M: Message> Kernel<M> {
         self.unsent.extend(unsent.map(|(_, id)| id));
         for waiting in std::mem::take(&mut load.inbox) {
             if let Waiting::Letter(letter) = waiting {
-                self.discard(&letter, DropCause::ReceiverDown);
+                self.discard(letter, DropCause::ReceiverDown);
             }
         }
         if !graceful {

@@ -23,23 +23,25 @@ use peer::{Peer, Waiting};
 use plan::Plan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::process::{Effect, Factory, Hosting, Token};
+use super::messages::{MessageRef, Messages};
+use super::process::{Factory, Hosting, Outbox, Token};
 use super::wheel::Wheel;
-use super::{Budget, Happening, Life, OutsideClock, Population, Stir, Tap, Traffic};
-use crate::actor::{Address, Fact, Instant, Message, PeerId, Rng, Roster, Turn, mix};
+use super::{Budget, Envelope, Happening, Life, OutsideClock, Population, Stir, Tap, Traffic};
+use crate::actor::{Address, Fact, Instant, PeerId, Rng, Roster, Turn, mix};
 use crate::net::Wire;
 
-pub(super) struct Letter<M> {
+#[derive(Clone, Copy)]
+pub(super) struct Letter {
     id: u64,
     from: PeerId,
     to: PeerId,
-    message: M,
+    message: MessageRef,
 }
 
 /// A word-sized tag keeps every field aligned, so that moving an event never stalls the processor.
 #[repr(u64)]
-pub(super) enum Event<M> {
-    Deliver(Letter<M>),
+pub(super) enum Event {
+    Deliver(Letter),
     Timer {
         peer: PeerId,
         life: u32,
@@ -118,8 +120,9 @@ impl Ledger {
     }
 }
 
-pub(super) struct Kernel<M> {
+pub(crate) struct Kernel {
     pub seed: u64,
+    message_type: TypeId,
     pub ledger: Ledger,
     pub wire: Wire,
     pub turn: Turn,
@@ -128,36 +131,37 @@ pub(super) struct Kernel<M> {
     pub churn: Churning,
     pub budget: Budget,
     pub started: bool,
-    pub hosting: Option<Hosting<M>>,
+    pub hosting: Option<Hosting>,
     pub clock: Option<Box<dyn OutsideClock>>,
     /// Whether the peers are real processes.
     pub is_live: bool,
     /// Whether the outside clock may yet stir.
     may_stir: bool,
-    wheel: Wheel<Event<M>>,
-    peers: Vec<Peer<M>>,
-    groups: Vec<(Roster, Factory<M>)>,
+    wheel: Wheel<Event>,
+    peers: Vec<Peer>,
+    groups: Vec<(Roster, Factory)>,
     /// Peers below this number have had their chance to start.
     launched: u32,
-    effects: Vec<Effect<M>>,
+    pub outbox: Outbox,
     /// The peer whose code is running, to blame for a panic.
     running: Option<PeerId>,
     plan: Plan,
     absences: BTreeMap<PeerId, Vec<Absence>>,
     /// Messages on held links, with when each would have arrived.
-    held: Vec<(Instant, Letter<M>)>,
+    held: Vec<(Instant, Letter)>,
     /// Messages whose sender crashed before they left.
     unsent: FxHashSet<u64>,
     /// Messages on their way by stream, with how many copies of each.
     streaming: FxHashMap<u64, u8>,
 }
 
-impl<M: Message> Kernel<M> {
-    pub fn new(seed: u64) -> Self {
+impl Kernel {
+    pub fn new(seed: u64, messages: Box<dyn Messages>, message_type: TypeId) -> Self {
         let mut turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
         turn.rare_seed = Some(seed);
         Self {
             seed,
+            message_type,
             ledger: Ledger::default(),
             wire: Wire::new(seed),
             turn,
@@ -174,7 +178,7 @@ impl<M: Message> Kernel<M> {
             peers: Vec::new(),
             groups: Vec::new(),
             launched: 0,
-            effects: Vec::new(),
+            outbox: Outbox::new(messages),
             running: None,
             plan: Plan::default(),
             absences: BTreeMap::new(),
@@ -185,7 +189,7 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline(always)]
-    pub fn schedule(&mut self, at: Instant, event: Event<M>) {
+    pub fn schedule(&mut self, at: Instant, event: Event) {
         if at != Instant::NEVER {
             self.wheel.push(at.max(self.ledger.now).0, event);
         }
@@ -238,7 +242,7 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline]
-    fn is_stale(&self, event: &Event<M>) -> bool {
+    fn is_stale(&self, event: &Event) -> bool {
         match *event {
             Event::Timer { peer, life, token } => {
                 let peer = &self.peers[peer.index()];
@@ -263,6 +267,14 @@ impl<M: Message> Kernel<M> {
             tell(&mut self.taps, self.ledger.now, &happening());
         }
     }
+
+    #[inline]
+    fn tell_taps_of(&mut self, letter: &Letter, happening: impl FnOnce(Envelope) -> Happening) {
+        if !self.taps.is_empty() {
+            let envelope = letter.envelope(&*self.outbox.messages);
+            tell(&mut self.taps, self.ledger.now, &happening(envelope));
+        }
+    }
 }
 
 #[cold]
@@ -270,7 +282,7 @@ fn tell(taps: &mut [Box<dyn Tap>], now: Instant, happening: &Happening) {
     taps.iter_mut().for_each(|tap| tap.on_happening(now, happening));
 }
 
-impl<M> Drop for Kernel<M> {
+impl Drop for Kernel {
     /// An actor that panicked is apt to panic again in `Drop`, which must not abort the tests.
     fn drop(&mut self) {
         for process in self.peers.iter_mut().filter_map(|peer| peer.process.take()) {

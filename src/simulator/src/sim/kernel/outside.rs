@@ -2,17 +2,17 @@
 
 use super::lives::{Absence, Cause};
 use super::{Event, Kernel};
-use crate::actor::{Instant, Message};
+use crate::actor::Instant;
 use crate::input::InputError;
 use crate::sim::fault::Action;
 use crate::sim::process::Token;
 use crate::sim::{OutsideClock, Stir};
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     /// The next event up to `limit`, be it the wheel's or the outside clock's, which has then
     /// reached its time. That clock cannot go back, so it is never taken past a waiting event.
     #[inline(never)]
-    pub(super) fn pop_in_step(&mut self, limit: Instant) -> Option<(u64, Event<M>)> {
+    pub(super) fn pop_in_step(&mut self, limit: Instant) -> Option<(u64, Event)> {
         let mut stirs = Vec::new();
         loop {
             let bound = Instant(self.wheel.nothing_before()).min(limit);

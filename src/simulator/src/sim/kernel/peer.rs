@@ -8,27 +8,27 @@ use crate::sim::process::{Process, Token};
 
 /// One cache line. Whatever most peers never need is behind `load`.
 #[repr(align(64))]
-pub(super) struct Peer<M> {
+pub(super) struct Peer {
     /// `None` while the peer is down.
-    pub process: Option<Box<dyn Process<M>>>,
+    pub process: Option<Box<dyn Process>>,
     pub rng: Rng,
     /// Counts up from a keyed start, and gives each message sent its own randomness.
     pub fate: u64,
     pub turns: u64,
     pub starts: u32,
-    pub load: Option<Box<Load<M>>>,
+    pub load: Option<Box<Load>>,
 }
 
 #[repr(u64)]
-pub(super) enum Waiting<M> {
-    Letter(Letter<M>),
+pub(super) enum Waiting {
+    Letter(Letter),
     Timer(Token),
 }
 
 /// The state of a peer that computes, queues or suffers from a fault.
-pub(super) struct Load<M> {
+pub(super) struct Load {
     pub busy_until: Instant,
-    pub inbox: VecDeque<Waiting<M>>,
+    pub inbox: VecDeque<Waiting>,
     /// How many faults have it paused.
     pub pauses: u32,
     /// Background jobs, each with its length in nanoseconds.
@@ -43,7 +43,7 @@ pub(super) struct Load<M> {
     pub clock: Clock,
 }
 
-impl<M: 'static> Peer<M> {
+impl Peer {
     pub fn unborn() -> Self {
         Self { process: None, rng: Rng::from_key(0), fate: 0, turns: 0, starts: 0, load: None }
     }
@@ -56,7 +56,7 @@ impl<M: 'static> Peer<M> {
         self.load.as_ref().is_some_and(|load| load.pauses > 0)
     }
 
-    pub fn load(&mut self) -> &mut Load<M> {
+    pub fn load(&mut self) -> &mut Load {
         self.load.get_or_insert_with(|| {
             Box::new(Load {
                 busy_until: Instant::ZERO,

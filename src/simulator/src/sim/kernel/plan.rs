@@ -1,12 +1,12 @@
 //! Keeps the planned faults, and decides when each fires and at whom.
 
-use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{Event, Kernel, Letter};
-use crate::actor::{Fact, Instant, Message, PeerId, Rng};
+use crate::actor::{Fact, Instant, PeerId, Rng};
 use crate::input::InputError;
 use crate::sim::fault::{Action, Aim};
+use crate::sim::messages::Messages;
 use crate::sim::{Fault, FaultReport, MOST_PEERS, Trigger};
 
 pub(super) struct Planned {
@@ -93,7 +93,7 @@ impl Plan {
     }
 }
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     pub fn plan_fault(&mut self, fault: Fault) {
         let index = self.plan.faults.len();
         if fault.trigger.is_some() {
@@ -117,7 +117,7 @@ impl<M: Message> Kernel<M> {
         };
         self.wire.settings.validate(peers).map_err(|error| error.under("network"))?;
         for (index, fault) in faults().enumerate() {
-            let checked = fault.validate(peers, TypeId::of::<M>());
+            let checked = fault.validate(peers, self.message_type);
             checked.map_err(|error| error.under(&format!("fault[{index}]")))?;
         }
         match &self.churn.model {
@@ -181,26 +181,36 @@ impl<M: Message> Kernel<M> {
         peers
     }
 
-    pub(super) fn watch_letter(&mut self, letter: &Letter<M>) -> Snag {
-        let envelope = letter.envelope();
-        self.watch((letter.from, letter.to), |trigger| trigger.matches_message(&envelope))
+    pub(super) fn watch_letter(&mut self, letter: &Letter) -> Snag {
+        self.watch((letter.from, letter.to), &|trigger, messages| {
+            trigger.matches_message(&letter.envelope(messages))
+        })
     }
 
     /// Says whether the fact triggered a crash of the peer that observed it.
     pub(super) fn watch_fact(&mut self, peer: PeerId, fact: &Fact) -> bool {
         self.plan.is_watching()
-            && self.watch((peer, peer), |trigger| trigger.matches_fact(peer, fact)).crashes_sender
+            && self
+                .watch((peer, peer), &|trigger, _| trigger.matches_fact(peer, fact))
+                .crashes_sender
     }
 
-    fn watch(&mut self, link: (PeerId, PeerId), matches: impl Fn(&Trigger) -> bool) -> Snag {
+    fn watch(
+        &mut self,
+        link: (PeerId, PeerId),
+        matches: &dyn Fn(&Trigger, &dyn Messages) -> bool,
+    ) -> Snag {
         let (mut snag, now) = (Snag::NONE, self.ledger.now);
         for place in (0..self.plan.watching.len()).rev() {
             let index = self.plan.watching[place];
             let planned = &mut self.plan.faults[index];
             let window = planned.fault.start()..planned.fault.until.unwrap_or(Instant::NEVER);
             let armed = window.contains(&now) && self.ledger.work_ended.is_none();
-            let trigger =
-                planned.fault.trigger.as_ref().filter(|trigger| armed && matches(trigger));
+            let trigger = planned
+                .fault
+                .trigger
+                .as_ref()
+                .filter(|trigger| armed && matches(trigger, &*self.outbox.messages));
             let Some((nth, delay)) = trigger.map(Trigger::timing) else { continue };
             planned.matches += 1;
             let Some(fired_before) = planned.matches.checked_sub(nth) else { continue };

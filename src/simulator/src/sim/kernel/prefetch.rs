@@ -2,7 +2,7 @@
 //! memory is otherwise most of an event's cost.
 
 use super::{Event, Kernel};
-use crate::actor::{Message, prefetch};
+use crate::actor::prefetch;
 
 /// So few peers stay in the cache by themselves.
 pub(super) const PEERS_IN_CACHE: usize = 1000;
@@ -12,24 +12,25 @@ const ACTOR_AHEAD: usize = 4;
 /// The actor in turn must have arrived before it can say what else it will read.
 const INSIDE_AHEAD: usize = 2;
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     #[inline(always)]
     pub(super) fn prefetch(&self) {
         let delivery = |ahead| match self.wheel.upcoming(ahead)? {
-            Event::Deliver(letter) => Some((self.peers.get(letter.to.index())?, &letter.message)),
+            Event::Deliver(letter) => Some((self.peers.get(letter.to.index())?, letter.message)),
             _ => None,
         };
         let process = |ahead| {
             delivery(ahead).and_then(|(peer, message)| Some((peer.process.as_deref()?, message)))
         };
-        if let Some((peer, _)) = delivery(RECORD_AHEAD) {
+        if let Some((peer, message)) = delivery(RECORD_AHEAD) {
             prefetch(&peer.process);
+            self.outbox.messages.prefetch(message);
         }
         if let Some((process, _)) = process(ACTOR_AHEAD) {
             prefetch(process);
         }
         if let Some((process, message)) = process(INSIDE_AHEAD) {
-            process.prefetch(message);
+            process.prefetch(&*self.outbox.messages, message);
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use super::lives::{Absence, Cause};
 use super::{Event, Kernel, Mark};
-use crate::actor::{Message, PeerId};
+use crate::actor::PeerId;
 use crate::net::{Crossing, PeerSet, Spell, SpellEffect};
 use crate::sim::fault::{Action, Aim};
 use crate::sim::{Fault, Happening, Life};
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     pub(super) fn strike(&mut self, index: usize, mut peers: Vec<PeerId>) {
         // Faults that fire together were all aimed before any had struck.
         self.budget.trim(&self.plan.faults[index].fault, &self.view(), &mut peers);

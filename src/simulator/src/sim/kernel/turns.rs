@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::peer::Waiting;
+use super::post::Outgoing;
 use super::{Event, Kernel, Letter, Mark, News, tell};
-use crate::actor::{Actor, Address, Ctx, Instant, Message, PeerId, Turn};
-use crate::sim::process::{Effect, Input, Native, Process, Token};
+use crate::actor::{Instant, PeerId, Turn};
+use crate::sim::process::{Effect, Handler, Input, Outbox, Process, Token};
 use crate::sim::{Happening, log};
 
-impl<M: Message> Kernel<M> {
+impl Kernel {
     /// Hands a message or a timer to a peer that is up, or queues it while the peer cannot run.
-    pub(super) fn offer(&mut self, peer: PeerId, input: Waiting<M>) {
+    pub(super) fn offer(&mut self, peer: PeerId, input: Waiting) {
         if let Some(load) = &mut self.peers[peer.index()].load
             && (load.pauses > 0 || load.busy_until > self.ledger.now || !load.inbox.is_empty())
         {
@@ -19,10 +20,10 @@ impl<M: Message> Kernel<M> {
         self.admit(peer, input);
     }
 
-    fn admit(&mut self, peer: PeerId, input: Waiting<M>) {
+    fn admit(&mut self, peer: PeerId, input: Waiting) {
         match input {
             Waiting::Letter(letter) => {
-                self.tell_taps(|| Happening::Deliver { envelope: letter.envelope() });
+                self.tell_taps_of(&letter, |envelope| Happening::Deliver { envelope });
                 self.deliver(letter);
             }
             Waiting::Timer(token) => self.fire_timer(peer, token),
@@ -30,7 +31,7 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline(always)]
-    pub(super) fn deliver(&mut self, letter: Letter<M>) {
+    pub(super) fn deliver(&mut self, letter: Letter) {
         self.ledger.traffic.delivered += 1;
         self.ledger.record(Mark::Deliver, letter.to, letter.id);
         self.take_turn(letter.to, Input::Message(letter.from.address(), letter.message));
@@ -51,33 +52,20 @@ impl<M: Message> Kernel<M> {
     }
 
     #[inline(always)]
-    pub(super) fn take_turn(&mut self, peer: PeerId, input: Input<M>) {
-        self.run_handler(peer, |process, turn, effects| process.handle(input, turn, effects));
+    pub(super) fn take_turn(&mut self, peer: PeerId, input: Input) {
+        self.run_handler(peer, |process, turn, outbox| process.handle(input, turn, outbox));
     }
 
-    pub fn hosts<A: Actor>(&mut self, peer: PeerId) -> bool {
-        let native = self.process_mut(peer).and_then(Process::native);
-        native.is_some_and(|native| native.is::<Native<A>>())
-    }
-
-    pub fn call<A: Actor<Message = M>, R>(
-        &mut self,
-        peer: PeerId,
-        handler: impl FnOnce(&mut A, &mut Ctx<A>) -> R,
-    ) -> Option<R> {
-        let mut result = None;
-        self.run_handler(peer, |process, turn, effects| {
-            let native = process.native().and_then(|native| native.downcast_mut::<Native<A>>());
-            result = native.map(|native| native.enter(turn, effects, handler));
-        });
-        result
+    /// Runs a test's closure as one of a peer's handlers.
+    pub fn call(&mut self, peer: PeerId, handler: &mut Handler) {
+        self.run_handler(peer, handler);
     }
 
     #[inline(always)]
     fn run_handler(
         &mut self,
         id: PeerId,
-        handler: impl FnOnce(&mut dyn Process<M>, &mut Turn, &mut Vec<Effect<M>>),
+        handler: impl FnOnce(&mut dyn Process, &mut Turn, &mut Outbox),
     ) {
         let (now, turn, peer) = (self.ledger.now, &mut self.turn, &mut self.peers[id.index()]);
         let Some(process) = &mut peer.process else { return };
@@ -99,7 +87,7 @@ impl<M: Message> Kernel<M> {
         self.ledger.events += 1;
         peer.turns += 1;
         let span = log::is_on().then(|| Box::new(log::enter_turn(now, id)));
-        handler(&mut **process, turn, &mut self.effects);
+        handler(&mut **process, turn, &mut self.outbox);
         if let Some(span) = span {
             span.exit();
         }
@@ -115,12 +103,14 @@ impl<M: Message> Kernel<M> {
     fn carry_out(&mut self, peer: PeerId) {
         // A crash that this turn triggers cuts off the sends that come after its cause.
         let mut sends_left = if self.turn.facts.is_empty() { u32::MAX } else { self.spread(peer) };
-        self.effects.reverse();
-        while let Some(effect) = self.effects.pop() {
+        self.outbox.effects.reverse();
+        while let Some(effect) = self.outbox.effects.pop() {
             match effect {
-                Effect::Send { .. } if sends_left == 0 => {}
-                Effect::Send { spent, to, message } => {
-                    let doomed = self.post(peer, Address(to as u32), message, spent);
+                Effect::Send { message, .. } if sends_left == 0 => {
+                    self.outbox.messages.discard(message)
+                }
+                Effect::Send { spent, to, message, digest } => {
+                    let doomed = self.post(Outgoing { from: peer, message, digest, spent }, to);
                     sends_left = if doomed { 0 } else { sends_left - 1 };
                 }
                 Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),
@@ -221,7 +211,11 @@ impl<M: Message> Kernel<M> {
     /// After a panic: keeps what the handler observed, drops its effects, and names its peer.
     pub fn abandon_turn(&mut self) -> Option<PeerId> {
         let peer = self.running.take()?;
-        self.effects.clear();
+        for effect in self.outbox.effects.drain(..) {
+            if let Effect::Send { message, .. } = effect {
+                self.outbox.messages.discard(message);
+            }
+        }
         self.spread(peer);
         Some(peer)
     }

@@ -129,7 +129,7 @@ impl<M: Message> Sim<M> {
     /// # Ok::<(), std::io::Error>(())
     /// ```
     pub fn panel<P: Panel>(&mut self, make: impl Fn() -> P + 'static) -> &mut Self {
-        self.offer_to_taps(Maker(Box::new(move || Box::new(make()))));
+        self.engine.offer_to_taps(Box::new(Maker(Box::new(move || Box::new(make())))));
         self
     }
 }

@@ -18,12 +18,12 @@ use super::pipe::Order;
 use super::sockets::{Bound, Sockets};
 use super::timers::Timers;
 use super::{Live, PeerReport};
-use crate::actor::{Address, Fact, Instant, Message, PeerId, Turn};
-use crate::host::Portable;
+use crate::actor::{Address, Fact, Instant, PeerId, Turn};
+use crate::host::codec::Codec;
 use crate::host::frame::{Body, Frame, Life};
 use crate::input::InputError;
-use crate::sim::Sim;
-use crate::sim::process::{Effect, Input, Process};
+use crate::sim::process::{Input, Outbox, Process};
+use crate::sim::{Detached, Engine};
 
 const TICK: Duration = Duration::from_millis(20);
 const LONGEST_GOODBYE: Duration = Duration::from_secs(1);
@@ -44,32 +44,47 @@ pub(super) enum Audience {
 }
 
 /// Runs a peer on this thread until it has left. A panic in it goes on to the caller.
-pub(super) fn run<M: Message>(
+pub(super) fn run(
     live: &Live,
-    sim: &Sim<M>,
-    portable: &Portable<M>,
+    engine: &Engine,
+    codec: &Codec,
     Start { life, contact, bound, lasting }: Start,
     audience: Audience,
 ) -> Result<PeerReport, InputError> {
-    let built = sim.detach(life.peer, life.incarnation);
-    let (process, turn) = built.ok_or_else(|| InputError::new("the simulation has no peers"))?;
-    let report = PeerReport::new(life.peer, life.incarnation, bound.address, live.run_id(sim));
+    let built = engine.detach(life.peer, life.incarnation);
+    let Detached { process, turn, outbox } =
+        built.ok_or_else(|| InputError::new("the simulation has no peers"))?;
+    let report = PeerReport::new(life.peer, life.incarnation, bound.address, live.run_id(engine));
     let ending = Rc::new(RefCell::new(None));
     let system = System::new();
     let started = system.block_on(async {
-        let context = Context::<LivePeer<M>>::new();
+        let context = Context::<LivePeer>::new();
         let sockets = Sockets::open(bound, report.run, context.address().recipient())?;
         if let Audience::Supervisor(_) = audience {
             Supervisor::relay_orders(context.address().recipient());
         }
         let mut directory = Directory::default();
         contact.into_iter().for_each(|(life, address)| directory.learn(life, address));
-        let (now, (effects, timers, alarm)) = (time::Instant::now(), Default::default());
-        #[rustfmt::skip]
+        let now = time::Instant::now();
         let peer = LivePeer {
-            live: live.clone(), portable: portable.clone(), ending: Rc::clone(&ending),
-            process, turn, effects, timers, alarm, sockets, directory, audience, report, life,
-            born: now, next_question: now, lasting, left: None, last_heard: None,
+            live: live.clone(),
+            codec: codec.clone(),
+            process,
+            turn,
+            outbox,
+            timers: Timers::default(),
+            alarm: None,
+            sockets,
+            directory,
+            last_heard: None,
+            next_question: now,
+            audience,
+            life,
+            born: now,
+            lasting,
+            left: None,
+            report,
+            ending: Rc::clone(&ending),
         };
         context.run(peer);
         Ok(())
@@ -80,12 +95,12 @@ pub(super) fn run<M: Message>(
     Ok(ending.unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
-struct LivePeer<M> {
+struct LivePeer {
     live: Live,
-    portable: Portable<M>,
-    process: Box<dyn Process<M>>,
+    codec: Codec,
+    process: Box<dyn Process>,
     turn: Turn,
-    effects: Vec<Effect<M>>,
+    outbox: Outbox,
     timers: Timers,
     /// The one timer that actix keeps, and when it is due.
     alarm: Option<(SpawnHandle, u64)>,
@@ -102,10 +117,7 @@ struct LivePeer<M> {
     ending: Rc<RefCell<Option<std::thread::Result<PeerReport>>>>,
 }
 
-// Nothing in it is ever pinned.
-impl<M> Unpin for LivePeer<M> {}
-
-impl<M: Message> Actor for LivePeer<M> {
+impl Actor for LivePeer {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
@@ -127,7 +139,7 @@ impl<M: Message> Actor for LivePeer<M> {
     }
 }
 
-impl<M: Message> Handler<Order> for LivePeer<M> {
+impl Handler<Order> for LivePeer {
     type Result = ();
 
     fn handle(&mut self, order: Order, ctx: &mut Context<Self>) {
@@ -136,17 +148,19 @@ impl<M: Message> Handler<Order> for LivePeer<M> {
                 listed.into_iter().for_each(|(life, address)| self.directory.learn(life, address));
                 self.send_parked();
             }
-            Order::Inject(bytes) => match (self.portable.frame)(&bytes, 0) {
-                Ok(Frame { body: Body::Message(message), .. }) => {
-                    self.deliver(ctx, Address::OUTSIDE, message)
+            Order::Inject(bytes) => {
+                match (self.codec.decode)(&bytes, 0, &mut *self.outbox.messages) {
+                    Ok(Frame { body: Body::Message(message), .. }) => {
+                        self.deliver(ctx, Address::OUTSIDE, message)
+                    }
+                    _ => self.report.refused.garbage += 1,
                 }
-                _ => self.report.refused.garbage += 1,
-            },
+            }
             Order::Errand(name, bytes) => {
-                let run = self.portable.errands.get(name.as_str()).copied();
-                self.act(ctx, |process, turn, effects| {
+                let run = self.codec.errands.get(name.as_str()).copied();
+                self.act(ctx, |process, turn, outbox| {
                     let done = run.zip(process.native());
-                    let done = done.and_then(|(run, native)| run(&bytes, native, turn, effects));
+                    let done = done.and_then(|(run, native)| run(&bytes, native, turn, outbox));
                     assert!(
                         done.is_some(),
                         "it cannot run a {name}; name it to `Portable::errand`"
@@ -158,7 +172,7 @@ impl<M: Message> Handler<Order> for LivePeer<M> {
     }
 }
 
-impl<M: Message> LivePeer<M> {
+impl LivePeer {
     fn leave(&mut self, ctx: &mut Context<Self>) {
         self.take(ctx, Input::Leave);
         self.left.get_or_insert_with(time::Instant::now);

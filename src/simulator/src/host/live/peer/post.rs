@@ -6,17 +6,20 @@ use std::time::{self, Duration};
 use actix::{AsyncContext, Context, Handler};
 
 use super::{Audience, LivePeer};
-use crate::actor::{Message, PeerId};
+use crate::actor::PeerId;
 use crate::host::frame::{Body, Frame};
 use crate::host::live::sockets::Arrival;
+use crate::sim::messages::MessageRef;
 
 const ASK_INTERVAL: Duration = Duration::from_millis(200);
 
-impl<M: Message> Handler<Arrival> for LivePeer<M> {
+impl Handler<Arrival> for LivePeer {
     type Result = ();
 
     fn handle(&mut self, arrival: Arrival, ctx: &mut Context<Self>) {
-        let decode = |bytes: Vec<u8>| (self.portable.frame)(&bytes, self.report.run);
+        let decode = |bytes: Vec<u8>| {
+            (self.codec.decode)(&bytes, self.report.run, &mut *self.outbox.messages)
+        };
         let Frame { from, port, stamp, body } = match arrival.bytes.and_then(decode) {
             Ok(frame) => frame,
             Err(refusal) => return self.report.refused.count(refusal),
@@ -40,13 +43,14 @@ impl<M: Message> Handler<Arrival> for LivePeer<M> {
                 self.directory.learn_from(arrival.from, listed);
                 self.send_parked();
             }
+            (Body::Message(message), None) => self.outbox.messages.discard(message),
             _ => {}
         }
     }
 }
 
-impl<M: Message> LivePeer<M> {
-    pub(super) fn send(&mut self, ctx: &mut Context<Self>, to: PeerId, message: M) {
+impl LivePeer {
+    pub(super) fn send(&mut self, ctx: &mut Context<Self>, to: PeerId, message: MessageRef) {
         self.report.network.sent += 1;
         let frame = self.encode(Body::Message(message));
         self.report.network.bytes += frame.as_ref().map_or(0, Vec::len) as u64;
@@ -62,17 +66,18 @@ impl<M: Message> LivePeer<M> {
         self.report.network.dropped += u64::from(!is_on_its_way);
     }
 
-    fn encode(&mut self, body: Body<M>) -> Option<Vec<u8>> {
+    fn encode(&mut self, body: Body<MessageRef>) -> Option<Vec<u8>> {
         let stamp = match &mut self.audience {
             Audience::Supervisor(supervisor) => supervisor.stamp(),
             Audience::Caller(_) => 0,
         };
         let frame = Frame { from: Some(self.life), port: self.report.address.port(), stamp, body };
-        frame.encode(self.report.run).map_err(|refusal| self.report.refused.count(refusal)).ok()
+        let bytes = (self.codec.encode)(frame, self.report.run, &mut *self.outbox.messages);
+        bytes.map_err(|refusal| self.report.refused.count(refusal)).ok()
     }
 
     /// Sends a frame of the host's own.
-    fn signal(&mut self, to: SocketAddr, body: Body<M>) {
+    fn signal(&mut self, to: SocketAddr, body: Body<MessageRef>) {
         if let Some(frame) = self.encode(body) {
             self.sockets.send(to, frame);
         }

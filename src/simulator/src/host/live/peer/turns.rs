@@ -6,30 +6,34 @@ use std::time::{self, Duration};
 use actix::{ActorContext, AsyncContext, Context};
 
 use super::{Audience, LivePeer};
-use crate::actor::{Address, Instant, Message, PeerId, Turn, nanos};
-use crate::sim::process::{Effect, Input, Process, Token};
+use crate::actor::{Address, Instant, PeerId, Turn, nanos};
+use crate::sim::messages::MessageRef;
+use crate::sim::process::{Effect, Input, Outbox, Process, Token};
 
 /// Timers that are due run back to back for this long, and then the sockets have their turn.
 const LONGEST_BURST: Duration = Duration::from_millis(2);
 
-impl<M: Message> LivePeer<M> {
+impl LivePeer {
     fn clock(&self) -> u64 {
         nanos(self.born.elapsed())
     }
 
-    pub(super) fn deliver(&mut self, ctx: &mut Context<Self>, from: Address, message: M) {
+    pub(super) fn deliver(&mut self, ctx: &mut Context<Self>, from: Address, message: MessageRef) {
         self.report.network.delivered += 1;
+        if self.left.is_some() {
+            return self.outbox.messages.discard(message);
+        }
         self.take(ctx, Input::Message(from, message));
     }
 
-    pub(super) fn take(&mut self, ctx: &mut Context<Self>, input: Input<M>) {
-        self.act(ctx, |process, turn, effects| process.handle(input, turn, effects));
+    pub(super) fn take(&mut self, ctx: &mut Context<Self>, input: Input) {
+        self.act(ctx, |process, turn, outbox| process.handle(input, turn, outbox));
     }
 
     pub(super) fn act(
         &mut self,
         ctx: &mut Context<Self>,
-        handler: impl FnOnce(&mut dyn Process<M>, &mut Turn, &mut Vec<Effect<M>>),
+        handler: impl FnOnce(&mut dyn Process, &mut Turn, &mut Outbox),
     ) {
         if self.left.is_some() {
             return;
@@ -40,7 +44,7 @@ impl<M: Message> LivePeer<M> {
         self.report.events += 1;
         // tokio would swallow a panic.
         let handled = catch_unwind(AssertUnwindSafe(|| {
-            handler(&mut *self.process, &mut self.turn, &mut self.effects);
+            handler(&mut *self.process, &mut self.turn, &mut self.outbox);
             self.pass_on_facts();
             self.carry_out(ctx);
         }));
@@ -63,19 +67,16 @@ impl<M: Message> LivePeer<M> {
             Audience::Caller(hear) => {
                 facts.iter().for_each(|fact| hear(self.turn.clock, self.life.peer, fact))
             }
-            Audience::Supervisor(supervisor) => supervisor.tell_facts(
-                facts.iter().filter(|fact| self.portable.facts.contains_key(fact.name())),
-            ),
+            Audience::Supervisor(supervisor) => supervisor
+                .tell_facts(facts.iter().filter(|fact| self.codec.facts.contains_key(fact.name()))),
         }
     }
 
     fn carry_out(&mut self, ctx: &mut Context<Self>) {
         let now = self.turn.clock.0;
-        for effect in std::mem::take(&mut self.effects) {
+        for effect in std::mem::take(&mut self.outbox.effects) {
             match effect {
-                Effect::Send { to, message, .. } => {
-                    self.send(ctx, PeerId::at(Address(to as u32)), message)
-                }
+                Effect::Send { to, message, .. } => self.send(ctx, PeerId::at(to), message),
                 Effect::Timer { after, token, .. } => {
                     self.timers.set(token, now.saturating_add(after))
                 }

@@ -1,0 +1,106 @@
+//! Keeps messages while they are under way, so that only actors need to know their type.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use crate::actor::{Digest, Message, prefetch, type_path};
+
+/// A message in a [`Messages`]. Whoever holds it must take it out or discard it.
+#[derive(Clone, Copy)]
+pub(crate) struct MessageRef(u32);
+
+/// A message of any type.
+pub(crate) trait Content: Any + Debug {
+    fn type_path(&self) -> String;
+    fn digest(&self) -> Digest;
+}
+
+impl<M: Message> Content for M {
+    fn type_path(&self) -> String {
+        type_path(self)
+    }
+
+    fn digest(&self) -> Digest {
+        Digest::of(self)
+    }
+}
+
+/// A [`Slab`] of any type of message.
+pub(crate) trait Messages: Any {
+    fn content(&self, message: MessageRef) -> &dyn Content;
+    fn copy(&mut self, message: MessageRef) -> MessageRef;
+    fn discard(&mut self, message: MessageRef);
+    fn prefetch(&self, message: MessageRef);
+    /// An empty one for the same type.
+    fn empty(&self) -> Box<dyn Messages>;
+}
+
+const ONE_TYPE: &str = "all peers of a simulation have one type of message";
+const TAKEN_ONCE: &str = "a message is taken out only once";
+
+impl dyn Messages {
+    #[inline(always)]
+    pub fn of<M: Message>(&self) -> &Slab<M> {
+        (self as &dyn Any).downcast_ref().expect(ONE_TYPE)
+    }
+
+    #[inline(always)]
+    pub fn of_mut<M: Message>(&mut self) -> &mut Slab<M> {
+        (self as &mut dyn Any).downcast_mut().expect(ONE_TYPE)
+    }
+}
+
+pub(crate) struct Slab<M> {
+    slots: Vec<Option<M>>,
+    /// The slot that was freed last is used first, while it is still in the cache.
+    vacant: Vec<u32>,
+}
+
+impl<M: Message> Slab<M> {
+    pub fn boxed() -> Box<dyn Messages> {
+        Box::new(Self { slots: Vec::new(), vacant: Vec::new() })
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, message: M) -> MessageRef {
+        let Some(slot) = self.vacant.pop() else {
+            self.slots.push(Some(message));
+            return MessageRef(u32::try_from(self.slots.len() - 1).expect("memory runs out first"));
+        };
+        self.slots[slot as usize] = Some(message);
+        MessageRef(slot)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, MessageRef(slot): MessageRef) -> &M {
+        self.slots[slot as usize].as_ref().expect(TAKEN_ONCE)
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, MessageRef(slot): MessageRef) -> M {
+        self.vacant.push(slot);
+        self.slots[slot as usize].take().expect(TAKEN_ONCE)
+    }
+}
+
+impl<M: Message> Messages for Slab<M> {
+    fn content(&self, message: MessageRef) -> &dyn Content {
+        self.get(message)
+    }
+
+    fn copy(&mut self, message: MessageRef) -> MessageRef {
+        self.put(self.get(message).clone())
+    }
+
+    fn discard(&mut self, message: MessageRef) {
+        self.take(message);
+    }
+
+    fn prefetch(&self, MessageRef(slot): MessageRef) {
+        prefetch(&self.slots[slot as usize]);
+    }
+
+    fn empty(&self) -> Box<dyn Messages> {
+        Self::boxed()
+    }
+}
