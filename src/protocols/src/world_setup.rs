@@ -15,7 +15,7 @@ use crate::overlay::{Dht, OnRing, OnScribe, PastryConfig};
 use crate::panels::{Look, MapPanel, RingPanel};
 use crate::world::check::{
     CamerasFollow, Census, Custody, LoanTally, MatchesReference, OneMaster, StepBarrier, Survival,
-    Timesheet,
+    Utilisation,
 };
 use crate::world::{Camera, Handout, Lockstep, Plan, Region, World, WorldMessage};
 
@@ -80,18 +80,17 @@ pub struct WorldSetup<W: World, D = PastryConfig> {
 impl<W: World> WorldSetup<W> {
     /// A world that starts with these entities: by default one region on one peer, for 100 steps.
     pub fn new(rules: W, entities: Vec<W::Entity>) -> Self {
-        let (replicas, cameras, ring) = Default::default();
         Self {
             rules,
             entities,
             peers: 1,
             regions: [1, 1],
             steps: 100,
-            replicas,
+            replicas: None,
             balance: false,
-            cameras,
+            cameras: BTreeMap::new(),
             look: |_| Look::default(),
-            ring,
+            ring: PastryConfig::default(),
             repair_limit: REPAIR_LIMIT,
         }
     }
@@ -234,9 +233,8 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         let handout = Handout::new(&plan, &entities, &founders, rule, opening)?;
 
         let grid = plan.grid();
-        let keys = move || grid.regions().map(|region| (region.key(), region.to_string()));
         sim.panel(MapPanel::maker(&plan, &entities, look));
-        sim.panel(move || RingPanel::default().keys(keys()));
+        sim.panel(move || RingPanel::of_regions(grid));
         let census = Census::new(Rc::clone(&plan), &entities);
         sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
         sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
@@ -250,7 +248,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             sim.monitor(RingConverges::within(limit));
         }
         sim.monitor(TreesConverge::within(limit).ruled_by(rule));
-        sim.monitor(Timesheet::new(&plan));
+        sim.monitor(Utilisation::new(&plan));
         if balance {
             sim.monitor(LoanTally::default());
         }

@@ -6,7 +6,7 @@ use sandtable_kind::result::ratio;
 use sandtable_kind::{Metrics, metrics};
 use sandtable_protocols::overlay::check::ClosestOwns;
 use sandtable_protocols::world::check::{
-    CamerasFollow, Census, LoanTally, OneMaster, PeerTime, Survival, Timesheet,
+    CamerasFollow, Census, LoanTally, OneMaster, PeerTime, Survival, Utilisation,
 };
 use sandtable_sim::actor::Message;
 use sandtable_sim::sim::{Report, Sim};
@@ -21,7 +21,7 @@ pub(super) fn measure<M: Message>(sim: &mut Sim<M>, report: &Report) -> Option<M
     let [completion, compute, bound] =
         [tally.completion, tally.compute, shared_evenly.max(tally.longest_chain)]
             .map(|time| time.as_secs_f64());
-    let peers = sim.monitor_mut::<Timesheet<Battle>>()?.peers().to_vec();
+    let peers = sim.monitor_mut::<Utilisation<Battle>>()?.peers().to_vec();
     let rows = peers.iter().enumerate().map(|(peer, time)| {
         metrics! {
             peer: peer,

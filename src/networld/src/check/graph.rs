@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use sandtable_protocols::overlay::Dht;
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::Convergence;
 use sandtable_sim::sim::{Check, Monitor, Status};

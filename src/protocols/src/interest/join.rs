@@ -14,7 +14,10 @@ const FEW: usize = 12;
 /// The overlapping pairs in order, for regions that are matched only once.
 pub fn pairs_among<const D: usize>(regions: &[Entry<D>]) -> Vec<Pair> {
     let ([mut updates, mut subscriptions], mut pairs) = (items(regions), Vec::new());
-    let id = |index: u32| regions[index as usize].1;
+    let id = |index: u32| {
+        let (_, id, _) = regions[index as usize];
+        id
+    };
     join(&mut updates, &mut subscriptions, |update, subscription| {
         pairs.push(Pair { update: id(update), subscription: id(subscription) });
     });
@@ -25,8 +28,8 @@ pub fn pairs_among<const D: usize>(regions: &[Entry<D>]) -> Vec<Pair> {
 /// The updates and the subscriptions, each with its index.
 pub(super) fn items<const D: usize>(regions: &[Entry<D>]) -> [Vec<Item<D>>; 2] {
     Role::BOTH.map(|role| {
-        let of_role = regions.iter().zip(0..).filter(|(entry, _)| entry.0 == role);
-        of_role.map(|(entry, index)| (entry.2, index)).collect()
+        let of_role = regions.iter().zip(0..).filter(|&(&(own, ..), _)| own == role);
+        of_role.map(|(&(.., region), index)| (region, index)).collect()
     })
 }
 

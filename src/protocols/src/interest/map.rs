@@ -77,20 +77,24 @@ impl UnitMap {
     }
 
     /// Gives the units of each peer that has gone to the remaining peer that has fewest.
-    pub fn bequeath(&mut self, remaining: &[Address]) {
+    pub fn hand_over(&mut self, remaining: &[Address]) {
         while let Some(&gone) = self.0.iter().find(|it| remaining.binary_search(it).is_err()) {
-            let heir = self.counts(remaining).into_iter().min_by_key(|&(_, count)| count);
-            let Some((heir, _)) = heir else { return };
-            self.0.iter_mut().filter(|holder| **holder == gone).for_each(|holder| *holder = heir);
+            let successor = self.counts(remaining).into_iter().min_by_key(|&(_, count)| count);
+            let Some((successor, _)) = successor else { return };
+            self.0
+                .iter_mut()
+                .filter(|holder| **holder == gone)
+                .for_each(|holder| *holder = successor);
         }
     }
 
     /// Gives a peer that has no units half of those of the peer that has most.
-    pub fn welcome<const D: usize>(&mut self, units: &Units<D>, peers: &[Address], new: Address) {
+    pub fn split_for<const D: usize>(&mut self, units: &Units<D>, peers: &[Address], new: Address) {
         if !self.0.contains(&new)
-            && let Some((richest, _)) = self.counts(peers).into_iter().max_by_key(|it| it.1)
+            && let Some((busiest, _)) =
+                self.counts(peers).into_iter().max_by_key(|&(_, count)| count)
         {
-            self.divide(units, &mut Vec::from_iter(self.held_by(richest)), &[new, richest]);
+            self.divide(units, &mut Vec::from_iter(self.held_by(busiest)), &[new, busiest]);
         }
     }
 

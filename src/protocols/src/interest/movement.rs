@@ -46,8 +46,18 @@ impl Movement {
     /// Squares of side 20 that roam evenly, each matching about two others.
     pub fn uniform(seed: u64, regions: u32, steps: u32) -> Self {
         let space = [20.0 * f64::from(regions.max(1)).sqrt().ceil(); 2];
-        let (sides, speed, crowd, hot_spots, patch) = ([20.0; 2], 1.0, 0.0, 2, 0.3);
-        Self { seed, regions, steps, space, sides, speed, crowd, hot_spots, patch, gather: 20 }
+        Self {
+            seed,
+            regions,
+            steps,
+            space,
+            sides: [20.0; 2],
+            speed: 1.0,
+            crowd: 0.0,
+            hot_spots: 2,
+            patch: 0.3,
+            gather: 20,
+        }
     }
 
     /// About how many pairs there are at most, which is when all crowds meet.

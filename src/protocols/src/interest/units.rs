@@ -55,7 +55,6 @@ impl<const D: usize> Units<D> {
     }
 
     /// How many units there are along each dimension.
-    #[doc(hidden)]
     pub fn counts(&self) -> [u32; D] {
         self.counts
     }
@@ -80,12 +79,12 @@ impl<const D: usize> Units<D> {
     pub fn held_beyond(&self, regions: &[Entry<D>], most: u64) -> Option<u64> {
         let under = |region: &Region<D>| self.block_of(region).count() as u64;
         let [mut updates, mut subscriptions] = items(regions);
-        let [of_updates, of_subscriptions] =
-            [&updates, &subscriptions].map(|all| all.iter().map(|it| under(&it.0)).sum::<u64>());
+        let [of_updates, of_subscriptions] = [&updates, &subscriptions]
+            .map(|all| all.iter().map(|(region, _)| under(region)).sum::<u64>());
         let mut held = of_updates + of_subscriptions;
         if held.saturating_add(of_updates.saturating_mul(subscriptions.len() as u64)) > most {
             join(&mut updates, &mut subscriptions, |update, subscription| {
-                let [a, b] = [update, subscription].map(|index| &regions[index as usize].2);
+                let [(.., a), (.., b)] = [update, subscription].map(|it| &regions[it as usize]);
                 let shared = |axis: usize| a.lo[axis].max(b.lo[axis])..a.hi[axis].min(b.hi[axis]);
                 held += under(&Region::new(std::array::from_fn(shared)));
             });

@@ -42,6 +42,7 @@ impl Ownership {
     }
 
     /// Sorts ids into the order in which they would own a key.
+    #[inline]
     pub fn rank(self, key: Key, id: Key) -> (u128, Key) {
         ((self.distance)(key, id), id)
     }

@@ -29,7 +29,6 @@ impl<T: Hash + Eq, const N: usize> Recent<T, N> {
 }
 
 /// The last `N` items, oldest first. It derefs to them for reading.
-#[doc(hidden)]
 pub struct Latest<T, const N: usize>(VecDeque<T>);
 
 impl<T, const N: usize> Latest<T, N> {
@@ -81,7 +80,6 @@ impl<T, const N: usize> Deref for Latest<T, N> {
 /// Clears a table of peers that have long been silent, with no timer. It does so once the table has
 /// `LEAST` entries and twice what the last sweep left, so the insertions since have paid for it.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Sweeper<const LEAST: usize> {
     left: usize,
 }

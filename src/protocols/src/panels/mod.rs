@@ -5,7 +5,6 @@ mod ring;
 mod spread;
 
 pub use map::Look;
-#[doc(hidden)]
-pub use map::MapPanel;
+pub(crate) use map::MapPanel;
 pub use ring::RingPanel;
 pub use spread::SpreadPanel;

@@ -82,21 +82,25 @@ pub struct Grid {
 
 impl Grid {
     /// How many regions there are.
+    #[inline]
     pub fn count(&self) -> usize {
         usize::from(self.regions[0]) * usize::from(self.regions[1])
     }
 
     /// Whether the grid has this region.
+    #[inline]
     pub fn contains(&self, region: Region) -> bool {
         region.x < self.regions[0] && region.y < self.regions[1]
     }
 
     /// A region's place in [`regions`](Self::regions).
+    #[inline]
     pub fn index(&self, region: Region) -> usize {
         usize::from(region.x) * usize::from(self.regions[1]) + usize::from(region.y)
     }
 
     /// Every region, in order.
+    #[inline]
     pub fn regions(&self) -> impl Iterator<Item = Region> + use<> {
         self.between(Region { x: 0, y: 0 }, Region { x: u16::MAX, y: u16::MAX })
     }
@@ -137,12 +141,14 @@ impl Grid {
     }
 
     /// A region, made ready for testing many points.
+    #[inline]
     pub(super) fn area(&self, region: Region) -> Area {
         let bounds @ [_, high] = self.bounds(region);
         Area { grid: *self, region, bounds, rounding: 1e-9 * (high[0] + high[1]) }
     }
 
     /// A region's lowest and highest corners.
+    #[inline]
     pub fn bounds(&self, region: Region) -> [[f64; 2]; 2] {
         let corner = |shift| {
             [

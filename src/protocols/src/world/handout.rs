@@ -75,9 +75,14 @@ pub struct Handout<E> {
 /// ```
 pub struct Share<E> {
     pub(super) states: Vec<State<E>>,
-    /// While the ring is still forming, the peer masters only these regions, for this long.
-    /// Otherwise the first peer would take them all, only to lose them one by one.
-    pub(super) opening: Option<(BTreeSet<Region>, Duration)>,
+    pub(super) opening: Option<Opening>,
+}
+
+/// While the ring is still forming, a peer masters only these regions, for this long. Otherwise the
+/// first peer would take them all, only to lose them one by one.
+pub(super) struct Opening {
+    pub regions: BTreeSet<Region>,
+    pub length: Duration,
 }
 
 impl<E: super::Entity> Handout<E> {
@@ -94,7 +99,10 @@ impl<E: super::Entity> Handout<E> {
         for entity in in_id_order::<W>(&plan.rules, entities)? {
             by_region[plan.grid.index(plan.grid.region_at(W::position(&entity)))].push(entity);
         }
-        let empty = || Share { states: Vec::new(), opening: Some((BTreeSet::new(), opening)) };
+        let empty = || Share {
+            states: Vec::new(),
+            opening: Some(Opening { regions: BTreeSet::new(), length: opening }),
+        };
         let mut shares: BTreeMap<_, _> =
             founders.iter().map(|&(peer, _)| (peer, empty())).collect();
         let mut founders = founders.to_vec();
@@ -102,13 +110,12 @@ impl<E: super::Entity> Handout<E> {
         for (region, entities) in plan.grid.regions().zip(by_region) {
             let state = State { region, step: 0, entities: Shared::new(entities) };
             for rank in 0..holders {
-                let remoteness = |&(_, id): &(PeerId, Key)| ownership.rank(plan.key(region), id);
-                let (_, &mut (peer, _), _) =
-                    founders[rank..].select_nth_unstable_by_key(0, remoteness);
+                let peer =
+                    move_closest_to_front(&mut founders[rank..], plan.key(region), ownership);
                 let share = shares.entry(peer).or_insert_with(empty);
                 share.states.push(state.clone());
-                if let (0, Some((regions, _))) = (rank, &mut share.opening) {
-                    regions.insert(region);
+                if let (0, Some(opening)) = (rank, &mut share.opening) {
+                    opening.regions.insert(region);
                 }
             }
         }
@@ -120,6 +127,12 @@ impl<E: super::Entity> Handout<E> {
         let share = self.shares.borrow_mut().remove(&birth.peer()).filter(|_| birth.is_founding());
         share.unwrap_or(Share { states: Vec::new(), opening: None })
     }
+}
+
+fn move_closest_to_front(peers: &mut [(PeerId, Key)], key: Key, ownership: Ownership) -> PeerId {
+    let (_, &mut (closest, _), _) =
+        peers.select_nth_unstable_by_key(0, |&(_, id)| ownership.rank(key, id));
+    closest
 }
 
 fn in_id_order<W: World>(rules: &W, entities: &[W::Entity]) -> Result<Vec<W::Entity>, InputError> {

@@ -41,35 +41,52 @@ impl<W: World> Plan<W> {
     /// Checks that the world can be cut into this many columns and rows, from 1 to 256 each.
     /// `steps` is the last step, and `replicas` is from 1 to 16.
     pub fn new(rules: W, regions: [u16; 2], steps: u32, replicas: u32) -> Result<Self, InputError> {
-        let (size, reach) = (rules.size(), rules.perception() + rules.longest_move());
-        let side = [0, 1].map(|axis| size[axis] / f64::from(regions[axis]));
-        let narrowest =
-            (0..2).filter(|&axis| regions[axis] > 1).map(|axis| side[axis]).reduce(f64::min);
-        let flaw = if !size.iter().all(|length| length.is_normal() && *length > 0.0) {
-            Some(("map", format!("its sides must be above zero, not {size:?}")))
-        } else if !(rules.perception() >= 0.0 && rules.longest_move() >= 0.0) {
-            Some(("perception", "it and the longest move must be zero or more".to_owned()))
-        } else if !regions.iter().all(|count| (1..=MOST_REGIONS_PER_AXIS).contains(count)) {
-            Some(("regions", format!("each count must be from 1 to {MOST_REGIONS_PER_AXIS}")))
-        } else if let Some(side) = narrowest.filter(|&side| side < reach) {
-            let cause = format!(
-                "a region's side ({side}) must be at least the perception radius plus the longest \
-                 move ({reach}), or an entity could see past the neighbouring regions; use fewer"
-            );
-            Some(("regions", cause))
-        } else if !(1..u32::MAX - 2).contains(&steps) {
-            Some(("steps", format!("must be from 1 to {}", u32::MAX - 3)))
-        } else if !(1..=MOST_REPLICAS).contains(&replicas) {
-            Some(("replicas", format!("must be from 1 to {MOST_REPLICAS}")))
-        } else {
-            None
-        };
-        if let Some((key, cause)) = flaw {
-            return Err(InputError::at_key(key, cause));
-        }
-        let (rules, grid) = (Arc::new(rules), Grid { regions, side });
-        Ok(Self { rules, grid, steps, replicas, keys: grid.regions().map(Region::key).collect() })
+        let grid = cut(rules.size(), rules.perception(), rules.longest_move(), regions)?;
+        check_counts(steps, replicas)?;
+        Ok(Self { rules: Arc::new(rules), grid, steps, replicas, keys: keys_of(grid) })
     }
+}
+
+fn cut(
+    size: [f64; 2],
+    perception: f64,
+    longest_move: f64,
+    regions: [u16; 2],
+) -> Result<Grid, InputError> {
+    let reach = perception + longest_move;
+    let side = [0, 1].map(|axis| size[axis] / f64::from(regions[axis]));
+    let narrowest =
+        (0..2).filter(|&axis| regions[axis] > 1).map(|axis| side[axis]).reduce(f64::min);
+    if !size.iter().all(|length| length.is_normal() && *length > 0.0) {
+        Err(InputError::at_key("map", format!("its sides must be above zero, not {size:?}")))
+    } else if !(perception >= 0.0 && longest_move >= 0.0) {
+        Err(InputError::at_key("perception", "it and the longest move must be zero or more"))
+    } else if !regions.iter().all(|count| (1..=MOST_REGIONS_PER_AXIS).contains(count)) {
+        let cause = format!("each count must be from 1 to {MOST_REGIONS_PER_AXIS}");
+        Err(InputError::at_key("regions", cause))
+    } else if let Some(side) = narrowest.filter(|&side| side < reach) {
+        let cause = format!(
+            "a region's side ({side}) must be at least the perception radius plus the longest \
+             move ({reach}), or an entity could see past the neighbouring regions; use fewer"
+        );
+        Err(InputError::at_key("regions", cause))
+    } else {
+        Ok(Grid { regions, side })
+    }
+}
+
+fn check_counts(steps: u32, replicas: u32) -> Result<(), InputError> {
+    if !(1..u32::MAX - 2).contains(&steps) {
+        Err(InputError::at_key("steps", format!("must be from 1 to {}", u32::MAX - 3)))
+    } else if !(1..=MOST_REPLICAS).contains(&replicas) {
+        Err(InputError::at_key("replicas", format!("must be from 1 to {MOST_REPLICAS}")))
+    } else {
+        Ok(())
+    }
+}
+
+fn keys_of(grid: Grid) -> Vec<Key> {
+    grid.regions().map(Region::key).collect()
 }
 
 impl<W> Plan<W> {

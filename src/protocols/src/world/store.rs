@@ -9,11 +9,11 @@ use crate::overlay::{Endpoint, Node};
 
 /// One store serves all three roles, so a state received as a neighbour is a spare copy too.
 pub(super) struct Store<E> {
-    pub shelves: RegionMap<Shelf<E>>,
+    pub regions: RegionMap<RegionStates<E>>,
 }
 
 /// The last states of one region.
-pub(super) struct Shelf<E> {
+pub(super) struct RegionStates<E> {
     /// Oldest first, and never empty.
     pub copies: Vec<Copy<E>>,
     /// Ticks since a new state came.
@@ -26,8 +26,13 @@ pub(super) struct Copy<E> {
     pub state: State<E>,
     /// Whether `replicas` peers are known to have held it.
     pub replicated: bool,
-    /// The peers to which this one has sent it, and whether each has confirmed.
-    pub sent_to: Vec<(Endpoint, bool)>,
+    pub sent_to: Vec<Recipient>,
+}
+
+/// A replica to which this peer has sent a state.
+pub(super) struct Recipient {
+    pub peer: Endpoint,
+    pub confirmed: bool,
 }
 
 impl<E: Entity> Copy<E> {
@@ -38,15 +43,15 @@ impl<E: Entity> Copy<E> {
 
 impl<E: Entity> Store<E> {
     pub fn new() -> Self {
-        Self { shelves: RegionMap::new() }
+        Self { regions: RegionMap::new() }
     }
 
     pub fn copies(&self, region: Region) -> &[Copy<E>] {
-        self.shelves.get(region).map_or(&[], |shelf| &shelf.copies)
+        self.regions.get(region).map_or(&[], |states| &states.copies)
     }
 
     pub fn copies_mut(&mut self, region: Region) -> &mut [Copy<E>] {
-        self.shelves.get_mut(region).map_or(&mut [], |shelf| &mut shelf.copies)
+        self.regions.get_mut(region).map_or(&mut [], |states| &mut states.copies)
     }
 
     pub fn get(&self, region: Region, step: u32) -> Option<&Copy<E>> {
@@ -68,17 +73,18 @@ impl<E: Entity> Store<E> {
         if step + depth <= newest {
             return false;
         }
-        let empty = || Shelf { copies: Vec::with_capacity(3), idle_ticks: 0, likely_master: None };
-        let shelf = self.shelves.get_or_insert_with(region, empty);
-        let place = shelf.copies.binary_search_by_key(&step, |copy| copy.state.step);
+        let empty =
+            || RegionStates { copies: Vec::with_capacity(3), idle_ticks: 0, likely_master: None };
+        let states = self.regions.get_or_insert_with(region, empty);
+        let place = states.copies.binary_search_by_key(&step, |copy| copy.state.step);
         match place {
-            Ok(place) => shelf.copies[place].replicated |= replicated,
+            Ok(place) => states.copies[place].replicated |= replicated,
             Err(place) => {
-                shelf.copies.insert(place, Copy { state, replicated, sent_to: Vec::new() })
+                states.copies.insert(place, Copy { state, replicated, sent_to: Vec::new() })
             }
         }
         if place.is_err() {
-            shelf.idle_ticks = 0;
+            states.idle_ticks = 0;
             turn.observe(Held { region, step, durable: true });
             self.keep_from(turn, region, (newest + 1).saturating_sub(depth));
         }
@@ -87,17 +93,17 @@ impl<E: Entity> Store<E> {
 
     /// Deletes a region's states before a step.
     pub fn keep_from(&mut self, turn: &mut Turn, region: Region, first: u32) {
-        let Some(shelf) = self.shelves.get_mut(region) else { return };
-        for copy in shelf.copies.extract_if(.., |copy| copy.state.step < first) {
+        let Some(states) = self.regions.get_mut(region) else { return };
+        for copy in states.copies.extract_if(.., |copy| copy.state.step < first) {
             turn.observe(Released { region, step: copy.state.step });
         }
         let name = format!("{DISK_PREFIX}{region:?}");
-        if shelf.copies.is_empty() {
-            self.shelves.remove(region);
+        if states.copies.is_empty() {
+            self.regions.remove(region);
             turn.disk().remove(name);
         } else {
             turn.disk()
-                .write(name, Vec::from_iter(shelf.copies.iter().map(|copy| copy.state.clone())));
+                .write(name, Vec::from_iter(states.copies.iter().map(|copy| copy.state.clone())));
         }
         turn.disk().sync();
     }

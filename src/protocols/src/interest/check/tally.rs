@@ -11,7 +11,6 @@ use crate::interest::facts::{Leading, Matched, Moved, Planned, Surveyed, Worked}
 use crate::interest::{Accuracy, Changes, Pair, Source, Units, Zoning};
 
 /// Measures a run, and judges nothing.
-#[doc(hidden)]
 pub struct Tally<const D: usize> {
     source: Arc<dyn Source<D>>,
     zones: Units<D>,
@@ -22,7 +21,6 @@ pub struct Tally<const D: usize> {
 
 /// Sums over the first report of each step, unless a field says otherwise.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Totals {
     /// Steps reported.
     pub steps: u32,

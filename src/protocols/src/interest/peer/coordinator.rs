@@ -49,17 +49,24 @@ impl<const D: usize> MatchingPeer<D> {
             lead.map = UnitMap::even(&units, &addresses);
         }
         if ctx.keeps(REBUILD_UNITS) {
-            lead.map.bequeath(&addresses);
+            lead.map.hand_over(&addresses);
         }
         let is_new = |peer| lead.plan.as_ref().is_none_or(|last| !last.workers.contains(peer));
         for peer in workers.iter().filter(|&peer| is_new(peer)) {
-            lead.map.welcome(&units, &addresses, peer.address);
+            lead.map.split_for(&units, &addresses, peer.address);
         }
         self.rounds_begun += 1;
         let round = Round { coordinator: self.me, serial: self.rounds_begun };
         lead.awaited = workers.iter().copied().collect();
-        let (step, homes, map) = (self.done, self.homes.clone(), lead.map.clone());
-        let plan = Shared::new(Plan { round, step, follows, workers, homes, map });
+        let step = self.done;
+        let plan = Shared::new(Plan {
+            round,
+            step,
+            follows,
+            workers,
+            homes: self.homes.clone(),
+            map: lead.map.clone(),
+        });
         (lead.plan, lead.began) = (Some(plan.clone()), Some(ctx.now()));
         (lead.work, lead.copies) = (vec![0; lead.loads.len()], 0);
         ctx.observe(Planned { step });
@@ -67,10 +74,10 @@ impl<const D: usize> MatchingPeer<D> {
     }
 
     /// Tells members that it lives, checks that they do, and calls for all other peers.
-    pub(super) fn beat(&mut self, ctx: &mut Ctx<Self>) {
+    pub(super) fn send_heartbeats(&mut self, ctx: &mut Ctx<Self>) {
         let Some(Coordinator { members, plan: Some(plan), .. }) = &self.coordinator else { return };
-        let (members, plan) =
-            (BTreeMap::from_iter(members.keys().map(|it| (it.address, *it))), plan.clone());
+        let members = BTreeMap::from_iter(members.keys().map(|it| (it.address, *it)));
+        let plan = plan.clone();
         for address in self.election.known.clone() {
             match members.get(&address) {
                 None => self.send_once(ctx, address, Message::Call { done: self.done }),
@@ -133,9 +140,14 @@ impl<const D: usize> MatchingPeer<D> {
         if plan.step == self.done {
             let mut pairs = Vec::from_iter(lead.members.values().flatten().copied());
             pairs.sort();
-            let (step, holders, loads) = (plan.step, plan.map.0.clone(), lead.work.clone());
-            let (isolated, copies) = (plan.map.isolated(&units), lead.copies);
-            ctx.observe(Surveyed { step, holders, loads, isolated, copies });
+            let step = plan.step;
+            ctx.observe(Surveyed {
+                step,
+                holders: plan.map.0.clone(),
+                loads: lead.work.clone(),
+                isolated: plan.map.isolated(&units),
+                copies: lead.copies,
+            });
             ctx.observe(Matched { step, pairs: Shared::new(pairs) });
         }
         lead.loads.iter_mut().zip(&lead.work).for_each(|(load, &work)| *load = work.min(*load));

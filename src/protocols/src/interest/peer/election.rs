@@ -11,22 +11,31 @@ use crate::overlay::Endpoint;
 /// After so many ticks without its coordinator, a peer looks for another.
 pub(super) const PATIENT_TICKS: u32 = 8;
 /// How many ticks it looks before it takes the lead, and for how long a `Hello` counts.
-const CANVASS_TICKS: u32 = 3;
+const ELECTION_TICKS: u32 = 3;
 
 pub(super) struct Election {
     pub known: BTreeSet<Address>,
     silent_ticks: u32,
-    /// Peers that look for a coordinator, each with the ticks since it said so.
-    seekers: BTreeMap<Address, (Endpoint, u32)>,
+    /// Peers that look for a coordinator.
+    seekers: BTreeMap<Address, Seeker>,
     /// The last round joined, of each coordinator. A round that was left cannot be joined again.
     joined: BTreeMap<Address, Round>,
+}
+
+struct Seeker {
+    peer: Endpoint,
+    ticks_since_hello: u32,
 }
 
 impl Election {
     pub fn new(birth: &Birth) -> Self {
         let silent_ticks = if birth.is_founding() { 0 } else { PATIENT_TICKS };
-        let (seekers, joined) = Default::default();
-        Self { known: birth.everyone().iter().collect(), silent_ticks, seekers, joined }
+        Self {
+            known: birth.everyone().iter().collect(),
+            silent_ticks,
+            seekers: BTreeMap::new(),
+            joined: BTreeMap::new(),
+        }
     }
 
     pub fn note(&mut self, peer: Address) {
@@ -34,7 +43,7 @@ impl Election {
     }
 
     pub fn take_seekers(&mut self) -> Vec<Endpoint> {
-        std::mem::take(&mut self.seekers).into_values().map(|(peer, _)| peer).collect()
+        std::mem::take(&mut self.seekers).into_values().map(|seeker| seeker.peer).collect()
     }
 
     fn is_seeking(&self) -> bool {
@@ -52,10 +61,10 @@ impl<const D: usize> MatchingPeer<D> {
     pub(super) fn count_silence(&mut self, ctx: &mut Ctx<Self>) {
         let election = &mut self.election;
         election.silent_ticks = election.silent_ticks.saturating_add(1);
-        election.seekers.values_mut().for_each(|(_, age)| *age += 1);
-        election.seekers.retain(|_, (_, age)| *age <= CANVASS_TICKS);
+        election.seekers.values_mut().for_each(|seeker| seeker.ticks_since_hello += 1);
+        election.seekers.retain(|_, seeker| seeker.ticks_since_hello <= ELECTION_TICKS);
         let is_lowest = election.seekers.keys().all(|&peer| peer > self.me.address);
-        if election.silent_ticks > PATIENT_TICKS + CANVASS_TICKS && is_lowest {
+        if election.silent_ticks > PATIENT_TICKS + ELECTION_TICKS && is_lowest {
             let seekers = election.take_seekers();
             self.lead(ctx, seekers);
         } else if election.is_seeking() {
@@ -89,7 +98,7 @@ impl<const D: usize> MatchingPeer<D> {
     }
 
     pub(super) fn on_hello(&mut self, from: Endpoint) {
-        self.election.seekers.insert(from.address, (from, 0));
+        self.election.seekers.insert(from.address, Seeker { peer: from, ticks_since_hello: 0 });
     }
 
     pub(super) fn on_call(&mut self, ctx: &mut Ctx<Self>, from: Endpoint) {

@@ -20,17 +20,17 @@ impl<const D: usize> Holdings<D> {
         regions: impl Iterator<Item = &'a Entry<D>>,
     ) -> Vec<(u32, u64, bool)> {
         let mut members = BTreeMap::<u32, Vec<&Entry<D>>>::new();
-        for entry in regions {
-            let mine = units.touched_by(&entry.2).filter(|&unit| is_mine(unit));
+        for entry @ (.., region) in regions {
+            let mine = units.touched_by(region).filter(|&unit| is_mine(unit));
             mine.for_each(|unit| members.entry(unit).or_default().push(entry));
         }
         self.forget(|unit| is_mine(unit) && !members.contains_key(&unit));
         let step = |(unit, mut members): (u32, Vec<&Entry<D>>)| {
             let is_built = !self.0.contains_key(&unit);
             let matcher = self.0.entry(unit).or_default();
-            members.sort_unstable_by_key(|entry| (entry.0, entry.1));
+            members.sort_unstable_by_key(|&&(role, id, _)| (role, id));
             matcher.retain(|role, id| {
-                members.binary_search_by_key(&(role, id), |it| (it.0, it.1)).is_ok()
+                members.binary_search_by_key(&(role, id), |&&(role, id, _)| (role, id)).is_ok()
             });
             for &(role, id, region) in members {
                 matcher

@@ -148,7 +148,7 @@ impl<const D: usize> MatchingPeer<D> {
             _ if self.is_finished() => self.send_once(ctx, from.address, Message::Finished),
             Message::Begin(plan) => self.on_begin(ctx, plan),
             Message::Regions { round, count, regions } => {
-                self.on_regions(ctx, from, (round, count), regions);
+                self.on_regions(ctx, from, round, count, regions);
             }
             Message::Report { round, findings } => self.on_report(ctx, from, round, &findings),
             Message::Decline { round, .. } => self.on_decline(ctx, from, round),
@@ -167,7 +167,7 @@ impl<const D: usize> MatchingPeer<D> {
             }
         }
         if self.coordinator.is_some() {
-            self.beat(ctx)
+            self.send_heartbeats(ctx)
         } else {
             self.count_silence(ctx)
         }

@@ -22,10 +22,15 @@ pub(super) struct Worker<const D: usize> {
     /// Each owner's latest regions. They may come before the plan does.
     inbox: BTreeMap<Address, Batch<D>>,
     holdings: Holdings<D>,
-    /// The last round that it matched, and its pairs then.
-    matched: Option<(Round, Vec<Pair>)>,
+    matched: Option<LastMatch>,
     findings: Option<Findings>,
     compute: Duration,
+}
+
+/// The last round that a worker matched, and its pairs then.
+struct LastMatch {
+    round: Round,
+    pairs: Vec<Pair>,
 }
 
 struct Batch<const D: usize> {
@@ -49,7 +54,9 @@ impl<const D: usize> MatchingPeer<D> {
     pub(super) fn join_round(&mut self, ctx: &mut Ctx<Self>, plan: Shared<Plan>) {
         ctx.cancel_timer(MatchingTimer::Hashed);
         ctx.cancel_timer(MatchingTimer::Matched);
-        let (worker, units, me) = (&mut self.worker, self.config.units_in_use(), self.me.address);
+        let worker = &mut self.worker;
+        let units = self.config.units_in_use();
+        let me = self.me.address;
         (worker.plan, worker.findings) = (Some(plan.clone()), None);
         worker.rounds_joined += 1;
         self.homes.clone_from(&plan.homes);
@@ -58,14 +65,15 @@ impl<const D: usize> MatchingPeer<D> {
         }
         let (peers, shares) = (plan.addresses(), self.homes.len() as u32);
         let owned = (0..).zip(self.homes.iter().copied()).filter(|&(share, home)| {
-            let heir = peers[share as usize % peers.len()];
-            me == if peers.binary_search(&home).is_ok() { home } else { heir }
+            let successor = peers[share as usize % peers.len()];
+            me == if peers.binary_search(&home).is_ok() { home } else { successor }
         });
         worker.outbox = peers.iter().map(|&peer| (peer, Vec::new())).collect();
         let (mut work, mut copies) = (0, 0);
-        for entry in owned.flat_map(|(share, _)| self.config.source.share(plan.step, share, shares))
+        for entry @ (.., region) in
+            owned.flat_map(|(share, _)| self.config.source.share(plan.step, share, shares))
         {
-            for holder in units.touched_by(&entry.2).map(|unit| plan.map.0[unit as usize]) {
+            for holder in units.touched_by(&region).map(|unit| plan.map.0[unit as usize]) {
                 work += 1;
                 if let Some(batch) =
                     worker.outbox.get_mut(&holder).filter(|it| it.last() != Some(&entry))
@@ -93,7 +101,8 @@ impl<const D: usize> MatchingPeer<D> {
         &mut self,
         ctx: &mut Ctx<Self>,
         from: Endpoint,
-        (round, count): (Round, u64),
+        round: Round,
+        count: u64,
         regions: Shared<Vec<Entry<D>>>,
     ) {
         let (worker, age) = (&mut self.worker, (from.life, count));
@@ -103,14 +112,16 @@ impl<const D: usize> MatchingPeer<D> {
         let Some(plan) = worker.plan.clone().filter(|plan| plan.round == round) else { return };
         let has_come =
             |it: &Endpoint| worker.inbox.get(&it.address).is_some_and(|it| it.round == round);
-        let is_due = worker.matched.as_ref().is_none_or(|(matched, _)| *matched != round);
+        let is_due = worker.matched.as_ref().is_none_or(|last| last.round != round);
         if is_due && (plan.workers.iter().all(has_come) || !ctx.keeps(WAIT_FOR_OWNERS)) {
             self.match_units(ctx, &plan);
         }
     }
 
     fn match_units(&mut self, ctx: &mut Ctx<Self>, plan: &Plan) {
-        let (worker, units, me) = (&mut self.worker, self.config.units_in_use(), self.me.address);
+        let worker = &mut self.worker;
+        let units = self.config.units_in_use();
+        let me = self.me.address;
         let batches = || worker.inbox.iter().filter(|(_, batch)| batch.round == plan.round);
         let copies =
             batches().filter(|(from, _)| **from != me).map(|(_, it)| it.regions.len() as u64).sum();
@@ -120,12 +131,12 @@ impl<const D: usize> MatchingPeer<D> {
         let loads = worker.holdings.step(&units, is_mine, regions);
         let pairs = worker.holdings.pairs(&units, ctx.keeps(REPORT_IN_ONE_UNIT));
 
-        let base = worker.matched.take().filter(|(round, _)| Some(*round) == plan.follows);
+        let base = worker.matched.take().filter(|last| Some(last.round) == plan.follows);
         let Changes { began, ended } =
-            Changes::between(base.as_ref().map_or(&[], |it| &it.1), &pairs);
+            Changes::between(base.as_ref().map_or(&[], |it| &it.pairs), &pairs);
         let compute = self.config.cost(loads.iter().map(|&(_, work, _)| work).sum(), copies);
         worker.findings = Some(Findings { is_whole: base.is_none(), began, ended, loads, copies });
-        worker.matched = Some((plan.round, pairs));
+        worker.matched = Some(LastMatch { round: plan.round, pairs });
         worker.compute = worker.compute.saturating_add(compute);
         ctx.work(MatchingTimer::Matched, compute);
     }

@@ -56,9 +56,10 @@ impl Script {
             let cause = format!("{role} region {name} is in step {step} already, at line {line}");
             Err(InputError::new(cause).at_line(row.line))
         })?;
-        let steps = found.first_key_value().zip(found.last_key_value());
-        let (first_step, last) =
-            steps.map(|(a, b)| (a.0.0, b.0.0)).ok_or(InputError::new("it lists no regions"))?;
+        let steps = || found.keys().map(|&(step, ..)| step);
+        let (Some(first_step), Some(last)) = (steps().next(), steps().next_back()) else {
+            return Err(InputError::new("it lists no regions"));
+        };
         if last - first_step >= MOST_STEPS {
             let cause = format!("steps {first_step} to {last} are more than {MOST_STEPS}");
             return Err(InputError::new(cause));
@@ -86,7 +87,7 @@ impl Script {
     /// The least box that holds every finite end, or one of side 1 where that would be empty.
     pub fn space(&self) -> Region<2> {
         Region::new([0, 1].map(|axis| {
-            let ends = self.steps.iter().flatten().flat_map(|it| [it.2.lo[axis], it.2.hi[axis]]);
+            let ends = self.steps.iter().flatten().flat_map(|(.., it)| [it.lo[axis], it.hi[axis]]);
             let finite = ends.filter(|end| end.is_finite());
             let (lo, hi) =
                 finite.fold((f64::MAX, f64::MIN), |(lo, hi), it| (lo.min(it), hi.max(it)));

@@ -29,7 +29,8 @@ pub(super) fn read<'a>(
     let has_role = |row: &Row| row.cells().any(|cell| role(cell.text).is_some());
     let headings = || all().take_while(|row| is_heading(row) && !has_role(row));
     // The header is the last row that names a column. A narrow row that names none is a title.
-    let names_column = |row: &Row| row.headings().any(|it| COLUMNS.contains(&&*it.1.join("_")));
+    let names_column =
+        |row: &Row| row.headings().any(|(_, words)| COLUMNS.contains(&&*words.join("_")));
     let header = headings().filter(names_column).last();
     let (columns, width) = match header.or_else(|| headings().filter(|it| it.width() > 4).last()) {
         Some(header) => (find_columns(header)?, header.width()),
@@ -63,7 +64,8 @@ pub(super) fn read<'a>(
 /// Where each of [`COLUMNS`] is. Both columns of a dimension may be left out.
 fn find_columns(header: Row) -> Result<[Option<usize>; 7], InputError> {
     let (mut columns, mut unknown) = ([None; 7], None);
-    for (index, (cell, words)) in header.headings().enumerate().filter(|it| !it.1.0.text.is_empty())
+    for (index, (cell, words)) in
+        header.headings().enumerate().filter(|(_, (cell, _))| !cell.text.is_empty())
     {
         let name = words.join("_");
         let Some(column) = COLUMNS.iter().position(|known| *known == name) else {

@@ -86,12 +86,12 @@ impl<const D: usize> Envelope<D> {
 
 /// Eight envelopes, laid out to be compared at once.
 #[derive(Clone, Copy)]
-pub(super) struct Eight<const D: usize> {
+pub(super) struct Packed<const D: usize> {
     lo: [[f32; LANES]; D],
     hi: [[f32; LANES]; D],
 }
 
-impl<const D: usize> Eight<D> {
+impl<const D: usize> Packed<D> {
     pub const NONE: Self = Self { lo: [[f32::NAN; LANES]; D], hi: [[f32::NAN; LANES]; D] };
 
     #[inline]

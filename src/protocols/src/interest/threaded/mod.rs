@@ -1,15 +1,15 @@
 //! Matching in work units, on real threads.
 
-mod crew;
 mod envelope;
 mod layout;
+mod pool;
 mod slot;
 mod step;
 mod unit;
 
 use rustc_hash::FxHashMap;
 use slot::Slot;
-use step::{Board, Worker};
+use step::{Grid, Worker};
 
 use super::{Changes, Pair, Region, RegionError, Role};
 
@@ -43,7 +43,7 @@ pub struct ThreadedMatcher<const D: usize> {
     free: Vec<u32>,
     /// Units still name these slots, so they are free only after the next step.
     removed: Vec<u32>,
-    board: Board<D>,
+    grid: Grid<D>,
     workers: Vec<Worker<D>>,
     changes: Changes,
 }
@@ -53,8 +53,15 @@ impl<const D: usize> ThreadedMatcher<D> {
     pub fn new(threads: usize) -> Self {
         const { assert!(D > 0, "regions need a dimension") };
         let workers = (0..threads.clamp(1, 1024)).map(|_| Worker::default()).collect();
-        let (slot_of, slots, free, removed, changes) = Default::default();
-        Self { slot_of, slots, free, removed, board: Board::suiting(&[], 0), workers, changes }
+        Self {
+            slot_of: FxHashMap::default(),
+            slots: Vec::new(),
+            free: Vec::new(),
+            removed: Vec::new(),
+            grid: Grid::suiting(&[], 0),
+            workers,
+            changes: Changes::default(),
+        }
     }
 
     /// Adds, moves or resizes a region, from the next step on. An error changes nothing.
@@ -113,6 +120,6 @@ impl<const D: usize> ThreadedMatcher<D> {
 
     /// The pairs that overlapped at the last step, unit by unit. They are stored, not searched for.
     pub fn pairs(&self) -> impl Iterator<Item = Pair> {
-        self.board.pairs()
+        self.grid.pairs()
     }
 }

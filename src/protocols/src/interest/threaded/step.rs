@@ -3,11 +3,11 @@
 use fearless_simd::{Level, dispatch};
 
 use super::ThreadedMatcher;
-use super::crew::share;
 use super::envelope::Envelope;
 use super::layout::Layout;
+use super::pool::share;
 use super::slot::{Crossing, Slot};
-use super::unit::{Desk, Unit};
+use super::unit::{Scratch, Unit};
 use crate::interest::{Changes, Pair, Region, RegionError, Role};
 
 const SLOTS_PER_JOB: usize = if cfg!(test) { 16 } else { 2048 };
@@ -16,16 +16,16 @@ const UNITS_PER_JOB: usize = 8;
 const LEAST_PER_THREAD: usize = if cfg!(test) { 1 } else { 4096 };
 
 /// The work units, and how well they suited the regions when they were laid out.
-pub(super) struct Board<const D: usize> {
+pub(super) struct Grid<const D: usize> {
     layout: Layout<D>,
     units: Vec<Unit<D>>,
     regions: usize,
-    strain: Option<Strain>,
+    crowding: Option<Crowding>,
 }
 
 /// What grows when regions outgrow their units, or gather in a few.
 #[derive(Clone, Copy)]
-struct Strain {
+struct Crowding {
     members: usize,
     squares: u64,
 }
@@ -37,7 +37,7 @@ pub(super) struct Worker<const D: usize> {
     escaped: Vec<u32>,
     crossings: Vec<Crossing<D>>,
     error: Option<RegionError>,
-    desk: Desk<D>,
+    scratch: Scratch<D>,
 }
 
 impl<const D: usize> ThreadedMatcher<D> {
@@ -47,7 +47,7 @@ impl<const D: usize> ThreadedMatcher<D> {
     ) -> Option<RegionError> {
         let regions = self.slot_of.len();
         let threads = (regions / LEAST_PER_THREAD).clamp(1, self.workers.len());
-        let (workers, layout) = (&mut self.workers[..threads], self.board.layout);
+        let (workers, layout) = (&mut self.workers[..threads], self.grid.layout);
         let jobs = self.slots.chunks_mut(SLOTS_PER_JOB).zip((0..).step_by(SLOTS_PER_JOB));
         let inspect =
             |it: &mut Worker<D>, (slots, first)| it.inspect(slots, first, &layout, &place);
@@ -58,28 +58,28 @@ impl<const D: usize> ThreadedMatcher<D> {
         workers.iter_mut().for_each(|worker| crossings.append(&mut worker.crossings));
         crossings.sort_by_key(|crossing| crossing.slot);
         let (mut gained, mut lost) = (Vec::new(), Vec::new());
-        if !self.board.admit(&crossings, regions) {
-            lost.extend(self.board.pairs());
-            self.board = Board::suiting(&self.slots, regions);
-            self.board.fill(&mut self.slots);
+        if !self.grid.admit(&crossings, regions) {
+            lost.extend(self.grid.pairs());
+            self.grid = Grid::suiting(&self.slots, regions);
+            self.grid.fill(&mut self.slots);
         }
 
-        let (slots, units, level) = (&self.slots[..], self.board.layout.units, Level::new());
+        let (slots, units, level) = (&self.slots[..], self.grid.layout.units, Level::new());
         let step = |worker: &mut Worker<D>, some: &mut [Unit<D>]| {
             let mut rest = some;
             while let [unit, later @ ..] = rest {
-                let (next, desk) = (later.first(), &mut worker.desk);
-                dispatch!(level, simd => unit.step(simd, slots, &units, next, desk));
+                let (next, scratch) = (later.first(), &mut worker.scratch);
+                dispatch!(level, simd => unit.step(simd, slots, &units, next, scratch));
                 rest = later;
             }
         };
-        share(workers, self.board.units.chunks_mut(UNITS_PER_JOB), step, |worker| {
-            worker.desk.gained.sort_unstable();
-            worker.desk.lost.sort_unstable();
+        share(workers, self.grid.units.chunks_mut(UNITS_PER_JOB), step, |worker| {
+            worker.scratch.gained.sort_unstable();
+            worker.scratch.lost.sort_unstable();
         });
         for worker in workers.iter_mut() {
-            gained.append(&mut worker.desk.gained);
-            lost.append(&mut worker.desk.lost);
+            gained.append(&mut worker.scratch.gained);
+            lost.append(&mut worker.scratch.lost);
         }
         gained.sort();
         lost.sort();
@@ -119,11 +119,11 @@ impl<const D: usize> Worker<D> {
     }
 }
 
-impl<const D: usize> Board<D> {
+impl<const D: usize> Grid<D> {
     pub fn suiting(slots: &[Slot<D>], regions: usize) -> Self {
         let layout = Layout::suiting(slots, regions);
         let units = (0..layout.units.count()).map(|unit| Unit::new(layout.units.cell(unit)));
-        Self { layout, units: units.collect(), regions, strain: None }
+        Self { layout, units: units.collect(), regions, crowding: None }
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = Pair> {
@@ -135,12 +135,12 @@ impl<const D: usize> Board<D> {
             slot.envelope = Envelope::NONE;
             slot.renew(number, &self.layout).into_iter().for_each(|it| self.enter(&it));
         }
-        self.strain = Some(self.strain());
+        self.crowding = Some(self.crowding());
     }
 
     /// Puts regions into the units that they have entered, unless the units no longer suit them.
     fn admit(&mut self, crossings: &[Crossing<D>], regions: usize) -> bool {
-        let Some(at_first) = self.strain else { return false };
+        let Some(at_first) = self.crowding else { return false };
         let entering: usize = crossings.iter().map(|crossing| crossing.to.count()).sum();
         if regions > 2 * self.regions
             || 2 * regions < self.regions
@@ -150,7 +150,7 @@ impl<const D: usize> Board<D> {
         }
         crossings.iter().for_each(|crossing| self.enter(crossing));
         // Regions that have jumped count in their old units too, until those have stepped.
-        let now = self.strain();
+        let now = self.crowding();
         now.members <= 4 * at_first.members && now.squares <= 6 * at_first.squares
     }
 
@@ -163,9 +163,9 @@ impl<const D: usize> Board<D> {
         }
     }
 
-    fn strain(&self) -> Strain {
+    fn crowding(&self) -> Crowding {
         let populations = || self.units.iter().map(Unit::population);
         let squares = populations().map(|members| (members as u64).pow(2)).sum();
-        Strain { members: populations().sum(), squares }
+        Crowding { members: populations().sum(), squares }
     }
 }

@@ -8,7 +8,7 @@ use std::array::from_fn;
 use fearless_simd::Simd;
 use sandtable_sim::actor::prefetch;
 
-use super::envelope::{Eight, Envelope, LANES};
+use super::envelope::{Envelope, LANES, Packed};
 use super::slot::Slot;
 use crate::interest::join::{Item, join};
 use crate::interest::{Pair, Region, Role, Units};
@@ -36,13 +36,13 @@ pub(super) struct Unit<const D: usize> {
 #[derive(Clone, Default)]
 struct Members<const D: usize> {
     slots: Vec<u32>,
-    envelopes: Vec<Eight<D>>,
+    envelopes: Vec<Packed<D>>,
     vacant: Vec<u32>,
 }
 
 /// One thread's room to work in, and what it has found.
 #[derive(Default)]
-pub(super) struct Desk<const D: usize> {
+pub(super) struct Scratch<const D: usize> {
     sides: [Side<D>; 2],
     doubtful: Vec<u32>,
     pub gained: Vec<Pair>,
@@ -55,14 +55,20 @@ struct Side<const D: usize> {
     regions: Vec<Region<D>>,
     is_renewed: Vec<bool>,
     renewed: Vec<u32>,
-    before: Vec<Eight<D>>,
+    before: Vec<Packed<D>>,
 }
 
 impl<const D: usize> Unit<D> {
     pub fn new(cell: [u32; D]) -> Self {
         let floor = cell.map(|place| if place == 0 { f32::NEG_INFINITY } else { place as f32 });
-        let (members, apart, together, pairs) = Default::default();
-        Self { cell, floor, members, apart, together, pairs }
+        Self {
+            cell,
+            floor,
+            members: Default::default(),
+            apart: Vec::new(),
+            together: Vec::new(),
+            pairs: Vec::new(),
+        }
     }
 
     pub fn cell(&self) -> [u32; D] {
@@ -80,7 +86,7 @@ impl<const D: usize> Unit<D> {
             Some(place) => members.slots[place as usize] = slot,
             None => members.slots.push(slot),
         }
-        members.envelopes.resize(members.slots.len().div_ceil(LANES), Eight::NONE);
+        members.envelopes.resize(members.slots.len().div_ceil(LANES), Packed::NONE);
     }
 
     #[inline(always)]
@@ -90,16 +96,16 @@ impl<const D: usize> Unit<D> {
         slots: &[Slot<D>],
         units: &Units<D>,
         next: Option<&Self>,
-        desk: &mut Desk<D>,
+        scratch: &mut Scratch<D>,
     ) {
-        for (members, side) in self.members.iter().zip(&mut desk.sides) {
+        for (members, side) in self.members.iter().zip(&mut scratch.sides) {
             side.read(members, slots);
         }
-        self.find_candidates(simd, slots, units, &desk.sides);
-        self.test_candidates(slots, next, desk);
-        for (members, side) in self.members.iter_mut().zip(&desk.sides) {
+        self.find_candidates(simd, slots, units, &scratch.sides);
+        self.test_candidates(slots, next, scratch);
+        for (members, side) in self.members.iter_mut().zip(&scratch.sides) {
             for &place in &side.renewed {
-                if Eight::get(&members.envelopes, place).is_none() {
+                if Packed::get(&members.envelopes, place).is_none() {
                     members.slots[place as usize] = VACANT;
                     members.vacant.push(place);
                 }
@@ -116,29 +122,29 @@ impl<const D: usize> Unit<D> {
         units: &Units<D>,
         sides: &[Side<D>; 2],
     ) {
-        let is_upheaval = sides.iter().any(|side| side.renewed.len() > MOST_SCANS);
+        let is_mass_renewal = sides.iter().any(|side| side.renewed.len() > MOST_SCANS);
         // Subscriptions go first, and must not see the updates that will find them afterwards.
         for &place in &sides[0].renewed {
-            Eight::set(&mut self.members[0].envelopes, place, &Envelope::NONE);
+            Packed::set(&mut self.members[0].envelopes, place, &Envelope::NONE);
         }
         for (own, other) in [(1, 0), (0, 1)] {
             for &place in &sides[own].renewed {
                 let now = &slots[self.members[own].slots[place as usize] as usize].envelope;
                 if !now.block(units).is_some_and(|block| block.contains(self.cell)) {
-                    Eight::set(&mut self.members[own].envelopes, place, &Envelope::NONE);
+                    Packed::set(&mut self.members[own].envelopes, place, &Envelope::NONE);
                     continue;
                 }
-                Eight::set(&mut self.members[own].envelopes, place, now);
-                if is_upheaval {
+                Packed::set(&mut self.members[own].envelopes, place, now);
+                if is_mass_renewal {
                     continue;
                 }
-                let before = Eight::get(&sides[own].before, place);
+                let before = Packed::get(&sides[own].before, place);
                 let chunks = self.members[other].envelopes.chunks(64 / LANES);
                 for (chunk, (others, were)) in
                     chunks.zip(sides[other].before.chunks(64 / LANES)).enumerate()
                 {
-                    let mut met = Eight::meeting(simd, others, now, &self.floor)
-                        & !Eight::meeting(simd, were, &before, &self.floor);
+                    let mut met = Packed::meeting(simd, others, now, &self.floor)
+                        & !Packed::meeting(simd, were, &before, &self.floor);
                     while met != 0 {
                         let found = 64 * chunk as u32 + met.trailing_zeros();
                         self.apart.push(if own == 0 { [place, found] } else { [found, place] });
@@ -147,7 +153,7 @@ impl<const D: usize> Unit<D> {
                 }
             }
         }
-        if is_upheaval {
+        if is_mass_renewal {
             self.find_all_candidates(sides);
         }
     }
@@ -155,15 +161,15 @@ impl<const D: usize> Unit<D> {
     fn find_all_candidates(&mut self, sides: &[Side<D>; 2]) {
         let [mut updates, mut subscriptions] = self.members.each_ref().map(|members| {
             let places = 0..members.slots.len() as u32;
-            let all = places.map(|place| (Eight::get(&members.envelopes, place), place));
+            let all = places.map(|place| (Packed::get(&members.envelopes, place), place));
             let present = all.filter(|(envelope, _)| !envelope.is_none());
             present.map(|(envelope, place)| (envelope.as_region(), place)).collect::<Vec<Item<D>>>()
         });
         let mut found = Vec::new();
         join(&mut updates, &mut subscriptions, |update, subscription| {
-            let before = Eight::get(&sides[0].before, update);
+            let before = Packed::get(&sides[0].before, update);
             if self.is_candidate([update, subscription])
-                && !before.meets(&Eight::get(&sides[1].before, subscription), &self.floor)
+                && !before.meets(&Packed::get(&sides[1].before, subscription), &self.floor)
             {
                 found.push([update, subscription]);
             }
@@ -174,14 +180,19 @@ impl<const D: usize> Unit<D> {
 
     #[inline(always)]
     fn is_candidate(&self, [update, subscription]: Candidate) -> bool {
-        let other = Eight::get(&self.members[1].envelopes, subscription);
-        Eight::get(&self.members[0].envelopes, update).meets(&other, &self.floor)
+        let other = Packed::get(&self.members[1].envelopes, subscription);
+        Packed::get(&self.members[0].envelopes, update).meets(&other, &self.floor)
     }
 
     /// Moves candidates between the two lists, and drops those whose envelopes have parted.
     #[inline(always)]
-    fn test_candidates(&mut self, slots: &[Slot<D>], next: Option<&Self>, desk: &mut Desk<D>) {
-        let Desk { sides, doubtful, gained, lost } = desk;
+    fn test_candidates(
+        &mut self,
+        slots: &[Slot<D>],
+        next: Option<&Self>,
+        scratch: &mut Scratch<D>,
+    ) {
+        let Scratch { sides, doubtful, gained, lost } = scratch;
         let overlaps = |[update, subscription]: Candidate| {
             sides[0].regions[update as usize].overlaps(&sides[1].regions[subscription as usize])
         };

@@ -7,7 +7,7 @@ use sandtable_sim::actor::{Fact, Instant, Message, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 
 use super::{Members, REPAIR_LIMIT};
-use crate::overlay::store::COPIES;
+use crate::overlay::store::{COPIES, Rank};
 use crate::overlay::{Key, Ownership, Store};
 
 /// The least time between two looks at every entry.
@@ -22,16 +22,16 @@ pub struct CopiesConverge<V> {
     limit: Duration,
     surveyed: Option<Instant>,
     /// The copies that the last survey found, and that have yet to reach all their replicas.
-    awaited: Vec<Sighting>,
-    alarm: Instant,
+    awaited: Vec<FoundCopy>,
+    next_check: Instant,
     values: PhantomData<V>,
 }
 
-struct Sighting {
+struct FoundCopy {
     peer: PeerId,
     key: Key,
     name: u64,
-    rank: (u32, u64),
+    rank: Rank,
 }
 
 impl<V> Default for CopiesConverge<V> {
@@ -43,8 +43,14 @@ impl<V> Default for CopiesConverge<V> {
 impl<V> CopiesConverge<V> {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
-        let (members, awaited, alarm) = (Members::default(), Vec::new(), Instant::ZERO);
-        Self { members, limit, surveyed: None, awaited, alarm, values: PhantomData }
+        Self {
+            members: Members::default(),
+            limit,
+            surveyed: None,
+            awaited: Vec::new(),
+            next_check: Instant::ZERO,
+            values: PhantomData,
+        }
     }
 
     /// For a DHT with another rule than Pastry's.
@@ -63,13 +69,13 @@ impl<V: Message> CopiesConverge<V> {
             let names =
                 store.keys().flat_map(|key| store.names(key, now).map(move |name| (key, name)));
             self.awaited.extend(names.filter_map(|(key, name)| {
-                Some(Sighting { peer, key, name, rank: store.rank(key, name, now)? })
+                Some(FoundCopy { peer, key, name, rank: store.rank(key, name, now)? })
             }));
         }
     }
 
     /// A replica that lacks a copy, unless the peer that had it has it no more.
-    fn lacking(members: &Members, check: &Check, copy: &Sighting) -> Option<PeerId> {
+    fn lacking(members: &Members, check: &Check, copy: &FoundCopy) -> Option<PeerId> {
         let rank = |peer| check.actor::<Store<V>>(peer)?.rank(copy.key, copy.name, check.now());
         rank(copy.peer).filter(|_| check.is_running(copy.peer))?;
         let mut replicas = members.closest_few(copy.key, COPIES).into_iter();
@@ -106,15 +112,15 @@ impl<V: Message> Monitor for CopiesConverge<V> {
         };
         let due = self.surveyed.unwrap_or(now) + self.limit;
         if now >= due {
-            let (Sighting { peer: keeper, key, name, .. }, limit) =
-                (copy, self.limit.as_secs_f64());
+            let FoundCopy { peer: keeper, key, name, .. } = copy;
+            let limit = self.limit.as_secs_f64();
             let message = format!(
                 "after {limit} s without a fault, {peer} lacks {keeper}'s entry {name} of key {key}"
             );
             check.blame(peer);
             check.violation("store-keeps-four-copies", message);
-        } else if self.alarm <= now {
-            self.alarm = due;
+        } else if self.next_check <= now {
+            self.next_check = due;
             check.check_at(due);
         }
         Status::Waiting

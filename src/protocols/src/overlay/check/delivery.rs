@@ -13,14 +13,14 @@ use crate::overlay::facts::{Attached, Heard, Member, Multicast, MulticastId};
 /// Checks `multicast-at-most-once` always, and `multicast-reaches-all` while the ring is sound.
 ///
 /// A message is expected at the members that were attached when it was published, and that stay.
-/// A miss is only counted if the ring was disturbed within the repair limit of the publication.
+/// A miss is excused if the ring was disturbed within the repair limit of the publication.
 pub struct MulticastDelivery {
     members: Members,
     limit: Duration,
     attached: BTreeMap<Key, BTreeSet<PeerId>>,
     underway: BTreeMap<MulticastId, Underway>,
     /// The last disturbance other than the joins that built the ring.
-    last_upset: Option<Instant>,
+    last_disturbed: Option<Instant>,
     tally: MulticastTally,
 }
 
@@ -54,8 +54,14 @@ impl Default for MulticastDelivery {
 impl MulticastDelivery {
     /// With another limit than [`REPAIR_LIMIT`], which is also how long a message may take.
     pub fn within(limit: Duration) -> Self {
-        let (attached, underway, tally) = Default::default();
-        Self { members: Members::default(), limit, attached, underway, last_upset: None, tally }
+        Self {
+            members: Members::default(),
+            limit,
+            attached: BTreeMap::new(),
+            underway: BTreeMap::new(),
+            last_disturbed: None,
+            tally: MulticastTally::default(),
+        }
     }
 
     /// The counts so far.
@@ -76,7 +82,7 @@ impl MulticastDelivery {
         }
     }
 
-    fn excuse(&mut self, peer: PeerId, from_group: impl Fn(Key) -> bool) {
+    fn stop_expecting(&mut self, peer: PeerId, from_group: impl Fn(Key) -> bool) {
         for (_, members) in self.attached.iter_mut().filter(|&(&group, _)| from_group(group)) {
             members.remove(&peer);
         }
@@ -103,11 +109,11 @@ impl Monitor for MulticastDelivery {
         } else if let Some(&Attached { group }) = fact.get() {
             self.attached.entry(group).or_default().insert(peer);
         } else if let Some(&Member { group, subscribed: false }) = fact.get() {
-            self.excuse(peer, |left| left == group);
+            self.stop_expecting(peer, |left| left == group);
         } else {
             self.members.on_fact(check, peer, fact);
             if fact.get::<crate::overlay::facts::Joined>().is_some() && !self.attached.is_empty() {
-                self.last_upset = Some(check.now());
+                self.last_disturbed = Some(check.now());
             }
         }
     }
@@ -115,17 +121,18 @@ impl Monitor for MulticastDelivery {
     fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
         self.members.on_life(peer, change);
         if change.is_departure() {
-            self.excuse(peer, |_| true);
+            self.stop_expecting(peer, |_| true);
             self.underway.values_mut().for_each(|message| _ = message.reached.remove(&peer));
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let upset = self.last_upset.max(check.last_fault()).max(self.members.last_misled(check));
+        let disturbed =
+            self.last_disturbed.max(check.last_fault()).max(self.members.last_misled(check));
         let (now, limit) = (check.now(), self.limit);
         self.underway.retain(|&id, message| {
             let overdue = now - message.published >= limit;
-            let sound = upset.is_none_or(|upset| upset + limit < message.published);
+            let sound = disturbed.is_none_or(|disturbed| disturbed + limit < message.published);
             if let Some(peer) = message.waiting.first().filter(|_| overdue && sound) {
                 let text = format!(
                     "{peer} never got {}, though nothing failed",

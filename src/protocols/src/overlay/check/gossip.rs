@@ -33,8 +33,8 @@ pub struct GossipDelivery {
     latest: FxHashMap<PeerId, RumourId>,
     /// How many messages had been created when each peer last joined or restarted.
     arrivals: FxHashMap<PeerId, u64>,
-    /// When the next sweep may be, and how much had been sent by the last.
-    sweeps: (Instant, u64),
+    next_sweep: Instant,
+    sent_by_last_sweep: u64,
     sums: Sums,
     listener: Option<Box<dyn FnMut(u64)>>,
 }
@@ -42,9 +42,18 @@ pub struct GossipDelivery {
 impl GossipDelivery {
     /// For peers that should keep to the TTL and the cache of this configuration.
     pub fn new(config: &GossipConfig) -> Self {
-        let (underway, latest, arrivals, sweeps, sums) = Default::default();
-        let (config, flood, linger, listener) = (*config, None, Duration::ZERO, None);
-        Self { config, flood, linger, underway, latest, arrivals, sweeps, sums, listener }
+        Self {
+            config: *config,
+            flood: None,
+            linger: Duration::ZERO,
+            underway: FxHashMap::default(),
+            latest: FxHashMap::default(),
+            arrivals: FxHashMap::default(),
+            next_sweep: Instant::ZERO,
+            sent_by_last_sweep: 0,
+            sums: Sums::default(),
+            listener: None,
+        }
     }
 
     /// Also checks `flood-reaches-all`: until something fails or is lost, a message reaches the
@@ -104,8 +113,9 @@ impl GossipDelivery {
             let text = format!("{} has an id that is not new", describe(id));
             return check.violation("gossip-ids-are-unique", text);
         }
-        let (population, tally, mut reached) =
-            (check.population(), &mut self.sums.counts, PeerSet::default());
+        let population = check.population();
+        let tally = &mut self.sums.counts;
+        let mut reached = PeerSet::default();
         reached.insert(peer, population.total);
         let spread = Spread {
             id,
@@ -194,13 +204,15 @@ impl Monitor for GossipDelivery {
         }
         // Once all that had been sent by the last sweep has landed, a message that nobody has taken
         // since has no copy left.
-        let (due, sent) = self.sweeps;
-        if check.now() >= due && !check.has_in_flight_among_first(sent) {
+        if check.now() >= self.next_sweep
+            && !check.has_in_flight_among_first(self.sent_by_last_sweep)
+        {
             self.retire(check, |spread| !spread.is_moving, true);
             self.underway.values_mut().for_each(|spread| spread.is_moving = false);
-            self.sweeps = (check.now() + self.linger, check.traffic().sent);
+            self.next_sweep = check.now() + self.linger;
+            self.sent_by_last_sweep = check.traffic().sent;
             if !self.linger.is_zero() {
-                check.check_at(self.sweeps.0);
+                check.check_at(self.next_sweep);
             }
         }
         if self.underway.is_empty() { Status::Watching } else { Status::Waiting }

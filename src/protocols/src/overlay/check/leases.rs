@@ -115,12 +115,12 @@ impl Monitor for LeaseResumes {
 /// lease is never without a holder for longer than a limit.
 pub struct LeaseIsHeld {
     limit: Duration,
-    seats: BTreeMap<u32, Seat>,
-    alarm: Instant,
+    leases: BTreeMap<u32, LeaseStatus>,
+    next_check: Instant,
 }
 
 #[derive(Default)]
-struct Seat {
+struct LeaseStatus {
     majority: usize,
     voters: BTreeSet<PeerId>,
     holder: Option<PeerId>,
@@ -137,11 +137,11 @@ impl Default for LeaseIsHeld {
 impl LeaseIsHeld {
     /// With another limit.
     pub fn within(limit: Duration) -> Self {
-        Self { limit, seats: BTreeMap::new(), alarm: Instant::ZERO }
+        Self { limit, leases: BTreeMap::new(), next_check: Instant::ZERO }
     }
 }
 
-impl Seat {
+impl LeaseStatus {
     fn vacate(&mut self, peer: PeerId, now: Instant) {
         if self.holder.take_if(|holder| *holder == peer).is_some() {
             self.vacant_since = now;
@@ -152,33 +152,34 @@ impl Seat {
 impl Monitor for LeaseIsHeld {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&LeaseVoting { lease, voters }) = fact.get() {
-            let seat = self.seats.entry(lease).or_default();
-            (seat.majority, seat.vacant_since) = (voters as usize / 2 + 1, check.now());
-            seat.voters.insert(peer);
+            let known = self.leases.entry(lease).or_default();
+            (known.majority, known.vacant_since) = (voters as usize / 2 + 1, check.now());
+            known.voters.insert(peer);
         } else if let Some(&LeaseAcquired { lease, .. }) = fact.get() {
-            self.seats.entry(lease).or_default().holder = Some(peer);
+            self.leases.entry(lease).or_default().holder = Some(peer);
         } else if let Some(&LeaseLost { lease }) = fact.get() {
-            self.seats.entry(lease).or_default().vacate(peer, check.now());
+            self.leases.entry(lease).or_default().vacate(peer, check.now());
         }
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
-        for seat in self.seats.values_mut().filter(|_| change.is_departure()) {
-            seat.voters.remove(&peer);
-            seat.vacate(peer, check.now());
+        for known in self.leases.values_mut().filter(|_| change.is_departure()) {
+            known.voters.remove(&peer);
+            known.vacate(peer, check.now());
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
         let (now, Some(calm)) = (check.now(), check.calm_since()) else { return Status::Done };
         let mut status = Status::Done;
-        for (lease, seat) in &self.seats {
-            if seat.voters.iter().filter(|&&voter| check.is_running(voter)).count() < seat.majority
+        for (lease, known) in &self.leases {
+            if known.voters.iter().filter(|&&voter| check.is_running(voter)).count()
+                < known.majority
             {
                 continue;
             }
-            let since = calm.max(seat.vacant_since);
-            let due = if seat.holder.is_some_and(|holder| check.is_running(holder)) {
+            let since = calm.max(known.vacant_since);
+            let due = if known.holder.is_some_and(|holder| check.is_running(holder)) {
                 // A holder that the last fault has doomed may not know it yet.
                 calm + TERM
             } else {
@@ -192,8 +193,8 @@ impl Monitor for LeaseIsHeld {
             };
             if now < due {
                 status = Status::Waiting;
-                if self.alarm <= now {
-                    self.alarm = due;
+                if self.next_check <= now {
+                    self.next_check = due;
                     check.check_at(due);
                 }
             }

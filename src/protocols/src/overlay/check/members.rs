@@ -8,9 +8,9 @@ use sandtable_sim::check::{Check, Life};
 use crate::overlay::facts::{Founded, Joined, Suspected};
 use crate::overlay::{Endpoint, Key, Node, Ownership};
 
-/// The peers that have joined and are up, for checkers to build on. Feed it facts and lives.
+/// The peers that have joined the ring and are up, for a checker of your own to build on. Pass it
+/// everything that the checker's `on_fact` and `on_life` get.
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct Members {
     ownership: Ownership,
     by_id: BTreeMap<Key, PeerId>,

@@ -126,7 +126,6 @@ pub use copies::CopiesConverge;
 pub use delivery::{MulticastDelivery, MulticastTally};
 pub use gossip::GossipDelivery;
 pub use leases::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
-#[doc(hidden)]
 pub use members::Members;
 pub use ownership::ClosestOwns;
 pub use ring::RingConverges;

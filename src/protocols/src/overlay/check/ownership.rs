@@ -19,8 +19,13 @@ use crate::overlay::{Key, Ownership};
 pub struct ClosestOwns {
     members: Members,
     limit: Duration,
-    departed: VecDeque<(Instant, Key)>,
+    departed: VecDeque<Departure>,
     last_overwhelmed: Option<Instant>,
+}
+
+struct Departure {
+    at: Instant,
+    id: Key,
 }
 
 impl Default for ClosestOwns {
@@ -32,8 +37,12 @@ impl Default for ClosestOwns {
 impl ClosestOwns {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
-        let (members, departed) = (Members::default(), VecDeque::new());
-        Self { members, limit, departed, last_overwhelmed: None }
+        Self {
+            members: Members::default(),
+            limit,
+            departed: VecDeque::new(),
+            last_overwhelmed: None,
+        }
     }
 
     /// For a DHT with another rule than Pastry's.
@@ -42,8 +51,7 @@ impl ClosestOwns {
         Self { members: Members::ruled_by(ownership), ..self }
     }
 
-    /// Who is on the ring.
-    #[doc(hidden)]
+    /// Who is on the ring, and how often a running peer has been taken for dead.
     pub fn members(&self) -> &Members {
         &self.members
     }
@@ -63,7 +71,7 @@ impl ClosestOwns {
             }
             _ => true,
         };
-        let gone_nearby = self.departed.iter().filter(|&&(_, gone)| near(gone));
+        let gone_nearby = self.departed.iter().filter(|gone| near(gone.id));
         self.members.count() == 0 || gone_nearby.take(LEAVES_PER_SIDE).count() == LEAVES_PER_SIDE
     }
 }
@@ -90,10 +98,10 @@ impl Monitor for ClosestOwns {
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
         let Some(node) = self.members.on_life(peer, change) else { return };
         let now = check.now();
-        while self.departed.front().is_some_and(|&(at, _)| now - at > self.limit) {
+        while self.departed.front().is_some_and(|oldest| now - oldest.at > self.limit) {
             self.departed.pop_front();
         }
-        self.departed.push_back((now, node.id));
+        self.departed.push_back(Departure { at: now, id: node.id });
         if self.last_overwhelmed != Some(now) && self.is_overwhelming(node.id) {
             self.last_overwhelmed = Some(now);
         }

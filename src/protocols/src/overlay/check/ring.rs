@@ -42,7 +42,6 @@ impl RingConverges {
     }
 
     /// The longest time that the ring has taken to become right.
-    #[doc(hidden)]
     pub fn longest_repair(&self) -> Duration {
         self.convergence.longest_repair()
     }
@@ -52,12 +51,12 @@ impl RingConverges {
     /// # Panics
     /// If no peer has ever run Pastry.
     pub fn flaw(view: &View) -> Option<String> {
-        Self::flaw_among(view, view.actors_by_peer(), &[])
+        Self::flaw_among(view, &mut view.actors_by_peer(), &[])
     }
 
     fn flaw_among<'a>(
         view: &View,
-        peers: impl Iterator<Item = (PeerId, &'a Routes)>,
+        peers: &mut dyn Iterator<Item = (PeerId, &'a Routes)>,
         optional: &[PeerId],
     ) -> Option<String> {
         let mut running = Vec::from_iter(peers.filter(|&(peer, _)| view.is_running(peer)));
@@ -121,6 +120,6 @@ impl Monitor for RingConverges {
             return Status::Done;
         }
         self.convergence
-            .judge(check, |check| Self::flaw_among(check, pastries(check), &self.optional))
+            .judge(check, |check| Self::flaw_among(check, &mut pastries(check), &self.optional))
     }
 }

@@ -23,11 +23,22 @@ pub struct WritesLast {
     ring: ClosestOwns,
     limit: Duration,
     keys: BTreeMap<Key, History>,
-    /// The key of each write that is under way, and its place in that key's history.
-    writing: BTreeMap<u64, (Key, usize)>,
-    reading: BTreeMap<(PeerId, RequestId), (Key, Instant)>,
+    /// The requests that are under way.
+    writing: BTreeMap<u64, OpenWrite>,
+    reading: BTreeMap<(PeerId, RequestId), OpenRead>,
     misled_since: Option<Instant>,
     reads_judged: u64,
+}
+
+struct OpenWrite {
+    key: Key,
+    /// Its place in the key's history.
+    place: usize,
+}
+
+struct OpenRead {
+    key: Key,
+    began: Instant,
 }
 
 #[derive(Default)]
@@ -62,9 +73,15 @@ impl Default for WritesLast {
 impl WritesLast {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
-        let (keys, writing, reading) = Default::default();
-        let ring = ClosestOwns::within(limit);
-        Self { ring, limit, keys, writing, reading, misled_since: None, reads_judged: 0 }
+        Self {
+            ring: ClosestOwns::within(limit),
+            limit,
+            keys: BTreeMap::new(),
+            writing: BTreeMap::new(),
+            reading: BTreeMap::new(),
+            misled_since: None,
+            reads_judged: 0,
+        }
     }
 
     /// For a DHT with another rule than Pastry's.
@@ -83,8 +100,9 @@ impl WritesLast {
     }
 
     fn on_new_members(&mut self, check: &Check, departed: Option<PeerId>) {
-        let (members, now, is_clear) =
-            (self.ring.members(), check.now(), self.is_clear_since(check, check.now()));
+        let now = check.now();
+        let is_clear = self.is_clear_since(check, now);
+        let members = self.ring.members();
         for (&key, history) in &mut self.keys {
             let replicas = members.closest_few(key, COPIES);
             let have_settled = is_clear && now - history.replicas_since > self.limit;
@@ -109,15 +127,14 @@ impl WritesLast {
             replicas_since: now,
             writes: Vec::new(),
         });
-        self.writing.insert(asked.write, (asked.key, history.writes.len()));
-        let (fewest_members, (copies, keepers)) = (members.count(), Default::default());
+        self.writing.insert(asked.write, OpenWrite { key: asked.key, place: history.writes.len() });
         history.writes.push(Write {
             asked,
             began: now,
             ended: None,
-            fewest_members,
-            copies,
-            keepers,
+            fewest_members: members.count(),
+            copies: BTreeSet::new(),
+            keepers: BTreeSet::new(),
         });
     }
 
@@ -145,7 +162,7 @@ impl WritesLast {
         let last_begun = BTreeMap::from_iter(binding.map(|write| (write.asked.name, write.began)));
         self.reads_judged += u64::from(!last_begun.is_empty());
         for (name, last_began) in last_begun {
-            let value = found.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+            let value = found.iter().find(|&&(other, _)| other == name).map(|&(_, value)| value);
             // A wrong clock can cut any lifetime short.
             let may_have_expired = |write: &Write| {
                 let is_over = |life| check.now() >= write.began + life;
@@ -178,17 +195,19 @@ impl Monitor for WritesLast {
         if let Some(&asked) = fact.get::<WriteBegun>() {
             self.begin_write(check.now(), asked);
         } else if let Some(WriteKept { write }) = fact.get() {
-            let Some(&(key, place)) = self.writing.get(write) else { return };
+            let Some(&OpenWrite { key, place }) = self.writing.get(write) else { return };
             let Some(history) = self.keys.get_mut(&key) else { return };
             history.writes[place].copies.insert(peer);
             history.writes[place].keepers.insert(peer);
         } else if let Some(WriteEnded { write }) = fact.get() {
-            let Some((key, place)) = self.writing.remove(write) else { return };
+            let Some(OpenWrite { key, place }) = self.writing.remove(write) else { return };
             self.end_write(check, key, place);
         } else if let Some(&ReadBegun { request, key }) = fact.get() {
-            self.reading.insert((peer, request), (key, check.now()));
+            self.reading.insert((peer, request), OpenRead { key, began: check.now() });
         } else if let Some(ReadEnded { request, found }) = fact.get() {
-            let Some((key, began)) = self.reading.remove(&(peer, *request)) else { return };
+            let Some(OpenRead { key, began }) = self.reading.remove(&(peer, *request)) else {
+                return;
+            };
             self.judge_read(check, key, began, found);
         } else if fact.get::<Arrived>().is_none() {
             self.ring.on_fact(check, peer, fact);

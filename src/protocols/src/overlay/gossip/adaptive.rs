@@ -31,8 +31,14 @@ struct Boost {
 
 impl Adaptive {
     pub fn new(baseline: f64, settings: Adaptation, roster: Roster) -> Self {
-        let (newcomers, copies, boosts) = Default::default();
-        Self { settings, baseline, roster, newcomers, copies, boosts }
+        Self {
+            settings,
+            baseline,
+            roster,
+            newcomers: BTreeSet::new(),
+            copies: FxHashMap::default(),
+            boosts: FxHashMap::default(),
+        }
     }
 
     pub fn count_copy(&mut self, creator: Address, forwarder: Address) {

@@ -104,7 +104,6 @@ pub struct Received {
 
 /// The peer has got a stimulus.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct Stimulated {
     /// The neighbour that sent it.
     pub from: Address,
@@ -114,7 +113,6 @@ pub struct Stimulated {
 
 /// The peer has been told that a neighbour has come or is going.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct Greeted {
     /// The neighbour.
     pub from: Address,

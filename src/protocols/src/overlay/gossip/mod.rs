@@ -314,7 +314,9 @@ impl Gossip {
         }
     }
 
+    /// Takes a peer on as a neighbour, if there is room.
     #[doc(hidden)]
+    #[inline]
     pub fn link(&mut self, peer: Address) {
         let has_room = self.neighbours.len() < self.most_neighbours as usize;
         if has_room && peer != Address::OUTSIDE && !self.neighbours.contains(&peer) {

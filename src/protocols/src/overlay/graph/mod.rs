@@ -39,7 +39,11 @@ impl Graph {
     /// # Panics
     /// If an edge names a node that is not below `nodes`.
     pub fn from_edges(nodes: u32, edges: impl IntoIterator<Item = (u32, u32)>) -> Self {
-        let edges = edges.into_iter().inspect(|&(one, other)| {
+        Self::from_edge_list(nodes, &mut edges.into_iter())
+    }
+
+    fn from_edge_list(nodes: u32, edges: &mut dyn Iterator<Item = (u32, u32)>) -> Self {
+        let edges = edges.inspect(|&(one, other)| {
             assert!(one.max(other) < nodes, "the edge {one}, {other} is outside {nodes} nodes");
         });
         let edges = edges.filter(|(one, other)| one != other);

@@ -71,10 +71,10 @@ pub(super) struct Grant<S> {
 
 /// The name of one of a lease's timers. It does not name the lease.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LeaseTimer(pub(super) Alarm);
+pub struct LeaseTimer(pub(super) Timer);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Alarm {
+pub(super) enum Timer {
     Stand,
     Tick,
     Expiry,

@@ -76,7 +76,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use facts::{LeaseActed, LeaseVoting};
-use message::{Alarm, Body};
+use message::{Body, Timer};
 pub use message::{LeaseEvent, LeaseMessage, LeaseTimer};
 use safeguards::CHECK_LEASE_CLOCK;
 use sandtable_sim::actor::{Address, Context, Message, Turn};
@@ -122,7 +122,7 @@ pub struct Lease<S> {
     me: Endpoint,
     voters: Vec<Address>,
     voter: Voter<S>,
-    /// From when this peer stands for the lease until it gives up or loses it.
+    /// From when this peer campaigns for the lease until it gives up or loses it.
     tenure: Option<Tenure<S>>,
     highest_round: u32,
     events: VecDeque<LeaseEvent<S>>,
@@ -174,31 +174,31 @@ impl<S: Message> Lease<S> {
     /// The peer has started. Until then it takes no part.
     pub fn on_start(&mut self, ctx: &mut Ctx<S>) {
         ctx.observe(LeaseVoting { lease: self.name, voters: self.voters.len() as u32 });
-        self.wake_voter(ctx);
-        self.stand_later(ctx);
+        self.restore_voter(ctx);
+        self.campaign_later(ctx);
     }
 
     /// A message has arrived. One from a peer that is no voter is ignored.
     pub fn on_message(&mut self, ctx: &mut Ctx<S>, from: Address, message: LeaseMessage<S>) {
         if self.voters.contains(&from) {
-            self.lapse_if_due(ctx);
+            self.expire_if_due(ctx);
             self.on_body(ctx, from, message.0);
         }
     }
 
     /// One of the lease's timers has run out.
     pub fn on_timer(&mut self, ctx: &mut Ctx<S>, timer: LeaseTimer) {
-        self.lapse_if_due(ctx);
+        self.expire_if_due(ctx);
         match timer.0 {
-            Alarm::Stand => self.stand(ctx),
-            Alarm::Tick => self.tick(ctx),
-            Alarm::Expiry => self.watch_expiry(ctx),
+            Timer::Stand => self.campaign(ctx),
+            Timer::Tick => self.tick(ctx),
+            Timer::Expiry => self.watch_expiry(ctx),
         }
     }
 
     /// The peer is leaving. It gives the lease up, with the last state saved, and takes no more part.
     pub fn on_leave(&mut self, ctx: &mut Ctx<S>) {
-        self.lapse_if_due(ctx);
+        self.expire_if_due(ctx);
         self.propose_unsent(ctx);
         self.step_down(ctx);
         self.voter.retire();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::{Address, Message};
+use sandtable_sim::actor::{Address, Instant, Message};
 
 use super::facts::{LeaseAcquired, LeaseElected, LeaseSaved};
 use super::message::{Ballot, Grant, Version};
@@ -15,6 +15,11 @@ use super::{Ctx, Lease, LeaseEvent, TERM};
 const TRUSTED_FOR: Duration = Duration::from_millis(2600);
 /// How long a candidate whose majority needs a wiped voter waits for one that is intact.
 const WAIT_FOR_INTACT: Duration = Duration::from_millis(1200);
+
+fn nth_latest(mut times: Vec<Instant>, n: usize) -> Option<Instant> {
+    times.sort_unstable();
+    times.into_iter().nth_back(n)
+}
 
 impl<S: Message> Lease<S> {
     pub(super) fn on_grant(&mut self, ctx: &mut Ctx<S>, voter: Address, grant: Grant<S>) {
@@ -55,14 +60,13 @@ impl<S: Message> Lease<S> {
         let (Some(tenure), majority) = (&mut self.tenure, self.voters.len() / 2 + 1) else {
             return;
         };
-        let mut asked = Vec::from_iter(tenure.grants.values().map(|grant| grant.asked));
-        asked.sort_unstable_by(|one, other| other.cmp(one));
-        let Some(&since) = asked.get(majority - 1) else { return };
+        let asked = Vec::from_iter(tenure.grants.values().map(|grant| grant.asked));
+        let Some(since) = nth_latest(asked, majority - 1) else { return };
         if tenure.stage == Stage::Candidate {
             let intact = tenure.grants.values().filter(|grant| grant.is_intact).count();
             let by_intact_voters = intact + majority > self.voters.len();
-            let may_hear_more =
-                asked.len() < self.voters.len() && ctx.now() - tenure.began < WAIT_FOR_INTACT;
+            let may_hear_more = tenure.grants.len() < self.voters.len()
+                && ctx.now() - tenure.began < WAIT_FOR_INTACT;
             if may_hear_more && !by_intact_voters {
                 return;
             }

@@ -1,4 +1,4 @@
-//! Stands for the lease, renews it, and gives it up.
+//! Campaigns for the lease, renews it, and gives it up.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use sandtable_sim::actor::{Address, Digest, Instant, Message};
 
 use super::facts::{LeaseLost, LeaseProposed};
-use super::message::{Alarm, Ask, Ballot, Body, Grant, Save, Version};
+use super::message::{Ask, Ballot, Body, Grant, Save, Timer, Version};
 use super::safeguards::TAKE_OVER_LEASES;
 use super::{Ctx, Lease, LeaseEvent, LeaseTimer};
 
@@ -14,8 +14,8 @@ use super::{Ctx, Lease, LeaseEvent, LeaseTimer};
 const TICK: Duration = Duration::from_millis(333);
 const TICKS_PER_RENEWAL: u32 = 3;
 const CANDIDACY: Duration = Duration::from_secs(2);
-/// Voters stand at random moments within this of being free to, so that they seldom collide.
-const MOST_HESITATION: Duration = Duration::from_millis(750);
+/// Voters campaign at random moments within this of being free to, so that they seldom collide.
+const MOST_JITTER: Duration = Duration::from_millis(750);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
@@ -72,18 +72,18 @@ impl<S: Clone> Tenure<S> {
 }
 
 impl<S: Message> Lease<S> {
-    pub(super) fn stand_later(&self, ctx: &mut Ctx<S>) {
+    pub(super) fn campaign_later(&self, ctx: &mut Ctx<S>) {
         let wait = self.voter.free_at() - ctx.now();
-        let hesitation = ctx.rng().duration(Duration::ZERO..MOST_HESITATION);
-        ctx.set_timer(LeaseTimer(Alarm::Stand), wait + hesitation);
+        let jitter = ctx.rng().duration(Duration::ZERO..MOST_JITTER);
+        ctx.set_timer(LeaseTimer(Timer::Stand), wait + jitter);
     }
 
-    pub(super) fn stand(&mut self, ctx: &mut Ctx<S>) {
+    pub(super) fn campaign(&mut self, ctx: &mut Ctx<S>) {
         let now = ctx.now();
         if self.tenure.is_some() || self.voter.has_granted() && !ctx.keeps(TAKE_OVER_LEASES) {
             return;
         } else if now < self.voter.free_at() {
-            return self.stand_later(ctx);
+            return self.campaign_later(ctx);
         }
         let ballot = self.next_ballot();
         self.tenure = Some(Tenure {
@@ -121,7 +121,7 @@ impl<S: Message> Lease<S> {
             }
             return self.renew(ctx);
         }
-        ctx.set_timer(LeaseTimer(Alarm::Tick), TICK);
+        ctx.set_timer(LeaseTimer(Timer::Tick), TICK);
         let silent =
             Vec::from_iter(self.voters.iter().copied().filter(|&it| !tenure.is_answered_by(it)));
         if tenure.stage == Stage::Candidate || 2 * silent.len() >= self.voters.len() {
@@ -133,7 +133,7 @@ impl<S: Message> Lease<S> {
     pub(super) fn renew(&mut self, ctx: &mut Ctx<S>) {
         let Some(tenure) = &mut self.tenure else { return };
         (tenure.renewed, tenure.ticks) = (ctx.now(), 0);
-        ctx.set_timer(LeaseTimer(Alarm::Tick), TICK);
+        ctx.set_timer(LeaseTimer(Timer::Tick), TICK);
         self.voters.clone().into_iter().for_each(|voter| self.ask(ctx, voter));
     }
 
@@ -155,12 +155,12 @@ impl<S: Message> Lease<S> {
 
     pub(super) fn watch_expiry(&self, ctx: &mut Ctx<S>) {
         if let Some(tenure) = &self.tenure {
-            ctx.set_timer(LeaseTimer(Alarm::Expiry), tenure.until - ctx.now());
+            ctx.set_timer(LeaseTimer(Timer::Expiry), tenure.until - ctx.now());
         }
     }
 
     /// Comes before all else, so that no late grant can bridge a gap in which another held it.
-    pub(super) fn lapse_if_due(&mut self, ctx: &mut Ctx<S>) {
+    pub(super) fn expire_if_due(&mut self, ctx: &mut Ctx<S>) {
         if let Some(tenure) = self.tenure.as_mut().filter(|tenure| ctx.now() >= tenure.until) {
             // Its state may be out of date by now, and must not reach a voter that has been wiped.
             tenure.version = None;
@@ -181,7 +181,7 @@ impl<S: Message> Lease<S> {
             let release = Body::Release { ballot: tenure.ballot, save: tenure.save_for(voter) };
             self.send(ctx, voter, release);
         }
-        self.stand_later(ctx);
+        self.campaign_later(ctx);
     }
 }
 

@@ -54,7 +54,7 @@ impl<S> Voter<S> {
 }
 
 impl<S: Message> Lease<S> {
-    pub(super) fn wake_voter(&mut self, ctx: &mut Ctx<S>) {
+    pub(super) fn restore_voter(&mut self, ctx: &mut Ctx<S>) {
         let found = ctx.disk().read::<Record<S>>(&self.disk_key());
         let is_new = self.me.life == 0 && found.is_none();
         let sits_out = !is_new && ctx.keeps(SIT_OUT_RESTARTS);
@@ -91,7 +91,7 @@ impl<S: Message> Lease<S> {
         if self.take(ask.save) || granted != Some(ballot) {
             self.write_record(ctx);
         }
-        self.stand_later(ctx);
+        self.campaign_later(ctx);
         let Record { version, ref state, is_intact, .. } = self.voter.record;
         let state = state.as_ref().filter(|_| ask.is_candidate).cloned();
         let grant =
@@ -106,7 +106,7 @@ impl<S: Message> Lease<S> {
             if self.take(save) {
                 self.write_record(ctx);
             }
-            self.stand_later(ctx);
+            self.campaign_later(ctx);
         }
     }
 

@@ -18,11 +18,18 @@ pub(super) struct Contact {
 
 impl Contact {
     pub fn new(life: u32) -> Self {
-        let (round_trip, last_used) = (RoundTrip::default(), Instant::ZERO);
-        Self { life, round_trip, missed: None, last_used, floor: 0, arrived: Vec::new() }
+        Self {
+            life,
+            round_trip: RoundTrip::default(),
+            missed: None,
+            last_used: Instant::ZERO,
+            floor: 0,
+            arrived: Vec::new(),
+        }
     }
 
     /// Notes a message's number, and says whether it is new.
+    #[inline]
     pub fn accept(&mut self, number: u64, floor: u64) -> bool {
         self.floor = self.floor.max(floor);
         self.arrived.drain(..self.arrived.partition_point(|&arrived| arrived < self.floor));

@@ -98,7 +98,7 @@ impl<B: fmt::Debug> fmt::Debug for Frame<B> {
 /// assert!(matches!(host.fire_next_timer(), Some(Timer::Link(_))));
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct LinkTimer(pub(super) Alarm);
+pub struct LinkTimer(pub(super) Timer);
 
 impl fmt::Debug for LinkTimer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -107,7 +107,7 @@ impl fmt::Debug for LinkTimer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Alarm {
+pub(super) enum Timer {
     /// The message with this number is unacknowledged.
     Resend(u64),
     /// This peer has not answered a probe.

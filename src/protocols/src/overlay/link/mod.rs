@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use contact::Contact;
-use frame::{Alarm, Kind};
 pub use frame::{Frame, LinkEvent, LinkTimer};
+use frame::{Kind, Timer};
 use rustc_hash::FxHashMap;
 use sandtable_sim::actor::{Address, Context, Instant};
-use timing::{RoundTrip, Unanswered};
+use timing::{LossEstimate, RoundTrip};
 
 use super::Endpoint;
 use super::recent::Sweeper;
@@ -128,7 +128,7 @@ pub struct Link<B> {
     unacknowledged: BTreeMap<u64, Outgoing<B>>,
     next_number: u64,
     any_round_trip: RoundTrip,
-    unanswered: Unanswered,
+    loss: LossEstimate,
     events: VecDeque<LinkEvent<B>>,
 }
 
@@ -149,7 +149,7 @@ impl<B: Clone> Link<B> {
             unacknowledged: BTreeMap::new(),
             next_number: 0,
             any_round_trip: RoundTrip::default(),
-            unanswered: Unanswered::new(),
+            loss: LossEstimate::new(),
             events: VecDeque::new(),
         }
     }
@@ -293,7 +293,7 @@ impl<B: Clone> Link<B> {
             None => self.events.push_back(LinkEvent::Answered(from, sample)),
             Some(number) => {
                 let resends = self.settle(ctx, number).map(|outgoing| outgoing.resends);
-                resends.into_iter().for_each(|resends| self.unanswered.note_answer_after(resends));
+                resends.into_iter().for_each(|resends| self.loss.note_answer_after(resends));
             }
         }
     }
@@ -305,7 +305,7 @@ impl<B: Clone> Link<B> {
         timer: LinkTimer,
     ) {
         match timer.0 {
-            Alarm::Resend(number) => {
+            Timer::Resend(number) => {
                 let Some(outgoing) = self.unacknowledged.get_mut(&number) else { return };
                 outgoing.resends += 1;
                 let to = outgoing.to;
@@ -315,7 +315,7 @@ impl<B: Clone> Link<B> {
                 self.transmit(ctx, number);
                 self.begin_probing(ctx, to);
             }
-            Alarm::Probe(peer) => self.on_missed_probe(ctx, peer),
+            Timer::Probe(peer) => self.on_missed_probe(ctx, peer),
         }
     }
 
@@ -326,14 +326,18 @@ impl<B: Clone> Link<B> {
     ) {
         let Outgoing { to, ref body, resends } = self.unacknowledged[&number];
         let floor = self.unacknowledged.first_key_value().map_or(number, |(&first, _)| first);
-        let (life, to_life, stamp, body) = (self.life, to.life, ctx.now(), body.clone());
-        ctx.send(
-            to.address,
-            Frame(Kind::Data { life, to_life, number, floor, stamp, body }).into(),
-        );
+        let data = Kind::Data {
+            life: self.life,
+            to_life: to.life,
+            number,
+            floor,
+            stamp: ctx.now(),
+            body: body.clone(),
+        };
+        ctx.send(to.address, Frame(data).into());
         let backoff = 1 << resends.saturating_sub(1).min(MOST_DOUBLINGS);
         ctx.set_timer(
-            LinkTimer(Alarm::Resend(number)).into(),
+            LinkTimer(Timer::Resend(number)).into(),
             self.timeout(to).saturating_mul(backoff).min(self.longest_wait()),
         );
     }
@@ -343,7 +347,7 @@ impl<B: Clone> Link<B> {
         ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
         number: u64,
     ) -> Option<Outgoing<B>> {
-        ctx.cancel_timer(LinkTimer(Alarm::Resend(number)).into());
+        ctx.cancel_timer(LinkTimer(Timer::Resend(number)).into());
         self.unacknowledged.remove(&number)
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Context};
 
-use super::frame::{Alarm, Kind};
+use super::frame::{Kind, Timer};
 use super::{Frame, Link, LinkEvent, LinkTimer};
 use crate::overlay::Endpoint;
 
@@ -80,18 +80,18 @@ impl<B: Clone> Link<B> {
         };
         *missed += 1;
         let missed = *missed;
-        if missed >= self.unanswered.probes_needed() {
+        if missed >= self.loss.probes_needed() {
             return self.give_up_on(ctx, peer);
         }
         self.ping(ctx, peer.address);
-        ctx.set_timer(LinkTimer(Alarm::Probe(peer)).into(), self.probe_interval(peer));
+        ctx.set_timer(LinkTimer(Timer::Probe(peer)).into(), self.probe_interval(peer));
         if missed == PROBES_TO_DOUBT {
             self.events.push_back(LinkEvent::Doubted(peer));
         }
     }
 
     fn probe_interval(&self, peer: Endpoint) -> Duration {
-        let probes = self.unanswered.probes_needed();
+        let probes = self.loss.probes_needed();
         self.timeout(peer).clamp(self.patience / probes, self.longest_wait() / probes)
     }
 
@@ -103,7 +103,7 @@ impl<B: Clone> Link<B> {
         let idle = self.contact(ctx, peer).filter(|contact| contact.missed.is_none());
         let begun = idle.map(|contact| contact.missed = Some(0)).is_some();
         if begun {
-            ctx.set_timer(LinkTimer(Alarm::Probe(peer)).into(), self.probe_interval(peer));
+            ctx.set_timer(LinkTimer(Timer::Probe(peer)).into(), self.probe_interval(peer));
         }
         begun
     }
@@ -115,7 +115,7 @@ impl<B: Clone> Link<B> {
     ) {
         let contact = self.contacts.get_mut(&peer.address).filter(|known| known.life == peer.life);
         if contact.and_then(|contact| contact.missed.take()).is_some() {
-            ctx.cancel_timer(LinkTimer(Alarm::Probe(peer)).into());
+            ctx.cancel_timer(LinkTimer(Timer::Probe(peer)).into());
         }
     }
 }

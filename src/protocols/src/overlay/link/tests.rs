@@ -99,9 +99,9 @@ fn a_restart_fails_the_earlier_life_at_once() {
 #[test]
 fn more_loss_asks_for_more_probes() {
     let probes_with = |failures| {
-        let mut unanswered = Unanswered::new();
-        (0..400).for_each(|n| unanswered.note_answer_after(u32::from(n % 4 < failures)));
-        unanswered.probes_needed()
+        let mut loss = LossEstimate::new();
+        (0..400).for_each(|n| loss.note_answer_after(u32::from(n % 4 < failures)));
+        loss.probes_needed()
     };
     assert_eq!([0, 1, 4].map(probes_with), [5, 13, 30]);
 }

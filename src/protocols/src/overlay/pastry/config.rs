@@ -42,7 +42,7 @@ pub struct PastryConfig {
 }
 
 /// How one peer gets onto the ring.
-pub(super) enum Entrance {
+pub(super) enum Bootstrap {
     Found,
     Settled,
     /// Waits, then asks these peers first.
@@ -110,23 +110,11 @@ impl PastryConfig {
         Self { settled: Some(Rc::new(settled)), ..self }
     }
 
-    /// A peer's id in the run with this seed.
-    #[doc(hidden)]
-    pub fn id_of(&self, seed: u64, peer: PeerId) -> Key {
-        (self.ids)(seed, peer)
-    }
-
-    /// When the last of so many founding peers begins to join.
-    #[doc(hidden)]
-    pub fn last_join(&self, peers: u32) -> Duration {
-        if self.settled.is_some() { Duration::ZERO } else { self.join_gap.saturating_mul(peers) }
-    }
-
     pub(super) fn settled_routes(&self, birth: &Birth, me: Node) -> Option<Routes> {
         self.settled.as_ref().filter(|_| birth.is_founding())?.routes_of(me)
     }
 
-    pub(super) fn entrance(&self, birth: &Birth) -> Entrance {
+    pub(super) fn bootstrap(&self, birth: &Birth) -> Bootstrap {
         let group = birth.group();
         let founder = |place: usize| match &self.founders {
             Some(founders) => founders.get(place).map(|peer| peer.address()),
@@ -138,16 +126,16 @@ impl PastryConfig {
             None => Some(birth.rank() as usize),
         };
         match place {
-            Some(0) if self.settled.is_none() => Entrance::Found,
-            None if group.len() == 1 => Entrance::Found,
-            None => Entrance::Join(Duration::ZERO, Vec::new()),
+            Some(0) if self.settled.is_none() => Bootstrap::Found,
+            None if group.len() == 1 => Bootstrap::Found,
+            None => Bootstrap::Join(Duration::ZERO, Vec::new()),
             Some(place) => {
                 let mut rng = Rng::keyed(birth.seed(), "contacts", [place as u64]);
                 let mut earlier = || rng.below(place as u64) as usize;
                 // The founder is sure to have joined, but a large ring must not all go through it.
                 let first = if place < 64 { 0 } else { earlier() };
                 let contacts = [first, earlier(), earlier()].into_iter().filter_map(founder);
-                Entrance::Join(self.join_gap.saturating_mul(place as u32), contacts.collect())
+                Bootstrap::Join(self.join_gap.saturating_mul(place as u32), contacts.collect())
             }
         }
     }
@@ -165,7 +153,7 @@ impl Dht for PastryConfig {
     }
 
     fn id_of(&self, seed: u64, peer: PeerId) -> Key {
-        self.id_of(seed, peer)
+        (self.ids)(seed, peer)
     }
 
     fn is_founder(&self, peer: PeerId) -> bool {
@@ -173,6 +161,6 @@ impl Dht for PastryConfig {
     }
 
     fn last_join(&self, peers: u32) -> Duration {
-        self.last_join(peers)
+        if self.settled.is_some() { Duration::ZERO } else { self.join_gap.saturating_mul(peers) }
     }
 }

@@ -5,10 +5,12 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::{Address, Message};
+use sandtable_sim::actor::{Address, Message, Rng};
 
-use super::config::Entrance;
-use super::{Body, Ctx, Pastry, Timer};
+use super::config::Bootstrap;
+use super::directory::Directory;
+use super::table::Table;
+use super::{Body, Ctx, Pastry, Routes, Timer};
 use crate::overlay::facts::Founded;
 use crate::overlay::safeguards::GREET_BEFORE_SERVING;
 use crate::overlay::{Endpoint, Node, RingEvent};
@@ -23,37 +25,76 @@ const JOINER_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 const MOST_JOINER_CHECKS: u32 = 30;
 
 pub(super) struct Joining {
-    entrance: Option<Entrance>,
+    bootstrap: Option<Bootstrap>,
     first_contacts: Vec<Address>,
     silent_rounds: u32,
     /// Whether a `Join` has gone out since the last round of seeking.
     asked: bool,
     /// The members that have welcomed this peer, and wait for its `Ready`.
     helpers: Vec<Endpoint>,
-    /// The joiner that this peer helps, and how often it has been checked on.
-    helping: Option<(Endpoint, u32)>,
+    helping: Option<Joiner>,
+}
+
+/// The joiner that this peer helps.
+#[derive(Clone, Copy)]
+struct Joiner {
+    endpoint: Endpoint,
+    /// How often it has been checked on.
+    checks: u32,
 }
 
 impl Joining {
-    pub fn new(entrance: Entrance) -> Self {
-        let (entrance, first_contacts, helpers) = (Some(entrance), Vec::new(), Vec::new());
-        Self { entrance, first_contacts, silent_rounds: 0, asked: false, helpers, helping: None }
+    pub fn new(bootstrap: Bootstrap) -> Self {
+        Self {
+            bootstrap: Some(bootstrap),
+            first_contacts: Vec::new(),
+            silent_rounds: 0,
+            asked: false,
+            helpers: Vec::new(),
+            helping: None,
+        }
     }
 
     pub fn is_helping(&self, peer: Endpoint) -> bool {
-        self.helping.is_some_and(|(joiner, _)| joiner == peer)
+        self.helping.is_some_and(|joiner| joiner.endpoint == peer)
     }
+}
+
+/// The addresses to ask after so many silent rounds, in order.
+fn whom_to_seek(
+    first: &[Address],
+    directory: &Directory,
+    rounds: u32,
+    rng: &mut Rng,
+) -> Vec<Address> {
+    let mut sought = first.to_vec();
+    let wanted = (3 << rounds.min(8)).min(MOST_SOUGHT_AT_ONCE);
+    if directory.len() <= MOST_SOUGHT_AT_ONCE && sought.len() < wanted {
+        sought = directory.iter().collect();
+    }
+    sought.extend((sought.len()..wanted).filter_map(|_| directory.pick(rng)));
+    sought.sort_unstable();
+    sought.dedup();
+    sought
+}
+
+/// Adds a peer for each slot of the joiner's table that earlier hops, being nearer, left empty.
+fn add_useful_nodes(routes: &Routes, joiner: Node, known: &mut Vec<Node>) {
+    let mut table = Table::new(joiner.id);
+    let mine = routes.table().chain([routes.me]);
+    known.iter().copied().chain(mine).for_each(|node| table.offer(node, None));
+    *known = table.nodes().collect();
 }
 
 impl<P: Message> Pastry<P> {
     pub(super) fn enter(&mut self, ctx: &mut Ctx<P>) {
-        match self.joining.entrance.take() {
-            Some(Entrance::Join(wait, contacts)) => {
+        match self.joining.bootstrap.take() {
+            Some(Bootstrap::Join(wait, contacts)) => {
                 self.joining.first_contacts = contacts;
                 ctx.set_timer(Timer::Seek, wait);
             }
-            Some(Entrance::Found) => self.found(ctx),
-            Some(Entrance::Settled) | None => self.serve(ctx),
+            Some(Bootstrap::Found) => self.found(ctx),
+            Some(Bootstrap::Settled) | None => self.serve(ctx),
         }
     }
 
@@ -71,15 +112,9 @@ impl<P: Message> Pastry<P> {
             return self.found(ctx);
         }
         (self.joining.silent_rounds, self.joining.asked) = (rounds + 1, false);
-        let mut sought = self.joining.first_contacts.clone();
-        let wanted = (3 << rounds.min(8)).min(MOST_SOUGHT_AT_ONCE);
-        if self.directory.len() <= MOST_SOUGHT_AT_ONCE && sought.len() < wanted {
-            sought = self.directory.iter().collect();
-        }
-        sought.extend((sought.len()..wanted).filter_map(|_| self.directory.pick(ctx.rng())));
-        sought.sort_unstable();
-        sought.dedup();
-        for address in sought {
+        for address in
+            whom_to_seek(&self.joining.first_contacts, &self.directory, rounds, ctx.rng())
+        {
             if address != ctx.me() {
                 self.link.send_once(ctx, address, Body::Seek);
             }
@@ -115,22 +150,14 @@ impl<P: Message> Pastry<P> {
                 .retain(|body| !matches!(body, Body::Join { joiner: old, .. } if *old == joiner));
             return self.park(Body::Join { joiner, known });
         }
-        self.add_useful_nodes(joiner, &mut known);
+        add_useful_nodes(&self.routes, joiner, &mut known);
         if let Some(hop) = hop {
             return self.link.send(ctx, hop.endpoint, Body::Join { joiner, known });
         }
-        self.joining.helping = Some((joiner.endpoint, 0));
+        self.joining.helping = Some(Joiner { endpoint: joiner.endpoint, checks: 0 });
         ctx.set_timer(Timer::CheckJoiner, JOINER_CHECK_INTERVAL);
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
         self.link.send(ctx, joiner.endpoint, Body::Welcome { id, leaves, known });
-    }
-
-    /// Adds a peer for each slot of the joiner's table that earlier hops, being nearer, left empty.
-    fn add_useful_nodes(&self, joiner: Node, known: &mut Vec<Node>) {
-        let mut table = super::table::Table::new(joiner.id);
-        let mine = self.routes.table().chain([self.routes.me]);
-        known.iter().copied().chain(mine).for_each(|node| table.offer(node, None));
-        *known = table.nodes().collect();
     }
 
     pub(super) fn on_welcome(
@@ -181,16 +208,16 @@ impl<P: Message> Pastry<P> {
         self.routes.joined = true;
         tracing::debug!(target: "sandtable::overlay::pastry", leaves = self.routes.leaves().len(), "joined the ring");
         self.events.push_back(RingEvent::Joined);
-        self.begin_upkeep(ctx);
+        self.begin_maintenance(ctx);
         self.retry_parked(ctx);
     }
 
     pub(super) fn check_joiner(&mut self, ctx: &mut Ctx<P>) {
-        let Some((joiner, checks)) = self.joining.helping else { return };
+        let Some(Joiner { endpoint: joiner, checks }) = self.joining.helping else { return };
         if checks >= MOST_JOINER_CHECKS {
             return self.stop_helping(ctx, joiner);
         }
-        self.joining.helping = Some((joiner, checks + 1));
+        self.joining.helping = Some(Joiner { endpoint: joiner, checks: checks + 1 });
         self.link.probe(ctx, joiner);
         ctx.set_timer(Timer::CheckJoiner, JOINER_CHECK_INTERVAL);
     }

@@ -21,10 +21,12 @@ impl Leaves {
         leaves
     }
 
+    #[inline]
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.nodes.len() == 2 * LEAVES_PER_SIDE
     }

@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Instant, Message};
 
-use super::upkeep::set_roughly;
+use super::maintenance::set_jittered;
 use super::{Body, Ctx, Pastry, Timer};
 use crate::overlay::recent::Latest;
 use crate::overlay::{Endpoint, Key, Node};
 
 /// A peer that joins too small a ring to survey tunes its table soon, and then ever less often.
-const TUNE_INTERVALS: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(1200));
+const FIRST_TUNE_INTERVAL: Duration = Duration::from_secs(10);
+const LONGEST_TUNE_INTERVAL: Duration = Duration::from_secs(1200);
 /// A newcomer asks for its rows this many times, each once the last answers have been measured.
 const SURVEY_ROUNDS: u32 = 3;
 const GAP_QUESTION_INTERVAL: Duration = Duration::from_secs(60);
@@ -32,23 +33,26 @@ pub(super) struct Locality {
 
 impl Locality {
     pub fn new(settled: bool) -> Self {
-        let (tune_interval, surveys_left) =
-            if settled { (TUNE_INTERVALS.1, 0) } else { (TUNE_INTERVALS.0, SURVEY_ROUNDS) };
-        let (next_gap_question, measured, asked) = Default::default();
-        Self { tune_interval, surveys_left, next_gap_question, measured, asked }
+        Self {
+            tune_interval: if settled { LONGEST_TUNE_INTERVAL } else { FIRST_TUNE_INTERVAL },
+            surveys_left: if settled { 0 } else { SURVEY_ROUNDS },
+            next_gap_question: Instant::ZERO,
+            measured: Latest::default(),
+            asked: Latest::default(),
+        }
     }
 }
 
 impl<P: Message> Pastry<P> {
     pub(super) fn begin_tuning(&mut self, ctx: &mut Ctx<P>) {
         self.survey(ctx);
-        set_roughly(ctx, Timer::Tune, self.locality.tune_interval);
+        set_jittered(ctx, Timer::Tune, self.locality.tune_interval);
     }
 
     pub(super) fn survey(&mut self, ctx: &mut Ctx<P>) {
         if self.locality.surveys_left > 0 && self.routes.leaves.is_full() {
             self.locality.surveys_left -= 1;
-            self.locality.tune_interval = TUNE_INTERVALS.1;
+            self.locality.tune_interval = LONGEST_TUNE_INTERVAL;
             self.ask_for_rows(ctx);
             ctx.set_timer(Timer::Survey, self.link.any_timeout());
         }
@@ -59,8 +63,8 @@ impl<P: Message> Pastry<P> {
         if self.routes.leaves.is_full() {
             self.ask_for_rows(ctx);
         }
-        self.locality.tune_interval = (self.locality.tune_interval * 6).min(TUNE_INTERVALS.1);
-        set_roughly(ctx, Timer::Tune, self.locality.tune_interval);
+        self.locality.tune_interval = (self.locality.tune_interval * 6).min(LONGEST_TUNE_INTERVAL);
+        set_jittered(ctx, Timer::Tune, self.locality.tune_interval);
     }
 
     /// For each row, asks the nearest peer whose own such row fits the same slots.

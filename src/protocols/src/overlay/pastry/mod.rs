@@ -32,18 +32,18 @@ mod forward;
 mod join;
 mod leaves;
 mod locality;
+mod maintenance;
 mod message;
 mod neighbours;
 mod routes;
 mod settled;
 mod table;
-mod upkeep;
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use config::Entrance;
+use config::Bootstrap;
 pub use config::PastryConfig;
 use directory::Directory;
 use join::Joining;
@@ -57,7 +57,9 @@ pub use routes::Routes;
 use sandtable_sim::actor::{Address, Birth, Context, Message, Roster};
 
 use super::recent::Recent;
-use super::{Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, Node, Order, RingEvent, RingView};
+use super::{
+    Dht, Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, Node, Order, RingEvent, RingView,
+};
 
 /// The message type of a simulation whose Pastry peers carry payloads `P`.
 pub type PastryMessage<P> = Frame<Body<P>>;
@@ -131,15 +133,16 @@ impl<P: Message> Pastry<P> {
     /// assert_eq!(sim.view().actor::<Routes>(peer).unwrap().node().id, Key(7));
     /// ```
     pub fn with_config(birth: &Birth, config: &PastryConfig) -> Self {
-        Self::build(birth, config, birth.group(), || config.entrance(birth))
+        Self::build(birth, config, birth.group(), || config.bootstrap(birth))
     }
 
     /// A peer that knows of no others until they are [introduced](Self::introduce). It founds a
     /// ring at once if it `is_first`, and else only when nobody answers.
     pub fn among_strangers(birth: &Birth, config: &PastryConfig, is_first: bool) -> Self {
-        let entrance =
-            || if is_first { Entrance::Found } else { Entrance::Join(Duration::ZERO, Vec::new()) };
-        Self::build(birth, config, Roster::default(), entrance)
+        let bootstrap = || {
+            if is_first { Bootstrap::Found } else { Bootstrap::Join(Duration::ZERO, Vec::new()) }
+        };
+        Self::build(birth, config, Roster::default(), bootstrap)
     }
 
     /// Names an address at which to look for a ring, to join it or to merge with it. The last 32
@@ -152,12 +155,12 @@ impl<P: Message> Pastry<P> {
         birth: &Birth,
         config: &PastryConfig,
         roster: Roster,
-        unless_settled: impl FnOnce() -> Entrance,
+        unless_settled: impl FnOnce() -> Bootstrap,
     ) -> Self {
         let me =
             Node { id: config.id_of(birth.seed(), birth.peer()), endpoint: Endpoint::of(birth) };
-        let (routes, entrance) = match config.settled_routes(birth, me) {
-            Some(routes) => (routes, Entrance::Settled),
+        let (routes, bootstrap) = match config.settled_routes(birth, me) {
+            Some(routes) => (routes, Bootstrap::Settled),
             None => (Routes::new(me), unless_settled()),
         };
         Self {
@@ -165,8 +168,8 @@ impl<P: Message> Pastry<P> {
             routes,
             directory: Directory::new(roster),
             heartbeat: config.heartbeat,
-            locality: Locality::new(matches!(entrance, Entrance::Settled)),
-            joining: Joining::new(entrance),
+            locality: Locality::new(matches!(bootstrap, Bootstrap::Settled)),
+            joining: Joining::new(bootstrap),
             neighbours: Neighbours::default(),
             parked: Vec::new(),
             serial: 0,
@@ -175,7 +178,7 @@ impl<P: Message> Pastry<P> {
         }
     }
 
-    #[doc(hidden)]
+    /// Its leaf set and routing table.
     pub fn routes(&self) -> &Routes {
         &self.routes
     }
@@ -243,10 +246,7 @@ impl<P: Message> RingView for Pastry<P> {
     }
 
     fn replica_set(&self, key: Key, count: usize) -> Vec<Node> {
-        let mut nodes = [self.routes.leaves(), &[self.routes.me]].concat();
-        nodes.sort_unstable_by_key(|node| key.remoteness(node.id));
-        nodes.truncate(count);
-        nodes
+        self.routes.closest(key, count)
     }
 }
 
@@ -271,7 +271,7 @@ impl<P: Message> KeyRouting for Pastry<P> {
             Timer::Seek => self.seek(ctx),
             Timer::GreetAgain => self.greet_again(ctx),
             Timer::CheckJoiner => self.check_joiner(ctx),
-            Timer::Heartbeat => self.beat(ctx),
+            Timer::Heartbeat => self.send_heartbeat(ctx),
             Timer::Scout => self.scout(ctx),
             Timer::Tune => self.tune(ctx),
             Timer::Survey => self.survey(ctx),

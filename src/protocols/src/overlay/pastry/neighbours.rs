@@ -14,8 +14,8 @@ use crate::overlay::recent::Latest;
 use crate::overlay::safeguards::MERGE_RINGS;
 use crate::overlay::{Endpoint, Key, Node, RingEvent};
 
-const MOST_GRAVES: usize = 64;
-const GRAVE_PING_INTERVAL: Duration = Duration::from_secs(5);
+const MOST_TOMBSTONES: usize = 64;
+const TOMBSTONE_PING_INTERVAL: Duration = Duration::from_secs(5);
 const ANNOUNCEMENT_LIFE: Duration = Duration::from_secs(20);
 const TIMEOUTS_PER_GREETING: u32 = 4;
 
@@ -24,9 +24,19 @@ pub(super) struct Neighbours {
     /// Greeted peers that have yet to answer.
     awaited: Vec<Node>,
     /// Peers whose deaths have lately been announced, and so need no further obituary.
-    announced: Vec<(Endpoint, Instant)>,
-    /// Former neighbours that seem dead, each with when it was last pinged.
-    pub graves: Latest<(Node, Instant), MOST_GRAVES>,
+    announced: Vec<Announcement>,
+    pub tombstones: Latest<Tombstone, MOST_TOMBSTONES>,
+}
+
+struct Announcement {
+    dead: Endpoint,
+    at: Instant,
+}
+
+/// A former neighbour that seems dead.
+pub(super) struct Tombstone {
+    pub node: Node,
+    last_pinged: Instant,
 }
 
 impl Neighbours {
@@ -35,12 +45,12 @@ impl Neighbours {
     }
 
     fn note_announcement(&mut self, dead: Endpoint, now: Instant) {
-        self.announced.retain(|&(peer, at)| peer != dead && now - at < ANNOUNCEMENT_LIFE);
-        self.announced.push((dead, now));
+        self.announced.retain(|it| it.dead != dead && now - it.at < ANNOUNCEMENT_LIFE);
+        self.announced.push(Announcement { dead, at: now });
     }
 
     fn was_announced(&self, dead: Endpoint, now: Instant) -> bool {
-        self.announced.iter().any(|&(peer, at)| peer == dead && now - at < ANNOUNCEMENT_LIFE)
+        self.announced.iter().any(|it| it.dead == dead && now - it.at < ANNOUNCEMENT_LIFE)
     }
 }
 
@@ -55,28 +65,28 @@ impl<P: Message> Pastry<P> {
         self.neighbours.awaited.iter().for_each(|&node| _ = best.insert(node));
         let mut new = Vec::new();
         for &node in nodes {
-            if !self.is_buried(ctx, node) && best.insert(node) {
+            if !self.has_tombstone(ctx, node) && best.insert(node) {
                 new.push(node);
             }
         }
         new.into_iter().filter(|&node| best.contains(node)).for_each(|node| self.greet(ctx, node));
     }
 
-    /// Hearsay about a buried peer is usually stale, so it earns only an occasional ping.
-    fn is_buried(&mut self, ctx: &mut Ctx<P>, node: Node) -> bool {
-        let grave = self.neighbours.graves.iter_mut().find(|(buried, _)| *buried == node);
-        let Some((_, pinged)) = grave else { return false };
-        if ctx.now() - *pinged >= GRAVE_PING_INTERVAL {
-            *pinged = ctx.now();
+    /// Hearsay about a peer that seemed dead is usually stale, so it earns only an occasional ping.
+    fn has_tombstone(&mut self, ctx: &mut Ctx<P>, node: Node) -> bool {
+        let tombstone = self.neighbours.tombstones.iter_mut().find(|dead| dead.node == node);
+        let Some(tombstone) = tombstone else { return false };
+        if ctx.now() - tombstone.last_pinged >= TOMBSTONE_PING_INTERVAL {
+            tombstone.last_pinged = ctx.now();
             self.link.ping(ctx, node.endpoint.address);
         }
         true
     }
 
     pub(super) fn on_sign_of_life(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
-        self.neighbours.announced.retain(|&(announced, _)| announced != peer);
-        let is_risen = |(buried, _): &(Node, _)| buried.endpoint == peer && ctx.keeps(MERGE_RINGS);
-        if let Some((node, _)) = self.neighbours.graves.take(is_risen) {
+        self.neighbours.announced.retain(|announced| announced.dead != peer);
+        let is_back = |dead: &Tombstone| dead.node.endpoint == peer && ctx.keeps(MERGE_RINGS);
+        if let Some(Tombstone { node, .. }) = self.neighbours.tombstones.take(is_back) {
             tracing::debug!(target: "sandtable::overlay::pastry", ?node, "a peer that seemed dead has answered");
             ctx.reach("pastry: a suspected peer is taken back");
             self.greet_those_that_fit(ctx, &[node]);
@@ -137,7 +147,7 @@ impl<P: Message> Pastry<P> {
     }
 
     fn learn_from(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
-        self.neighbours.graves.retain(|(buried, _)| buried.id != from.id);
+        self.neighbours.tombstones.retain(|dead| dead.node.id != from.id);
         let is_earlier_life =
             |leaf: &&Node| leaf.id == from.id && leaf.endpoint.life < from.endpoint.life;
         let earlier_life = self.routes.leaves().iter().find(is_earlier_life).copied();
@@ -194,7 +204,7 @@ impl<P: Message> Pastry<P> {
         let (leaf, awaited) = (self.routes.leaves.remove(peer), self.stop_awaiting(ctx, peer));
         if let Some(dead) = leaf.or(awaited) {
             tracing::debug!(target: "sandtable::overlay::pastry", node = ?dead, "a neighbour seems dead");
-            self.neighbours.graves.push((dead, ctx.now()));
+            self.neighbours.tombstones.push(Tombstone { node: dead, last_pinged: ctx.now() });
             self.refill_side_of(ctx, dead);
         }
         if leaf.is_some() {

@@ -29,6 +29,7 @@ impl Routes {
     }
 
     /// Its leaf set, clockwise from itself.
+    #[inline]
     pub fn leaves(&self) -> &[Node] {
         self.leaves.nodes()
     }
@@ -38,8 +39,17 @@ impl Routes {
         self.table.nodes()
     }
 
+    #[inline]
     pub(super) fn is_closer(&self, node: Node, key: Key) -> bool {
         key.remoteness(node.id) < key.remoteness(self.me.id)
+    }
+
+    /// Up to `count` of this peer and its leaves, the closest to a key first.
+    pub(super) fn closest(&self, key: Key, count: usize) -> Vec<Node> {
+        let mut nodes = [self.leaves(), &[self.me]].concat();
+        nodes.sort_unstable_by_key(|node| key.remoteness(node.id));
+        nodes.truncate(count);
+        nodes
     }
 
     /// The next hop among the usable peers; `None` if no usable leaf is closer than this peer.

@@ -22,6 +22,7 @@ struct Entry {
 }
 
 impl Entry {
+    #[inline]
     fn node(&self) -> Node {
         Node { id: self.id, endpoint: self.endpoint }
     }
@@ -67,6 +68,7 @@ impl Table {
         self.entries.retain(|entry| entry.endpoint != endpoint);
     }
 
+    #[inline]
     pub fn nodes(&self) -> impl Iterator<Item = Node> {
         self.entries.iter().map(Entry::node)
     }

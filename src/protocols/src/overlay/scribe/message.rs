@@ -92,7 +92,7 @@ pub(super) enum Body<P> {
 /// scribe.subscribe(&mut Ring::new(host.context(), &view), Key(7));
 /// let timer: ScribeTimer = host.fire_next_timer().unwrap();
 /// scribe.on_timer(&mut Ring::new(host.context(), &view), timer);
-/// assert_eq!(host.timers().len(), 1, "it goes on while there is a tree to tend");
+/// assert_eq!(host.timers().len(), 1, "it goes on while there is a tree to keep up");
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ScribeTimer(());

@@ -144,7 +144,7 @@ impl<P: Message> Scribe<P> {
             if branch.attached {
                 self.tell_member_attached(ring, group);
             }
-            self.tend(ring, group);
+            self.reconcile(ring, group);
         }
     }
 
@@ -152,7 +152,7 @@ impl<P: Message> Scribe<P> {
     pub fn unsubscribe(&mut self, ring: &mut Ctx<P>, group: Key) {
         if self.branches.get_mut(&group).is_some_and(|branch| std::mem::take(&mut branch.member)) {
             ring.observe(Member { group, subscribed: false });
-            self.tend(ring, group);
+            self.reconcile(ring, group);
         }
     }
 
@@ -188,7 +188,7 @@ impl<P: Message> Scribe<P> {
             }
             RingEvent::Direct { from, payload } => self.on_message(ring, from, payload),
             RingEvent::Failed(peer) => self.on_failure(ring, peer),
-            RingEvent::Joined | RingEvent::NeighboursChanged => self.tend_all(ring),
+            RingEvent::Joined | RingEvent::NeighboursChanged => self.reconcile_all(ring),
             RingEvent::Routed { .. } => {}
         }
     }

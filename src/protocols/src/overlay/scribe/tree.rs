@@ -18,14 +18,20 @@ pub(super) struct Branch {
     pub member: bool,
     /// Whether the way to the root has been confirmed.
     pub attached: bool,
-    /// The parent, and the serial of the graft to it.
-    parent: Option<(Node, u32)>,
-    twigs: BTreeMap<Node, Twig>,
+    parent: Option<Graft>,
+    child_states: BTreeMap<Node, ChildState>,
+}
+
+/// A graft that this peer has sent.
+#[derive(Clone, Copy)]
+struct Graft {
+    parent: Node,
+    serial: u32,
 }
 
 /// A child, or a pruned one, which is remembered so that an overtaken graft cannot bring it back.
 #[derive(Default)]
-struct Twig {
+struct ChildState {
     linked: bool,
     latest: u32,
     /// The serial of a graft that is still to be answered.
@@ -35,7 +41,7 @@ struct Twig {
 
 impl Branch {
     pub fn children(&self) -> impl Iterator<Item = Node> {
-        self.twigs.iter().filter(|(_, twig)| twig.linked).map(|(&child, _)| child)
+        self.child_states.iter().filter(|(_, state)| state.linked).map(|(&child, _)| child)
     }
 
     pub fn is_needed(&self) -> bool {
@@ -44,14 +50,14 @@ impl Branch {
 }
 
 impl<P: Message> Scribe<P> {
-    pub(super) fn tend_all(&mut self, ring: &mut Ctx<P>) {
+    pub(super) fn reconcile_all(&mut self, ring: &mut Ctx<P>) {
         for group in Vec::from_iter(self.branches.keys().copied()) {
-            self.tend(ring, group);
+            self.reconcile(ring, group);
         }
     }
 
     /// Makes a branch what it should be: pruned, the root, or grafted onto the next hop.
-    pub(super) fn tend(&mut self, ring: &mut Ctx<P>, group: Key) {
+    pub(super) fn reconcile(&mut self, ring: &mut Ctx<P>, group: Key) {
         let Some(branch) = self.branches.get(&group) else { return };
         let (needed, has_parent) = (branch.is_needed(), branch.parent.is_some());
         let was_root = branch.attached && !has_parent;
@@ -74,9 +80,10 @@ impl<P: Message> Scribe<P> {
         let serial = self.next_serial();
         let branch = self.branch(ring, group);
         branch.attached = false;
-        let old = std::mem::replace(&mut branch.parent, parent.map(|parent| (parent, serial)));
-        if let Some((old, _)) = old {
-            ring.send(old, ScribeMessage(Body::Prune { group, serial }));
+        let old =
+            std::mem::replace(&mut branch.parent, parent.map(|parent| Graft { parent, serial }));
+        if let Some(old) = old {
+            ring.send(old.parent, ScribeMessage(Body::Prune { group, serial }));
         }
         if let Some(parent) = parent {
             ring.send(parent, ScribeMessage(Body::Graft { group, serial }));
@@ -89,8 +96,8 @@ impl<P: Message> Scribe<P> {
     /// Notes that the branch reaches the root, and tells those who wait to hear it.
     fn attach(&mut self, ring: &mut Ctx<P>, group: Key) {
         let branch = self.branch(ring, group);
-        for (&child, twig) in &mut branch.twigs {
-            if let Some(serial) = twig.unanswered.take() {
+        for (&child, state) in &mut branch.child_states {
+            if let Some(serial) = state.unanswered.take() {
                 ring.send(child, ScribeMessage(Body::Grafted { group, serial }));
             }
         }
@@ -112,22 +119,22 @@ impl<P: Message> Scribe<P> {
         child: Node,
         serial: u32,
         linked: bool,
-    ) -> Option<&mut Twig> {
-        let twig = self.branch(ring, group).twigs.entry(child).or_default();
-        if serial < twig.latest {
+    ) -> Option<&mut ChildState> {
+        let state = self.branch(ring, group).child_states.entry(child).or_default();
+        if serial < state.latest {
             return None;
         }
-        (twig.latest, twig.silent_refreshes) = (serial, 0);
-        if std::mem::replace(&mut twig.linked, linked) != linked {
+        (state.latest, state.silent_refreshes) = (serial, 0);
+        if std::mem::replace(&mut state.linked, linked) != linked {
             ring.observe(Child { group, child: child.endpoint, linked });
         }
-        Some(twig)
+        Some(state)
     }
 
     pub(super) fn on_graft(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
-        if let Some(twig) = self.hear_child(ring, group, child, serial, true) {
-            twig.unanswered = Some(serial);
-            self.tend(ring, group);
+        if let Some(state) = self.hear_child(ring, group, child, serial, true) {
+            state.unanswered = Some(serial);
+            self.reconcile(ring, group);
             if self.branches[&group].attached {
                 self.attach(ring, group);
             }
@@ -136,32 +143,32 @@ impl<P: Message> Scribe<P> {
 
     pub(super) fn on_grafted(&mut self, ring: &mut Ctx<P>, group: Key, from: Node, serial: u32) {
         let parent = self.branches.get(&group).and_then(|branch| branch.parent);
-        if parent.is_some_and(|(parent, grafted)| parent == from && grafted <= serial) {
+        if parent.is_some_and(|graft| graft.parent == from && graft.serial <= serial) {
             self.attach(ring, group);
         }
     }
 
     pub(super) fn on_keep(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
         self.hear_child(ring, group, child, serial, true);
-        self.tend(ring, group);
+        self.reconcile(ring, group);
     }
 
     pub(super) fn on_prune(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
         self.hear_child(ring, group, child, serial, false);
-        self.tend(ring, group);
+        self.reconcile(ring, group);
     }
 
     /// A peer that forwards to this one and is not its parent has missed a prune.
     pub(super) fn prune_if_not_parent(&mut self, ring: &mut Ctx<P>, group: Key, sender: Node) {
         let parent = self.branches.get(&group).and_then(|branch| branch.parent);
-        if parent.is_none_or(|(parent, _)| parent != sender) {
+        if parent.is_none_or(|graft| graft.parent != sender) {
             ring.send(sender, ScribeMessage(Body::Prune { group, serial: self.next_serial() }));
         }
     }
 
     pub(super) fn on_failure(&mut self, ring: &mut Ctx<P>, peer: Endpoint) {
         for (&group, branch) in &mut self.branches {
-            let failed = |(parent, _): &mut (Node, u32)| parent.endpoint == peer;
+            let failed = |graft: &mut Graft| graft.parent.endpoint == peer;
             if ring.keeps(REPAIR_TREES) && branch.parent.take_if(failed).is_some() {
                 branch.attached = false;
                 ring.reach("scribe: a child loses its parent");
@@ -171,34 +178,38 @@ impl<P: Message> Scribe<P> {
         self.drop_children(ring, |child, _| child.endpoint == peer);
     }
 
-    fn drop_children(&mut self, ring: &mut Ctx<P>, mut gone: impl FnMut(Node, &mut Twig) -> bool) {
+    fn drop_children(
+        &mut self,
+        ring: &mut Ctx<P>,
+        mut gone: impl FnMut(Node, &mut ChildState) -> bool,
+    ) {
         for (&group, branch) in &mut self.branches {
-            branch.twigs.retain(|&child, twig| {
-                let gone = gone(child, twig);
-                if gone && twig.linked {
+            branch.child_states.retain(|&child, state| {
+                let gone = gone(child, state);
+                if gone && state.linked {
                     ring.observe(Child { group, child: child.endpoint, linked: false });
                 }
                 !gone
             });
         }
-        self.tend_all(ring);
-        self.branches.retain(|_, branch| branch.member || !branch.twigs.is_empty());
+        self.reconcile_all(ring);
+        self.branches.retain(|_, branch| branch.member || !branch.child_states.is_empty());
     }
 
     /// Drops silent children, and reminds each parent of this one, which also tests that it lives.
     pub(super) fn refresh(&mut self, ring: &mut Ctx<P>) {
-        self.drop_children(ring, |_, twig| {
-            twig.silent_refreshes += 1;
-            twig.silent_refreshes > REFRESHES_TO_EXPIRE
+        self.drop_children(ring, |_, state| {
+            state.silent_refreshes += 1;
+            state.silent_refreshes > REFRESHES_TO_EXPIRE
         });
         let serial = self.next_serial();
         let mut kept: BTreeMap<Node, Vec<Key>> = BTreeMap::new();
         for (&group, branch) in &self.branches {
             match &branch.parent {
-                Some((parent, _)) if branch.attached => {
+                Some(Graft { parent, .. }) if branch.attached => {
                     kept.entry(*parent).or_default().push(group)
                 }
-                Some((parent, _)) => {
+                Some(Graft { parent, .. }) => {
                     ring.send(*parent, ScribeMessage(Body::Graft { group, serial }))
                 }
                 None => {}

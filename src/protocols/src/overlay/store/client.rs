@@ -9,7 +9,7 @@ use sandtable_sim::actor::{Digest, Instant, Message};
 
 use super::entry::{Content, Entry};
 use super::facts::{ReadBegun, ReadEnded, WriteBegun, WriteEnded};
-use super::message::{Alarm, Body, Query, Reply};
+use super::message::{Body, Query, Reply, Timer};
 use super::{Ctx, RequestId, Store, StoreEvent, StoreMessage, StoreTimer};
 use crate::overlay::Key;
 
@@ -87,7 +87,7 @@ impl<V: Message> Store<V> {
             Some(write) => Query::Write(write.entry.to_record(write.name, ring.now())),
         };
         ring.route(*key, StoreMessage(Body::Request { id, query }));
-        ring.set_timer(StoreTimer(Alarm::Retry(id)), RETRY_INTERVAL);
+        ring.set_timer(StoreTimer(Timer::Retry(id)), RETRY_INTERVAL);
     }
 
     pub(super) fn retry(&mut self, ring: &mut Ctx<V>, id: RequestId) {
@@ -122,7 +122,7 @@ impl<V: Message> Store<V> {
     }
 
     fn finish(&mut self, ring: &mut Ctx<V>, id: RequestId, event: StoreEvent<V>) {
-        ring.cancel_timer(StoreTimer(Alarm::Retry(id)));
+        ring.cancel_timer(StoreTimer(Timer::Retry(id)));
         self.events.push_back(event);
         let target = self.pending.remove(&id).and_then(|pending| pending.target());
         if let Some(next) = self.next_write_to(target) {

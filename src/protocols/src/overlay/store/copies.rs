@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Instant, Message, mix};
 
-use super::entry::{Content, Entry, REMEMBER_REMOVALS_FOR, Record};
-use super::message::{Alarm, Body};
+use super::entry::{Content, Entry, REMEMBER_REMOVALS_FOR, Rank, Record};
+use super::message::{Body, Timer};
 use super::safeguards::{FOLLOW_NEIGHBOURS, REMEMBER_REMOVALS};
 use super::{COPIES, Ctx, Store, StoreMessage, StoreTimer};
 use crate::overlay::{Endpoint, Key, Node};
@@ -17,7 +17,8 @@ use crate::overlay::{Endpoint, Key, Node};
 /// A peer that is a replica no more drops the key after one or two of these.
 const TIDY_INTERVAL: Duration = Duration::from_secs(30);
 
-pub(super) struct Shelf<V> {
+/// This peer's copy of one key.
+pub(super) struct Bucket<V> {
     pub entries: BTreeMap<u64, Entry<V>>,
     /// The replicas, the owner first, as they were when this peer last acted on them.
     pub replicas: Vec<Node>,
@@ -31,7 +32,7 @@ impl<V: Message> Store<V> {
     }
 
     pub(super) fn entry(&self, key: Key, name: u64) -> Option<&Entry<V>> {
-        self.shelves.get(&key)?.entries.get(&name)
+        self.buckets.get(&key)?.entries.get(&name)
     }
 
     pub(super) fn remembered(
@@ -39,14 +40,14 @@ impl<V: Message> Store<V> {
         key: Key,
         now: Instant,
     ) -> impl Iterator<Item = (u64, &Entry<V>)> {
-        let entries = self.shelves.get(&key).into_iter().flat_map(|shelf| &shelf.entries);
+        let entries = self.buckets.get(&key).into_iter().flat_map(|bucket| &bucket.entries);
         entries.filter(move |(_, entry)| entry.remembered_until > now).map(|(&name, it)| (name, it))
     }
 
     /// Only new writes ask. Copies are always taken, or the replicas could not come to agree.
     pub(super) fn has_room(&self, key: Key, name: u64, now: Instant) -> bool {
-        let shelved = self.shelves.get(&key).map_or(0, |shelf| shelf.entries.len());
-        shelved < self.most_entries
+        let held = self.buckets.get(&key).map_or(0, |bucket| bucket.entries.len());
+        held < self.most_entries
             || self.entry(key, name).is_some_and(|entry| entry.remembered_until > now)
             || self.remembered(key, now).count() < self.most_entries
     }
@@ -54,7 +55,7 @@ impl<V: Message> Store<V> {
     pub(super) fn summary(&self, key: Key, now: Instant) -> u64 {
         let entries = self.remembered(key, now);
         entries.fold(0, |hash, (name, entry)| {
-            mix(mix(hash, name), entry.rank().1 ^ u64::from(entry.version))
+            mix(mix(hash, name), entry.rank().hash ^ u64::from(entry.version))
         })
     }
 
@@ -64,7 +65,7 @@ impl<V: Message> Store<V> {
     }
 
     /// The rank of such an entry, for checkers. The greater wins.
-    pub(crate) fn rank(&self, key: Key, name: u64, now: Instant) -> Option<(u32, u64)> {
+    pub(crate) fn rank(&self, key: Key, name: u64, now: Instant) -> Option<Rank> {
         self.entry(key, name).filter(|entry| entry.remembered_until > now).map(Entry::rank)
     }
 
@@ -82,7 +83,7 @@ impl<V: Message> Store<V> {
         if !ring.keeps(REMEMBER_REMOVALS) {
             copy.remembered_until = copy.expires;
         }
-        let known = self.shelves.get_mut(&key).and_then(|shelf| shelf.entries.get_mut(&name));
+        let known = self.buckets.get_mut(&key).and_then(|bucket| bucket.entries.get_mut(&name));
         if let Some(known) = known.filter(|known| known.remembered_until > now) {
             let order = copy.compare(known);
             // A new owner numbers what it holds before it has heard from the last one.
@@ -104,19 +105,19 @@ impl<V: Message> Store<V> {
             Some(left) => self.writes_until_sweep = left,
             None => self.sweep(ring.now()),
         }
-        let shelf = self.shelves.entry(key).or_insert_with(|| Shelf {
+        let bucket = self.buckets.entry(key).or_insert_with(|| Bucket {
             entries: BTreeMap::new(),
             replicas: ring.replica_set(key, COPIES),
             is_to_be_dropped: false,
         });
-        if let (Content::Held(_), Some(replaced)) = (&entry.content, shelf.entries.get(&name)) {
+        if let (Content::Held(_), Some(replaced)) = (&entry.content, bucket.entries.get(&name)) {
             // Copies of what it replaces may outlive it.
             let outlived_until =
                 replaced.remembered_until.min(entry.expires + REMEMBER_REMOVALS_FOR);
             entry.remembered_until = entry.remembered_until.max(outlived_until);
         }
-        let replaced = shelf.entries.insert(name, entry).map_or(0, |replaced| replaced.version);
-        if replaced > shelf.entries[&name].version {
+        let replaced = bucket.entries.insert(name, entry).map_or(0, |replaced| replaced.version);
+        if replaced > bucket.entries[&name].version {
             self.floor = self.floor.max(replaced);
         }
         self.tidy_later_if_stray(ring, key);
@@ -125,12 +126,12 @@ impl<V: Message> Store<V> {
     /// Frees forgotten entries, at a cost that the writes since the last sweep have paid for.
     fn sweep(&mut self, now: Instant) {
         self.writes_until_sweep = 64;
-        self.shelves.retain(|_, shelf| {
-            let forgotten = shelf.entries.values().filter(|entry| entry.remembered_until <= now);
+        self.buckets.retain(|_, bucket| {
+            let forgotten = bucket.entries.values().filter(|entry| entry.remembered_until <= now);
             self.floor = forgotten.map(|entry| entry.version).fold(self.floor, u32::max);
-            shelf.entries.retain(|_, entry| entry.remembered_until > now);
-            self.writes_until_sweep += shelf.entries.len();
-            !shelf.entries.is_empty()
+            bucket.entries.retain(|_, entry| entry.remembered_until > now);
+            self.writes_until_sweep += bucket.entries.len();
+            !bucket.entries.is_empty()
         });
     }
 
@@ -143,24 +144,24 @@ impl<V: Message> Store<V> {
     }
 
     pub(super) fn pass_on(&mut self, ring: &mut Ctx<V>, key: Key, name: u64, except: Node) {
-        let dependants = Self::dependants(&self.shelves[&key].replicas, ring.node()).to_vec();
+        let dependants = Self::dependants(&self.buckets[&key].replicas, ring.node()).to_vec();
         for peer in dependants.into_iter().filter(|&peer| peer != except) {
-            self.owe(ring, peer, key, name);
+            self.enqueue(ring, peer, key, name);
         }
     }
 
     pub(super) fn pass_on_all(&mut self, ring: &mut Ctx<V>, key: Key, to: Node) {
-        if self.shelves.get(&key).is_some_and(|shelf| shelf.replicas.contains(&to)) {
+        if self.buckets.get(&key).is_some_and(|bucket| bucket.replicas.contains(&to)) {
             let names = Vec::from_iter(self.names(key, ring.now()));
-            names.into_iter().for_each(|name| self.owe(ring, to, key, name));
+            names.into_iter().for_each(|name| self.enqueue(ring, to, key, name));
         }
     }
 
     /// Acts on any change in a key's replicas.
     pub(super) fn follow(&mut self, ring: &mut Ctx<V>, key: Key) {
-        let Some(shelf) = self.shelves.get_mut(&key) else { return };
+        let Some(bucket) = self.buckets.get_mut(&key) else { return };
         let (replicas, me) = (ring.replica_set(key, COPIES), ring.node());
-        let before = std::mem::replace(&mut shelf.replicas, replicas.clone());
+        let before = std::mem::replace(&mut bucket.replicas, replicas.clone());
         for &peer in Self::dependants(&replicas, me) {
             if !Self::dependants(&before, me).contains(&peer) && ring.keeps(FOLLOW_NEIGHBOURS) {
                 self.pass_on_all(ring, key, peer);
@@ -170,33 +171,33 @@ impl<V: Message> Store<V> {
     }
 
     /// A peer that has failed may have missed anything, so it is new if it comes back.
-    pub(super) fn write_off(&mut self, peer: Endpoint) {
+    pub(super) fn forget_peer(&mut self, peer: Endpoint) {
         self.feeds.retain(|node, _| node.endpoint != peer);
-        for shelf in self.shelves.values_mut() {
-            match shelf.replicas.iter().position(|node| node.endpoint == peer) {
-                Some(0) => shelf.replicas.clear(),
-                Some(place) => _ = shelf.replicas.remove(place),
+        for bucket in self.buckets.values_mut() {
+            match bucket.replicas.iter().position(|node| node.endpoint == peer) {
+                Some(0) => bucket.replicas.clear(),
+                Some(place) => _ = bucket.replicas.remove(place),
                 None => {}
             }
         }
     }
 
     fn tidy_later_if_stray(&mut self, ring: &mut Ctx<V>, key: Key) {
-        let is_stray = !self.shelves[&key].replicas.contains(&ring.node());
+        let is_stray = !self.buckets[&key].replicas.contains(&ring.node());
         if is_stray && !std::mem::replace(&mut self.is_tidying, true) {
-            ring.set_timer(StoreTimer(Alarm::Tidy), TIDY_INTERVAL);
+            ring.set_timer(StoreTimer(Timer::Tidy), TIDY_INTERVAL);
         }
     }
 
     /// Drops the keys of which this peer has long been no replica, once their owners have them.
     pub(super) fn tidy(&mut self, ring: &mut Ctx<V>) {
         self.is_tidying = false;
-        self.shelves.retain(|&key, shelf| {
-            let is_stray = !shelf.replicas.contains(&ring.node());
-            let was_stray = std::mem::replace(&mut shelf.is_to_be_dropped, is_stray);
+        self.buckets.retain(|&key, bucket| {
+            let is_stray = !bucket.replicas.contains(&ring.node());
+            let was_stray = std::mem::replace(&mut bucket.is_to_be_dropped, is_stray);
             let is_handed_over =
                 |owner: &&Node| self.feeds.get(owner).is_none_or(|feed| !feed.has(key));
-            match shelf.replicas.first().filter(is_handed_over) {
+            match bucket.replicas.first().filter(is_handed_over) {
                 Some(&owner) if is_stray && was_stray => {
                     ring.send(owner, StoreMessage(Body::Dropped { key }));
                     false
@@ -208,7 +209,7 @@ impl<V: Message> Store<V> {
             }
         });
         if self.is_tidying {
-            ring.set_timer(StoreTimer(Alarm::Tidy), TIDY_INTERVAL);
+            ring.set_timer(StoreTimer(Timer::Tidy), TIDY_INTERVAL);
         }
     }
 }

@@ -29,6 +29,13 @@ pub(super) struct Entry<V> {
     pub is_held_here: bool,
 }
 
+/// Of two copies of an entry, the greater wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rank {
+    pub version: u32,
+    pub hash: u64,
+}
+
 /// An entry on the wire, which weighs 17 bytes more than a held value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record<V> {
@@ -56,9 +63,8 @@ impl<V: Message> Entry<V> {
         }
     }
 
-    /// The greater wins.
-    pub fn rank(&self) -> (u32, u64) {
-        (self.version, Digest::of(&self.content).hash())
+    pub fn rank(&self) -> Rank {
+        Rank { version: self.version, hash: Digest::of(&self.content).hash() }
     }
 
     /// Compares ranks, and hashes only if it must.

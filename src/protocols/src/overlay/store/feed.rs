@@ -6,7 +6,7 @@ use std::time::Duration;
 use sandtable_sim::actor::{Digest, Instant, Message};
 
 use super::entry::Record;
-use super::message::{Alarm, Body};
+use super::message::{Body, Timer};
 use super::{Ctx, Store, StoreMessage, StoreTimer};
 use crate::overlay::{Key, Node};
 
@@ -15,7 +15,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 const MOST_BATCH_BYTES: u64 = 1000;
 /// A tag, a number and a length; and for each key, itself and a length.
 const BATCH_HEADER: u64 = 9;
-const SHELF_HEADER: u64 = 20;
+const BUCKET_HEADER: u64 = 20;
 /// A receiver that has given this peer up sends no answer, and no failure is reported here.
 const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 
@@ -44,7 +44,7 @@ impl Feed {
     pub fn has(&self, key: Key) -> bool {
         let mut unanswered = self.unanswered.iter().flat_map(|batch| &batch.names);
         self.queued.range((key, 0)..=(key, u64::MAX)).next().is_some()
-            || unanswered.any(|name| name.0 == key)
+            || unanswered.any(|&(other, _)| other == key)
     }
 
     fn is_idle(&self) -> bool {
@@ -53,10 +53,10 @@ impl Feed {
 }
 
 impl<V: Message> Store<V> {
-    pub(super) fn owe(&mut self, ring: &mut Ctx<V>, peer: Node, key: Key, name: u64) {
+    pub(super) fn enqueue(&mut self, ring: &mut Ctx<V>, peer: Node, key: Key, name: u64) {
         self.feeds.entry(peer).or_default().push((key, name));
         if !std::mem::replace(&mut self.is_flushing, true) {
-            ring.set_timer(StoreTimer(Alarm::Flush), FLUSH_INTERVAL);
+            ring.set_timer(StoreTimer(Timer::Flush), FLUSH_INTERVAL);
         }
     }
 
@@ -72,7 +72,7 @@ impl<V: Message> Store<V> {
         feeds.retain(|_, feed| !feed.is_idle());
         (self.is_flushing, self.feeds) = (!feeds.is_empty(), feeds);
         if self.is_flushing {
-            ring.set_timer(StoreTimer(Alarm::Flush), FLUSH_INTERVAL);
+            ring.set_timer(StoreTimer(Timer::Flush), FLUSH_INTERVAL);
         }
     }
 
@@ -80,12 +80,12 @@ impl<V: Message> Store<V> {
         let mut shelves: BTreeMap<Key, Vec<Record<V>>> = BTreeMap::new();
         let (mut names, mut bytes, now) = (Vec::new(), BATCH_HEADER, ring.now());
         while let Some(&(key, name)) = feed.queue.front() {
-            let shelf = self.shelves.get(&key).filter(|shelf| shelf.replicas.contains(&peer));
-            let entry = shelf.and_then(|shelf| shelf.entries.get(&name));
+            let bucket = self.buckets.get(&key).filter(|bucket| bucket.replicas.contains(&peer));
+            let entry = bucket.and_then(|bucket| bucket.entries.get(&name));
             if let Some(entry) = entry.filter(|entry| entry.remembered_until > now) {
                 let record = entry.to_record(name, now);
                 bytes += Digest::of(&record).bytes();
-                bytes += if shelves.contains_key(&key) { 0 } else { SHELF_HEADER };
+                bytes += if shelves.contains_key(&key) { 0 } else { BUCKET_HEADER };
                 if bytes > MOST_BATCH_BYTES && !names.is_empty() {
                     break;
                 }

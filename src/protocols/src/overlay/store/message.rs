@@ -73,10 +73,10 @@ pub(super) enum Reply<V> {
 
 /// The name of one of the store's timers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StoreTimer(pub(super) Alarm);
+pub struct StoreTimer(pub(super) Timer);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Alarm {
+pub(super) enum Timer {
     Flush,
     Tidy,
     Retry(RequestId),

@@ -61,13 +61,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use client::Pending;
-use copies::Shelf;
-pub(super) use entry::REMEMBER_REMOVALS_FOR;
+use copies::Bucket;
 use entry::{Content, Entry};
+pub(super) use entry::{REMEMBER_REMOVALS_FOR, Rank};
 use feed::Feed;
-use message::{Alarm, Body};
+use message::{Body, Timer};
 pub use message::{RequestId, StoreEvent, StoreMessage, StoreTimer};
-use owner::Gathering;
+use owner::OpenRequest;
 use sandtable_sim::actor::{Instant, Message};
 
 use super::{Key, Node, Ring, RingEvent};
@@ -138,7 +138,7 @@ type Ctx<'a, V> = Ring<'a, StoreMessage<V>, StoreTimer>;
 /// assert_eq!(store.entries(key, ring.now() + minute).count(), 0);
 /// ```
 pub struct Store<V> {
-    shelves: BTreeMap<Key, Shelf<V>>,
+    buckets: BTreeMap<Key, Bucket<V>>,
     most_entries: usize,
     /// The highest version among the entries that have been forgotten. New ones start above it.
     floor: u32,
@@ -147,8 +147,8 @@ pub struct Store<V> {
     is_flushing: bool,
     is_tidying: bool,
     pending: BTreeMap<RequestId, Pending<V>>,
-    gatherings: BTreeMap<u32, Gathering<V>>,
-    /// Numbers this peer's requests, gatherings and batches.
+    open_requests: BTreeMap<u32, OpenRequest<V>>,
+    /// Numbers this peer's requests, polls and batches.
     serial: u32,
     events: VecDeque<StoreEvent<V>>,
 }
@@ -156,7 +156,7 @@ pub struct Store<V> {
 impl<V> Default for Store<V> {
     fn default() -> Self {
         Self {
-            shelves: BTreeMap::new(),
+            buckets: BTreeMap::new(),
             most_entries: MOST_ENTRIES,
             floor: 0,
             writes_until_sweep: 0,
@@ -164,7 +164,7 @@ impl<V> Default for Store<V> {
             is_flushing: false,
             is_tidying: false,
             pending: BTreeMap::new(),
-            gatherings: BTreeMap::new(),
+            open_requests: BTreeMap::new(),
             serial: 0,
             events: VecDeque::new(),
         }
@@ -227,13 +227,13 @@ impl<V: Message> Store<V> {
 
     /// This peer's copy of a key's unexpired entries, in order of name. `now` is its own clock.
     pub fn entries(&self, key: Key, now: Instant) -> impl Iterator<Item = (u64, &V)> {
-        let entries = self.shelves.get(&key).into_iter().flat_map(|shelf| &shelf.entries);
+        let entries = self.buckets.get(&key).into_iter().flat_map(|bucket| &bucket.entries);
         entries.filter_map(move |(&name, entry)| Some((name, entry.value(now)?)))
     }
 
     /// The keys of which this peer keeps a copy, in order. Their entries may all have expired.
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-        self.shelves.keys().copied()
+        self.buckets.keys().copied()
     }
 
     /// The next thing to tell the application. Ask after every other call.
@@ -251,8 +251,8 @@ impl<V: Message> Store<V> {
             }
             RingEvent::Direct { from, payload } => self.on_message(ring, from, payload.0),
             RingEvent::Failed(peer) => {
-                self.write_off(peer);
-                self.gatherings.values_mut().for_each(|gathering| gathering.write_off(peer));
+                self.forget_peer(peer);
+                self.open_requests.values_mut().for_each(|request| request.forget_peer(peer));
                 self.on_new_neighbours(ring);
             }
             RingEvent::Joined | RingEvent::NeighboursChanged => self.on_new_neighbours(ring),
@@ -262,9 +262,9 @@ impl<V: Message> Store<V> {
     /// One of the store's timers has run out.
     pub fn on_timer(&mut self, ring: &mut Ctx<V>, timer: StoreTimer) {
         match timer.0 {
-            Alarm::Flush => self.flush(ring),
-            Alarm::Tidy => self.tidy(ring),
-            Alarm::Retry(id) => self.retry(ring, id),
+            Timer::Flush => self.flush(ring),
+            Timer::Tidy => self.tidy(ring),
+            Timer::Retry(id) => self.retry(ring, id),
         }
     }
 
@@ -284,8 +284,8 @@ impl<V: Message> Store<V> {
 
     fn on_new_neighbours(&mut self, ring: &mut Ctx<V>) {
         Vec::from_iter(self.keys()).into_iter().for_each(|key| self.follow(ring, key));
-        let tickets = Vec::from_iter(self.gatherings.keys().copied());
-        tickets.into_iter().for_each(|ticket| self.gather(ring, ticket));
+        let tickets = Vec::from_iter(self.open_requests.keys().copied());
+        tickets.into_iter().for_each(|ticket| self.poll_replicas(ring, ticket));
     }
 
     fn next_serial(&mut self) -> u32 {

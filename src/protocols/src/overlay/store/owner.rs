@@ -12,9 +12,10 @@ use super::{COPIES, Ctx, RequestId, Store, StoreMessage};
 use crate::overlay::{Endpoint, Key, Node};
 
 /// Beyond this the oldest is dropped, and its client asks again.
-const MOST_GATHERINGS: usize = 1024;
+const MOST_OPEN_REQUESTS: usize = 1024;
 
-pub(super) struct Gathering<V> {
+/// A client's request, while the owner waits for the replicas.
+pub(super) struct OpenRequest<V> {
     client: Node,
     id: RequestId,
     key: Key,
@@ -24,8 +25,8 @@ pub(super) struct Gathering<V> {
     highest_version: u32,
 }
 
-impl<V> Gathering<V> {
-    pub fn write_off(&mut self, peer: Endpoint) {
+impl<V> OpenRequest<V> {
+    pub fn forget_peer(&mut self, peer: Endpoint) {
         self.asked.retain(|node, _| node.endpoint != peer);
     }
 }
@@ -49,30 +50,30 @@ impl<V: Message> Store<V> {
             Query::Read { summary } => *summary = self.summary(key, ring.now()),
         }
         let (ticket, asked) = (self.next_serial(), BTreeMap::from([(ring.node(), true)]));
-        self.gatherings
-            .insert(ticket, Gathering { client, id, key, query, asked, highest_version });
-        if self.gatherings.len() > MOST_GATHERINGS {
-            self.gatherings.pop_first();
+        self.open_requests
+            .insert(ticket, OpenRequest { client, id, key, query, asked, highest_version });
+        if self.open_requests.len() > MOST_OPEN_REQUESTS {
+            self.open_requests.pop_first();
         }
-        self.gather(ring, ticket);
+        self.poll_replicas(ring, ticket);
     }
 
     /// Asks the replicas that have not been asked, and answers the client if none is outstanding.
-    pub(super) fn gather(&mut self, ring: &mut Ctx<V>, ticket: u32) {
-        let Some(gathering) = self.gatherings.get_mut(&ticket) else { return };
-        let (key, mut is_complete) = (gathering.key, true);
+    pub(super) fn poll_replicas(&mut self, ring: &mut Ctx<V>, ticket: u32) {
+        let Some(request) = self.open_requests.get_mut(&ticket) else { return };
+        let (key, mut is_complete) = (request.key, true);
         for replica in ring.replica_set(key, COPIES) {
-            is_complete &= *gathering.asked.entry(replica).or_insert_with(|| {
-                let query = gathering.query.clone();
+            is_complete &= *request.asked.entry(replica).or_insert_with(|| {
+                let query = request.query.clone();
                 ring.send(replica, StoreMessage(Body::Poll { ticket, key, query }));
                 false
             });
         }
-        let is_write = matches!(gathering.query, Query::Write(_));
+        let is_write = matches!(request.query, Query::Write(_));
         if !is_complete && ring.keeps(if is_write { AWAIT_FOUR_COPIES } else { POLL_REPLICAS }) {
             return;
         }
-        let Some(done) = self.gatherings.remove(&ticket) else { return };
+        let Some(done) = self.open_requests.remove(&ticket) else { return };
         let reply = match done.query {
             Query::Version { .. } => Reply::Version(done.highest_version),
             Query::Write(_) => Reply::Written,
@@ -113,12 +114,12 @@ impl<V: Message> Store<V> {
         version: u32,
         records: Vec<Record<V>>,
     ) {
-        let Some(gathering) = self.gatherings.get_mut(&ticket) else { return };
-        gathering.asked.insert(replica, true);
-        gathering.highest_version = gathering.highest_version.max(version);
-        let key = gathering.key;
+        let Some(request) = self.open_requests.get_mut(&ticket) else { return };
+        request.asked.insert(replica, true);
+        request.highest_version = request.highest_version.max(version);
+        let key = request.key;
         records.into_iter().for_each(|record| self.merge(ring, key, record, Some(replica)));
-        self.gather(ring, ticket);
+        self.poll_replicas(ring, ticket);
     }
 
     fn keep(&mut self, ring: &mut Ctx<V>, key: Key, record: Record<V>, from: Option<Node>) {

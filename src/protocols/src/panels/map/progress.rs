@@ -89,8 +89,14 @@ impl Progress {
         let index = Some(self.grid.index(region)).filter(|_| self.grid.contains(region))?;
         Some(self.regions[index].entry(step).or_insert_with(|| {
             self.kept += 1;
-            let (last_input, computed, published, handovers) = Default::default();
-            Step { peer, began: at, last_input, computed, published, handovers }
+            Step {
+                peer,
+                began: at,
+                last_input: None,
+                computed: None,
+                published: None,
+                handovers: BTreeMap::new(),
+            }
         }))
     }
 

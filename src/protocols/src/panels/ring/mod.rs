@@ -14,6 +14,7 @@ use trees::{Change, Trees};
 
 use crate::overlay::Key;
 use crate::overlay::facts::{Joined, Member, Parent};
+use crate::world::Grid;
 
 const MOST_PEERS: usize = 10_000;
 const MOST_NAMES: usize = 1024;
@@ -54,6 +55,11 @@ impl RingPanel {
         self.names.extend(names.by_ref().take(MOST_NAMES));
         self.has_more_names |= names.next().is_some();
         self
+    }
+
+    /// Marks the key of each of a world's regions.
+    pub(crate) fn of_regions(grid: Grid) -> Self {
+        Self::default().keys(grid.regions().map(|region| (region.key(), region.to_string())))
     }
 
     /// Follows a route from each handler whose observation gives a key, until that key arrives.

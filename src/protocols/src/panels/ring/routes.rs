@@ -49,9 +49,18 @@ pub(super) struct Routes {
 
 impl Routes {
     pub fn new(key_sought: fn(&Fact) -> Option<Key>) -> Self {
-        let (turns, trail, begun, ended, sampled, last) = Default::default();
-        let (flights, timers) = (Flights::new(MOST_FOLLOWED), Recent::new(MOST_FOLLOWED));
-        Self { key_sought, turns, trail, flights, timers, begun, ended, stride: 1, sampled, last }
+        Self {
+            key_sought,
+            turns: Turns::default(),
+            trail: None,
+            flights: Flights::new(MOST_FOLLOWED),
+            timers: Recent::new(MOST_FOLLOWED),
+            begun: 0,
+            ended: 0,
+            stride: 1,
+            sampled: Vec::new(),
+            last: VecDeque::new(),
+        }
     }
 
     pub fn hear(&mut self, at: Instant, happening: &Happening) {

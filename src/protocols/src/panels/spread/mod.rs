@@ -99,10 +99,16 @@ impl Tap for SpreadPanel {
             message.receipts.push((peer, PeerId::at(from), at));
             self.count_receipt();
         } else if let Some(&Created { id }) = fact.get() {
-            let (number, peers, receipts) = (self.created, self.peers, Vec::new());
+            let number = self.created;
             self.created += 1;
             if number.is_multiple_of(self.stride) {
-                let message = Followed { number, origin: peer, created: at, peers, receipts };
+                let message = Followed {
+                    number,
+                    origin: peer,
+                    created: at,
+                    peers: self.peers,
+                    receipts: Vec::new(),
+                };
                 self.messages.insert(id, message);
                 self.count_receipt();
             }

@@ -13,6 +13,12 @@ use crate::world::{Grid, Plan, Region, World};
 /// Checks `cameras-see-their-view`: a camera shows only regions that its view overlaps. And
 /// `cameras-catch-up`: once the world has finished, each camera comes to show its last step.
 pub struct CamerasFollow<W> {
+    cameras: Cameras,
+    world: PhantomData<W>,
+}
+
+/// The part that does not depend on the world's type, and so is compiled once.
+struct Cameras {
     grid: Grid,
     last_step: u32,
     /// For each camera, the regions in view, each with the step shown.
@@ -20,65 +26,71 @@ pub struct CamerasFollow<W> {
     caught_up: BTreeSet<PeerId>,
     states_seen: u64,
     convergence: Convergence,
-    world: PhantomData<W>,
 }
 
 impl<W: World> CamerasFollow<W> {
     /// A checker for this world, with a limit such as
     /// [`REPAIR_LIMIT`](crate::overlay::check::REPAIR_LIMIT).
     pub fn new(plan: &Plan<W>, limit: Duration) -> Self {
-        let (pictures, caught_up, states_seen, world) = Default::default();
-        let convergence = Convergence::new("cameras-catch-up", limit);
-        Self {
+        let cameras = Cameras {
             grid: plan.grid,
             last_step: plan.steps,
-            pictures,
-            caught_up,
-            states_seen,
-            convergence,
-            world,
-        }
+            pictures: BTreeMap::new(),
+            caught_up: BTreeSet::new(),
+            states_seen: 0,
+            convergence: Convergence::new("cameras-catch-up", limit),
+        };
+        Self { cameras, world: PhantomData }
     }
 
     /// How many states all cameras have shown.
-    #[doc(hidden)]
     pub fn states_seen(&self) -> u64 {
-        self.states_seen
+        self.cameras.states_seen
     }
 }
 
 impl<W: World> Monitor for CamerasFollow<W> {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Looking { view }) = fact.get() {
-            let old = self.pictures.remove(&peer).unwrap_or_default();
-            let regions = self.grid.overlapping(view);
-            self.pictures.insert(
-                peer,
-                regions.map(|region| (region, old.get(&region).copied().flatten())).collect(),
-            );
+            self.cameras.on_looking(peer, view);
         } else if let Some(Saw::<W::Entity> { state }) = fact.get() {
-            self.states_seen += 1;
-            let picture = self.pictures.entry(peer).or_default();
-            let Some(shown) = picture.get_mut(&state.region) else {
-                let message =
-                    format!("{peer}'s camera shows {}, which is not in its view", state.region);
-                return check.violation("cameras-see-their-view", message);
-            };
-            *shown = Some(state.step);
-            // A fast camera never has its whole view at once, so it need only keep up in part.
-            if state.step == self.last_step {
-                self.caught_up.insert(peer);
-            }
+            self.cameras.on_saw(check, peer, state.region, state.step);
         }
     }
 
     fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
         if change.is_departure() {
-            self.pictures.remove(&peer);
+            self.cameras.pictures.remove(&peer);
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
+        self.cameras.judge(check)
+    }
+}
+
+impl Cameras {
+    fn on_looking(&mut self, peer: PeerId, view: [[f64; 2]; 2]) {
+        let old = self.pictures.remove(&peer).unwrap_or_default();
+        let regions = self.grid.overlapping(view);
+        let picture = regions.map(|region| (region, old.get(&region).copied().flatten()));
+        self.pictures.insert(peer, picture.collect());
+    }
+
+    fn on_saw(&mut self, check: &mut Check, peer: PeerId, region: Region, step: u32) {
+        self.states_seen += 1;
+        let Some(shown) = self.pictures.entry(peer).or_default().get_mut(&region) else {
+            let message = format!("{peer}'s camera shows {region}, which is not in its view");
+            return check.violation("cameras-see-their-view", message);
+        };
+        *shown = Some(step);
+        // A fast camera never has its whole view at once, so it need only keep up in part.
+        if step == self.last_step {
+            self.caught_up.insert(peer);
+        }
+    }
+
+    fn judge(&mut self, check: &mut Check) -> Status {
         if check.work_ended().is_none() {
             return Status::Watching;
         }

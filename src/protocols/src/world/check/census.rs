@@ -10,7 +10,7 @@ use sandtable_sim::sim::Fingerprint;
 
 use super::world_hash;
 use crate::world::facts::{Began, Computed};
-use crate::world::{Plan, World};
+use crate::world::{Plan, Region, World};
 
 /// Checks `entity-exists-once` as soon as all regions have computed a step, and keeps the world's
 /// figures. It needs no reference run.
@@ -18,7 +18,7 @@ pub struct Census<W: World> {
     plan: Rc<Plan<W>>,
     ids: Vec<u64>,
     ids_are_consecutive: bool,
-    /// Steps that some regions have yet to compute: how many have, and what.
+    /// Steps that some regions have yet to compute.
     open: BTreeMap<u32, OpenStep<W::Entity>>,
     last_whole: Vec<Computed<W::Entity>>,
     /// For each region, the longest chain of dependent steps that ends in its last whole step.
@@ -27,7 +27,10 @@ pub struct Census<W: World> {
     tally: WorldTally,
 }
 
-type OpenStep<E> = (usize, Vec<Option<Computed<E>>>);
+struct OpenStep<E> {
+    regions_done: usize,
+    states: Vec<Option<Computed<E>>>,
+}
 
 /// A world's figures, from what its peers computed. A step computed twice counts once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,8 +55,16 @@ impl<W: World> Census<W> {
         ids.sort_unstable();
         let ids_are_consecutive = ids.windows(2).all(|pair| pair[1] - pair[0] == 1);
         let chains = vec![Duration::ZERO; plan.grid.count()];
-        let (open, last_whole, first_began, tally) = Default::default();
-        Self { plan, ids, ids_are_consecutive, open, last_whole, chains, first_began, tally }
+        Self {
+            plan,
+            ids,
+            ids_are_consecutive,
+            open: BTreeMap::new(),
+            last_whole: Vec::new(),
+            chains,
+            first_began: None,
+            tally: WorldTally::default(),
+        }
     }
 
     /// The figures so far.
@@ -76,14 +87,16 @@ impl<W: World> Census<W> {
         if computed.step <= self.tally.steps || !grid.contains(computed.region) {
             return;
         }
-        let (count, states) =
-            self.open.entry(computed.step).or_insert_with(|| (0, vec![None; grid.count()]));
-        *count +=
+        let empty = || OpenStep { regions_done: 0, states: vec![None; grid.count()] };
+        let OpenStep { regions_done, states } =
+            self.open.entry(computed.step).or_insert_with(empty);
+        *regions_done +=
             usize::from(states[grid.index(computed.region)].replace(computed.clone()).is_none());
         while let Some(next) = self.open.first_entry()
-            && (*next.key(), next.get().0) == (self.tally.steps + 1, grid.count())
+            && *next.key() == self.tally.steps + 1
+            && next.get().regions_done == grid.count()
         {
-            self.last_whole = next.remove().1.into_iter().flatten().collect();
+            self.last_whole = next.remove().states.into_iter().flatten().collect();
             self.add_up(check.now());
             if let Some(message) = self.miscount() {
                 check.violation("entity-exists-once", message);
@@ -110,7 +123,7 @@ impl<W: World> Census<W> {
     }
 
     /// Whether the entities are just those of the start, found with no sorting.
-    fn all_answer_the_roll(&self) -> bool {
+    fn has_every_entity_once(&self) -> bool {
         let (first, count) = (self.ids.first().copied().unwrap_or(0), self.ids.len());
         let place = |id: u64| match id.checked_sub(first) {
             Some(place) if self.ids_are_consecutive => usize::try_from(place).ok(),
@@ -128,31 +141,33 @@ impl<W: World> Census<W> {
     }
 
     fn miscount(&self) -> Option<String> {
-        if self.all_answer_the_roll() {
+        if self.has_every_entity_once() {
             return None;
         }
-        let mut found = Vec::from_iter(self.entities().map(W::id));
-        found.sort();
-        let place = (0..found.len().max(self.ids.len()))
-            .find(|&place| found.get(place) != self.ids.get(place))?;
-        let id = *found.get(place).into_iter().chain(self.ids.get(place)).min()?;
-        let copies = self.last_whole.iter().flat_map(|computed| {
-            computed
-                .entities
-                .iter()
-                .filter(|entity| W::id(entity) == id)
-                .map(|_| computed.region.to_string())
-        });
-        let (regions, step) = (Vec::from_iter(copies), self.tally.steps);
-        Some(match regions.len() {
-            0 => format!("at step {step}, entity {id} is in no region"),
-            1 => format!("at step {step}, entity {id} has appeared from nowhere in {}", regions[0]),
-            count => format!(
-                "at step {step}, entity {id} exists {count} times: in {}",
-                regions.join(" and ")
-            ),
-        })
+        let mut found = Vec::new();
+        for Computed { region, entities, .. } in &self.last_whole {
+            found.extend(entities.iter().map(|entity| (W::id(entity), *region)));
+        }
+        explain_miscount(&self.ids, &found, self.tally.steps)
     }
+}
+
+/// Names the lowest id that `found` does not have exactly as often as `expected`, which is sorted.
+fn explain_miscount(expected: &[u64], found: &[(u64, Region)], step: u32) -> Option<String> {
+    let mut ids = Vec::from_iter(found.iter().map(|&(id, _)| id));
+    ids.sort_unstable();
+    let place = (0..ids.len().max(expected.len())).find(|&it| ids.get(it) != expected.get(it))?;
+    let id = *ids.get(place).into_iter().chain(expected.get(place)).min()?;
+    let copies = found.iter().filter(|&&(other, _)| other == id);
+    let regions = Vec::from_iter(copies.map(|(_, region)| region.to_string()));
+    Some(match regions.len() {
+        0 => format!("at step {step}, entity {id} is in no region"),
+        1 => format!("at step {step}, entity {id} has appeared from nowhere in {}", regions[0]),
+        count => format!(
+            "at step {step}, entity {id} exists {count} times: in {}",
+            regions.join(" and ")
+        ),
+    })
 }
 
 impl<W: World> Monitor for Census<W> {

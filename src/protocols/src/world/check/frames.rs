@@ -54,12 +54,12 @@ fn states<'a, W: World>(
 
 /// A thread that computes the frames from step 1 on. Once this is dropped, the thread ends with
 /// the frame that it is working on.
-pub(super) struct Scout<E> {
+pub(super) struct ReferenceThread<E> {
     frames: Receiver<Frame<E>>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl<E: Entity> Scout<E> {
+impl<E: Entity> ReferenceThread<E> {
     /// Gives `None` if the system has no thread to spare.
     pub fn start<W: World<Entity = E>>(
         rules: Arc<W>,

@@ -51,11 +51,11 @@ impl<W: World> MatchesReference<W> {
         if !self.plan.grid.contains(region) || step > self.plan.steps {
             return Some("the world has no such state".to_owned());
         }
-        let mut object = |flaw| check.violation("rules-keep-their-contract", flaw);
-        if self.reference.digest(region, step).map_err(&mut object).ok()? == found.digest() {
+        let mut report_flaw = |flaw| check.violation("rules-keep-their-contract", flaw);
+        if self.reference.digest(region, step).map_err(&mut report_flaw).ok()? == found.digest() {
             return None;
         }
-        let expected = self.reference.state(region, step).map_err(object).ok()?;
+        let expected = self.reference.state(region, step).map_err(report_flaw).ok()?;
         let (mut expected, mut found) = (expected.iter(), found.iter());
         loop {
             let pair = (expected.next(), found.next());

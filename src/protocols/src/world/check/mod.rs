@@ -60,7 +60,7 @@ mod masters;
 mod matches_reference;
 mod reference;
 mod survival;
-mod timesheet;
+mod utilisation;
 
 pub use cameras::CamerasFollow;
 pub use census::{Census, WorldTally};
@@ -72,7 +72,7 @@ pub use reference::world_hash;
 use sandtable_sim::actor::PeerId;
 pub use survival::Survival;
 #[doc(hidden)]
-pub use timesheet::{PeerTime, Timesheet};
+pub use utilisation::{PeerTime, Utilisation};
 
 /// Names some peers in a message.
 fn name_peers(peers: impl IntoIterator<Item = PeerId>) -> String {

@@ -8,7 +8,7 @@ use sandtable_sim::actor::{Digest, scramble};
 use sandtable_sim::sim::Fingerprint;
 use serde::Serialize;
 
-use super::frames::{Frame, Scout};
+use super::frames::{Frame, ReferenceThread};
 use crate::world::{Plan, Region, World};
 
 /// A hash of a set of entities, whatever their order and regions.
@@ -24,21 +24,28 @@ pub(super) struct Reference<W: World> {
     frames: BTreeMap<u32, Arc<Vec<W::Entity>>>,
     digests: BTreeMap<u32, Vec<Digest>>,
     newest: u32,
-    wants_scout: bool,
+    wants_thread: bool,
     /// Its next frame is the one after `newest`.
-    scout: Option<Scout<W::Entity>>,
+    thread: Option<ReferenceThread<W::Entity>>,
 }
 
 impl<W: World> Reference<W> {
     pub fn new(plan: Rc<Plan<W>>, mut entities: Vec<W::Entity>) -> Self {
         entities.sort_by_key(W::id);
         let frames = BTreeMap::from([(0, Arc::new(entities))]);
-        Self { plan, frames, digests: BTreeMap::new(), newest: 0, wants_scout: false, scout: None }
+        Self {
+            plan,
+            frames,
+            digests: BTreeMap::new(),
+            newest: 0,
+            wants_thread: false,
+            thread: None,
+        }
     }
 
     /// Whether to compute new steps on a thread, which starts when the first is needed.
     pub fn use_thread(&mut self, wanted: bool) {
-        self.wants_scout = wanted;
+        self.wants_thread = wanted;
     }
 
     /// The digest of a region's state at a step. An error says how the rules broke their contract.
@@ -77,7 +84,7 @@ impl<W: World> Reference<W> {
     fn compute(&mut self, last: u32) -> Result<(), String> {
         let (&start, _) = self.frames.range(..last).next_back().expect("step 0 is always kept");
         for step in start + 1..=last {
-            let Frame { entities, digests } = match self.scouted(step) {
+            let Frame { entities, digests } = match self.frame_from_thread(step) {
                 Some(frame) => frame,
                 None => {
                     let Plan { rules, grid, .. } = &*self.plan;
@@ -92,12 +99,13 @@ impl<W: World> Reference<W> {
         Ok(())
     }
 
-    fn scouted(&mut self, step: u32) -> Option<Frame<W::Entity>> {
-        if self.newest == 0 && std::mem::take(&mut self.wants_scout) {
+    fn frame_from_thread(&mut self, step: u32) -> Option<Frame<W::Entity>> {
+        if self.newest == 0 && std::mem::take(&mut self.wants_thread) {
             let (plan, first) = (&self.plan, Arc::clone(&self.frames[&0]));
-            self.scout = Scout::start(Arc::clone(&plan.rules), plan.grid, plan.steps, first);
+            self.thread =
+                ReferenceThread::start(Arc::clone(&plan.rules), plan.grid, plan.steps, first);
         }
-        self.scout.as_mut().filter(|_| step > self.newest)?.next()
+        self.thread.as_mut().filter(|_| step > self.newest)?.next()
     }
 }
 

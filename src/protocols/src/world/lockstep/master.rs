@@ -1,10 +1,10 @@
-//! A master's work: taking office, computing steps and publishing them.
+//! A master's work: taking regions over, computing steps and publishing them.
 
 use std::time::Duration;
 
 use sandtable_sim::actor::Shared;
 
-use super::{Ctx, Lockstep};
+use super::{Ctx, Lockstep, ReadyStep};
 use crate::world::facts::{Began, Computed, Mastery, Published};
 use crate::world::safeguards::KEEP_AFTER_RESIGNING;
 use crate::world::{Region, World, WorldMessage, WorldTimer, barrier};
@@ -15,11 +15,11 @@ const LEAST_COST: Duration = Duration::from_micros(10);
 impl<W: World> Lockstep<W> {
     /// Masters just the regions whose keys this peer owns. Two peers may both believe that they do,
     /// and no harm comes of it, since both compute the same bytes.
-    pub(super) fn review_offices(&mut self, ctx: &mut Ctx<W>) {
+    pub(super) fn review_mastery(&mut self, ctx: &mut Ctx<W>) {
         let mut changed = false;
         for region in self.plan.grid.regions() {
             let allowed =
-                self.share.opening.as_ref().is_none_or(|(mine, _)| mine.contains(&region));
+                self.share.opening.as_ref().is_none_or(|opening| opening.regions.contains(&region));
             let taken = allowed && ctx.owns(self.plan.key(region));
             if taken == self.masters(region) {
                 continue;
@@ -28,9 +28,9 @@ impl<W: World> Lockstep<W> {
             tracing::debug!(target: "sandtable::world::lockstep", ?region, taken, "mastery changes");
             ctx.observe(Mastery { region, taken });
             if taken {
-                self.offices.insert(region, None);
+                self.mastered.insert(region, None);
             } else {
-                self.offices.remove(&region);
+                self.mastered.remove(&region);
                 self.offer_to_successor(ctx, region);
                 if !ctx.keeps(KEEP_AFTER_RESIGNING) {
                     self.store.keep_from(ctx, region, u32::MAX);
@@ -38,9 +38,9 @@ impl<W: World> Lockstep<W> {
             }
         }
         if changed {
-            self.tune_in(ctx);
+            self.update_subscriptions(ctx);
         }
-        for region in Vec::from_iter(self.offices.keys().copied()) {
+        for region in Vec::from_iter(self.mastered.keys().copied()) {
             self.advance(ctx, region);
         }
     }
@@ -52,16 +52,16 @@ impl<W: World> Lockstep<W> {
             self.publish(ctx, region);
         }
         for region in
-            self.plan.grid.around(region).filter(|region| self.offices.contains_key(region))
+            self.plan.grid.around(region).filter(|region| self.mastered.contains_key(region))
         {
             let step = barrier::ready_step(ctx, &self.plan, &self.store, region);
-            self.ready.extend(step.map(|step| (step, region)));
+            self.ready.extend(step.map(|step| ReadyStep { step, region }));
         }
         self.begin_step(ctx);
     }
 
     fn publish(&mut self, ctx: &mut Ctx<W>, region: Region) {
-        let Some(published) = self.offices.get_mut(&region) else { return };
+        let Some(published) = self.mastered.get_mut(&region) else { return };
         for copy in self.store.copies(region) {
             if copy.replicated && *published < Some(copy.state.step) {
                 *published = Some(copy.state.step);
@@ -74,10 +74,10 @@ impl<W: World> Lockstep<W> {
     /// Starts on the most backward region that is ready, as it is the one that others wait for.
     fn begin_step(&mut self, ctx: &mut Ctx<W>) {
         if self.balancer.is_some() {
-            return self.share_out(ctx);
+            return self.schedule_steps(ctx);
         }
         while self.computing.is_none()
-            && let Some((step, region)) = self.ready.pop_first()
+            && let Some(ReadyStep { step, region }) = self.ready.pop_first()
         {
             if self.can_begin(ctx, region, step) {
                 self.compute(ctx, region, step);
@@ -105,7 +105,7 @@ impl<W: World> Lockstep<W> {
     pub(super) fn finish_step(&mut self, ctx: &mut Ctx<W>) {
         let Some(computed) = self.computing.take() else { return };
         ctx.observe(computed.clone());
-        if let Some(state) = self.settle_job(ctx, &computed) {
+        if let Some(state) = self.finish_job(ctx, &computed) {
             self.keep(ctx, state, false);
         }
         self.begin_step(ctx);

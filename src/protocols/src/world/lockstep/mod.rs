@@ -2,9 +2,9 @@
 
 mod balance;
 mod master;
-mod pace;
 mod recovery;
 mod replication;
+mod retry_clock;
 mod watching;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +12,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use balance::Balancer;
+use retry_clock::RetryClock;
 use watching::Watch;
 
 use super::facts::Computed;
@@ -71,16 +72,23 @@ pub struct Lockstep<W: World> {
     share: Share<W::Entity>,
     store: Store<W::Entity>,
     /// The regions that this peer masters, each with the last step that it has published.
-    offices: BTreeMap<Region, Option<u32>>,
+    mastered: BTreeMap<Region, Option<u32>>,
     /// Steps that were ready when last looked at, the most backward first.
-    ready: BTreeSet<(u32, Region)>,
+    ready: BTreeSet<ReadyStep>,
     computing: Option<Computed<W::Entity>>,
     /// The states that this peer's regions lack, each with the ticks that it has waited.
     awaited: BTreeMap<(Region, u32), u32>,
-    pace: pace::Pace,
+    retry_clock: RetryClock,
     channels: BTreeMap<Key, Region>,
     watch: Option<Watch<W::Entity>>,
     balancer: Option<Box<Balancer>>,
+}
+
+/// Ordered by step first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ReadyStep {
+    step: u32,
+    region: Region,
 }
 
 impl<W: World> Lockstep<W> {
@@ -90,11 +98,11 @@ impl<W: World> Lockstep<W> {
             plan,
             share,
             store: Store::new(),
-            offices: BTreeMap::new(),
+            mastered: BTreeMap::new(),
             ready: BTreeSet::new(),
             computing: None,
             awaited: BTreeMap::new(),
-            pace: pace::Pace::default(),
+            retry_clock: RetryClock::default(),
             channels: BTreeMap::new(),
             watch: None,
             balancer: None,
@@ -115,7 +123,7 @@ impl<W: World> Lockstep<W> {
 
     /// Whether this peer believes itself a region's master.
     pub fn masters(&self, region: Region) -> bool {
-        self.offices.contains_key(&region)
+        self.mastered.contains_key(&region)
     }
 
     /// The states of a region that this peer holds, oldest first.
@@ -174,8 +182,8 @@ impl<W: World> Lockstep<W> {
     }
 
     /// Subscribes to just the channels that this peer's regions and its camera need.
-    fn tune_in(&mut self, ctx: &mut Ctx<W>) {
-        let neighbours = self.offices.keys().flat_map(|&region| self.plan.grid.around(region));
+    fn update_subscriptions(&mut self, ctx: &mut Ctx<W>) {
+        let neighbours = self.mastered.keys().flat_map(|&region| self.plan.grid.around(region));
         let watched = self.watch.iter().flat_map(Watch::regions);
         let regions = neighbours.filter(|&region| !self.masters(region)).chain(watched);
         let wanted: BTreeMap<_, _> =
@@ -204,8 +212,8 @@ impl<W: World> ScribeApp for Lockstep<W> {
         }
         let states = recovered.into_iter().chain(std::mem::take(&mut self.share.states));
         states.for_each(|state| _ = self.keep(ctx, state, false));
-        if let Some((_, length)) = self.share.opening {
-            ctx.set_timer(WorldTimer::OpeningOver, length);
+        if let Some(opening) = &self.share.opening {
+            ctx.set_timer(WorldTimer::OpeningOver, opening.length);
         }
         let first_tick = ctx.rng().duration(Duration::ZERO..TICK);
         ctx.set_timer(WorldTimer::Tick, first_tick);
@@ -236,14 +244,14 @@ impl<W: World> ScribeApp for Lockstep<W> {
             }
             RingEvent::Joined | RingEvent::NeighboursChanged => {
                 self.review_partners(ctx);
-                self.review_offices(ctx);
+                self.review_mastery(ctx);
                 self.offer_to_new_masters(ctx);
             }
             RingEvent::Failed(peer) => {
                 self.share.opening = None;
                 self.forget_replica(peer);
                 self.review_partners(ctx);
-                self.review_offices(ctx);
+                self.review_mastery(ctx);
             }
         }
     }
@@ -251,17 +259,17 @@ impl<W: World> ScribeApp for Lockstep<W> {
     fn on_timer(&mut self, ctx: &mut Ctx<W>, timer: WorldTimer) {
         match timer {
             WorldTimer::Computed => self.finish_step(ctx),
-            WorldTimer::ShareOut => self.on_alarm(ctx),
+            WorldTimer::ShareOut => self.on_schedule_timer(ctx),
             WorldTimer::Pan => self.pan(ctx),
             WorldTimer::OpeningOver => {
                 self.share.opening = None;
-                self.review_offices(ctx);
+                self.review_mastery(ctx);
             }
             WorldTimer::Tick => {
-                let copies = self.store.shelves.values_mut().filter_map(|it| it.copies.last());
-                if self.pace.tick(copies.map(|copy| copy.state.step).max()) {
+                let copies = self.store.regions.values_mut().filter_map(|it| it.copies.last());
+                if self.retry_clock.tick(copies.map(|copy| copy.state.step).max()) {
                     self.ask_for_overdue(ctx);
-                    self.tend_idle_shelves(ctx);
+                    self.recover_idle_regions(ctx);
                 }
                 self.look_again(ctx);
                 ctx.set_timer(WorldTimer::Tick, TICK);
@@ -270,6 +278,6 @@ impl<W: World> ScribeApp for Lockstep<W> {
     }
 
     fn on_leave(&mut self, ctx: &mut Ctx<W>) {
-        self.bequeath(ctx);
+        self.hand_over(ctx);
     }
 }

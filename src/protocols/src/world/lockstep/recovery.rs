@@ -14,7 +14,7 @@ impl<W: World> Lockstep<W> {
     /// What this peer's regions need from other peers.
     fn missing(&self, ctx: &Ctx<W>) -> Vec<(Region, u32)> {
         let missing = self
-            .offices
+            .mastered
             .keys()
             .flat_map(|&own| barrier::missing(ctx, &self.plan, &self.store, own));
         let mut missing: Vec<_> = missing.filter(|&(region, _)| !self.masters(region)).collect();
@@ -67,10 +67,10 @@ impl<W: World> Lockstep<W> {
     }
 
     /// A region that has stopped advancing may have a master that lacks its states.
-    pub(super) fn tend_idle_shelves(&mut self, ctx: &mut Ctx<W>) {
-        let idle = self.store.shelves.iter_mut().filter_map(|(&region, shelf)| {
-            shelf.idle_ticks += 1;
-            is_due(shelf.idle_ticks, TICKS_BEFORE_OFFERING).then_some(region)
+    pub(super) fn recover_idle_regions(&mut self, ctx: &mut Ctx<W>) {
+        let idle = self.store.regions.iter_mut().filter_map(|(&region, states)| {
+            states.idle_ticks += 1;
+            is_due(states.idle_ticks, TICKS_BEFORE_OFFERING).then_some(region)
         });
         for region in Vec::from_iter(idle) {
             if self.masters(region) {
@@ -83,16 +83,16 @@ impl<W: World> Lockstep<W> {
 
     /// Notes who has taken the region over, lest it get a second offer and want every state twice.
     pub(super) fn offer_to_successor(&mut self, ctx: &mut Ctx<W>, region: Region) {
-        if let Some(shelf) = self.store.shelves.get_mut(region) {
-            shelf.likely_master = ctx.replica_set(self.plan.key(region), 1).pop();
+        if let Some(states) = self.store.regions.get_mut(region) {
+            states.likely_master = ctx.replica_set(self.plan.key(region), 1).pop();
         }
         self.offer(ctx, region);
     }
 
     pub(super) fn offer_to_new_masters(&mut self, ctx: &mut Ctx<W>) {
-        let changed = self.store.shelves.iter_mut().filter_map(|(&region, shelf)| {
+        let changed = self.store.regions.iter_mut().filter_map(|(&region, states)| {
             let closest = ctx.replica_set(self.plan.key(region), 1).pop();
-            (std::mem::replace(&mut shelf.likely_master, closest) != closest).then_some(region)
+            (std::mem::replace(&mut states.likely_master, closest) != closest).then_some(region)
         });
         let changed = Vec::from_iter(changed);
         if self.share.opening.is_none() {

@@ -3,6 +3,7 @@
 use super::{Ctx, Lockstep};
 use crate::overlay::{Endpoint, Node};
 use crate::world::safeguards::REPLICATE_BEFORE_PUBLISHING;
+use crate::world::store::Recipient;
 use crate::world::{Region, State, World, WorldMessage};
 
 impl<W: World> Lockstep<W> {
@@ -14,13 +15,13 @@ impl<W: World> Lockstep<W> {
         replicas.retain(|&node| node != ctx.node());
         replicas.truncate(others);
         for copy in self.store.copies_mut(region) {
-            let confirmed = copy.sent_to.iter().filter(|&&(_, confirmed)| confirmed).count();
+            let confirmed = copy.sent_to.iter().filter(|sent| sent.confirmed).count();
             copy.replicated |= confirmed >= others || !ctx.keeps(REPLICATE_BEFORE_PUBLISHING);
             for &replica in &replicas {
-                if copy.sent_to.iter().all(|&(sent_to, _)| sent_to != replica.endpoint) {
+                if copy.sent_to.iter().all(|sent| sent.peer != replica.endpoint) {
                     // One peer is one copy, however many lives it has had.
-                    copy.sent_to.retain(|(earlier, _)| earlier.address != replica.endpoint.address);
-                    copy.sent_to.push((replica.endpoint, false));
+                    copy.sent_to.retain(|earlier| earlier.peer.address != replica.endpoint.address);
+                    copy.sent_to.push(Recipient { peer: replica.endpoint, confirmed: false });
                     ctx.send(replica, copy.to_message());
                 }
             }
@@ -47,34 +48,32 @@ impl<W: World> Lockstep<W> {
 
     pub(super) fn on_holding(&mut self, ctx: &mut Ctx<W>, from: Node, region: Region, step: u32) {
         let Some(copy) = self.store.get_mut(region, step) else { return };
-        if let Some((_, confirmed)) =
-            copy.sent_to.iter_mut().find(|(peer, _)| *peer == from.endpoint)
-        {
-            *confirmed = true;
+        if let Some(sent) = copy.sent_to.iter_mut().find(|sent| sent.peer == from.endpoint) {
+            sent.confirmed = true;
             self.advance(ctx, region);
         }
     }
 
     pub(super) fn forget_replica(&mut self, failed: Endpoint) {
-        let copies = self.store.shelves.values_mut().flat_map(|shelf| &mut shelf.copies);
-        copies.for_each(|copy| copy.sent_to.retain(|&(peer, _)| peer != failed));
+        let copies = self.store.regions.values_mut().flat_map(|states| &mut states.copies);
+        copies.for_each(|copy| copy.sent_to.retain(|sent| sent.peer != failed));
     }
 
     /// A replica may have given up on its answer, having wrongly taken this peer for dead.
     pub(super) fn replicate_again(&mut self, ctx: &mut Ctx<W>, region: Region) {
         for copy in self.store.copies_mut(region) {
-            copy.sent_to.retain(|&(_, confirmed)| confirmed);
+            copy.sent_to.retain(|sent| sent.confirmed);
         }
         self.advance(ctx, region);
     }
 
     /// On leaving, gives each mastered region's states to the peer that is next in line for it.
-    pub(super) fn bequeath(&mut self, ctx: &mut Ctx<W>) {
-        for &region in self.offices.keys() {
+    pub(super) fn hand_over(&mut self, ctx: &mut Ctx<W>) {
+        for &region in self.mastered.keys() {
             let line = ctx.replica_set(self.plan.key(region), 2);
-            let Some(&heir) = line.iter().find(|&&node| node != ctx.node()) else { return };
+            let Some(&successor) = line.iter().find(|&&node| node != ctx.node()) else { return };
             for copy in self.store.copies(region) {
-                ctx.send(heir, copy.to_message());
+                ctx.send(successor, copy.to_message());
             }
         }
     }

@@ -53,11 +53,11 @@ impl<W: World> Lockstep<W> {
             watch.tiles.entry(region).or_insert(Tile { shown: None, idle_ticks: 0 });
         }
         // A channel that is new is looked at when Scribe has attached this peer to it.
-        let tuned_in = |region: &Region| self.channels.contains_key(&self.plan.key(*region));
+        let is_subscribed = |region: &Region| self.channels.contains_key(&self.plan.key(*region));
         let blank = |region: &Region| watch.tiles[region].shown.is_none();
-        let unseen: Vec<_> = regions.into_iter().filter(tuned_in).filter(blank).collect();
+        let unseen: Vec<_> = regions.into_iter().filter(is_subscribed).filter(blank).collect();
         unseen.into_iter().for_each(|region| self.look_at(ctx, region));
-        self.tune_in(ctx);
+        self.update_subscriptions(ctx);
     }
 
     pub(super) fn show(&mut self, ctx: &mut Ctx<W>, state: &State<W::Entity>) {

@@ -19,7 +19,7 @@ use sandtable_protocols::overlay::check::{
 };
 use sandtable_protocols::overlay::facts::Multicast;
 use sandtable_protocols::overlay::scribe::ScribePayload;
-use sandtable_protocols::overlay::{OnRing, OnScribe, Pastry, RingView};
+use sandtable_protocols::overlay::{Dht, OnRing, OnScribe, Pastry, RingView};
 use sandtable_sim::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
 use sandtable_sim::check::{Chaos, Check, Monitor, Status};
 use sandtable_sim::host::Portable;

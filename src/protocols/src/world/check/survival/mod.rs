@@ -32,20 +32,30 @@ pub struct Survival {
     masters: Vec<BTreeSet<PeerId>>,
     published: Vec<Option<u32>>,
     computing: BTreeMap<PeerId, (Region, u32)>,
-    /// For each region, the last step that was lent, and to whom.
-    lent: BTreeMap<Region, (u32, PeerId)>,
+    last_loans: BTreeMap<Region, Loan>,
     newest_computed: u32,
     last_progress: Instant,
     /// For each owed crash, the step that every region must get beyond.
     debts: Vec<u32>,
     most_owed: usize,
-    books_open: bool,
+    has_counted_shortfall: bool,
     /// How many crashes are owed, for the budget to read.
-    account: Rc<Cell<usize>>,
+    owed_for_budget: Rc<Cell<usize>>,
     /// When the world was last known to be derivable.
     last_derivable: Option<Instant>,
-    /// Since when it has not been, and how many messages had been sent by then.
-    in_doubt: Option<(Instant, u64)>,
+    in_doubt: Option<Doubt>,
+}
+
+struct Loan {
+    step: u32,
+    borrower: PeerId,
+}
+
+/// The world has not been derivable since a time, by which so many messages had been sent.
+#[derive(Clone, Copy)]
+struct Doubt {
+    since: Instant,
+    sent: u64,
 }
 
 impl Survival {
@@ -61,13 +71,13 @@ impl Survival {
             masters: vec![BTreeSet::new(); plan.grid.count()],
             published: vec![None; plan.grid.count()],
             computing: BTreeMap::new(),
-            lent: BTreeMap::new(),
+            last_loans: BTreeMap::new(),
             newest_computed: 0,
             last_progress: Instant::ZERO,
             debts: Vec::new(),
             most_owed: 0,
-            books_open: false,
-            account: Rc::default(),
+            has_counted_shortfall: false,
+            owed_for_budget: Rc::default(),
             last_derivable: None,
             in_doubt: None,
         }
@@ -79,21 +89,21 @@ impl Survival {
     }
 
     /// The most crashes that were owed at once. The budget allows fewer than `replicas`.
-    #[doc(hidden)]
     pub fn most_owed(&self) -> usize {
         self.most_owed
     }
 
     /// Makes a budget the world's: fewer than `replicas` crashes owed, and that many peers kept.
     pub fn limit(&self, budget: &mut Budget) {
-        let (account, replicas) = (Rc::clone(&self.account), self.replicas);
-        let allowed = move |_: &View| (replicas - 1).saturating_sub(account.get()) as u32;
+        let owed = Rc::clone(&self.owed_for_budget);
+        let replicas = self.replicas;
+        let allowed = move |_: &View| (replicas - 1).saturating_sub(owed.get()) as u32;
         budget.keep(replicas as u32).crashes_allowed(allowed);
     }
 
     /// Copies of step 0 that were never handed out, for want of peers, are owed from the start.
-    fn open_the_books(&mut self) {
-        if !std::mem::replace(&mut self.books_open, true) {
+    fn count_initial_shortfall(&mut self) {
+        if !std::mem::replace(&mut self.has_counted_shortfall, true) {
             let copies = self.grid.regions().map(|region| self.holdings.holders(region, 0).count());
             self.debts = vec![0; self.replicas.saturating_sub(copies.min().unwrap_or(0))];
         }
@@ -102,7 +112,7 @@ impl Survival {
     fn owed(&mut self) -> usize {
         let published = self.steps_published();
         self.debts.retain(|&step| published <= step);
-        self.account.set(self.debts.len());
+        self.owed_for_budget.set(self.debts.len());
         self.debts.len()
     }
 
@@ -122,9 +132,9 @@ impl Survival {
             (self.last_derivable, self.in_doubt) = (Some(check.now()), None);
             return;
         };
-        let (since, sent) = *self.in_doubt.get_or_insert_with(|| {
+        let Doubt { since, sent } = *self.in_doubt.get_or_insert_with(|| {
             check.check_at(check.now() + GRACE);
-            (check.now(), check.traffic().sent)
+            Doubt { since: check.now(), sent: check.traffic().sent }
         });
         let may_turn_up = !is_final && (check.now() - since < GRACE || self.is_computing(check));
         if may_turn_up || check.has_in_flight_among_first(sent) {
@@ -174,7 +184,7 @@ impl Monitor for Survival {
             let masters = &mut self.masters[self.grid.index(region)];
             _ = if taken { masters.insert(peer) } else { masters.remove(&peer) };
         } else if let Some(&Lent { region, step, borrower }) = fact.get() {
-            self.lent.insert(region, (step, PeerId::at(borrower.address)));
+            self.last_loans.insert(region, Loan { step, borrower: PeerId::at(borrower.address) });
         } else if fact.name() == "Computed" {
             self.computing.remove(&peer);
             self.last_progress = check.now();
@@ -183,7 +193,7 @@ impl Monitor for Survival {
 
     fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
         if change != Life::Up {
-            self.open_the_books();
+            self.count_initial_shortfall();
         }
         self.holdings.on_life(peer, change);
         if change.is_departure() && self.steps_published() < self.last_step {
@@ -198,7 +208,7 @@ impl Monitor for Survival {
         if self.steps_published() == self.last_step {
             return Status::Done;
         }
-        self.open_the_books();
+        self.count_initial_shortfall();
         self.judge_loss(check, false);
         let idle_since = self.last_progress.max(check.last_fault().unwrap_or_default());
         if check.now() - idle_since > self.patience

@@ -3,7 +3,7 @@
 use sandtable_sim::actor::PeerId;
 use sandtable_sim::check::Check;
 
-use super::Survival;
+use super::{Loan, Survival};
 use crate::world::Region;
 use crate::world::check::name_peers;
 
@@ -87,8 +87,8 @@ impl Survival {
                     (None, Some((busy, step))) => {
                         format!("its peer to compute step {step} of {busy}")
                     }
-                    (None, None) => match self.lent.get(&region) {
-                        Some(&(lent, borrower)) if lent > step => {
+                    (None, None) => match self.last_loans.get(&region) {
+                        Some(&Loan { step: lent, borrower }) if lent > step => {
                             format!("its step {lent}, which it lent to {borrower}")
                         }
                         _ => format!("word that its neighbours' step {step} is replicated"),

@@ -1,8 +1,6 @@
 //! A borrower's side of a loan: take a step if there is nothing else to do, or refuse at once.
 
-use sandtable_sim::actor::Instant;
-
-use crate::overlay::Node;
+use super::Lender;
 use crate::world::facts::Borrowed;
 use crate::world::lockstep::{Ctx, Lockstep};
 use crate::world::safeguards::REFUSE_STALE_LOANS;
@@ -12,8 +10,9 @@ impl<W: World> Lockstep<W> {
     pub(super) fn on_lend(
         &mut self,
         ctx: &mut Ctx<W>,
-        (master, stamp): (Node, Instant),
-        (region, step): (Region, u32),
+        lender: Lender,
+        region: Region,
+        step: u32,
         inputs: Vec<State<W::Entity>>,
         expected: Pace,
     ) {
@@ -27,11 +26,11 @@ impl<W: World> Lockstep<W> {
                 ctx.reach("balance: a step is borrowed");
                 ctx.observe(Borrowed { region, step });
                 let cost = peer.compute(ctx, region, step);
-                balancer.note_start(cost, Some((master, stamp)), ctx.now());
+                balancer.note_start(cost, Some(lender), ctx.now());
             } else {
                 ctx.reach("balance: a loan is refused");
                 let load = balancer.load(ctx.now());
-                ctx.send(master, LoanMessage::Refuse { stamp, load }.into());
+                ctx.send(lender.master, LoanMessage::Refuse { stamp: lender.stamp, load }.into());
             }
         });
     }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use sandtable_sim::actor::{Instant, Turn};
 
 use super::Balancer;
-use super::partners::{Answer, Quote};
+use super::partners::{Answer, Estimate};
 use crate::overlay::Node;
 use crate::world::facts::Lent;
-use crate::world::lockstep::{Ctx, Lockstep};
+use crate::world::lockstep::{Ctx, Lockstep, ReadyStep};
 use crate::world::safeguards::RECALL_LOANS;
-use crate::world::{Load, LoanMessage, Region, State, World, WorldTimer};
+use crate::world::{Load, LoanMessage, Pace, Region, State, World, WorldTimer};
 
 /// Further ready steps wait their turn, so that a master of many regions decides quickly.
 const MOST_TASKS: usize = 32;
@@ -24,8 +24,20 @@ pub(super) struct Task {
     cost: Duration,
     ready_since: Instant,
     loan: Option<Loan>,
-    /// A recalled step stays at home, so that one step never waits on two failures.
+    /// A recalled step stays local, so that one step never waits on two failures.
     recalled: bool,
+}
+
+impl Task {
+    /// Whether computing it here takes less time than a loan's messages would.
+    fn is_short(&self, pace: Pace, delay: Duration) -> bool {
+        pace.time_for(self.cost) < delay
+    }
+}
+
+/// Short steps free their neighbours at no cost. Of the rest, the longest hold up most.
+fn sort_by_urgency(tasks: &mut [Task], pace: Pace, delay: Duration) {
+    tasks.sort_by_key(|task| (!task.is_short(pace, delay), task.step, Reverse(task.cost)));
 }
 
 struct Loan {
@@ -35,37 +47,44 @@ struct Loan {
 }
 
 impl<W: World> Lockstep<W> {
-    /// Begins or lends what is ready, and sets the alarm for when the choice may change.
-    pub(in crate::world::lockstep) fn share_out(&mut self, ctx: &mut Ctx<W>) {
+    /// Begins or lends what is ready, and sets a timer for when the choice may change.
+    pub(in crate::world::lockstep) fn schedule_steps(&mut self, ctx: &mut Ctx<W>) {
         self.act_as_balancer(|peer, balancer| {
             peer.gather_tasks(ctx, balancer);
             recall_overdue(ctx, balancer);
             let partner_free = peer.place_tasks(ctx, balancer);
             let dues = balancer.tasks.iter().filter_map(|task| Some(task.loan.as_ref()?.due));
-            let alarm = dues.chain(partner_free).filter(|&at| at > ctx.now()).min();
-            if let Some(at) = alarm.filter(|&at| balancer.alarm.is_none_or(|set| at < set)) {
-                balancer.alarm = Some(at);
+            let wake_at = dues.chain(partner_free).filter(|&at| at > ctx.now()).min();
+            if let Some(at) = wake_at.filter(|&at| balancer.wake_at.is_none_or(|set| at < set)) {
+                balancer.wake_at = Some(at);
                 let after = at - ctx.now();
                 ctx.set_timer(WorldTimer::ShareOut, after);
             }
         });
     }
 
-    pub(in crate::world::lockstep) fn on_alarm(&mut self, ctx: &mut Ctx<W>) {
-        self.act_as_balancer(|_, balancer| balancer.alarm = None);
-        self.share_out(ctx);
+    pub(in crate::world::lockstep) fn on_schedule_timer(&mut self, ctx: &mut Ctx<W>) {
+        self.act_as_balancer(|_, balancer| balancer.wake_at = None);
+        self.schedule_steps(ctx);
     }
 
     fn gather_tasks(&mut self, ctx: &mut Ctx<W>, balancer: &mut Balancer) {
         balancer.tasks.retain(|task| self.can_begin(ctx, task.region, task.step));
         while balancer.tasks.len() < MOST_TASKS
-            && let Some((step, region)) = self.ready.pop_first()
+            && let Some(ReadyStep { step, region }) = self.ready.pop_first()
         {
             let is_known = balancer.tasks.iter().any(|task| task.region == region);
             if !is_known && self.can_begin(ctx, region, step) {
                 let cost = balancer.costs.get(&region).copied().unwrap_or_default();
-                let (ready_since, loan, recalled) = (ctx.now(), None, false);
-                balancer.tasks.push(Task { region, step, cost, ready_since, loan, recalled });
+                let ready_since = ctx.now();
+                balancer.tasks.push(Task {
+                    region,
+                    step,
+                    cost,
+                    ready_since,
+                    loan: None,
+                    recalled: false,
+                });
             }
         }
     }
@@ -74,25 +93,24 @@ impl<W: World> Lockstep<W> {
     fn place_tasks(&mut self, ctx: &mut Ctx<W>, balancer: &mut Balancer) -> Option<Instant> {
         let now = ctx.now();
         let (pace, delay) = (balancer.pace(now), balancer.partners.usual_delay(now));
-        let is_slight = |task: &Task| pace.time_for(task.cost) < delay;
-        // Slight steps free their neighbours at no cost. Of the rest, the longest hold up most.
         let mut tasks = std::mem::take(&mut balancer.tasks);
-        tasks.sort_by_key(|task| (!is_slight(task), task.step, Reverse(task.cost)));
+        sort_by_urgency(&mut tasks, pace, delay);
         let (mut ahead, mut partner_free) = (balancer.job_left(now), None::<Instant>);
         for mut task in tasks {
             let (is_idle, is_lent) = (self.computing.is_none(), task.loan.is_some());
-            let at_home = ahead.saturating_add(pace.time_for(task.cost));
+            let local_finish = ahead.saturating_add(pace.time_for(task.cost));
             // An idle master waits for a faster peer only as long as that could have saved.
             let wasted = if is_idle { now - task.ready_since } else { Duration::ZERO };
-            let may_go = !(is_lent || task.recalled || is_slight(&task));
-            let quote = may_go.then(|| balancer.partners.best(task.cost, now)).flatten();
-            match quote.filter(|quote| quote.total().saturating_add(wasted) < at_home) {
-                Some(quote) if quote.free_in.is_zero() => {
-                    let loan = self.lend(ctx, &task, quote);
+            let may_go = !(is_lent || task.recalled || task.is_short(pace, delay));
+            let estimate = may_go.then(|| balancer.partners.best(task.cost, now)).flatten();
+            match estimate.filter(|estimate| estimate.total().saturating_add(wasted) < local_finish)
+            {
+                Some(estimate) if estimate.free_in.is_zero() => {
+                    let loan = self.lend(ctx, &task, estimate);
                     balancer.partners.note_loan(loan.borrower, loan.due);
                     task.loan = Some(loan);
                 }
-                Some(Quote { free_in, .. }) => {
+                Some(Estimate { free_in, .. }) => {
                     partner_free = partner_free.into_iter().chain([now + free_in]).min();
                 }
                 None if is_lent => {}
@@ -102,7 +120,7 @@ impl<W: World> Lockstep<W> {
                     ahead = balancer.job_left(now);
                     continue;
                 }
-                None => ahead = at_home,
+                None => ahead = local_finish,
             }
             balancer.tasks.push(task);
         }
@@ -110,13 +128,19 @@ impl<W: World> Lockstep<W> {
         partner_free
     }
 
-    fn lend(&self, ctx: &mut Ctx<W>, &Task { region, step, .. }: &Task, quote: Quote) -> Loan {
+    fn lend(
+        &self,
+        ctx: &mut Ctx<W>,
+        &Task { region, step, .. }: &Task,
+        estimate: Estimate,
+    ) -> Loan {
         let held = self.plan.grid.around(region).filter_map(|from| self.store.get(from, step - 1));
         let inputs = held.map(|copy| copy.state.clone()).collect();
-        let (borrower, pace, stamp) = (quote.node, quote.pace, ctx.now());
+        let Estimate { node: borrower, pace, .. } = estimate;
+        let stamp = ctx.now();
         ctx.observe(Lent { region, step, borrower: borrower.endpoint });
         ctx.send(borrower, LoanMessage::Lend { region, step, inputs, pace, stamp }.into());
-        let expected = quote.delay.saturating_add(quote.compute);
+        let expected = estimate.delay.saturating_add(estimate.compute);
         Loan { borrower, stamp, due: stamp + expected + expected + GRACE }
     }
 
@@ -127,7 +151,7 @@ impl<W: World> Lockstep<W> {
         for task in &mut balancer.tasks {
             task.loan.take_if(|loan| (loan.borrower, loan.stamp) == (from, stamp));
         }
-        self.share_out(ctx);
+        self.schedule_steps(ctx);
     }
 
     /// `undelayed` is when the state would have come, had the network taken no time.
@@ -147,7 +171,7 @@ impl<W: World> Lockstep<W> {
             ctx.reach("balance: a step comes back too late");
         }
         self.keep(ctx, state, false);
-        self.share_out(ctx);
+        self.schedule_steps(ctx);
     }
 }
 
@@ -157,7 +181,7 @@ fn recall_overdue(ctx: &mut Turn, balancer: &mut Balancer) {
     for task in &mut balancer.tasks {
         if let Some(loan) = task.loan.take_if(|loan| loan.due <= now && ctx.keeps(RECALL_LOANS)) {
             ctx.reach("balance: an overdue loan is recalled");
-            balancer.partners.note_default(loan.borrower, now);
+            balancer.partners.note_timeout(loan.borrower, now);
             task.recalled = true;
         }
     }

@@ -4,15 +4,15 @@
 //! result comes late. All that a loan can cost is time.
 
 mod borrowing;
-mod gauge;
 mod lending;
+mod min_filter;
 mod partners;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use gauge::Gauge;
 use lending::Task;
+use min_filter::MinFilter;
 use partners::{MOST_PARTNERS, Partners};
 use sandtable_sim::actor::Instant;
 
@@ -26,7 +26,7 @@ const LEAST_TIMED: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Balancer {
-    pace: Gauge<Pace>,
+    pace: MinFilter<Pace>,
     partners: Partners,
     /// What the last step of each region cost, which is the guess for its next.
     costs: BTreeMap<Region, Duration>,
@@ -35,15 +35,22 @@ pub(super) struct Balancer {
     job: Option<Job>,
     /// When the job and the tasks that are to stay here should be done.
     booked_until: Instant,
-    alarm: Option<Instant>,
+    wake_at: Option<Instant>,
 }
 
 /// The step that this peer is computing.
 struct Job {
     began: Instant,
     should_end: Instant,
-    /// The master that lent it, and the stamp to echo.
-    lender: Option<(Node, Instant)>,
+    lender: Option<Lender>,
+}
+
+/// The master that has lent a step.
+#[derive(Clone, Copy)]
+struct Lender {
+    master: Node,
+    /// Its clock when it did, which the answer echoes.
+    stamp: Instant,
 }
 
 impl Balancer {
@@ -61,7 +68,7 @@ impl Balancer {
         Load { pace: self.pace(now), busy_for: self.job_left(now).max(self.booked_until - now) }
     }
 
-    fn note_start(&mut self, cost: Duration, lender: Option<(Node, Instant)>, now: Instant) {
+    fn note_start(&mut self, cost: Duration, lender: Option<Lender>, now: Instant) {
         let should_end = now + self.pace(now).time_for(cost);
         self.job = Some(Job { began: now, should_end, lender });
     }
@@ -89,7 +96,7 @@ impl<W: World> Lockstep<W> {
     }
 
     /// Times the step that has just ended. Gives its state, unless that has gone to a lender.
-    pub(super) fn settle_job(
+    pub(super) fn finish_job(
         &mut self,
         ctx: &mut Ctx<W>,
         computed: &Computed<W::Entity>,
@@ -101,7 +108,7 @@ impl<W: World> Lockstep<W> {
         let took = ctx.now() - began;
         balancer.note_time(took, cost, ctx.now());
         balancer.costs.insert(region, cost);
-        let Some((master, stamp)) = lender else { return Some(state) };
+        let Some(Lender { master, stamp }) = lender else { return Some(state) };
         let load = balancer.load(ctx.now());
         ctx.send(master, LoanMessage::Repay { state, cost, took, stamp, load }.into());
         None
@@ -115,7 +122,7 @@ impl<W: World> Lockstep<W> {
     ) {
         match message {
             LoanMessage::Lend { region, step, inputs, pace, stamp } => {
-                self.on_lend(ctx, (from, stamp), (region, step), inputs, pace);
+                self.on_lend(ctx, Lender { master: from, stamp }, region, step, inputs, pace);
             }
             LoanMessage::Refuse { stamp, load } => self.on_refuse(ctx, from, stamp, load),
             LoanMessage::Repay { state, cost, took, stamp, load } => {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sandtable_sim::actor::Instant;
 
-use super::gauge::Gauge;
+use super::min_filter::MinFilter;
 use crate::overlay::Node;
 use crate::world::{Load, Pace};
 
@@ -13,20 +13,20 @@ pub(super) const MOST_PARTNERS: usize = 16;
 const LEAST_DELAY: Duration = Duration::from_millis(1);
 const MOST_REFUSALS_COUNTED: u32 = 8;
 /// Long enough for the ring to find out a borrower that has died.
-const DEFAULTER_SHUNNED: Duration = Duration::from_secs(10);
+const BACKOFF_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(super) struct Partners {
     known: Vec<Partner>,
     /// Stands in for a partner that has not been tried lately.
-    any_delay: Gauge<Duration>,
+    any_delay: MinFilter<Duration>,
 }
 
 struct Partner {
     node: Node,
-    pace: Gauge<Pace>,
+    pace: MinFilter<Pace>,
     /// What a loan takes beyond the computation: both ways, with the states' time on the wire.
-    delay: Gauge<Duration>,
+    delay: MinFilter<Duration>,
     free_at: Instant,
     /// In a row. A peer with much work of its own is likely to refuse again.
     refusals: u32,
@@ -34,7 +34,7 @@ struct Partner {
 
 /// What lending a step to one partner is expected to come to.
 #[derive(Clone, Copy)]
-pub(super) struct Quote {
+pub(super) struct Estimate {
     pub node: Node,
     pub pace: Pace,
     pub free_in: Duration,
@@ -42,8 +42,8 @@ pub(super) struct Quote {
     pub compute: Duration,
 }
 
-impl Quote {
-    /// The delay counts twice, so that a step stays at home unless the gain is clear.
+impl Estimate {
+    /// The delay counts twice, so that a step stays local unless the gain is clear.
     pub fn total(&self) -> Duration {
         self.free_in.saturating_add(self.delay.saturating_mul(2)).saturating_add(self.compute)
     }
@@ -54,10 +54,15 @@ impl Partners {
     pub fn replace(&mut self, nodes: impl Iterator<Item = Node>) {
         let mut before = std::mem::take(&mut self.known);
         for node in nodes.take(MOST_PARTNERS) {
-            let (pace, delay, free_at, refusals) = Default::default();
             self.known.push(match before.iter().position(|partner| partner.node == node) {
                 Some(place) => before.swap_remove(place),
-                None => Partner { node, pace, delay, free_at, refusals },
+                None => Partner {
+                    node,
+                    pace: MinFilter::default(),
+                    delay: MinFilter::default(),
+                    free_at: Instant::ZERO,
+                    refusals: 0,
+                },
             });
         }
     }
@@ -67,24 +72,24 @@ impl Partners {
     }
 
     /// The partner that should return a step of this cost first. No news counts as good news.
-    pub fn best(&self, cost: Duration, now: Instant) -> Option<Quote> {
+    pub fn best(&self, cost: Duration, now: Instant) -> Option<Estimate> {
         let usual_delay = self.usual_delay(now);
-        let quotes = self.known.iter().map(|partner| {
+        let estimates = self.known.iter().map(|partner| {
             let pace = partner.pace.read(now).unwrap_or_default();
             let delay = partner.delay.read(now).unwrap_or(usual_delay).max(LEAST_DELAY);
             let (node, free_in) = (partner.node, partner.free_at - now);
-            let quote = Quote { node, pace, free_in, delay, compute: pace.time_for(cost) };
-            (quote.total().saturating_add(delay.saturating_mul(partner.refusals)), quote)
+            let estimate = Estimate { node, pace, free_in, delay, compute: pace.time_for(cost) };
+            (estimate.total().saturating_add(delay.saturating_mul(partner.refusals)), estimate)
         });
-        quotes.min_by_key(|&(rank, _)| rank).map(|(_, quote)| quote)
+        estimates.min_by_key(|&(rank, _)| rank).map(|(_, estimate)| estimate)
     }
 
     pub fn note_loan(&mut self, node: Node, due: Instant) {
         self.find(node).into_iter().for_each(|partner| partner.free_at = due);
     }
 
-    pub fn note_default(&mut self, node: Node, now: Instant) {
-        self.note_loan(node, now + DEFAULTER_SHUNNED);
+    pub fn note_timeout(&mut self, node: Node, now: Instant) {
+        self.note_loan(node, now + BACKOFF_AFTER_TIMEOUT);
     }
 
     pub fn note_answer(&mut self, node: Node, answer: Answer, now: Instant) {
@@ -94,7 +99,7 @@ impl Partners {
         partner.pace.set(answer.load.pace, now);
         // Time must pass before a refuser is asked again, even on a network that takes none.
         let least = if answer.refused { LEAST_DELAY } else { Duration::ZERO };
-        partner.free_at = now + answer.load.busy_for.clamp(least, DEFAULTER_SHUNNED);
+        partner.free_at = now + answer.load.busy_for.clamp(least, BACKOFF_AFTER_TIMEOUT);
         partner.refusals =
             if answer.refused { MOST_REFUSALS_COUNTED.min(partner.refusals + 1) } else { 0 };
     }
@@ -130,7 +135,7 @@ mod tests {
         let (millis, now) = (Duration::from_millis, Instant::ZERO);
         let mut partners = Partners::default();
         partners.replace([0, 1, 2].map(node).into_iter());
-        partners.note_default(node(0), now);
+        partners.note_timeout(node(0), now);
         for (peer, slowness, busy_for) in [(1, 4, 0), (2, 1, 100)] {
             let load =
                 Load { pace: Pace::of(millis(slowness), millis(1)), busy_for: millis(busy_for) };

@@ -45,39 +45,45 @@ impl Look {
     }
 }
 
-pub(super) struct Film<W: World> {
+pub(super) struct Positions<W: World> {
     size: [f64; 2],
     look: fn(&W::Entity) -> Look,
-    total: usize,
-    /// Each filmed entity's place in a frame, by its id.
+    /// Each sampled entity's place in a frame, by its id.
     slots: FxHashMap<u64, usize>,
-    frames: BTreeMap<u32, Vec<u32>>,
+    pub frames: Frames,
+}
+
+/// The packed positions of the sampled entities.
+pub(super) struct Frames {
+    /// How many entities there are, sampled or not.
+    total: usize,
+    steps: BTreeMap<u32, Vec<u32>>,
     stride: u32,
     newest: u32,
 }
 
-impl<W: World> Film<W> {
-    /// The entities to film.
-    pub fn cast(entities: &[W::Entity]) -> Vec<W::Entity> {
+impl<W: World> Positions<W> {
+    /// The entities to follow.
+    pub fn sample(entities: &[W::Entity]) -> Vec<W::Entity> {
         let stride = entities.len().div_ceil(MOST_ENTITIES).max(1);
         entities.iter().step_by(stride).cloned().collect()
     }
 
     pub fn new(
         size: [f64; 2],
-        cast: &[W::Entity],
+        sample: &[W::Entity],
         total: usize,
         look: fn(&W::Entity) -> Look,
     ) -> Self {
-        let slots = cast.iter().map(W::id).zip(0..).collect();
-        let mut film =
-            Self { size, look, total, slots, frames: BTreeMap::new(), stride: 1, newest: 0 };
-        film.shoot(0, cast);
-        film
+        let slots = sample.iter().map(W::id).zip(0..).collect();
+        let frames = Frames { total, steps: BTreeMap::new(), stride: 1, newest: 0 };
+        let mut positions = Self { size, look, slots, frames };
+        positions.record(0, sample);
+        positions
     }
 
-    pub fn shoot(&mut self, step: u32, entities: &[W::Entity]) {
-        let frame = self.frames.entry(step).or_insert_with(|| vec![0; self.slots.len()]);
+    pub fn record(&mut self, step: u32, entities: &[W::Entity]) {
+        let frame = self.frames.steps.entry(step).or_insert_with(|| vec![0; self.slots.len()]);
         for entity in entities {
             if let Some(place) =
                 self.slots.get(&W::id(entity)).and_then(|&slot| frame.get_mut(slot))
@@ -85,13 +91,20 @@ impl<W: World> Film<W> {
                 *place = pack(self.size, W::position(entity), (self.look)(entity));
             }
         }
+        self.frames.thin(step, self.slots.len());
+    }
+}
+
+impl Frames {
+    /// Drops old frames of so many entities each, if there are too many now that `step` has one.
+    fn thin(&mut self, step: u32, entities: usize) {
         self.newest = self.newest.max(step);
-        let most = (MOST_POSITIONS / self.slots.len().max(1)).min(MOST_FRAMES);
-        while self.frames.len() > most {
+        let most = (MOST_POSITIONS / entities.max(1)).min(MOST_FRAMES);
+        while self.steps.len() > most {
             let (stride, recent) = (self.stride, self.newest.saturating_sub(LAST_STEPS));
-            self.frames.retain(|&step, _| step % stride == 0 || step > recent);
+            self.steps.retain(|&step, _| step % stride == 0 || step > recent);
             // With little freed, this would have to be done again at every step.
-            if self.frames.len() > most - LAST_STEPS as usize {
+            if self.steps.len() > most - LAST_STEPS as usize {
                 self.stride = stride.saturating_mul(2);
             }
         }
@@ -100,14 +113,14 @@ impl<W: World> Film<W> {
     /// Each kept step, with its frame.
     pub fn data(&self) -> Vec<(u32, String)> {
         let bytes = |frame: &[u32]| Vec::from_iter(frame.iter().flat_map(|it| it.to_le_bytes()));
-        self.frames.iter().map(|(&step, frame)| (step, base64(&bytes(frame)))).collect()
+        self.steps.iter().map(|(&step, frame)| (step, base64(&bytes(frame)))).collect()
     }
 
     pub fn left_out(&self) -> impl Iterator<Item = String> {
         let stride = self.total.div_ceil(MOST_ENTITIES);
         let entities =
             (stride > 1).then(|| format!("The map has {} entities.", one_in(stride as u64)));
-        let steps = (self.frames.len() <= self.newest as usize).then(|| {
+        let steps = (self.steps.len() <= self.newest as usize).then(|| {
             format!(
                 "The map has positions for at least {} steps, and for the last {LAST_STEPS}. Between \
                  those it draws entities on a straight line.",

@@ -6,7 +6,7 @@ const GAPS: usize = 7;
 const LONGEST_STRIDE: u32 = 4;
 
 #[derive(Default)]
-pub(super) struct Pace {
+pub(super) struct RetryClock {
     newest_step: Option<u32>,
     ticks_since_step: u32,
     /// The ticks between the last rises of the newest step, latest first.
@@ -14,7 +14,7 @@ pub(super) struct Pace {
     ticks_since_due: u32,
 }
 
-impl Pace {
+impl RetryClock {
     /// Takes a tick and the newest step held. Says whether it is time to look for what is overdue:
     /// once in each usual step's length.
     pub fn tick(&mut self, newest_step: Option<u32>) -> bool {
@@ -39,12 +39,12 @@ mod tests {
 
     /// How many of 60 idle ticks are due, after steps that took these numbers of ticks.
     fn due_after(gaps: &[u32]) -> usize {
-        let mut pace = Pace::default();
+        let mut clock = RetryClock::default();
         for (step, &gap) in (0..).zip(gaps) {
-            (1..gap).for_each(|_| _ = pace.tick(Some(step)));
-            pace.tick(Some(step + 1));
+            (1..gap).for_each(|_| _ = clock.tick(Some(step)));
+            clock.tick(Some(step + 1));
         }
-        (0..60).filter(|_| pace.tick(None)).count()
+        (0..60).filter(|_| clock.tick(None)).count()
     }
 
     #[test]

@@ -11,16 +11,17 @@ use crate::overlay::safeguards::{HEARTBEATS, MERGE_RINGS};
 /// Each peer scouts less often on a larger ring, so that the ring as a whole scouts about twice a
 /// second, within these limits.
 const SCOUT_INTERVAL_PER_PEER: Duration = Duration::from_millis(500);
-const SCOUT_INTERVALS: (Duration, Duration) = (Duration::from_secs(4), Duration::from_secs(600));
+const SHORTEST_SCOUT_INTERVAL: Duration = Duration::from_secs(4);
+const LONGEST_SCOUT_INTERVAL: Duration = Duration::from_secs(600);
 
 /// Sets a timer for about this long, so that peers that started together drift apart.
-pub(super) fn set_roughly<P>(ctx: &mut Ctx<P>, timer: Timer, interval: Duration) {
+pub(super) fn set_jittered<P>(ctx: &mut Ctx<P>, timer: Timer, interval: Duration) {
     let after = ctx.rng().duration(interval / 2..interval * 3 / 2);
     ctx.set_timer(timer, after);
 }
 
 impl<P: Message> Pastry<P> {
-    pub(super) fn begin_upkeep(&mut self, ctx: &mut Ctx<P>) {
+    pub(super) fn begin_maintenance(&mut self, ctx: &mut Ctx<P>) {
         let first_beat = ctx.rng().duration(Duration::ZERO..self.heartbeat);
         ctx.set_timer(Timer::Heartbeat, first_beat);
         let first_scout = ctx.rng().duration(Duration::ZERO..self.scout_interval());
@@ -28,7 +29,7 @@ impl<P: Message> Pastry<P> {
         self.begin_tuning(ctx);
     }
 
-    pub(super) fn beat(&mut self, ctx: &mut Ctx<P>) {
+    pub(super) fn send_heartbeat(&mut self, ctx: &mut Ctx<P>) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
         if let Some(&neighbour) = leaves.first().filter(|_| ctx.keeps(HEARTBEATS)) {
             self.link.send(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
@@ -38,10 +39,10 @@ impl<P: Message> Pastry<P> {
 
     fn scout_interval(&self) -> Duration {
         let interval = SCOUT_INTERVAL_PER_PEER * self.routes.leaves.estimate_ring_size();
-        interval.clamp(SCOUT_INTERVALS.0, SCOUT_INTERVALS.1)
+        interval.clamp(SHORTEST_SCOUT_INTERVAL, LONGEST_SCOUT_INTERVAL)
     }
 
-    /// Asks a stranger and a buried neighbour to route to this peer's id.
+    /// Asks a stranger and a neighbour that seemed dead to route to this peer's id.
     pub(super) fn scout(&mut self, ctx: &mut Ctx<P>) {
         let (scout, leaves) = (self.routes.me, self.routes.leaves());
         let is_stranger = |address: &_| {
@@ -49,15 +50,16 @@ impl<P: Message> Pastry<P> {
                 && leaves.iter().all(|leaf| leaf.endpoint.address != *address)
         };
         let stranger = (0..8).filter_map(|_| self.directory.pick(ctx.rng())).find(is_stranger);
-        let graves = &self.neighbours.graves;
-        let grave = graves.get(ctx.rng().below(graves.len() as u64) as usize);
-        let addresses = stranger.into_iter().chain(grave.map(|(node, _)| node.endpoint.address));
+        let tombstones = &self.neighbours.tombstones;
+        let tombstone = tombstones.get(ctx.rng().below(tombstones.len() as u64) as usize);
+        let addresses =
+            stranger.into_iter().chain(tombstone.map(|dead| dead.node.endpoint.address));
         for address in addresses {
             if ctx.keeps(MERGE_RINGS) {
                 self.link.send_once(ctx, address, Body::Scout { scout });
             }
         }
-        set_roughly(ctx, Timer::Scout, self.scout_interval());
+        set_jittered(ctx, Timer::Scout, self.scout_interval());
     }
 
     pub(super) fn on_scout(&mut self, ctx: &mut Ctx<P>, scout: Node) {

@@ -14,12 +14,19 @@ use crate::world::{Grid, Plan, Region, World};
 /// A peer that is idle before a step *communicates* from when the last of that step's inputs was
 /// computed, while those are replicated and delivered. Until then it *waits* for slower peers.
 #[doc(hidden)]
-pub struct Timesheet<W> {
+pub struct Utilisation<W> {
     grid: Grid,
-    /// For each region, its last even and odd steps, with when each was first computed.
-    computed: Vec<[(u32, Instant); 2]>,
+    /// For each region, its last even and odd steps.
+    computed: Vec<[Completion; 2]>,
     peers: Vec<PeerTime>,
     world: PhantomData<W>,
+}
+
+/// When a step was first computed.
+#[derive(Clone, Copy, Default)]
+struct Completion {
+    step: u32,
+    at: Instant,
 }
 
 /// One peer's figures. The rest of the world's time, it waited.
@@ -33,12 +40,11 @@ pub struct PeerTime {
     /// The time for which it was idle, though its next step's inputs had been computed.
     pub communication: Duration,
     /// When it last began or finished a step, or started.
-    #[doc(hidden)]
     pub since: Instant,
 }
 
-impl<W: World> Timesheet<W> {
-    /// A timesheet for this world.
+impl<W: World> Utilisation<W> {
+    /// A monitor for this world.
     pub fn new(plan: &Plan<W>) -> Self {
         let computed = vec![Default::default(); plan.grid.count()];
         Self { grid: plan.grid, computed, peers: Vec::new(), world: PhantomData }
@@ -54,26 +60,27 @@ impl<W: World> Timesheet<W> {
         &mut self.peers[peer.index()]
     }
 
-    fn slot(&self, region: Region, step: u32) -> (usize, usize) {
-        (self.grid.index(region), step as usize % 2)
+    fn completion(&mut self, region: Region, step: u32) -> &mut Completion {
+        &mut self.computed[self.grid.index(region)][step as usize % 2]
     }
 }
 
-impl<W: World> Monitor for Timesheet<W> {
+impl<W: World> Monitor for Utilisation<W> {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Began { region, step }) = fact.get() {
-            let slots =
-                self.grid.around(region).map(|input| self.slot(input, step.saturating_sub(1)));
-            let inputs_computed = slots.map(|(index, parity)| self.computed[index][parity].1).max();
+            let inputs = self.grid.around(region);
+            let inputs_computed =
+                inputs.map(|input| self.completion(input, step.saturating_sub(1)).at).max();
             let (now, time) = (check.now(), self.peer(peer));
             // Before the first step, the ring is forming.
             let ready = inputs_computed.filter(|_| step > 1).unwrap_or(now);
             time.communication += now - ready.max(time.since);
             time.since = now;
         } else if let Some(&Computed::<W::Entity> { region, step, .. }) = fact.get() {
-            let ((index, parity), now) = (self.slot(region, step), check.now());
-            if self.computed[index][parity].0 < step {
-                self.computed[index][parity] = (step, now);
+            let now = check.now();
+            let last = self.completion(region, step);
+            if last.step < step {
+                *last = Completion { step, at: now };
             }
             let time = self.peer(peer);
             time.compute += now - std::mem::replace(&mut time.since, now);
