@@ -3,10 +3,10 @@
 use fearless_simd::prelude::*;
 use sandtable_sim::actor::Rng;
 
-use super::figures::Neighbours;
+use super::batch::Neighbours;
 use super::settings::Settings;
+use super::simd::Mask;
 use super::soldier::Soldier;
-use super::wide::Flags;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Combat {
@@ -28,7 +28,7 @@ impl Combat {
 
     /// Which of these neighbours strike a blow.
     #[inline(always)]
-    pub fn strike<S: Simd>(&self, others: &Neighbours<S>) -> Flags<S> {
+    pub fn strike<S: Simd>(&self, others: &Neighbours<S>) -> Mask<S> {
         others.is_enemy & others.offset.length_squared().simd_lt(self.reach_squared)
     }
 
@@ -38,8 +38,8 @@ impl Combat {
         if blows == 0 {
             return soldier.health;
         }
-        let mut luck = Rng::keyed(self.seed, "blows", [soldier.id.into(), step.into()]);
-        let hits = (0..blows).filter(|_| luck.chance(self.hit_chance));
+        let mut rng = Rng::keyed(self.seed, "blows", [soldier.id.into(), step.into()]);
+        let hits = (0..blows).filter(|_| rng.chance(self.hit_chance));
         hits.fold(soldier.health, |health, _| health.saturating_sub(self.damage))
     }
 }

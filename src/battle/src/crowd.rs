@@ -2,11 +2,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::figures::Figures;
+use super::batch::Batch;
 use super::grid::{Grid, Run};
+use super::simd::{Counts, Floats, LANES, Mask, Vectors, counting_from};
 use super::soldier::Soldier;
 use super::vector::Vector;
-use super::wide::{Counts, Flags, Floats, LANES, Vectors, counting_from};
 
 /// A coordinate that is out of everyone's sight, and whose square is finite.
 const FAR_AWAY: f32 = 1e9;
@@ -35,7 +35,8 @@ impl<'a> Crowd<'a> {
         let standing = (0..).zip(own).filter(|(_, soldier)| soldier.is_standing());
         points.extend(standing.map(|(label, soldier)| (label, soldier.place())));
         let own_count = points.len();
-        let [low, high] = widen([points.first()?.1; 2], &points);
+        let &(_, first) = points.first()?;
+        let [low, high] = widen([first; 2], &points);
         // Differences, as in the search itself, so that rounding drops nobody it would find.
         let may_be_seen = |(_, other): &(u32, &Soldier)| {
             let (before, beyond) = (low - other.place(), other.place() - high);
@@ -64,7 +65,7 @@ impl<'a> Crowd<'a> {
 
     /// The index in `own` of the soldier in each lane, and which lanes have such a soldier.
     #[inline(always)]
-    pub fn own_in<S: Simd>(&self, simd: S, run: &Run) -> (Counts<S>, Flags<S>) {
+    pub fn own_in<S: Simd>(&self, simd: S, run: &Run) -> (Counts<S>, Mask<S>) {
         let mut labels = [0; LANES];
         for (lane, label) in labels.iter_mut().enumerate() {
             *label = self.grid.label((run.slots.start + lane).min(run.slots.end - 1)) as u32;
@@ -81,9 +82,9 @@ impl<'a> Crowd<'a> {
 
     /// The soldiers in the slots from `first` on.
     #[inline(always)]
-    pub fn starting_at<S: Simd>(&self, simd: S, first: usize) -> Figures<S> {
+    pub fn starting_at<S: Simd>(&self, simd: S, first: usize) -> Batch<S> {
         let slots = first..first + LANES;
-        Figures {
+        Batch {
             slot: counting_from(simd, first),
             place: Vectors {
                 x: Floats::from_slice(simd, &self.xs[slots.clone()]),
@@ -99,7 +100,7 @@ impl<'a> Crowd<'a> {
 
     /// The soldiers in any slots.
     #[inline(always)]
-    pub fn at<S: Simd>(&self, simd: S, slots: &[u32; LANES]) -> Figures<S> {
+    pub fn at<S: Simd>(&self, simd: S, slots: &[u32; LANES]) -> Batch<S> {
         // With lengths that are known to be equal, one bounds check serves all five.
         let n = self.xs.len();
         let (xs, ys, vxs, vys, armies) =
@@ -110,7 +111,7 @@ impl<'a> Crowd<'a> {
             (x[lane], y[lane], vx[lane], vy[lane], army[lane]) =
                 (xs[slot], ys[slot], vxs[slot], vys[slot], armies[slot]);
         }
-        Figures {
+        Batch {
             slot: (*slots).simd_into(simd),
             place: Vectors { x: x.simd_into(simd), y: y.simd_into(simd) },
             velocity: Vectors { x: vx.simd_into(simd), y: vy.simd_into(simd) },

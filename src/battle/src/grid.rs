@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::limits::MOST_SOLDIERS;
+use super::simd::LANES;
 use super::vector::Vector;
-use super::wide::LANES;
 
 // A key is a row, a column and a point's label, from the high bits down.
 const LINE_BITS: u32 = 20;

@@ -1,4 +1,5 @@
-//! Two armies of platoons that march through checkpoints and fight.
+//! A battle to run on Sandtable's distributed world: two armies of platoons march through
+//! checkpoints and fight. [`Battle`] has the rules, and [`Settings`] sizes it.
 //!
 //! A soldier's next state depends only on its own state, the step's number and its nearest
 //! neighbours, so a battle gives the same bits however its map is cut into regions.
@@ -20,25 +21,25 @@
 //! # Ok::<(), sandtable::input::InputError>(())
 //! ```
 
+mod batch;
 mod combat;
 mod crowd;
-mod figures;
+mod deployment;
 mod grid;
 #[doc(hidden)]
 pub mod kind;
-mod lanes;
-mod least;
 mod limits;
 mod nearest;
 mod platoon;
 mod rules;
 mod settings;
+mod simd;
 mod soldier;
+mod sorting_network;
 mod steering;
 mod step;
 mod terrain;
 mod vector;
-mod wide;
 
 #[cfg(test)]
 mod tests;

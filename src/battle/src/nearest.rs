@@ -9,12 +9,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::batch::Batch;
 use super::crowd::Crowd;
-use super::figures::Figures;
 use super::grid::Run;
-use super::least::{INTAKE, KEPT, least_of};
+use super::simd::{Counts, LANES, Mask, Vectors, count_up, flagged};
+use super::sorting_network::{INTAKE, KEPT, least_of};
 use super::vector::Vector;
-use super::wide::{Counts, Flags, LANES, Vectors, count_up, flagged};
 
 /// A search for neighbours, whose buffers serve one run after another.
 pub(crate) struct Search {
@@ -48,8 +48,8 @@ impl Search {
         &mut self,
         crowd: &Crowd,
         run: &Run,
-        viewers: &Figures<S>,
-        wanted: Flags<S>,
+        viewers: &Batch<S>,
+        wanted: Mask<S>,
     ) -> Counts<S> {
         let candidates = Candidates::around(run);
         let (least, in_sight) = self.scan(crowd, &candidates, viewers);
@@ -78,7 +78,7 @@ impl Search {
         &self,
         crowd: &Crowd,
         candidates: &Candidates,
-        viewers: &Figures<S>,
+        viewers: &Batch<S>,
     ) -> ([Counts<S>; KEPT], Counts<S>) {
         let simd = viewers.slot.simd;
         let (nobody, own_number) =
@@ -120,7 +120,8 @@ impl Search {
         }
         self.seen.truncate(count);
         if count > self.most {
-            let farthest = *self.seen.select_nth_unstable(self.most - 1).1 >> 32;
+            let (_, &mut last, _) = self.seen.select_nth_unstable(self.most - 1);
+            let farthest = last >> 32;
             self.seen.retain(|key| key >> 32 <= farthest);
         }
         self.seen.sort_unstable();

@@ -14,7 +14,7 @@ use super::soldier::Soldier;
 use super::steering::Steering;
 use super::terrain::Terrain;
 use super::vector::Vector;
-use super::{lanes, limits};
+use super::{deployment, limits};
 
 /// The rules and routes of one battle. It holds no soldiers, and steps only those that it
 /// [mustered](Battle::muster) and their later states.
@@ -57,7 +57,7 @@ impl Battle {
             health: settings.health as u16,
             platoons: match &settings.platoon {
                 Some(plans) => Platoon::listed(plans, settings),
-                None => lanes::deploy(settings),
+                None => deployment::deploy(settings),
             },
             terrain: Terrain::new(settings),
             steering: Steering::new(settings, seed),
@@ -100,8 +100,8 @@ impl Battle {
     }
 
     fn recruit(&self, id: u32, platoon: &Platoon, number: u32) -> Soldier {
-        let mut luck = Rng::keyed(self.seed, "muster", [id.into(), 0]);
-        let mut stray = |gap: f32| (luck.unit() as f32 - 0.5) * gap / 2.0;
+        let mut rng = Rng::keyed(self.seed, "muster", [id.into(), 0]);
+        let mut stray = |gap: f32| (rng.unit() as f32 - 0.5) * gap / 2.0;
         let pitch = platoon.formation.pitch;
         let jitter = Vector::new(stray(pitch.x), stray(pitch.y));
         let Vector { x, y } = self.terrain.confine(platoon.starting_post(id) + jitter);

@@ -3,11 +3,11 @@
 use fearless_simd::prelude::*;
 use sandtable_sim::actor::Rng;
 
+use super::batch::{Batch, Neighbours};
 use super::crowd::Crowd;
-use super::figures::{Figures, Neighbours};
 use super::settings::Settings;
+use super::simd::{Counts, Floats, Mask, NEGLIGIBLE, Vectors, flagged};
 use super::vector::Vector;
-use super::wide::{Counts, Flags, Floats, NEGLIGIBLE, Vectors, flagged};
 
 /// The share of top speed that a full request of weight 1 adds in a step.
 const AGILITY: f32 = 0.25;
@@ -49,7 +49,7 @@ impl Steering {
 
     /// Whether soldiers are near enough to their posts to make for the next checkpoint.
     #[inline(always)]
-    pub fn have_reached<S: Simd>(&self, soldiers: &Figures<S>, post: Vectors<S>) -> Flags<S> {
+    pub fn have_reached<S: Simd>(&self, soldiers: &Batch<S>, post: Vectors<S>) -> Mask<S> {
         // Wide enough that one can neither be jostled out of the circle nor stride across it.
         let radius = 2.0 * self.spacing.max(self.speed);
         (post - soldiers.place).length_squared().simd_lt(radius * radius)
@@ -58,13 +58,13 @@ impl Steering {
     /// Adds a neighbour to what each soldier has seen. They must come nearest first, which fixes
     /// the order of every sum.
     #[inline(always)]
-    pub fn heed<S: Simd>(
+    pub fn add_neighbour<S: Simd>(
         &self,
         step: u32,
         crowd: &Crowd,
-        soldiers: &Figures<S>,
+        soldiers: &Batch<S>,
         other: &Neighbours<S>,
-        seen: &mut Impressions<S>,
+        seen: &mut NeighbourSums<S>,
     ) {
         // A push from each neighbour, from nothing at `spacing` up to 1 on contact.
         let distance = other.offset.length();
@@ -91,10 +91,10 @@ impl Steering {
     #[inline(always)]
     pub fn velocity<S: Simd>(
         &self,
-        soldiers: &Figures<S>,
+        soldiers: &Batch<S>,
         health: Counts<S>,
         post: Vectors<S>,
-        seen: &Impressions<S>,
+        seen: &NeighbourSums<S>,
     ) -> Vectors<S> {
         // The difference from full speed towards the post, so that nobody orbits it.
         let seek = (post - soldiers.place).at_most(self.speed) - soldiers.velocity;
@@ -121,31 +121,31 @@ impl Steering {
         &self,
         step: u32,
         crowd: &Crowd,
-        soldiers: &Figures<S>,
-        wanted: Flags<S>,
+        soldiers: &Batch<S>,
+        wanted: Mask<S>,
     ) -> Vectors<S> {
         let mut sidesteps = Vectors::splat(soldiers.slot.simd, Vector::ZERO);
         for lane in flagged(wanted) {
             let id = crowd.soldier(soldiers.slot[lane] as usize).id;
-            let mut luck = Rng::keyed(self.seed, "sidestep", [id.into(), step.into()]);
-            sidesteps.set_lane(lane, Vector::from([luck.unit() - 0.5, luck.unit() - 0.5]));
+            let mut rng = Rng::keyed(self.seed, "sidestep", [id.into(), step.into()]);
+            sidesteps.set_lane(lane, Vector::from([rng.unit() - 0.5, rng.unit() - 0.5]));
         }
         sidesteps
     }
 }
 
-/// What each soldier has made of its neighbours so far.
-pub(crate) struct Impressions<S: Simd> {
+/// For each soldier, sums over the neighbours added so far, and its nearest enemy among them.
+pub(crate) struct NeighbourSums<S: Simd> {
     push: Vectors<S>,
     friends: Floats<S>,
     friends_offset: Vectors<S>,
     friends_velocity: Vectors<S>,
-    has_enemy: Flags<S>,
+    has_enemy: Mask<S>,
     enemy_offset: Vectors<S>,
     enemy_velocity: Vectors<S>,
 }
 
-impl<S: Simd> Impressions<S> {
+impl<S: Simd> NeighbourSums<S> {
     #[inline(always)]
     pub fn none(simd: S) -> Self {
         let zero = Vectors::splat(simd, Vector::ZERO);
@@ -154,7 +154,7 @@ impl<S: Simd> Impressions<S> {
             friends: zero.x,
             friends_offset: zero,
             friends_velocity: zero,
-            has_enemy: Flags::splat(simd, false),
+            has_enemy: Mask::splat(simd, false),
             enemy_offset: zero,
             enemy_velocity: zero,
         }

@@ -8,10 +8,10 @@ use super::crowd::Crowd;
 use super::grid::Run;
 use super::nearest::Search;
 use super::rules::Battle;
+use super::simd::{Counts, LANES, Vectors, count_up, flagged};
 use super::soldier::Soldier;
-use super::steering::Impressions;
+use super::steering::NeighbourSums;
 use super::vector::{Vector, round_down};
-use super::wide::{Counts, LANES, Vectors, count_up, flagged};
 
 /// A step under way.
 struct Step<'a> {
@@ -52,7 +52,7 @@ impl Step<'_> {
     #[inline(always)]
     fn advance<S: Simd>(&mut self, simd: S, run: &Run) {
         let Battle { steering, combat, terrain, platoons, .. } = self.battle;
-        let figures = self.crowd.starting_at(simd, run.slots.start);
+        let batch = self.crowd.starting_at(simd, run.slots.start);
         let (indices, is_own) = self.crowd.own_in(simd, run);
 
         let (mut posts, mut healths) = ([[0.0; LANES]; 2], [0; LANES]);
@@ -63,16 +63,16 @@ impl Step<'_> {
             (posts[0][lane], posts[1][lane], healths[lane]) = (x, y, u32::from(health));
         }
 
-        let in_sight = self.search.look(self.crowd, run, &figures, is_own);
-        let (mut impressions, mut blows) = (Impressions::none(simd), Counts::splat(simd, 0));
+        let in_sight = self.search.look(self.crowd, run, &batch, is_own);
+        let (mut sums, mut blows) = (NeighbourSums::none(simd), Counts::splat(simd, 0));
         for slots in self.search.ranks() {
-            let neighbours = figures.regard(&self.crowd.at(simd, slots));
-            steering.heed(self.number, self.crowd, &figures, &neighbours, &mut impressions);
+            let neighbours = batch.neighbours(&self.crowd.at(simd, slots));
+            steering.add_neighbour(self.number, self.crowd, &batch, &neighbours, &mut sums);
             blows = count_up(blows, combat.strike(&neighbours));
         }
         let posts = Vectors { x: posts[0].simd_into(simd), y: posts[1].simd_into(simd) };
-        let velocities = steering.velocity(&figures, healths.simd_into(simd), posts, &impressions);
-        let have_reached = steering.have_reached(&figures, posts).to_bitmask();
+        let velocities = steering.velocity(&batch, healths.simd_into(simd), posts, &sums);
+        let have_reached = steering.have_reached(&batch, posts).to_bitmask();
 
         for lane in flagged(is_own) {
             let soldier = &mut self.soldiers[indices[lane] as usize];

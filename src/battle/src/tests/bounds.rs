@@ -24,8 +24,8 @@ fn assert_lawful(settings: &Settings, steps: usize) {
 
 #[test]
 fn extreme_settings_keep_soldiers_on_the_map_and_within_their_stride() {
-    let mut luck = Rng::keyed(1, "extremes", []);
-    let mut any = |values: &[f64]| *luck.pick(values).unwrap();
+    let mut rng = Rng::keyed(1, "extremes", []);
+    let mut any = |values: &[f64]| *rng.pick(values).unwrap();
     for _ in 0..400 {
         let mut rules = Settings {
             platoons: any(&[1.0, 2.0, 5.0]) as u32,
@@ -65,12 +65,12 @@ fn soldiers_on_one_spot_part() {
 
 #[test]
 fn nothing_beyond_perception_matters() {
-    let mut luck = Rng::keyed(1, "sight", []);
+    let mut rng = Rng::keyed(1, "sight", []);
     for _ in 0..2000 {
-        let perception = 0.1 + luck.unit() * 20.0;
+        let perception = 0.1 + rng.unit() * 20.0;
         let rules = Settings { platoons: 1, perception, reach: perception, ..Settings::default() };
         let battle = Battle::new(&rules, 1).unwrap();
-        let one = soldier(0, (luck.unit() * luck.unit() * 30.0) as f32, 5.0);
+        let one = soldier(0, (rng.unit() * rng.unit() * 30.0) as f32, 5.0);
         let mut beyond = (f64::from(one.x) + perception) as f32;
         while f64::from(beyond) - f64::from(one.x) <= perception {
             beyond = beyond.next_up();

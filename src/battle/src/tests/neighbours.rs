@@ -6,7 +6,7 @@ use sandtable_sim::actor::Rng;
 use super::*;
 use crate::crowd::Crowd;
 use crate::nearest::Search;
-use crate::wide::flagged;
+use crate::simd::flagged;
 
 /// The ids of the nearest `most`, and the number in sight.
 fn brute_force(all: &[Soldier], one: &Soldier, radius: f32, most: usize) -> (Vec<u32>, usize) {
@@ -56,10 +56,10 @@ fn assert_grid_agrees(all: &[Soldier], radius: f32) {
 
 /// Three hundred soldiers, a tenth of them fallen.
 fn scatter(mut coordinate: impl FnMut(&mut Rng) -> f32) -> Vec<Soldier> {
-    let mut luck = Rng::keyed(1, "scatter", []);
+    let mut rng = Rng::keyed(1, "scatter", []);
     let place = |id| Soldier {
-        health: luck.below(10) as u16,
-        ..soldier(id, coordinate(&mut luck), coordinate(&mut luck))
+        health: rng.below(10) as u16,
+        ..soldier(id, coordinate(&mut rng), coordinate(&mut rng))
     };
     (0..300).map(place).collect()
 }
@@ -67,27 +67,27 @@ fn scatter(mut coordinate: impl FnMut(&mut Rng) -> f32) -> Vec<Soldier> {
 #[test]
 fn in_crowds_dense_and_sparse() {
     for side in [0.0, 5.0, 40.0, 150.0, 2000.0] {
-        assert_grid_agrees(&scatter(|luck| luck.unit() as f32 * side), 10.0);
+        assert_grid_agrees(&scatter(|rng| rng.unit() as f32 * side), 10.0);
     }
 }
 
 #[test]
 fn on_the_edges_of_cells_with_many_ties() {
     for radius in [0.1, 0.3, 10.0] {
-        assert_grid_agrees(&scatter(|luck| luck.below(16) as f32 * radius / 2.0), radius);
+        assert_grid_agrees(&scatter(|rng| rng.below(16) as f32 * radius / 2.0), radius);
     }
 }
 
 /// The quick search cannot tell these distances apart.
 #[test]
 fn when_distances_differ_only_in_their_last_bits() {
-    let near_a_lattice = |luck: &mut Rng| luck.below(18) as f32 * 3.0 + luck.below(4) as f32 * 4e-6;
+    let near_a_lattice = |rng: &mut Rng| rng.below(18) as f32 * 3.0 + rng.below(4) as f32 * 4e-6;
     assert_grid_agrees(&scatter(near_a_lattice), 10.0);
 }
 
 /// A grid with a slot for every cell would need a million million of them here.
 #[test]
 fn in_the_corners_of_the_largest_map_with_the_shortest_sight() {
-    let in_a_corner = |luck: &mut Rng| luck.below(2) as f32 * 99_999.5 + luck.unit() as f32 * 0.4;
+    let in_a_corner = |rng: &mut Rng| rng.below(2) as f32 * 99_999.5 + rng.unit() as f32 * 0.4;
     assert_grid_agrees(&scatter(in_a_corner), 0.1);
 }

@@ -54,11 +54,11 @@ fn scattered_groups_that_are_given_only_whom_they_see_agree_with_the_whole() {
 
 #[test]
 fn ties_and_shared_spots_do_not_depend_on_the_split() {
-    let mut luck = Rng::keyed(1, "lattice", []);
+    let mut rng = Rng::keyed(1, "lattice", []);
     let on_lattice = |id| Soldier {
-        army: luck.below(2) as u8,
-        vx: luck.unit() as f32,
-        ..soldier(id, 2.0 * luck.below(12) as f32, 2.0 * luck.below(12) as f32)
+        army: rng.below(2) as u8,
+        vx: rng.unit() as f32,
+        ..soldier(id, 2.0 * rng.below(12) as f32, 2.0 * rng.below(12) as f32)
     };
     let soldiers: Vec<_> = (0..300).map(on_lattice).collect();
     for neighbours in [1, 7, 20] {

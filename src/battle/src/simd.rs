@@ -19,7 +19,7 @@ pub(crate) const LANES: usize = 8;
 
 pub(crate) type Floats<S> = fearless_simd::f32x8<S>;
 pub(crate) type Counts<S> = fearless_simd::u32x8<S>;
-pub(crate) type Flags<S> = fearless_simd::mask32x8<S>;
+pub(crate) type Mask<S> = fearless_simd::mask32x8<S>;
 
 /// `first`, `first + 1` and so on.
 #[inline(always)]
@@ -29,13 +29,13 @@ pub(crate) fn counting_from<S: Simd>(simd: S, first: usize) -> Counts<S> {
 
 /// Adds 1 in the lanes that are flagged.
 #[inline(always)]
-pub(crate) fn count_up<S: Simd>(counts: Counts<S>, flags: Flags<S>) -> Counts<S> {
+pub(crate) fn count_up<S: Simd>(counts: Counts<S>, flags: Mask<S>) -> Counts<S> {
     counts - flags.select(Counts::splat(counts.simd, u32::MAX), Counts::splat(counts.simd, 0))
 }
 
 /// The numbers of the lanes that are flagged.
 #[inline(always)]
-pub(crate) fn flagged<S: Simd>(flags: Flags<S>) -> impl Iterator<Item = usize> {
+pub(crate) fn flagged<S: Simd>(flags: Mask<S>) -> impl Iterator<Item = usize> {
     let mut left = flags.to_bitmask();
     std::iter::from_fn(move || {
         let lane = (left != 0).then_some(left.trailing_zeros() as usize)?;
@@ -75,13 +75,13 @@ impl<S: Simd> Vectors<S> {
 
     /// Takes the values of `other` in the lanes that are flagged.
     #[inline(always)]
-    pub fn replaced(self, flags: Flags<S>, other: Self) -> Self {
+    pub fn replaced(self, flags: Mask<S>, other: Self) -> Self {
         Self { x: flags.select(other.x, self.x), y: flags.select(other.y, self.y) }
     }
 
     /// Adds `other` in the lanes that are flagged.
     #[inline(always)]
-    pub fn add_where(&mut self, flags: Flags<S>, other: Self) {
+    pub fn add_where(&mut self, flags: Mask<S>, other: Self) {
         *self = self.replaced(flags, *self + other);
     }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::wide::Counts;
+use super::simd::Counts;
 
 /// How many keys are kept.
 pub(crate) const KEPT: usize = 8;

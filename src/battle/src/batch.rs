@@ -2,11 +2,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::wide::{Counts, Flags, Vectors};
+use super::simd::{Counts, Mask, Vectors};
 
 /// A soldier of a [`Crowd`](super::crowd::Crowd) in each lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Figures<S: Simd> {
+pub(crate) struct Batch<S: Simd> {
     pub slot: Counts<S>,
     pub place: Vectors<S>,
     pub velocity: Vectors<S>,
@@ -15,17 +15,17 @@ pub(crate) struct Figures<S: Simd> {
 
 /// A neighbour in each lane. A lane that is neither friend nor enemy is empty.
 pub(crate) struct Neighbours<S: Simd> {
-    pub is_friend: Flags<S>,
-    pub is_enemy: Flags<S>,
+    pub is_friend: Mask<S>,
+    pub is_enemy: Mask<S>,
     /// The way from the soldier to its neighbour.
     pub offset: Vectors<S>,
     pub velocity: Vectors<S>,
 }
 
-impl<S: Simd> Figures<S> {
+impl<S: Simd> Batch<S> {
     /// How the others look from here, lane by lane. A soldier is no neighbour of its own.
     #[inline(always)]
-    pub fn regard(&self, others: &Self) -> Neighbours<S> {
+    pub fn neighbours(&self, others: &Self) -> Neighbours<S> {
         let is_same_army = others.army.simd_eq(self.army);
         Neighbours {
             is_friend: is_same_army & !others.slot.simd_eq(self.slot),
