@@ -45,7 +45,7 @@ fn true_arcs(check: &Check, substrate: &Substrate, seed: u64, wiring: &Arcs) -> 
     match &substrate.0 {
         Family::Graph { .. } => {
             edges.extend(
-                wiring.iter().filter(|it| check.is_running(it.0) && check.is_running(it.1)),
+                wiring.iter().filter(|&&(from, to)| check.is_running(from) && check.is_running(to)),
             );
         }
         Family::Ring { pastry, each_side } => {

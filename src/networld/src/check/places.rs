@@ -17,13 +17,18 @@ const ONE_PLACE: &str = "player-in-one-place";
 /// `players-arrive`: once faults stop, every player gets a seat in the room that it is in.
 pub(crate) struct Places {
     places: BTreeMap<PeerId, Place>,
-    /// Each player's room, and the latest that the seat can lapse on a clock that runs 20% slow.
-    seats: BTreeMap<PeerId, (PeerId, Instant)>,
+    seats: BTreeMap<PeerId, Seat>,
     /// When each player was last given a seat.
     seated: BTreeMap<PeerId, Instant>,
     /// Players that have restarted, whose last life's seat may linger until they enter the game.
     absent: BTreeSet<PeerId>,
     convergence: Convergence,
+}
+
+struct Seat {
+    room: PeerId,
+    /// The latest that it can lapse, on a clock that runs 20% slow.
+    until: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,8 +50,10 @@ impl Places {
     }
 
     fn check_seat(&self, check: &mut Check, player: PeerId) {
-        let seat = self.seats.get(&player).filter(|(_, until)| *until > check.now());
-        let Some(&(room, _)) = seat.filter(|_| !self.absent.contains(&player)) else { return };
+        let seat = self.seats.get(&player).filter(|seat| seat.until > check.now());
+        let Some(&Seat { room, .. }) = seat.filter(|_| !self.absent.contains(&player)) else {
+            return;
+        };
         let place = match self.places.get(&player) {
             Some(&Place::Room(own)) if own == room => return,
             Some(Place::Room(own)) => format!("in the room of {own}"),
@@ -71,12 +78,12 @@ impl Monitor for Places {
         let now = check.now();
         if let Some(&Seated { player, lasts }) = fact.get() {
             let player = PeerId::at(player);
-            self.seats.insert(player, (peer, now + lasts * 5 / 4));
+            self.seats.insert(player, Seat { room: peer, until: now + lasts * 5 / 4 });
             self.seated.insert(player, now);
             self.check_seat(check, player);
         } else if let Some(&Unseated { player }) = fact.get() {
             let player = PeerId::at(player);
-            if self.seats.get(&player).is_some_and(|&(room, _)| room == peer) {
+            if self.seats.get(&player).is_some_and(|seat| seat.room == peer) {
                 self.seats.remove(&player);
             }
         } else if let Some(&Departed { from, .. }) = fact.get() {
@@ -84,7 +91,8 @@ impl Monitor for Places {
         } else if let Some(&Entered { room }) = fact.get() {
             self.on_move(check, peer, Place::Corridor, Place::Room(PeerId::at(room)));
         } else if let Some(Reshaped { shape }) = fact.get()
-            && let Some((player, _)) = self.seats.iter().find(|(_, it)| it.0 == peer && it.1 > now)
+            && let Some((player, _)) =
+                self.seats.iter().find(|(_, seat)| seat.room == peer && seat.until > now)
         {
             let text = format!("the room of {peer} became {shape:?} round the player of {player}");
             check.violation("room-keeps-its-shape", text);
@@ -95,7 +103,7 @@ impl Monitor for Places {
         if change.is_departure() {
             self.places.remove(&peer);
             self.absent.insert(peer);
-            self.seats.retain(|_, &mut (room, _)| room != peer);
+            self.seats.retain(|_, seat| seat.room != peer);
         }
     }
 

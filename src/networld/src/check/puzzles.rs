@@ -17,23 +17,29 @@ const QUIET_PATTERNS: [u32; 2] = [0b10101_10101_00000_10101_10101, 0b11011_00000
 /// Minutes of play. A scene that a fault has held back for longer is judged only by its order.
 const BOARDS_KEPT: usize = 1024;
 
-/// A board's place among all that a peer has shown: the room's life, and the version in that.
-type Edition = (u32, u32);
+/// A board that a room has shown, at a version in one of its lives.
+struct Shown {
+    life: u32,
+    version: u32,
+    lights: Lights,
+}
 
 /// `puzzles-are-solvable`: a puzzle is accepted exactly if it has lights and a solution.
 /// `one-puzzle-per-room`: a room's guests all see its own boards, each in their order.
 #[derive(Default)]
 pub(crate) struct Puzzles {
     /// Each room's latest boards, in order.
-    boards: BTreeMap<Address, Latest<(Edition, Lights), BOARDS_KEPT>>,
+    boards: BTreeMap<Address, Latest<Shown, BOARDS_KEPT>>,
     seen: BTreeMap<PeerId, u32>,
 }
 
 impl Puzzles {
     fn may_have_shown(&self, room: Endpoint, version: u32, lights: Lights) -> bool {
         let Some(boards) = self.boards.get(&room.address) else { return false };
-        match boards.binary_search_by_key(&(room.life, version), |&(edition, _)| edition) {
-            Ok(place) => boards[place].1 == lights,
+        match boards
+            .binary_search_by_key(&(room.life, version), |shown| (shown.life, shown.version))
+        {
+            Ok(place) => boards[place].lights == lights,
             Err(place) => place == 0 && boards.len() == BOARDS_KEPT,
         }
     }
@@ -53,7 +59,11 @@ impl Monitor for Puzzles {
                 );
             }
         } else if let Some(&BoardChanged { room, version, lights }) = fact.get() {
-            self.boards.entry(room.address).or_default().push(((room.life, version), lights));
+            self.boards.entry(room.address).or_default().push(Shown {
+                life: room.life,
+                version,
+                lights,
+            });
         } else if fact.get::<Entered>().is_some() {
             self.seen.remove(&peer);
         } else if let Some(&Saw { room, version, lights }) = fact.get() {

@@ -22,8 +22,9 @@ const SURVIVE: &str = "scores-survive";
 pub struct Scores {
     servers: usize,
     accounts: BTreeMap<(Endpoint, Address), Account>,
-    /// The acknowledged points that each server was to have after the disturbance at this time.
-    due: (Option<Instant>, Vec<Tally>),
+    /// The acknowledged points that each server was to have after the disturbance at `due_since`.
+    due: Vec<Tally>,
+    due_since: Option<Instant>,
     convergence: Convergence,
 }
 
@@ -31,8 +32,14 @@ pub struct Scores {
 struct Account {
     awarded: u32,
     acknowledged: u32,
-    /// What each server has ever held, and what it holds now.
-    copies: BTreeMap<PeerId, (u32, u32)>,
+    copies: BTreeMap<PeerId, Held>,
+}
+
+/// The most that a server has ever held, and what it holds now.
+#[derive(Default)]
+struct Held {
+    ever: u32,
+    now: u32,
 }
 
 impl Scores {
@@ -41,7 +48,8 @@ impl Scores {
         Self {
             servers: servers as usize,
             accounts: BTreeMap::new(),
-            due: (None, Vec::new()),
+            due: Vec::new(),
+            due_since: None,
             convergence: Convergence::new("scores-converge", limit),
         }
     }
@@ -74,8 +82,8 @@ impl Monitor for Scores {
         } else if let Some(&Tallied { issuer, player, total }) = fact.get() {
             let Account { awarded, copies, .. } =
                 self.accounts.entry((issuer, player)).or_default();
-            let (ever, now) = copies.entry(peer).or_default();
-            (*ever, *now) = (total.max(*ever), total);
+            let held = copies.entry(peer).or_default();
+            *held = Held { ever: total.max(held.ever), now: total };
             if total > *awarded {
                 let text =
                     format!("{peer} counts {total} of {issuer:?}'s {awarded} for {player:?}");
@@ -84,7 +92,7 @@ impl Monitor for Scores {
         } else if let Some(&Acknowledged { issuer, player, total }) = fact.get() {
             let account = self.accounts.entry((issuer, player)).or_default();
             account.acknowledged = total;
-            let held = account.copies.values().filter(|&&(ever, _)| ever >= total).count();
+            let held = account.copies.values().filter(|held| held.ever >= total).count();
             if held < COPIES.min(self.servers) {
                 let text = format!("{peer} took {total} for {player:?} as safe, on {held} server");
                 check.violation(SURVIVE, text);
@@ -97,8 +105,8 @@ impl Monitor for Scores {
             return;
         }
         for ((issuer, player), account) in &mut self.accounts {
-            account.copies.entry(peer).and_modify(|(_, now)| *now = 0);
-            let held = account.copies.values().map(|&(_, now)| now).max().unwrap_or(0);
+            account.copies.entry(peer).and_modify(|held| held.now = 0);
+            let held = account.copies.values().map(|held| held.now).max().unwrap_or(0);
             if held < account.acknowledged {
                 let text = format!("every disk with {issuer:?}'s points for {player:?} was wiped");
                 return check.lost(SURVIVE, text);
@@ -108,23 +116,24 @@ impl Monitor for Scores {
 
     fn on_check(&mut self, check: &mut Check) -> Status {
         let since = check.calm_since().map(|calm| calm.max(check.work_ended().unwrap_or(calm)));
-        if since.is_some() && since != self.due.0 {
+        if since.is_some() && since != self.due_since {
             let within_reach = |account: &Account| {
                 let running =
                     account.copies.iter().filter(|(server, _)| check.is_running(**server));
-                running.map(|(_, &(_, now))| now).max().unwrap_or(0).min(account.acknowledged)
+                running.map(|(_, held)| held.now).max().unwrap_or(0).min(account.acknowledged)
             };
             let due = self.accounts.iter().map(|(&(issuer, player), account)| Tally {
                 issuer,
                 player,
                 total: within_reach(account),
             });
-            self.due = (since, due.collect());
+            self.due = due.collect();
+            self.due_since = since;
         }
         self.convergence.judge(check, |check| {
             servers(check).find_map(|(peer, server)| {
                 let due @ Tally { issuer, player, total } =
-                    *self.due.1.iter().find(|&&due| server.total(due) < due.total)?;
+                    *self.due.iter().find(|&&due| server.total(due) < due.total)?;
                 let held = server.total(due);
                 check.blame(peer);
                 Some(format!("{peer} has {held} of {issuer:?}'s {total} points for {player:?}"))

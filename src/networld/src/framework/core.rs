@@ -8,20 +8,20 @@ use sandtable_sim::actor::{Address, Birth};
 use super::search::Searches;
 use super::substrate::Network;
 use super::transfer::Transfers;
-use super::{Chore, CoreCtx, FrameworkConfig, Note, Notice, Signal};
+use super::{CoreCtx, FrameworkConfig, FrameworkTimer, Note, Notice, Signal};
 use crate::Monitoring;
 use crate::index::{Client, Server};
 
 /// What the layers leave for the link and the plug-in. It is emptied before a handler ends.
 #[derive(Default)]
-pub(crate) struct Post {
+pub(crate) struct Outbox {
     pub notes: VecDeque<(Address, Note)>,
     pub notices: VecDeque<Notice>,
     /// Peers that the link should test for life.
     pub suspects: Vec<Endpoint>,
 }
 
-impl Post {
+impl Outbox {
     pub fn send(&mut self, to: Address, note: Note) {
         self.notes.push_back((to, note));
     }
@@ -33,7 +33,7 @@ impl Post {
 
 pub(super) struct Core {
     pub me: Endpoint,
-    pub post: Post,
+    pub outbox: Outbox,
     pub network: Network,
     pub searches: Searches,
     pub transfers: Transfers,
@@ -49,7 +49,7 @@ impl Core {
         let device = config.device(birth.rank());
         Self {
             me,
-            post: Post::default(),
+            outbox: Outbox::default(),
             network: Network::new(birth, &config.substrate, device),
             searches: Searches::new(config.patience),
             transfers: Transfers::new(me, config.patience),
@@ -85,7 +85,7 @@ impl Core {
             Signal::Echo { .. } => {}
             Signal::Directory(directory) => {
                 self.client.on_answer(from);
-                self.post.tell(Notice::Directory(*directory));
+                self.outbox.tell(Notice::Directory(*directory));
             }
             Signal::Consult { .. } | Signal::Pull { .. } | Signal::Tallies { .. } => {
                 if let Some(server) = &mut self.server {
@@ -97,21 +97,21 @@ impl Core {
     }
 
     pub fn on_note(&mut self, ctx: &mut CoreCtx, from: Address, note: Note) {
-        let post = &mut self.post;
+        let outbox = &mut self.outbox;
         match (note, &mut self.server) {
-            (Note::Hit(listing), _) => self.searches.on_hit(post, listing),
+            (Note::Hit(listing), _) => self.searches.on_hit(outbox, listing),
             (Note::Want { transfer, name, chunk }, _) => {
                 let bytes = self.transfers.chunk(&name, chunk);
-                post.send(from, Note::Chunk { transfer, chunk, bytes });
+                outbox.send(from, Note::Chunk { transfer, chunk, bytes });
             }
             (Note::Chunk { transfer, chunk, bytes }, _) => {
-                self.transfers.on_chunk(ctx, post, transfer, chunk, bytes);
+                self.transfers.on_chunk(ctx, outbox, transfer, chunk, bytes);
             }
-            (Note::Stored(tally), _) => self.client.on_stored(ctx, post, from, tally),
+            (Note::Stored(tally), _) => self.client.on_stored(ctx, outbox, from, tally),
             (Note::Report(report), Some(server)) => server.on_report(ctx.now(), report),
             (Note::Tally(tally), Some(server)) => {
                 server.store(ctx, tally);
-                post.send(from, Note::Stored(tally));
+                outbox.send(from, Note::Stored(tally));
             }
             (Note::Report(_) | Note::Tally(_), None) => {}
         }
@@ -119,38 +119,42 @@ impl Core {
 
     pub fn on_failure(&mut self, ctx: &mut CoreCtx, peer: Endpoint) {
         self.monitoring.on_failure(ctx, peer);
-        self.transfers.on_failure(ctx, &mut self.post, peer.address);
+        self.transfers.on_failure(ctx, &mut self.outbox, peer.address);
         self.hear_network(ctx);
     }
 
-    pub fn on_timer(&mut self, ctx: &mut CoreCtx, chore: Chore) {
-        match chore {
-            Chore::Link(_) => {}
-            Chore::Ring(timer) => self.network.on_timer(ctx, timer),
-            Chore::Probe => self.monitoring.probe_next(ctx, &mut self.post),
-            Chore::Benchmark | Chore::CpuTested | Chore::StorageTested => {
-                self.monitoring.benchmark(ctx, &chore, self.transfers.bytes_held());
+    pub fn on_timer(&mut self, ctx: &mut CoreCtx, timer: FrameworkTimer) {
+        match timer {
+            FrameworkTimer::Link(_) => {}
+            FrameworkTimer::Ring(timer) => self.network.on_timer(ctx, timer),
+            FrameworkTimer::Probe => self.monitoring.probe_next(ctx, &mut self.outbox),
+            FrameworkTimer::Benchmark
+            | FrameworkTimer::CpuTested
+            | FrameworkTimer::StorageTested => {
+                self.monitoring.benchmark(ctx, &timer, self.transfers.bytes_held());
             }
-            Chore::Report => self.client.report(ctx, &mut self.post, &self.monitoring),
-            Chore::Pull => self.server.iter_mut().for_each(|server| server.pull(ctx)),
-            Chore::Advertise => self.advertise(ctx),
-            Chore::Search(name) => self.search_again(ctx, name),
-            Chore::Transfer(transfer) => self.transfers.fail(ctx, &mut self.post, transfer),
+            FrameworkTimer::Report => self.client.report(ctx, &mut self.outbox, &self.monitoring),
+            FrameworkTimer::Pull => self.server.iter_mut().for_each(|server| server.pull(ctx)),
+            FrameworkTimer::Advertise => self.advertise(ctx),
+            FrameworkTimer::Search(name) => self.search_again(ctx, name),
+            FrameworkTimer::Transfer(transfer) => {
+                self.transfers.fail(ctx, &mut self.outbox, transfer)
+            }
         }
         self.hear_network(ctx);
     }
 
     /// Acts on what the substrate has brought, and on any change of neighbours.
     pub fn hear_network(&mut self, ctx: &mut CoreCtx) {
-        while let Some(errand) = self.network.poll_errand() {
-            self.on_errand(ctx, errand);
+        while let Some(message) = self.network.poll_message() {
+            self.on_search_message(ctx, message);
         }
         if let Some(neighbours) = self.network.poll_neighbours() {
             self.monitoring.watch(ctx, &neighbours);
         }
         if self.monitoring.take_change() {
             self.client.report_soon(ctx);
-            self.post.tell(Notice::LinksChanged);
+            self.outbox.tell(Notice::LinksChanged);
         }
     }
 }

@@ -17,13 +17,13 @@ pub use config::{FrameworkConfig, Substrate};
 use sandtable_protocols::overlay::{Endpoint, Layer, Link, LinkEvent};
 use sandtable_sim::actor::{Actor, Address, Birth, Ctx, Message, TimerName};
 pub use services::{Notice, Services};
-pub(super) use substrate::Errand;
+pub(super) use substrate::SearchMessage;
 pub use transfer::Listing;
 pub use wire::Wire;
-pub(super) use wire::{Chore, CoreCtx, Note, Parcel, Signal};
+pub(super) use wire::{CoreCtx, FrameworkTimer, Note, Payload, Signal};
 
 use self::core::Core;
-pub(super) use self::core::Post;
+pub(super) use self::core::Outbox;
 
 /// An application on the [`Framework`]. It cannot tell which substrate it runs on.
 pub trait Plugin: 'static {
@@ -62,7 +62,7 @@ pub trait Plugin: 'static {
 /// The actor that runs a [`Plugin`].
 pub struct Framework<P: Plugin> {
     core: Core,
-    link: Link<Parcel<P::Message>>,
+    link: Link<Payload<P::Message>>,
     /// What the plug-in has sent to its own peer.
     local: VecDeque<P::Message>,
     plugin: P,
@@ -101,14 +101,14 @@ impl<P: Plugin> Framework<P> {
 /// Passes on all that the layers have for each other, and what follows from that.
 fn settle<P: Plugin>(plugin: &mut P, services: &mut Services<P::Message, P::Timer>) {
     loop {
-        if let Some((to, note)) = services.core.post.notes.pop_front() {
-            services.send_parcel(to, Parcel::Note(note));
-        } else if let Some(peer) = services.core.post.suspects.pop() {
+        if let Some((to, note)) = services.core.outbox.notes.pop_front() {
+            services.send_payload(to, Payload::Note(note));
+        } else if let Some(peer) = services.core.outbox.suspects.pop() {
             // The link may know of a later life, which came and went between two probes.
             services.with_link(|link, ctx| link.probe(ctx, link.latest(peer.address).max(peer)));
         } else if let Some(event) = services.link.poll_event() {
             hear_link(plugin, services, event);
-        } else if let Some(notice) = services.core.post.notices.pop_front() {
+        } else if let Some(notice) = services.core.outbox.notices.pop_front() {
             plugin.on_notice(services, notice);
         } else if let Some(message) = services.local.pop_front() {
             plugin.on_message(services, services.me(), message);
@@ -121,23 +121,23 @@ fn settle<P: Plugin>(plugin: &mut P, services: &mut Services<P::Message, P::Time
 fn hear_link<P: Plugin>(
     plugin: &mut P,
     services: &mut Services<P::Message, P::Timer>,
-    event: LinkEvent<Parcel<P::Message>>,
+    event: LinkEvent<Payload<P::Message>>,
 ) {
     match event {
-        LinkEvent::Received(from, Parcel::App(message)) => {
+        LinkEvent::Received(from, Payload::App(message)) => {
             plugin.on_message(services, from.address, message);
         }
-        LinkEvent::Received(from, Parcel::Note(note)) => {
+        LinkEvent::Received(from, Payload::Note(note)) => {
             services.with_core(|core, ctx| core.on_note(ctx, from.address, note));
         }
         // It has only restarted, and its new life is there to take them.
-        LinkEvent::Failed(peer, parcels) if services.link.latest(peer.address) > peer => {
-            parcels.into_iter().for_each(|parcel| services.send_parcel(peer.address, parcel));
+        LinkEvent::Failed(peer, payloads) if services.link.latest(peer.address) > peer => {
+            payloads.into_iter().for_each(|payload| services.send_payload(peer.address, payload));
         }
-        LinkEvent::Failed(peer, parcels) => {
+        LinkEvent::Failed(peer, payloads) => {
             services.with_core(|core, ctx| core.on_failure(ctx, peer));
-            for parcel in parcels {
-                if let Parcel::App(message) = parcel {
+            for payload in payloads {
+                if let Payload::App(message) = payload {
                     plugin.on_undelivered(services, peer.address, message);
                 }
             }
@@ -148,7 +148,7 @@ fn hear_link<P: Plugin>(
 
 impl<P: Plugin> Actor for Framework<P> {
     type Message = Wire<P::Message>;
-    type Timer = Layer<Chore, P::Timer>;
+    type Timer = Layer<FrameworkTimer, P::Timer>;
 
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
         self.with_plugin(ctx, |plugin, services| {
@@ -163,10 +163,10 @@ impl<P: Plugin> Actor for Framework<P> {
 
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, timer: Self::Timer) {
         self.with_plugin(ctx, |plugin, services| match timer {
-            Layer::Overlay(Chore::Link(timer)) => {
+            Layer::Overlay(FrameworkTimer::Link(timer)) => {
                 services.with_link(|link, ctx| link.on_timer(ctx, timer));
             }
-            Layer::Overlay(chore) => services.with_core(|core, ctx| core.on_timer(ctx, chore)),
+            Layer::Overlay(timer) => services.with_core(|core, ctx| core.on_timer(ctx, timer)),
             Layer::App(timer) => plugin.on_timer(services, timer),
         });
     }

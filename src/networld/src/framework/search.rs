@@ -6,8 +6,8 @@ use std::time::Duration;
 use sandtable_sim::actor::{Address, Instant};
 
 use super::core::Core;
-use super::substrate::Errand;
-use super::{Chore, CoreCtx, Listing, Note, Notice, Post};
+use super::substrate::SearchMessage;
+use super::{CoreCtx, FrameworkTimer, Listing, Note, Notice, Outbox};
 
 const TRIES: u32 = 3;
 const MOST_SEARCHES: usize = 256;
@@ -20,7 +20,12 @@ const ADVERT_LIFE: Duration = Duration::from_secs(100);
 pub(super) struct Searches {
     patience: Duration,
     open: BTreeMap<String, Search>,
-    adverts: BTreeMap<(String, Address), (Listing, Instant)>,
+    adverts: BTreeMap<(String, Address), Advert>,
+}
+
+struct Advert {
+    listing: Listing,
+    heard: Instant,
 }
 
 #[derive(Default)]
@@ -34,11 +39,11 @@ impl Searches {
         Self { patience, open: BTreeMap::new(), adverts: BTreeMap::new() }
     }
 
-    pub fn on_hit(&mut self, post: &mut Post, listing: Listing) {
+    pub fn on_hit(&mut self, outbox: &mut Outbox, listing: Listing) {
         let Some(Search { holders, .. }) = self.open.get_mut(&listing.name) else { return };
         if holders.len() < MOST_HITS && !holders.contains(&listing.holder) {
             holders.push(listing.holder);
-            post.tell(Notice::Found(listing));
+            outbox.tell(Notice::Found(listing));
         }
     }
 }
@@ -59,39 +64,39 @@ impl Core {
         let Some(search) = self.searches.open.get_mut(&name) else { return };
         if search.holders.is_empty() && search.tries < TRIES {
             search.tries += 1;
-            ctx.set_timer(Chore::Search(name.clone()), self.searches.patience);
-            self.network.carry(ctx, Errand::Query { name, asker: self.me.address });
+            ctx.set_timer(FrameworkTimer::Search(name.clone()), self.searches.patience);
+            self.network.route(ctx, SearchMessage::Query { name, asker: self.me.address });
         } else if self.searches.open.remove(&name).is_some_and(|it| it.holders.is_empty()) {
-            self.post.tell(Notice::NotFound(name));
+            self.outbox.tell(Notice::NotFound(name));
         }
     }
 
     pub fn advertise(&mut self, ctx: &mut CoreCtx) {
         let now = ctx.now();
-        self.searches.adverts.retain(|_, (_, heard)| now - *heard < ADVERT_LIFE);
+        self.searches.adverts.retain(|_, advert| now - advert.heard < ADVERT_LIFE);
         for listing in self.transfers.listings() {
-            self.network.carry(ctx, Errand::Advert(listing.clone()));
+            self.network.route(ctx, SearchMessage::Advert(listing.clone()));
         }
         // The first are repeated soon, since keys change hands while a ring forms.
         let after = (now - self.monitoring.started()).clamp(ADVERT_PERIOD / 10, ADVERT_PERIOD);
-        ctx.set_timer(Chore::Advertise, after);
+        ctx.set_timer(FrameworkTimer::Advertise, after);
     }
 
-    pub fn on_errand(&mut self, ctx: &mut CoreCtx, errand: Errand) {
+    pub fn on_search_message(&mut self, ctx: &mut CoreCtx, message: SearchMessage) {
         let adverts = &mut self.searches.adverts;
-        match errand {
-            Errand::Advert(listing) => {
+        match message {
+            SearchMessage::Advert(listing) => {
                 let key = (listing.name.clone(), listing.holder);
                 if adverts.len() < MOST_ADVERTS || adverts.contains_key(&key) {
-                    adverts.insert(key, (listing, ctx.now()));
+                    adverts.insert(key, Advert { listing, heard: ctx.now() });
                 }
             }
-            Errand::Query { name, asker } => {
+            SearchMessage::Query { name, asker } => {
                 let named = adverts.range(
                     (name.clone(), sandtable_sim::PeerId(0).address())..(name, Address::OUTSIDE),
                 );
-                for (_, (listing, _)) in named.take(MOST_HITS) {
-                    self.post.send(asker, Note::Hit(listing.clone()));
+                for (_, Advert { listing, .. }) in named.take(MOST_HITS) {
+                    self.outbox.send(asker, Note::Hit(listing.clone()));
                 }
             }
         }

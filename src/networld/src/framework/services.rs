@@ -8,9 +8,9 @@ use sandtable_protocols::overlay::{Endpoint, Frame, Layer, Link, LinkTimer};
 use sandtable_sim::actor::{Address, Context, Message, Turn};
 
 use super::core::Core;
-use super::substrate::Errand;
-use super::wire::{Carried, Parcel};
-use super::{Chore, CoreCtx, Listing, Wire};
+use super::substrate::SearchMessage;
+use super::wire::{Body, Payload};
+use super::{CoreCtx, FrameworkTimer, Listing, Wire};
 use crate::{Directory, Monitoring};
 
 /// What the framework tells a plug-in.
@@ -78,9 +78,9 @@ pub enum Notice {
 /// # assert!(sim.view().actors::<Caller>().all(|it| it.is_answered));
 /// ```
 pub struct Services<'a, M, T> {
-    pub(super) ctx: Context<'a, Wire<M>, Layer<Chore, T>>,
+    pub(super) ctx: Context<'a, Wire<M>, Layer<FrameworkTimer, T>>,
     pub(super) core: &'a mut Core,
-    pub(super) link: &'a mut Link<Parcel<M>>,
+    pub(super) link: &'a mut Link<Payload<M>>,
     pub(super) local: &'a mut VecDeque<M>,
 }
 
@@ -101,7 +101,7 @@ impl<M: Message, T> Services<'_, M, T> {
         if to == self.me() {
             self.local.push_back(message);
         } else {
-            self.send_parcel(to, Parcel::App(message));
+            self.send_payload(to, Payload::App(message));
         }
     }
 
@@ -110,7 +110,7 @@ impl<M: Message, T> Services<'_, M, T> {
         if to == self.me() {
             self.local.push_back(message);
         } else {
-            self.with_link(|link, ctx| link.send_once(ctx, to, Parcel::App(message)));
+            self.with_link(|link, ctx| link.send_once(ctx, to, Payload::App(message)));
         }
     }
 
@@ -118,8 +118,8 @@ impl<M: Message, T> Services<'_, M, T> {
     /// is over 16 MiB, or the peer has 1,024 already.
     pub fn share(&mut self, name: impl Into<String>, content: Vec<u8>) -> Option<Listing> {
         self.with_core(|core, ctx| {
-            let listing = core.transfers.shelve(ctx, name.into(), content)?;
-            core.network.carry(ctx, Errand::Advert(listing.clone()));
+            let listing = core.transfers.share(ctx, name.into(), content)?;
+            core.network.route(ctx, SearchMessage::Advert(listing.clone()));
             core.hear_network(ctx);
             Some(listing)
         })
@@ -136,7 +136,7 @@ impl<M: Message, T> Services<'_, M, T> {
     /// Gets a resource, which ends in [`Notice::Fetched`] or [`Notice::NotFetched`]. Gives false,
     /// and no notice, if 16 transfers are under way.
     pub fn fetch(&mut self, listing: Listing) -> bool {
-        self.with_core(|core, ctx| core.transfers.fetch(ctx, &mut core.post, listing))
+        self.with_core(|core, ctx| core.transfers.fetch(ctx, &mut core.outbox, listing))
     }
 
     /// Adds to a player's score on the index. See [`Notice::Acknowledged`].
@@ -149,7 +149,7 @@ impl<M: Message, T> Services<'_, M, T> {
     /// assert!(sim.view().actor::<Notes>(0).unwrap().0.contains(&Notice::Acknowledged(player, 30)));
     /// ```
     pub fn award(&mut self, player: Address, points: u32) {
-        self.with_core(|core, ctx| core.client.award(ctx, &mut core.post, player, points));
+        self.with_core(|core, ctx| core.client.award(ctx, &mut core.outbox, player, points));
     }
 
     /// Asks an indexing server once for the high scores, and for the reports of up to 64 peers
@@ -176,30 +176,28 @@ impl<M: Message, T> Services<'_, M, T> {
         self.ctx.cancel_timer(Layer::App(timer));
     }
 
-    pub(super) fn on_wire(&mut self, from: Address, Wire(carried): Wire<M>) {
-        match carried {
-            Carried::Signal(signal) => {
-                self.with_core(|core, ctx| core.on_signal(ctx, from, signal))
-            }
-            Carried::Link(frame) => self.with_link(|link, ctx| link.on_frame(ctx, from, frame)),
+    pub(super) fn on_wire(&mut self, from: Address, Wire(body): Wire<M>) {
+        match body {
+            Body::Signal(signal) => self.with_core(|core, ctx| core.on_signal(ctx, from, signal)),
+            Body::Link(frame) => self.with_link(|link, ctx| link.on_frame(ctx, from, frame)),
         }
     }
 
-    pub(super) fn send_parcel(&mut self, to: Address, parcel: Parcel<M>) {
-        self.with_link(|link, ctx| link.send(ctx, link.latest(to), parcel));
+    pub(super) fn send_payload(&mut self, to: Address, payload: Payload<M>) {
+        self.with_link(|link, ctx| link.send(ctx, link.latest(to), payload));
     }
 
     pub(super) fn with_core<R>(&mut self, act: impl FnOnce(&mut Core, &mut CoreCtx) -> R) -> R {
-        let wrap = |signal| Wire(Carried::Signal(signal));
+        let wrap = |signal| Wire(Body::Signal(signal));
         self.ctx.scope(wrap, Layer::Overlay, |ctx| act(self.core, ctx))
     }
 
     pub(super) fn with_link(
         &mut self,
-        act: impl FnOnce(&mut Link<Parcel<M>>, &mut Context<Frame<Parcel<M>>, LinkTimer>),
+        act: impl FnOnce(&mut Link<Payload<M>>, &mut Context<Frame<Payload<M>>, LinkTimer>),
     ) {
-        let timer = |timer| Layer::Overlay(Chore::Link(timer));
-        self.ctx.scope(|frame| Wire(Carried::Link(frame)), timer, |ctx| act(self.link, ctx));
+        let timer = |timer| Layer::Overlay(FrameworkTimer::Link(timer));
+        self.ctx.scope(|frame| Wire(Body::Link(frame)), timer, |ctx| act(self.link, ctx));
     }
 }
 

@@ -1,4 +1,4 @@
-//! The two substrates, behind one face: they name neighbours and carry errands.
+//! The two substrates, behind one face: they name neighbours, and route searches and adverts.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use sandtable_protocols::overlay::{Key, KeyRouting, Order, Pastry, RingEvent, pa
 use sandtable_sim::actor::{Address, Birth, Digest, Instant};
 use serde::{Deserialize, Serialize};
 
-use super::{Chore, CoreCtx, Family, Listing, Signal, Substrate};
+use super::{CoreCtx, Family, FrameworkTimer, Listing, Signal, Substrate};
 use crate::Device;
 use crate::facts::Wired;
 
@@ -20,14 +20,14 @@ const RELAY_BURST: Duration = Duration::from_secs(2);
 const UPLINK_PER_RELAYS: u64 = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Errand {
+pub(crate) enum SearchMessage {
     Advert(Listing),
     Query { name: String, asker: Address },
 }
 
 pub(super) struct Network {
     overlay: Overlay,
-    errands: VecDeque<Errand>,
+    inbox: VecDeque<SearchMessage>,
     has_new_neighbours: bool,
     /// In bits per second.
     relay_rate: u64,
@@ -36,12 +36,14 @@ pub(super) struct Network {
 }
 
 enum Overlay {
-    Ring(Box<Pastry<Errand>>, usize),
+    /// With how many neighbours to keep on each side.
+    Ring(Box<Pastry<SearchMessage>>, usize),
     Graph(Gossip),
 }
 
 /// A flood sets no timer, so gossip's has no name of its own here.
-const NO_TIMER: fn(sandtable_protocols::overlay::gossip::Review) -> Chore = |_| Chore::Advertise;
+const NO_TIMER: fn(sandtable_protocols::overlay::gossip::Review) -> FrameworkTimer =
+    |_| FrameworkTimer::Advertise;
 
 impl Network {
     pub fn new(birth: &Birth, substrate: &Substrate, device: Device) -> Self {
@@ -56,7 +58,7 @@ impl Network {
         };
         Self {
             overlay,
-            errands: VecDeque::new(),
+            inbox: VecDeque::new(),
             has_new_neighbours: true,
             relay_rate: device.uplink() / UPLINK_PER_RELAYS,
             relays_paid: Instant::ZERO,
@@ -66,7 +68,7 @@ impl Network {
     pub fn on_start(&mut self, ctx: &mut CoreCtx) {
         match &mut self.overlay {
             Overlay::Ring(pastry, _) => {
-                ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_start(ctx));
+                ctx.scope(Signal::Ring, FrameworkTimer::Ring, |ctx| pastry.on_start(ctx));
             }
             Overlay::Graph(gossip) => {
                 ctx.observe(Wired { neighbours: gossip.neighbours().to_vec() });
@@ -76,13 +78,13 @@ impl Network {
 
     pub fn on_leave(&mut self, ctx: &mut CoreCtx) {
         if let Overlay::Ring(pastry, _) = &mut self.overlay {
-            ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_leave(ctx));
+            ctx.scope(Signal::Ring, FrameworkTimer::Ring, |ctx| pastry.on_leave(ctx));
         }
     }
 
     pub fn on_timer(&mut self, ctx: &mut CoreCtx, timer: pastry::Timer) {
         if let Overlay::Ring(pastry, _) = &mut self.overlay {
-            ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_timer(ctx, timer));
+            ctx.scope(Signal::Ring, FrameworkTimer::Ring, |ctx| pastry.on_timer(ctx, timer));
         }
     }
 
@@ -90,7 +92,9 @@ impl Network {
         self.meet(from);
         match (&mut self.overlay, signal) {
             (Overlay::Ring(pastry, _), Signal::Ring(frame)) => {
-                ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_message(ctx, from, frame));
+                ctx.scope(Signal::Ring, FrameworkTimer::Ring, |ctx| {
+                    pastry.on_message(ctx, from, frame)
+                });
             }
             (Overlay::Graph(gossip), Signal::Flood(mut copy)) => {
                 let may_relay = self.relays_paid - ctx.now() < RELAY_BURST;
@@ -108,7 +112,7 @@ impl Network {
                     let bits = 8 * copies * Digest::of(&rumour).bytes();
                     let cost = Duration::from_micros(1_000_000 * bits / self.relay_rate);
                     self.relays_paid = self.relays_paid.max(ctx.now()) + cost;
-                    self.errands.push_back(rumour.payload);
+                    self.inbox.push_back(rumour.payload);
                 }
             }
             _ => {}
@@ -124,24 +128,25 @@ impl Network {
         }
     }
 
-    /// Takes an errand to where it is of use. On a graph a resource is listed only at its holder.
-    pub fn carry(&mut self, ctx: &mut CoreCtx, errand: Errand) {
-        let (Errand::Advert(Listing { name, .. }) | Errand::Query { name, .. }) = &errand;
+    /// Takes a message to where it is of use. On a graph a resource is listed only at its holder.
+    pub fn route(&mut self, ctx: &mut CoreCtx, message: SearchMessage) {
+        let (SearchMessage::Advert(Listing { name, .. }) | SearchMessage::Query { name, .. }) =
+            &message;
         match &mut self.overlay {
             Overlay::Ring(pastry, _) => {
-                let order = Order::Route(Key::of(name), errand);
-                ctx.scope(Signal::Ring, Chore::Ring, |ctx| pastry.on_order(ctx, order));
+                let order = Order::Route(Key::of(name), message);
+                ctx.scope(Signal::Ring, FrameworkTimer::Ring, |ctx| pastry.on_order(ctx, order));
             }
             Overlay::Graph(gossip) => {
-                if matches!(errand, Errand::Query { .. }) {
-                    ctx.scope(Signal::Flood, NO_TIMER, |ctx| gossip.publish(ctx, errand.clone()));
+                if matches!(message, SearchMessage::Query { .. }) {
+                    ctx.scope(Signal::Flood, NO_TIMER, |ctx| gossip.publish(ctx, message.clone()));
                 }
-                self.errands.push_back(errand);
+                self.inbox.push_back(message);
             }
         }
     }
 
-    pub fn poll_errand(&mut self) -> Option<Errand> {
+    pub fn poll_message(&mut self) -> Option<SearchMessage> {
         if let Overlay::Ring(pastry, _) = &mut self.overlay {
             while let Some(event) = pastry.poll_event() {
                 match event {
@@ -150,7 +155,7 @@ impl Network {
                 }
             }
         }
-        self.errands.pop_front()
+        self.inbox.pop_front()
     }
 
     /// The peers to keep links with, if they may have changed. Some may be down.

@@ -7,7 +7,7 @@ use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Digest, Turn};
 use serde::{Deserialize, Serialize};
 
-use super::{Chore, CoreCtx, Note, Notice, Post};
+use super::{CoreCtx, FrameworkTimer, Note, Notice, Outbox};
 use crate::facts::{Fetched, Offered};
 use crate::safeguards::CHECK_TRANSFERS;
 
@@ -38,10 +38,15 @@ pub struct Listing {
 pub(super) struct Transfers {
     me: Address,
     stall: Duration,
-    shelf: BTreeMap<String, (Listing, Vec<u8>)>,
+    shared: BTreeMap<String, Resource>,
     under_way: BTreeMap<u64, Transfer>,
     /// Begins with the life, so that a chunk for an earlier one fits no transfer.
     serial: u64,
+}
+
+struct Resource {
+    listing: Listing,
+    content: Vec<u8>,
 }
 
 struct Transfer {
@@ -55,10 +60,10 @@ impl Transfer {
         self.listing.bytes.div_ceil(CHUNK as u32).max(1)
     }
 
-    fn ask_for_next(&mut self, post: &mut Post, transfer: u64) {
+    fn ask_for_next(&mut self, outbox: &mut Outbox, transfer: u64) {
         if self.asked < self.length() {
             let name = self.listing.name.clone();
-            post.send(self.listing.holder, Note::Want { transfer, name, chunk: self.asked });
+            outbox.send(self.listing.holder, Note::Want { transfer, name, chunk: self.asked });
             self.asked += 1;
         }
     }
@@ -69,26 +74,26 @@ impl Transfers {
         Self {
             me: me.address,
             stall: patience.saturating_mul(LONGEST_STALL),
-            shelf: BTreeMap::new(),
+            shared: BTreeMap::new(),
             under_way: BTreeMap::new(),
             serial: u64::from(me.life) << 32,
         }
     }
 
-    pub fn shelve(&mut self, turn: &mut Turn, name: String, content: Vec<u8>) -> Option<Listing> {
-        let has_room = self.shelf.len() < MOST_RESOURCES || self.shelf.contains_key(&name);
+    pub fn share(&mut self, turn: &mut Turn, name: String, content: Vec<u8>) -> Option<Listing> {
+        let has_room = self.shared.len() < MOST_RESOURCES || self.shared.contains_key(&name);
         if !has_room || content.len() > MOST_BYTES {
             return None;
         }
         let (bytes, hash) = (content.len() as u32, Digest::of(&content).hash());
         let listing = Listing { name: name.clone(), holder: self.me, bytes, hash };
         turn.observe(Offered { hash });
-        self.shelf.insert(name, (listing.clone(), content));
+        self.shared.insert(name, Resource { listing: listing.clone(), content });
         Some(listing)
     }
 
     pub fn listings(&self) -> impl Iterator<Item = &Listing> {
-        self.shelf.values().map(|(listing, _)| listing)
+        self.shared.values().map(|resource| &resource.listing)
     }
 
     pub fn bytes_held(&self) -> u64 {
@@ -96,60 +101,60 @@ impl Transfers {
     }
 
     pub fn chunk(&self, name: &str, chunk: u32) -> Option<Vec<u8>> {
-        let rest = self.shelf.get(name)?.1.get(chunk as usize * CHUNK..)?;
+        let rest = self.shared.get(name)?.content.get(chunk as usize * CHUNK..)?;
         Some(rest[..rest.len().min(CHUNK)].to_vec())
     }
 
-    pub fn fetch(&mut self, ctx: &mut CoreCtx, post: &mut Post, listing: Listing) -> bool {
+    pub fn fetch(&mut self, ctx: &mut CoreCtx, outbox: &mut Outbox, listing: Listing) -> bool {
         if self.under_way.len() >= MOST_TRANSFERS || listing.bytes as usize > MOST_BYTES {
             return false;
         }
         self.serial += 1;
         let mut transfer = Transfer { listing, asked: 0, chunks: BTreeMap::new() };
-        (0..WINDOW).for_each(|_| transfer.ask_for_next(post, self.serial));
+        (0..WINDOW).for_each(|_| transfer.ask_for_next(outbox, self.serial));
         self.under_way.insert(self.serial, transfer);
-        ctx.set_timer(Chore::Transfer(self.serial), self.stall);
+        ctx.set_timer(FrameworkTimer::Transfer(self.serial), self.stall);
         true
     }
 
     pub fn on_chunk(
         &mut self,
         ctx: &mut CoreCtx,
-        post: &mut Post,
+        outbox: &mut Outbox,
         serial: u64,
         chunk: u32,
         bytes: Option<Vec<u8>>,
     ) {
         let Some(transfer) = self.under_way.get_mut(&serial) else { return };
-        let Some(bytes) = bytes else { return self.fail(ctx, post, serial) };
+        let Some(bytes) = bytes else { return self.fail(ctx, outbox, serial) };
         transfer.chunks.insert(chunk, bytes);
         if transfer.chunks.len() < transfer.length() as usize {
-            transfer.ask_for_next(post, serial);
-            return ctx.set_timer(Chore::Transfer(serial), self.stall);
+            transfer.ask_for_next(outbox, serial);
+            return ctx.set_timer(FrameworkTimer::Transfer(serial), self.stall);
         }
         let content = Vec::from_iter(transfer.chunks.values().flatten().copied());
         let (listing, hash) = (transfer.listing.clone(), Digest::of(&content).hash());
         if hash != listing.hash && ctx.keeps(CHECK_TRANSFERS) {
             ctx.reach("networld: a transfer fails its check");
-            return self.fail(ctx, post, serial);
+            return self.fail(ctx, outbox, serial);
         }
         self.under_way.remove(&serial);
-        ctx.cancel_timer(Chore::Transfer(serial));
+        ctx.cancel_timer(FrameworkTimer::Transfer(serial));
         ctx.observe(Fetched { holder: listing.holder, listed: listing.hash, hash });
-        post.tell(Notice::Fetched(listing, content));
+        outbox.tell(Notice::Fetched(listing, content));
     }
 
-    pub fn on_failure(&mut self, ctx: &mut CoreCtx, post: &mut Post, peer: Address) {
+    pub fn on_failure(&mut self, ctx: &mut CoreCtx, outbox: &mut Outbox, peer: Address) {
         let from_it = self.under_way.iter().filter(|(_, it)| it.listing.holder == peer);
         for serial in Vec::from_iter(from_it.map(|(&serial, _)| serial)) {
-            self.fail(ctx, post, serial);
+            self.fail(ctx, outbox, serial);
         }
     }
 
-    pub fn fail(&mut self, ctx: &mut CoreCtx, post: &mut Post, serial: u64) {
+    pub fn fail(&mut self, ctx: &mut CoreCtx, outbox: &mut Outbox, serial: u64) {
         if let Some(transfer) = self.under_way.remove(&serial) {
-            ctx.cancel_timer(Chore::Transfer(serial));
-            post.tell(Notice::NotFetched(transfer.listing));
+            ctx.cancel_timer(FrameworkTimer::Transfer(serial));
+            outbox.tell(Notice::NotFetched(transfer.listing));
         }
     }
 }

@@ -7,21 +7,21 @@ use sandtable_sim::actor::{Address, Context, Padding};
 use serde::{Deserialize, Serialize};
 
 use super::Listing;
-use super::substrate::Errand;
+use super::substrate::SearchMessage;
 use crate::index::{Directory, Report, Tally};
 use crate::monitoring::Uplink;
 
-pub(crate) type CoreCtx<'a> = Context<'a, Signal, Chore>;
+pub(crate) type CoreCtx<'a> = Context<'a, Signal, FrameworkTimer>;
 
 /// The opaque message type of a simulation whose plug-ins send `M`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Wire<M>(pub(super) Carried<M>);
+pub struct Wire<M>(pub(super) Body<M>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Carried<M> {
+pub(super) enum Body<M> {
     Signal(Signal),
-    Link(Frame<Parcel<M>>),
+    Link(Frame<Payload<M>>),
 }
 
 impl<M> Wire<M> {
@@ -29,22 +29,22 @@ impl<M> Wire<M> {
     /// or `link` for an acknowledgement or a test of life.
     pub(crate) fn service(&self) -> &'static str {
         match &self.0 {
-            Carried::Signal(Signal::Ring(_) | Signal::Flood(_)) => "substrate",
-            Carried::Signal(Signal::Probe { .. } | Signal::Echo { .. }) => "monitoring",
-            Carried::Signal(_) => "index",
-            Carried::Link(frame) => match frame.body() {
+            Body::Signal(Signal::Ring(_) | Signal::Flood(_)) => "substrate",
+            Body::Signal(Signal::Probe { .. } | Signal::Echo { .. }) => "monitoring",
+            Body::Signal(_) => "index",
+            Body::Link(frame) => match frame.body() {
                 None => "link",
-                Some(Parcel::App(_)) => "plugin",
-                Some(Parcel::Note(Note::Hit(_))) => "substrate",
-                Some(Parcel::Note(Note::Want { .. } | Note::Chunk { .. })) => "transfer",
-                Some(Parcel::Note(_)) => "index",
+                Some(Payload::App(_)) => "plugin",
+                Some(Payload::Note(Note::Hit(_))) => "substrate",
+                Some(Payload::Note(Note::Want { .. } | Note::Chunk { .. })) => "transfer",
+                Some(Payload::Note(_)) => "index",
             },
         }
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Parcel<M> {
+pub(crate) enum Payload<M> {
     Note(Note),
     App(M),
 }
@@ -52,8 +52,8 @@ pub(crate) enum Parcel<M> {
 /// Sent once, past the link.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Signal {
-    Ring(PastryMessage<Errand>),
-    Flood(GossipMessage<Errand>),
+    Ring(PastryMessage<SearchMessage>),
+    Flood(GossipMessage<SearchMessage>),
     Probe {
         life: u32,
         serial: u32,
@@ -97,7 +97,7 @@ pub(crate) enum Note {
 /// The names of the framework's own timers. It is not exported, so no user can name one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Chore {
+pub enum FrameworkTimer {
     Link(LinkTimer),
     Ring(pastry::Timer),
     Probe,

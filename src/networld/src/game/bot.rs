@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Rng, Roster};
 
+use super::message::Visit;
 use super::player::{Place, Player, Walk};
 use super::puzzle::{Puzzle, resource_of};
-use super::talk::Visit;
-use super::{GameConfig, GameTimer, Lights, Pose, Serve};
+use super::{GameConfig, GameServices, GameTimer, Lights, Pose};
 
 const THINKING: std::ops::Range<Duration> = Duration::from_millis(500)..Duration::from_millis(900);
 /// In 255ths of a room's side.
@@ -32,20 +32,20 @@ impl Bot {
         Self { config, peers, visit: 0, interest: 0, spot: (0, 0), door: None, is_walking: false }
     }
 
-    pub fn on_start(&self, services: &mut Serve) {
+    pub fn on_start(&self, services: &mut GameServices) {
         services.set_timer(GameTimer::Think, THINKING.end);
-        set_roughly(services, GameTimer::Browse, self.config.browse);
-        set_roughly(services, GameTimer::Redesign, self.config.redesign);
+        set_jittered(services, GameTimer::Browse, self.config.browse);
+        set_jittered(services, GameTimer::Redesign, self.config.redesign);
     }
 
     /// Looks for some peer's puzzle, which the game then fetches.
-    pub fn browse(&self, services: &mut Serve) {
+    pub fn browse(&self, services: &mut GameServices) {
         let owner = self.peers.pick(services.rng());
         owner.into_iter().for_each(|owner| _ = services.search(resource_of(owner)));
-        set_roughly(services, GameTimer::Browse, self.config.browse);
+        set_jittered(services, GameTimer::Browse, self.config.browse);
     }
 
-    pub fn redesign(&self, services: &mut Serve, puzzle: &mut Puzzle) {
+    pub fn redesign(&self, services: &mut GameServices, puzzle: &mut Puzzle) {
         let rng = services.rng();
         let lights = if rng.chance(CHANCE_OF_WILD_PUZZLE) {
             Lights(rng.below(1 << Lights::CELLS) as u32)
@@ -53,10 +53,10 @@ impl Bot {
             Lights::scrambled(rng)
         };
         puzzle.propose(services, lights);
-        set_roughly(services, GameTimer::Redesign, self.config.redesign);
+        set_jittered(services, GameTimer::Redesign, self.config.redesign);
     }
 
-    pub fn think(&mut self, services: &mut Serve, player: &mut Player) {
+    pub fn think(&mut self, services: &mut GameServices, player: &mut Player) {
         let mut pause = services.rng().duration(THINKING);
         match player.place {
             Place::Room(_) => self.act_in_room(services, player),
@@ -68,7 +68,7 @@ impl Bot {
         services.set_timer(GameTimer::Think, pause);
     }
 
-    fn act_in_room(&mut self, services: &mut Serve, player: &mut Player) {
+    fn act_in_room(&mut self, services: &mut GameServices, player: &mut Player) {
         let Place::Room(stay) = &player.place else { return };
         let is_away = stay.room != services.me();
         let (rng, board) = (services.rng(), stay.scene.board);
@@ -81,7 +81,8 @@ impl Bot {
         if self.interest > 0 && board.is_in_play() {
             self.interest -= 1;
             if step(&mut player.pose, self.spot) {
-                player.pose.2 = Pose::MIDDLE.2;
+                let Pose(x, y, _) = player.pose;
+                player.pose = Pose(x, y, Pose::NORTH);
                 let cell = self.choose_cell(rng, board.lights);
                 player.press(services, cell);
             }
@@ -104,18 +105,19 @@ impl Bot {
     }
 }
 
-fn set_roughly(services: &mut Serve, timer: GameTimer, mean: Duration) {
+fn set_jittered(services: &mut GameServices, timer: GameTimer, mean: Duration) {
     let after = services.rng().duration(mean / 8..mean * 15 / 8);
     services.set_timer(timer, after);
 }
 
 /// Says whether it was there already.
 fn step(pose: &mut Pose, to: (u8, u8)) -> bool {
-    let (x, y) = (f64::from(pose.0), f64::from(pose.1));
-    let (dx, dy) = (f64::from(to.0) - x, f64::from(to.1) - y);
-    if (pose.0, pose.1) == to {
+    let (Pose(x, y, _), (to_x, to_y)) = (*pose, to);
+    if (x, y) == to {
         return true;
     }
+    let (x, y) = (f64::from(x), f64::from(y));
+    let (dx, dy) = (f64::from(to_x) - x, f64::from(to_y) - y);
     let share = (STRIDE / (dx * dx + dy * dy).sqrt()).min(1.0);
     let facing = (libm::atan2(dy, dx) / std::f64::consts::TAU * 256.0) as i32 as u8;
     *pose = Pose((x + dx * share).round() as u8, (y + dy * share).round() as u8, facing);

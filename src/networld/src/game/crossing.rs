@@ -5,9 +5,9 @@
 
 use sandtable_sim::actor::Address;
 
+use super::message::GameMessage;
 use super::player::{News, Place, Player, Walk};
-use super::talk::Line;
-use super::{Serve, say};
+use super::{GameServices, send_once};
 use crate::facts::Knocked;
 use crate::safeguards::{CROSS_BY_LINK, DIVERT_PLAYERS};
 
@@ -15,7 +15,7 @@ const MOST_NEIGHBOURS_TRIED: usize = 3;
 
 impl Player {
     /// It has reached the corridor's end.
-    pub fn arrive(&mut self, services: &mut Serve) {
+    pub fn arrive(&mut self, services: &mut GameServices) {
         if let Place::Corridor(Walk { knock: None, door, .. }) = self.place {
             self.heard = services.now();
             self.knock(services, door.map(|door| door.link.to));
@@ -23,7 +23,7 @@ impl Player {
     }
 
     /// With no room, it goes home, which needs no network.
-    fn knock(&mut self, services: &mut Serve, room: Option<Address>) {
+    fn knock(&mut self, services: &mut GameServices, room: Option<Address>) {
         let Place::Corridor(walk) = &mut self.place else { return };
         let (now, via) = (services.now(), room.map(|_| walk.from));
         let (room, failed) = (room.unwrap_or(services.me()), walk.knock.map(|(room, _)| room));
@@ -37,15 +37,15 @@ impl Player {
         self.ask(services, via, room);
     }
 
-    fn ask(&self, services: &mut Serve, via: Option<Address>, to: Address) {
+    fn ask(&self, services: &mut GameServices, via: Option<Address>, to: Address) {
         let (visit, player) = (self.visit, services.me());
         match via.filter(|_| services.keeps(CROSS_BY_LINK)) {
-            Some(via) => say(services, via, Line::Cross { visit, to }),
-            None => say(services, to, Line::Pass { visit, player }),
+            Some(via) => send_once(services, via, GameMessage::Cross { visit, to }),
+            None => send_once(services, to, GameMessage::Pass { visit, player }),
         }
     }
 
-    pub fn keep_knocking(&mut self, services: &mut Serve) {
+    pub fn keep_knocking(&mut self, services: &mut GameServices) {
         let Place::Corridor(Walk { from, knock: Some((room, since)), .. }) = self.place else {
             return;
         };
@@ -59,7 +59,7 @@ impl Player {
         }
     }
 
-    pub fn on_ways(&mut self, services: &mut Serve, open: Vec<Address>) {
+    pub fn on_ways(&mut self, services: &mut GameServices, open: Vec<Address>) {
         let Place::Corridor(Walk { from, knock: Some((room, _)), ways, .. }) = &mut self.place
         else {
             return;
@@ -71,7 +71,7 @@ impl Player {
         }
     }
 
-    fn divert(&mut self, services: &mut Serve) {
+    fn divert(&mut self, services: &mut GameServices) {
         let Place::Corridor(Walk { from, ways, tried, .. }) = &self.place else { return };
         let neighbours = ways.iter().filter(|_| tried.len() < MOST_NEIGHBOURS_TRIED);
         let next = neighbours.chain([from]).find(|room| !tried.contains(room)).copied();

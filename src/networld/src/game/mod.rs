@@ -3,31 +3,36 @@
 mod bot;
 mod crossing;
 mod lights;
+mod message;
 mod player;
 mod puzzle;
 mod room;
 mod shape;
-mod talk;
 
 use std::time::Duration;
 
 use bot::Bot;
 pub(crate) use lights::Lights;
+use message::GameMessage;
+pub(crate) use message::Talk;
 use player::{News, Place, Player, Walk};
 use room::Room;
 use sandtable_sim::actor::{Address, Birth};
 use shape::Door;
 pub(crate) use shape::{Pose, Shape};
-use talk::Line;
-pub(crate) use talk::Talk;
 
 use super::{Directory, Notice, Plugin, Services};
 
-type Serve<'a> = Services<'a, Talk, GameTimer>;
+type GameServices<'a> = Services<'a, Talk, GameTimer>;
 
-/// How often a person and a bot consult the index, and how many rooms each asks about.
-const PERSON_CONSULTS: (Duration, u32) = (Duration::from_secs(1), 48);
-const BOT_CONSULTS: (Duration, u32) = (Duration::from_secs(30), 0);
+/// How often a player consults the index, and how many rooms it asks about.
+struct IndexPolling {
+    period: Duration,
+    rooms: u32,
+}
+
+const PERSON_POLLING: IndexPolling = IndexPolling { period: Duration::from_secs(1), rooms: 48 };
+const BOT_POLLING: IndexPolling = IndexPolling { period: Duration::from_secs(30), rooms: 0 };
 
 /// Who plays at a peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +41,7 @@ pub(crate) enum Role {
     Passive,
     /// A bot.
     Bot,
-    /// A person, through [`Game::obey`].
+    /// A person, through [`Game::on_command`].
     Person,
 }
 
@@ -94,8 +99,8 @@ pub(crate) struct Game {
     directory: Directory,
 }
 
-fn say(services: &mut Serve, to: Address, line: Line) {
-    services.send_once(to, Talk(line));
+fn send_once(services: &mut GameServices, to: Address, message: GameMessage) {
+    services.send_once(to, Talk(message));
 }
 
 impl Game {
@@ -114,7 +119,7 @@ impl Game {
     }
 
     /// Does what the person at this peer says.
-    pub fn obey(&mut self, services: &mut Services<Talk, GameTimer>, command: Command) {
+    pub fn on_command(&mut self, services: &mut Services<Talk, GameTimer>, command: Command) {
         let Some(player) = &mut self.player else { return };
         match command {
             Command::Move(pose) => player.pose = pose,
@@ -129,7 +134,7 @@ impl Game {
     }
 
     /// The room that its player is in.
-    pub fn whereabouts(&self) -> Option<Address> {
+    pub fn current_room(&self) -> Option<Address> {
         match &self.player.as_ref()?.place {
             Place::Room(stay) => Some(stay.room),
             _ => None,
@@ -147,11 +152,15 @@ impl Game {
         serde_json::json!({ "player": self.player, "directory": self.directory })
     }
 
-    fn consult(&self, services: &mut Serve) {
-        let (period, rooms) = if self.bot.is_some() { BOT_CONSULTS } else { PERSON_CONSULTS };
+    fn polling(&self) -> IndexPolling {
+        if self.bot.is_some() { BOT_POLLING } else { PERSON_POLLING }
+    }
+
+    fn consult(&self, services: &mut GameServices) {
+        let IndexPolling { period, rooms } = self.polling();
         let around = match self.player.as_ref().map(|player| &player.place) {
             Some(Place::Corridor(walk)) => walk.from,
-            _ => self.whereabouts().unwrap_or(services.me()),
+            _ => self.current_room().unwrap_or(services.me()),
         };
         services.consult_index(around, rooms);
         services.set_timer(GameTimer::Consult, period);
@@ -162,27 +171,28 @@ impl Plugin for Game {
     type Message = Talk;
     type Timer = GameTimer;
 
-    fn on_start(&mut self, services: &mut Serve) {
+    fn on_start(&mut self, services: &mut GameServices) {
         self.room.puzzle.on_start(services);
         if let Some(player) = &mut self.player {
             player.on_start(services);
-            let (period, _) = if self.bot.is_some() { BOT_CONSULTS } else { PERSON_CONSULTS };
+            let period = self.polling().period;
             let first = services.rng().duration(Duration::ZERO..period);
             services.set_timer(GameTimer::Consult, first);
         }
         self.bot.iter().for_each(|bot| bot.on_start(services));
     }
 
-    fn on_message(&mut self, services: &mut Serve, from: Address, Talk(line): Talk) {
-        use Line::{Cross, Exit, Here, Pass, Press};
-        if matches!(line, Cross { .. } | Pass { .. } | Here { .. } | Press { .. } | Exit { .. }) {
-            self.room.on_line(services, from, line);
+    fn on_message(&mut self, services: &mut GameServices, from: Address, Talk(message): Talk) {
+        use GameMessage::{Cross, Exit, Here, Pass, Press};
+        if matches!(message, Cross { .. } | Pass { .. } | Here { .. } | Press { .. } | Exit { .. })
+        {
+            self.room.on_message(services, from, message);
         } else if let Some(player) = &mut self.player {
-            player.on_line(services, from, line);
+            player.on_message(services, from, message);
         }
     }
 
-    fn on_notice(&mut self, services: &mut Serve, notice: Notice) {
+    fn on_notice(&mut self, services: &mut GameServices, notice: Notice) {
         match (notice, &mut self.player) {
             (Notice::Acknowledged(player, points), _) => Room::tell_score(services, player, points),
             (Notice::Directory(directory), _) => self.directory = directory,
@@ -194,7 +204,7 @@ impl Plugin for Game {
         }
     }
 
-    fn on_timer(&mut self, services: &mut Serve, timer: GameTimer) {
+    fn on_timer(&mut self, services: &mut GameServices, timer: GameTimer) {
         match (timer, &mut self.player, &mut self.bot) {
             (GameTimer::Round, ..) => {
                 self.room.puzzle.begin_round(services);

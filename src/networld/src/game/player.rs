@@ -7,8 +7,8 @@ use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Instant};
 use serde::Serialize;
 
-use super::talk::{Line, Scene, Visit};
-use super::{Door, GameTimer, Pose, Serve, Shape, Talk, say};
+use super::message::{GameMessage, Scene, Visit};
+use super::{Door, GameServices, GameTimer, Pose, Shape, Talk, send_once};
 use crate::Listing;
 use crate::facts::{Departed, Entered, Saw};
 use crate::safeguards::{SKIP_STALE_SCENES, WAIT_OUT_SEATS};
@@ -76,7 +76,7 @@ impl Player {
         Self { place, visit: 0, pose: Pose::MIDDLE, seat, heard: Instant::ZERO, news }
     }
 
-    pub fn on_start(&mut self, services: &mut Serve) {
+    pub fn on_start(&mut self, services: &mut GameServices) {
         (self.visit, self.heard) = (u64::from(services.endpoint().life) << 32, services.now());
         let first_beat = services.rng().duration(self.beat() / 2..self.beat());
         services.set_timer(GameTimer::Beat, first_beat);
@@ -92,15 +92,16 @@ impl Player {
     }
 
     /// Whether no room can still hold its seat, though clocks run 20% fast or slow.
-    fn is_surely_unseated(&self, services: &Serve) -> bool {
+    fn is_surely_unseated(&self, services: &GameServices) -> bool {
         let wait = if services.keeps(WAIT_OUT_SEATS) { self.seat * 8 / 5 } else { self.seat / 2 };
         services.now() - self.heard > wait
     }
 
     /// Says again whatever it is waiting to have answered.
-    pub fn on_beat(&mut self, services: &mut Serve) {
+    pub fn on_beat(&mut self, services: &mut GameServices) {
         services.set_timer(GameTimer::Beat, self.beat());
-        let (visit, home, is_free) = (self.visit, services.me(), self.is_surely_unseated(services));
+        let (visit, home) = (self.visit, services.me());
+        let is_free = self.is_surely_unseated(services);
         match &self.place {
             Place::Nowhere if is_free || services.endpoint().life == 0 => {
                 self.walk(services, home, None);
@@ -112,15 +113,20 @@ impl Player {
                 self.walk(services, room, None);
             }
             Place::Room(Stay { room, scene, exit, .. }) => {
-                say(services, *room, Line::Here { visit, stamp: scene.stamp, pose: self.pose });
-                exit.iter().for_each(|&to| say(services, *room, Line::Exit { visit, to }));
+                send_once(
+                    services,
+                    *room,
+                    GameMessage::Here { visit, stamp: scene.stamp, pose: self.pose },
+                );
+                exit.iter()
+                    .for_each(|&to| send_once(services, *room, GameMessage::Exit { visit, to }));
             }
             Place::Corridor(_) => self.keep_knocking(services),
         }
     }
 
     /// With no door, the corridor leads straight home.
-    fn walk(&mut self, services: &mut Serve, from: Address, door: Option<Door>) {
+    fn walk(&mut self, services: &mut GameServices, from: Address, door: Option<Door>) {
         let to = door.map_or(services.me(), |door| door.link.to);
         services.observe(Departed { from, to });
         let (tried, ways) = (Vec::new(), Vec::new());
@@ -130,33 +136,37 @@ impl Player {
         }
     }
 
-    pub fn go(&mut self, services: &mut Serve, to: Address) {
+    pub fn go(&mut self, services: &mut GameServices, to: Address) {
         if let Place::Room(Stay { room, exit: exit @ None, .. }) = &mut self.place {
             *exit = Some(to);
-            say(services, *room, Line::Exit { visit: self.visit, to });
+            send_once(services, *room, GameMessage::Exit { visit: self.visit, to });
         }
     }
 
-    pub fn press(&mut self, services: &mut Serve, cell: u8) {
+    pub fn press(&mut self, services: &mut GameServices, cell: u8) {
         if let Place::Room(Stay { room, scene, .. }) = &self.place {
             let (visit, round) = (self.visit, scene.board.round);
-            services.send(*room, Talk(Line::Press { visit, round, cell }));
+            services.send(*room, Talk(GameMessage::Press { visit, round, cell }));
         }
     }
 
-    pub fn on_line(&mut self, services: &mut Serve, from: Address, line: Line) {
+    pub fn on_message(&mut self, services: &mut GameServices, from: Address, message: GameMessage) {
         let (now, current) = (services.now(), self.visit);
-        match (line, &mut self.place) {
-            (Line::Scored { points }, _) => self.note(now, News::Scored { room: from, points }),
-            (Line::Ways { visit, open }, _) if visit == current => self.on_ways(services, open),
-            (Line::Offer { visit, shape, mural, scene }, Place::Corridor(walk))
+        match (message, &mut self.place) {
+            (GameMessage::Scored { points }, _) => {
+                self.note(now, News::Scored { room: from, points })
+            }
+            (GameMessage::Ways { visit, open }, _) if visit == current => {
+                self.on_ways(services, open)
+            }
+            (GameMessage::Offer { visit, shape, mural, scene }, Place::Corridor(walk))
                 if visit == current && walk.knock.is_some_and(|(room, _)| room == from) =>
             {
                 let stay =
                     Stay { room: from, from: walk.from, shape, scene, mural: None, exit: None };
                 self.enter(services, stay, mural);
             }
-            (Line::Scene { visit, scene }, Place::Room(stay)) if visit == current => {
+            (GameMessage::Scene { visit, scene }, Place::Room(stay)) if visit == current => {
                 if scene.serial <= stay.scene.serial && services.keeps(SKIP_STALE_SCENES) {
                     return;
                 }
@@ -165,10 +175,10 @@ impl Player {
                 }
                 (stay.scene, self.heard) = (scene, now);
             }
-            (Line::Exited { visit, door }, Place::Room(_)) if visit == current => {
+            (GameMessage::Exited { visit, door }, Place::Room(_)) if visit == current => {
                 self.walk(services, from, Some(door));
             }
-            (Line::Barred { visit }, Place::Room(stay)) if visit == current => {
+            (GameMessage::Barred { visit }, Place::Room(stay)) if visit == current => {
                 if let Some(room) = stay.exit.take() {
                     self.note(now, News::Barred { room });
                 }
@@ -177,12 +187,12 @@ impl Player {
         }
     }
 
-    fn enter(&mut self, services: &mut Serve, stay: Stay, mural: Option<Listing>) {
+    fn enter(&mut self, services: &mut GameServices, stay: Stay, mural: Option<Listing>) {
         services.observe(Entered { room: stay.room });
         see(services, stay.room, &stay.scene);
         let door = stay.scene.doors.iter().find(|door| door.link.to == stay.from);
         let (x, y) = door.map_or((128, 128), Door::place);
-        (self.pose, self.heard) = (Pose(x, y, Pose::MIDDLE.2), services.now());
+        (self.pose, self.heard) = (Pose(x, y, Pose::NORTH), services.now());
         self.place = Place::Room(stay);
         self.on_beat(services);
         mural.into_iter().for_each(|listing| _ = services.fetch(listing));
@@ -197,7 +207,7 @@ impl Player {
     }
 }
 
-fn see(services: &mut Serve, address: Address, scene: &Scene) {
+fn see(services: &mut GameServices, address: Address, scene: &Scene) {
     let room = Endpoint { address, life: scene.stamp.life };
     services.observe(Saw { room, version: scene.board.version, lights: scene.board.lights });
 }

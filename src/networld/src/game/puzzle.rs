@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Rng};
 
-use super::talk::Board;
-use super::{GameTimer, Lights, Serve};
+use super::message::Board;
+use super::{GameServices, GameTimer, Lights};
 use crate::Listing;
 use crate::facts::{Attempted, BoardChanged, Proposed};
 use crate::safeguards::REFUSE_UNSOLVABLE;
@@ -27,32 +27,44 @@ pub(super) fn resource_of(owner: Address) -> String {
 pub(super) struct Puzzle {
     pub board: Board,
     pub listing: Option<Listing>,
-    /// What the next round starts from, and the presses that it needs.
-    design: (Lights, u8),
+    /// What the next round starts from.
+    design: Design,
     par: u8,
     /// The guests that have pressed in this round.
     trying: Vec<Address>,
 }
 
+struct Design {
+    lights: Lights,
+    /// The fewest presses that solve it.
+    par: u8,
+}
+
 impl Puzzle {
     pub fn new() -> Self {
         let board = Board { round: 0, version: 0, lights: Lights(0), presses_left: 0 };
-        Self { board, listing: None, design: (Lights(0), 0), par: 0, trying: Vec::new() }
+        Self {
+            board,
+            listing: None,
+            design: Design { lights: Lights(0), par: 0 },
+            par: 0,
+            trying: Vec::new(),
+        }
     }
 
-    pub fn on_start(&mut self, services: &mut Serve) {
+    pub fn on_start(&mut self, services: &mut GameServices) {
         let kept = services.disk().read(ON_DISK);
         let lights = kept.unwrap_or_else(|| Lights::scrambled(services.rng()));
         self.propose(services, lights);
     }
 
     /// Says whether it is accepted. A round that somebody is trying keeps the old one.
-    pub fn propose(&mut self, services: &mut Serve, lights: Lights) -> bool {
+    pub fn propose(&mut self, services: &mut GameServices, lights: Lights) -> bool {
         let par = lights.solution().map_or(0, |presses| presses.len() as u8);
         let accepted = par > 0 || !services.keeps(REFUSE_UNSOLVABLE);
         services.observe(Proposed { lights, accepted });
         if accepted {
-            self.design = (lights, par);
+            self.design = Design { lights, par };
             services.disk().write(ON_DISK, lights);
             services.disk().sync();
             let (name, content) = (resource_of(services.me()), paint(services.me(), lights));
@@ -64,14 +76,15 @@ impl Puzzle {
         accepted
     }
 
-    pub fn begin_round(&mut self, services: &mut Serve) {
+    pub fn begin_round(&mut self, services: &mut GameServices) {
         services.cancel_timer(GameTimer::Round);
         self.trying.clear();
-        (self.board.round, self.par) = (self.board.round + 1, self.design.1);
-        self.show(services, self.design.0, self.par + SPARE_PRESSES);
+        self.board.round += 1;
+        self.par = self.design.par;
+        self.show(services, self.design.lights, self.par + SPARE_PRESSES);
     }
 
-    fn show(&mut self, services: &mut Serve, lights: Lights, presses_left: u8) {
+    fn show(&mut self, services: &mut GameServices, lights: Lights, presses_left: u8) {
         let version = self.board.version + 1;
         self.board = Board { version, lights, presses_left, ..self.board };
         let room = services.endpoint();
@@ -79,7 +92,7 @@ impl Puzzle {
     }
 
     /// Gives the points that the board is worth, if this press solved it.
-    pub fn press(&mut self, services: &mut Serve, player: Address, cell: u8) -> Option<u32> {
+    pub fn press(&mut self, services: &mut GameServices, player: Address, cell: u8) -> Option<u32> {
         self.trying.extend((!self.trying.contains(&player)).then_some(player));
         self.show(services, self.board.lights.pressed(cell.into()), self.board.presses_left - 1);
         if self.board.is_in_play() {
@@ -96,7 +109,7 @@ impl Puzzle {
     }
 
     /// A guest that leaves in the middle of a try has failed.
-    pub fn on_gone(&mut self, services: &mut Serve, player: Address) {
+    pub fn on_gone(&mut self, services: &mut GameServices, player: Address) {
         let Some(place) = self.trying.iter().position(|&it| it == player) else { return };
         fail(services, self.trying.remove(place));
         if self.trying.is_empty() {
@@ -105,7 +118,7 @@ impl Puzzle {
     }
 }
 
-fn fail(services: &mut Serve, player: Address) {
+fn fail(services: &mut GameServices, player: Address) {
     services.observe(Attempted { player, solved: false });
     if player != services.me() {
         services.award(services.me(), POINTS_FOR_OWNER);

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant};
 
+use super::message::{GameMessage, Scene, Stamp, Visit};
 use super::puzzle::Puzzle;
 use super::shape::Doors;
-use super::talk::{Line, Scene, Stamp, Visit};
-use super::{Door, Lights, Pose, Serve, Shape, Talk, say};
+use super::{Door, GameServices, Lights, Pose, Shape, Talk, send_once};
 use crate::Status;
 use crate::facts::{Passed, Reshaped, Seated, Unseated};
 use crate::safeguards::FREEZE_SHAPES;
@@ -50,7 +50,7 @@ impl Room {
         }
     }
 
-    pub fn on_line(&mut self, services: &mut Serve, from: Address, line: Line) {
+    pub fn on_message(&mut self, services: &mut GameServices, from: Address, message: GameMessage) {
         let now = services.now();
         self.guests.retain(|&player, guest| {
             if guest.until <= now {
@@ -59,35 +59,50 @@ impl Room {
             guest.until > now
         });
         self.doors.follow(services.monitoring().links());
-        match line {
-            Line::Cross { visit, to } => self.on_cross(services, from, visit, to),
-            Line::Pass { visit, player } if self.guests.len() < MOST_GUESTS => {
+        match message {
+            GameMessage::Cross { visit, to } => self.on_cross(services, from, visit, to),
+            GameMessage::Pass { visit, player } if self.guests.len() < MOST_GUESTS => {
                 let (scene, mural) = (self.scene(services), self.puzzle.listing.clone());
-                say(services, player, Line::Offer { visit, shape: self.shape, mural, scene });
+                send_once(
+                    services,
+                    player,
+                    GameMessage::Offer { visit, shape: self.shape, mural, scene },
+                );
             }
-            Line::Here { visit, stamp, pose } => self.on_here(services, from, visit, stamp, pose),
-            Line::Press { visit, round, cell } => self.on_press(services, from, visit, round, cell),
-            Line::Exit { visit, to } => self.on_exit(services, from, visit, to),
+            GameMessage::Here { visit, stamp, pose } => {
+                self.on_here(services, from, visit, stamp, pose)
+            }
+            GameMessage::Press { visit, round, cell } => {
+                self.on_press(services, from, visit, round, cell)
+            }
+            GameMessage::Exit { visit, to } => self.on_exit(services, from, visit, to),
             _ => {}
         }
     }
 
-    fn on_cross(&self, services: &mut Serve, player: Address, visit: Visit, to: Address) {
+    fn on_cross(&self, services: &mut GameServices, player: Address, visit: Visit, to: Address) {
         if to == services.me() || self.doors.open_to(to).is_some() {
             services.observe(Passed { to });
-            say(services, to, Line::Pass { visit, player });
+            send_once(services, to, GameMessage::Pass { visit, player });
         }
-        say(services, player, Line::Ways { visit, open: self.doors.closest_first() });
+        send_once(services, player, GameMessage::Ways { visit, open: self.doors.closest_first() });
     }
 
-    fn on_here(&mut self, it: &mut Serve, player: Address, visit: Visit, stamp: Stamp, pose: Pose) {
+    fn on_here(
+        &mut self,
+        it: &mut GameServices,
+        player: Address,
+        visit: Visit,
+        stamp: Stamp,
+        pose: Pose,
+    ) {
         let (until, known) = (stamp.at + self.seat, self.guests.get(&player));
         if stamp.life != it.endpoint().life || known.is_some_and(|guest| guest.visit > visit) {
             return;
         }
         let known = known.filter(|guest| guest.visit == visit);
         if let Some(door) = known.and_then(|guest| guest.left_by) {
-            return say(it, player, Line::Exited { visit, door });
+            return send_once(it, player, GameMessage::Exited { visit, door });
         }
         // A stamp that is too old seats nobody, but the answer brings a fresh one.
         if until > it.now() && known.is_none_or(|guest| guest.until <= until) {
@@ -97,10 +112,17 @@ impl Room {
             it.observe(Seated { player, lasts });
         }
         let scene = self.scene(it);
-        say(it, player, Line::Scene { visit, scene });
+        send_once(it, player, GameMessage::Scene { visit, scene });
     }
 
-    fn on_press(&mut self, it: &mut Serve, player: Address, visit: Visit, round: u32, cell: u8) {
+    fn on_press(
+        &mut self,
+        it: &mut GameServices,
+        player: Address,
+        visit: Visit,
+        round: u32,
+        cell: u8,
+    ) {
         let is_seated = |guest: &&mut Guest| guest.visit == visit && guest.left_by.is_none();
         let Some(guest) = self.guests.get_mut(&player).filter(is_seated) else { return };
         let board = self.puzzle.board;
@@ -116,21 +138,21 @@ impl Room {
         self.show_all(it);
     }
 
-    fn on_exit(&mut self, services: &mut Serve, player: Address, visit: Visit, to: Address) {
+    fn on_exit(&mut self, services: &mut GameServices, player: Address, visit: Visit, to: Address) {
         let known = self.guests.get(&player);
         if known.is_some_and(|guest| guest.visit > visit) {
             return;
         }
         let taken = known.filter(|guest| guest.visit == visit).and_then(|guest| guest.left_by);
         let Some(door) = taken.or(self.doors.open_to(to)) else {
-            return say(services, player, Line::Barred { visit });
+            return send_once(services, player, GameMessage::Barred { visit });
         };
         let (until, left_by) = (services.now() + self.seat, Some(door));
         let gone = Guest { visit, until, pose: Pose::MIDDLE, has_scored: true, left_by };
         self.guests.insert(player, gone);
         services.observe(Unseated { player });
         self.puzzle.on_gone(services, player);
-        say(services, player, Line::Exited { visit, door });
+        send_once(services, player, GameMessage::Exited { visit, door });
     }
 
     fn seated(&self, now: Instant) -> impl Iterator<Item = (Address, &Guest)> {
@@ -138,19 +160,19 @@ impl Room {
         guests.filter(move |(_, guest)| guest.left_by.is_none() && guest.until > now)
     }
 
-    pub fn show_all(&mut self, services: &mut Serve) {
+    pub fn show_all(&mut self, services: &mut GameServices) {
         let seated = self.seated(services.now()).map(|(player, guest)| (player, guest.visit));
         for (player, visit) in Vec::from_iter(seated) {
             let scene = self.scene(services);
-            say(services, player, Line::Scene { visit, scene });
+            send_once(services, player, GameMessage::Scene { visit, scene });
         }
     }
 
-    pub fn tell_score(services: &mut Serve, player: Address, points: u32) {
-        services.send(player, Talk(Line::Scored { points }));
+    pub fn tell_score(services: &mut GameServices, player: Address, points: u32) {
+        services.send(player, Talk(GameMessage::Scored { points }));
     }
 
-    fn scene(&mut self, services: &mut Serve) -> Box<Scene> {
+    fn scene(&mut self, services: &mut GameServices) -> Box<Scene> {
         let (now, status) = (services.now(), services.monitoring().status());
         let is_free = now >= self.in_use_until || !services.keeps(FREEZE_SHAPES);
         if let Some(shape) = is_free.then(|| Shape::of(status)).filter(|&new| new != self.shape) {

@@ -40,7 +40,8 @@ impl Shape {
 pub struct Pose(pub u8, pub u8, pub u8);
 
 impl Pose {
-    pub(super) const MIDDLE: Self = Self(128, 128, 192);
+    pub(super) const NORTH: u8 = 192;
+    pub(super) const MIDDLE: Self = Self(128, 128, Self::NORTH);
 }
 
 /// A door, and the corridor behind it.

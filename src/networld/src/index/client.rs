@@ -8,12 +8,12 @@ use sandtable_sim::actor::{Address, Instant};
 
 use super::{COPIES, Report, Tally};
 use crate::facts::{Acknowledged, Awarded};
-use crate::framework::{Chore, CoreCtx, Note, Post, Signal};
+use crate::framework::{CoreCtx, FrameworkTimer, Note, Outbox, Signal};
 use crate::safeguards::STORE_SCORES_TWICE;
 use crate::{FrameworkConfig, Monitoring, Notice};
 
 /// Changes of links are gathered for this long before they are reported.
-const GATHERING: Duration = Duration::from_secs(1);
+const BATCH_DELAY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Client {
     me: Endpoint,
@@ -24,7 +24,7 @@ pub(crate) struct Client {
     /// One for each player to whom this life has given points.
     accounts: BTreeMap<Address, Account>,
     /// The place of the server to consult next.
-    favourite: usize,
+    next_server: usize,
 }
 
 struct Account {
@@ -43,54 +43,60 @@ impl Client {
             next_report: Instant::NEVER,
             reports: 0,
             accounts: BTreeMap::new(),
-            favourite: 0,
+            next_server: 0,
         }
     }
 
     pub fn on_start(&mut self, ctx: &mut CoreCtx) {
-        self.favourite = ctx.rng().below(self.servers.len() as u64) as usize;
+        self.next_server = ctx.rng().below(self.servers.len() as u64) as usize;
         self.report_soon(ctx);
     }
 
     pub fn report_soon(&mut self, ctx: &mut CoreCtx) {
-        if self.next_report > ctx.now() + GATHERING {
-            self.report_after(ctx, GATHERING);
+        if self.next_report > ctx.now() + BATCH_DELAY {
+            self.report_after(ctx, BATCH_DELAY);
         }
     }
 
     fn report_after(&mut self, ctx: &mut CoreCtx, most: Duration) {
         let wait = ctx.rng().duration(most * 3 / 4..most);
         self.next_report = ctx.now() + wait;
-        ctx.set_timer(Chore::Report, wait);
+        ctx.set_timer(FrameworkTimer::Report, wait);
     }
 
     /// Also repeats the awards that are not yet safe, since the link gives up on a dead server.
-    pub fn report(&mut self, ctx: &mut CoreCtx, post: &mut Post, monitoring: &Monitoring) {
+    pub fn report(&mut self, ctx: &mut CoreCtx, outbox: &mut Outbox, monitoring: &Monitoring) {
         self.reports += 1;
         let (status, links) = (monitoring.status(), monitoring.links().collect());
         let report = Report { peer: self.me, serial: self.reports, status, links };
-        self.servers.iter().for_each(|&server| post.send(server, Note::Report(report.clone())));
+        self.servers.iter().for_each(|&server| outbox.send(server, Note::Report(report.clone())));
         let unsafe_yet = self.accounts.iter().filter(|(_, it)| it.acknowledged < it.total);
-        unsafe_yet.for_each(|(&player, _)| self.submit(post, player));
+        unsafe_yet.for_each(|(&player, _)| self.submit(outbox, player));
         self.report_after(ctx, self.period);
     }
 
-    pub fn award(&mut self, ctx: &mut CoreCtx, post: &mut Post, player: Address, points: u32) {
+    pub fn award(&mut self, ctx: &mut CoreCtx, outbox: &mut Outbox, player: Address, points: u32) {
         let fresh = || Account { total: 0, acknowledged: 0, stored: vec![0; self.servers.len()] };
         let account = self.accounts.entry(player).or_insert_with(fresh);
         account.total = account.total.saturating_add(points);
         ctx.observe(Awarded { issuer: self.me, player, points });
-        self.submit(post, player);
+        self.submit(outbox, player);
     }
 
-    fn submit(&self, post: &mut Post, player: Address) {
+    fn submit(&self, outbox: &mut Outbox, player: Address) {
         let Account { total, ref stored, .. } = self.accounts[&player];
         for (&server, _) in self.servers.iter().zip(stored).filter(|&(_, &held)| held < total) {
-            post.send(server, Note::Tally(Tally { issuer: self.me, player, total }));
+            outbox.send(server, Note::Tally(Tally { issuer: self.me, player, total }));
         }
     }
 
-    pub fn on_stored(&mut self, ctx: &mut CoreCtx, post: &mut Post, from: Address, tally: Tally) {
+    pub fn on_stored(
+        &mut self,
+        ctx: &mut CoreCtx,
+        outbox: &mut Outbox,
+        from: Address,
+        tally: Tally,
+    ) {
         let Tally { issuer, player, total } = tally;
         let account = self.accounts.get_mut(&player).filter(|_| issuer == self.me);
         let place = self.servers.iter().position(|&server| server == from);
@@ -102,17 +108,18 @@ impl Client {
         let safe = held[held.len().saturating_sub(copies)];
         if safe > account.acknowledged {
             ctx.observe(Acknowledged { issuer, player, total: safe });
-            post.tell(Notice::Acknowledged(player, safe - account.acknowledged));
+            outbox.tell(Notice::Acknowledged(player, safe - account.acknowledged));
             account.acknowledged = safe;
         }
     }
 
     pub fn consult(&mut self, ctx: &mut CoreCtx, around: Address, rooms: u32) {
-        ctx.send(self.servers[self.favourite], Signal::Consult { around, rooms });
-        self.favourite = (self.favourite + 1) % self.servers.len();
+        ctx.send(self.servers[self.next_server], Signal::Consult { around, rooms });
+        self.next_server = (self.next_server + 1) % self.servers.len();
     }
 
     pub fn on_answer(&mut self, from: Address) {
-        self.favourite = self.servers.iter().position(|&it| it == from).unwrap_or(self.favourite);
+        self.next_server =
+            self.servers.iter().position(|&it| it == from).unwrap_or(self.next_server);
     }
 }

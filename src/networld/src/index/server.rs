@@ -10,7 +10,7 @@ use sandtable_sim::actor::{Address, Instant};
 use super::{Directory, Report, Tally};
 use crate::FrameworkConfig;
 use crate::facts::Tallied;
-use crate::framework::{Chore, CoreCtx, Signal};
+use crate::framework::{CoreCtx, FrameworkTimer, Signal};
 use crate::safeguards::{EXPIRE_REPORTS, MERGE_TALLIES, SHARE_TALLIES};
 
 const PULL_PERIOD: Duration = Duration::from_secs(2);
@@ -22,15 +22,27 @@ const ON_DISK: &str = "networld tally ";
 pub(crate) struct Server {
     life: u32,
     report_life: Duration,
-    reports: BTreeMap<Address, (Report, Instant)>,
+    reports: BTreeMap<Address, Received>,
     /// The place in `log` of each issuer's tally for each player.
     places: BTreeMap<(Endpoint, Address), u64>,
     /// Every tally, in the order of its last change, so that others can ask for what is new.
     log: BTreeMap<u64, Tally>,
     changes: u64,
     scores: BTreeMap<Address, u64>,
-    /// For each other server, a life of it and how far that life's log has been read.
-    read: BTreeMap<Address, (u32, u64)>,
+    /// How far each other server's log has been read.
+    read: BTreeMap<Address, Cursor>,
+}
+
+struct Received {
+    report: Report,
+    at: Instant,
+}
+
+/// A place in the log of one life of a server.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Cursor {
+    life: u32,
+    after: u64,
 }
 
 impl Server {
@@ -44,12 +56,12 @@ impl Server {
             log: BTreeMap::new(),
             changes: 0,
             scores: BTreeMap::new(),
-            read: others.map(|&server| (server, (0, 0))).collect(),
+            read: others.map(|&server| (server, Cursor::default())).collect(),
         }
     }
 
     pub fn reports(&self) -> impl Iterator<Item = &Report> {
-        self.reports.values().map(|(report, _)| report)
+        self.reports.values().map(|received| &received.report)
     }
 
     pub fn score(&self, player: Address) -> u64 {
@@ -60,13 +72,15 @@ impl Server {
         for key in ctx.disk().keys().iter().filter(|key| key.starts_with(ON_DISK)) {
             ctx.disk().read(key).into_iter().for_each(|tally| self.enter(tally));
         }
-        ctx.set_timer(Chore::Pull, PULL_PERIOD);
+        ctx.set_timer(FrameworkTimer::Pull, PULL_PERIOD);
     }
 
     pub fn on_report(&mut self, now: Instant, report: Report) {
         let known = self.reports.get(&report.peer.address);
-        if known.is_none_or(|(old, _)| (old.peer, old.serial) < (report.peer, report.serial)) {
-            self.reports.insert(report.peer.address, (report, now));
+        if known.is_none_or(|Received { report: old, .. }| {
+            (old.peer, old.serial) < (report.peer, report.serial)
+        }) {
+            self.reports.insert(report.peer.address, Received { report, at: now });
         }
     }
 
@@ -98,14 +112,14 @@ impl Server {
     /// Asks the other servers for what is new, and forgets peers that have fallen silent.
     pub fn pull(&mut self, ctx: &mut CoreCtx) {
         if ctx.keeps(EXPIRE_REPORTS) {
-            self.reports.retain(|_, (_, heard)| ctx.now() - *heard < self.report_life);
+            self.reports.retain(|_, received| ctx.now() - received.at < self.report_life);
         }
         if ctx.keeps(SHARE_TALLIES) {
-            for (&server, &(life, after)) in &self.read {
+            for (&server, &Cursor { life, after }) in &self.read {
                 ctx.send(server, Signal::Pull { life, after });
             }
         }
-        ctx.set_timer(Chore::Pull, PULL_PERIOD);
+        ctx.set_timer(FrameworkTimer::Pull, PULL_PERIOD);
     }
 
     pub fn on_signal(&mut self, ctx: &mut CoreCtx, from: Address, signal: Signal) {
@@ -125,8 +139,9 @@ impl Server {
                 let is_full = tallies.len() == TALLIES_PER_PULL;
                 tallies.into_iter().for_each(|tally| self.store(ctx, tally));
                 let Some(read) = self.read.get_mut(&from) else { return };
-                if (life, until) > *read && (after == 0 || (life, after) <= *read) {
-                    *read = (life, until);
+                let end = Cursor { life, after: until };
+                if end > *read && (after == 0 || Cursor { life, after } <= *read) {
+                    *read = end;
                     if is_full {
                         ctx.send(from, Signal::Pull { life, after: until });
                     }
@@ -157,7 +172,7 @@ impl Server {
                 },
             };
             expanded = found.len().min(expanded + 1);
-            for (report, _) in next.iter().filter_map(|peer| self.reports.get(peer)) {
+            for Received { report, .. } in next.iter().filter_map(|peer| self.reports.get(peer)) {
                 if found.iter().all(|known| known.peer != report.peer) {
                     found.push(report);
                 }

@@ -71,7 +71,7 @@ impl Deed {
             Self::Repair(peer) => return strike(Fault::repair(peer)),
         };
         sim.call(person, |peer: &mut Peer, ctx| {
-            peer.with_plugin(ctx, |game, services| game.obey(services, command));
+            peer.with_plugin(ctx, |game, services| game.on_command(services, command));
         });
     }
 }

@@ -3,15 +3,15 @@
 use sandtable_kind::Vocabulary;
 
 use crate::facts::*;
-use crate::framework::{Errand, Note, Parcel, Signal};
+use crate::framework::{Note, Payload, SearchMessage, Signal};
 use crate::{Talk, Wire};
 
 pub(super) fn vocabulary() -> Vocabulary {
     Vocabulary::default()
         .message::<Wire<()>>()
         .message::<Signal>()
-        .message::<Errand>()
-        .message::<Parcel<()>>()
+        .message::<SearchMessage>()
+        .message::<Payload<()>>()
         .message::<Note>()
         .message::<Talk>()
         .local_observation::<Wired>()

@@ -31,15 +31,15 @@ fn maze() -> Sim<Wire<Talk>> {
     sim
 }
 
-fn obey(sim: &mut Sim<Wire<Talk>>, peer: PeerId, command: Command) {
+fn run_command(sim: &mut Sim<Wire<Talk>>, peer: PeerId, command: Command) {
     sim.call(peer, |peer: &mut Framework<Game>, ctx| {
-        peer.with_plugin(ctx, |game, services| game.obey(services, command));
+        peer.with_plugin(ctx, |game, services| game.on_command(services, command));
     });
     assert!(sim.run_for("1s"));
 }
 
 fn room_of(sim: &Sim<Wire<Talk>>) -> Option<u32> {
-    sim.view().actor::<Game>(PERSON)?.whereabouts().map(|room| PeerId::at(room).0)
+    sim.view().actor::<Game>(PERSON)?.current_room().map(|room| PeerId::at(room).0)
 }
 
 fn strike_now(sim: &mut Sim<Wire<Talk>>, fault: Fault) {
@@ -49,12 +49,15 @@ fn strike_now(sim: &mut Sim<Wire<Talk>>, fault: Fault) {
 
 /// The board that the person was last shown, and who has been given points.
 #[derive(Default)]
-struct Witness(Option<Lights>, Vec<PeerId>);
+struct Witness {
+    board: Option<Lights>,
+    scorers: Vec<PeerId>,
+}
 
 impl Monitor for Witness {
     fn on_fact(&mut self, _: &mut Check, _: PeerId, fact: &Fact) {
-        self.0 = fact.get::<Saw>().map(|saw| saw.lights).or(self.0);
-        self.1.extend(fact.get::<Acknowledged>().map(|points| PeerId::at(points.player)));
+        self.board = fact.get::<Saw>().map(|saw| saw.lights).or(self.board);
+        self.scorers.extend(fact.get::<Acknowledged>().map(|points| PeerId::at(points.player)));
     }
 }
 
@@ -62,27 +65,27 @@ impl Monitor for Witness {
 fn a_solver_scores_and_so_does_the_owner_when_a_guest_fails() {
     let mut sim = maze();
     sim.monitor(Witness::default());
-    obey(&mut sim, PERSON, Command::Go(PeerId(1).address()));
+    run_command(&mut sim, PERSON, Command::Go(PeerId(1).address()));
     assert_eq!(room_of(&sim), None);
-    obey(&mut sim, PERSON, Command::Arrive);
+    run_command(&mut sim, PERSON, Command::Arrive);
     assert_eq!(room_of(&sim), Some(1));
-    for cell in sim.monitor_mut::<Witness>().unwrap().0.unwrap().solution().unwrap() {
-        obey(&mut sim, PERSON, Command::Press(cell as u8));
+    for cell in sim.monitor_mut::<Witness>().unwrap().board.unwrap().solution().unwrap() {
+        run_command(&mut sim, PERSON, Command::Press(cell as u8));
     }
-    assert_eq!(sim.monitor_mut::<Witness>().unwrap().1, [PERSON]);
+    assert_eq!(sim.monitor_mut::<Witness>().unwrap().scorers, [PERSON]);
     sim.run_for("3s");
-    obey(&mut sim, PERSON, Command::Press(0));
-    obey(&mut sim, PERSON, Command::Go(PeerId(0).address()));
-    assert_eq!(sim.monitor_mut::<Witness>().unwrap().1, [PERSON, PeerId(1)]);
+    run_command(&mut sim, PERSON, Command::Press(0));
+    run_command(&mut sim, PERSON, Command::Go(PeerId(0).address()));
+    assert_eq!(sim.monitor_mut::<Witness>().unwrap().scorers, [PERSON, PeerId(1)]);
 }
 
 #[test]
 fn the_next_closest_peer_takes_a_player_whose_way_fails() {
     for fault in [Fault::crash(1), Fault::partition(PERSON).towards([1])] {
         let mut sim = maze();
-        obey(&mut sim, PERSON, Command::Go(PeerId(1).address()));
+        run_command(&mut sim, PERSON, Command::Go(PeerId(1).address()));
         strike_now(&mut sim, fault);
-        obey(&mut sim, PERSON, Command::Arrive);
+        run_command(&mut sim, PERSON, Command::Arrive);
         assert_eq!(room_of(&sim), None);
         assert!(sim.run_for("6s"));
         assert_eq!(room_of(&sim), Some(2));
@@ -92,8 +95,8 @@ fn the_next_closest_peer_takes_a_player_whose_way_fails() {
 #[test]
 fn a_player_goes_home_from_a_room_that_crashes() {
     let mut sim = maze();
-    obey(&mut sim, PERSON, Command::Go(PeerId(1).address()));
-    obey(&mut sim, PERSON, Command::Arrive);
+    run_command(&mut sim, PERSON, Command::Go(PeerId(1).address()));
+    run_command(&mut sim, PERSON, Command::Arrive);
     strike_now(&mut sim, Fault::crash(1));
     assert!(sim.run_for("5s") && room_of(&sim) == Some(1));
     assert!(sim.run_for("3s") && room_of(&sim) == Some(PERSON.0));

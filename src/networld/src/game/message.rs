@@ -12,10 +12,10 @@ pub(super) type Visit = u64;
 /// The game's message. All but a press and a score are sent once, and the player asks again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Talk(pub(super) Line);
+pub(crate) struct Talk(pub(super) GameMessage);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Line {
+pub(super) enum GameMessage {
     /// To the room that the player left: pass me on.
     Cross {
         visit: Visit,

@@ -12,7 +12,8 @@ const LOADED_EVERY: u32 = 32;
 const FIRST_LOADED: u32 = 3;
 /// A load is what the link seems to carry in this many seconds, within these bytes.
 const LOAD_SECONDS: f64 = 0.15;
-const LOADS: (f64, f64) = (500.0, 8000.0);
+const LEAST_LOAD: f64 = 500.0;
+const MOST_LOAD: f64 = 8000.0;
 const LOADS_FOLLOWED: u32 = 8;
 /// Jitter hides a load that takes fewer seconds, so a faster link reads as 16 Mbit/s.
 const SHORTEST_LOAD: f64 = 0.004;
@@ -63,7 +64,7 @@ struct Sent {
     answered: bool,
 }
 
-pub(super) struct Gauge {
+pub(super) struct LinkEstimator {
     pub peer: Endpoint,
     pub up: bool,
     pub hops: u8,
@@ -80,7 +81,7 @@ pub(super) struct Gauge {
     load_time: Mean,
 }
 
-impl Gauge {
+impl LinkEstimator {
     pub fn new(address: Address, window: u32) -> Self {
         let none = Mean::default();
         Self {
@@ -116,7 +117,7 @@ impl Gauge {
         self.sent = self.sent.wrapping_add(self.up.into());
         self.silence = self.silence.saturating_add(1);
         let is_loaded = self.up && self.sent % LOADED_EVERY == FIRST_LOADED;
-        let load = (self.bytes_per_second() * LOAD_SECONDS).clamp(LOADS.0, LOADS.1);
+        let load = (self.bytes_per_second() * LOAD_SECONDS).clamp(LEAST_LOAD, MOST_LOAD);
         let load = if is_loaded { load as u64 } else { 0 };
         self.waiting.push_back(Sent { serial, at: now, load, answered: false });
         load
