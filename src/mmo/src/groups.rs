@@ -22,11 +22,13 @@ use super::{Channel, Event, MOST_BYTES, Refusal};
 /// A speaker keeps so many of its lines for members that lag, and for those that join later.
 pub(crate) const MOST_KEPT: usize = 1024;
 /// After a line, a speaker says how far it has got: soon, and then ever more rarely.
-const REMINDER_INTERVALS: (Duration, Duration) = (Duration::from_secs(4), Duration::from_secs(30));
+const FIRST_REMINDER: Duration = Duration::from_secs(4);
+const LONGEST_REMINDER: Duration = Duration::from_secs(30);
 /// On a lossy path, one request for each rare reminder is too few. So after this many, a member
 /// repeats each so many times, so far apart.
-const ASKS_BEFORE_INSISTING: u32 = 3;
-const INSISTING: (u32, Duration) = (5, Duration::from_secs(3));
+const ASKS_BEFORE_REPEATING: u32 = 3;
+const REPEATS_PER_ASK: u32 = 5;
+const REPEAT_INTERVAL: Duration = Duration::from_secs(3);
 const MOST_REPEATS: usize = 256;
 /// A member hears so many lives of speakers in a group. To forget one would be to hear it twice.
 const MOST_SPEAKERS: usize = 65_536;
@@ -59,15 +61,28 @@ struct Group {
     remind_after: Duration,
     /// The next line expected from each speaker.
     next: BTreeMap<Endpoint, u32>,
-    /// How often in a row each speaker has been asked for the same line.
-    asked: BTreeMap<Endpoint, (u32, u32)>,
+    asked: BTreeMap<Endpoint, Asked>,
+}
+
+/// How often in a row a speaker has been asked for the same line.
+#[derive(Default)]
+struct Asked {
+    line: u32,
+    times: u32,
+}
+
+/// When to ask a speaker again, unless the line has come by then.
+struct Repeat {
+    at: Instant,
+    group: Key,
+    speaker: Endpoint,
+    line: u32,
 }
 
 pub(crate) struct Groups {
     me: Endpoint,
     groups: BTreeMap<Key, Group>,
-    /// When to ask a speaker again, unless the line has come by then.
-    repeats: Vec<(Instant, Key, Endpoint, u32)>,
+    repeats: Vec<Repeat>,
 }
 
 impl Group {
@@ -112,7 +127,7 @@ impl Groups {
             said: 0,
             kept: Latest::default(),
             remind_at: Instant::NEVER,
-            remind_after: REMINDER_INTERVALS.0,
+            remind_after: FIRST_REMINDER,
             next: BTreeMap::new(),
             asked: BTreeMap::new(),
         });
@@ -134,7 +149,7 @@ impl Groups {
         turn.observe(Spoke { from: self.me, group: key, digest: Digest::of(text).hash() });
         group.kept.push(text.to_owned());
         group.said += 1;
-        group.remind_after = REMINDER_INTERVALS.0;
+        group.remind_after = FIRST_REMINDER;
         group.remind_at = turn.now() + group.remind_after;
         Ok((key, group.seal(turn, self.me, group.said - 1)))
     }
@@ -150,7 +165,7 @@ impl Groups {
         }
         let due = self.groups.iter_mut().filter(|(_, group)| group.remind_at <= now);
         Vec::from_iter(due.map(|(&key, group)| {
-            group.remind_after = (group.remind_after * 3).min(REMINDER_INTERVALS.1);
+            group.remind_after = (group.remind_after * 3).min(LONGEST_REMINDER);
             group.remind_at = now + group.remind_after;
             (key, group.seal(turn, self.me, group.said))
         }))
@@ -189,19 +204,24 @@ impl Groups {
         if !is_behind {
             return None;
         }
-        let (line, times) = group.asked.entry(from).or_default();
+        let Asked { line, times } = group.asked.entry(from).or_default();
         (*times, *line) = (if *line == *next { *times + 1 } else { 1 }, *next);
-        if *times > ASKS_BEFORE_INSISTING && self.repeats.len() < MOST_REPEATS {
-            let later = (1..=INSISTING.0).map(|nth| turn.now() + INSISTING.1 * nth);
-            self.repeats.extend(later.map(|at| (at, key, from, *next)));
+        if *times > ASKS_BEFORE_REPEATING && self.repeats.len() < MOST_REPEATS {
+            let later = (1..=REPEATS_PER_ASK).map(|nth| turn.now() + REPEAT_INTERVAL * nth);
+            self.repeats.extend(later.map(|at| Repeat {
+                at,
+                group: key,
+                speaker: from,
+                line: *next,
+            }));
         }
         Some((from, Message::Missed { group: key, next: *next }))
     }
 
     /// The requests for missing lines that should be repeated now.
     pub fn due_requests(&mut self, now: Instant) -> Vec<(Endpoint, Message)> {
-        let due = self.repeats.extract_if(.., |&mut (at, ..)| at <= now);
-        let unmet = due.filter(|(_, key, from, line)| self.groups[key].next[from] == *line);
-        unmet.map(|(_, group, from, next)| (from, Message::Missed { group, next })).collect()
+        let due = self.repeats.extract_if(.., |repeat| repeat.at <= now);
+        let unmet = due.filter(|it| self.groups[&it.group].next[&it.speaker] == it.line);
+        unmet.map(|it| (it.speaker, Message::Missed { group: it.group, next: it.line })).collect()
     }
 }

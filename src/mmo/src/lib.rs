@@ -104,8 +104,8 @@ mod engine;
 mod event;
 mod facade;
 pub(crate) mod facts;
-mod finding;
 mod groups;
+mod interest;
 #[doc(hidden)]
 pub mod kind;
 mod message;
@@ -132,7 +132,7 @@ use engine::Engine;
 pub use engine::Timer;
 pub use event::{Channel, Event, Refusal};
 pub use facade::{Facade, Other};
-pub(crate) use finding::Tier;
+pub(crate) use interest::Tier;
 pub use player::{Game, Player};
 pub use proxy::{Diversion, Proxied, Proxy, Translator, Unchanged};
 pub(crate) use security::Offence;

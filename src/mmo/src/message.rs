@@ -8,18 +8,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::finding::{Gossip, Matches, Referral, Registration};
 use super::groups::SealedLines;
+use super::interest::{Gossip, Matches, Referral, Registration};
 use super::objects::Update;
 use super::security::Certificate;
 use super::services::Payload;
 use super::streams::Mail;
-use super::transport::{Lane, Plumbing};
+use super::transport::{Control, Lane};
 use super::{EntityId, Level, Levels, Mode, Offence};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Message {
-    Plumbing(Plumbing),
+    Plumbing(Control),
     Ring(PastryMessage<Payload>),
     Lease {
         name: u32,
@@ -119,10 +119,10 @@ impl Message {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Updates(_) | Self::Gone(_) | Self::Gossip(_) => Lane::Game,
-            Self::Plumbing(Plumbing::Relay { is_game: true, .. }) => Lane::Game,
-            Self::Plumbing(Plumbing::Relayed { is_game: true, .. }) => Lane::RelayedGame,
-            Self::Plumbing(Plumbing::Relayed { .. }) => Lane::RelayedUpkeep,
-            Self::Plumbing(Plumbing::Relay { .. }) => Lane::Upkeep,
+            Self::Plumbing(Control::Relay { is_game: true, .. }) => Lane::Game,
+            Self::Plumbing(Control::Relayed { is_game: true, .. }) => Lane::RelayedGame,
+            Self::Plumbing(Control::Relayed { .. }) => Lane::RelayedUpkeep,
+            Self::Plumbing(Control::Relay { .. }) => Lane::Upkeep,
             Self::Matches(_) => Lane::Cells,
             Self::Ring(frame) => match frame.body() {
                 None => Lane::Urgent,

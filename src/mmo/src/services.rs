@@ -10,8 +10,8 @@ use sandtable_protocols::overlay::{GroupEvent, Key, Ring, RingApp, RingEvent, Sc
 use sandtable_sim::actor::Instant;
 use serde::{Deserialize, Serialize};
 
-use super::finding::{self, Cell, Listing, Matches, Registration};
 use super::groups::SealedLines;
+use super::interest::{self, Cell, Listing, Matches, Registration};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Payload {
@@ -21,12 +21,12 @@ pub(crate) enum Payload {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Alarm {
+pub(crate) enum ServiceTimer {
     Store(StoreTimer),
     Scribe(ScribeTimer),
 }
 
-type Ctx<'a> = Ring<'a, Payload, Alarm>;
+type Ctx<'a> = Ring<'a, Payload, ServiceTimer>;
 
 #[derive(Default)]
 pub(crate) struct Services {
@@ -56,7 +56,7 @@ impl Services {
         let by = registration.by;
         let name = u64::from(by.number) << 24 | u64::from(by.owner.address.to_bits());
         let lifetime = Duration::from_secs(registration.seconds.into());
-        ring.scope(Payload::Store, Alarm::Store, |ring| {
+        ring.scope(Payload::Store, ServiceTimer::Store, |ring| {
             self.store.hold(ring, key, name, registration.listings.clone(), lifetime);
         });
         self.asking.entry(registration.cell).or_default().push(registration);
@@ -66,7 +66,7 @@ impl Services {
         let mut answers = Vec::new();
         for (cell, asking) in std::mem::take(&mut self.asking) {
             let listed = self.store.entries(cell.key(), now).flat_map(|(_, listings)| listings);
-            let matches = finding::answer(listed.copied(), &asking, reach);
+            let matches = interest::answer(listed.copied(), &asking, reach);
             answers.extend(asking.into_iter().zip(matches));
         }
         answers
@@ -77,7 +77,7 @@ impl Services {
         ring: &mut Ctx,
         act: impl FnOnce(&mut Scribe<SealedLines>, &mut Ring<ScribeMessage<SealedLines>, ScribeTimer>),
     ) {
-        ring.scope(Payload::Scribe, Alarm::Scribe, |ring| act(&mut self.scribe, ring));
+        ring.scope(Payload::Scribe, ServiceTimer::Scribe, |ring| act(&mut self.scribe, ring));
         while let Some(event) = self.scribe.poll_event() {
             if let GroupEvent::Message { group, payload, .. } = event {
                 self.lines.push((group, payload));
@@ -88,7 +88,7 @@ impl Services {
 
 impl RingApp for Services {
     type Payload = Payload;
-    type Timer = Alarm;
+    type Timer = ServiceTimer;
 
     fn on_event(&mut self, ring: &mut Ctx, event: RingEvent<Payload>) {
         let for_store = event.pick(|payload| match payload {
@@ -96,7 +96,9 @@ impl RingApp for Services {
             _ => None,
         });
         if let Some(event) = for_store {
-            ring.scope(Payload::Store, Alarm::Store, |ring| self.store.on_event(ring, event));
+            ring.scope(Payload::Store, ServiceTimer::Store, |ring| {
+                self.store.on_event(ring, event)
+            });
         }
         let for_scribe = event.pick(|payload| match payload {
             Payload::Scribe(message) => Some(message.clone()),
@@ -114,12 +116,16 @@ impl RingApp for Services {
         }
     }
 
-    fn on_timer(&mut self, ring: &mut Ctx, timer: Alarm) {
+    fn on_timer(&mut self, ring: &mut Ctx, timer: ServiceTimer) {
         match timer {
-            Alarm::Store(timer) => {
-                ring.scope(Payload::Store, Alarm::Store, |ring| self.store.on_timer(ring, timer));
+            ServiceTimer::Store(timer) => {
+                ring.scope(Payload::Store, ServiceTimer::Store, |ring| {
+                    self.store.on_timer(ring, timer)
+                });
             }
-            Alarm::Scribe(timer) => self.with_scribe(ring, |it, ring| it.on_timer(ring, timer)),
+            ServiceTimer::Scribe(timer) => {
+                self.with_scribe(ring, |it, ring| it.on_timer(ring, timer))
+            }
         }
     }
 

@@ -32,11 +32,13 @@ impl Point {
     }
 
     /// Its distance from the origin.
+    #[inline]
     pub fn length(self) -> f32 {
         (self.x * self.x + self.y * self.y).sqrt()
     }
 
     /// Its distance from another.
+    #[inline]
     pub fn distance(self, other: Self) -> f32 {
         (self - other).length()
     }
@@ -49,6 +51,7 @@ impl Point {
 impl Add for Point {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self::new(self.x + other.x, self.y + other.y)
     }
@@ -57,6 +60,7 @@ impl Add for Point {
 impl Sub for Point {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self::new(self.x - other.x, self.y - other.y)
     }
@@ -65,6 +69,7 @@ impl Sub for Point {
 impl Mul<f32> for Point {
     type Output = Self;
 
+    #[inline]
     fn mul(self, factor: f32) -> Self {
         Self::new(self.x * factor, self.y * factor)
     }
@@ -101,6 +106,7 @@ impl Motion {
 
     /// The same motion, a time later.
     #[must_use]
+    #[inline]
     pub fn after(self, time: Duration) -> Self {
         Self { at: self.at + self.velocity * time.as_secs_f32(), ..self }
     }

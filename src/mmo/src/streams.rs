@@ -16,7 +16,8 @@ use super::safeguards::{RESEND_MAIL, SKIP_SEEN_MAIL};
 use super::{EntityId, MOST_BYTES};
 
 const MOST_UNACKNOWLEDGED: usize = 1024;
-const WAITS: (Duration, Duration) = (Duration::from_millis(800), Duration::from_secs(20));
+const FIRST_WAIT: Duration = Duration::from_millis(800);
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const GIVE_UP: Duration = Duration::from_secs(600);
 /// By then the sender has given up on anything that it could repeat.
 const FORGET: Duration = Duration::from_secs(1800);
@@ -60,13 +61,20 @@ struct Outgoing {
     silent_since: Instant,
 }
 
+/// The last number taken from a sender, and when.
+#[derive(Default)]
+struct Taken {
+    last: u64,
+    at: Instant,
+}
+
+#[derive(Default)]
 pub(crate) struct Streams {
     life: u32,
     /// One count serves all receivers, so that nothing need be kept for one that is owed nothing.
     numbered: u64,
     outgoing: BTreeMap<Address, Outgoing>,
-    /// The last number taken from each sender, and when.
-    taken: BTreeMap<Endpoint, (u64, Instant)>,
+    taken: BTreeMap<Endpoint, Taken>,
     sweeper: Sweeper<64>,
     receipts: Vec<(Address, Mail)>,
     /// Peers to which items will not be delivered after all.
@@ -75,8 +83,7 @@ pub(crate) struct Streams {
 
 impl Streams {
     pub fn new(me: Endpoint) -> Self {
-        let (outgoing, taken, sweeper, receipts, given_up) = Default::default();
-        Self { life: me.life, numbered: 0, outgoing, taken, sweeper, receipts, given_up }
+        Self { life: me.life, ..Self::default() }
     }
 
     pub fn has_room(&self, to: Endpoint) -> bool {
@@ -89,7 +96,7 @@ impl Streams {
             life: to.life,
             items: VecDeque::new(),
             due: now,
-            wait: WAITS.0,
+            wait: FIRST_WAIT,
             silent_since: now,
         });
         if stream.life == to.life && stream.items.len() < MOST_UNACKNOWLEDGED {
@@ -119,12 +126,13 @@ impl Streams {
         match mail {
             Mail::Items { to_life, items } if to_life == self.life => {
                 self.sweep(now);
-                let (last, at) = self.taken.entry(from).or_default();
+                let Taken { last, at } = self.taken.entry(from).or_default();
                 let seen = if turn.keeps(SKIP_SEEN_MAIL) { *last } else { 0 };
-                (*last, *at) = (items.last().map_or(0, |item| item.0).max(*last), now);
+                (*last, *at) = (items.last().map_or(0, |&(number, _)| number).max(*last), now);
                 let receipt = Mail::Receipt { to_life: from.life, up_to: *last };
                 self.receipts.push((from.address, receipt));
-                return items.into_iter().filter(|item| item.0 > seen).map(|it| it.1).collect();
+                let new = items.into_iter().filter(|&(number, _)| number > seen);
+                return new.map(|(_, item)| item).collect();
             }
             // An answer from this life shows the sender that the one it means is over.
             Mail::Items { .. } => {
@@ -143,18 +151,18 @@ impl Streams {
         else {
             return;
         };
-        let settled = stream.items.partition_point(|item| item.0 <= up_to);
+        let settled = stream.items.partition_point(|&(number, _)| number <= up_to);
         if settled == stream.items.len() {
             self.outgoing.remove(&from.address);
         } else if settled > 0 {
             stream.items.drain(..settled);
-            (stream.due, stream.wait, stream.silent_since) = (now, WAITS.0, now);
+            (stream.due, stream.wait, stream.silent_since) = (now, FIRST_WAIT, now);
         }
     }
 
     fn sweep(&mut self, now: Instant) {
         if self.sweeper.is_due(self.taken.len()) {
-            self.taken.retain(|_, (_, at)| now - *at < FORGET);
+            self.taken.retain(|_, taken| now - taken.at < FORGET);
             self.sweeper.note_sweep(self.taken.len());
         }
     }
@@ -171,7 +179,7 @@ impl Streams {
                 continue;
             }
             stream.due = if turn.keeps(RESEND_MAIL) { now + stream.wait } else { Instant::NEVER };
-            stream.wait = (stream.wait * 3 / 2).min(WAITS.1);
+            stream.wait = (stream.wait * 3 / 2).min(LONGEST_WAIT);
             let mut bytes = 0;
             let batch = stream.items.iter().enumerate().take_while(|(place, item)| {
                 bytes += Digest::of(item).bytes() as usize;

@@ -5,7 +5,7 @@ use sandtable_sim::actor::{Address, Turn};
 use super::Centre;
 use crate::facts::Certified;
 use crate::message::{Heartbeat, Message};
-use crate::transport::{Path, Plumbing};
+use crate::transport::{Control, Path};
 
 impl Centre {
     pub(super) fn on_login(
@@ -13,9 +13,10 @@ impl Centre {
         turn: &mut Turn,
         from: Address,
         key: [u8; 32],
-        login: (&str, &str),
+        account: &str,
+        password: &str,
     ) {
-        let Some(operator) = self.operator.as_ref().filter(|_| (self.accounts)(login.0, login.1))
+        let Some(operator) = self.operator.as_ref().filter(|_| (self.accounts)(account, password))
         else {
             self.net.send(turn, from, Message::Denied);
             return;
@@ -29,7 +30,7 @@ impl Centre {
     }
 
     fn note_user(&mut self, turn: &mut Turn, user: Address, is_on_ring: bool) {
-        let is_public = self.net.about(user).is_some_and(|(_, is_public)| is_public);
+        let is_public = self.net.peer_info(user).is_some_and(|peer| peer.is_public);
         if !is_public && !self.notice.has_nats {
             self.amend_notice(turn, |notice| notice.has_nats = true);
         }
@@ -52,17 +53,17 @@ impl Centre {
 
     /// Has the callee punch a hole, and names a relay in case none opens.
     pub(super) fn on_call(&mut self, turn: &mut Turn, caller: Address, callee: Address) {
-        let is_public = |peer| self.net.about(peer).map(|(_, is_public)| is_public);
+        let is_public = |peer| self.net.peer_info(peer).map(|peer| peer.is_public);
         if is_public(callee) != Some(false) {
             return;
         }
         let needs_relay = is_public(caller) == Some(false);
         let at_once = [caller, callee].iter().any(|&it| self.net.path_to(it) == Some(Path::Stream));
-        self.net.send(turn, callee, Message::Plumbing(Plumbing::Called { by: caller }));
+        self.net.send(turn, callee, Message::Plumbing(Control::Called { by: caller }));
         if needs_relay {
             // With no public player to spare, the centre carries the tunnel itself.
             let relay = self.users.relay(turn).unwrap_or(turn.me());
-            let detour = Plumbing::Detour { peer: callee, relay, at_once };
+            let detour = Control::Detour { peer: callee, relay, at_once };
             self.net.send(turn, caller, Message::Plumbing(detour));
         }
     }

@@ -1,15 +1,15 @@
 //! The operator's one machine: logins, the control centre, introductions, and the game's server.
 
 mod admission;
-mod hub;
-mod police;
+mod fanout;
+mod removal;
 mod server;
 mod users;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use hub::Hub;
+use fanout::Fanout;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Actor, Address, Birth, Ctx, Turn};
 use serde::de::DeserializeOwned;
@@ -19,7 +19,7 @@ use super::facts::Switched;
 use super::message::{Message, Notice, decode};
 use super::security::{public_key, secret};
 use super::streams::Streams;
-use super::transport::{Arrival, Plumbing, Transport};
+use super::transport::{Arrival, Control, Transport};
 use super::{EntityId, FRAME, Mode, Operator, Packet, Settings, content};
 
 const NOTICE_ON_DISK: &str = "mmo notice";
@@ -66,7 +66,7 @@ pub struct Centre {
     /// Each suspect's accusers.
     accusations: BTreeMap<Address, BTreeSet<Address>>,
     streams: Streams,
-    hub: Hub,
+    fanout: Fanout,
 }
 
 impl Centre {
@@ -89,7 +89,7 @@ impl Centre {
             users: Users::default(),
             accusations: BTreeMap::new(),
             streams: Streams::new(me),
-            hub: Hub::default(),
+            fanout: Fanout::default(),
         }
     }
 
@@ -154,17 +154,19 @@ impl Centre {
         }
     }
 
-    fn on_word(&mut self, turn: &mut Turn, from: Endpoint, message: Message) {
+    fn on_player_message(&mut self, turn: &mut Turn, from: Endpoint, message: Message) {
         let sender = from.address;
         match message {
             Message::Login { account, password } => {
                 if let Some(key) = self.net.key_of(sender) {
-                    self.on_login(turn, sender, key, (&account, &password));
+                    self.on_login(turn, sender, key, &account, &password);
                 }
             }
             Message::Heartbeat(heartbeat) => self.on_heartbeat(turn, sender, heartbeat),
-            Message::Plumbing(Plumbing::Call { peer }) => self.on_call(turn, sender, peer),
-            Message::Plumbing(Plumbing::Overloaded { .. }) => self.users.rest(turn.now(), sender),
+            Message::Plumbing(Control::Call { peer }) => self.on_call(turn, sender, peer),
+            Message::Plumbing(Control::Overloaded { .. }) => {
+                self.users.pause_relay(turn.now(), sender)
+            }
             Message::Fetch { chunks } => {
                 for chunk in content::serve(&self.content, chunks) {
                     self.net.send(turn, sender, chunk);
@@ -192,7 +194,7 @@ impl Actor for Centre {
         if let Some(notice) = ctx.disk().read(NOTICE_ON_DISK) {
             self.notice = notice;
         }
-        self.notice.revoked.iter().for_each(|&removed| self.net.shun(removed));
+        self.notice.revoked.iter().for_each(|&removed| self.net.ban(removed));
         self.on_timer(ctx, ());
     }
 
@@ -200,9 +202,9 @@ impl Actor for Centre {
         self.net.on_packet(ctx, from, packet);
         while let Some(arrival) = self.net.poll() {
             match arrival {
-                Arrival::Message(from, message) => self.on_word(ctx, from, message),
+                Arrival::Message(from, message) => self.on_player_message(ctx, from, message),
                 Arrival::FromGuest(from, key, Message::Login { account, password }) => {
-                    self.on_login(ctx, from, key, (&account, &password));
+                    self.on_login(ctx, from, key, &account, &password);
                 }
                 Arrival::FromGuest(..) => {}
                 Arrival::Met(peer) => self.streams.note_life(peer),

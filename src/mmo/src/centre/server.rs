@@ -22,7 +22,7 @@ impl Centre {
                         if turn.keeps(SPOT_FORGERIES) {
                             return self.remove(turn, from.address, Offence::Forgery);
                         }
-                    } else if self.hub.on_update(turn.now(), update, &self.settings)
+                    } else if self.fanout.on_update(turn.now(), update, &self.settings)
                         && turn.keeps(SPOT_TELEPORTS)
                     {
                         return self.remove(turn, from.address, Offence::Teleport);
@@ -30,7 +30,7 @@ impl Centre {
                 }
             }
             Message::Gone(id) if id.owner == from => {
-                for watcher in self.hub.on_gone(id) {
+                for watcher in self.fanout.on_gone(id) {
                     self.net.send(turn, watcher, Message::Gone(id));
                 }
             }
@@ -57,8 +57,12 @@ impl Centre {
             return self.remove(turn, entity.owner.address, Offence::IllegalAction);
         }
         for &peer in audience.iter().take(MOST_AUDIENCE) {
-            if let Some((to, _)) = self.net.about(peer).filter(|_| self.users.contains(peer)) {
-                self.streams.send(turn.now(), to, Item::Action { entity, bytes: bytes.clone() });
+            if let Some(to) = self.net.peer_info(peer).filter(|_| self.users.contains(peer)) {
+                self.streams.send(
+                    turn.now(),
+                    to.endpoint,
+                    Item::Action { entity, bytes: bytes.clone() },
+                );
             }
         }
     }
@@ -68,6 +72,6 @@ impl Centre {
         for (to, mail) in self.streams.due(turn) {
             self.net.send(turn, to, Message::Mail(mail));
         }
-        self.hub.on_frame(turn, &mut self.net, &self.settings);
+        self.fanout.on_frame(turn, &mut self.net, &self.settings);
     }
 }

@@ -11,7 +11,7 @@ use crate::safeguards::FORGET_SILENT_USERS;
 
 /// Three heartbeats in a row may be lost.
 const SILENCE: Duration = Duration::from_secs(HEARTBEAT.as_secs() * 9 / 2);
-const REST: Duration = Duration::from_secs(30);
+const RELAY_PAUSE: Duration = Duration::from_secs(30);
 const MOST_RECENT: usize = 64;
 /// A newcomer is told of so many of them.
 const NAMED: usize = 3;
@@ -29,7 +29,7 @@ pub(super) struct Users {
     recent: Latest<Address, MOST_RECENT>,
     relays: Vec<Address>,
     /// Until when each overloaded relay is given no new tunnel.
-    resting: BTreeMap<Address, Instant>,
+    paused_relays: BTreeMap<Address, Instant>,
     next_sweep: Instant,
 }
 
@@ -70,8 +70,9 @@ impl Users {
         let is_fresh = |user: &User| now - user.heard < HEARTBEAT * 3 / 2;
         self.recent.retain(|address| self.users.get(address).is_some_and(is_fresh));
         let fit = self.users.iter().filter(|(_, it)| it.is_public && it.is_on_ring && is_fresh(it));
-        self.resting.retain(|_, until| now < *until);
-        self.relays = fit.map(|(&it, _)| it).filter(|it| !self.resting.contains_key(it)).collect();
+        self.paused_relays.retain(|_, until| now < *until);
+        self.relays =
+            fit.map(|(&it, _)| it).filter(|it| !self.paused_relays.contains_key(it)).collect();
     }
 
     /// Some peers that joined lately; failing those, any other user; and none for the very first.
@@ -88,8 +89,8 @@ impl Users {
         recent
     }
 
-    pub fn rest(&mut self, now: Instant, relay: Address) {
-        self.resting.insert(relay, now + REST);
+    pub fn pause_relay(&mut self, now: Instant, relay: Address) {
+        self.paused_relays.insert(relay, now + RELAY_PAUSE);
         self.relays.retain(|&other| other != relay);
     }
 

@@ -51,8 +51,12 @@ pub struct Checks {
 impl Checks {
     /// For a game with these settings, in which every player is honest.
     pub fn new(settings: &Settings) -> Self {
-        let (cheats, catchable) = Default::default();
-        Self { settings: settings.clone(), limit: REPAIR_LIMIT, cheats, catchable }
+        Self {
+            settings: settings.clone(),
+            limit: REPAIR_LIMIT,
+            cheats: Vec::new(),
+            catchable: Vec::new(),
+        }
     }
 
     /// How long after a fault all must be well again; by default three minutes.

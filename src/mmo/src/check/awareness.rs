@@ -9,7 +9,7 @@ use sandtable_sim::check::{Check, Monitor, Status};
 
 use super::is_centre_running;
 use crate::facts::Tiered;
-use crate::{Engine, EntityId, Point, Scene, Settings, Tier};
+use crate::{Engine, EntityId, Settings, Tier};
 
 const GRACE: Duration = Duration::from_secs(1);
 const MOST_COUNTED: usize = 30;
@@ -20,7 +20,7 @@ const FOUND_WITHIN: Duration = Duration::from_secs(30);
 /// Measures awareness, and checks `neighbours-are-found`. [`Checks`](super::Checks) adds it.
 ///
 /// Once a second it takes each entity's 30 nearest within view. A pair counts if it did so a second
-/// earlier too, and is aware if the observer's idea is within a tenth of the view of the truth. No
+/// earlier too, and is aware if the observer's belief is within a tenth of the view of the truth. No
 /// pair may stay unknown for 30 s without a fault.
 pub struct Awareness {
     view: f32,
@@ -37,9 +37,16 @@ pub struct Awareness {
 impl Awareness {
     /// For a game with these settings. Cheats are neither observers nor observed.
     pub(crate) fn new(settings: &Settings, cheats: &[PeerId]) -> Self {
-        let (sampled, pairs, counted, aware, described, tiers) = Default::default();
-        let (view, ignored) = (settings.view, cheats.to_vec());
-        Self { view, ignored, sampled, pairs, counted, aware, described, tiers }
+        Self {
+            view: settings.view,
+            ignored: cheats.to_vec(),
+            sampled: None,
+            pairs: FxHashMap::default(),
+            counted: 0,
+            aware: 0,
+            described: 0,
+            tiers: [0; 3],
+        }
     }
 
     /// How many pairs it has counted, over all samples.
@@ -66,35 +73,37 @@ impl Awareness {
         let (now, view) = (check.now(), **check);
         let engines = view.peers().filter(|&it| view.is_running(it) && !self.ignored.contains(&it));
         let engines = engines.filter_map(|peer| view.actor::<Engine>(peer));
-        let (mut observers, mut truth) = (Vec::new(), Vec::<(EntityId, Scene, Point)>::new());
+        let (mut observers, mut truth) = (Vec::new(), Vec::new());
         for engine in engines.filter(|engine| engine.is_online()) {
-            for (id, scene, at, tier) in engine.entities() {
-                self.tiers[tier as usize] += 1;
+            for entity in engine.entities() {
+                self.tiers[entity.tier as usize] += 1;
                 observers.push(engine);
-                truth.push((id, scene, at));
+                truth.push(entity);
             }
         }
         let calm = check.calm_since().filter(|_| is_centre_running(check)).unwrap_or(now);
         let before = std::mem::take(&mut self.pairs);
-        for (engine, &(observer, scene, eye)) in observers.into_iter().zip(&truth) {
-            let others = truth.iter().filter(|it| it.2.distance(eye) <= self.view);
-            let mut seen =
-                Vec::from_iter(others.filter(|it| it.1 == scene && it.0.owner != observer.owner));
-            seen.sort_by_cached_key(|other| other.2.distance(eye).to_bits());
-            for &(other, _, at) in seen.into_iter().take(MOST_COUNTED) {
-                let (idea, since) = (engine.idea_of(other), before.get(&(observer, other)));
+        for (engine, eye) in observers.into_iter().zip(&truth) {
+            let near = truth.iter().filter(|other| other.at.distance(eye.at) <= self.view);
+            let mut seen = Vec::from_iter(
+                near.filter(|other| other.scene == eye.scene && other.id.owner != eye.id.owner),
+            );
+            seen.sort_by_cached_key(|other| other.at.distance(eye.at).to_bits());
+            for other in seen.into_iter().take(MOST_COUNTED) {
+                let pair = (eye.id, other.id);
+                let belief = engine.belief_about(other.id);
+                let since = before.get(&pair);
                 let unknown_since =
-                    since.filter(|_| idea.is_none()).map_or(now, |&it| it.max(calm));
-                self.pairs.insert((observer, other), unknown_since);
+                    since.filter(|_| belief.is_none()).map_or(now, |&it| it.max(calm));
+                self.pairs.insert(pair, unknown_since);
                 if since.is_some() {
-                    let is_near =
-                        |(idea, _): (Point, _)| idea.distance(at) <= TOLERANCE * self.view;
+                    let error = belief.map(|belief| belief.at.distance(other.at));
                     self.counted += 1;
-                    self.aware += u64::from(idea.is_some_and(is_near));
-                    self.described += u64::from(idea.is_some_and(|(_, described)| described));
+                    self.aware += u64::from(error.is_some_and(|it| it <= TOLERANCE * self.view));
+                    self.described += u64::from(belief.is_some_and(|it| it.has_properties));
                 }
                 if now - unknown_since >= FOUND_WITHIN {
-                    let [one, other] = [observer, other].map(|id| PeerId::at(id.owner.address));
+                    let [one, other] = [eye.id, other.id].map(|id| PeerId::at(id.owner.address));
                     let message = format!("{one} has had {other} in view for 30 s, unawares");
                     check.blame(one);
                     check.violation("neighbours-are-found", message);
@@ -121,9 +130,15 @@ impl Monitor for Awareness {
 /// Checks `tiers-do-not-flap`: no entity changes its tier one way and, within 10 s, the other.
 #[derive(Default)]
 pub(crate) struct TiersHold {
-    /// Each entity's tier, when it took it, and whether from below.
-    last: BTreeMap<EntityId, (Tier, Instant, bool)>,
+    last: BTreeMap<EntityId, TierChange>,
     switches: u64,
+}
+
+#[derive(Clone, Copy)]
+struct TierChange {
+    to: Tier,
+    at: Instant,
+    is_up: bool,
 }
 
 impl TiersHold {
@@ -137,15 +152,15 @@ impl Monitor for TiersHold {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(&Tiered { entity, tier }) = fact.get() else { return };
         let (now, before) = (check.now(), self.last.get(&entity).copied());
-        let is_up = before.is_none_or(|(old, ..)| tier > old);
-        if let Some((old, at, was_up)) = before
+        let is_up = before.is_none_or(|before| tier > before.to);
+        if let Some(TierChange { to: old, at, is_up: was_up }) = before
             && was_up != is_up
             && now - at < Duration::from_secs(10)
         {
             let message = format!("{peer} took the tier {old:?} at {at}, and is back in {tier:?}");
             check.violation("tiers-do-not-flap", message);
         }
-        self.last.insert(entity, (tier, now, is_up));
+        self.last.insert(entity, TierChange { to: tier, at: now, is_up });
         self.switches += 1;
     }
 }

@@ -15,22 +15,28 @@ const IN_ORDER: &str = "mail-once-and-in-order";
 
 /// Checks `mail-once-and-in-order`, always, and `mail-arrives`: between peers that stay up, nothing
 /// is on its way for longer than a limit without a fault.
+#[derive(Default)]
 pub(crate) struct MailArrives {
     limit: Duration,
     cheats: Vec<PeerId>,
     online: BTreeSet<Endpoint>,
-    /// What each peer has sent each other and it has yet to get, with when.
-    on_the_way: BTreeMap<(Endpoint, Endpoint), VecDeque<(u64, Instant)>>,
+    /// What each peer has sent each other and it has yet to get.
+    on_the_way: BTreeMap<(Endpoint, Endpoint), VecDeque<Sent>>,
     /// What a sender has given up on, which may still arrive before anything later.
     abandoned: BTreeMap<(Endpoint, Endpoint), VecDeque<u64>>,
     /// All that each speaker has said in each group.
-    spoken: BTreeMap<Key, BTreeMap<Endpoint, Vec<(u64, Instant)>>>,
+    spoken: BTreeMap<Key, BTreeMap<Endpoint, Vec<Sent>>>,
     /// How many of those a speaker has dropped since it left.
     forgotten: BTreeMap<(Key, Endpoint), usize>,
     members: BTreeMap<(Key, Endpoint), Instant>,
     /// How many of a speaker's lines a member has been given.
     heard: BTreeMap<(Key, Endpoint, Endpoint), usize>,
     delivered: u64,
+}
+
+struct Sent {
+    digest: u64,
+    at: Instant,
 }
 
 fn name(endpoint: Endpoint) -> PeerId {
@@ -40,19 +46,7 @@ fn name(endpoint: Endpoint) -> PeerId {
 impl MailArrives {
     /// With this limit. Nothing is owed to or from cheats.
     pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
-        let (online, on_the_way, abandoned, spoken, members, heard, delivered) = Default::default();
-        Self {
-            limit,
-            cheats: cheats.to_vec(),
-            online,
-            on_the_way,
-            abandoned,
-            spoken,
-            forgotten: BTreeMap::new(),
-            members,
-            heard,
-            delivered,
-        }
+        Self { limit, cheats: cheats.to_vec(), ..Self::default() }
     }
 
     /// How many reliable updates and lines have been delivered.
@@ -72,7 +66,9 @@ impl MailArrives {
         if queue.is_empty() {
             self.on_the_way.remove(&(from, to));
         }
-        if expected.is_none_or(|(next, _)| next != digest) && !self.cheats.contains(&name(from)) {
+        if expected.as_ref().is_none_or(|next| next.digest != digest)
+            && !self.cheats.contains(&name(from))
+        {
             let flaw = if expected.is_some() { "out of turn" } else { "that it was not owed" };
             check.violation(
                 IN_ORDER,
@@ -91,7 +87,7 @@ impl MailArrives {
         // Lines that the speaker no longer keeps may be passed over.
         let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
         let last_allowed = lines.len().saturating_sub(MOST_KEPT).max(forgotten).max(*heard);
-        let is_it = |&place: &usize| lines.get(place).is_some_and(|line| line.0 == digest);
+        let is_it = |&place: &usize| lines.get(place).is_some_and(|line| line.digest == digest);
         match (*heard..=last_allowed).find(is_it) {
             Some(place) => *heard = place + 1,
             None => {
@@ -105,13 +101,13 @@ impl MailArrives {
     /// The oldest item that one running peer still owes another.
     fn oldest_owed(&self, check: &Check) -> Option<(Instant, Endpoint, Endpoint)> {
         let mailed =
-            self.on_the_way.iter().filter_map(|(&(from, to), it)| Some((it.front()?.1, from, to)));
+            self.on_the_way.iter().filter_map(|(&(from, to), it)| Some((it.front()?.at, from, to)));
         let spoken = self.members.iter().flat_map(|(&(group, to), &joined)| {
             let speakers = self.spoken.get(&group).into_iter().flatten();
             speakers.filter(move |(from, _)| **from != to).filter_map(move |(&from, lines)| {
                 let heard = self.heard.get(&(group, from, to)).copied().unwrap_or(0);
                 let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
-                Some((lines.get(heard.max(forgotten))?.1.max(joined), from, to))
+                Some((lines.get(heard.max(forgotten))?.at.max(joined), from, to))
             })
         });
         let counts = |peer: Endpoint| self.online.contains(&peer) && check.is_running(name(peer));
@@ -123,15 +119,20 @@ impl Monitor for MailArrives {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let now = check.now();
         if let Some(&Mailed { from, to, digest }) = fact.get() {
-            self.on_the_way.entry((from, to)).or_default().push_back((digest, now));
+            self.on_the_way.entry((from, to)).or_default().push_back(Sent { digest, at: now });
         } else if let Some(&Abandoned { from, to }) = fact.get() {
             let items = self.on_the_way.remove(&(from, to)).into_iter().flatten();
-            self.abandoned.entry((from, to)).or_default().extend(items.map(|(digest, _)| digest));
+            self.abandoned.entry((from, to)).or_default().extend(items.map(|item| item.digest));
         } else if let Some(opened) = fact.get() {
             self.delivered += 1;
             self.on_opened(check, opened);
         } else if let Some(&Spoke { from, group, digest }) = fact.get() {
-            self.spoken.entry(group).or_default().entry(from).or_default().push((digest, now));
+            self.spoken
+                .entry(group)
+                .or_default()
+                .entry(from)
+                .or_default()
+                .push(Sent { digest, at: now });
         } else if let Some(&Forgot { from, group }) = fact.get() {
             let said = self.spoken.entry(group).or_default().entry(from).or_default().len();
             self.forgotten.insert((group, from), said);

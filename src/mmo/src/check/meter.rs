@@ -30,9 +30,16 @@ pub(crate) struct Readings {
     pub most_offered: u64,
 }
 
+/// A count of bytes at a time.
+#[derive(Clone, Copy)]
+struct Sample {
+    at: Instant,
+    bytes: u64,
+}
+
 #[derive(Default)]
 struct Uplink {
-    sent: VecDeque<(Instant, u64)>,
+    sent: VecDeque<Sample>,
     in_window: u64,
     last_broadcast: Option<Instant>,
     /// A peer can only budget by its own clock.
@@ -44,7 +51,7 @@ struct Uplink {
 /// Finds the engine's packet in a message of the simulation.
 pub(super) type Unwrap = for<'a> fn(Envelope<'a>) -> Option<&'a Packet>;
 
-struct Wiretap {
+struct Counters {
     unwrap: Unwrap,
     centre: PeerId,
     cheats: Vec<PeerId>,
@@ -56,11 +63,11 @@ struct Wiretap {
 
 /// Checks `uplink-within-budget` and `updates-within-capacity`, and takes [`Readings`].
 pub(crate) struct Meter {
-    wiretap: Rc<RefCell<Wiretap>>,
+    counters: Rc<RefCell<Counters>>,
     /// Each player's total of offered bytes at recent checks.
-    offered: BTreeMap<PeerId, VecDeque<(Instant, u64)>>,
+    offered: BTreeMap<PeerId, VecDeque<Sample>>,
     /// For each player of limited capacity, when its window began and its updates by then.
-    received: BTreeMap<PeerId, (Instant, u64)>,
+    received: BTreeMap<PeerId, Sample>,
 }
 
 impl Meter {
@@ -71,7 +78,7 @@ impl Meter {
         cheats: &[PeerId],
         unwrap: Unwrap,
     ) {
-        let wiretap = Rc::new(RefCell::new(Wiretap {
+        let counters = Rc::new(RefCell::new(Counters {
             unwrap,
             centre: PeerId::at(settings.centre),
             cheats: cheats.to_vec(),
@@ -80,35 +87,36 @@ impl Meter {
             readings: Readings::default(),
             breach: None,
         }));
-        sim.tap(Probe(Rc::clone(&wiretap)));
-        sim.monitor(Self { wiretap, offered: BTreeMap::new(), received: BTreeMap::new() });
+        sim.tap(CountingTap(Rc::clone(&counters)));
+        sim.monitor(Self { counters, offered: BTreeMap::new(), received: BTreeMap::new() });
     }
 
     /// What it has seen so far.
     pub fn readings(&self) -> Ref<'_, Readings> {
-        Ref::map(self.wiretap.borrow(), |wiretap| &wiretap.readings)
+        Ref::map(self.counters.borrow(), |counters| &counters.readings)
     }
 }
 
-struct Probe(Rc<RefCell<Wiretap>>);
+struct CountingTap(Rc<RefCell<Counters>>);
 
-impl Tap for Probe {
+impl Tap for CountingTap {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
-        let wiretap = &mut *self.0.borrow_mut();
+        let counters = &mut *self.0.borrow_mut();
         match *happening {
-            Happening::Send { envelope, .. } => wiretap.on_send(at, envelope),
-            Happening::Deliver { envelope, .. } if envelope.to == wiretap.centre => {
-                if let Some(packet) = (wiretap.unwrap)(envelope) {
-                    wiretap.readings.count(at, packet, envelope.bytes(), true);
+            Happening::Send { envelope, .. } => counters.on_send(at, envelope),
+            Happening::Deliver { envelope, .. } if envelope.to == counters.centre => {
+                if let Some(packet) = (counters.unwrap)(envelope) {
+                    counters.readings.count(at, packet, envelope.bytes(), true);
                 }
             }
             Happening::Fault { verb: "clock", peers, .. } => {
-                peers.iter().for_each(|&peer| wiretap.uplink(peer).has_wrong_clock = true);
+                peers.iter().for_each(|&peer| counters.uplink(peer).has_wrong_clock = true);
             }
             // A restart is another program, with a budget of its own.
             Happening::Life { peer, change, .. } if change.is_departure() => {
-                let uplink = wiretap.uplink(peer);
-                (uplink.sent, uplink.in_window) = Default::default();
+                let uplink = counters.uplink(peer);
+                uplink.sent.clear();
+                uplink.in_window = 0;
             }
             _ => {}
         }
@@ -132,7 +140,7 @@ impl Readings {
     }
 }
 
-impl Wiretap {
+impl Counters {
     fn uplink(&mut self, peer: PeerId) -> &mut Uplink {
         self.uplinks.resize_with(self.uplinks.len().max(peer.index() + 1), Uplink::default);
         &mut self.uplinks[peer.index()]
@@ -155,11 +163,11 @@ impl Wiretap {
             return;
         }
         let uplink = self.uplink(from);
-        while let Some(&(_, old)) = uplink.sent.front().filter(|sent| at - sent.0 >= WINDOW) {
+        while let Some(&old) = uplink.sent.front().filter(|sent| at - sent.at >= WINDOW) {
             uplink.sent.pop_front();
-            uplink.in_window -= old;
+            uplink.in_window -= old.bytes;
         }
-        uplink.sent.push_back((at, bytes));
+        uplink.sent.push_back(Sample { at, bytes });
         uplink.in_window += bytes;
         let (sent, is_excused) = (uplink.in_window, uplink.has_wrong_clock);
         self.readings.busiest = self.readings.busiest.max(sent);
@@ -175,30 +183,32 @@ impl Monitor for Meter {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let (wiretap, now, view) = (&mut *self.wiretap.borrow_mut(), check.now(), **check);
-        if let Some((peer, bytes)) = wiretap.breach {
+        let (counters, now, view) = (&mut *self.counters.borrow_mut(), check.now(), **check);
+        if let Some((peer, bytes)) = counters.breach {
             let message =
-                format!("{peer} sent {bytes} bytes in 5 s, and may send {}", wiretap.budget);
+                format!("{peer} sent {bytes} bytes in 5 s, and may send {}", counters.budget);
             check.violation("uplink-within-budget", message);
         }
         for peer in view.peers() {
             let Some(engine) =
-                view.actor::<Engine>(peer).filter(|_| !wiretap.cheats.contains(&peer))
+                view.actor::<Engine>(peer).filter(|_| !counters.cheats.contains(&peer))
             else {
                 continue;
             };
             let (samples, offered) =
                 (self.offered.entry(peer).or_default(), engine.offered_bytes());
-            samples.retain(|&(at, _)| now - at <= WINDOW);
-            let lately = offered.saturating_sub(samples.front().map_or(offered, |first| first.1));
-            wiretap.readings.most_offered = wiretap.readings.most_offered.max(lately);
-            samples.push_back((now, offered));
+            samples.retain(|sample| now - sample.at <= WINDOW);
+            let lately =
+                offered.saturating_sub(samples.front().map_or(offered, |first| first.bytes));
+            counters.readings.most_offered = counters.readings.most_offered.max(lately);
+            samples.push_back(Sample { at: now, bytes: offered });
 
             let Some(capacity) = engine.capacity else { continue };
-            let total = wiretap.uplink(peer).updates_in;
-            let (began, before) = *self.received.entry(peer).or_insert((now, total));
+            let total = counters.uplink(peer).updates_in;
+            let latest = Sample { at: now, bytes: total };
+            let Sample { at: began, bytes: before } = *self.received.entry(peer).or_insert(latest);
             if now - began >= CAPACITY_WINDOW {
-                self.received.insert(peer, (now, total));
+                self.received.insert(peer, latest);
                 let rate = (total - before) as f64 / (now - began).as_secs_f64();
                 // Senders that cannot hear it cannot know what it allows.
                 if check.calm_since().is_some_and(|calm| calm <= began) && rate > capacity.into() {

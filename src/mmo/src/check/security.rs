@@ -47,11 +47,13 @@ impl OnlyCheatsAreRemoved {
         let place = |peer| {
             let engine =
                 view.actor::<Engine>(peer).filter(|it| it.is_online() && view.is_running(peer))?;
-            engine.entities().next().map(|(_, scene, at, _)| (scene, at))
+            engine.entities().next()
         };
-        for (cheat, (scene, at)) in self.at_large.iter().filter_map(|&it| Some((it, place(it)?))) {
+        for (cheat, its) in self.at_large.iter().filter_map(|&it| Some((it, place(it)?))) {
             let sees = |&peer: &PeerId| {
-                place(peer).is_some_and(|(its, eye)| its == scene && eye.distance(at) <= self.view)
+                place(peer).is_some_and(|eye| {
+                    eye.scene == its.scene && eye.at.distance(its.at) <= self.view
+                })
             };
             for peer in view.peers().filter(|peer| !self.cheats.contains(peer)).filter(sees) {
                 *self.exposure.entry(cheat).or_default().entry(peer).or_default() += 1;

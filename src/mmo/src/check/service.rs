@@ -20,12 +20,15 @@ fn honest_engines<'a>(
 
 /// Checks `players-get-online`: every running player has logged in and found a ring, within a limit
 /// after the last fault and after the workload.
-pub(crate) struct PlayersGetOnline(Convergence, Vec<PeerId>);
+pub(crate) struct PlayersGetOnline {
+    convergence: Convergence,
+    cheats: Vec<PeerId>,
+}
 
 impl PlayersGetOnline {
     /// With this limit, for all but the cheats.
     pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
-        Self(Convergence::new("players-get-online", limit), cheats.to_vec())
+        Self { convergence: Convergence::new("players-get-online", limit), cheats: cheats.to_vec() }
     }
 }
 
@@ -35,8 +38,8 @@ impl Monitor for PlayersGetOnline {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        self.0.judge(check, |check| {
-            let mut engines = honest_engines(**check, &self.1);
+        self.convergence.judge(check, |check| {
+            let mut engines = honest_engines(**check, &self.cheats);
             let (peer, _) = engines.find(|(_, it)| it.wants_to_play() && !it.is_online())?;
             is_centre_running(check).then(|| format!("{} is not online", check.blame(peer)))
         })
@@ -75,7 +78,9 @@ impl Monitor for CentreCountsUsers {
         self.0.judge(check, |check| {
             let centre = check.actors::<Centre>().next().filter(|_| is_centre_running(check))?;
             let removed = Vec::from_iter(centre.removed().iter().map(|&it| PeerId::at(it)));
-            let users = honest_engines(**check, &removed).filter(|it| it.1.is_logged_in()).count();
+            let users = honest_engines(**check, &removed)
+                .filter(|(_, engine)| engine.is_logged_in())
+                .count();
             let counted = centre.users();
             (counted != users)
                 .then(|| format!("the centre counts {counted} users, and has {users}"))
@@ -123,7 +128,8 @@ impl Monitor for DirectWherePossible {
         }
         self.most_tunnels = self.most_tunnels.max(tunnels);
         let mut needless = self.needless_since.iter();
-        if let Some(((one, other), _)) = needless.find(|it| now - *it.1 >= Duration::from_secs(40))
+        if let Some(((one, other), _)) =
+            needless.find(|&(_, &since)| now - since >= Duration::from_secs(40))
         {
             let message = format!("{one} and {other} could meet, but talk through a relay");
             check.violation("direct-where-possible", message);

@@ -3,6 +3,7 @@
 use sandtable_sim::actor::Address;
 use serde::Deserialize;
 
+use super::entities::OwnEntity;
 use super::{Ctx, Engine};
 use crate::message::{Heartbeat, Message};
 use crate::objects::{Stamp, Update};
@@ -29,8 +30,8 @@ pub(crate) enum Cheat {
     Overreach,
 }
 
-/// Each frame, a cheat strikes with this chance.
-const STRIKES: f64 = 0.1;
+/// Each frame, a cheat acts with this chance.
+const CHEAT_CHANCE: f64 = 0.1;
 const FLOOD_PACKETS: usize = 40;
 
 impl Engine {
@@ -40,11 +41,11 @@ impl Engine {
 
     pub(super) fn misbehave(&mut self, ctx: &mut Ctx) {
         let cheat = self.cheat.filter(|&cheat| cheat != Cheat::Overreach);
-        let Some(cheat) = cheat.filter(|_| ctx.rng().chance(STRIKES)) else { return };
+        let Some(cheat) = cheat.filter(|_| ctx.rng().chance(CHEAT_CHANCE)) else { return };
         if cheat == Cheat::Impostor {
-            return self.pose(ctx);
+            return self.impersonate(ctx);
         }
-        let Some((id, scene, at, _)) = self.entities().next() else { return };
+        let Some(OwnEntity { id, scene, at, .. }) = self.entities().next() else { return };
         let near = self.replicas.near(ctx.now(), scene, at, self.settings.reach());
         let (centre, now) = (self.settings.centre, ctx.now());
         let is_served = self.mode() == Mode::Server;
@@ -52,16 +53,15 @@ impl Engine {
             let to = if is_served { centre } else { victim.id.owner.address };
             let lie = |id, at| {
                 let (stamp, motion) = (Stamp::at(now), Motion::still(at));
-                let (properties, gossips, hosts, allowance) = Default::default();
                 Message::Updates(vec![Update {
                     id,
                     scene,
                     stamp,
                     motion,
-                    properties,
-                    gossips,
-                    hosts,
-                    allowance,
+                    properties: None,
+                    gossips: false,
+                    hosts: false,
+                    allowance: None,
                 }])
             };
             match cheat {
@@ -91,7 +91,7 @@ impl Engine {
         }
     }
 
-    fn pose(&mut self, ctx: &mut Ctx) {
+    fn impersonate(&mut self, ctx: &mut Ctx) {
         let credentials = &mut self.net.credentials;
         if credentials.introduction.certificate.is_none() {
             credentials.secret = secret(ctx);

@@ -5,7 +5,7 @@ use sandtable_protocols::overlay::lease::{LeaseEvent, LeaseMessage, LeaseTimer};
 use sandtable_sim::actor::{Address, Context};
 use serde_bytes::ByteBuf;
 
-use super::{Alarm, Ctx, Engine, Timer};
+use super::{Ctx, Engine, Timer, TimerKind};
 use crate::message::Message;
 use crate::{Event, Refusal};
 
@@ -52,7 +52,7 @@ impl Engine {
         let Some(Controller { lease, state }) = self.controllers.get_mut(&name) else { return };
         let mut sent = Vec::new();
         let keep = |to, body| sent.push((to, Message::Lease { name, body }));
-        ctx.divert(keep, |timer| Timer(Alarm::Lease(name, timer)), |ctx| act(lease, ctx));
+        ctx.divert(keep, |timer| Timer(TimerKind::Lease(name, timer)), |ctx| act(lease, ctx));
         sent.into_iter().for_each(|(to, message)| _ = self.net.send(ctx, to, message));
         while let Some(event) = lease.poll_event() {
             self.events.push_back(match event {

@@ -9,7 +9,7 @@ use serde_bytes::ByteBuf;
 use super::own::{Own, nearest_owners};
 use super::{Ctx, Engine};
 use crate::facts::{Steered, Withdrawn};
-use crate::finding::{Finder, Gossip, Matches, Referral, Surroundings};
+use crate::interest::{Finder, FinderCtx, Gossip, Matches, Referral};
 use crate::message::Message;
 use crate::objects::{Audience, Entity, Properties, Update};
 use crate::safeguards::{SPOT_FORGERIES, SPOT_TELEPORTS};
@@ -18,19 +18,39 @@ use crate::{EntityId, Mode, Motion, Offence, Point, Refusal, Scene, Tier};
 /// Peers stay in touch a little beyond the reach at which they are introduced.
 const KEEP_WITHIN: f32 = 1.1;
 
+/// One of this peer's entities, as it was at the last frame.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnEntity {
+    pub id: EntityId,
+    pub scene: Scene,
+    pub at: Point,
+    pub tier: Tier,
+}
+
+/// What this peer believed about another's entity at the last frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Belief {
+    pub at: Point,
+    pub has_properties: bool,
+}
+
 impl Engine {
-    /// This peer's entities, with their scenes and places at its last frame, and their tiers.
-    pub fn entities(&self) -> impl Iterator<Item = (EntityId, Scene, Point, Tier)> {
-        self.own.values().map(|Own { entity, finder, .. }| {
-            (entity.id, entity.scene, entity.motion(self.clock).at, finder.tier())
+    pub fn entities(&self) -> impl Iterator<Item = OwnEntity> {
+        self.own.values().map(|Own { entity, finder, .. }| OwnEntity {
+            id: entity.id,
+            scene: entity.scene,
+            at: entity.motion(self.clock).at,
+            tier: finder.tier(),
         })
     }
 
-    /// Where it believed another peer's entity to be at its last frame, if it has heard of it, and
-    /// whether it has the entity's properties.
-    pub fn idea_of(&self, entity: EntityId) -> Option<(Point, bool)> {
+    /// `None` if it has not heard of the entity.
+    pub fn belief_about(&self, entity: EntityId) -> Option<Belief> {
         let replica = self.replicas.get(entity).filter(|replica| replica.stamp.is_some())?;
-        Some((replica.motion(self.clock).at, replica.properties.is_some()))
+        Some(Belief {
+            at: replica.motion(self.clock).at,
+            has_properties: replica.properties.is_some(),
+        })
     }
 
     pub(crate) fn publish(
@@ -76,8 +96,8 @@ impl Engine {
         Ok(owners.into_iter().map(|other| other.id.owner).collect())
     }
 
-    fn split<'a>(&'a mut self, ctx: &'a mut Ctx) -> (Surroundings<'a>, &'a mut BTreeMap<u32, Own>) {
-        let around = Surroundings {
+    fn split<'a>(&'a mut self, ctx: &'a mut Ctx) -> (FinderCtx<'a>, &'a mut BTreeMap<u32, Own>) {
+        let finder_ctx = FinderCtx {
             mode: self.login.notice.mode,
             capacity: self.capacity,
             turn: ctx,
@@ -87,7 +107,7 @@ impl Engine {
             allowances: &mut self.allowances,
             cells: &mut self.cells,
         };
-        (around, &mut self.own)
+        (finder_ctx, &mut self.own)
     }
 
     pub(super) fn have_all_been_answered(&self) -> bool {
@@ -99,19 +119,19 @@ impl Engine {
         // The game is shown nothing until it is online.
         let entities = entities.filter(|_| self.login.is_online);
         self.replicas.review(now, entities, self.settings.view, &mut self.events);
-        let (mut around, own) = self.split(ctx);
-        let within = KEEP_WITHIN * around.settings.reach();
+        let (mut finder_ctx, own) = self.split(ctx);
+        let within = KEEP_WITHIN * finder_ctx.settings.reach();
         let mut own = Vec::from_iter(own.values_mut());
         // The first to send would always spend a slow receiver's allowance before the others.
-        if around.allowances.has_any() {
-            around.turn.rng().shuffle(&mut own);
+        if finder_ctx.allowances.has_any() {
+            finder_ctx.turn.rng().shuffle(&mut own);
         }
         let senders = own.iter().map(|own| own.shares).sum();
         for own in own {
             let near =
-                around.replicas.near(now, own.entity.scene, own.entity.motion(now).at, within);
-            own.finder.on_frame(&mut around, &own.entity, &near);
-            own.send_updates(&mut around, &near, senders);
+                finder_ctx.replicas.near(now, own.entity.scene, own.entity.motion(now).at, within);
+            own.finder.on_frame(&mut finder_ctx, &own.entity, &near);
+            own.send_updates(&mut finder_ctx, &near, senders);
         }
     }
 
@@ -121,7 +141,7 @@ impl Engine {
             let id = update.id;
             if sender == self.settings.centre {
                 self.replicas.on_update(now, update, &self.settings);
-                self.replicas.excuse(id);
+                self.replicas.forget_first_hand(id);
                 continue;
             }
             if id.owner != from && ctx.keeps(SPOT_FORGERIES) {
@@ -136,19 +156,19 @@ impl Engine {
     }
 
     pub(super) fn on_gossip(&mut self, ctx: &mut Ctx, from: Address, gossip: Gossip) {
-        let (mut around, own) = self.split(ctx);
-        gossip.hear(&mut around, own.values().map(|own| &own.entity), from);
+        let (mut finder_ctx, own) = self.split(ctx);
+        gossip.hear(&mut finder_ctx, own.values().map(|own| &own.entity), from);
     }
 
     pub(super) fn on_referral(&mut self, ctx: &mut Ctx, referral: Referral) {
-        let (mut around, own) = self.split(ctx);
-        referral.answer(&mut around, own.values().map(|own| &own.entity));
+        let (mut finder_ctx, own) = self.split(ctx);
+        referral.answer(&mut finder_ctx, own.values().map(|own| &own.entity));
     }
 
     pub(super) fn on_matches(&mut self, ctx: &mut Ctx, from: Address, matches: Matches) {
-        let (mut around, own) = self.split(ctx);
+        let (mut finder_ctx, own) = self.split(ctx);
         if let Some(Own { entity, finder, .. }) = own.get_mut(&matches.entity) {
-            finder.on_matches(&mut around, entity, from, matches);
+            finder.on_matches(&mut finder_ctx, entity, from, matches);
         }
     }
 

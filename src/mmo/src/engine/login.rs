@@ -27,9 +27,15 @@ struct Identity {
     recent: Vec<Address>,
 }
 
+#[derive(Clone)]
+struct Account {
+    name: String,
+    password: String,
+}
+
 #[derive(Default)]
 pub(super) struct Login {
-    account: Option<(String, String)>,
+    account: Option<Account>,
     pub notice: Notice,
     pub is_online: bool,
     recent: Vec<Address>,
@@ -44,7 +50,8 @@ impl Engine {
         if self.is_logged_in() || self.cheat == Some(Cheat::Impostor) {
             return;
         }
-        self.login.account = Some((account.to_owned(), password.to_owned()));
+        self.login.account =
+            Some(Account { name: account.to_owned(), password: password.to_owned() });
         let stored = ctx
             .disk()
             .read::<Identity>(ON_DISK)
@@ -53,13 +60,13 @@ impl Engine {
             let pinned = operator_key.as_ref().and_then(OperatorKey::from_bytes);
             self.net.operator_key = self.net.operator_key.or(pinned);
             // A session from a denied login is under another key, and would stay a guest's.
-            self.net.hang_up(self.settings.centre);
+            self.net.disconnect(self.settings.centre);
             self.net.credentials.secret = secret;
             self.on_admitted(ctx, certificate, notice, recent, false);
         } else if self.login.next_attempt == Instant::ZERO {
             self.net.credentials.secret = secret(ctx);
         }
-        self.keep_in_touch(ctx);
+        self.contact_centre(ctx);
     }
 
     /// Whether it has been told to log in, and has not been denied.
@@ -67,16 +74,16 @@ impl Engine {
         self.login.account.is_some()
     }
 
-    pub(super) fn keep_in_touch(&mut self, ctx: &mut Ctx) {
+    pub(super) fn contact_centre(&mut self, ctx: &mut Ctx) {
         let (now, centre, login) = (ctx.now(), self.settings.centre, &mut self.login);
         // The centre answers no hello with an expired certificate, but takes one with none.
         if self.net.credentials.introduction.certificate.take_if(|it| it.has_run_out(now)).is_some()
         {
-            self.net.hang_up(centre);
+            self.net.disconnect(centre);
         }
         let certificate = self.net.credentials.introduction.certificate.as_ref();
         let needs_certificate = certificate.is_none_or(|it| it.is_due_for_renewal(now));
-        if let Some((account, password)) =
+        if let Some(Account { name: account, password }) =
             login.account.clone().filter(|_| needs_certificate && now >= login.next_attempt)
         {
             login.next_attempt = now + RETRY;
@@ -108,7 +115,7 @@ impl Engine {
         self.net.send(ctx, centre, Message::Heartbeat(heartbeat));
     }
 
-    pub(super) fn on_word_from_centre(&mut self, ctx: &mut Ctx, message: Message) {
+    pub(super) fn on_centre_message(&mut self, ctx: &mut Ctx, message: Message) {
         match message {
             Message::Admitted { certificate, notice, recent } => {
                 let is_first = recent.is_empty() && self.settings.discovers_by(Discovery::Recent);
@@ -125,7 +132,7 @@ impl Engine {
                 self.login.recent = recent;
                 self.store_identity(ctx);
             }
-            Message::Posted { from, mail } if !self.net.shuns(from.address) => {
+            Message::Posted { from, mail } if !self.net.has_banned(from.address) => {
                 self.on_mail(ctx, from, mail);
             }
             Message::Content { chunk, of, bytes } => {
@@ -162,7 +169,7 @@ impl Engine {
 
     fn store_identity(&mut self, ctx: &mut Ctx) {
         let (credentials, login) = (&self.net.credentials, &self.login);
-        let (Some((account, _)), Some(certificate)) =
+        let (Some(Account { name: account, .. }), Some(certificate)) =
             (login.account.clone(), credentials.introduction.certificate.clone())
         else {
             return;
@@ -199,7 +206,7 @@ impl Engine {
     }
 
     fn forget(&mut self, peer: Address) {
-        self.net.shun(peer);
+        self.net.ban(peer);
         self.replicas.forget_those_of(peer);
         self.streams.give_up_on(peer);
     }

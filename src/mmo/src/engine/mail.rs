@@ -76,7 +76,7 @@ impl Engine {
         if self.mode() == Mode::P2p {
             return self.mail(ctx, &audience, &Item::Action { entity, bytes });
         }
-        let (server, _) = self.net.about(self.settings.centre).ok_or(Refusal::Offline)?;
+        let server = self.net.peer_info(self.settings.centre).ok_or(Refusal::Offline)?.endpoint;
         let audience = audience.into_iter().map(|peer| peer.address).collect();
         self.mail(ctx, &[server], &Item::Proposal { entity: entity.number, bytes, audience })
     }

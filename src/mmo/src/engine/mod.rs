@@ -16,15 +16,15 @@ use controllers::Controller;
 pub(super) use login::HEARTBEAT;
 use login::Login;
 use own::Own;
-use ring::OnTheRing;
+use ring::RingActor;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_protocols::overlay::lease::LeaseTimer;
 use sandtable_sim::actor::{Actor, Address, Birth, Context, Instant};
 
 use super::content::Download;
 use super::event::RawEvent;
-use super::finding::CellServers;
 use super::groups::Groups;
+use super::interest::CellServers;
 use super::message::Message;
 use super::objects::{Allowances, Replicas};
 use super::streams::Streams;
@@ -58,12 +58,12 @@ use super::{FRAME, Mode, Packet, Scene, Settings};
 /// assert!(sim.view().actor::<Counted>(peer).unwrap().1 >= 10);
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Timer(Alarm);
+pub struct Timer(TimerKind);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Alarm {
+enum TimerKind {
     Frame,
-    Ring(<OnTheRing as Actor>::Timer),
+    Ring(<RingActor as Actor>::Timer),
     Lease(u32, LeaseTimer),
 }
 
@@ -75,7 +75,7 @@ pub(super) struct Engine {
     settings: Settings,
     pub(super) net: Transport,
     login: Login,
-    ring: Option<OnTheRing>,
+    ring: Option<RingActor>,
     searching_since: Option<Instant>,
     streams: Streams,
     groups: Groups,
@@ -159,20 +159,20 @@ impl Engine {
 
     pub(super) fn on_start(&mut self, ctx: &mut Ctx) {
         let first = ctx.rng().duration(FRAME / 10..FRAME);
-        ctx.set_timer(Timer(Alarm::Frame), first);
+        ctx.set_timer(Timer(TimerKind::Frame), first);
     }
 
     pub(super) fn on_packet(&mut self, ctx: &mut Ctx, from: Address, packet: Packet) {
         self.net.on_packet(ctx, from, packet);
-        self.hear_arrivals(ctx);
+        self.drain_arrivals(ctx);
     }
 
     /// Says whether it is time for a frame: first the game's, and then [`Self::on_frame`].
-    pub(super) fn on_timer(&mut self, ctx: &mut Ctx, Timer(alarm): Timer) -> bool {
-        match alarm {
-            Alarm::Frame => return true,
-            Alarm::Ring(timer) => self.with_ring(ctx, |ring, ctx| ring.on_timer(ctx, timer)),
-            Alarm::Lease(name, timer) => {
+    pub(super) fn on_timer(&mut self, ctx: &mut Ctx, Timer(kind): Timer) -> bool {
+        match kind {
+            TimerKind::Frame => return true,
+            TimerKind::Ring(timer) => self.with_ring(ctx, |ring, ctx| ring.on_timer(ctx, timer)),
+            TimerKind::Lease(name, timer) => {
                 self.with_lease(ctx, name, |it, ctx| it.on_timer(ctx, timer))
             }
         }
@@ -181,10 +181,10 @@ impl Engine {
 
     pub(super) fn on_frame(&mut self, ctx: &mut Ctx) {
         self.clock = ctx.now();
-        ctx.set_timer(Timer(Alarm::Frame), FRAME);
+        ctx.set_timer(Timer(TimerKind::Frame), FRAME);
         self.net.on_frame(ctx);
         self.go_online_if_ready(ctx);
-        self.keep_in_touch(ctx);
+        self.contact_centre(ctx);
         if self.searching_since.is_some() {
             self.update_entities(ctx);
         }
@@ -198,18 +198,18 @@ impl Engine {
             self.with_lease(ctx, name, |lease, ctx| lease.on_leave(ctx));
         }
         self.with_ring(ctx, |ring, ctx| ring.on_leave(ctx));
-        for id in Vec::from_iter(self.entities().map(|(id, ..)| id)) {
+        for id in Vec::from_iter(self.entities().map(|entity| entity.id)) {
             _ = self.withdraw(ctx, id);
         }
     }
 
     /// Ends a handler.
     pub(super) fn flush(&mut self, ctx: &mut Ctx) {
-        self.hear_arrivals(ctx);
+        self.drain_arrivals(ctx);
         self.net.flush(ctx, self.copies());
     }
 
-    fn hear_arrivals(&mut self, ctx: &mut Ctx) {
+    fn drain_arrivals(&mut self, ctx: &mut Ctx) {
         while let Some(arrival) = self.net.poll() {
             match arrival {
                 Arrival::Message(from, message) => self.on_message(ctx, from, message),
@@ -231,7 +231,7 @@ impl Engine {
                 self.replicas.on_gone(ctx.now(), id);
             }
             Message::Mail(mail) => self.on_mail(ctx, from, mail),
-            message if sender == self.settings.centre => self.on_word_from_centre(ctx, message),
+            message if sender == self.settings.centre => self.on_centre_message(ctx, message),
             Message::Ring(frame) => {
                 self.with_ring(ctx, |it, ctx| it.on_message(ctx, sender, frame))
             }

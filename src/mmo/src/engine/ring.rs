@@ -6,16 +6,16 @@ use sandtable_protocols::overlay::pastry::{Body, PastryMessage};
 use sandtable_protocols::overlay::{Key, OnRing, Pastry, Ring};
 use sandtable_sim::actor::{self, Actor, Address};
 
-use super::{Alarm, Ctx, Engine, Timer};
+use super::{Ctx, Engine, Timer, TimerKind};
 use crate::facts::Online;
-use crate::finding::Registration;
 use crate::groups::SealedLines;
+use crate::interest::Registration;
 use crate::message::Message;
 use crate::services::{self, Services};
 use crate::transport::Lane;
 use crate::{Event, Refusal};
 
-pub(super) type OnTheRing = OnRing<Services>;
+pub(super) type RingActor = OnRing<Services>;
 type RingFrame = PastryMessage<services::Payload>;
 
 /// With this many handshakes under way, no more are begun merely to improve the ring's tables.
@@ -37,24 +37,25 @@ impl Engine {
 
     pub(super) fn introduce_to_ring(&mut self, peer: Address) {
         if let Some(ring) = self.ring.as_mut().filter(|_| peer != self.settings.centre) {
-            ring.layers_mut().0.introduce(peer);
+            let (pastry, _) = ring.layers_mut();
+            pastry.introduce(peer);
         }
     }
 
     pub(super) fn with_ring(
         &mut self,
         ctx: &mut Ctx,
-        act: impl FnOnce(&mut OnTheRing, &mut actor::Ctx<OnTheRing>),
+        act: impl FnOnce(&mut RingActor, &mut actor::Ctx<RingActor>),
     ) {
         let (Some(ring), mut sent) = (&mut self.ring, Vec::new()) else { return };
         let keep = |to, frame| sent.push((to, frame));
-        ctx.divert(keep, |timer| Timer(Alarm::Ring(timer)), |ctx| act(ring, ctx));
+        ctx.divert(keep, |timer| Timer(TimerKind::Ring(timer)), |ctx| act(ring, ctx));
         self.follow_ring(ctx, sent);
     }
 
     fn follow_ring(&mut self, ctx: &mut Ctx, sent: Vec<(Address, RingFrame)>) {
         for (to, frame) in sent {
-            if !self.would_clog(ctx, to, &frame) {
+            if !self.would_congest(ctx, to, &frame) {
                 self.net.send(ctx, to, Message::Ring(frame));
             }
         }
@@ -64,7 +65,7 @@ impl Engine {
     }
 
     /// Pastry expects a roomy uplink. On a full one, its repeats and surveys would feed the jam.
-    fn would_clog(&self, ctx: &Ctx, to: Address, frame: &RingFrame) -> bool {
+    fn would_congest(&self, ctx: &Ctx, to: Address, frame: &RingFrame) -> bool {
         let is_stranger = !self.net.is_ready(ctx, to) && !self.net.is_calling(to);
         match (frame.number(), frame.body()) {
             (Some(number), _) => self.net.is_still_waiting(to, number),
@@ -81,7 +82,8 @@ impl Engine {
         if self.is_online() {
             return;
         }
-        let has_joined = self.ring.as_mut().is_some_and(|ring| ring.layers_mut().1.has_joined);
+        let layers = self.ring.as_mut().map(OnRing::layers_mut);
+        let has_joined = layers.is_some_and(|(_, services)| services.has_joined);
         if has_joined && self.net.has_room(Lane::Upkeep) && self.net.has_room(Lane::Urgent) {
             self.searching_since.get_or_insert(ctx.now());
         }
@@ -96,7 +98,7 @@ impl Engine {
     fn with_services(
         &mut self,
         ctx: &mut Ctx,
-        act: impl FnOnce(&mut Services, &mut Ring<services::Payload, services::Alarm>),
+        act: impl FnOnce(&mut Services, &mut Ring<services::Payload, services::ServiceTimer>),
     ) {
         self.with_ring(ctx, |ring, ctx| ring.with_app(ctx, act));
     }

@@ -9,13 +9,13 @@ use crate::facts::*;
 use crate::message::Message;
 use crate::services::Payload;
 use crate::streams::Mail;
-use crate::transport::{Body, Plumbing};
+use crate::transport::{Body, Control};
 
 pub(super) fn vocabulary() -> Vocabulary {
     Vocabulary::default()
         .message::<Body>()
         .message::<Message>()
-        .message::<Plumbing>()
+        .message::<Control>()
         .message::<Mail>()
         .message::<Payload>()
         .message::<StoreMessage<()>>()

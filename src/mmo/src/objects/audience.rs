@@ -10,10 +10,15 @@ use crate::Motion;
 use crate::safeguards::HEED_CAPACITY;
 use crate::transport::Bucket;
 
-/// For those that can see the entity or are about to, and for the rest: how wrong their reckoning
-/// may get, in views, and how long they may go without an update.
-const CLOSE: (f32, Duration) = (0.03, Duration::from_millis(1500));
-const DISTANT: (f32, Duration) = (0.1, Duration::from_secs(4));
+/// How wrong a listener's reckoning may get, in views, and how long it may go without an update.
+struct Tolerance {
+    error: f32,
+    silence: Duration,
+}
+
+/// For those that can see the entity or are about to, and for the rest.
+const CLOSE: Tolerance = Tolerance { error: 0.03, silence: Duration::from_millis(1500) };
+const DISTANT: Tolerance = Tolerance { error: 0.1, silence: Duration::from_secs(4) };
 const CLOSE_WITHIN: f32 = 1.2;
 /// New properties go in so many updates in a row, and then in one now and again.
 const PROPERTY_REPEATS: u8 = 2;
@@ -21,7 +26,11 @@ const PROPERTY_INTERVAL: Duration = Duration::from_secs(5);
 const FORGET: Duration = Duration::from_secs(20);
 
 /// A peer that may be sent updates, and how many views away its nearest entity is.
-pub(crate) type Listener = (Address, f32);
+#[derive(Clone, Copy)]
+pub(crate) struct Listener {
+    pub peer: Address,
+    pub views: f32,
+}
 
 struct Told {
     motion: Motion,
@@ -46,8 +55,8 @@ impl Audience {
     ) -> Vec<Address> {
         self.0.retain(|_, told| now - told.at < FORGET);
         let truth = entity.motion(now).at;
-        let mut due = Vec::from_iter(listeners.filter_map(|(peer, views)| {
-            let (error, silence) = if views <= CLOSE_WITHIN { CLOSE } else { DISTANT };
+        let mut due = Vec::from_iter(listeners.filter_map(|Listener { peer, views }| {
+            let Tolerance { error, silence } = if views <= CLOSE_WITHIN { CLOSE } else { DISTANT };
             let urgency = self.0.get(&peer).map_or(2.0, |told| {
                 let wrong = told.motion.after(now - told.at).at.distance(truth) / (error * view);
                 let outdated = f32::from(told.version != entity.properties.version);
@@ -55,7 +64,7 @@ impl Audience {
             });
             (urgency >= 1.0).then_some((urgency / (views + 0.25), peer))
         }));
-        due.sort_by(|one, other| other.0.total_cmp(&one.0));
+        due.sort_by(|(one, _), (other, _)| other.total_cmp(one));
         due.into_iter().map(|(_, peer)| peer).collect()
     }
 
@@ -84,7 +93,13 @@ impl Audience {
 
 /// The rates at which peers of limited capacity will take this one's updates.
 #[derive(Default)]
-pub(crate) struct Allowances(BTreeMap<Address, (u32, Bucket, Instant)>);
+pub(crate) struct Allowances(BTreeMap<Address, Allowance>);
+
+struct Allowance {
+    bytes_per_second: u32,
+    bucket: Bucket,
+    heard: Instant,
+}
 
 impl Allowances {
     pub fn set(&mut self, now: Instant, peer: Address, bytes_per_second: Option<u32>) {
@@ -93,10 +108,10 @@ impl Allowances {
             return;
         };
         if !self.0.contains_key(&peer) {
-            self.0.retain(|_, (.., heard)| now - *heard < FORGET);
+            self.0.retain(|_, allowance| now - allowance.heard < FORGET);
         }
-        let known = self.0.entry(peer).or_insert((rate, Bucket::holding(0.0, now), now));
-        (known.0, known.2) = (rate, now);
+        let bucket = self.0.get(&peer).map_or(Bucket::holding(0.0, now), |known| known.bucket);
+        self.0.insert(peer, Allowance { bytes_per_second: rate, bucket, heard: now });
     }
 
     pub fn has_any(&self) -> bool {
@@ -109,13 +124,14 @@ impl Allowances {
 
     /// A peer may be sent one more update of any size once the last has been paid off.
     pub fn permit(&mut self, turn: &Turn, peer: Address) -> bool {
-        self.0.get_mut(&peer).filter(|_| turn.keeps(HEED_CAPACITY)).is_none_or(
-            |(rate, bucket, _)| bucket.fill(turn.now(), f64::from(*rate), f64::from(*rate)) >= 0.0,
-        )
+        self.0.get_mut(&peer).filter(|_| turn.keeps(HEED_CAPACITY)).is_none_or(|allowance| {
+            let rate = f64::from(allowance.bytes_per_second);
+            allowance.bucket.fill(turn.now(), rate, rate) >= 0.0
+        })
     }
 
     pub fn charge(&mut self, peer: Address, bytes: u64) {
-        self.0.entry(peer).and_modify(|(_, bucket, _)| bucket.take(bytes as f64));
+        self.0.entry(peer).and_modify(|allowance| allowance.bucket.take(bytes as f64));
     }
 }
 
@@ -148,9 +164,10 @@ mod tests {
             sandtable_sim::PeerId(2).address(),
             sandtable_sim::PeerId(3).address(),
         );
-        let listeners = [(far, 1.4), (middle, 0.9), (near, 0.1)];
+        let listeners =
+            [(far, 1.4), (middle, 0.9), (near, 0.1)].map(|(peer, views)| Listener { peer, views });
         let mut audience = Audience::default();
-        assert!(listeners.iter().all(|&(peer, _)| audience.tell(at(0), &entity, peer)));
+        assert!(listeners.iter().all(|it| audience.tell(at(0), &entity, it.peer)));
         let mut due = |ms, entity: &_| audience.due(at(ms), entity, 100.0, listeners.into_iter());
         assert_eq!(due(1400, &entity), []);
         assert_eq!(due(1500, &entity), [near, middle]);

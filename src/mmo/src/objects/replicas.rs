@@ -11,7 +11,7 @@ use crate::{EntityId, Event, Motion, Point, Scene, Settings};
 
 /// Long enough for one of a distant entity's updates to be lost.
 const FIRST_HAND_LIFE: Duration = Duration::from_secs(9);
-const HEARSAY_LIFE: Duration = Duration::from_secs(4);
+const RUMOUR_LIFE: Duration = Duration::from_secs(4);
 const LEAD_LIFE: Duration = Duration::from_secs(6);
 /// An entity vanishes a little further off than it appears, so that it does not flicker.
 const VANISHING: f32 = 1.1;
@@ -27,7 +27,7 @@ pub(crate) struct Replica {
     /// About when its owner last spoke of it.
     pub heard: Instant,
     expires: Instant,
-    /// What its owner last said to this peer itself, which hearsay cannot change.
+    /// What its owner last said to this peer itself, which no rumour can change.
     first_hand: Option<(Stamp, Point)>,
     pub properties: Option<Properties>,
     pub gossips: bool,
@@ -116,23 +116,25 @@ impl Replicas {
     }
 
     /// Forgets where an entity said it was, since the server passes on reckoned places.
-    pub fn excuse(&mut self, id: EntityId) {
+    pub fn forget_first_hand(&mut self, id: EntityId) {
         self.0.entry(id).and_modify(|replica| replica.first_hand = None);
     }
 
     /// Takes what a third peer says, if it is news.
-    pub fn on_hearsay(
+    pub fn on_rumour(
         &mut self,
         now: Instant,
-        (id, scene): (EntityId, Scene),
-        (stamp, age): (Stamp, Duration),
+        id: EntityId,
+        scene: Scene,
+        stamp: Stamp,
+        age: Duration,
         motion: Motion,
     ) -> Option<&mut Replica> {
         let replica = self.entry(now, id, scene)?;
         if replica.stamp < Some(stamp) {
             let heard = Instant::from_nanos(now.as_nanos().saturating_sub(age.as_nanos() as u64));
             (replica.motion, replica.at, replica.stamp) = (motion, now, Some(stamp));
-            (replica.heard, replica.expires) = (heard, heard + HEARSAY_LIFE);
+            (replica.heard, replica.expires) = (heard, heard + RUMOUR_LIFE);
         }
         Some(replica)
     }

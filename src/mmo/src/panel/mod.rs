@@ -16,7 +16,7 @@ const MOST_NOTES: usize = 100_000;
 /// A tunnel is shown for this long after its last packet.
 const TUNNEL_LINGERS: Duration = Duration::from_secs(5);
 
-/// The page's view of an [MMO](crate::apps::mmo). The kind `mmo` adds it; a game of your own
+/// The page's view of an MMO. The kind `mmo` adds it; a game of your own
 /// offers it to its simulation, with [`Sim::panel`](sandtable_sim::Sim::panel).
 ///
 /// ```
@@ -57,10 +57,16 @@ struct Track {
 impl PlayersPanel {
     /// For a game with these settings, which begins in this mode.
     pub fn new(settings: &Settings, mode: Mode) -> Self {
-        let (tracks, tunnels, removed, notes, full_at) = Default::default();
-        let (view, first_tier) = (settings.view, Tier::first(settings.interest));
-        let modes = vec![(Instant::ZERO, mode)];
-        Self { view, first_tier, modes, tracks, tunnels, removed, notes, full_at }
+        Self {
+            view: settings.view,
+            first_tier: Tier::first(settings.interest),
+            modes: vec![(Instant::ZERO, mode)],
+            tracks: BTreeMap::new(),
+            tunnels: BTreeMap::new(),
+            removed: Vec::new(),
+            notes: 0,
+            full_at: None,
+        }
     }
 
     fn on_steered(

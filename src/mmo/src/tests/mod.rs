@@ -2,9 +2,9 @@
 
 mod chat;
 mod controllers;
+mod fixture;
 mod nat;
 mod objects;
 mod operator;
 mod security;
-mod table;
 mod wire;

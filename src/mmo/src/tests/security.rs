@@ -7,11 +7,18 @@ use sandtable_sim::net::Nat;
 use sandtable_sim::sim::{Happening, Tap};
 use sandtable_sim::{Instant, PeerId};
 
-use super::table::{Puppet, Table};
+use super::fixture::{Fixture, ScriptedGame};
 use crate::{Cheat, Level, Packet, Player};
 
-/// Each packet's ends and type, and whether it shows the word "dawn".
-type Log = Rc<RefCell<Vec<(PeerId, PeerId, String, bool)>>>;
+struct Seen {
+    from: PeerId,
+    to: PeerId,
+    kind: String,
+    /// Whether it shows the word "dawn".
+    shows: bool,
+}
+
+type Log = Rc<RefCell<Vec<Seen>>>;
 
 struct Eavesdropper(Log);
 
@@ -20,43 +27,48 @@ impl Tap for Eavesdropper {
         if let Happening::Send { envelope, .. } = happening {
             let bytes = envelope.get::<Packet>().unwrap().sealed_bytes().unwrap_or_default();
             let shows = String::from_utf8_lossy(bytes).contains("dawn");
-            self.0.borrow_mut().push((envelope.from, envelope.to, envelope.type_path(), shows));
+            self.0.borrow_mut().push(Seen {
+                from: envelope.from,
+                to: envelope.to,
+                kind: envelope.type_path(),
+                shows,
+            });
         }
     }
 }
 
-fn eavesdrop(table: &mut Table) -> Log {
+fn eavesdrop(fixture: &mut Fixture) -> Log {
     let log = Log::default();
-    table.sim.tap(Eavesdropper(log.clone()));
+    fixture.sim.tap(Eavesdropper(log.clone()));
     log
 }
 
 #[test]
 fn each_operation_has_its_own_level_and_a_trace_sees_every_type() {
-    let mut table = Table::set(&[Nat::Open; 2], |it| it.levels.updates = Level::Authenticated);
-    let log = eavesdrop(&mut table);
-    table.wait("10s");
-    let (entity, _) = (table.stand(1, 0.0), table.stand(2, 0.0));
-    table.with(1, |world| world.update(entity, &"dawn".to_owned()).unwrap());
-    table.whisper(1, 2, "dawn");
-    table.wait("5s");
+    let mut fixture = Fixture::new(&[Nat::Open; 2], |it| it.levels.updates = Level::Authenticated);
+    let log = eavesdrop(&mut fixture);
+    fixture.wait("10s");
+    let (entity, _) = (fixture.stand(1, 0.0), fixture.stand(2, 0.0));
+    fixture.with(1, |world| world.update(entity, &"dawn".to_owned()).unwrap());
+    fixture.whisper(1, 2, "dawn");
+    fixture.wait("5s");
     let log = log.borrow();
-    let readable = Vec::from_iter(log.iter().filter(|it| it.3).map(|it| it.2.as_str()));
+    let readable = Vec::from_iter(log.iter().filter(|it| it.shows).map(|it| it.kind.as_str()));
     assert!(!readable.is_empty() && readable.iter().all(|&it| it == "Sealed::Updates"));
     for seen in ["Sealed::Mail::Items", "Sealed::Ring::Data::Join", "Sealed::Login"] {
-        assert!(log.iter().any(|it| it.2 == seen), "{seen}");
+        assert!(log.iter().any(|it| it.kind == seen), "{seen}");
     }
 }
 
 #[test]
 fn a_peer_with_a_certificate_of_its_own_making_is_sent_not_one_packet() {
-    let mut table = Table::set(&[Nat::Open; 3], |_| {});
-    let (settings, log) = (table.settings.clone(), eavesdrop(&mut table));
-    let impostor = table.sim.spawn(move |birth| {
-        Player::new(birth, &settings, Puppet::default()).cheating(Some(Cheat::Impostor))
+    let mut fixture = Fixture::new(&[Nat::Open; 3], |_| {});
+    let (settings, log) = (fixture.settings.clone(), eavesdrop(&mut fixture));
+    let impostor = fixture.sim.spawn(move |birth| {
+        Player::new(birth, &settings, ScriptedGame::default()).cheating(Some(Cheat::Impostor))
     });
-    table.wait("30s");
+    fixture.wait("30s");
     let log = log.borrow();
-    assert!((0..4).all(|peer| log.iter().any(|it| (it.0, it.1) == (impostor, PeerId(peer)))));
-    assert!(log.iter().all(|it| it.1 != impostor));
+    assert!((0..4).all(|peer| log.iter().any(|it| it.from == impostor && it.to == PeerId(peer))));
+    assert!(log.iter().all(|it| it.to != impostor));
 }

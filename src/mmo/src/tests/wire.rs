@@ -8,7 +8,7 @@ use sandtable_sim::actor::{Address, Instant, PeerId, Recorder, Rng};
 use sandtable_sim::net::Nat;
 use sandtable_sim::sim::{Happening, Tap};
 
-use super::table::Table;
+use super::fixture::Fixture;
 use crate::message::{Message, decode, encode};
 use crate::safeguards::{
     PACE_UPLINK, SPOT_FLOODS, SPOT_FORGERIES, SPOT_TELEPORTS, VALIDATE_ACTIONS,
@@ -152,30 +152,30 @@ impl Tap for Samples {
 }
 
 /// Four players who have done a little of everything, and who expel nobody.
-fn busy_table(interest: Interest, mode: Mode) -> Table {
-    let mut table = Table::set(&[Nat::Open, Nat::Open, Nat::Symmetric, Nat::Symmetric], |it| {
+fn busy_fixture(interest: Interest, mode: Mode) -> Fixture {
+    let mut fixture = Fixture::new(&[Nat::Open, Nat::Open, Nat::Symmetric, Nat::Symmetric], |it| {
         let level = Level::Authenticated;
         it.levels = Levels { updates: level, reliable: level, upkeep: level, content: level };
         (it.interest, it.witnesses) = (interest, u32::MAX);
     });
     for safeguard in [PACE_UPLINK, SPOT_FLOODS, SPOT_FORGERIES, SPOT_TELEPORTS, VALIDATE_ACTIONS] {
-        table.sim.disable(safeguard);
+        fixture.sim.disable(safeguard);
     }
-    table.sim.tap(Samples::default());
-    table.wait("15s");
-    table.switch_to(mode);
-    let entities = [1, 2, 3, 4].map(|peer| table.stand(peer, peer as f32));
-    table.wait("12s");
+    fixture.sim.tap(Samples::default());
+    fixture.wait("15s");
+    fixture.switch_to(mode);
+    let entities = [1, 2, 3, 4].map(|peer| fixture.stand(peer, peer as f32));
+    fixture.wait("12s");
     for (peer, entity) in (1..).zip(entities) {
-        table.with(peer, |world| {
+        fixture.with(peer, |world| {
             world.stand_for(0, &[1, 2, 3].map(|voter| PeerId(voter).address()));
             world.join_group("all").and_then(|()| world.tell_group("all", "hello")).unwrap();
             world.act(entity, &1).and_then(|()| world.say(entity, "hello")).unwrap();
         });
     }
-    table.with(1, |world| world.download());
-    table.wait("10s");
-    table
+    fixture.with(1, |world| world.download());
+    fixture.wait("10s");
+    fixture
 }
 
 #[test]
@@ -183,19 +183,20 @@ fn nothing_that_a_certified_player_says_makes_another_or_the_centre_panic() {
     let games = [(Interest::Bounded, Mode::P2p), (Interest::Gossip, Mode::Hybrid)];
     for (seed, (interest, mode)) in (1..).zip([games[0], games[1], (Interest::Cell, Mode::Server)])
     {
-        let (mut table, rng) = (busy_table(interest, mode), &mut Rng::keyed(seed, "messages", []));
-        let samples = Vec::from_iter(table.sim.tap_mut::<Samples>().unwrap().0.clone());
+        let (mut fixture, rng) =
+            (busy_fixture(interest, mode), &mut Rng::keyed(seed, "messages", []));
+        let samples = Vec::from_iter(fixture.sim.tap_mut::<Samples>().unwrap().0.clone());
         assert!(samples.len() >= 20, "{samples:?}");
         let mut sent = 0;
         for _ in 0..15 {
             for ((_, is_for_centre), bytes) in samples.iter().cycle().take(6 * samples.len()) {
                 let Some(message) = decode(&mutate(rng, bytes)) else { continue };
-                table.send_raw(1, if *is_for_centre { 0 } else { 2 }, message);
+                fixture.send_raw(1, if *is_for_centre { 0 } else { 2 }, message);
                 sent += 1;
             }
-            table.wait("200ms");
+            fixture.wait("200ms");
         }
-        table.wait("20s");
+        fixture.wait("20s");
         assert!(sent > 300, "only {sent} got past the decoder");
     }
 }

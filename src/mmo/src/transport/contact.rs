@@ -12,11 +12,12 @@ use crate::security::Session;
 pub(super) const STALE: Duration = Duration::from_secs(12);
 /// Both sides may call at once, and a session may be replaced while its packets are in flight.
 const MOST_SESSIONS: usize = 3;
-const PROBE_INTERVALS: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(10));
+const FIRST_PROBE_INTERVAL: Duration = Duration::from_secs(1);
+const LONGEST_PROBE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(super) struct Contact {
     /// The newest last.
-    pub sessions: Vec<Line>,
+    pub sessions: Vec<SessionState>,
     /// The session to send in. A hello may be an old one played back, so the session that answers
     /// it is used only once a packet has come in it.
     current: Option<u16>,
@@ -32,7 +33,7 @@ pub(super) struct Contact {
     probe_interval: Duration,
 }
 
-pub(super) struct Line {
+pub(super) struct SessionState {
     pub session: Session,
     pub is_confirmed: bool,
     /// How many more bytes an honest peer could have sent in it by now.
@@ -50,17 +51,17 @@ impl Contact {
             heard: now,
             sent: now,
             next_probe: now,
-            probe_interval: PROBE_INTERVALS.0,
+            probe_interval: FIRST_PROBE_INTERVAL,
         }
     }
 
     pub fn session(&self) -> Option<&Session> {
-        let mut sessions = self.sessions.iter().rev().map(|line| &line.session);
+        let mut sessions = self.sessions.iter().rev().map(|state| &state.session);
         sessions.find(|session| Some(session.id) == self.current)
     }
 
     pub fn session_mut(&mut self) -> Option<&mut Session> {
-        let mut sessions = self.sessions.iter_mut().rev().map(|line| &mut line.session);
+        let mut sessions = self.sessions.iter_mut().rev().map(|state| &mut state.session);
         sessions.find(|session| Some(session.id) == self.current)
     }
 
@@ -71,26 +72,26 @@ impl Contact {
         })
     }
 
-    pub fn add(&mut self, line: Line) {
+    pub fn add(&mut self, state: SessionState) {
         if self.sessions.len() == MOST_SESSIONS {
             let spare = self.sessions.iter().position(|old| Some(old.session.id) != self.current);
             self.sessions.remove(spare.unwrap_or(0));
         }
-        self.sessions.push(line);
+        self.sessions.push(state);
     }
 
     /// Sends in this session from now on, and forgets those of the peer's earlier lives.
     pub fn confirm(&mut self, place: usize) {
-        let line = &mut self.sessions[place];
-        line.is_confirmed = true;
-        let life = line.session.peer.life;
-        (self.current, self.answered) = (Some(line.session.id), None);
-        self.sessions.retain(|line| line.session.peer.life >= life);
+        let state = &mut self.sessions[place];
+        state.is_confirmed = true;
+        let life = state.session.peer.life;
+        (self.current, self.answered) = (Some(state.session.id), None);
+        self.sessions.retain(|state| state.session.peer.life >= life);
     }
 
     pub fn take_path(&mut self, path: Path, now: Instant) {
         (self.path, self.heard) = (path, now);
-        (self.next_probe, self.probe_interval) = (now, PROBE_INTERVALS.0);
+        (self.next_probe, self.probe_interval) = (now, FIRST_PROBE_INTERVAL);
     }
 
     /// Whether it is time to try again for a direct path.
@@ -98,7 +99,7 @@ impl Contact {
         let is_due = self.path != Path::Direct && now >= self.next_probe;
         if is_due {
             self.next_probe = now + self.probe_interval;
-            self.probe_interval = (self.probe_interval * 2).min(PROBE_INTERVALS.1);
+            self.probe_interval = (self.probe_interval * 2).min(LONGEST_PROBE_INTERVAL);
         }
         is_due
     }

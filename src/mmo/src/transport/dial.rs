@@ -5,7 +5,7 @@ use std::time::Duration;
 use sandtable_protocols::overlay::recent::Latest;
 use sandtable_sim::actor::{Address, Instant, Turn};
 
-use super::{Body, Class, Lane, Path, Plumbing, Transport};
+use super::{Body, Class, Control, Lane, Path, Transport};
 use crate::message::Message;
 use crate::safeguards::{OPEN_TUNNELS, PUNCH_HOLES};
 use crate::security::Caller;
@@ -28,9 +28,15 @@ pub(super) struct Dial {
     tries: usize,
     next_try: Instant,
     wanted: Instant,
-    /// The relay that the centre has named, and after how many tries to use it.
-    detour: Option<(Address, usize)>,
+    detour: Option<Detour>,
     kept: Latest<(Instant, Message), MOST_KEPT>,
+}
+
+/// The relay that the centre has named.
+#[derive(Clone, Copy)]
+struct Detour {
+    relay: Address,
+    after_tries: usize,
 }
 
 impl Dial {
@@ -48,7 +54,7 @@ impl Transport {
     pub(super) fn dial(&mut self, turn: &mut Turn, to: Address) -> Option<&mut Dial> {
         let is_guest = to == self.centre && self.credentials.has_secret();
         let may_call = is_guest || self.credentials.introduction.certificate.is_some();
-        if !may_call || to == turn.me() || to.is_special() || self.shuns(to) {
+        if !may_call || to == turn.me() || to.is_special() || self.has_banned(to) {
             return None;
         }
         let now = turn.now();
@@ -109,9 +115,9 @@ impl Transport {
             self.say_hello(turn, to, Path::Stream);
         }
         if !involves_centre && tries.is_multiple_of(2) {
-            self.send(turn, self.centre, Message::Plumbing(Plumbing::Call { peer: to }));
+            self.send(turn, self.centre, Message::Plumbing(Control::Call { peer: to }));
         }
-        if let Some((relay, _)) = detour.filter(|&(_, from)| tries >= from) {
+        if let Some(Detour { relay, .. }) = detour.filter(|detour| tries >= detour.after_tries) {
             self.say_hello(turn, to, Path::Tunnel(relay));
         }
     }
@@ -139,7 +145,7 @@ impl Transport {
         // A firewall lets no punch out, but its peer can make the call itself.
         if self.path_to(self.centre) == Some(Path::Stream) {
             self.dial(turn, by);
-        } else if turn.keeps(PUNCH_HOLES) && !self.shuns(by) {
+        } else if turn.keeps(PUNCH_HOLES) && !self.has_banned(by) {
             self.transmit(turn, by, Path::Direct, Class::URGENT, Body::Punch);
         }
     }
@@ -149,7 +155,8 @@ impl Transport {
             return;
         };
         let is_new = dial.detour.is_none();
-        dial.detour = Some((relay, if now { 0 } else { TRIES_BEFORE_TUNNEL }));
+        dial.detour =
+            Some(Detour { relay, after_tries: if now { 0 } else { TRIES_BEFORE_TUNNEL } });
         if now && is_new {
             self.say_hello(turn, to, Path::Tunnel(relay));
         }

@@ -17,7 +17,7 @@ use dial::Dial;
 pub(super) use pacer::{Bucket, Lane};
 use pacer::{Class, Pacer};
 pub use packet::Packet;
-pub(super) use packet::{Body, Path, Plumbing};
+pub(super) use packet::{Body, Control, Path};
 use rustc_hash::FxHashMap;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_protocols::overlay::recent::Sweeper;
@@ -40,6 +40,11 @@ pub(super) enum Arrival {
     Caught(Address, Offence),
 }
 
+pub(super) struct PeerInfo {
+    pub endpoint: Endpoint,
+    pub is_public: bool,
+}
+
 pub(super) struct Transport {
     pub credentials: Credentials,
     pub operator_key: Option<OperatorKey>,
@@ -51,7 +56,7 @@ pub(super) struct Transport {
     contacts: FxHashMap<Address, Contact>,
     sweeper: Sweeper<64>,
     dials: BTreeMap<Address, Dial>,
-    shunned: BTreeSet<Address>,
+    banned: BTreeSet<Address>,
     pacer: Pacer,
     next_shedding: Instant,
     arrivals: VecDeque<Arrival>,
@@ -72,7 +77,7 @@ impl Transport {
             contacts: FxHashMap::default(),
             sweeper: Sweeper::default(),
             dials: BTreeMap::new(),
-            shunned: BTreeSet::new(),
+            banned: BTreeSet::new(),
             pacer: Pacer::new((me.address != settings.centre).then_some(settings.uplink)),
             next_shedding: Instant::ZERO,
             arrivals: VecDeque::new(),
@@ -101,7 +106,7 @@ impl Transport {
         let path = contact.path;
         contact.sent = turn.now();
         if contact.is_probe_due(turn.now()) && turn.keeps(PUNCH_HOLES) {
-            self.seal_and_send(turn, to, Path::Direct, &Message::Plumbing(Plumbing::Nudge));
+            self.seal_and_send(turn, to, Path::Direct, &Message::Plumbing(Control::Nudge));
         }
         self.seal_and_send(turn, to, path, message)
     }
@@ -134,7 +139,7 @@ impl Transport {
             return 0;
         }
         let (is_game, bytes) = (matches!(class.lane, Lane::Game | Lane::Cells), encode(&body));
-        self.send(turn, relay, Message::Plumbing(Plumbing::Relay { to, is_game, bytes }))
+        self.send(turn, relay, Message::Plumbing(Control::Relay { to, is_game, bytes }))
     }
 
     /// Tells the peers on this one's LAN to call it.
@@ -179,10 +184,10 @@ impl Transport {
         self.contacts.get(&peer).filter(|it| it.session().is_some()).map(|contact| contact.path)
     }
 
-    /// The life of a peer with which there is a session, and whether its address is public.
-    pub fn about(&self, peer: Address) -> Option<(Endpoint, bool)> {
-        let introduction = &self.contacts.get(&peer)?.session()?.peer;
-        Some((Endpoint { address: peer, life: introduction.life }, introduction.is_public))
+    /// What a peer with which there is a session has said of itself.
+    pub fn peer_info(&self, peer: Address) -> Option<PeerInfo> {
+        let &Introduction { life, is_public, .. } = &self.contacts.get(&peer)?.session()?.peer;
+        Some(PeerInfo { endpoint: Endpoint { address: peer, life }, is_public })
     }
 
     /// The far ends of the tunnels through which something has come lately.
@@ -195,25 +200,25 @@ impl Transport {
     }
 
     /// Has nothing more to do with a peer.
-    pub fn shun(&mut self, peer: Address) {
-        self.shunned.insert(peer);
-        self.hang_up(peer);
+    pub fn ban(&mut self, peer: Address) {
+        self.banned.insert(peer);
+        self.disconnect(peer);
     }
 
-    pub fn hang_up(&mut self, peer: Address) {
+    pub fn disconnect(&mut self, peer: Address) {
         self.contacts.remove(&peer);
         self.dials.remove(&peer);
     }
 
-    pub fn shuns(&self, peer: Address) -> bool {
-        self.shunned.contains(&peer)
+    pub fn has_banned(&self, peer: Address) -> bool {
+        self.banned.contains(&peer)
     }
 
-    /// Shuns a peer for an offence that only it can have committed.
+    /// Bans a peer for an offence that only it can have committed.
     pub fn accuse(&mut self, turn: &mut Turn, suspect: Address, offence: Offence) {
-        if suspect != self.centre && !self.shuns(suspect) {
+        if suspect != self.centre && !self.has_banned(suspect) {
             turn.observe(Accused { suspect, offence });
-            self.shun(suspect);
+            self.ban(suspect);
             self.arrivals.push_back(Arrival::Caught(suspect, offence));
         }
     }

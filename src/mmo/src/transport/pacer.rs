@@ -86,9 +86,15 @@ struct Queue {
     served: u64,
 }
 
+/// Bytes a second and bytes at once, which together keep any 5 s within the budget.
+#[derive(Clone, Copy)]
+struct Limits {
+    rate: f64,
+    burst: f64,
+}
+
 pub(super) struct Pacer {
-    /// Bytes a second and bytes at once, which together keep any 5 s within the budget.
-    limits: Option<(f64, f64)>,
+    limits: Option<Limits>,
     credit: Bucket,
     lanes: [Queue; 6],
     served: u64,
@@ -98,8 +104,9 @@ pub(super) struct Pacer {
 
 impl Pacer {
     pub fn new(bits_per_second: Option<u64>) -> Self {
-        let limits = bits_per_second.map(|bits| bits as f64 / 8.0).map(|it| (0.9 * it, 0.45 * it));
-        let credit = Bucket::holding(limits.map_or(0.0, |(_, burst)| burst), Instant::ZERO);
+        let bytes = bits_per_second.map(|bits| bits as f64 / 8.0);
+        let limits = bytes.map(|bytes| Limits { rate: 0.9 * bytes, burst: 0.45 * bytes });
+        let credit = Bucket::holding(limits.map_or(0.0, |limits| limits.burst), Instant::ZERO);
         Self { limits, credit, lanes: Default::default(), served: 0, offered: 0 }
     }
 
@@ -136,7 +143,8 @@ impl Pacer {
 
     /// Whether one more packet in this lane would leave soon.
     pub fn has_room(&self, lane: Lane) -> bool {
-        self.limits.is_none_or(|(rate, _)| (self.lanes[lane as usize].bytes as f64) < rate / 6.0)
+        self.limits
+            .is_none_or(|Limits { rate, .. }| (self.lanes[lane as usize].bytes as f64) < rate / 6.0)
     }
 
     pub fn pop(&mut self, now: Instant) -> Option<(Address, Packet)> {
@@ -145,7 +153,7 @@ impl Pacer {
             let queue = busy.min_by_key(|queue| queue.served)?;
             let Waiting { bytes, since, number, .. } = *queue.waiting.front()?;
             let is_stale = now - since > LONGEST_WAIT && number.is_none();
-            if let Some((rate, burst)) = self.limits.filter(|_| !is_stale) {
+            if let Some(Limits { rate, burst }) = self.limits.filter(|_| !is_stale) {
                 if self.credit.fill(now, rate, burst) < burst.min(bytes as f64) {
                     return None;
                 }

@@ -92,7 +92,7 @@ impl Path {
 
 /// The transport's own messages, which travel sealed like any other.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Plumbing {
+pub(crate) enum Control {
     /// Shows that a path works, and keeps its mappings alive.
     Nudge,
     /// To the centre: have this peer punch a hole for me.

@@ -6,8 +6,8 @@ use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Turn};
 use serde_bytes::ByteBuf;
 
-use super::contact::{Line, STALE};
-use super::{Arrival, Body, Bucket, Class, Packet, Path, Plumbing, Transport};
+use super::contact::{STALE, SessionState};
+use super::{Arrival, Body, Bucket, Class, Control, Packet, Path, Transport};
 use crate::facts::Connected;
 use crate::message::{Message, decode};
 use crate::safeguards::{CHECK_CERTIFICATES, SPOT_FLOODS, SPOT_REPLAYS};
@@ -27,7 +27,7 @@ impl Transport {
     }
 
     fn on_body(&mut self, turn: &mut Turn, from: Address, by: Path, body: Body) {
-        if self.shuns(from) {
+        if self.has_banned(from) {
             return;
         }
         match body {
@@ -54,9 +54,9 @@ impl Transport {
             Some((_, answer)) => answer.clone(),
             None => {
                 let Some((answer, session)) = self.answer(turn, from, &hello) else { return };
-                let line = self.line(session);
+                let state = self.new_session(session);
                 let contact = self.contact(turn, from);
-                contact.add(line);
+                contact.add(state);
                 contact.answered = Some((hello, answer.clone()));
                 answer
             }
@@ -65,7 +65,7 @@ impl Transport {
     }
 
     fn answer(&self, turn: &mut Turn, from: Address, hello: &[u8]) -> Option<(ByteBuf, Session)> {
-        let life = self.about(from).map_or(0, |(known, _)| known.life);
+        let life = self.peer_info(from).map_or(0, |known| known.endpoint.life);
         self.credentials.answer(turn, hello, |turn, peer, key| {
             let is_guest = peer.certificate.is_none() && turn.me() == self.centre;
             peer.life >= life && (is_guest || self.is_certified(turn, from, peer, key))
@@ -83,18 +83,18 @@ impl Transport {
             self.dials.remove(&from);
             return;
         }
-        let line = self.line(session);
+        let state = self.new_session(session);
         let contact = self.contact(turn, from);
-        contact.add(line);
+        contact.add(state);
         let place = contact.sessions.len() - 1;
         if !self.begin_session(turn, from, by, place) {
-            self.send_in_session(turn, from, &Message::Plumbing(Plumbing::Nudge));
+            self.send_in_session(turn, from, &Message::Plumbing(Control::Nudge));
         }
     }
 
-    fn line(&self, session: Session) -> Line {
+    fn new_session(&self, session: Session) -> SessionState {
         let credit = Bucket::holding(self.uplink as f64 / 8.0, session.began);
-        Line { session, is_confirmed: false, credit }
+        SessionState { session, is_confirmed: false, credit }
     }
 
     /// Says whether anything had been waiting for it.
@@ -103,37 +103,38 @@ impl Transport {
         contact.confirm(place);
         contact.take_path(path, turn.now());
         turn.observe(Connected { peer, path });
-        self.arrivals.extend(self.about(peer).map(|(peer, _)| Arrival::Met(peer)));
+        self.arrivals.extend(self.peer_info(peer).map(|peer| Arrival::Met(peer.endpoint)));
         self.send_kept(turn, peer)
     }
 
     fn on_sealed(&mut self, turn: &mut Turn, from: Address, by: Path, sealed: &Sealed) {
         let rate = CLOCK_RATIO * self.uplink as f64 / 8.0;
-        let lines = self.contacts.get_mut(&from).map_or(&mut [][..], |it| &mut it.sessions);
-        let Some(place) = lines.iter().rposition(|line| line.session.id == sealed.session) else {
+        let states = self.contacts.get_mut(&from).map_or(&mut [][..], |it| &mut it.sessions);
+        let Some(place) = states.iter().rposition(|state| state.session.id == sealed.session)
+        else {
             // This peer has restarted or forgotten the session, and the sender cannot know.
             self.dial(turn, from);
             return;
         };
-        let line = &mut lines[place];
+        let state = &mut states[place];
         // What comes through a tunnel may be the relay's doing, so it proves nothing.
         let is_first_hand = !matches!(by, Path::Tunnel(_));
-        let plain = match line.session.open(sealed) {
+        let plain = match state.session.open(sealed) {
             Ok(plain) => plain,
             Err(Rejection::RepeatedTooOften) if is_first_hand && turn.keeps(SPOT_REPLAYS) => {
                 return self.accuse(turn, from, Offence::Replay);
             }
             Err(_) => return,
         };
-        line.credit.fill(turn.now(), rate, rate * MOST_BUNCHED_SECONDS);
-        line.credit.take(sealed.bytes.len() as f64);
-        let is_flood = line.credit.fill(turn.now(), rate, f64::MAX) < 0.0;
+        state.credit.fill(turn.now(), rate, rate * MOST_BUNCHED_SECONDS);
+        state.credit.take(sealed.bytes.len() as f64);
+        let is_flood = state.credit.fill(turn.now(), rate, f64::MAX) < 0.0;
         if is_flood && from != self.centre && turn.keeps(SPOT_FLOODS) {
             return self.accuse(turn, from, Offence::Flood);
         }
-        let sender = Endpoint { address: from, life: line.session.peer.life };
-        let guest_key = line.session.peer.certificate.is_none().then_some(line.session.key);
-        if line.is_confirmed {
+        let sender = Endpoint { address: from, life: state.session.peer.life };
+        let guest_key = state.session.peer.certificate.is_none().then_some(state.session.key);
+        if state.is_confirmed {
             self.note_path(turn, from, by);
         } else {
             self.begin_session(turn, from, by, place);
@@ -162,27 +163,25 @@ impl Transport {
         let owes_nudge = !is_public && now - contact.sent >= NUDGE_AFTER;
         let has_answered = !was_ready && self.send_kept(turn, peer);
         if owes_nudge && !has_answered {
-            self.send_in_session(turn, peer, &Message::Plumbing(Plumbing::Nudge));
+            self.send_in_session(turn, peer, &Message::Plumbing(Control::Nudge));
         }
     }
 
     fn on_message(&mut self, turn: &mut Turn, from: Endpoint, message: Message) {
         let is_from_centre = from.address == self.centre;
         match message {
-            Message::Plumbing(Plumbing::Called { by }) if is_from_centre => {
-                self.on_called(turn, by)
-            }
-            Message::Plumbing(Plumbing::Detour { peer, relay, at_once }) if is_from_centre => {
+            Message::Plumbing(Control::Called { by }) if is_from_centre => self.on_called(turn, by),
+            Message::Plumbing(Control::Detour { peer, relay, at_once }) if is_from_centre => {
                 self.on_detour(turn, peer, relay, at_once);
             }
-            Message::Plumbing(Plumbing::Relay { to, is_game, bytes }) => {
+            Message::Plumbing(Control::Relay { to, is_game, bytes }) => {
                 self.relay(turn, from.address, to, is_game, bytes);
             }
-            Message::Plumbing(Plumbing::Overloaded { peer }) if turn.me() != self.centre => {
+            Message::Plumbing(Control::Overloaded { peer }) if turn.me() != self.centre => {
                 self.leave_tunnel(turn, peer, from.address);
             }
             // The centre takes a guest's address on trust, so it is never the end of a tunnel.
-            Message::Plumbing(Plumbing::Relayed { from: origin, bytes, .. }) => {
+            Message::Plumbing(Control::Relayed { from: origin, bytes, .. }) => {
                 let is_between_players = origin != self.centre && turn.me() != self.centre;
                 if let Some(body) = decode(&bytes).filter(|_| is_between_players) {
                     self.on_body(turn, origin, Path::Tunnel(from.address), body);
@@ -225,7 +224,7 @@ mod tests {
         let hello =
             Body::Hello(Transport::new(relay, &settings).credentials.call(turn).unwrap().hello);
         let relayed =
-            Plumbing::Relayed { from: victim.address, is_game: false, bytes: encode(&hello) };
+            Control::Relayed { from: victim.address, is_game: false, bytes: encode(&hello) };
         net.on_message(turn, relay, Message::Plumbing(relayed));
         assert!(net.contacts.is_empty());
         net.on_body(turn, relay.address, Path::Direct, hello);

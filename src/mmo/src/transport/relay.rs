@@ -5,7 +5,7 @@ use std::time::Duration;
 use sandtable_sim::actor::{Address, Turn};
 use serde_bytes::ByteBuf;
 
-use super::{Lane, Path, Plumbing, Transport};
+use super::{Control, Lane, Path, Transport};
 use crate::facts::Carried;
 use crate::message::Message;
 
@@ -26,11 +26,11 @@ impl Transport {
         if self.pacer.is_jammed(turn.now(), lane) && turn.now() >= self.next_shedding {
             self.next_shedding = turn.now() + SHEDDING_INTERVAL;
             for told in [self.centre, from] {
-                self.send(turn, told, Message::Plumbing(Plumbing::Overloaded { peer: to }));
+                self.send(turn, told, Message::Plumbing(Control::Overloaded { peer: to }));
             }
         }
         turn.observe(Carried { from, to, bytes: bytes.to_vec() });
-        self.send(turn, to, Message::Plumbing(Plumbing::Relayed { from, is_game, bytes }));
+        self.send(turn, to, Message::Plumbing(Control::Relayed { from, is_game, bytes }));
     }
 
     pub(super) fn leave_tunnel(&mut self, turn: &mut Turn, peer: Address, relay: Address) {

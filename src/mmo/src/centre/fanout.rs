@@ -28,7 +28,7 @@ struct Held {
 }
 
 #[derive(Default)]
-pub(super) struct Hub {
+pub(super) struct Fanout {
     entities: BTreeMap<EntityId, Held>,
     slots_made: u64,
     /// The scene is the third dimension.
@@ -45,7 +45,7 @@ impl Held {
     }
 }
 
-impl Hub {
+impl Fanout {
     /// Says whether it is a teleport.
     pub fn on_update(&mut self, now: Instant, update: Update, settings: &Settings) -> bool {
         let id = update.id;
@@ -125,8 +125,9 @@ impl Hub {
             let (watcher, eye) = places[&pairs[0].update];
             let seen = pairs.iter().map(|pair| places[&pair.subscription]);
             let seen = seen.map(|(id, at)| (at.distance(eye), id));
-            let mut seen =
-                Vec::from_iter(seen.filter(|it| it.0 <= within && it.1.owner != watcher.owner));
+            let mut seen = Vec::from_iter(
+                seen.filter(|&(distance, id)| distance <= within && id.owner != watcher.owner),
+            );
             seen.sort_by_key(|(distance, _)| distance.to_bits());
             for (_, id) in seen.into_iter().take(MOST_WATCHED) {
                 watchers.entry(id).or_default().push(watcher.owner.address);

@@ -10,13 +10,13 @@ pub(super) type Heard = Event<String, u32>;
 pub(super) type World<'a> = Facade<'a, String, u32>;
 
 #[derive(Default)]
-pub(super) struct Puppet {
+pub(super) struct ScriptedGame {
     pub heard: Vec<Heard>,
     /// With none, it waits to be told to log in.
     password: Option<&'static str>,
 }
 
-impl Game for Puppet {
+impl Game for ScriptedGame {
     type Properties = String;
     type Action = u32;
 
@@ -29,7 +29,7 @@ impl Game for Puppet {
     }
 }
 
-pub(super) struct Table {
+pub(super) struct Fixture {
     pub sim: Sim<Packet>,
     pub settings: Settings,
 }
@@ -37,9 +37,9 @@ pub(super) struct Table {
 /// The player with this number gives a wrong password.
 pub(super) const FORGETFUL: u32 = 9;
 
-impl Table {
+impl Fixture {
     /// Players 1 and on, behind these NATs. Actions above 10 are illegal.
-    pub fn set(nats: &[Nat], adjust: impl FnOnce(&mut Settings)) -> Self {
+    pub fn new(nats: &[Nat], adjust: impl FnOnce(&mut Settings)) -> Self {
         let (mut sim, operator) = (Sim::new(1), Operator::seeded(1));
         let mut settings = Settings::new(PeerId(0).address(), Some(operator.key()));
         adjust(&mut settings);
@@ -54,8 +54,8 @@ impl Table {
             let shared = settings.clone();
             let peer = sim.spawn(move |birth| {
                 let password = if birth.peer().0 == FORGETFUL { "wrong" } else { "right" };
-                let puppet = Puppet { heard: Vec::new(), password: Some(password) };
-                Player::new(birth, &shared, puppet).behind_nat(nat != Nat::Open)
+                let game = ScriptedGame { heard: Vec::new(), password: Some(password) };
+                Player::new(birth, &shared, game).behind_nat(nat != Nat::Open)
             });
             sim.network().nat(peer, nat);
         }
@@ -64,9 +64,9 @@ impl Table {
 
     /// So many players with public addresses, online.
     pub fn of(players: usize) -> Self {
-        let mut table = Self::set(&vec![Nat::Open; players], |_| {});
-        table.wait("10s");
-        table
+        let mut fixture = Self::new(&vec![Nat::Open; players], |_| {});
+        fixture.wait("10s");
+        fixture
     }
 
     pub fn wait(&mut self, time: &str) {
@@ -74,7 +74,8 @@ impl Table {
     }
 
     pub fn with<R>(&mut self, peer: u32, act: impl FnOnce(&mut World) -> R) -> R {
-        let call = |player: &mut Player<Puppet>, ctx: &mut sandtable_sim::Ctx<Player<Puppet>>| {
+        let call = |player: &mut Player<ScriptedGame>,
+                    ctx: &mut sandtable_sim::Ctx<Player<ScriptedGame>>| {
             player.with_game(ctx, |_, world| act(world))
         };
         self.sim.call(peer, call).unwrap()
@@ -99,7 +100,7 @@ impl Table {
 
     /// Sends what an honest engine never would.
     pub fn send_raw(&mut self, from: u32, to: u32, message: Message) {
-        self.sim.call(from, |player: &mut Player<Puppet>, ctx| {
+        self.sim.call(from, |player: &mut Player<ScriptedGame>, ctx| {
             player.engine.net.send(ctx, PeerId(to).address(), message);
             player.engine.flush(ctx);
         });
@@ -110,7 +111,7 @@ impl Table {
     }
 
     pub fn heard(&self, peer: u32) -> &[Heard] {
-        &self.sim.view().actor::<Puppet>(peer).unwrap().heard
+        &self.sim.view().actor::<ScriptedGame>(peer).unwrap().heard
     }
 
     pub fn lines(&self, peer: u32) -> Vec<&str> {

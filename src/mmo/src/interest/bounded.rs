@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant};
 
-use super::{Finder, Listing, Matches, Surroundings, Tier};
+use super::{Finder, FinderCtx, Listing, Matches, Tier};
 use crate::EntityId;
 use crate::message::Message;
 use crate::objects::{Entity, Near};
@@ -19,7 +19,7 @@ const STAY_WITHIN: f32 = 1.3;
 /// The chance that an entity with no host in view becomes one, in a round.
 const FOUNDING_CHANCE: f64 = 0.3;
 /// How long a host gathers its cells' answers.
-const GATHERING: Duration = Duration::from_millis(900);
+const COLLECTION_TIME: Duration = Duration::from_millis(900);
 const MOST_SHARED: usize = 32;
 
 pub(super) enum Role {
@@ -72,21 +72,21 @@ impl Finder {
     }
 
     /// Joins, leaves or founds a region, and gives the entities for which this one must register.
-    pub(super) fn tend_region(
+    pub(super) fn maintain_region(
         &mut self,
-        around: &mut Surroundings,
+        ctx: &mut FinderCtx,
         entity: &Entity,
         near: &[Near],
     ) -> Vec<Listing> {
-        let (now, round) = (around.turn.now(), around.settings.round());
+        let (now, round) = (ctx.turn.now(), ctx.settings.round());
         let mut listings = vec![Listing { id: entity.id, at: entity.motion(now).at }];
-        self.choose_role(around, entity, near);
+        self.choose_role(ctx, entity, near);
         match &mut self.role {
             Role::Alone => {}
             Role::Member { host, served } => {
                 let enrol = Message::Enrol { host: host.number, member: entity.id.number };
-                around.net.send(around.turn, host.owner.address, enrol);
-                if served.is_some_and(|at| now - at <= round + GATHERING) {
+                ctx.net.send(ctx.turn, host.owner.address, enrol);
+                if served.is_some_and(|at| now - at <= round + COLLECTION_TIME) {
                     listings.clear();
                 }
             }
@@ -94,16 +94,16 @@ impl Finder {
                 members.retain(|_, enrolled| now - *enrolled <= round * 3 / 2);
                 let present = near.iter().filter(|it| !it.is_lead && members.contains_key(&it.id));
                 listings.extend(present.map(|member| Listing { id: member.id, at: member.at }));
-                (*finds, *share_at) = (listings.clone(), now + GATHERING);
+                (*finds, *share_at) = (listings.clone(), now + COLLECTION_TIME);
             }
         }
         listings
     }
 
-    fn choose_role(&mut self, around: &mut Surroundings, entity: &Entity, near: &[Near]) {
+    fn choose_role(&mut self, ctx: &mut FinderCtx, entity: &Entity, near: &[Near]) {
         let [candidates, in_sight] = [JOIN_WITHIN, STAY_WITHIN].map(|views| {
-            let within = near.iter().take_while(|it| it.distance <= views * around.settings.view);
-            let hosts = |&id: &EntityId| around.replicas.get(id).is_some_and(|it| it.hosts);
+            let within = near.iter().take_while(|it| it.distance <= views * ctx.settings.view);
+            let hosts = |&id: &EntityId| ctx.replicas.get(id).is_some_and(|it| it.hosts);
             Vec::from_iter(within.map(|it| it.id).filter(hosts))
         });
         let is_settled = match &self.role {
@@ -118,22 +118,23 @@ impl Finder {
             self.role = Role::Alone;
         } else if !is_settled {
             let was_turned_away = matches!(self.role, Role::Member { served: None, .. });
-            let rng = around.turn.rng();
+            let rng = ctx.turn.rng();
             let founds = (candidates.is_empty() || was_turned_away) && rng.chance(FOUNDING_CHANCE);
             self.role = match rng.pick(&candidates) {
-                _ if founds => {
-                    let (members, finds) = Default::default();
-                    Role::Host { members, finds, share_at: Instant::NEVER }
-                }
+                _ if founds => Role::Host {
+                    members: BTreeMap::new(),
+                    finds: Vec::new(),
+                    share_at: Instant::NEVER,
+                },
                 Some(&host) => Role::Member { host, served: None },
                 None => Role::Alone,
             };
         }
     }
 
-    pub(super) fn share_finds(&mut self, around: &mut Surroundings, entity: &Entity) {
+    pub(super) fn share_finds(&mut self, ctx: &mut FinderCtx, entity: &Entity) {
         let Role::Host { members, finds, share_at } = &mut self.role else { return };
-        if around.turn.now() < *share_at {
+        if ctx.turn.now() < *share_at {
             return;
         }
         *share_at = Instant::NEVER;
@@ -143,13 +144,13 @@ impl Finder {
         for member in finds.iter().filter(is_member) {
             let distance = |other: &Listing| other.at.distance(member.at);
             let is_near =
-                |it: &&Listing| it.id != member.id && distance(it) <= around.settings.reach();
+                |it: &&Listing| it.id != member.id && distance(it) <= ctx.settings.reach();
             let mut listings = Vec::from_iter(finds.iter().filter(is_near).copied());
             let crowd = self.crowd.max(listings.len() as u32);
             listings.sort_by_key(|other| distance(other).to_bits());
             listings.truncate(MOST_SHARED);
             let matches = Matches { entity: member.id.number, cell: None, crowd, listings };
-            around.net.send(around.turn, member.id.owner.address, Message::Matches(matches));
+            ctx.net.send(ctx.turn, member.id.owner.address, Message::Matches(matches));
         }
     }
 }

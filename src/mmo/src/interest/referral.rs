@@ -6,7 +6,7 @@ use sandtable_protocols::overlay::recent::Latest;
 use sandtable_sim::actor::{Address, Turn};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Listing, Matches, Registration, Surroundings};
+use super::{Cell, FinderCtx, Listing, Matches, Registration};
 use crate::message::Message;
 use crate::objects::Entity;
 use crate::transport::{Lane, Transport};
@@ -27,7 +27,20 @@ pub(crate) struct Referral {
 
 /// The peers in crowds that this one has lately answered itself, with their cells.
 #[derive(Default)]
-pub(crate) struct Greeters(Latest<(Address, Cell), MOST_GREETERS>);
+pub(crate) struct Greeters(Latest<Greeter, MOST_GREETERS>);
+
+#[derive(PartialEq)]
+struct Greeter {
+    peer: Address,
+    cell: Cell,
+}
+
+/// An asker that a greeter is to answer.
+struct Referred {
+    cell: Cell,
+    crowd: u32,
+    asker: Listing,
+}
 
 impl Greeters {
     pub fn deliver(
@@ -45,23 +58,29 @@ impl Greeters {
             let is_busy =
                 !net.has_room(Lane::Cells) || !net.is_ready(turn, to) && net.calls() >= MOST_CALLS;
             let has_greeter =
-                self.0.iter().any(|&(it, cell)| cell == asker.cell && net.is_ready(turn, it));
+                self.0.iter().any(|it| it.cell == asker.cell && net.is_ready(turn, it.peer));
             if may_refer && is_crowd && is_busy && has_greeter {
-                referred.push((asker.cell, matches.crowd, asker.listings[0]));
+                referred.push(Referred {
+                    cell: asker.cell,
+                    crowd: matches.crowd,
+                    asker: asker.listings[0],
+                });
                 continue;
             }
-            if is_crowd && !self.0.contains(&(to, asker.cell)) {
-                self.0.push((to, asker.cell));
+            let greeter = Greeter { peer: to, cell: asker.cell };
+            if is_crowd && !self.0.contains(&greeter) {
+                self.0.push(greeter);
             }
             net.send(turn, to, Message::Matches(matches));
         }
-        let by_cell = referred.chunk_by(|one, other| one.0 == other.0);
+        let by_cell = referred.chunk_by(|one, other| one.cell == other.cell);
         for batch in by_cell.flat_map(|all| all.chunks(MOST_REFERRED)) {
-            let (cell, crowd, _) = batch[0];
-            let fit = self.0.iter().rev().filter(|&&(it, of)| of == cell && net.is_ready(turn, it));
-            let fit = Vec::from_iter(fit.map(|&(greeter, _)| greeter));
+            let Referred { cell, crowd, .. } = batch[0];
+            let fit =
+                self.0.iter().rev().filter(|it| it.cell == cell && net.is_ready(turn, it.peer));
+            let fit = Vec::from_iter(fit.map(|greeter| greeter.peer));
             if let Some(&greeter) = turn.rng().pick(&fit) {
-                let askers = batch.iter().map(|&(.., asker)| asker).collect();
+                let askers = batch.iter().map(|referred| referred.asker).collect();
                 let referral = Referral { scene: cell.scene(), crowd, askers };
                 net.send(turn, greeter, Message::Referral(referral));
             }
@@ -70,16 +89,16 @@ impl Greeters {
 }
 
 impl Referral {
-    pub fn answer<'a>(self, around: &mut Surroundings, own: impl Iterator<Item = &'a Entity>) {
-        let (now, reach) = (around.turn.now(), around.settings.reach());
+    pub fn answer<'a>(self, ctx: &mut FinderCtx, own: impl Iterator<Item = &'a Entity>) {
+        let (now, reach) = (ctx.turn.now(), ctx.settings.reach());
         let own = own.filter(|entity| entity.scene == self.scene);
         let own = Vec::from_iter(own.map(|it| Listing { id: it.id, at: it.motion(now).at }));
         for Listing { id, at } in self.askers.into_iter().take(MOST_REFERRED) {
-            let near = around.replicas.near(now, self.scene, at, reach).into_iter();
+            let near = ctx.replicas.near(now, self.scene, at, reach).into_iter();
             let others = near.map(|other| Listing { id: other.id, at: other.at }).take(MOST_NAMED);
             let listings = own.iter().copied().chain(others).collect();
             let matches = Matches { entity: id.number, cell: None, crowd: self.crowd, listings };
-            around.net.send(around.turn, id.owner.address, Message::Matches(matches));
+            ctx.net.send(ctx.turn, id.owner.address, Message::Matches(matches));
         }
     }
 }

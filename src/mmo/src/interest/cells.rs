@@ -16,7 +16,8 @@ use crate::{EntityId, Point, Scene, Settings};
 /// A cell's side, in views.
 const SIDE: f32 = 2.0;
 /// An answer names so many of the nearest, and this many more for each further member of a region.
-const MOST_NAMED: (usize, usize) = (24, 4);
+const MOST_NAMED: usize = 24;
+const MORE_PER_MEMBER: usize = 4;
 const MOST_LISTINGS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -81,7 +82,8 @@ impl Registration {
     /// Whether the first that it lists stands in the cell itself.
     pub(super) fn is_for_home(&self, settings: &Settings) -> bool {
         let (at, side) = (self.listings[0].at, SIDE * settings.view);
-        [at.x, at.y].map(|it| (it / side).floor() as i32) == [self.cell.1, self.cell.2]
+        let Cell(_, column, row) = self.cell;
+        [at.x, at.y].map(|it| (it / side).floor() as i32) == [column, row]
     }
 
     pub fn is_sound(&self) -> bool {
@@ -135,7 +137,7 @@ pub(crate) fn answer(
         let crowd = found.iter().filter(|(_, it)| it.at.distance(first) <= reach).count() as u32;
         found.sort_by_key(|(distance, _)| distance.to_bits());
         found.retain(|(_, found)| asker.listings.iter().all(|own| own.id != found.id));
-        found.truncate(MOST_NAMED.0 + MOST_NAMED.1 * (asker.listings.len() - 1));
+        found.truncate(MOST_NAMED + MORE_PER_MEMBER * (asker.listings.len() - 1));
         let listings = found.into_iter().map(|(_, listing)| listing).collect();
         Matches { entity: asker.by.number, cell: Some(asker.cell), crowd, listings }
     }))

@@ -30,7 +30,7 @@ const GOSSIPERS_PER_ROUND: f32 = 24.0;
 const MOST_KNOWN_SERVERS: usize = 64;
 
 /// What an entity's finder works with.
-pub(super) struct Surroundings<'a> {
+pub(super) struct FinderCtx<'a> {
     pub turn: &'a mut Turn,
     pub net: &'a mut Transport,
     pub settings: &'a Settings,
@@ -93,51 +93,44 @@ impl Finder {
         self.tiering.tier()
     }
 
-    pub fn on_frame(&mut self, around: &mut Surroundings, entity: &Entity, near: &[Near]) {
-        let (now, settings) = (around.turn.now(), around.settings);
-        if around.mode == Mode::Server {
+    pub fn on_frame(&mut self, ctx: &mut FinderCtx, entity: &Entity, near: &[Near]) {
+        let (now, settings) = (ctx.turn.now(), ctx.settings);
+        if ctx.mode == Mode::Server {
             self.next_round = now;
             return;
         }
         let known = near.partition_point(|other| other.distance <= settings.reach()) as u32;
         let is_count_fresh = now - self.asked <= settings.round() * 2;
         let crowd = known.max(if is_count_fresh { self.crowd } else { 0 });
-        if self.tiering.follow(around.turn, settings, entity.id, crowd) {
+        if self.tiering.follow(ctx.turn, settings, entity.id, crowd) {
             self.next_round = self.next_round.min(now + settings.round());
         }
         if now - self.asked >= ANSWER_WITHIN {
             for registration in self.unanswered.drain(..) {
-                around.cells.known.remove(&registration.cell);
+                ctx.cells.known.remove(&registration.cell);
                 // In a crowd the server is more likely busy than gone, and gossip goes on without it.
                 if crowd < settings.gossip_from || self.tiering.tier() != Tier::Gossip {
-                    around.cells.lookups.push(registration);
+                    ctx.cells.lookups.push(registration);
                 }
             }
         }
         if now >= self.next_round {
-            self.begin_round(around, entity, near, known);
+            self.begin_round(ctx, entity, near, known);
         }
-        self.share_finds(around, entity);
-        self.gossip(around, entity, near);
+        self.share_finds(ctx, entity);
+        self.gossip(ctx, entity, near);
     }
 
-    fn begin_round(
-        &mut self,
-        around: &mut Surroundings,
-        entity: &Entity,
-        near: &[Near],
-        known: u32,
-    ) {
-        let (now, settings) = (around.turn.now(), around.settings);
+    fn begin_round(&mut self, ctx: &mut FinderCtx, entity: &Entity, near: &[Near], known: u32) {
+        let (now, settings) = (ctx.turn.now(), ctx.settings);
         // Knowing nobody in a supposed crowd means that gossip has nothing to go on.
         let crowd = self.crowd.max(known).min(8 * known) as f32;
         let rounds = if self.tier() == Tier::Gossip { crowd / GOSSIPERS_PER_ROUND } else { 1.0 };
         let interval = settings.round().mul_f32(rounds.max(1.0));
         let least = if rounds > 1.0 { interval / 2 } else { interval * 9 / 10 };
-        let wait = around.turn.rng().duration(least..interval);
-        self.next_round =
-            if around.turn.keeps(REGISTER_AGAIN) { now + wait } else { Instant::NEVER };
-        let members = self.tend_region(around, entity, near);
+        let wait = ctx.turn.rng().duration(least..interval);
+        self.next_round = if ctx.turn.keeps(REGISTER_AGAIN) { now + wait } else { Instant::NEVER };
+        let members = self.maintain_region(ctx, entity, near);
         if members.is_empty() {
             return;
         }
@@ -147,12 +140,12 @@ impl Finder {
         let registrations = Registration::for_cells(entity, &members, lifetime, settings);
         for registration in registrations.filter(|it| !is_deep_in_crowd || it.is_for_home(settings))
         {
-            match around.cells.known.get(&registration.cell) {
+            match ctx.cells.known.get(&registration.cell) {
                 Some(&server) => {
-                    around.net.send(around.turn, server, Message::Register(registration.clone()));
+                    ctx.net.send(ctx.turn, server, Message::Register(registration.clone()));
                     self.unanswered.push(registration);
                 }
-                None => around.cells.lookups.push(registration),
+                None => ctx.cells.lookups.push(registration),
             }
         }
     }
@@ -160,19 +153,19 @@ impl Finder {
     /// A cell's server, the host of this entity's region or a greeter has answered.
     pub fn on_matches(
         &mut self,
-        around: &mut Surroundings,
+        ctx: &mut FinderCtx,
         entity: &Entity,
         from: Address,
         matches: Matches,
     ) {
-        let now = around.turn.now();
+        let now = ctx.turn.now();
         self.has_been_answered = true;
         match matches.cell {
             Some(cell) => {
-                if around.cells.known.len() >= MOST_KNOWN_SERVERS {
-                    around.cells.known.clear();
+                if ctx.cells.known.len() >= MOST_KNOWN_SERVERS {
+                    ctx.cells.known.clear();
                 }
-                around.cells.known.insert(cell, from);
+                ctx.cells.known.insert(cell, from);
                 self.unanswered.retain(|registration| registration.cell != cell);
                 self.crowd = self.crowd.max(matches.crowd);
                 self.role.note_finds(&matches.listings);
@@ -190,8 +183,8 @@ impl Finder {
         }
         for Listing { id, at } in matches.listings {
             let owner = id.owner.address;
-            if owner != around.turn.me() && !around.net.shuns(owner) && at.is_sound() {
-                around.replicas.on_lead(now, id, entity.scene, at);
+            if owner != ctx.turn.me() && !ctx.net.has_banned(owner) && at.is_sound() {
+                ctx.replicas.on_lead(now, id, entity.scene, at);
             }
         }
     }

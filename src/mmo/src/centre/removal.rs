@@ -30,10 +30,10 @@ impl Centre {
             return;
         }
         turn.observe(Removed { address, offence });
-        self.net.shun(address);
+        self.net.ban(address);
         self.users.remove(address);
         self.streams.give_up_on(address);
-        self.hub.forget_those_of(address);
+        self.fanout.forget_those_of(address);
         self.accusations.remove(&address);
         // A cheat's word counts for nothing.
         self.accusations.values_mut().for_each(|accusers| _ = accusers.remove(&address));
