@@ -76,7 +76,8 @@ impl<G: Game> Player<G> {
         self
     }
 
-    /// Runs a closure as one of the game's handlers; for use in [`Sim::call`](sandtable_sim::Sim::call).
+    /// Runs a closure as one of the game's handlers; for use in
+    /// [`Sim::call`](sandtable_sim::Sim::call).
     pub fn with_game<R>(
         &mut self,
         ctx: &mut Ctx<Self>,

@@ -183,7 +183,9 @@ impl Monitor for Meter {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let (counters, now, view) = (&mut *self.counters.borrow_mut(), check.now(), **check);
+        let counters = &mut *self.counters.borrow_mut();
+        let now = check.now();
+        let view = **check;
         if let Some((peer, bytes)) = counters.breach {
             let message =
                 format!("{peer} sent {bytes} bytes in 5 s, and may send {}", counters.budget);

@@ -75,7 +75,9 @@ impl Engine {
     }
 
     pub(super) fn contact_centre(&mut self, ctx: &mut Ctx) {
-        let (now, centre, login) = (ctx.now(), self.settings.centre, &mut self.login);
+        let now = ctx.now();
+        let centre = self.settings.centre;
+        let login = &mut self.login;
         // The centre answers no hello with an expired certificate, but takes one with none.
         if self.net.credentials.introduction.certificate.take_if(|it| it.has_run_out(now)).is_some()
         {

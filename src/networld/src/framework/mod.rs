@@ -75,7 +75,8 @@ impl<P: Plugin> Framework<P> {
         Self { core: Core::new(birth, config), link, local: VecDeque::new(), plugin }
     }
 
-    /// Runs a closure as one of the plug-in's handlers; for use in [`Sim::call`](sandtable_sim::Sim::call).
+    /// Runs a closure as one of the plug-in's handlers; for use in
+    /// [`Sim::call`](sandtable_sim::Sim::call).
     ///
     /// ```
     #[doc = crate::example::two_peers!()]

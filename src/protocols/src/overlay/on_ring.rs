@@ -104,7 +104,8 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
         (&mut self.router, &mut self.app)
     }
 
-    /// Runs a closure as one of the application's handlers; for use in [`Sim::call`](sandtable_sim::Sim::call).
+    /// Runs a closure as one of the application's handlers; for use in
+    /// [`Sim::call`](sandtable_sim::Sim::call).
     pub fn with_app<O>(
         &mut self,
         ctx: &mut Ctx<Self>,

@@ -64,7 +64,9 @@ impl<const D: usize> ThreadedMatcher<D> {
             self.grid.fill(&mut self.slots);
         }
 
-        let (slots, units, level) = (&self.slots[..], self.grid.layout.units, Level::new());
+        let slots = &self.slots[..];
+        let units = self.grid.layout.units;
+        let level = Level::new();
         let step = |worker: &mut Worker<D>, some: &mut [Unit<D>]| {
             let mut rest = some;
             while let [unit, later @ ..] = rest {

@@ -1,10 +1,10 @@
 //! The overlay's checkers. All but [`RingConverges`] and [`CopiesConverge`] read only
 //! [observations](super::facts).
 //!
-//! Give them to [`Sim::monitor`](sandtable_sim::Sim::monitor). What cannot hold during a fault must hold
-//! again within a limit of the last one, which `within` sets. Peers are *misled* while a live one
-//! can look dead, as in a partition or a pause; some checkers excuse that too. `docs/guarantees.md`
-//! has the terms.
+//! Give them to [`Sim::monitor`](sandtable_sim::Sim::monitor). What cannot hold during a fault
+//! must hold again within a limit of the last one, which `within` sets. Peers are *misled* while a
+//! live one can look dead, as in a partition or a pause; some checkers excuse that too.
+//! `docs/guarantees.md` has the terms.
 //!
 //! # The ring and its trees
 //!

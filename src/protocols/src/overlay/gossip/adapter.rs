@@ -151,7 +151,8 @@ impl<A: GossipApp> OnGossip<A> {
         Self { gossip, app }
     }
 
-    /// Runs a closure as one of the application's handlers; for use in [`Sim::call`](sandtable_sim::Sim::call).
+    /// Runs a closure as one of the application's handlers; for use in
+    /// [`Sim::call`](sandtable_sim::Sim::call).
     pub fn with_app<O>(
         &mut self,
         ctx: &mut Ctx<Self>,

@@ -303,7 +303,9 @@ impl Gossip {
             return;
         }
         let draws_for_each = matches!(self.relay, Relay::ToEach(_) | Relay::Adaptive(_));
-        let (creator, hops, now) = (copy.id.origin, copy.hops.saturating_add(1), ctx.now());
+        let creator = copy.id.origin;
+        let hops = copy.hops.saturating_add(1);
+        let now = ctx.now();
         for &peer in &self.neighbours {
             let has_it = peer == from || peer == creator && ctx.keeps(SKIP_CREATOR);
             if !has_it

@@ -65,7 +65,6 @@
 //! assert!(sim.view().actors::<Monarch>().any(|it| it.number == Some(2)));
 //! ```
 
-#[doc(hidden)]
 pub mod facts;
 mod message;
 mod tally;

@@ -1,4 +1,5 @@
-//! What the store's peers observe. A value appears as the hash of its [digest](sandtable_sim::actor::Digest).
+//! What the store's peers observe. A value appears as the hash of its
+//! [digest](sandtable_sim::actor::Digest).
 
 use std::time::Duration;
 

@@ -78,7 +78,9 @@ impl<V: Message> Store<V> {
 
     fn send_batch(&mut self, ring: &mut Ctx<V>, peer: Node, feed: &mut Feed) {
         let mut shelves: BTreeMap<Key, Vec<Record<V>>> = BTreeMap::new();
-        let (mut names, mut bytes, now) = (Vec::new(), BATCH_HEADER, ring.now());
+        let mut names = Vec::new();
+        let mut bytes = BATCH_HEADER;
+        let now = ring.now();
         while let Some(&(key, name)) = feed.queue.front() {
             let bucket = self.buckets.get(&key).filter(|bucket| bucket.replicas.contains(&peer));
             let entry = bucket.and_then(|bucket| bucket.entries.get(&name));

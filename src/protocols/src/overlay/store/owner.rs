@@ -93,7 +93,9 @@ impl<V: Message> Store<V> {
         key: Key,
         query: Query<V>,
     ) {
-        let (mut version, mut records, now) = (0, Vec::new(), ring.now());
+        let mut version = 0;
+        let mut records = Vec::new();
+        let now = ring.now();
         match query {
             Query::Version { name } => version = self.version(key, name),
             Query::Write(record) => self.keep(ring, key, record, Some(owner)),

@@ -46,7 +46,7 @@ pub struct PeerTime {
 impl<W: World> Utilisation<W> {
     /// A monitor for this world.
     pub fn new(plan: &Plan<W>) -> Self {
-        let computed = vec![Default::default(); plan.grid.count()];
+        let computed = vec![[Completion::default(); 2]; plan.grid.count()];
         Self { grid: plan.grid, computed, peers: Vec::new(), world: PhantomData }
     }
 
