@@ -5,7 +5,7 @@ use std::fmt;
 use sandtable_sim::check::chaos::seed_from;
 use sandtable_sim::check::subject::{Subject, Trial};
 use sandtable_sim::input::{Document, InputError};
-use sandtable_sim::sim::{Case, Nuisance, Tap};
+use sandtable_sim::sim::{Case, Disturbance, Tap};
 use serde_json::{Value, json};
 
 use super::{Outputs, Scenario};
@@ -71,7 +71,7 @@ impl Cases<'_> {
         self.set_faults(&case, &mut keys);
         self.set_network(&case, &mut keys);
         let mut files = self.scenario.files.clone();
-        if case.without.contains(&Nuisance::Churn) {
+        if case.without.contains(&Disturbance::Churn) {
             remove(&mut keys, &["churn"]);
             files.sessions = None;
         }
@@ -120,11 +120,11 @@ impl Cases<'_> {
             links.into_iter().flatten().for_each(|link| remove(link, &["loss"]));
             network["drops"] = json!(drops);
         }
-        for nuisance in &case.without {
-            match nuisance {
-                Nuisance::Duplicates => remove(network, &["duplicate"]),
-                Nuisance::Reordering => remove(network, &["reorder", "reorder_by"]),
-                Nuisance::Churn | Nuisance::RareBranches => {}
+        for disturbance in &case.without {
+            match disturbance {
+                Disturbance::Duplicates => remove(network, &["duplicate"]),
+                Disturbance::Reordering => remove(network, &["reorder", "reorder_by"]),
+                Disturbance::Churn | Disturbance::RareBranches => {}
             }
         }
     }

@@ -95,7 +95,7 @@ impl Scenario {
         let names = || kinds.iter().map(|kind| kind.name);
         let others = kinds.iter().flat_map(|kind| kind.other_tables).copied();
         let tables = Vec::from_iter(names().chain(others));
-        let mut common: Common = document.parse_except(&tables)?;
+        let mut common = Common::read(document, &tables)?;
         common.kind = as_spelt(&common.kind, names().map(|name| -> &str { name })).to_owned();
         for name in &mut common.disable {
             *name = as_spelt(name, catalogue.safeguards().iter().map(|it| -> &str { it.name() }))

@@ -6,18 +6,18 @@ mod files;
 mod nat;
 mod network;
 mod shape;
-mod trigger;
 mod vocabulary;
 
 use std::time::Duration;
 
 use churn::ChurnKeys;
-use fault::FaultKeys;
+use fault::FaultTable;
 pub use files::Files;
 pub use network::NetworkKeys;
 use sandtable_sim::actor::{PeerId, Safeguard};
 use sandtable_sim::input::{Document, InputError, Span, suggest};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 pub use vocabulary::{Role, Vocabulary};
 
 /// The version of the scenario format that this release writes and reads.
@@ -46,8 +46,11 @@ pub struct Common {
     #[serde(default)]
     pub network: NetworkKeys,
     pub churn: Option<ChurnKeys>,
-    #[serde(default)]
-    pub fault: Vec<FaultKeys>,
+    #[serde(default, rename = "fault")]
+    fault_tables: Vec<IgnoredAny>,
+    /// [`Common::read`] reads them one by one.
+    #[serde(skip)]
+    pub fault: Vec<FaultTable>,
     #[serde(default)]
     pub overlay: OverlayKeys,
     /// No key: set for a run that is only there to be set up.
@@ -103,6 +106,15 @@ pub fn check_format(document: &Document) -> Result<(), InputError> {
 }
 
 impl Common {
+    /// Reads the top level of a scenario, but for the kinds' `tables`.
+    pub fn read(document: &Document, tables: &[&str]) -> Result<Self, InputError> {
+        let mut common: Self = document.parse_except(tables)?;
+        for index in 0..common.fault_tables.len() {
+            common.fault.push(FaultTable::read(document, index)?);
+        }
+        Ok(common)
+    }
+
     pub fn validate(&self, safeguards: &[Safeguard]) -> Result<(), InputError> {
         check_range("peers", self.peers, 1, MOST_PEERS)?;
         if self.peers_with_joiners() > MOST_PEERS.into() {
@@ -143,7 +155,10 @@ impl Common {
     }
 
     pub fn peers_with_joiners(&self) -> u64 {
-        self.fault.iter().map(FaultKeys::joiners).fold(self.peers.into(), u64::saturating_add)
+        self.fault
+            .iter()
+            .map(|it| it.strike.joiners(0))
+            .fold(self.peers.into(), u64::saturating_add)
     }
 }
 

@@ -15,6 +15,11 @@ pub(super) enum Shape {
 }
 
 impl Shape {
+    /// A struct's fields. Any other type has none.
+    pub fn fields(self) -> &'static [&'static str] {
+        if let Self::Struct { fields } = self { fields } else { &[] }
+    }
+
     pub fn of<T: DeserializeOwned>() -> Self {
         T::deserialize(Probe).err().unwrap_or(Self::Other)
     }

@@ -7,10 +7,9 @@ use sandtable_protocols::world::Region;
 use sandtable_sim::actor::short_type_name;
 use sandtable_sim::host::FactReader;
 use sandtable_sim::input::{InputError, suggest};
-use sandtable_sim::sim::{Target, Trigger};
+use sandtable_sim::sim::{Condition, Target};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
 
 use super::shape::Shape;
 
@@ -74,8 +73,7 @@ impl Vocabulary {
     /// As [`observation`](Self::observation), but in a live run it stays in its process, where no
     /// monitor or trigger sees it.
     pub fn local_observation<F: DeserializeOwned>(mut self) -> Self {
-        let fields = if let Shape::Struct { fields } = Shape::of::<F>() { fields } else { &[] };
-        self.add_observation(short_type_name::<F>(), fields);
+        self.add_observation(short_type_name::<F>(), Shape::of::<F>().fields());
         self
     }
 
@@ -110,37 +108,29 @@ impl Vocabulary {
         self.portable.extend(more.portable);
     }
 
-    /// A trigger on a path of variants, such as `Scribe::Forward`.
-    pub(crate) fn on_message(&self, path: &str) -> Result<Trigger, InputError> {
-        let mut variants = Vec::new();
-        for variant in path.split("::") {
-            variants.push(spell("message", variant, &self.messages)?);
+    /// Checks a trigger's names, and gives each its own letter case.
+    pub(crate) fn spell_names(&self, on: &mut Condition) -> Result<(), InputError> {
+        if let Some(path) = &mut on.message {
+            let variants = path.split("::").map(|it| spell("message", it, &self.messages));
+            *path = variants.collect::<Result<Vec<_>, _>>()?.join("::");
         }
-        Ok(Trigger::message_named(&variants.join("::")))
-    }
-
-    /// A trigger on an observation whose fields have these values.
-    pub(crate) fn on_observation(
-        &self,
-        name: &str,
-        with: &Map<String, Value>,
-    ) -> Result<Trigger, InputError> {
+        let Some(written) = &mut on.observation else { return Ok(()) };
         let names = Vec::from_iter(self.observations.iter().map(|known| known.name));
-        let name = spell("observation", name, &names)?;
+        let name = spell("observation", written, &names)?;
+        name.clone_into(written);
         let namesakes = self.observations.iter().filter(|known| known.name == name);
         let fields = Vec::from_iter(namesakes.flat_map(|known| known.fields).copied());
-        let mut wanted = Vec::new();
-        for (field, value) in with {
+        for (written, value) in std::mem::take(&mut on.with) {
             if fields.is_empty() {
                 return Err(InputError::at_key("with", format!("`{name}` has no fields to match")));
             }
-            wanted.push((spell(&format!("with.{field}"), field, &fields)?, value.clone()));
+            let key = format!("with.{written}");
+            let field = spell(&key, &written, &fields)?;
+            if on.with.insert(field.to_owned(), value).is_some() {
+                return Err(InputError::at_key(key, format!("`{field}` is given twice")));
+            }
         }
-        Ok(Trigger::any_observation(move |fact| {
-            let matches = |found: Value| wanted.iter().all(|(field, value)| found[field] == *value);
-            fact.name() == name
-                && (wanted.is_empty() || serde_json::to_value(fact).is_ok_and(matches))
-        }))
+        Ok(())
     }
 
     /// The peers that have a role.
@@ -192,9 +182,12 @@ mod tests {
     fn only_an_observations_own_fields_can_be_matched() {
         let vocabulary =
             Vocabulary::default().local_observation::<Elected>().local_observation::<u32>();
-        let refusal = |name, field: &str| {
-            let with = Map::from_iter([(field.to_owned(), 1.into())]);
-            vocabulary.on_observation(name, &with).err().map(|error| error.cause().to_owned())
+        let refusal = |name: &str, field: &str| {
+            let on = serde_json::json!({ "observation": name, "with": { field: 1 } });
+            vocabulary
+                .spell_names(&mut serde_json::from_value(on).unwrap())
+                .err()
+                .map(|error| error.cause().to_owned())
         };
         assert_eq!(refusal("elected", "term"), None);
         assert!(refusal("Elected", "tern").unwrap().ends_with("did you mean `term`?"));

@@ -40,10 +40,26 @@ pub struct Fact {
     hash: u64,
 }
 
+/// A tuple's or an array's name has its members' module paths. They are left out, so that moving a
+/// type changes no fingerprint.
+#[inline]
+fn hash_of_name(name: &str) -> u64 {
+    if name.starts_with(['(', '[']) && name.contains("::") {
+        return hash_without_paths(name);
+    }
+    Digest::of(name).hash()
+}
+
+fn hash_without_paths(name: &str) -> u64 {
+    let is_in_path = |it: char| it.is_alphanumeric() || it == '_' || it == ':';
+    let words = name.split(|it| !is_in_path(it)).filter_map(|path| path.rsplit(':').next());
+    words.fold(0, |hash, word| mix(hash, Digest::of(word).hash()))
+}
+
 impl Fact {
     pub(crate) fn new<F: Any + Debug + Serialize>(content: F) -> Self {
         let type_name = short_type_name::<F>();
-        let hash = mix(Digest::of(type_name).hash(), Digest::of(&content).hash());
+        let hash = mix(hash_of_name(type_name), Digest::of(&content).hash());
         Self { content: Box::new(content), type_id: TypeId::of::<F>(), type_name, hash }
     }
 
@@ -98,5 +114,17 @@ impl<T: Debug> Debug for AsText<T> {
 impl<T: Debug> Serialize for AsText<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{:?}", self.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::hash_of_name;
+
+    #[test]
+    fn moving_a_member_of_a_tuple_keeps_its_hash_and_renaming_it_does_not() {
+        let here = hash_of_name("(app::vote::Term, [app::Id; 2])");
+        assert_eq!(here, hash_of_name("(core_app::Term, [other::ids::Id; 2])"));
+        assert_ne!(here, hash_of_name("(app::vote::Epoch, [app::Id; 2])"));
     }
 }

@@ -6,7 +6,7 @@ use super::shrink::shrink;
 use super::subject::{Subject, Trial};
 use super::twice;
 use crate::sim::panics::hushed;
-use crate::sim::{Case, Nuisance, Report};
+use crate::sim::{Case, Disturbance, Report};
 use crate::trace::Causes;
 
 /// A failing run, as small as the shrinker could make it. It prints as an explanation.
@@ -143,7 +143,7 @@ impl fmt::Display for Failure {
                 .flatten()
                 .try_for_each(|keys| write!(f, "\n      {keys}"))?;
         }
-        if report.network.duplicated > 0 && !self.case.without.contains(&Nuisance::Duplicates) {
+        if report.network.duplicated > 0 && !self.case.without.contains(&Disturbance::Duplicates) {
             write!(
                 f,
                 "\n  the network duplicates {}",

@@ -98,11 +98,11 @@ impl<M: Message> Subject for SetUp<'_, M> {
 
 fn save_on_abort(case: &Case, file: Option<&Path>) {
     let (case, file) = (case.clone(), file.map(Path::to_owned));
-    panics::before_abort(move || leave_last_words(&case, file.as_deref()));
+    panics::before_abort(move || save_before_abort(&case, file.as_deref()));
 }
 
 /// The process is about to abort, so the case is saved as it stands and nothing is shrunk.
-fn leave_last_words(case: &Case, file: Option<&Path>) {
+fn save_before_abort(case: &Case, file: Option<&Path>) {
     let saved = file.filter(|file| write_json(file, &Saved::new(case, None)).is_ok());
     let saved =
         saved.map(|file| format!("\nit is saved in {}", file.display())).unwrap_or_default();

@@ -92,14 +92,13 @@ pub struct FaultCount {
 impl Default for Summary {
     fn default() -> Self {
         let outcomes = [Outcome::Pass, Outcome::Violation, Outcome::Stalled, Outcome::Lost];
-        let (runs, failures, faults, marks) = Default::default();
         Self {
-            runs,
+            runs: 0,
             outcomes: outcomes.map(|outcome| (outcome, 0)).into(),
-            failures,
+            failures: Vec::new(),
             fingerprint: Fingerprint(0),
-            faults,
-            marks,
+            faults: BTreeMap::new(),
+            marks: BTreeMap::new(),
         }
     }
 }

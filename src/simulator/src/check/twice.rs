@@ -21,10 +21,10 @@ pub(super) fn run_again(
     if subject.run(case, Vec::new())?.report.fingerprint == trial.report.fingerprint {
         return Ok(());
     }
-    let (_, first) = subject.run_tapped(case, Diary::default())?;
+    let (_, first) = subject.run_tapped(case, EventLog::default())?;
     let mut difference = None;
     for _ in 0..TRIES {
-        difference = first.first_difference(&subject.run_tapped(case, Diary::default())?.1);
+        difference = first.first_difference(&subject.run_tapped(case, EventLog::default())?.1);
         if difference.is_some() {
             break;
         }
@@ -42,9 +42,9 @@ pub(super) fn run_again(
 
 /// Every event of a run: its time, its line, and a hash of what the line may have cut short.
 #[derive(Default)]
-struct Diary(Vec<(Instant, String, u64)>);
+struct EventLog(Vec<(Instant, String, u64)>);
 
-impl Tap for Diary {
+impl Tap for EventLog {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         let content = match happening {
             Happening::Send { envelope, leaves } => {
@@ -59,12 +59,12 @@ impl Tap for Diary {
     }
 }
 
-impl Diary {
+impl EventLog {
     fn first_difference(&self, other: &Self) -> Option<(Instant, String)> {
         let place = (0..self.0.len().max(other.0.len()))
             .find(|&place| self.0.get(place) != other.0.get(place))?;
         let [one, another] = [self, other]
-            .map(|diary| diary.0.get(place).map_or("  the run has ended", |event| &event.1));
+            .map(|log| log.0.get(place).map_or("  the run has ended", |event| &event.1));
         let (at, ..) = self.0.get(place).or(other.0.get(place))?;
         Some((
             *at,

@@ -16,23 +16,24 @@ use crate::sim::process::{Hosting, Input, Outbox, Process, Token};
 
 pub(super) fn hosting() -> Hosting {
     let turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
-    let desk = Rc::new(RefCell::new(Desk { turn, outbox: Outbox::new(Slab::<()>::boxed()) }));
-    let offset = Offset::default();
+    let exchange =
+        Rc::new(RefCell::new(Exchange { turn, outbox: Outbox::new(Slab::<()>::boxed()) }));
+    let offset = Rc::<Offset<Shell>>::default();
     Box::new(move |birth, factory| {
-        let shell = Shell { peer: factory(birth), desk: Rc::clone(&desk) };
-        Box::new(Shelled { actor: Polled::new(shell, &offset), desk: Rc::clone(&desk) })
+        let shell = Shell { peer: factory(birth), exchange: Rc::clone(&exchange) };
+        Box::new(Shelled { actor: Polled::new(shell, &offset), exchange: Rc::clone(&exchange) })
     })
 }
 
 /// Where the kernel's turn and outbox lie while an actor, which cannot borrow them, runs.
-struct Desk {
+struct Exchange {
     turn: Turn,
     outbox: Outbox,
 }
 
 struct Shell {
     peer: Box<dyn Process>,
-    desk: Rc<RefCell<Desk>>,
+    exchange: Rc<RefCell<Exchange>>,
 }
 
 impl actix::Actor for Shell {
@@ -49,14 +50,14 @@ impl actix::Handler<Event> for Shell {
     type Result = ();
 
     fn handle(&mut self, Event(input): Event, _: &mut Self::Context) {
-        let Desk { turn, outbox } = &mut *self.desk.borrow_mut();
+        let Exchange { turn, outbox } = &mut *self.exchange.borrow_mut();
         self.peer.handle(input, turn, outbox);
     }
 }
 
 struct Shelled {
     actor: Polled<Shell>,
-    desk: Rc<RefCell<Desk>>,
+    exchange: Rc<RefCell<Exchange>>,
 }
 
 impl Shelled {
@@ -67,16 +68,16 @@ impl Shelled {
 
 /// Gives the kernel its turn back, after a panic too.
 struct Loan<'a> {
-    desk: &'a RefCell<Desk>,
+    exchange: &'a RefCell<Exchange>,
     turn: &'a mut Turn,
     outbox: &'a mut Outbox,
 }
 
 impl Loan<'_> {
     fn exchange(&mut self) {
-        let desk = &mut *self.desk.borrow_mut();
-        swap(&mut desk.turn, self.turn);
-        swap(&mut desk.outbox, self.outbox);
+        let exchange = &mut *self.exchange.borrow_mut();
+        swap(&mut exchange.turn, self.turn);
+        swap(&mut exchange.outbox, self.outbox);
     }
 }
 
@@ -88,7 +89,7 @@ impl Drop for Loan<'_> {
 
 impl Process for Shelled {
     fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
-        let mut loan = Loan { desk: &self.desk, turn, outbox };
+        let mut loan = Loan { exchange: &self.exchange, turn, outbox };
         loan.exchange();
         self.actor.address().do_send(Event(input));
         let _never_stops = self.actor.poll(Waker::noop());

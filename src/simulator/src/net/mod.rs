@@ -13,20 +13,20 @@
 //! ```
 
 mod latency;
+mod link_fault;
 mod mappings;
 mod matrix;
 mod nat;
 mod network;
-mod spell;
 mod wire;
 
 pub use latency::Latency;
+pub(crate) use link_fault::{LinkEffect, LinkFault, Links, PeerSet};
 pub(crate) use mappings::{Carrier, Packet};
 pub use matrix::Matrix;
 pub use nat::Nat;
 pub use network::{Link, Network};
 #[doc(hidden)]
 pub use network::{check_share, no_such_peer};
-pub(crate) use spell::{Crossing, PeerSet, Spell, SpellEffect};
 pub use wire::DropCause;
 pub(crate) use wire::{Fate, Wire};

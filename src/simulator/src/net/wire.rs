@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::mappings::Mappings;
 use super::network::Bursts;
-use super::{Network, Spell, SpellEffect};
+use super::{LinkEffect, LinkFault, Network};
 use crate::actor::{Instant, PeerId, Rng, scramble};
 
 /// Why a message never arrived.
@@ -61,11 +61,11 @@ pub(crate) enum Fate {
     Arrives { at: Instant, again: Option<Instant> },
 }
 
-/// The network in motion: its settings, the spells in force, and the state of busy links.
+/// The network in motion: its settings, the faults in force, and the state of busy links.
 pub(crate) struct Wire {
     pub settings: Network,
-    pub spells: Vec<Spell>,
-    /// The faults whose spells have touched a message.
+    pub link_faults: Vec<LinkFault>,
+    /// The faults that have touched a message.
     pub hits: BTreeSet<usize>,
     pub has_nats: bool,
     pub mappings: Mappings,
@@ -87,7 +87,7 @@ enum Draw {
     Loss,
     Duplicate,
     CopyLatency,
-    Spell,
+    LinkFault,
 }
 
 impl Draw {
@@ -101,7 +101,7 @@ impl Wire {
     pub fn new(seed: u64) -> Self {
         Self {
             settings: Network::default(),
-            spells: Vec::new(),
+            link_faults: Vec::new(),
             hits: BTreeSet::new(),
             has_nats: false,
             mappings: Mappings::new(seed),
@@ -132,7 +132,7 @@ impl Wire {
     /// Whether a message's latency is all there is to its fate just now.
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        self.plain && self.spells.is_empty() && self.last_arrival.is_empty()
+        self.plain && self.link_faults.is_empty() && self.last_arrival.is_empty()
     }
 
     /// The latency that [`fate`](Self::fate) would give while the wire [is plain](Self::is_plain).
@@ -183,7 +183,7 @@ impl Wire {
         now: Instant,
         leaves: Instant,
     ) -> Fate {
-        if self.meets(SpellEffect::Cut, link) {
+        if self.meets(LinkEffect::Cut, link) {
             return Fate::Dropped(DropCause::Partition);
         }
         let net = &self.settings;
@@ -195,7 +195,7 @@ impl Wire {
             return Fate::Dropped(DropCause::Burst);
         }
         let repeated = net.duplicate > 0.0 && Draw::Duplicate.stream(key).chance(net.duplicate);
-        let Some(delay) = self.spell_delay(link, key) else {
+        let Some(delay) = self.fault_delay(link, key) else {
             return Fate::Dropped(DropCause::Loss);
         };
         let start = leaves.0.saturating_add(delay);
@@ -226,18 +226,20 @@ impl Wire {
         (start..start + bursts.length).contains(&(at.0 % bursts.every))
     }
 
-    /// The delay that spells add to a message; `None` if one loses it.
-    fn spell_delay(&mut self, (from, to): (PeerId, PeerId), key: u64) -> Option<u64> {
+    /// The delay that faults add to a message; `None` if one loses it.
+    fn fault_delay(&mut self, (from, to): (PeerId, PeerId), key: u64) -> Option<u64> {
         let mut delay = 0_u64;
-        let mut rng = Draw::Spell.stream(key);
-        for spell in self.spells.iter().filter(|spell| spell.crossing.covers(from, to)) {
-            match spell.effect {
-                SpellEffect::Loss(probability) if rng.chance(probability) => {
-                    self.hits.insert(spell.fault);
+        let mut rng = Draw::LinkFault.stream(key);
+        for link_fault in
+            self.link_faults.iter().filter(|link_fault| link_fault.links.covers(from, to))
+        {
+            match link_fault.effect {
+                LinkEffect::Loss(probability) if rng.chance(probability) => {
+                    self.hits.insert(link_fault.fault);
                     return None;
                 }
-                SpellEffect::Delay { least, width } => {
-                    self.hits.insert(spell.fault);
+                LinkEffect::Delay { least, width } => {
+                    self.hits.insert(link_fault.fault);
                     delay = delay.saturating_add(least).saturating_add(rng.below(width));
                 }
                 _ => {}
@@ -248,11 +250,11 @@ impl Wire {
 
     /// Whether a cut or a hold covers the link. Each one that does has then hit something.
     #[inline]
-    pub fn meets(&mut self, effect: SpellEffect, (from, to): (PeerId, PeerId)) -> bool {
+    pub fn meets(&mut self, effect: LinkEffect, (from, to): (PeerId, PeerId)) -> bool {
         let mut met = false;
-        for spell in &self.spells {
-            if spell.effect == effect && spell.crossing.covers(from, to) {
-                self.hits.insert(spell.fault);
+        for link_fault in &self.link_faults {
+            if link_fault.effect == effect && link_fault.links.covers(from, to) {
+                self.hits.insert(link_fault.fault);
                 met = true;
             }
         }

@@ -50,7 +50,7 @@ pub struct Case {
     pub drops: Option<Vec<[u32; 3]>>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[doc(hidden)]
-    pub without: BTreeSet<Nuisance>,
+    pub without: BTreeSet<Disturbance>,
 }
 
 /// What chaos drew for one run.
@@ -67,7 +67,7 @@ pub struct Storm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[doc(hidden)]
-pub enum Nuisance {
+pub enum Disturbance {
     Churn,
     Duplicates,
     Reordering,
@@ -103,7 +103,7 @@ impl Case {
 }
 
 /// Draws a storm for so many peers, or reads it from a fuzzer's bytes.
-type Forecast = Box<dyn FnOnce(u32, Option<&[u8]>) -> Storm>;
+type DrawStorm = Box<dyn FnOnce(u32, Option<&[u8]>) -> Storm>;
 
 /// The case of a simulation, filled in as its set-up draws things.
 #[doc(hidden)]
@@ -113,7 +113,7 @@ pub struct Setup {
     pub least: BTreeMap<String, u32>,
     /// How many faults the test has planned, the skipped ones too.
     pub planned: usize,
-    pub forecast: Option<Forecast>,
+    pub draw_storm: Option<DrawStorm>,
     pub fuzzed: Option<Vec<u8>>,
     pub finished: bool,
 }
@@ -124,7 +124,7 @@ impl Setup {
             case: Case::of_seed(seed),
             least: BTreeMap::new(),
             planned: 0,
-            forecast: None,
+            draw_storm: None,
             fuzzed: None,
             finished: false,
         }
@@ -192,12 +192,12 @@ impl Engine {
             return;
         }
         let (case, kernel) = (&mut self.setup.case, &mut self.kernel);
-        let peers = kernel.ledger.population.total;
+        let peers = kernel.totals.population.total;
         // A smaller size may plan fewer faults than the run in which these were skipped.
         case.skipped.retain(|&index| index < self.setup.planned);
         if case.chaos.is_none() {
             let bytes = self.setup.fuzzed.as_deref();
-            case.chaos = self.setup.forecast.take().map(|draw| draw(peers, bytes));
+            case.chaos = self.setup.draw_storm.take().map(|draw| draw(peers, bytes));
         }
         if let Some(storm) = &mut case.chaos {
             kernel.wire.settings.worsen(storm.loss, storm.duplicate);
@@ -211,12 +211,12 @@ impl Engine {
             network.stop_losing();
             drops.iter().for_each(|&[from, to, nth]| _ = network.lose(from, to, nth));
         }
-        for nuisance in &case.without {
-            match nuisance {
-                Nuisance::Churn => kernel.churn.model = None,
-                Nuisance::Duplicates => _ = network.duplicate(0.0),
-                Nuisance::Reordering => _ = network.reorder(0.0, Duration::ZERO),
-                Nuisance::RareBranches => kernel.turn.rare_seed = None,
+        for disturbance in &case.without {
+            match disturbance {
+                Disturbance::Churn => kernel.churn.model = None,
+                Disturbance::Duplicates => _ = network.duplicate(0.0),
+                Disturbance::Reordering => _ = network.reorder(0.0, Duration::ZERO),
+                Disturbance::RareBranches => kernel.turn.rare_seed = None,
             }
         }
     }

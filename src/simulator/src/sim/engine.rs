@@ -4,9 +4,9 @@ use std::any::{Any, TypeId};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::event_loop::Pace;
-use super::judge::Judge;
 use super::kernel::{Event, Kernel};
 use super::messages::Messages;
+use super::monitors::Monitors;
 use super::outside::Surroundings;
 use super::process::{Handler, Process};
 use super::{Churn, Fault, Monitor, Outcome, Setup, Tap, View, Violation, log, panics};
@@ -14,7 +14,7 @@ use crate::actor::{Instant, PeerId};
 
 pub(crate) struct Engine {
     pub(super) kernel: Kernel,
-    pub(super) judge: Judge,
+    pub(super) monitors: Monitors,
     pub(super) pace: Pace,
     pub setup: Setup,
     scripts_added: u64,
@@ -26,7 +26,7 @@ impl Engine {
         log::install_from_environment();
         Self {
             kernel: Kernel::new(seed, messages, message_type),
-            judge: Judge::default(),
+            monitors: Monitors::default(),
             pace: Pace::default(),
             setup: Setup::new(seed),
             scripts_added: 0,
@@ -40,7 +40,7 @@ impl Engine {
 
     #[inline]
     pub(super) fn now(&self) -> Instant {
-        self.kernel.ledger.now
+        self.kernel.totals.now
     }
 
     pub(super) fn plan_fault(&mut self, fault: Fault) {
@@ -62,7 +62,7 @@ impl Engine {
     }
 
     pub fn add_monitor(&mut self, monitor: Box<dyn Monitor>) {
-        self.judge.monitors.push(monitor);
+        self.monitors.all.push(monitor);
     }
 
     pub fn add_taps(&mut self, taps: Vec<Box<dyn Tap>>) {
@@ -96,7 +96,7 @@ impl Engine {
         handler: &mut Handler,
     ) -> bool {
         self.prepare();
-        if self.judge.verdicts.outcome.is_some() || !self.view().is_running(peer) {
+        if self.monitors.verdicts.outcome.is_some() || !self.view().is_running(peer) {
             return false;
         }
         let native = self.kernel.process_mut(peer).and_then(Process::native);
@@ -118,7 +118,7 @@ impl Engine {
         let who = peer.map_or(ours.to_owned(), |peer| peer.to_string());
         let message = format!("{who} panicked: {}", panics::text(panic));
         let violation = Violation { peer, ..Violation::new("no-panic", self.now(), message) };
-        self.judge.verdicts.fail(Outcome::Violation, violation);
+        self.monitors.verdicts.fail(Outcome::Violation, violation);
     }
 }
 

@@ -64,17 +64,17 @@ impl Engine {
             self.pace.validated = true;
             self.kernel.wire.refresh();
         }
-        while self.kernel.has_peers_to_start() && self.judge.verdicts.outcome.is_none() {
+        while self.kernel.has_peers_to_start() && self.monitors.verdicts.outcome.is_none() {
             guarded(self, |sim| {
                 sim.kernel.start_next_peer();
-                sim.judge.hear_news(&mut sim.kernel);
+                sim.monitors.hear_news(&mut sim.kernel);
             });
         }
         self.kernel.start();
     }
 
     pub(super) fn event_loop(&mut self, limit: Instant, to_goals: bool, stop: &mut Stop) -> Pause {
-        while self.judge.verdicts.outcome.is_none() {
+        while self.monitors.verdicts.outcome.is_none() {
             match self.kernel.handle_next(limit.min(self.pace.next_check)) {
                 Handled::Event => {}
                 Handled::Script(key) => return Pause::Script(key),
@@ -86,19 +86,19 @@ impl Engine {
                     {
                         return Pause::Halt(Halt::Quiet);
                     }
-                    if self.judge.check(&mut self.kernel) && to_goals {
+                    if self.monitors.check(&mut self.kernel) && to_goals {
                         return Pause::Halt(Halt::GoalsMet);
                     }
                     continue;
                 }
                 Handled::Nothing if self.pace.next_check > limit => {
-                    self.kernel.ledger.now = limit.max(self.now());
+                    self.kernel.totals.now = limit.max(self.now());
                     return Pause::Halt(Halt::Limit);
                 }
                 Handled::Nothing => {
-                    self.kernel.ledger.now = self.pace.next_check.max(self.now());
+                    self.kernel.totals.now = self.pace.next_check.max(self.now());
                     self.pace.next_check = Instant::NEVER;
-                    if self.judge.check(&mut self.kernel) && to_goals {
+                    if self.monitors.check(&mut self.kernel) && to_goals {
                         return Pause::Halt(Halt::GoalsMet);
                     }
                     continue;
@@ -115,14 +115,15 @@ impl Engine {
     #[inline(always)]
     pub(super) fn finish_event(&mut self, stop: &mut Stop) -> bool {
         self.after_event();
-        stop.as_mut()
-            .is_some_and(|stop| self.judge.verdicts.outcome.is_none() && stop(&self.kernel.view()))
+        stop.as_mut().is_some_and(|stop| {
+            self.monitors.verdicts.outcome.is_none() && stop(&self.kernel.view())
+        })
     }
 
     #[inline]
     pub(super) fn after_event(&mut self) {
         if self.kernel.has_news() {
-            self.judge.hear_news(&mut self.kernel);
+            self.monitors.hear_news(&mut self.kernel);
         }
         let (now, pace) = (self.now(), &mut self.pace);
         if pace.next_check == Instant::NEVER {
@@ -130,7 +131,7 @@ impl Engine {
             pace.next_check = due.map_or(now, Instant);
         }
         pace.last_event = now;
-        if let Some(runaway) = pace.limits.exceeded(&self.kernel.ledger) {
+        if let Some(runaway) = pace.limits.exceeded(&self.kernel.totals) {
             self.stop_runaway(runaway);
         }
     }
@@ -145,7 +146,7 @@ impl Engine {
         let (peer, busiest) = self.kernel.busiest().unzip();
         let message = format!("{words}{}{advice}", busiest.unwrap_or_default());
         let stall = Violation { peer, cause, ..Violation::new(invariant, self.now(), message) };
-        self.judge.verdicts.fail(Outcome::Stalled, stall);
+        self.monitors.verdicts.fail(Outcome::Stalled, stall);
     }
 
     /// Gives the monitors their last word. `is_cut_short` if the deadline comes before the stop.
@@ -156,20 +157,20 @@ impl Engine {
             halt => halt,
         };
         if halt == Halt::Quiet {
-            self.kernel.ledger.now = self.pace.last_event;
+            self.kernel.totals.now = self.pace.last_event;
         }
         guarded(self, |sim| {
             // To find silence, an outside clock is wound far past the round that saw the last event.
             if halt == Halt::Limit || halt == Halt::Quiet && !has_clock {
-                sim.judge.check(&mut sim.kernel);
+                sim.monitors.check(&mut sim.kernel);
             }
-            sim.judge.end(&mut sim.kernel);
+            sim.monitors.end(&mut sim.kernel);
         });
         let restless = halt == Halt::Limit
             && is_cut_short
-            && !self.judge.has_goal()
+            && !self.monitors.has_goal()
             && self.kernel.has_more_to_do();
-        if self.judge.verdicts.outcome.is_none() && (restless || self.judge.is_working()) {
+        if self.monitors.verdicts.outcome.is_none() && (restless || self.monitors.is_working()) {
             let when = if halt == Halt::Quiet { "when all fell silent" } else { "at the deadline" };
             self.stall("deadline", when, &format!("the run was unfinished {when}"), "");
         }
@@ -178,21 +179,21 @@ impl Engine {
     }
 
     fn report(&mut self) -> Report {
-        let violations = self.judge.verdicts.violations.clone();
+        let violations = self.monitors.verdicts.violations.clone();
         for violation in &violations {
             self.kernel.tell_taps(|| Happening::Violation { violation });
         }
-        let outcome = self.judge.verdicts.outcome.unwrap_or(Outcome::Pass);
-        let ledger = &self.kernel.ledger;
+        let outcome = self.monitors.verdicts.outcome.unwrap_or(Outcome::Pass);
+        let totals = &self.kernel.totals;
         let verdict = Digest::of(&(outcome, &violations)).hash();
         Report {
             seed: self.kernel.seed,
             outcome,
-            fingerprint: Fingerprint(mix(ledger.fingerprint, verdict)),
-            simulated: ledger.now,
-            events: ledger.events,
-            network: ledger.traffic,
-            peers: ledger.population,
+            fingerprint: Fingerprint(mix(totals.fingerprint, verdict)),
+            simulated: totals.now,
+            events: totals.events,
+            network: totals.traffic,
+            peers: totals.population,
             faults: self.kernel.fault_reports(),
             marks: self.kernel.turn.marks.clone(),
             violations,

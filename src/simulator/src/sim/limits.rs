@@ -1,6 +1,6 @@
 //! Tells a run that has run away from one that is merely big.
 
-use super::kernel::Ledger;
+use super::kernel::Totals;
 use crate::actor::Instant;
 
 /// The default budget is this, and `EVENTS_PER_PEER` more for each peer, up to `MOST_EVENTS`.
@@ -36,13 +36,13 @@ pub(super) enum Runaway {
 impl Limits {
     /// Call after every event.
     #[inline]
-    pub fn exceeded(&mut self, ledger: &Ledger) -> Option<Runaway> {
-        let (peers, underway) = (u64::from(ledger.population.total), ledger.traffic.underway());
-        if ledger.now != self.instant {
-            (self.instant, self.events_before_this_instant) = (ledger.now, ledger.events);
+    pub fn exceeded(&mut self, totals: &Totals) -> Option<Runaway> {
+        let (peers, underway) = (u64::from(totals.population.total), totals.traffic.underway());
+        if totals.now != self.instant {
+            (self.instant, self.events_before_this_instant) = (totals.now, totals.events);
             self.underway_before_this_instant = underway;
         }
-        let in_this_instant = ledger.events - self.events_before_this_instant;
+        let in_this_instant = totals.events - self.events_before_this_instant;
         let budget = self.budget(peers);
         let most_underway = UNDERWAY.max(budget / BUDGET_PER_UNDERWAY);
         // Longer work is no reason for more messages at once.
@@ -51,7 +51,7 @@ impl Limits {
             Some(Runaway::Loop { events: in_this_instant })
         } else if underway > most_underway {
             Some(Runaway::Storm { most_underway })
-        } else if ledger.events >= budget {
+        } else if totals.events >= budget {
             Some(Runaway::Spent { budget, is_default: self.event_budget.is_none() })
         } else {
             None
@@ -87,11 +87,11 @@ mod tests {
     use super::*;
 
     fn verdict(event_budget: Option<u64>, peers: u32, events: u64, sent: u64) -> Option<String> {
-        let mut ledger = Ledger::default();
-        (ledger.now, ledger.events) = (Instant(1), events);
-        (ledger.population.total, ledger.traffic.sent) = (peers, sent);
+        let mut totals = Totals::default();
+        (totals.now, totals.events) = (Instant(1), events);
+        (totals.population.total, totals.traffic.sent) = (peers, sent);
         let (_, words, advice) =
-            Limits { event_budget, ..Limits::default() }.exceeded(&ledger)?.explain();
+            Limits { event_budget, ..Limits::default() }.exceeded(&totals)?.explain();
         Some(words + advice)
     }
 
@@ -114,9 +114,9 @@ mod tests {
     #[test]
     fn known_work_adds_to_the_default_budget_alone() {
         let is_spent = |event_budget, allowance| {
-            let mut ledger = Ledger::default();
-            (ledger.now, ledger.events) = (Instant(1), EVENTS);
-            Limits { event_budget, allowance, ..Limits::default() }.exceeded(&ledger).is_some()
+            let mut totals = Totals::default();
+            (totals.now, totals.events) = (Instant(1), EVENTS);
+            Limits { event_budget, allowance, ..Limits::default() }.exceeded(&totals).is_some()
         };
         assert!(is_spent(None, 0) && !is_spent(None, 1) && is_spent(Some(EVENTS), 1));
     }

@@ -49,12 +49,12 @@ mod case;
 mod engine;
 mod event_loop;
 mod fault;
-mod judge;
 mod kernel;
 mod limits;
 mod log;
 pub(crate) mod messages;
 mod monitor;
+mod monitors;
 pub(crate) mod native;
 mod outside;
 #[doc(hidden)]
@@ -69,16 +69,17 @@ mod wheel;
 
 pub use case::Case;
 #[doc(hidden)]
-pub use case::{Nuisance, Setup, Storm};
+pub use case::{Disturbance, Setup, Storm};
 pub(crate) use engine::{Engine, HasEngine, guarded};
-pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
 #[doc(hidden)]
-pub use fault::{Cue, Direction, Party};
+pub use fault::Condition;
+pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
+pub(crate) use fault::{Direction, Role};
 pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
 #[cfg(feature = "actix")]
 pub(crate) use outside::Surroundings;
-pub(crate) use outside::{Detached, OutsideClock, Stir};
+pub(crate) use outside::{Detached, OutsideClock, OutsideEvent};
 pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};
 pub(crate) use running::AnySim;
 pub use simulation::{MOST_PEERS, Sim};

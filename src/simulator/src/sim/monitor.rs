@@ -217,7 +217,6 @@ impl Check<'_> {
     }
 
     /// As [`stalled`](Self::stalled), for one of several causes that share a name.
-    #[doc(hidden)]
     pub fn stalled_by(&mut self, invariant: &str, cause: &'static str, message: String) {
         if self.verdicts.outcome.is_none_or(|outcome| outcome == Outcome::Stalled) {
             self.fail(Outcome::Stalled, invariant, cause, message);
@@ -231,7 +230,7 @@ impl Check<'_> {
 
     fn fail(&mut self, outcome: Outcome, invariant: &str, cause: &'static str, message: String) {
         let (peer, plain) =
-            (self.view.0.ledger.blamed.get(), Violation::new(invariant, self.now(), message));
+            (self.view.0.totals.blamed.get(), Violation::new(invariant, self.now(), message));
         self.verdicts.fail(outcome, Violation { peer, cause, ..plain });
     }
 

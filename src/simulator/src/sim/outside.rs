@@ -9,9 +9,9 @@ use crate::input::InputError;
 
 /// A clock that the kernel keeps in step with its own: tokio's, or the wall's.
 pub(crate) trait OutsideClock: Any {
-    /// Moves on to `until`, unless something stirs sooner, and gives the time that it has reached.
-    /// Asked to move on for ever, it gives `NEVER` if nothing would ever stir.
-    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant;
+    /// Moves on to `until`, unless something happens sooner, and gives the time that it has reached.
+    /// Asked to move on for ever, it gives `NEVER` if nothing would ever happen.
+    fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant;
 
     /// What checks and scripts must run inside, to read this clock as the peers do.
     fn surroundings(&self) -> Option<Surroundings> {
@@ -31,7 +31,7 @@ pub(crate) struct Detached {
 
 /// What happened on an outside clock.
 #[cfg_attr(not(feature = "actix"), expect(dead_code))]
-pub(crate) enum Stir {
+pub(crate) enum OutsideEvent {
     /// The peer has something to do.
     Woken(PeerId),
     /// The peer observed this. It may have been taken down since.
@@ -50,11 +50,11 @@ impl Engine {
         actor: TypeId,
         factory: Factory,
     ) -> Roster {
-        let room = MOST_PEERS - self.kernel.ledger.population.total;
+        let room = MOST_PEERS - self.kernel.totals.population.total;
         assert!(count <= room, "a simulation holds at most {MOST_PEERS} peers");
         // Planned joins count towards the limit too.
         self.pace.validated = false;
-        self.kernel.ledger.types.insert(actor);
+        self.kernel.totals.types.insert(actor);
         self.kernel.add_group(count, factory)
     }
 
@@ -78,7 +78,7 @@ impl Engine {
         self.finish_setup();
         self.kernel.validate()?;
         self.kernel.validate_live()?;
-        (self.kernel.is_live, self.judge.is_live) = (true, true);
+        (self.kernel.is_live, self.monitors.is_live) = (true, true);
         Ok(())
     }
 

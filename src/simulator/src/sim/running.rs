@@ -78,7 +78,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.events(), 3 + 2, "three starts and two messages");
     /// ```
     pub fn events(&self) -> u64 {
-        self.engine.kernel.ledger.events
+        self.engine.kernel.totals.events
     }
 }
 
@@ -110,7 +110,7 @@ impl dyn AnySim {
         let passing = self.drive(until, false, None) != Halt::Failed;
         if passing {
             let engine = self.engine();
-            (engine.kernel.ledger.now, engine.pace.last_event) = (until, until);
+            (engine.kernel.totals.now, engine.pace.last_event) = (until, until);
         }
         passing
     }

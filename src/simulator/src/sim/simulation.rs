@@ -242,7 +242,7 @@ impl<M: Message> Sim<M> {
     /// assert!(sim.monitor_mut::<Ended>().unwrap().0);
     /// ```
     pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
-        self.engine.judge.monitor()
+        self.engine.monitors.monitor()
     }
 
     /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
@@ -443,7 +443,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.now().as_secs_f64(), 90.0);
     /// ```
     pub fn now(&self) -> Instant {
-        self.engine.kernel.ledger.now
+        self.engine.kernel.totals.now
     }
 
     /// Checks the network, the faults and the churn. Running does this too, and panics on an error.

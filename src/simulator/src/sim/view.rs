@@ -37,12 +37,12 @@ pub struct View<'a>(pub(super) &'a Kernel);
 impl<'a> View<'a> {
     /// The true time, which no clock fault affects.
     pub fn now(&self) -> Instant {
-        self.0.ledger.now
+        self.0.totals.now
     }
 
     /// Every peer added so far, up or down.
     pub fn peers(&self) -> impl ExactSizeIterator<Item = PeerId> + use<> {
-        (0..self.0.ledger.population.total).map(PeerId)
+        (0..self.0.totals.population.total).map(PeerId)
     }
 
     /// Whether the peer is up. A paused peer is.
@@ -77,10 +77,10 @@ impl<'a> View<'a> {
     /// As [`actors`](Self::actors), with each one's peer.
     #[track_caller]
     pub fn actors_by_peer<A: Any>(&self) -> impl Iterator<Item = (PeerId, &'a A)> + use<'a, A> {
-        let (view, ledger) = (*self, &self.0.ledger);
+        let (view, totals) = (*self, &self.0.totals);
         let found = self.peers().filter_map(move |peer| Some((peer, view.actor(peer)?)));
         let mut found = found.peekable();
-        let known = ledger.population.most_live == 0 || ledger.types.contains(&TypeId::of::<A>());
+        let known = totals.population.most_live == 0 || totals.types.contains(&TypeId::of::<A>());
         assert!(known || found.peek().is_some(), "no peer has ever run a {}", type_name::<A>());
         found
     }
@@ -105,7 +105,7 @@ impl<'a> View<'a> {
     /// assert_eq!(sim.run().violations[0].peer, Some(PeerId(2)));
     /// ```
     pub fn blame(&self, peer: PeerId) -> PeerId {
-        self.0.ledger.blamed.set(Some(peer));
+        self.0.totals.blamed.set(Some(peer));
         peer
     }
 
@@ -116,28 +116,27 @@ impl<'a> View<'a> {
 
     /// The counts of peers so far.
     pub fn population(&self) -> Population {
-        self.0.ledger.population
+        self.0.totals.population
     }
 
     /// The counts of messages so far.
     pub fn traffic(&self) -> Traffic {
-        self.0.ledger.traffic
+        self.0.totals.traffic
     }
 
     /// Whether any of the first `sent` messages may yet be delivered. It scans all that are.
-    #[doc(hidden)]
     pub fn has_in_flight_among_first(&self, sent: u64) -> bool {
         self.0.oldest_in_flight().is_some_and(|id| id < sent)
     }
 
     /// When the last fault began or ended, or a peer came or went; `None` if none has.
     pub fn last_fault(&self) -> Option<Instant> {
-        self.0.ledger.last_fault
+        self.0.totals.last_fault
     }
 
     /// Since when no fault has begun or ended; `None` while one has the network in its grip.
     pub fn calm_since(&self) -> Option<Instant> {
-        (!self.0.has_spells()).then(|| self.last_fault().unwrap_or(Instant::ZERO))
+        (!self.0.has_link_faults()).then(|| self.last_fault().unwrap_or(Instant::ZERO))
     }
 
     /// When the oldest of the partitions that now cut a link began; `None` if none does.
@@ -145,18 +144,16 @@ impl<'a> View<'a> {
         self.0.cut_since(from, to)
     }
 
-    /// When a fault last could make a live peer look dead: a cut, a hold, a spell of loss or
+    /// When a fault last could make a live peer look dead: a cut, a hold, added loss or
     /// delay, a pause, slowness or a wrong clock. `None` if none has.
-    #[doc(hidden)]
     pub fn last_deception(&self) -> Option<Instant> {
-        let ledger = &self.0.ledger;
-        if ledger.deceptions > 0 { Some(ledger.now) } else { ledger.last_deception }
+        let totals = &self.0.totals;
+        if totals.misleading_faults > 0 { Some(totals.now) } else { totals.last_deception }
     }
 
     /// Whether the network itself, with no fault, has lost a message.
-    #[doc(hidden)]
     pub fn has_lost_messages(&self) -> bool {
-        self.0.ledger.lossy
+        self.0.totals.lossy
     }
 
     /// Whether churn or a timed fault is still to begin or to end.
@@ -166,6 +163,6 @@ impl<'a> View<'a> {
 
     /// When the run's workload finished; see [`Status`](super::Status).
     pub fn work_ended(&self) -> Option<Instant> {
-        self.0.ledger.work_ended
+        self.0.totals.work_ended
     }
 }

@@ -29,8 +29,15 @@ pub(crate) struct Causes {
 
 impl Default for Causes {
     fn default() -> Self {
-        let (turns, last_turn, latest, setters, losses, lost) = Default::default();
-        Self { turns, last_turn, latest, senders: Flights::new(usize::MAX), setters, losses, lost }
+        Self {
+            turns: Turns::default(),
+            last_turn: BTreeMap::new(),
+            latest: None,
+            senders: Flights::new(usize::MAX),
+            setters: BTreeMap::new(),
+            losses: VecDeque::new(),
+            lost: 0,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ const SECOND: i64 = 1_000_000_000;
 /// What peer 0's clock shows at each of the times.
 fn readings(mut sim: Sim<Message>, times: &[u64]) -> Vec<u64> {
     times.iter().for_each(|&at| sim.at(ms(at), |sim| sim.inject(0, Message::Note(0))));
-    let entries = sim.diary(0).into_iter().filter(|entry| matches!(entry.event, Event::Got(_)));
+    let entries = sim.log(0).into_iter().filter(|entry| matches!(entry.event, Event::Got(_)));
     entries.map(|entry| millis(entry.clock)).collect()
 }
 

@@ -99,7 +99,7 @@ fn latencies_and_draws(change: fn(&mut Sim<Message>)) -> (Vec<Vec<Entry>>, Vec<u
     let mut sim = eventful(1);
     change(&mut sim);
     let drawn = draws(&mut sim, 1, &[5, 500, 3000]);
-    ((1..4).map(|peer| sim.diary(peer)).collect(), drawn.take())
+    ((1..4).map(|peer| sim.log(peer)).collect(), drawn.take())
 }
 
 #[test]

@@ -9,10 +9,10 @@ fn a_paused_peer_gets_its_messages_and_timers_in_order_when_it_resumes() {
     let mut sim = probes(2);
     sim.fault(Fault::pause(1).at("5ms").lasting("95ms")).notes(0, 1, [0, 40]);
     sim.act(0, 1, |ctx| ctx.set_timer(1, ms(30)));
-    let diary = sim.diary(1).split_off(1);
+    let log = sim.log(1).split_off(1);
     let events = [Event::Got(Message::Note(0)), Event::Timer(1), Event::Got(Message::Note(40))];
-    assert_eq!(Vec::from_iter(diary.iter().map(|entry| entry.event)), events);
-    assert!(diary.iter().all(|entry| (entry.at, entry.clock) == (ms(100), ms(100))));
+    assert_eq!(Vec::from_iter(log.iter().map(|entry| entry.event)), events);
+    assert!(log.iter().all(|entry| (entry.at, entry.clock) == (ms(100), ms(100))));
 }
 
 #[test]

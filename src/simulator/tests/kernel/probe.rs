@@ -80,9 +80,9 @@ pub struct Entry {
 }
 
 #[derive(Default)]
-struct Diary(Vec<Entry>);
+struct EventLog(Vec<Entry>);
 
-impl Monitor for Diary {
+impl Monitor for EventLog {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Noted(event, clock)) = fact.get() {
             let (at, clock) = (check.now() - Instant::ZERO, clock - Instant::ZERO);
@@ -99,7 +99,7 @@ pub fn probes(count: u32) -> Sim<Message> {
 pub fn seeded_probes(seed: u64, count: u32) -> Sim<Message> {
     let mut sim = Sim::new(seed);
     sim.network().latency("10ms");
-    sim.monitor(Diary::default());
+    sim.monitor(EventLog::default());
     spawn_probes(&mut sim, count);
     sim
 }
@@ -121,7 +121,7 @@ pub trait Script {
     fn finish(&mut self) -> Report;
 
     /// What happened to a peer in the whole run.
-    fn diary(&mut self, peer: u32) -> Vec<Entry>;
+    fn log(&mut self, peer: u32) -> Vec<Entry>;
 
     fn send(&mut self, at: u64, from: u32, to: u32, message: Message) {
         self.act(at, from, move |ctx| ctx.send(address(to), message));
@@ -138,7 +138,7 @@ pub trait Script {
             Event::Got(Message::Note(number)) => Some((number, millis(entry.at))),
             _ => None,
         };
-        self.diary(peer).into_iter().filter_map(note).collect()
+        self.log(peer).into_iter().filter_map(note).collect()
     }
 
     fn heard(&mut self, peer: u32) -> Vec<u32> {
@@ -151,11 +151,11 @@ pub trait Script {
             Event::Got(Message::Note(sent)) => Some((entry.at - ms(sent.into())).as_nanos()),
             _ => None,
         };
-        self.diary(peer).into_iter().filter_map(delay).map(|nanos| nanos as f64 / 1e6).collect()
+        self.log(peer).into_iter().filter_map(delay).map(|nanos| nanos as f64 / 1e6).collect()
     }
 
     fn times_of(&mut self, peer: u32, event: Event) -> Vec<u64> {
-        let entries = self.diary(peer).into_iter().filter(|entry| entry.event == event);
+        let entries = self.log(peer).into_iter().filter(|entry| entry.event == event);
         entries.map(|entry| millis(entry.at)).collect()
     }
 }
@@ -171,10 +171,10 @@ impl Script for Sim<Message> {
         report
     }
 
-    fn diary(&mut self, peer: u32) -> Vec<Entry> {
+    fn log(&mut self, peer: u32) -> Vec<Entry> {
         self.run().assert_pass();
-        let diary = self.monitor_mut::<Diary>().unwrap();
-        diary.0.iter().filter(|entry| entry.peer == peer).copied().collect()
+        let log = self.monitor_mut::<EventLog>().unwrap();
+        log.0.iter().filter(|entry| entry.peer == peer).copied().collect()
     }
 }
 

@@ -16,7 +16,7 @@ fn timers_of_a_nanosecond_and_of_thirty_days_are_exact_and_idle_time_is_free() {
     let checks = Rc::new(Cell::new(0));
     let counter = Rc::clone(&checks);
     sim.always("counted", move |_| counter.replace(counter.get() + 1) < 1000);
-    assert_eq!(Vec::from_iter(sim.diary(0)[1..].iter().map(|entry| entry.at)), lengths);
+    assert_eq!(Vec::from_iter(sim.log(0)[1..].iter().map(|entry| entry.at)), lengths);
     assert!(checks.get() <= 4, "{} rounds of checks", checks.get());
 }
 
@@ -52,7 +52,7 @@ fn a_cancelled_timer_beyond_the_deadline_is_no_stall() {
 fn timers_due_together_fire_in_the_order_set() {
     let mut sim = probes(1);
     sim.act(0, 0, |ctx| [3, 1, 2].into_iter().for_each(|name| ctx.set_timer(name, ms(9000))));
-    let fired = Vec::from_iter(sim.diary(0)[1..].iter().map(|entry| entry.event));
+    let fired = Vec::from_iter(sim.log(0)[1..].iter().map(|entry| entry.event));
     assert_eq!(fired, [3, 1, 2].map(Event::Timer));
 }
 

@@ -6,8 +6,8 @@
 use std::time::Duration;
 
 use super::{Chaos, MOST_DRIFT, hundredths, log_between, tidy};
-use crate::input::{SignedSpan, Span, SpanRange};
-use crate::sim::{Cue, Direction, FaultKind, Party, Storm, Strike};
+use crate::input::{Share, SignedSpan, Span, SpanRange};
+use crate::sim::{Condition, Direction, FaultKind, Role, Storm, Strike};
 
 /// Four bytes of seed, one of steady loss and one of duplication.
 type Header = [u8; 6];
@@ -17,7 +17,7 @@ pub type StrikeBytes = [u8; 16];
 /// Each a share from 0 up to, but not including, 1.
 struct Fields {
     kind: f64,
-    cue: f64,
+    trigger: f64,
     nth: f64,
     at: f64,
     aim: f64,
@@ -37,7 +37,7 @@ impl From<StrikeBytes> for Fields {
         let fine = |place| f64::from(pair(place)) / 65_536.0;
         Self {
             kind: share(bytes[0]),
-            cue: share(bytes[1]),
+            trigger: share(bytes[1]),
             nth: fine(2),
             at: fine(4),
             aim: share(bytes[6]),
@@ -109,10 +109,12 @@ impl Chaos {
         let last_start = self.window.mul_f64(if heals { 0.75 } else { 1.0 });
         // Many protocols do their work at the very start, so early moments get their share.
         let mut strike = Strike::new(kind, tidy(last_start.mul_f64(fields.at * fields.at)));
-        let observations = self.cues.iter().map(|(name, count)| (Some(name), *count));
-        let cues = Vec::from_iter(heals.then_some((None, 30)).into_iter().chain(observations));
-        if let Some(&(name, count)) = upper_half(fields.cue).and_then(|cue| pick(&cues, cue)) {
-            strike.on = Some(Cue { observation: name.cloned(), nth: 1 + below(count, fields.nth) });
+        let observations = self.triggers.iter().map(|(name, count)| (Some(name.as_str()), *count));
+        let triggers = Vec::from_iter(heals.then_some((None, 30)).into_iter().chain(observations));
+        if let Some(&(name, count)) =
+            upper_half(fields.trigger).and_then(|trigger| pick(&triggers, trigger))
+        {
+            strike.on = Some(Condition::counting(name, 1 + below(count, fields.nth)));
             strike.until = heals.then(|| Span(self.window.mul_f64(0.8)));
             if name.is_some() {
                 // How often an observation is made is counted over the whole run.
@@ -152,7 +154,7 @@ impl Chaos {
                 strike.offset.take_if(|_| !self.clock_jumps);
                 strike.drift = Some(hundredths(drift));
             }
-            FaultKind::Loss => strike.loss = Some(hundredths(0.05 + 0.85 * strength)),
+            FaultKind::Loss => strike.loss = Some(Share(hundredths(0.05 + 0.85 * strength))),
             FaultKind::Delay => {
                 let most = log_between(room / 1000, room / 10, strength);
                 strike.delay = Some(SpanRange(Duration::ZERO, most));
@@ -163,23 +165,23 @@ impl Chaos {
 }
 
 fn decode_target(strike: &mut Strike, fields: &Fields, peers: u32) {
-    use FaultKind::{Delay, Hold, Loss, Partition};
-    let on_message = strike.on.as_ref().is_some_and(|cue| cue.observation.is_none());
+    use FaultKind::{Delay, Loss};
+    let on_message = strike.on.as_ref().is_some_and(|trigger| trigger.observation.is_none());
     let aim = below(8, fields.aim);
     strike.role = match aim {
-        3 if on_message => Some(Party::Receiver),
-        2..=4 if strike.on.is_some() => Some(Party::Sender),
-        6.. if matches!(strike.kind, Loss | Delay) => Some(Party::Everyone),
+        3 if on_message => Some(Role::Receiver),
+        2..=4 if strike.on.is_some() => Some(Role::Sender),
+        6.. if matches!(strike.kind, Loss | Delay) => Some(Role::Everyone),
         _ => None,
     };
     if strike.role.is_none() {
         let chosen = if aim >= 5 { u32::from(fields.more_peers) << 1 | 1 } else { 1 };
         let first = below(peers, fields.first_peer);
         let places = (0..peers.min(u32::BITS)).filter(|place| chosen >> place & 1 == 1);
-        strike.peers = places.map(|place| first + place).collect();
+        strike.peers = Some(places.map(|place| first + place).collect());
         strike.fit(peers);
     }
-    if matches!(strike.kind, Partition | Hold | Loss | Delay) {
+    if strike.kind.is_on_network() {
         let one_way = upper_half(fields.direction);
         strike.direction =
             one_way.and_then(|way| pick(&[Direction::Out, Direction::In], way)).copied();

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Chaos, MOST_DRIFT, hundredths, log_between, tidy};
 use crate::actor::Rng;
-use crate::input::{SignedSpan, Span, SpanRange};
-use crate::sim::{Cue, Direction, FaultKind, Party, Storm, Strike};
+use crate::input::{Share, SignedSpan, Span, SpanRange};
+use crate::sim::{Condition, Direction, FaultKind, Role, Storm, Strike};
 
 impl Chaos {
     #[doc(hidden)]
@@ -46,20 +46,17 @@ impl Chaos {
         if kind == FaultKind::Join {
             return Strike { count: Some(1 + rng.below(4) as u32), ..strike };
         }
-        let on_links = matches!(
-            kind,
-            FaultKind::Partition | FaultKind::Hold | FaultKind::Loss | FaultKind::Delay
-        );
+        let on_links = kind.is_on_network();
         if matches!(kind, FaultKind::Loss | FaultKind::Delay) && rng.chance(0.5) {
-            strike.role = Some(Party::Everyone);
-        } else if let Some(cue) = strike.on.as_ref().filter(|_| rng.chance(0.6)) {
-            let at_receiver = cue.observation.is_none() && rng.chance(0.5);
-            strike.role = Some(if at_receiver { Party::Receiver } else { Party::Sender });
+            strike.role = Some(Role::Everyone);
+        } else if let Some(trigger) = strike.on.as_ref().filter(|_| rng.chance(0.6)) {
+            let at_receiver = trigger.observation.is_none() && rng.chance(0.5);
+            strike.role = Some(if at_receiver { Role::Receiver } else { Role::Sender });
         } else {
             let several = rng.chance(if on_links || self.beyond_budget { 0.7 } else { 0.25 });
             let count =
                 if several { 1 + rng.below(u64::from(peers).div_ceil(2).min(64) + 1) } else { 1 };
-            strike.peers = (0..count).map(|_| rng.below(peers.into()) as u32).collect();
+            strike.peers = Some((0..count).map(|_| rng.below(peers.into()) as u32).collect());
             strike.fit(peers);
         }
         if on_links && rng.chance(0.3) {
@@ -93,7 +90,7 @@ impl Chaos {
                 strike.offset.take_if(|_| !self.clock_jumps);
                 strike.drift = Some(hundredths(2.0 * MOST_DRIFT * rng.unit() - MOST_DRIFT));
             }
-            FaultKind::Loss => strike.loss = Some(hundredths(0.05 + 0.85 * rng.unit())),
+            FaultKind::Loss => strike.loss = Some(Share(hundredths(0.05 + 0.85 * rng.unit()))),
             FaultKind::Delay => {
                 strike.delay =
                     Some(SpanRange(Duration::ZERO, log_uniform(rng, room / 1000, room / 10)))
@@ -108,19 +105,19 @@ impl Chaos {
         let mut strike = Strike::new(kind, Duration::ZERO);
         if let Some(previous) = previous.filter(|_| rng.chance(0.35)) {
             // A second fault during the recovery from the first is where protocols are weakest.
-            strike.on =
-                previous.on.clone().map(|cue| Cue { nth: cue.nth + rng.below(8) as u32, ..cue });
+            strike.on = previous.on.clone().map(|trigger| Condition {
+                nth: Some(trigger.nth() + rng.below(8) as u32),
+                ..trigger
+            });
             let gap = if strike.on.is_some() {
                 Duration::ZERO
             } else {
                 log_uniform(rng, last_start / 1000, last_start / 4)
             };
             strike.at = Span((previous.at.0 + gap).min(last_start));
-        } else if let Some((name, count)) = rng.pick(&self.cues).filter(|_| rng.chance(0.6)) {
-            strike.on = Some(Cue {
-                observation: Some(name.clone()),
-                nth: 1 + rng.below((*count).into()) as u32,
-            });
+        } else if let Some((name, count)) = rng.pick(&self.triggers).filter(|_| rng.chance(0.6)) {
+            strike.on =
+                Some(Condition::counting(Some(name), 1 + rng.below((*count).into()) as u32));
         } else {
             // Many protocols do their work at the very start, so early moments get their share.
             let at = if rng.chance(0.5) {
@@ -131,7 +128,7 @@ impl Chaos {
             strike.at = Span(at);
             if self.longest.is_none() && rng.chance(0.6) {
                 strike.at = Span(if rng.chance(0.3) { Duration::ZERO } else { at });
-                strike.on = Some(Cue { observation: None, nth: 1 + rng.below(30) as u32 });
+                strike.on = Some(Condition::counting(None, 1 + rng.below(30) as u32));
             }
         }
         if self.longest.is_none() && strike.on.is_some() {

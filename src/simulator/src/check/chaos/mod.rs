@@ -52,7 +52,7 @@ pub struct Chaos {
     /// `None` has every fault end within the window.
     longest: Option<Duration>,
     most_faults: u32,
-    cues: Vec<(String, u32)>,
+    triggers: Vec<(String, u32)>,
     wipes: bool,
     for_good: bool,
     duplicates: bool,
@@ -72,7 +72,7 @@ impl Chaos {
             window: healed_by.into_duration(),
             longest: None,
             most_faults: 8,
-            cues: Vec::new(),
+            triggers: Vec::new(),
             wipes: false,
             for_good: false,
             duplicates: true,
@@ -90,8 +90,16 @@ impl Chaos {
     }
 
     /// The kinds of fault that seeds choose from.
+    ///
+    /// # Panics
+    /// If one is not in [`FaultKind::ALL`].
+    #[track_caller]
     pub fn kinds(self, kinds: impl IntoIterator<Item = FaultKind>) -> Self {
-        Self { kinds: kinds.into_iter().collect(), ..self }
+        let kinds = Vec::from_iter(kinds);
+        if let Some(kind) = kinds.iter().find(|kind| !FaultKind::ALL.contains(kind)) {
+            panic!("chaos cannot draw a {}; choose from `FaultKind::ALL`", kind.verb());
+        }
+        Self { kinds, ..self }
     }
 
     /// The most faults in one run; by default 8.
@@ -102,7 +110,7 @@ impl Chaos {
     /// Aims some faults at the moments when this observation is made, by its type's name. `count`
     /// is about how often a run makes it. This finds bugs whose window is a single handler.
     pub fn aimed_at(mut self, observation: &str, count: u32) -> Self {
-        self.cues.push((observation.to_owned(), count.max(1)));
+        self.triggers.push((observation.to_owned(), count.max(1)));
         self
     }
 
@@ -122,7 +130,7 @@ impl Chaos {
     }
 
     /// Clock faults only drift. However they overlap, every clock runs at 0.8 to 1.2 times true
-    /// speed, which is what a [lease](crate::overlay::Lease) allows.
+    /// speed, which is what a lease of `sandtable::overlay` allows.
     pub fn without_clock_jumps(self) -> Self {
         Self { clock_jumps: false, ..self }
     }
@@ -207,7 +215,7 @@ impl Chaos {
     fn install(self, setup: &mut Setup) {
         assert!(!setup.finished, "chaos must be set before the run begins");
         let seed = setup.case.seed;
-        setup.forecast = Some(Box::new(move |peers, bytes| match bytes {
+        setup.draw_storm = Some(Box::new(move |peers, bytes| match bytes {
             Some(bytes) => self.decode(bytes, peers),
             None => self.draw(seed, peers),
         }));

@@ -6,7 +6,7 @@ mod strikes;
 
 use super::subject::{Subject, Trial};
 use crate::actor::scramble;
-use crate::sim::{Case, FaultReport, Nuisance};
+use crate::sim::{Case, Disturbance, FaultReport};
 
 /// The shrinker's effort is counted, not timed, so that it gives the same case on any machine.
 const MOST_RUNS: u32 = 2500;
@@ -18,7 +18,7 @@ pub(super) fn shrink(subject: &dyn Subject, failure: Trial, stopped: &dyn Fn() -
     shrinker.lower_sizes(0);
     loop {
         let before = shrinker.best.case.clone();
-        shrinker.remove_nuisances();
+        shrinker.remove_disturbances();
         shrinker.remove_planned_faults();
         shrinker.remove_strikes();
         shrinker.lower_sizes(sizes::OTHER_SEEDS);
@@ -84,11 +84,14 @@ impl Shrinker<'_> {
         }
     }
 
-    fn remove_nuisances(&mut self) {
-        for nuisance in
-            [Nuisance::Churn, Nuisance::Duplicates, Nuisance::Reordering, Nuisance::RareBranches]
-        {
-            self.turn_off(|case| _ = case.without.insert(nuisance));
+    fn remove_disturbances(&mut self) {
+        for disturbance in [
+            Disturbance::Churn,
+            Disturbance::Duplicates,
+            Disturbance::Reordering,
+            Disturbance::RareBranches,
+        ] {
+            self.turn_off(|case| _ = case.without.insert(disturbance));
         }
         self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.duplicate = 0.0));
         self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.loss = 0.0));

@@ -32,19 +32,20 @@ impl Shrinker<'_> {
                     case.seed = other_seed(case.seed, attempt);
                 }
                 if attempt % 2 == 1 {
-                    hasten(case, f64::from(size) / f64::from(before));
+                    bring_forward(case, f64::from(size) / f64::from(before));
                 }
             })
         }) && self.best.case.size(name) < Some(before)
     }
 }
 
-/// Brings cued faults forward, since a smaller run makes fewer observations.
-fn hasten(case: &mut Case, ratio: f64) {
-    let cues = case
+/// Brings triggered faults forward, since a smaller run makes fewer observations.
+fn bring_forward(case: &mut Case, ratio: f64) {
+    let triggers = case
         .chaos
         .iter_mut()
         .flat_map(|storm| &mut storm.faults)
         .filter_map(|strike| strike.on.as_mut());
-    cues.for_each(|cue| cue.nth = ((f64::from(cue.nth) * ratio) as u32).max(1));
+    triggers
+        .for_each(|trigger| trigger.nth = Some(((f64::from(trigger.nth()) * ratio) as u32).max(1)));
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Shrinker, other_seed};
 use crate::actor::{Instant, nanos};
 use crate::input::Span;
-use crate::sim::{Case, Party, Strike};
+use crate::sim::{Case, Role, Strike};
 
 /// So many faults are few enough to read as one story.
 const FEW_STRIKES: usize = 3;
@@ -33,7 +33,7 @@ impl Shrinker<'_> {
             let seed = other_seed(before.case.seed, attempt);
             if self.attempt(|case| (case.seed, case.chaos, case.drops) = (seed, None, None)) {
                 self.remove_strikes();
-                self.remove_nuisances();
+                self.remove_disturbances();
                 if self.best.case.strikes().len() >= before.case.strikes().len() {
                     self.best = before;
                 }
@@ -51,11 +51,14 @@ impl Shrinker<'_> {
                 .change(index, |strike| strike.count = strike.count.map(|count| count.max(2) - 1))
             {
             }
-            self.minimise(self.best.case.strikes()[index].peers.clone(), |case, kept| {
-                if !kept.is_empty() {
-                    strikes_of(case)[index].peers = kept.to_vec();
-                }
-            });
+            self.minimise(
+                self.best.case.strikes()[index].peers.clone().unwrap_or_default(),
+                |case, kept| {
+                    if !kept.is_empty() {
+                        strikes_of(case)[index].peers = Some(kept.to_vec());
+                    }
+                },
+            );
             self.round_times(index);
         }
     }
@@ -85,7 +88,7 @@ impl Shrinker<'_> {
         self.attempt(|case| change(&mut strikes_of(case)[index]))
     }
 
-    /// Puts the time and the peers that a fault had in place of its cue and its role.
+    /// Puts the time and the peers that a fault had in place of its trigger and its role.
     fn pin_down(&mut self, index: usize) {
         let planned = self.best.planned - self.best.case.skipped.len();
         let Some(fired) = self.best.report.faults.get(planned + index).cloned() else { return };
@@ -95,8 +98,8 @@ impl Shrinker<'_> {
         self.change(index, |strike| {
             (strike.at, strike.on, strike.until) =
                 (Span(at - Instant::ZERO + Duration::from_nanos(1)), None, None);
-            if strike.role.take_if(|role| *role != Party::Everyone).is_some() {
-                strike.peers = fired.peers.iter().map(|peer| peer.0).collect();
+            if strike.role.take_if(|role| *role != Role::Everyone).is_some() {
+                strike.peers = Some(fired.peers.iter().map(|peer| peer.0).collect());
             }
         });
     }

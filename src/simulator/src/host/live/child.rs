@@ -20,13 +20,13 @@ const VARIABLE: &str = "SANDTABLE_LIVE_PEER";
 
 /// Which peer a process is to be.
 #[derive(Clone, Copy)]
-pub(super) struct Posting {
+pub(super) struct Assignment {
     pub life: Life,
     /// When the run began.
     pub epoch: SystemTime,
 }
 
-impl Posting {
+impl Assignment {
     pub fn write(self, command: &mut Command) {
         let Life { peer, incarnation } = self.life;
         let epoch = nanos(self.epoch.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default());
@@ -44,18 +44,18 @@ impl Posting {
 }
 
 /// Is a peer until told to leave, and then ends the process.
-pub(super) fn serve(live: &Live, engine: &Engine, codec: &Codec, posting: Posting) -> ! {
+pub(super) fn serve(live: &Live, engine: &Engine, codec: &Codec, assignment: Assignment) -> ! {
     let served = catch_unwind(AssertUnwindSafe(|| {
         let bound = Bound::to(Place::default().listen)?;
-        let start = Start { life: posting.life, contact: None, bound, lasting: None };
-        peer::run(live, engine, codec, start, Audience::Supervisor(Supervisor::new(posting)))
+        let start = Start { life: assignment.life, contact: None, bound, lasting: None };
+        peer::run(live, engine, codec, start, Audience::Supervisor(Supervisor::new(assignment)))
     }));
     let failure = match served {
         Ok(Ok(_)) => exit(0),
         Ok(Err(error)) => format!("could not start: {error}"),
         Err(panic) => format!("panicked: {}", panics::text(&*panic)),
     };
-    Supervisor::new(posting).tell(News::Failure(failure));
+    Supervisor::new(assignment).tell(News::Failure(failure));
     exit(1)
 }
 
@@ -66,8 +66,8 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    fn new(posting: Posting) -> Self {
-        Self { born: (Instant::now(), posting.epoch.elapsed().unwrap_or_default()), latest: 0 }
+    fn new(assignment: Assignment) -> Self {
+        Self { born: (Instant::now(), assignment.epoch.elapsed().unwrap_or_default()), latest: 0 }
     }
 
     /// Passes on the supervisor's orders. Without a supervisor, however it ended, no peer runs on.

@@ -10,14 +10,14 @@ use std::time::{self, Duration, SystemTime};
 use crossbeam_channel::RecvTimeoutError;
 use serde::Serialize;
 
-use super::child::Posting;
+use super::child::Assignment;
 use super::pipe::{News, Notice, Order};
 use super::process::Process;
 use super::{Live, PeerReport};
 use crate::actor::{Fact, Instant, PeerId, nanos};
 use crate::host::codec::Codec;
 use crate::host::frame::Life;
-use crate::sim::{OutsideClock, Stir};
+use crate::sim::{OutsideClock, OutsideEvent};
 
 pub(super) const MOST_PROCESSES: usize = 256;
 /// A peer speaks fifty times a second, so one that is silent for this long is stuck.
@@ -32,7 +32,7 @@ pub(super) struct Cluster {
     began: time::Instant,
     processes: Vec<Process>,
     finished: Vec<PeerReport>,
-    troubles: Vec<Stir>,
+    troubles: Vec<OutsideEvent>,
 }
 
 /// Something that ends a live run, and that no peer observed.
@@ -42,8 +42,8 @@ pub(super) enum Trouble {
     Failed(String),
 }
 
-fn trouble(peer: PeerId, trouble: Trouble) -> Stir {
-    Stir::Observed(peer, Fact::new(trouble))
+fn trouble(peer: PeerId, trouble: Trouble) -> OutsideEvent {
+    OutsideEvent::Observed(peer, Fact::new(trouble))
 }
 
 impl Cluster {
@@ -60,7 +60,7 @@ impl Cluster {
     }
 
     /// Ends every process, and gives the last figures of all that have run.
-    pub fn disband(&mut self) -> Vec<PeerReport> {
+    pub fn shut_down(&mut self) -> Vec<PeerReport> {
         let running = self.processes.drain(..).filter_map(|mut process| process.figures.take());
         running.chain(self.finished.drain(..)).collect()
     }
@@ -86,7 +86,7 @@ impl Cluster {
                 command
             }
         };
-        Process::start(command, Posting { life, epoch: self.epoch }, nanos(self.began.elapsed()))
+        Process::start(command, Assignment { life, epoch: self.epoch }, nanos(self.began.elapsed()))
     }
 
     fn process(&mut self, life: Life) -> Option<&mut Process> {
@@ -122,7 +122,7 @@ impl Cluster {
     }
 
     /// Reads a notice from a process that has none waiting, or finds that it has ended.
-    fn listen(&mut self, index: usize, stirs: &mut Vec<Stir>) {
+    fn listen(&mut self, index: usize, events: &mut Vec<OutsideEvent>) {
         let process = &mut self.processes[index];
         let silence = self.began.elapsed().saturating_sub(Duration::from_nanos(process.stamp));
         let ending = match process.notices.recv_timeout(POLL) {
@@ -149,35 +149,35 @@ impl Cluster {
         self.finished.extend(process.figures.take());
         if !process.is_dismissed {
             let failed = |how: &str| trouble(process.life.peer, Trouble::Failed(how.to_owned()));
-            stirs.push(ending.map_or(Stir::Died(process.life.peer), failed));
+            events.push(ending.map_or(OutsideEvent::Died(process.life.peer), failed));
         }
     }
 
-    fn pass_on(&self, peer: PeerId, news: News, stirs: &mut Vec<Stir>) {
+    fn pass_on(&self, peer: PeerId, news: News, events: &mut Vec<OutsideEvent>) {
         match news {
-            News::Facts(facts) => stirs.extend(facts.into_iter().map(|(name, bytes)| {
+            News::Facts(facts) => events.extend(facts.into_iter().map(|(name, bytes)| {
                 match self.codec.facts.get(name.as_str()).and_then(|read| read(&bytes)) {
-                    Some(fact) => Stir::Observed(peer, fact),
+                    Some(fact) => OutsideEvent::Observed(peer, fact),
                     None => trouble(peer, Trouble::Failed(format!("sent an unreadable {name}"))),
                 }
             })),
-            News::Failure(how) => stirs.push(trouble(peer, Trouble::Failed(how))),
+            News::Failure(how) => events.push(trouble(peer, Trouble::Failed(how))),
             News::Figures(_) => {}
         }
     }
 
     /// Merges the processes' notices: the earliest is passed on once no earlier one can come.
-    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant {
+    fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant {
         loop {
             let earliest =
                 (0..self.processes.len()).min_by_key(|&index| self.processes[index].stamp);
             let present = nanos(self.began.elapsed());
             let reached = Instant(earliest.map_or(present, |index| self.processes[index].stamp));
-            stirs.append(&mut self.troubles);
+            events.append(&mut self.troubles);
             if self.live.stop.load(Ordering::Relaxed) {
-                stirs.push(trouble(PeerId(0), Trouble::Interrupted));
+                events.push(trouble(PeerId(0), Trouble::Interrupted));
             }
-            if reached > until || !stirs.is_empty() {
+            if reached > until || !events.is_empty() {
                 return reached.min(until);
             }
             let Some(index) = earliest else {
@@ -185,10 +185,10 @@ impl Cluster {
                 continue;
             };
             match self.processes[index].next.take() {
-                Some(news) => self.pass_on(self.processes[index].life.peer, news, stirs),
-                None => self.listen(index, stirs),
+                Some(news) => self.pass_on(self.processes[index].life.peer, news, events),
+                None => self.listen(index, events),
             }
-            if !stirs.is_empty() {
+            if !events.is_empty() {
                 return reached;
             }
         }
@@ -198,7 +198,7 @@ impl Cluster {
 pub(super) struct WallClock(pub Rc<RefCell<Cluster>>);
 
 impl OutsideClock for WallClock {
-    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant {
-        self.0.borrow_mut().advance(until, stirs)
+    fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant {
+        self.0.borrow_mut().advance(until, events)
     }
 }

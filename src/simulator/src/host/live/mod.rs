@@ -123,7 +123,7 @@ impl Live {
     /// assert!(!sandtable::host::Live::is_peer_process());
     /// ```
     pub fn is_peer_process() -> bool {
-        child::Posting::read().is_some()
+        child::Assignment::read().is_some()
     }
 
     /// Runs each peer of a simulation that has been set up in a process of its own, on loopback.
@@ -148,8 +148,8 @@ impl Live {
         portable: &Portable<M>,
     ) -> Result<LiveReport, InputError> {
         self.validate()?;
-        match child::Posting::read() {
-            Some(posting) => child::serve(self, &sim.engine, &portable.codec, posting),
+        match child::Assignment::read() {
+            Some(assignment) => child::serve(self, &sim.engine, &portable.codec, assignment),
             None => supervise::run(self, sim, &portable.codec),
         }
     }

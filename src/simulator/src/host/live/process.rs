@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use crossbeam_channel::{Receiver, bounded};
 
 use super::PeerReport;
-use super::child::Posting;
+use super::child::Assignment;
 use super::pipe::{self, News, Notice, Order};
 use crate::host::frame::Life;
 
@@ -26,8 +26,8 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn start(mut command: Command, posting: Posting, stamp: u64) -> io::Result<Self> {
-        posting.write(&mut command);
+    pub fn start(mut command: Command, assignment: Assignment, stamp: u64) -> io::Result<Self> {
+        assignment.write(&mut command);
         // Ctrl-C is for the supervisor alone, which must tell it from a crash.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -41,8 +41,9 @@ impl Process {
         }
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (tell, notices) = bounded(MOST_NOTICES);
-        let (life, (next, figures, is_dismissed)) = (posting.life, Default::default());
-        let mut process = Self { life, child, notices, next, stamp, figures, is_dismissed };
+        let life = assignment.life;
+        let mut process =
+            Self { life, child, notices, next: None, stamp, figures: None, is_dismissed: false };
         let mut stdout = BufReader::new(process.child.stdout.take().expect("it was piped"));
         std::thread::Builder::new().spawn(move || {
             let mut notices = std::iter::from_fn(|| pipe::read(&mut stdout, io::stderr()));

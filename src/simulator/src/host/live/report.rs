@@ -116,7 +116,6 @@ pub struct PeerReport {
 
 impl PeerReport {
     pub(super) fn new(peer: PeerId, incarnation: u32, address: SocketAddr, run: u64) -> Self {
-        let (events, network, refused, observations) = Default::default();
         let (format, process) = (1, std::process::id());
         Self {
             format,
@@ -125,10 +124,10 @@ impl PeerReport {
             address,
             process,
             run,
-            events,
-            network,
-            refused,
-            observations,
+            events: 0,
+            network: Traffic::default(),
+            refused: Refusals::default(),
+            observations: BTreeMap::new(),
         }
     }
 }

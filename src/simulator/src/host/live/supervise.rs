@@ -35,7 +35,7 @@ pub(super) fn run(
     let mut report = sim.run();
     (report.events, report.network) = (0, Traffic::default());
     let mut result = LiveReport { report, refused: Refusals::default() };
-    cluster.borrow_mut().disband().iter().for_each(|figures| result.add(figures));
+    cluster.borrow_mut().shut_down().iter().for_each(|figures| result.add(figures));
     Ok(result)
 }
 

@@ -10,7 +10,7 @@ use actix::{Actor, Addr, Context, Handler, Message};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-use super::bells::{Tower, lock};
+use super::wakers::{Wakeups, lock};
 use crate::actor::{Address, AsText, Fact, short_type_name};
 
 /// An actix message that can cross the simulated network.
@@ -112,7 +112,7 @@ pub(super) struct Opening<'a> {
     pub address: Option<&'a dyn Any>,
     pub actor: &'static str,
     pub callers: &'a mut Callers,
-    pub tower: &'a Arc<Tower>,
+    pub wakeups: &'a Arc<Wakeups>,
 }
 
 trait Payload: Debug + Send {
@@ -159,12 +159,12 @@ impl<A: Actor<Context = Context<A>> + Handler<M>, M: Remote> Payload for Parcel<
         }
         // Only a sender that has sent before can be told that the mailbox is full.
         let request = address.clone().send(self.0);
-        let (to, tower) = (opening.from, Arc::clone(opening.tower));
+        let (to, wakeups) = (opening.from, Arc::clone(opening.wakeups));
         actix::spawn(async move {
             if let Ok(result) = request.await {
                 let text = format!("Reply to {}: {result:?}", short_type_name::<M>());
                 let payload = Box::new(Reply(Arc::new((text, Mutex::new(Some(result))))));
-                tower.post(Outgoing::Send { to, mail: Mail { ticket, payload }, caller: None });
+                wakeups.post(Outgoing::Send { to, mail: Mail { ticket, payload }, caller: None });
             }
         });
     }

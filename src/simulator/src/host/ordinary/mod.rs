@@ -4,20 +4,20 @@
 //! `LocalSet` for what it spawns. Only the kernel polls them, so one peer runs at a time, and
 //! whatever is sent to a [`Recipient`](actix::Recipient) meanwhile is that peer's.
 
-mod arena;
-mod bells;
-mod guest;
 mod intercept;
 mod mail;
+mod process;
+mod runtime;
 mod site;
+mod wakers;
 
 use std::any::TypeId;
 use std::rc::Rc;
 
 use actix::{Actor, Context};
-use arena::{Arena, TokioClock};
-use guest::Guest;
 pub use mail::{Mail, Remote};
+use process::ActixProcess;
+use runtime::{SharedRuntime, TokioClock};
 pub use site::Site;
 
 use crate::actor::{PeerId, Roster};
@@ -97,13 +97,15 @@ impl Sim<Mail> {
         count: u32,
         build: impl Fn(&mut Site) -> A + 'static,
     ) -> Roster {
-        let clock = self.engine.outside_clock(|| TokioClock(Rc::new(Arena::new())));
-        let arena = Rc::clone(&clock.expect("a live run takes no actix actors").0);
-        let (build, offset) = (Rc::new(build), arena.offset_of::<A>());
+        let clock = self.engine.outside_clock(|| TokioClock(Rc::new(SharedRuntime::new())));
+        let shared = Rc::clone(&clock.expect("a live run takes no actix actors").0);
+        let (build, offset) = (Rc::new(build), shared.offset_of::<A>());
         self.engine.spawn_processes(
             count,
             TypeId::of::<A>(),
-            Rc::new(move |birth| Box::new(Guest::new(&arena, birth, build.clone(), &offset))),
+            Rc::new(move |birth| {
+                Box::new(ActixProcess::new(&shared, birth, build.clone(), &offset))
+            }),
         )
     }
 }

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use actix::{Actor, Context, Handler, Message, Recipient};
 use serde::Serialize;
 
-use super::arena::Arena;
 use super::intercept::Interceptor;
 use super::mail::{Mail, Outgoing, Remote};
+use super::runtime::SharedRuntime;
 use crate::actor::{Birth, Fact, PeerId, Rng, Roster, Turn};
 
 /// The peer on which an actix actor is being built. It derefs to that peer's [`Birth`].
@@ -57,7 +57,7 @@ use crate::actor::{Birth, Fact, PeerId, Rng, Roster, Turn};
 pub struct Site<'a> {
     pub(super) birth: Birth,
     pub(super) turn: &'a mut Turn,
-    pub(super) arena: &'a Arena,
+    pub(super) shared: &'a SharedRuntime,
     /// Dropped as this life ends, before the actor is.
     pub(super) kept: &'a mut Vec<Box<dyn Any>>,
 }
@@ -71,13 +71,13 @@ impl Site<'_> {
         A: Actor<Context = Context<A>> + Handler<M>,
         M: Remote,
     {
-        let (peer, mut routes) = (peer.into(), self.arena.routes.borrow_mut());
+        let (peer, mut routes) = (peer.into(), self.shared.routes.borrow_mut());
         let route = routes.entry((TypeId::of::<(A, M)>(), peer)).or_insert_with(|| {
-            let tower = Arc::clone(&self.arena.tower);
+            let wakeups = Arc::clone(&self.shared.wakeups);
             Box::new(Interceptor::<M>::new(move |message, caller| {
                 let caller = caller.map(|caller| Box::new(caller) as _);
                 let mail = Mail::to::<A, M>(message);
-                tower.post(Outgoing::Send { to: peer.address(), mail, caller });
+                wakeups.post(Outgoing::Send { to: peer.address(), mail, caller });
             }))
         });
         let route = route.downcast_ref::<Interceptor<M>>().expect("a route is kept by its type");
@@ -112,9 +112,9 @@ impl Site<'_> {
         &mut self,
         fact: impl Fn(M) -> Fact + Copy + Send + 'static,
     ) -> Recipient<M> {
-        let tower = Arc::clone(&self.arena.tower);
+        let wakeups = Arc::clone(&self.shared.wakeups);
         let interceptor = Interceptor::<M>::new(move |message, caller| {
-            tower.post(Outgoing::Observe(Box::new(move || fact(message))));
+            wakeups.post(Outgoing::Observe(Box::new(move || fact(message))));
             caller.into_iter().for_each(|caller| _ = caller.send(()));
         });
         let recipient = interceptor.recipient.clone();

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Action, Fault};
+use super::{FaultKind, Strike};
 use crate::actor::PeerId;
 use crate::sim::View;
 
@@ -57,13 +57,13 @@ impl Budget {
     }
 
     /// Takes from a budgeted fault's peers those that cannot be spared.
-    pub(in crate::sim) fn trim(&self, fault: &Fault, view: &View, peers: &mut Vec<PeerId>) {
-        if !fault.budgeted || fault.action.is_on_network() {
+    pub(in crate::sim) fn trim(&self, fault: &Strike, view: &View, peers: &mut Vec<PeerId>) {
+        if !fault.within_budget || fault.kind.is_on_network() {
             return;
         }
         peers.retain(|peer| !self.spared.contains(peer));
-        let departs = matches!(fault.action, Action::Crash { .. } | Action::Leave { .. });
-        if !departs && fault.action != Action::Pause {
+        let departs = fault.kind.is_departure();
+        if !departs && fault.kind != FaultKind::Pause {
             return;
         }
         peers.retain(|&peer| view.is_running(peer));
@@ -72,7 +72,7 @@ impl Budget {
         let staying = view.population().total - gone;
         let limits = [
             self.most_down.map(|most| most.saturating_sub(down().count() as u32)),
-            fault.lasts.is_none().then(|| staying.saturating_sub(self.keep.unwrap_or(1))),
+            fault.lasting.is_none().then(|| staying.saturating_sub(self.keep.unwrap_or(1))),
             self.crashes_allowed.as_ref().filter(|_| departs).map(|allowed| allowed(view)),
         ];
         peers.truncate(limits.into_iter().flatten().min().unwrap_or(u32::MAX) as usize);

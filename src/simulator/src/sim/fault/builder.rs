@@ -1,11 +1,13 @@
 //! One planned fault: what, to whom, when and for how long.
 
+use std::fmt;
 use std::time::Duration;
 
-use super::{Action, Target, Trigger};
-use crate::actor::{Instant, PeerId, nanos};
-use crate::input::IntoDuration;
-use crate::net::SpellEffect;
+use super::target::Holders;
+use super::trigger::Test;
+use super::{Direction, FaultKind, Strike, Target, Trigger};
+use crate::actor::PeerId;
+use crate::input::{IntoDuration, Share, SignedSpan, Span, SpanRange};
 
 /// A fault to plan with [`Sim::fault`](crate::Sim::fault).
 ///
@@ -30,72 +32,70 @@ use crate::net::SpellEffect;
 /// assert!(report.faults.iter().all(|fault| fault.hit));
 /// assert_eq!((report.peers.live, report.simulated.as_secs_f64()), (6, 35.0));
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use = "a fault does nothing until it is given to `Sim::fault`"]
 pub struct Fault {
-    pub(in crate::sim) action: Action,
-    pub(in crate::sim) target: Target,
-    pub(in crate::sim) trigger: Option<Trigger>,
-    pub(in crate::sim) lasts: Option<Duration>,
-    pub(in crate::sim) every: Option<Duration>,
-    pub(in crate::sim) times: u32,
-    pub(in crate::sim) others: Option<Vec<PeerId>>,
-    pub(in crate::sim) one_way: bool,
-    pub(in crate::sim) inbound: bool,
-    pub(in crate::sim) budgeted: bool,
-    pub(in crate::sim) until: Option<Instant>,
-    at: Duration,
-    /// An option that was set on a verb that has no use for it.
-    pub(super) misfit: Option<&'static str>,
+    pub(in crate::sim) strike: Strike,
+    /// Aims it, in place of the strike's keys.
+    pub(super) holders: Option<Holders>,
+    /// What the message or observation that triggers it must pass, besides the strike's `on`.
+    pub(super) test: Option<Test>,
+}
+
+impl From<&Strike> for Fault {
+    fn from(strike: &Strike) -> Self {
+        Self { strike: strike.clone(), holders: None, test: None }
+    }
+}
+
+impl fmt::Debug for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.strike.fmt(f)
+    }
 }
 
 impl Fault {
-    fn new(action: Action, target: impl Into<Target>) -> Self {
-        Self {
-            action,
-            target: target.into(),
-            trigger: None,
-            lasts: None,
-            every: None,
-            times: 1,
-            others: None,
-            one_way: false,
-            inbound: false,
-            budgeted: false,
-            until: None,
-            at: Duration::ZERO,
-            misfit: None,
-        }
+    fn of_kind(kind: FaultKind) -> Self {
+        Self { strike: Strike::new(kind, Duration::ZERO), holders: None, test: None }
+    }
+
+    fn new(kind: FaultKind, target: Target) -> Self {
+        Self::of_kind(kind).aimed_at(target)
+    }
+
+    fn with(mut self, set: impl FnOnce(&mut Strike)) -> Self {
+        set(&mut self.strike);
+        self
     }
 
     /// Peers lose their memory, timers, unsent messages and some unsynced writes. Then restart.
     pub fn crash(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Crash { wipe: false }, peers)
+        Self::new(FaultKind::Crash, peers.into())
     }
 
     /// Peers run `on_leave`, sync their disks and stop. Then restart.
     pub fn leave(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Leave { wipe: false }, peers)
+        Self::new(FaultKind::Leave, peers.into())
     }
 
     /// Peers that are down start again, whatever took them down.
     pub fn restart(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Restart { wipe: false }, peers)
+        Self::new(FaultKind::Restart, peers.into())
     }
 
     /// New peers start, with the next numbers, built as the last ones spawned.
     pub fn join(count: u32) -> Self {
-        Self::new(Action::Join { count }, Target::everyone())
+        Self::of_kind(FaultKind::Join).with(|it| it.count = Some(count))
     }
 
     /// Peers freeze, while their clocks run on and their messages and timers queue. Then resume.
     pub fn pause(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Pause, peers)
+        Self::new(FaultKind::Pause, peers.into())
     }
 
     /// Paused peers run again.
     pub fn resume(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Resume, peers)
+        Self::new(FaultKind::Resume, peers.into())
     }
 
     /// Peers' compute takes `factor` times as long, from 0.001 to 1,000,000.
@@ -113,7 +113,7 @@ impl Fault {
     /// assert_eq!(sim.run().simulated.as_secs_f64(), 1.0 + 20.0);
     /// ```
     pub fn slow(peers: impl Into<Target>, factor: f64) -> Self {
-        Self::new(Action::Slow { factor, lag: 0 }, peers)
+        Self::new(FaultKind::Slow, peers.into()).with(|it| it.factor = Some(factor))
     }
 
     /// Peers' clocks jump by `offset_nanos` and then gain `drift` seconds a second, from -0.9 to 9.
@@ -131,7 +131,9 @@ impl Fault {
     /// assert_eq!(sim.call(0, |_: &mut Countdown, ctx| ctx.now().as_secs_f64()), Some(20.0));
     /// ```
     pub fn clock(peers: impl Into<Target>, offset_nanos: i64, drift: f64) -> Self {
-        Self::new(Action::Clock { offset: offset_nanos.max(-i64::MAX), drift }, peers)
+        let offset = SignedSpan(offset_nanos.max(-i64::MAX));
+        Self::new(FaultKind::Clock, peers.into())
+            .with(|it| (it.offset, it.drift) = (Some(offset), Some(drift)))
     }
 
     /// Messages between the peers and the rest are dropped, those in flight too. Then repair.
@@ -148,7 +150,7 @@ impl Fault {
     /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
     /// ```
     pub fn partition(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Spell(SpellEffect::Cut), peers)
+        Self::new(FaultKind::Partition, peers.into())
     }
 
     /// Ends every partition that was aimed at any of the peers.
@@ -165,7 +167,7 @@ impl Fault {
     /// assert_eq!(sim.run().network.dropped, 0);
     /// ```
     pub fn repair(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Mend(SpellEffect::Cut), peers)
+        Self::new(FaultKind::Repair, peers.into())
     }
 
     /// Messages between the peers and the rest wait. Then release, in the order sent.
@@ -182,7 +184,7 @@ impl Fault {
     /// assert_eq!((report.network.delivered, report.simulated.as_secs_f64()), (2, 5.0));
     /// ```
     pub fn hold(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Spell(SpellEffect::Hold), peers)
+        Self::new(FaultKind::Hold, peers.into())
     }
 
     /// Ends every hold that was aimed at any of the peers.
@@ -198,7 +200,7 @@ impl Fault {
     /// assert_eq!(sim.run().simulated.to_string(), "5.01s");
     /// ```
     pub fn release(peers: impl Into<Target>) -> Self {
-        Self::new(Action::Mend(SpellEffect::Hold), peers)
+        Self::new(FaultKind::Release, peers.into())
     }
 
     /// Messages to and from the peers are lost with this probability, besides the network's loss.
@@ -215,7 +217,7 @@ impl Fault {
     /// assert!((30..70).contains(&sim.run().network.dropped));
     /// ```
     pub fn loss(peers: impl Into<Target>, probability: f64) -> Self {
-        Self::new(Action::Spell(SpellEffect::Loss(probability)), peers)
+        Self::new(FaultKind::Loss, peers.into()).with(|it| it.loss = Some(Share(probability)))
     }
 
     /// Messages to and from the peers take from `least` to `most` longer.
@@ -236,9 +238,9 @@ impl Fault {
         least: impl IntoDuration,
         most: impl IntoDuration,
     ) -> Self {
-        let (least, most) = (nanos(least.into_duration()), nanos(most.into_duration()));
-        let effect = SpellEffect::Delay { least: least.min(most), width: least.abs_diff(most) };
-        Self::new(Action::Spell(effect), peers)
+        let (one, other) = (least.into_duration(), most.into_duration());
+        let range = SpanRange(one.min(other), one.max(other));
+        Self::new(FaultKind::Delay, peers.into()).with(|it| it.delay = Some(range))
     }
 
     /// Drops the very message that sets off the trigger.
@@ -255,13 +257,14 @@ impl Fault {
     /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
     /// ```
     pub fn drop_message(trigger: Trigger) -> Self {
-        Self::new(Action::Drop, Target::sender()).on(trigger)
+        Self::of_kind(FaultKind::Drop).on(trigger)
     }
 
     /// When it fires, from the start of the run; with a trigger, from when that counts.
     #[track_caller]
     pub fn at(self, at: impl IntoDuration) -> Self {
-        Self { at: at.into_duration(), ..self }
+        let at = Span(at.into_duration());
+        self.with(|it| it.at = at)
     }
 
     /// Fires on a message or an observation.
@@ -278,7 +281,8 @@ impl Fault {
     /// assert_eq!(sim.run().faults[0].to_string(), "crash peer 1 at 0.03s");
     /// ```
     pub fn on(self, trigger: Trigger) -> Self {
-        Self { trigger: Some(trigger), ..self }
+        let Trigger { condition, test } = trigger;
+        Self { test, ..self }.with(|it| it.on = Some(condition))
     }
 
     /// With a trigger: when that stops counting. Until then, goals wait for the fault to fire.
@@ -296,7 +300,8 @@ impl Fault {
     /// ```
     #[track_caller]
     pub fn until(self, at: impl IntoDuration) -> Self {
-        Self { until: Some(Instant::ZERO + at.into_duration()), ..self }
+        let at = Span(at.into_duration());
+        self.with(|it| it.until = Some(at))
     }
 
     /// Passes over the peers that the run's [`Budget`](super::Budget) cannot spare when it fires.
@@ -312,35 +317,31 @@ impl Fault {
     /// assert_eq!(sim.fault(Fault::crash([0, 1]).within_budget()).run().peers.live, 1);
     /// ```
     pub fn within_budget(self) -> Self {
-        Self { budgeted: true, ..self }
+        self.with(|it| it.within_budget = true)
     }
 
     /// Undoes it after this long.
     #[track_caller]
     pub fn lasting(self, time: impl IntoDuration) -> Self {
-        Self { lasts: Some(time.into_duration()), ..self }
+        let time = Span(time.into_duration());
+        self.with(|it| it.lasting = Some(time))
     }
 
     /// Repeats it with this period, for as many [`times`](Self::times) as given.
     #[track_caller]
     pub fn every(self, period: impl IntoDuration) -> Self {
-        Self { every: Some(period.into_duration()), ..self }
+        let period = Span(period.into_duration());
+        self.with(|it| it.every = Some(period))
     }
 
     /// Fires this many times: once a period, or on successive matches of its trigger.
     pub fn times(self, times: u32) -> Self {
-        Self { times, ..self }
+        self.with(|it| it.times = Some(times))
     }
 
     /// For a crash, a leave or a restart: the peers come back with empty disks.
-    pub fn wiping(mut self) -> Self {
-        match &mut self.action {
-            Action::Crash { wipe } | Action::Leave { wipe } | Action::Restart { wipe } => {
-                *wipe = true
-            }
-            _ => self.misfit = Some("wipe"),
-        }
-        self
+    pub fn wiping(self) -> Self {
+        self.with(|it| it.wipe = true)
     }
 
     /// For slowness: every event also holds the peers up this long.
@@ -356,12 +357,9 @@ impl Fault {
     /// assert_eq!(sim.run().simulated.to_string(), "1.01s");
     /// ```
     #[track_caller]
-    pub fn lagging(mut self, per_event: impl IntoDuration) -> Self {
-        match &mut self.action {
-            Action::Slow { lag, .. } => *lag = nanos(per_event.into_duration()),
-            _ => self.misfit = Some("lag"),
-        }
-        self
+    pub fn lagging(self, per_event: impl IntoDuration) -> Self {
+        let per_event = Span(per_event.into_duration());
+        self.with(|it| it.lag = Some(per_event))
     }
 
     /// For a fault of the network: only the links between its peers and these.
@@ -379,7 +377,7 @@ impl Fault {
     /// assert_eq!(sim.view().actor::<Countdown>(2).unwrap().heard, [7]);
     /// ```
     pub fn towards<P: Into<PeerId>>(self, others: impl IntoIterator<Item = P>) -> Self {
-        Self { others: Some(others.into_iter().map(Into::into).collect()), ..self }
+        self.with(|it| it.towards = Some(others.into_iter().map(|peer| peer.into().0).collect()))
     }
 
     /// For a fault of the network: only messages from its peers.
@@ -396,7 +394,7 @@ impl Fault {
     /// assert_eq!(sim.view().actor::<Countdown>(1).unwrap().heard, [8]);
     /// ```
     pub fn outbound(self) -> Self {
-        Self { one_way: true, inbound: false, ..self }
+        self.with(|it| it.direction = Some(Direction::Out))
     }
 
     /// For a fault of the network: only messages to its peers.
@@ -413,20 +411,6 @@ impl Fault {
     /// assert_eq!(sim.view().actor::<Countdown>(0).unwrap().heard, [8]);
     /// ```
     pub fn inbound(self) -> Self {
-        Self { one_way: true, inbound: true, ..self }
-    }
-
-    pub(in crate::sim) fn start(&self) -> Instant {
-        Instant::ZERO + self.at
-    }
-
-    /// How many peers it has yet to add.
-    pub(in crate::sim) fn joiners(&self, firings: u32) -> u64 {
-        match self.action {
-            Action::Join { count } => {
-                u64::from(count) * u64::from(self.times.saturating_sub(firings))
-            }
-            _ => 0,
-        }
+        self.with(|it| it.direction = Some(Direction::In))
     }
 }

@@ -6,48 +6,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Target, Trigger};
-use crate::actor::PeerId;
-use crate::input::{SignedSpan, Span, SpanRange};
+use super::{Condition, FaultKind};
+use crate::actor::{Instant, PeerId};
+use crate::input::{Share, SignedSpan, Span, SpanRange};
 
-/// The kinds of fault that chaos can draw.
-///
-/// ```
-/// # use sandtable_sim as sandtable;
-/// # use sandtable::{Chaos, check::FaultKind};
-#[doc = crate::actor::countdown!()]
-/// let mut sim = Sim::new(1);
-/// sim.spawn_many(3, Countdown::new);
-/// let kinds = FaultKind::ALL.iter().copied().filter(|&kind| kind != FaultKind::Pause);
-/// let report = sim.chaos(Chaos::until("10s").kinds(kinds)).run();
-/// assert!(report.faults.iter().all(|fault| fault.verb != "pause"));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[allow(missing_docs, reason = "each is the `Fault` of that name")]
-#[non_exhaustive]
-pub enum FaultKind {
-    Crash,
-    Leave,
-    Join,
-    Pause,
-    Slow,
-    Clock,
-    Partition,
-    Hold,
-    Loss,
-    Delay,
-}
-
-impl FaultKind {
-    /// Every kind.
-    pub const ALL: &[Self] = {
-        use FaultKind::*;
-        &[Crash, Leave, Join, Pause, Slow, Clock, Partition, Hold, Loss, Delay]
-    };
-}
-
-/// One drawn fault. As JSON it is also a scenario's `[[fault]]` table.
+/// A fault as data: what chaos draws, what a saved failure holds, and what a scenario's `[[fault]]`
+/// table says. A [`Fault`](super::Fault) is one of these, and perhaps closures to aim and trigger it.
 ///
 /// ```
 /// # use sandtable_sim as sandtable;
@@ -63,21 +27,26 @@ impl FaultKind {
 pub struct Strike {
     #[serde(rename = "do")]
     pub(crate) kind: FaultKind,
+    #[serde(default)]
     pub(crate) at: Span,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) on: Option<Cue>,
+    pub(crate) on: Option<Condition>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) until: Option<Span>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) peers: Vec<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) role: Option<Party>,
+    pub(crate) peers: Option<Vec<u32>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) random: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) role: Option<Role>,
     #[serde(default, skip_serializing_if = "Option::is_none", rename = "for")]
     pub(crate) lasting: Option<Span>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) every: Option<Span>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) times: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) towards: Option<Vec<u32>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) direction: Option<Direction>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,27 +62,16 @@ pub struct Strike {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) drift: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) loss: Option<f64>,
+    pub(crate) loss: Option<Share>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) delay: Option<SpanRange>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) within_budget: bool,
 }
 
-/// The nth observation of a name; with no name, the nth message.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[doc(hidden)]
-pub struct Cue {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub observation: Option<String>,
-    pub nth: u32,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[doc(hidden)]
-pub enum Party {
+pub(crate) enum Role {
     Everyone,
     Sender,
     Receiver,
@@ -121,45 +79,37 @@ pub enum Party {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[doc(hidden)]
-pub enum Direction {
+pub(crate) enum Direction {
     Both,
     Out,
     In,
 }
 
-impl From<Party> for Target {
-    fn from(party: Party) -> Self {
-        match party {
-            Party::Everyone => Self::everyone(),
-            Party::Sender => Self::sender(),
-            Party::Receiver => Self::receiver(),
-        }
-    }
-}
-
-impl Direction {
-    pub fn apply(self, fault: Fault) -> Fault {
-        match self {
-            Self::Both => fault,
-            Self::Out => fault.outbound(),
-            Self::In => fault.inbound(),
-        }
-    }
-}
-
 impl Strike {
     pub(crate) fn new(kind: FaultKind, at: Duration) -> Self {
-        let (on, until, peers, role, lasting, every, times, direction) = Default::default();
-        let (count, wipe, factor, lag, offset, drift, loss, delay, within_budget) =
-            Default::default();
-        let at = Span(at);
-        #[rustfmt::skip]
-        let strike = Self {
-            kind, at, on, until, peers, role, lasting, every, times, direction,
-            count, wipe, factor, lag, offset, drift, loss, delay, within_budget,
-        };
-        strike
+        Self {
+            kind,
+            at: Span(at),
+            on: None,
+            until: None,
+            peers: None,
+            random: None,
+            role: None,
+            lasting: None,
+            every: None,
+            times: None,
+            towards: None,
+            direction: None,
+            count: None,
+            wipe: false,
+            factor: None,
+            lag: None,
+            offset: None,
+            drift: None,
+            loss: None,
+            delay: None,
+            within_budget: false,
+        }
     }
 
     /// Its kind.
@@ -179,60 +129,51 @@ impl Strike {
 
     /// The peers that it names: none if it is aimed at everyone, a sender or a receiver.
     pub fn peers(&self) -> impl ExactSizeIterator<Item = PeerId> {
-        self.peers.iter().copied().map(PeerId)
+        self.peers.as_deref().unwrap_or_default().iter().copied().map(PeerId)
+    }
+
+    /// How many peers it adds over all its firings after the first `fired`.
+    #[doc(hidden)]
+    pub fn joiners(&self, fired: u32) -> u64 {
+        let each = if self.kind == FaultKind::Join { self.count() } else { 0 };
+        u64::from(each) * u64::from(self.times().saturating_sub(fired))
+    }
+
+    /// Its trigger, for a scenario to check the names in.
+    #[doc(hidden)]
+    pub fn condition_mut(&mut self) -> Option<&mut Condition> {
+        self.on.as_mut()
+    }
+
+    pub(in crate::sim) fn count(&self) -> u32 {
+        self.count.unwrap_or(1)
+    }
+
+    pub(in crate::sim) fn times(&self) -> u32 {
+        self.times.unwrap_or(1)
+    }
+
+    pub(in crate::sim) fn start(&self) -> Instant {
+        Instant::ZERO + self.at.0
+    }
+
+    /// When its trigger stops counting.
+    pub(in crate::sim) fn until(&self) -> Option<Instant> {
+        self.until.map(|until| Instant::ZERO + until.0)
+    }
+
+    pub(in crate::sim) fn is_one_way(&self) -> bool {
+        self.direction.is_some_and(|direction| direction != Direction::Both)
     }
 
     /// Folds its peers into a run that has fewer.
     #[doc(hidden)]
     pub fn fit(&mut self, peers: u32) {
-        self.peers.iter_mut().for_each(|peer| *peer %= peers.max(1));
-        self.peers.sort_unstable();
-        self.peers.dedup();
-    }
-}
-
-impl From<&Strike> for Fault {
-    fn from(strike: &Strike) -> Self {
-        let target = match strike.role {
-            Some(party) => party.into(),
-            None => Target::from_iter(strike.peers.iter().copied().map(PeerId)),
-        };
-        let fault = match strike.kind {
-            FaultKind::Crash => Self::crash(target),
-            FaultKind::Leave => Self::leave(target),
-            FaultKind::Join => Self::join(strike.count.unwrap_or(1)),
-            FaultKind::Pause => Self::pause(target),
-            FaultKind::Slow => Self::slow(target, strike.factor.unwrap_or(1.0)),
-            FaultKind::Clock => Self::clock(
-                target,
-                strike.offset.map_or(0, |span| span.0),
-                strike.drift.unwrap_or(0.0),
-            ),
-            FaultKind::Partition => Self::partition(target),
-            FaultKind::Hold => Self::hold(target),
-            FaultKind::Loss => Self::loss(target, strike.loss.unwrap_or(0.0)),
-            FaultKind::Delay => {
-                let (least, most) =
-                    strike.delay.map(|range| (range.0, range.1)).unwrap_or_default();
-                Self::delay(target, least, most)
-            }
-        };
-        let trigger = strike.on.clone().map(|Cue { observation, nth }| match observation {
-            Some(name) => Trigger::any_observation(move |fact| fact.name() == name).nth(nth),
-            None => Trigger::any_message().nth(nth),
-        });
-        let mut fault = trigger
-            .into_iter()
-            .fold(fault, Self::on)
-            .at(strike.at.0)
-            .times(strike.times.unwrap_or(1));
-        fault = strike.until.into_iter().fold(fault, |fault, until| fault.until(until.0));
-        fault = strike.lasting.into_iter().fold(fault, |fault, time| fault.lasting(time.0));
-        fault = strike.every.into_iter().fold(fault, |fault, period| fault.every(period.0));
-        fault = strike.lag.into_iter().fold(fault, |fault, lag| fault.lagging(lag.0));
-        fault = strike.direction.unwrap_or(Direction::Both).apply(fault);
-        fault = if strike.wipe { fault.wiping() } else { fault };
-        if strike.within_budget { fault.within_budget() } else { fault }
+        if let Some(named) = &mut self.peers {
+            named.iter_mut().for_each(|peer| *peer %= peers.max(1));
+            named.sort_unstable();
+            named.dedup();
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::{Fault, FaultKind, Role};
 use crate::actor::PeerId;
 use crate::sim::{MOST_PEERS, View};
 
@@ -33,7 +34,7 @@ use crate::sim::{MOST_PEERS, View};
 #[derive(Clone, Debug)]
 pub struct Target(Aim);
 
-type Role = Rc<dyn Fn(&View) -> Vec<PeerId>>;
+pub(super) type Holders = Rc<dyn Fn(&View) -> Vec<PeerId>>;
 
 #[derive(Clone)]
 pub(in crate::sim) enum Aim {
@@ -42,7 +43,7 @@ pub(in crate::sim) enum Aim {
     Random(u32),
     Sender,
     Receiver,
-    Role(Role),
+    Role(Holders),
 }
 
 impl Target {
@@ -70,17 +71,39 @@ impl Target {
     pub fn role(holders: impl Fn(&View) -> Vec<PeerId> + 'static) -> Self {
         Self(Aim::Role(Rc::new(holders)))
     }
+}
 
-    pub(in crate::sim) fn aim(&self) -> &Aim {
-        &self.0
+impl Fault {
+    /// Sets the keys that say the same as the target.
+    #[doc(hidden)]
+    pub fn aimed_at(mut self, Target(aim): Target) -> Self {
+        let strike = &mut self.strike;
+        match aim {
+            Aim::Peers(peers) => strike.peers = Some(peers.iter().map(|peer| peer.0).collect()),
+            Aim::Everyone => strike.role = Some(Role::Everyone),
+            Aim::Random(count) => strike.random = Some(count),
+            Aim::Sender => strike.role = Some(Role::Sender),
+            Aim::Receiver => strike.role = Some(Role::Receiver),
+            Aim::Role(holders) => self.holders = Some(holders),
+        }
+        self
     }
 
-    /// The peers, if they are known beforehand.
-    pub(in crate::sim) fn named(&self) -> Option<&[PeerId]> {
-        match &self.0 {
-            Aim::Peers(peers) => Some(peers),
-            _ => None,
-        }
+    /// Whom it strikes; `None` if it needs a target and has none.
+    pub(in crate::sim) fn aim(&self) -> Option<Aim> {
+        use FaultKind::{Delay, Join, Loss, Release, Repair, Restart, Resume};
+        let strike = &self.strike;
+        let by_default = match strike.kind {
+            Restart | Join | Resume | Repair | Release | Loss | Delay => Some(Role::Everyone),
+            _ => strike.on.as_ref().map(|_| Role::Sender),
+        };
+        let role = strike.role.or(by_default).map(|role| match role {
+            Role::Everyone => Aim::Everyone,
+            Role::Sender => Aim::Sender,
+            Role::Receiver => Aim::Receiver,
+        });
+        let peers = strike.peers.as_ref().map(|_| Aim::Peers(strike.peers().collect()));
+        self.holders.clone().map(Aim::Role).or(peers).or(strike.random.map(Aim::Random)).or(role)
     }
 }
 

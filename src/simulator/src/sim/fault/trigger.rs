@@ -5,9 +5,12 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Fault;
 use crate::actor::{Fact, PeerId};
-use crate::input::{InputError, IntoDuration};
-use crate::net::no_such_peer;
+use crate::input::{IntoDuration, Span};
 use crate::sim::Envelope;
 
 /// Fires a fault as a certain message is sent, or a certain fact is observed.
@@ -35,44 +38,77 @@ use crate::sim::Envelope;
 /// ```
 #[derive(Clone)]
 pub struct Trigger {
-    test: Test,
-    from: Option<PeerId>,
-    to: Option<PeerId>,
-    nth: u32,
-    delay: Duration,
+    pub(super) condition: Condition,
+    pub(super) test: Option<Test>,
 }
 
-type MessageTest = Rc<dyn Fn(&Envelope) -> bool>;
+/// A fault's `on` table. With `nth` and no name, it is any message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[doc(hidden)]
+pub struct Condition {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observation: Option<String>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub with: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) from: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) to: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) nth: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) after: Option<Span>,
+}
+
+impl Condition {
+    /// The nth observation of a name or, with no name, the nth message.
+    pub(crate) fn counting(observation: Option<&str>, nth: u32) -> Self {
+        Self { observation: observation.map(str::to_owned), nth: Some(nth), ..Self::default() }
+    }
+
+    pub(crate) fn nth(&self) -> u32 {
+        self.nth.unwrap_or(1)
+    }
+
+    pub(in crate::sim) fn delay(&self) -> Duration {
+        self.after.unwrap_or_default().0
+    }
+}
 
 #[derive(Clone)]
-enum Test {
-    Message { test: MessageTest, of_type: Option<(TypeId, &'static str)> },
+pub(super) enum Test {
+    Message { test: Rc<dyn Fn(&Envelope) -> bool>, type_id: TypeId, type_name: &'static str },
     Fact(Rc<dyn Fn(&Fact) -> bool>),
 }
 
 impl Trigger {
-    fn new(test: Test) -> Self {
-        Self { test, from: None, to: None, nth: 1, delay: Duration::ZERO }
+    fn passing(test: Test) -> Self {
+        Self { condition: Condition::default(), test: Some(test) }
     }
 
     /// A message that passes a test. `M` must be the simulation's message type.
     pub fn message<M: Any>(test: impl Fn(&M) -> bool + 'static) -> Self {
         let test = Rc::new(move |envelope: &Envelope| envelope.get().is_some_and(&test));
-        Self::new(Test::Message { test, of_type: Some((TypeId::of::<M>(), type_name::<M>())) })
+        Self::passing(Test::Message {
+            test,
+            type_id: TypeId::of::<M>(),
+            type_name: type_name::<M>(),
+        })
     }
 
     /// Any message at all.
     pub fn any_message() -> Self {
-        Self::new(Test::Message { test: Rc::new(|_| true), of_type: None })
+        Self { condition: Condition::counting(None, 1), test: None }
     }
 
     /// A message whose [type path](Envelope::type_path) has these variants in a row, such as
     /// `Welcome` or `Routed::Publish`.
     pub fn message_named(variants: &str) -> Self {
-        let wanted = format!("::{variants}::");
-        let test =
-            move |envelope: &Envelope| format!("::{}::", envelope.type_path()).contains(&wanted);
-        Self::new(Test::Message { test: Rc::new(test), of_type: None })
+        let condition = Condition { message: Some(variants.to_owned()), ..Condition::default() };
+        Self { condition, test: None }
     }
 
     /// An observation of type `F` that passes a test.
@@ -82,79 +118,76 @@ impl Trigger {
 
     /// An observation of any type that passes a test.
     pub fn any_observation(test: impl Fn(&Fact) -> bool + 'static) -> Self {
-        Self::new(Test::Fact(Rc::new(test)))
+        Self::passing(Test::Fact(Rc::new(test)))
     }
 
     /// Counts only what this peer sends or observes.
     #[must_use]
-    pub fn from(self, peer: impl Into<PeerId>) -> Self {
-        Self { from: Some(peer.into()), ..self }
+    pub fn from(mut self, peer: impl Into<PeerId>) -> Self {
+        self.condition.from = Some(peer.into().0);
+        self
     }
 
     /// Counts only messages to this peer.
     #[must_use]
-    pub fn to(self, peer: impl Into<PeerId>) -> Self {
-        Self { to: Some(peer.into()), ..self }
+    pub fn to(mut self, peer: impl Into<PeerId>) -> Self {
+        self.condition.to = Some(peer.into().0);
+        self
     }
 
     /// Fires on the nth match, counted from 1, in place of the first.
     #[must_use]
-    pub fn nth(self, nth: u32) -> Self {
-        Self { nth, ..self }
+    pub fn nth(mut self, nth: u32) -> Self {
+        self.condition.nth = Some(nth);
+        self
     }
 
     /// Fires this long after the match.
     #[must_use]
     #[track_caller]
-    pub fn after(self, delay: impl IntoDuration) -> Self {
-        Self { delay: delay.into_duration(), ..self }
+    pub fn after(mut self, delay: impl IntoDuration) -> Self {
+        self.condition.after = Some(Span(delay.into_duration()));
+        self
     }
+}
 
-    pub(in crate::sim) fn timing(&self) -> (u32, Duration) {
-        (self.nth, self.delay)
-    }
-
+impl Fault {
     pub(in crate::sim) fn is_on_message(&self) -> bool {
-        matches!(self.test, Test::Message { .. })
+        let is_unnamed = |on: &Condition| on.observation.is_none();
+        self.strike.on.as_ref().is_some_and(is_unnamed) && !matches!(self.test, Some(Test::Fact(_)))
     }
 
     pub(in crate::sim) fn matches_message(&self, envelope: &Envelope) -> bool {
-        self.from.is_none_or(|from| from == envelope.from)
-            && self.to.is_none_or(|to| to == envelope.to)
-            && matches!(&self.test, Test::Message { test, .. } if test(envelope))
+        let Some(on) = self.strike.on.as_ref().filter(|_| self.is_on_message()) else {
+            return false;
+        };
+        let has_variants = |variants: &String| {
+            format!("::{}::", envelope.type_path()).contains(&format!("::{variants}::"))
+        };
+        on.from.is_none_or(|from| from == envelope.from.0)
+            && on.to.is_none_or(|to| to == envelope.to.0)
+            && on.message.as_ref().is_none_or(has_variants)
+            && !matches!(&self.test, Some(Test::Message { test, .. }) if !test(envelope))
     }
 
     pub(in crate::sim) fn matches_fact(&self, peer: PeerId, fact: &Fact) -> bool {
-        self.from.is_none_or(|from| from == peer)
-            && matches!(&self.test, Test::Fact(test) if test(fact))
-    }
-
-    pub(super) fn validate(&self, peers: u32, message_type: TypeId) -> Result<(), InputError> {
-        if let Test::Message { of_type: Some((id, name)), .. } = self.test
-            && id != message_type
-        {
-            return Err(InputError::new(format!(
-                "this simulation's messages are not of type {name}"
-            )));
-        }
-        if self.nth == 0 {
-            return Err(InputError::at_key("nth", "matches are counted from 1"));
-        }
-        if self.to.is_some() && !self.is_on_message() {
-            return Err(InputError::at_key("to", "an observation has no receiver"));
-        }
-        for (key, peer) in [("from", self.from), ("to", self.to)] {
-            if let Some(peer) = peer.filter(|peer| peer.0 >= peers) {
-                return Err(InputError::at_key(key, no_such_peer(peer, peers)));
+        let Some(on) = &self.strike.on else { return false };
+        let has_fields = |found: Value| on.with.iter().all(|(field, value)| found[field] == *value);
+        on.from.is_none_or(|from| from == peer.0)
+            && match &self.test {
+                Some(Test::Fact(test)) => test(fact),
+                _ => {
+                    on.observation.as_deref() == Some(fact.name())
+                        && (on.with.is_empty() || serde_json::to_value(fact).is_ok_and(has_fields))
+                }
             }
-        }
-        Ok(())
     }
 }
 
 impl fmt::Debug for Trigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let what = if self.is_on_message() { "message" } else { "observation" };
-        write!(f, "matching {what} number {}", self.nth)
+        let is_on_fact = matches!(self.test, Some(Test::Fact(_)));
+        let what = if is_on_fact { "observation" } else { "message" };
+        write!(f, "matching {what} number {}", self.condition.nth())
     }
 }

@@ -1,11 +1,11 @@
 //! Takes messages through NATs, and broadcasts on LANs.
 
 use super::post::Outgoing;
-use super::{Kernel, Letter};
+use super::{InFlight, Kernel};
 use crate::actor::{Address, Instant, PeerId};
 use crate::net::{Carrier, DropCause, Packet};
 
-impl Letter {
+impl InFlight {
     fn packet(&self, carrier: Carrier) -> Packet {
         Packet { id: self.id, from: self.from, to: self.to, carrier }
     }
@@ -27,26 +27,26 @@ impl Kernel {
         crashes_sender
     }
 
-    pub(super) fn pass_outward(&mut self, letter: &Letter, carrier: Carrier, leaves: Instant) {
+    pub(super) fn pass_outward(&mut self, in_flight: &InFlight, carrier: Carrier, leaves: Instant) {
         let wire = &mut self.wire;
         if wire.has_nats {
-            wire.mappings.send(&wire.settings, letter.packet(carrier), self.ledger.now, leaves);
+            wire.mappings.send(&wire.settings, in_flight.packet(carrier), self.totals.now, leaves);
         }
     }
 
     pub(super) fn pass_inward(
         &mut self,
-        letter: &Letter,
+        in_flight: &InFlight,
         carrier: Carrier,
     ) -> Result<(), DropCause> {
-        let (wire, now, next_id) = (&mut self.wire, self.ledger.now, self.ledger.traffic.sent);
+        let (wire, now, next_id) = (&mut self.wire, self.totals.now, self.totals.traffic.sent);
         if !wire.has_nats {
             return Ok(());
         }
-        wire.mappings.admit(&wire.settings, letter.packet(carrier), now, next_id)
+        wire.mappings.admit(&wire.settings, in_flight.packet(carrier), now, next_id)
     }
 
-    /// Remembers that copies of a message are on their way by stream. A letter has no room for it.
+    /// Remembers that copies of a message are on their way by stream. An event has no room for it.
     pub(super) fn note_carrier(&mut self, id: u64, carrier: Carrier, copies: u8) {
         if self.wire.has_nats && carrier == Carrier::Stream {
             self.streaming.insert(id, copies);

@@ -19,7 +19,7 @@ impl Kernel {
     /// Gives a new peer its schedule, and says whether it starts up.
     pub(super) fn enrol_in_churn(&mut self, peer: PeerId) -> bool {
         let Some(model) = &self.churn.model else { return true };
-        let schedule = model.schedule(self.seed, peer, self.ledger.now, !self.started);
+        let schedule = model.schedule(self.seed, peer, self.totals.now, !self.started);
         let up = schedule.is_up();
         let will_end = self.await_change(peer, schedule);
         if !up {
@@ -38,7 +38,7 @@ impl Kernel {
         let up = schedule.is_up();
         let will_end = self.await_change(peer, schedule);
         if up {
-            self.excuse(peer, |cause| cause == Cause::Churn);
+            self.end_absences(peer, |cause| cause == Cause::Churn);
             return;
         }
         self.take_down(peer, Absence { cause: Cause::Churn, will_end }, graceful);

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 
 use super::Kernel;
 use crate::actor::{Instant, PeerId};
-use crate::net::SpellEffect;
+use crate::net::LinkEffect;
 use crate::sim::View;
 
 impl Kernel {
@@ -14,7 +14,7 @@ impl Kernel {
 
     /// The peer that has had the most events, and a clause that says so.
     pub fn busiest(&self) -> Option<(PeerId, String)> {
-        let peers = (0..self.ledger.population.total).map(PeerId).zip(&self.peers);
+        let peers = (0..self.totals.population.total).map(PeerId).zip(&self.peers);
         let (id, peer) = peers.rev().max_by_key(|(_, peer)| peer.turns)?;
         let name = peer.process.as_ref().map_or("down", |process| process.name());
         Some((id, format!("; the busiest actor is {id} ({name}), with {} events", peer.turns)))
@@ -51,18 +51,19 @@ impl Kernel {
 
     pub fn has_faults_ahead(&self) -> bool {
         let more_to_come = self.plan.beginnings_ahead > 0
-            || self.plan.is_waiting_at(self.ledger.now)
+            || self.plan.is_waiting_at(self.totals.now)
             || !self.churn.schedules.is_empty();
-        self.plan.has_endings_ahead() || more_to_come && self.ledger.work_ended.is_none()
+        self.plan.has_endings_ahead() || more_to_come && self.totals.work_ended.is_none()
     }
 
-    pub fn has_spells(&self) -> bool {
-        !self.wire.spells.is_empty()
+    pub fn has_link_faults(&self) -> bool {
+        !self.wire.link_faults.is_empty()
     }
 
     pub fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
-        let cuts = self.wire.spells.iter().filter(|spell| spell.effect == SpellEffect::Cut);
-        cuts.filter(|cut| cut.crossing.covers(from, to)).map(|cut| cut.since).min()
+        let cuts =
+            self.wire.link_faults.iter().filter(|link_fault| link_fault.effect == LinkEffect::Cut);
+        cuts.filter(|cut| cut.links.covers(from, to)).map(|cut| cut.since).min()
     }
 
     pub fn oldest_in_flight(&self) -> Option<u64> {

@@ -25,7 +25,7 @@ pub(super) enum Cause {
 
 impl Kernel {
     pub fn add_group(&mut self, count: u32, factory: Factory) -> Roster {
-        let roster = Roster { first: self.ledger.population.total, len: count };
+        let roster = Roster { first: self.totals.population.total, len: count };
         self.groups.push((roster, factory));
         self.add_peers(count);
         roster
@@ -33,14 +33,14 @@ impl Kernel {
 
     fn add_peers(&mut self, count: u32) {
         self.peers.extend((0..count).map(|_| Peer::unborn()));
-        self.ledger.population.total += count;
+        self.totals.population.total += count;
     }
 
     /// Adds peers to the last group and starts them.
     pub(super) fn join(&mut self, count: u32) -> Vec<PeerId> {
         let Some((roster, _)) = self.groups.last_mut() else { return Vec::new() };
         roster.len += count;
-        let first = self.ledger.population.total;
+        let first = self.totals.population.total;
         self.add_peers(count);
         while self.has_peers_to_start() {
             self.start_next_peer();
@@ -49,7 +49,7 @@ impl Kernel {
     }
 
     pub fn has_peers_to_start(&self) -> bool {
-        self.launched < self.ledger.population.total
+        self.launched < self.totals.population.total
     }
 
     pub fn start_next_peer(&mut self) {
@@ -62,7 +62,7 @@ impl Kernel {
 
     /// Call once the founding peers have started.
     pub fn start(&mut self) {
-        let population = &mut self.ledger.population;
+        let population = &mut self.totals.population;
         if !std::mem::replace(&mut self.started, true) && population.departures == 0 {
             population.fewest_live = population.live;
         }
@@ -78,14 +78,14 @@ impl Kernel {
             founding,
             seed: self.seed,
             group: Roster { first: *first, len: (peer.0 - first + 1).max(*len) },
-            everyone: Roster { first: 0, len: self.ledger.population.total.max(peer.0 + 1) },
+            everyone: Roster { first: 0, len: self.totals.population.total.max(peer.0 + 1) },
         };
         Some((birth, Rc::clone(factory)))
     }
 
     pub fn detach(&self, peer: PeerId, life: u32) -> Option<Detached> {
         let founding = life == 0
-            && peer.0 < self.ledger.population.total
+            && peer.0 < self.totals.population.total
             && self.churn.model.as_ref().is_none_or(|churn| churn.is_up_at_start(peer));
         let (birth, factory) = self.birth(peer, life, founding)?;
         let rng = Rng::keyed(self.seed, "actor", [peer.0.into(), life.into()]);
@@ -103,7 +103,7 @@ impl Kernel {
     fn bring_up(&mut self, id: PeerId) {
         let starts = self.peers[id.index()].starts;
         let Some((birth, factory)) = self.birth(id, starts, !self.started) else { return };
-        let (peer, population) = (&mut self.peers[id.index()], &mut self.ledger.population);
+        let (peer, population) = (&mut self.peers[id.index()], &mut self.totals.population);
         let life = [id.0.into(), peer.starts.into()];
         peer.rng = Rng::keyed(self.seed, "actor", life);
         peer.fate = Rng::keyed(self.seed, "fate", life).next_u64();
@@ -117,14 +117,14 @@ impl Kernel {
         population.most_live = population.most_live.max(population.live);
         if self.started {
             population.arrivals += 1;
-            self.ledger.last_fault = Some(self.ledger.now);
+            self.totals.last_fault = Some(self.totals.now);
         }
         self.announce(id, Life::Up);
         self.take_turn(id, Input::Start);
     }
 
     pub(super) fn announce(&mut self, peer: PeerId, change: Life) {
-        self.ledger.record(Mark::Life, peer, change as u64);
+        self.totals.record(Mark::Life, peer, change as u64);
         self.tell_taps(|| Happening::Life { peer, change });
         self.news.push(News::Life(peer, change));
     }
@@ -149,7 +149,7 @@ impl Kernel {
         self.count_departure();
         self.announce(peer, if graceful { Life::Left } else { Life::Crashed });
         if let Some(process) = self.peers[peer.index()].process.take() {
-            process.parts(&mut |part| _ = self.ledger.types.insert(part.type_id()));
+            process.parts(&mut |part| _ = self.totals.types.insert(part.type_id()));
             self.running = Some(peer);
             drop(process);
             self.running = None;
@@ -161,15 +161,15 @@ impl Kernel {
     }
 
     fn clear_load(&mut self, peer: PeerId, graceful: bool) {
-        let now = self.ledger.now;
+        let now = self.totals.now;
         let Some(load) = &mut self.peers[peer.index()].load else { return };
         (load.busy_until, load.job_ends, load.pauses) = (now, None, 0);
         load.jobs.clear();
         let unsent = load.leaving.drain(..).filter(|&(leaves, _)| leaves > now && !graceful);
         self.unsent.extend(unsent.map(|(_, id)| id));
         for waiting in std::mem::take(&mut load.inbox) {
-            if let Waiting::Letter(letter) = waiting {
-                self.discard(letter, DropCause::ReceiverDown);
+            if let Waiting::InFlight(in_flight) = waiting {
+                self.discard(in_flight, DropCause::ReceiverDown);
             }
         }
         if !graceful {
@@ -187,31 +187,31 @@ impl Kernel {
 
     pub(super) fn ids_in_flight(&self) -> impl Iterator<Item = u64> {
         let flying = self.wheel.iter().filter_map(|event| match event {
-            Event::Deliver(letter) => Some(letter),
+            Event::Deliver(in_flight) => Some(in_flight),
             _ => None,
         });
         let inboxes = self.peers.iter().filter_map(|peer| Some(&peer.load.as_ref()?.inbox));
         let queued = inboxes.flatten().filter_map(|waiting| match waiting {
-            Waiting::Letter(letter) => Some(letter),
+            Waiting::InFlight(in_flight) => Some(in_flight),
             Waiting::Timer(_) => None,
         });
-        let held = self.held.iter().map(|(_, letter)| letter);
-        flying.chain(queued).chain(held).map(|letter| letter.id)
+        let held = self.held.iter().map(|(_, in_flight)| in_flight);
+        flying.chain(queued).chain(held).map(|in_flight| in_flight.id)
     }
 
     fn count_departure(&mut self) {
-        let ledger = &mut self.ledger;
-        let (population, (at, together)) = (&mut ledger.population, ledger.departures_at);
-        ledger.departures_at = (ledger.now, if at == ledger.now { together + 1 } else { 1 });
-        ledger.last_fault = Some(ledger.now);
+        let totals = &mut self.totals;
+        let (population, (at, together)) = (&mut totals.population, totals.departures_at);
+        totals.departures_at = (totals.now, if at == totals.now { together + 1 } else { 1 });
+        totals.last_fault = Some(totals.now);
         population.live -= 1;
         population.departures += 1;
-        population.largest_departure = population.largest_departure.max(ledger.departures_at.1);
+        population.largest_departure = population.largest_departure.max(totals.departures_at.1);
         population.fewest_live = population.fewest_live.min(population.live);
     }
 
     /// Removes some of a peer's reasons to be down, and restarts it if none is left.
-    pub(super) fn excuse(&mut self, peer: PeerId, over: impl Fn(Cause) -> bool) -> bool {
+    pub(super) fn end_absences(&mut self, peer: PeerId, over: impl Fn(Cause) -> bool) -> bool {
         let Some(absences) = self.absences.get_mut(&peer) else { return false };
         absences.retain(|absence| !over(absence.cause));
         let returns = absences.is_empty();

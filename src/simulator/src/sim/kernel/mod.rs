@@ -2,6 +2,7 @@
 
 mod border;
 mod churning;
+mod fire;
 mod inspect;
 mod lives;
 mod outside;
@@ -9,7 +10,6 @@ mod peer;
 mod plan;
 mod post;
 mod prefetch;
-mod strike;
 mod turns;
 
 use std::any::TypeId;
@@ -26,12 +26,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::messages::{MessageRef, Messages};
 use super::process::{Factory, Hosting, Outbox, Token};
 use super::wheel::Wheel;
-use super::{Budget, Envelope, Happening, Life, OutsideClock, Population, Stir, Tap, Traffic};
+use super::{
+    Budget, Envelope, Happening, Life, OutsideClock, OutsideEvent, Population, Tap, Traffic,
+};
 use crate::actor::{Address, Fact, Instant, PeerId, Rng, Roster, Turn, mix};
 use crate::net::Wire;
 
 #[derive(Clone, Copy)]
-pub(super) struct Letter {
+pub(super) struct InFlight {
     id: u64,
     from: PeerId,
     to: PeerId,
@@ -41,7 +43,7 @@ pub(super) struct Letter {
 /// A word-sized tag keeps every field aligned, so that moving an event never stalls the processor.
 #[repr(u64)]
 pub(super) enum Event {
-    Deliver(Letter),
+    Deliver(InFlight),
     Timer {
         peer: PeerId,
         life: u32,
@@ -60,7 +62,7 @@ pub(super) enum Event {
         link: (PeerId, PeerId),
     },
     Churn(PeerId),
-    Outside(Box<Stir>),
+    Outside(Box<OutsideEvent>),
     Script(u64),
     Check,
 }
@@ -80,7 +82,7 @@ pub(super) enum News {
 
 /// The kernel's running totals.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Totals {
     pub now: Instant,
     pub fingerprint: u64,
     pub events: u64,
@@ -90,7 +92,7 @@ pub(super) struct Ledger {
     pub types: BTreeSet<TypeId>,
     pub last_fault: Option<Instant>,
     /// How many faults that can make a live peer look dead are in force.
-    pub deceptions: u32,
+    pub misleading_faults: u32,
     pub last_deception: Option<Instant>,
     pub lossy: bool,
     pub work_ended: Option<Instant>,
@@ -112,7 +114,7 @@ enum Mark {
     Compute,
 }
 
-impl Ledger {
+impl Totals {
     #[inline(always)]
     fn record(&mut self, mark: Mark, peer: PeerId, detail: u64) {
         let what = mix(self.now.0, (mark as u64) << 32 | u64::from(peer.0));
@@ -123,7 +125,7 @@ impl Ledger {
 pub(crate) struct Kernel {
     pub seed: u64,
     message_type: TypeId,
-    pub ledger: Ledger,
+    pub totals: Totals,
     pub wire: Wire,
     pub turn: Turn,
     pub news: Vec<News>,
@@ -135,8 +137,8 @@ pub(crate) struct Kernel {
     pub clock: Option<Box<dyn OutsideClock>>,
     /// Whether the peers are real processes.
     pub is_live: bool,
-    /// Whether the outside clock may yet stir.
-    may_stir: bool,
+    /// Whether anything may yet happen on the outside clock.
+    clock_has_events: bool,
     wheel: Wheel<Event>,
     peers: Vec<Peer>,
     groups: Vec<(Roster, Factory)>,
@@ -148,7 +150,7 @@ pub(crate) struct Kernel {
     plan: Plan,
     absences: BTreeMap<PeerId, Vec<Absence>>,
     /// Messages on held links, with when each would have arrived.
-    held: Vec<(Instant, Letter)>,
+    held: Vec<(Instant, InFlight)>,
     /// Messages whose sender crashed before they left.
     unsent: FxHashSet<u64>,
     /// Messages on their way by stream, with how many copies of each.
@@ -162,7 +164,7 @@ impl Kernel {
         Self {
             seed,
             message_type,
-            ledger: Ledger::default(),
+            totals: Totals::default(),
             wire: Wire::new(seed),
             turn,
             news: Vec::new(),
@@ -173,7 +175,7 @@ impl Kernel {
             hosting: None,
             clock: None,
             is_live: false,
-            may_stir: false,
+            clock_has_events: false,
             wheel: Wheel::new(),
             peers: Vec::new(),
             groups: Vec::new(),
@@ -191,7 +193,7 @@ impl Kernel {
     #[inline(always)]
     pub fn schedule(&mut self, at: Instant, event: Event) {
         if at != Instant::NEVER {
-            self.wheel.push(at.max(self.ledger.now).0, event);
+            self.wheel.push(at.max(self.totals.now).0, event);
         }
     }
 
@@ -200,7 +202,7 @@ impl Kernel {
     }
 
     pub fn is_quiet(&self) -> bool {
-        self.wheel.is_empty() && !self.may_stir
+        self.wheel.is_empty() && !self.clock_has_events
     }
 
     pub fn has_only_stale_events(&self) -> bool {
@@ -219,7 +221,7 @@ impl Kernel {
             let Some((at, event)) = next else { return Handled::Nothing };
             // A stale event must not move the clock, or a cancelled timer would prolong the run.
             if !self.is_stale(&event) {
-                self.ledger.now = Instant(at);
+                self.totals.now = Instant(at);
                 break event;
             }
         };
@@ -227,14 +229,14 @@ impl Kernel {
             self.prefetch();
         }
         match event {
-            Event::Deliver(letter) => self.arrive(letter),
+            Event::Deliver(in_flight) => self.arrive(in_flight),
             Event::Timer { peer, token, .. } => self.offer(peer, Waiting::Timer(token)),
             Event::Wake(peer) => self.wake(peer),
             Event::FaultBegins(fault) => self.begin_timed_fault(fault),
             Event::FaultEnds { fault, firing } => self.end_fault(fault, firing),
             Event::FaultTriggered { fault, link } => self.begin_delayed_fault(fault, link),
             Event::Churn(peer) => self.churn_peer(peer),
-            Event::Outside(stir) => self.on_stir(*stir),
+            Event::Outside(event) => self.on_outside_event(*event),
             Event::Script(key) => return Handled::Script(key),
             Event::Check => return Handled::CheckWanted,
         }
@@ -250,7 +252,7 @@ impl Kernel {
             }
             Event::Wake(peer) => self.peers[peer.index()].process.is_none(),
             Event::FaultBegins(_) | Event::FaultTriggered { .. } | Event::Churn(_) => {
-                self.ledger.work_ended.is_some()
+                self.totals.work_ended.is_some()
             }
             _ => false,
         }
@@ -258,21 +260,25 @@ impl Kernel {
 
     /// The workload is over: churn stops and no new fault begins, but those in force still end.
     pub fn wind_down(&mut self) {
-        self.ledger.work_ended = Some(self.ledger.now);
+        self.totals.work_ended = Some(self.totals.now);
     }
 
     #[inline]
     pub fn tell_taps<'a>(&mut self, happening: impl FnOnce() -> Happening<'a>) {
         if !self.taps.is_empty() {
-            tell(&mut self.taps, self.ledger.now, &happening());
+            tell(&mut self.taps, self.totals.now, &happening());
         }
     }
 
     #[inline]
-    fn tell_taps_of(&mut self, letter: &Letter, happening: impl FnOnce(Envelope) -> Happening) {
+    fn tell_taps_of(
+        &mut self,
+        in_flight: &InFlight,
+        happening: impl FnOnce(Envelope) -> Happening,
+    ) {
         if !self.taps.is_empty() {
-            let envelope = letter.envelope(&*self.outbox.messages);
-            tell(&mut self.taps, self.ledger.now, &happening(envelope));
+            let envelope = in_flight.envelope(&*self.outbox.messages);
+            tell(&mut self.taps, self.totals.now, &happening(envelope));
         }
     }
 }

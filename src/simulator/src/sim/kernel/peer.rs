@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Letter;
+use super::InFlight;
 use crate::actor::{Instant, Rng};
 use crate::sim::process::{Process, Token};
 
@@ -21,7 +21,7 @@ pub(super) struct Peer {
 
 #[repr(u64)]
 pub(super) enum Waiting {
-    Letter(Letter),
+    InFlight(InFlight),
     Timer(Token),
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{Event, Kernel, Letter};
+use super::{Event, InFlight, Kernel};
 use crate::actor::{Fact, Instant, PeerId, Rng};
 use crate::input::InputError;
-use crate::sim::fault::{Action, Aim};
+use crate::sim::fault::Aim;
 use crate::sim::messages::Messages;
-use crate::sim::{Fault, FaultReport, MOST_PEERS, Trigger};
+use crate::sim::{Fault, FaultKind, FaultReport, MOST_PEERS, Strike};
 
 pub(super) struct Planned {
     pub fault: Fault,
@@ -31,16 +31,20 @@ pub(super) struct Plan {
 }
 
 /// What the triggers made of a message.
-pub(super) struct Snag {
+pub(super) struct Triggered {
     pub drops_message: bool,
     pub crashes_sender: bool,
 }
 
-impl Snag {
+impl Triggered {
     pub const NONE: Self = Self { drops_message: false, crashes_sender: false };
 }
 
 impl Plan {
+    pub fn strike(&self, index: usize) -> &Strike {
+        &self.faults[index].fault.strike
+    }
+
     #[inline]
     pub fn is_watching(&self) -> bool {
         !self.watching.is_empty()
@@ -48,38 +52,38 @@ impl Plan {
 
     /// Whether a trigger with a time limit may still fire.
     pub fn is_waiting_at(&self, now: Instant) -> bool {
-        self.watching.iter().any(|&index| self.faults[index].fault.until > Some(now))
+        self.watching.iter().any(|&index| self.strike(index).until() > Some(now))
     }
 
     pub fn has_endings_ahead(&self) -> bool {
-        self.in_force.keys().any(|&(fault, _)| self.faults[fault].fault.lasts.is_some())
+        self.in_force.keys().any(|&(fault, _)| self.strike(fault).lasting.is_some())
     }
 
     pub fn may_restart(&self, peer: PeerId) -> bool {
-        self.may_yet(peer, |action| matches!(action, Action::Restart { wipe: false }))
+        self.may_yet(peer, |strike| strike.kind == FaultKind::Restart && !strike.wipe)
     }
 
     pub fn may_resume(&self, peer: PeerId) -> bool {
         let mut pauses = self.in_force.iter().filter(|&(&(fault, _), peers)| {
-            matches!(self.faults[fault].fault.action, Action::Pause) && peers.contains(&peer)
+            self.faults[fault].fault.strike.kind == FaultKind::Pause && peers.contains(&peer)
         });
-        pauses.all(|(&(fault, _), _)| self.faults[fault].fault.lasts.is_some())
-            || self.may_yet(peer, |action| matches!(action, Action::Resume))
+        pauses.all(|(&(fault, _), _)| self.strike(fault).lasting.is_some())
+            || self.may_yet(peer, |strike| strike.kind == FaultKind::Resume)
     }
 
     /// A pause ends with the life that it froze.
     pub fn forget_pauses_of(&mut self, peer: PeerId) {
         for (&(fault, _), peers) in &mut self.in_force {
-            if matches!(self.faults[fault].fault.action, Action::Pause) {
+            if self.faults[fault].fault.strike.kind == FaultKind::Pause {
                 peers.retain(|&paused| paused != peer);
             }
         }
     }
 
-    fn may_yet(&self, peer: PeerId, wanted: impl Fn(&Action) -> bool) -> bool {
-        self.faults.iter().any(|Planned { fault, firings, .. }| {
-            let aimed = fault.target.named().is_none_or(|peers| peers.contains(&peer));
-            wanted(&fault.action) && *firings < fault.times && aimed
+    fn may_yet(&self, peer: PeerId, wanted: fn(&Strike) -> bool) -> bool {
+        self.faults.iter().any(|Planned { fault: Fault { strike, .. }, firings, .. }| {
+            let aimed = strike.peers.as_ref().is_none_or(|peers| peers.contains(&peer.0));
+            wanted(strike) && *firings < strike.times() && aimed
         })
     }
 
@@ -87,8 +91,7 @@ impl Plan {
     pub fn note_compute(&mut self, peer: PeerId) {
         for (&(fault, _), peers) in &self.in_force {
             let planned = &mut self.faults[fault];
-            planned.hit |=
-                matches!(planned.fault.action, Action::Slow { .. }) && peers.contains(&peer);
+            planned.hit |= planned.fault.strike.kind == FaultKind::Slow && peers.contains(&peer);
         }
     }
 }
@@ -96,22 +99,28 @@ impl Plan {
 impl Kernel {
     pub fn plan_fault(&mut self, fault: Fault) {
         let index = self.plan.faults.len();
-        if fault.trigger.is_some() {
+        if fault.strike.on.is_some() {
             self.plan.watching.push(index);
-            fault.until.into_iter().for_each(|until| self.schedule_check(until));
+            fault.strike.until().into_iter().for_each(|until| self.schedule_check(until));
         } else {
             self.plan.beginnings_ahead += 1;
-            self.schedule(fault.start(), Event::FaultBegins(index));
+            self.schedule(fault.strike.start(), Event::FaultBegins(index));
         }
-        let (first_fired, aimed_at) = (None, BTreeSet::new());
-        let planned = Planned { fault, firings: 0, hit: false, first_fired, aimed_at, matches: 0 };
-        self.plan.faults.push(planned);
+        self.plan.faults.push(Planned {
+            fault,
+            firings: 0,
+            hit: false,
+            first_fired: None,
+            aimed_at: BTreeSet::new(),
+            matches: 0,
+        });
     }
 
     pub fn validate(&self) -> Result<(), InputError> {
         let faults = || self.plan.faults.iter().map(|planned| &planned.fault);
-        let joins = self.plan.faults.iter().map(|planned| planned.fault.joiners(planned.firings));
-        let peers = joins.fold(u64::from(self.ledger.population.total), u64::saturating_add);
+        let joins =
+            self.plan.faults.iter().map(|planned| planned.fault.strike.joiners(planned.firings));
+        let peers = joins.fold(u64::from(self.totals.population.total), u64::saturating_add);
         let Some(peers) = u32::try_from(peers).ok().filter(|&peers| peers <= MOST_PEERS) else {
             return Err(InputError::at_key("fault", format!("joins make over {MOST_PEERS} peers")));
         };
@@ -122,7 +131,7 @@ impl Kernel {
         }
         match &self.churn.model {
             Some(churn) if !self.started => {
-                churn.validate(self.ledger.population.total).map_err(|error| error.under("churn"))
+                churn.validate(self.totals.population.total).map_err(|error| error.under("churn"))
             }
             _ => Ok(()),
         }
@@ -130,18 +139,18 @@ impl Kernel {
 
     pub(super) fn begin_timed_fault(&mut self, index: usize) {
         let Planned { fault, firings, .. } = &self.plan.faults[index];
-        match fault.every.filter(|_| firings + 1 < fault.times) {
-            Some(period) => self.schedule(self.ledger.now + period, Event::FaultBegins(index)),
+        match fault.strike.every.filter(|_| firings + 1 < fault.strike.times()) {
+            Some(period) => self.schedule(self.totals.now + period.0, Event::FaultBegins(index)),
             None => self.plan.beginnings_ahead -= 1,
         }
         let peers = self.take_aim(index, None);
-        self.strike(index, peers);
+        self.fire(index, peers);
     }
 
     pub(super) fn begin_delayed_fault(&mut self, index: usize, link: (PeerId, PeerId)) {
         self.plan.beginnings_ahead -= 1;
         let peers = self.take_aim(index, Some(link));
-        self.strike(index, peers);
+        self.fire(index, peers);
     }
 
     #[inline]
@@ -152,13 +161,13 @@ impl Kernel {
     /// Fires one of the faults that the last handler triggered, and says whether there was one.
     pub fn fire_triggered_fault(&mut self) -> bool {
         let next = self.plan.triggered.pop_front();
-        next.map(|(index, peers)| self.strike(index, peers)).is_some()
+        next.map(|(index, peers)| self.fire(index, peers)).is_some()
     }
 
     fn take_aim(&self, index: usize, link: Option<(PeerId, PeerId)>) -> Vec<PeerId> {
         let (planned, view) = (&self.plan.faults[index], self.view());
-        let mut peers = match planned.fault.target.aim() {
-            Aim::Peers(peers) => peers.clone(),
+        let mut peers = match planned.fault.aim().unwrap_or(Aim::Peers(Vec::new())) {
+            Aim::Peers(peers) => peers,
             Aim::Everyone => view.peers().collect(),
             Aim::Sender => Vec::from_iter(link.map(|link| link.0)),
             Aim::Receiver => Vec::from_iter(link.map(|link| link.1)),
@@ -167,62 +176,56 @@ impl Kernel {
                 let mut running: Vec<_> = view.peers().filter(|&p| view.is_running(p)).collect();
                 let firing = [index as u64, planned.firings.into()];
                 Rng::keyed(self.seed, "fault", firing).shuffle(&mut running);
-                running.truncate(*count as usize);
+                running.truncate(count as usize);
                 running
             }
         };
         // A cut may name a peer that has yet to join; nothing else can touch one.
-        if !planned.fault.action.is_on_network() {
+        if !planned.fault.strike.kind.is_on_network() {
             peers.retain(|peer| peer.0 < self.launched);
         }
         peers.sort_unstable();
         peers.dedup();
-        self.budget.trim(&planned.fault, &view, &mut peers);
+        self.budget.trim(&planned.fault.strike, &view, &mut peers);
         peers
     }
 
-    pub(super) fn watch_letter(&mut self, letter: &Letter) -> Snag {
-        self.watch((letter.from, letter.to), &|trigger, messages| {
-            trigger.matches_message(&letter.envelope(messages))
+    pub(super) fn watch_message(&mut self, in_flight: &InFlight) -> Triggered {
+        self.watch((in_flight.from, in_flight.to), &|fault, messages| {
+            fault.matches_message(&in_flight.envelope(messages))
         })
     }
 
     /// Says whether the fact triggered a crash of the peer that observed it.
     pub(super) fn watch_fact(&mut self, peer: PeerId, fact: &Fact) -> bool {
         self.plan.is_watching()
-            && self
-                .watch((peer, peer), &|trigger, _| trigger.matches_fact(peer, fact))
-                .crashes_sender
+            && self.watch((peer, peer), &|fault, _| fault.matches_fact(peer, fact)).crashes_sender
     }
 
     fn watch(
         &mut self,
         link: (PeerId, PeerId),
-        matches: &dyn Fn(&Trigger, &dyn Messages) -> bool,
-    ) -> Snag {
-        let (mut snag, now) = (Snag::NONE, self.ledger.now);
+        matches: &dyn Fn(&Fault, &dyn Messages) -> bool,
+    ) -> Triggered {
+        let (mut triggered, now) = (Triggered::NONE, self.totals.now);
         for place in (0..self.plan.watching.len()).rev() {
             let index = self.plan.watching[place];
             let planned = &mut self.plan.faults[index];
-            let window = planned.fault.start()..planned.fault.until.unwrap_or(Instant::NEVER);
-            let armed = window.contains(&now) && self.ledger.work_ended.is_none();
-            let trigger = planned
-                .fault
-                .trigger
-                .as_ref()
-                .filter(|trigger| armed && matches(trigger, &*self.outbox.messages));
-            let Some((nth, delay)) = trigger.map(Trigger::timing) else { continue };
+            let strike = &planned.fault.strike;
+            let window = strike.start()..strike.until().unwrap_or(Instant::NEVER);
+            let armed = window.contains(&now) && self.totals.work_ended.is_none();
+            let is_match = armed && matches(&planned.fault, &*self.outbox.messages);
+            let Some(on) = strike.on.as_ref().filter(|_| is_match) else { continue };
             planned.matches += 1;
-            let Some(fired_before) = planned.matches.checked_sub(nth) else { continue };
-            let action = planned.fault.action.clone();
-            if fired_before + 1 >= planned.fault.times {
+            let Some(fired_before) = planned.matches.checked_sub(on.nth()) else { continue };
+            let (kind, delay) = (strike.kind, on.delay());
+            if fired_before + 1 >= strike.times() {
                 self.plan.watching.remove(place);
             }
             if delay.is_zero() {
                 let peers = self.take_aim(index, Some(link));
-                snag.drops_message |= matches!(action, Action::Drop);
-                snag.crashes_sender |=
-                    matches!(action, Action::Crash { .. }) && peers.contains(&link.0);
+                triggered.drops_message |= kind == FaultKind::Drop;
+                triggered.crashes_sender |= kind == FaultKind::Crash && peers.contains(&link.0);
                 self.plan.triggered.push_back((index, peers));
             } else {
                 self.plan.beginnings_ahead += 1;
@@ -230,23 +233,25 @@ impl Kernel {
             }
         }
         self.plan.triggered.make_contiguous().sort_by_key(|&(index, _)| index);
-        snag
+        triggered
     }
 
     pub fn fault_reports(&self) -> Vec<FaultReport> {
         let reports = self.plan.faults.iter().enumerate().map(|(index, planned)| {
-            let Planned { fault, first_fired, aimed_at, .. } = planned;
+            let Planned { fault: Fault { strike, .. }, first_fired, aimed_at, .. } = planned;
             let hit = planned.hit || self.wire.hits.contains(&index);
             let miss = match first_fired {
-                None if fault.trigger.is_some() => "its trigger never came",
+                None if strike.on.is_some() => "its trigger never came",
                 None => "the run, or its work, had ended by then",
-                Some(_) if aimed_at.is_empty() && fault.budgeted => "the budget spared its peers",
+                Some(_) if aimed_at.is_empty() && strike.within_budget => {
+                    "the budget spared its peers"
+                }
                 Some(_) if aimed_at.is_empty() => "no peer fitted its target then",
-                Some(_) => fault.action.why_it_can_miss(),
+                Some(_) => strike.kind.why_it_can_miss(),
             };
             FaultReport {
-                verb: fault.action.verb(),
-                at: first_fired.or(fault.trigger.is_none().then(|| fault.start())),
+                verb: strike.kind.verb(),
+                at: first_fired.or(strike.on.is_none().then(|| strike.start())),
                 hit,
                 peers: aimed_at.iter().copied().collect(),
                 missed_because: (!hit).then_some(miss),

@@ -1,14 +1,14 @@
 //! Carries messages from sender to receiver.
 
 use super::peer::Waiting;
-use super::plan::Snag;
-use super::{Event, Kernel, Letter, Mark};
+use super::plan::Triggered;
+use super::{Event, InFlight, Kernel, Mark};
 use crate::actor::{Address, Digest, Instant, PeerId, mix};
-use crate::net::{Carrier, DropCause, Fate, Spell, SpellEffect};
+use crate::net::{Carrier, DropCause, Fate, LinkEffect, LinkFault};
 use crate::sim::messages::{MessageRef, Messages};
 use crate::sim::{Envelope, Happening};
 
-impl Letter {
+impl InFlight {
     pub fn envelope<'a>(&self, messages: &'a dyn Messages) -> Envelope<'a> {
         Envelope::new(self.id, self.from, self.to, messages.content(self.message))
     }
@@ -37,164 +37,165 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn post_by(&mut self, carrier: Carrier, sent: Outgoing, to: PeerId) -> bool {
         let Outgoing { from, digest, spent, .. } = sent;
-        let letter = self.stamp(sent, to);
+        let in_flight = self.stamp(sent, to);
         let sender = &mut self.peers[from.index()];
         sender.fate = sender.fate.wrapping_add(1);
         let key = sender.fate;
         if spent > 0 || !self.wire.is_plain() || !self.taps.is_empty() || self.plan.is_watching() {
-            return self.post_with_care(letter, carrier, digest.bytes(), key, spent);
+            return self.post_slow_path(in_flight, carrier, digest.bytes(), key, spent);
         }
-        let at = self.ledger.now.0.saturating_add(self.wire.plain_latency(from, to, key));
-        self.schedule(Instant(at), Event::Deliver(letter));
+        let at = self.totals.now.0.saturating_add(self.wire.plain_latency(from, to, key));
+        self.schedule(Instant(at), Event::Deliver(in_flight));
         false
     }
 
     #[inline(never)]
-    fn post_with_care(
+    fn post_slow_path(
         &mut self,
-        letter: Letter,
+        in_flight: InFlight,
         carrier: Carrier,
         bytes: u64,
         key: u64,
         spent: u64,
     ) -> bool {
-        let (from, to, now) = (letter.from, letter.to, self.ledger.now);
+        let (from, to, now) = (in_flight.from, in_flight.to, self.totals.now);
         let ready = Instant(now.0.saturating_add(spent));
         let departure = self.wire.depart(from, ready, bytes);
         let leaves = departure.unwrap_or(ready);
-        self.tell_taps_of(&letter, |envelope| Happening::Send { envelope, leaves });
-        self.pass_outward(&letter, carrier, leaves);
-        let snag = if self.plan.is_watching() { self.watch_letter(&letter) } else { Snag::NONE };
+        self.tell_taps_of(&in_flight, |envelope| Happening::Send { envelope, leaves });
+        self.pass_outward(&in_flight, carrier, leaves);
+        let triggered =
+            if self.plan.is_watching() { self.watch_message(&in_flight) } else { Triggered::NONE };
         let picked_out = self.wire.is_picked_out((from, to));
         let fate = match departure {
-            _ if snag.drops_message => Fate::Dropped(DropCause::Fault),
+            _ if triggered.drops_message => Fate::Dropped(DropCause::Fault),
             None => Fate::Dropped(DropCause::QueueFull),
             _ if picked_out => Fate::Dropped(DropCause::Loss),
             Some(leaves) => self.wire.fate((from, to), key, now, leaves),
         };
         match fate {
-            Fate::Dropped(cause) => self.discard(letter, cause),
+            Fate::Dropped(cause) => self.discard(in_flight, cause),
             Fate::Arrives { at, again } => {
                 if leaves > now {
-                    self.note_leaving(from, leaves, letter.id);
+                    self.note_leaving(from, leaves, in_flight.id);
                 }
-                self.note_carrier(letter.id, carrier, 1 + u8::from(again.is_some()));
-                self.launch(at, letter);
+                self.note_carrier(in_flight.id, carrier, 1 + u8::from(again.is_some()));
+                self.launch(at, in_flight);
                 if let Some(at) = again {
-                    self.ledger.traffic.duplicated += 1;
-                    let message = self.outbox.messages.copy(letter.message);
-                    self.launch(at, Letter { message, ..letter });
+                    self.totals.traffic.duplicated += 1;
+                    let message = self.outbox.messages.copy(in_flight.message);
+                    self.launch(at, InFlight { message, ..in_flight });
                 }
             }
         }
-        snag.crashes_sender
+        triggered.crashes_sender
     }
 
     #[inline(always)]
-    fn stamp(&mut self, Outgoing { from, message, digest, .. }: Outgoing, to: PeerId) -> Letter {
-        let traffic = &mut self.ledger.traffic;
+    fn stamp(&mut self, Outgoing { from, message, digest, .. }: Outgoing, to: PeerId) -> InFlight {
+        let traffic = &mut self.totals.traffic;
         let id = traffic.sent;
         traffic.sent += 1;
         traffic.bytes = traffic.bytes.saturating_add(digest.bytes());
-        self.ledger.record(Mark::Send, from, mix(digest.hash(), to.0.into()));
-        Letter { id, from, to, message }
+        self.totals.record(Mark::Send, from, mix(digest.hash(), to.0.into()));
+        InFlight { id, from, to, message }
     }
 
     pub fn inject(&mut self, to: PeerId, message: MessageRef) {
         let digest = self.outbox.messages.content(message).digest();
         let from = PeerId::at(Address::OUTSIDE);
-        let letter = self.stamp(Outgoing { from, message, digest, spent: 0 }, to);
-        let leaves = self.ledger.now;
-        self.tell_taps_of(&letter, |envelope| Happening::Send { envelope, leaves });
-        self.schedule(leaves, Event::Deliver(letter));
+        let in_flight = self.stamp(Outgoing { from, message, digest, spent: 0 }, to);
+        let leaves = self.totals.now;
+        self.tell_taps_of(&in_flight, |envelope| Happening::Send { envelope, leaves });
+        self.schedule(leaves, Event::Deliver(in_flight));
     }
 
     fn note_leaving(&mut self, from: PeerId, leaves: Instant, id: u64) {
-        let (now, leaving) = (self.ledger.now, &mut self.peers[from.index()].load().leaving);
+        let (now, leaving) = (self.totals.now, &mut self.peers[from.index()].load().leaving);
         while leaving.front().is_some_and(|&(leaves, _)| leaves <= now) {
             leaving.pop_front();
         }
         leaving.push_back((leaves, id));
     }
 
-    fn launch(&mut self, at: Instant, letter: Letter) {
-        if self.wire.meets(SpellEffect::Hold, (letter.from, letter.to)) {
-            self.held.push((at, letter));
+    fn launch(&mut self, at: Instant, in_flight: InFlight) {
+        if self.wire.meets(LinkEffect::Hold, (in_flight.from, in_flight.to)) {
+            self.held.push((at, in_flight));
         } else {
-            self.schedule(at, Event::Deliver(letter));
+            self.schedule(at, Event::Deliver(in_flight));
         }
     }
 
     /// A message goes to whichever incarnation is up when it arrives, as a datagram would.
     #[inline(always)]
-    pub(super) fn arrive(&mut self, letter: Letter) {
-        let receiver = self.peers.get(letter.to.index());
+    pub(super) fn arrive(&mut self, in_flight: InFlight) {
+        let receiver = self.peers.get(in_flight.to.index());
         let is_free = receiver.is_some_and(|peer| peer.process.is_some() && peer.load.is_none());
         if is_free && self.unsent.is_empty() && self.taps.is_empty() && !self.wire.has_nats {
-            self.deliver(letter);
+            self.deliver(in_flight);
         } else {
-            self.arrive_with_care(letter);
+            self.arrive_slow_path(in_flight);
         }
     }
 
     #[inline(never)]
-    fn arrive_with_care(&mut self, letter: Letter) {
-        let carrier = self.take_carrier(letter.id);
-        if self.unsent.contains(&letter.id) {
-            self.discard(letter, DropCause::SenderDown);
-        } else if !self.view().is_up(letter.to) {
-            self.discard(letter, DropCause::ReceiverDown);
-        } else if let Err(cause) = self.pass_inward(&letter, carrier) {
-            self.discard(letter, cause);
+    fn arrive_slow_path(&mut self, in_flight: InFlight) {
+        let carrier = self.take_carrier(in_flight.id);
+        if self.unsent.contains(&in_flight.id) {
+            self.discard(in_flight, DropCause::SenderDown);
+        } else if !self.view().is_up(in_flight.to) {
+            self.discard(in_flight, DropCause::ReceiverDown);
+        } else if let Err(cause) = self.pass_inward(&in_flight, carrier) {
+            self.discard(in_flight, cause);
         } else {
-            self.offer(letter.to, Waiting::Letter(letter));
+            self.offer(in_flight.to, Waiting::InFlight(in_flight));
         }
     }
 
-    pub(super) fn discard(&mut self, letter: Letter, cause: DropCause) {
-        self.ledger.traffic.dropped += 1;
-        self.ledger.lossy |=
+    pub(super) fn discard(&mut self, in_flight: InFlight, cause: DropCause) {
+        self.totals.traffic.dropped += 1;
+        self.totals.lossy |=
             matches!(cause, DropCause::Loss | DropCause::Burst | DropCause::QueueFull);
-        self.ledger.record(Mark::Drop, letter.to, letter.id);
-        self.tell_taps_of(&letter, |envelope| Happening::Drop { envelope, cause });
-        self.outbox.messages.discard(letter.message);
+        self.totals.record(Mark::Drop, in_flight.to, in_flight.id);
+        self.tell_taps_of(&in_flight, |envelope| Happening::Drop { envelope, cause });
+        self.outbox.messages.discard(in_flight.message);
     }
 
-    /// Puts a spell in force. A cut or a hold also takes the messages that are crossing already.
-    pub(super) fn cast(&mut self, spell: Spell) {
+    /// Puts a link fault in force. A cut or a hold also takes the messages that are crossing already.
+    pub(super) fn apply_link_fault(&mut self, link_fault: LinkFault) {
         let mut caught = Vec::new();
-        if matches!(spell.effect, SpellEffect::Cut | SpellEffect::Hold) {
+        if matches!(link_fault.effect, LinkEffect::Cut | LinkEffect::Hold) {
             caught = self.wheel.extract(|event| match event {
-                Event::Deliver(letter) => {
-                    letter.from.address() != Address::OUTSIDE
-                        && spell.crossing.covers(letter.from, letter.to)
+                Event::Deliver(in_flight) => {
+                    in_flight.from.address() != Address::OUTSIDE
+                        && link_fault.links.covers(in_flight.from, in_flight.to)
                 }
                 _ => false,
             });
         }
-        self.wire.spells.push(spell);
+        self.wire.link_faults.push(link_fault);
         let caught = caught.into_iter().filter_map(|(at, event)| match event {
-            Event::Deliver(letter) => Some((Instant(at), letter)),
+            Event::Deliver(in_flight) => Some((Instant(at), in_flight)),
             _ => None,
         });
         self.held.extend(caught);
-        self.sort_out_held();
+        self.review_held();
     }
 
     /// Drops the held messages that a cut covers, and sends on, in order, those that no hold does.
-    pub(super) fn sort_out_held(&mut self) {
+    pub(super) fn review_held(&mut self) {
         let mut held = std::mem::take(&mut self.held);
-        held.sort_by_key(|(at, letter)| (letter.id, *at));
-        for (at, letter) in held {
-            let (link, now) = ((letter.from, letter.to), self.ledger.now);
-            if self.wire.meets(SpellEffect::Cut, link) {
-                self.take_carrier(letter.id);
-                self.discard(letter, DropCause::Partition);
-            } else if self.wire.meets(SpellEffect::Hold, link) {
-                self.held.push((at, letter));
+        held.sort_by_key(|(at, in_flight)| (in_flight.id, *at));
+        for (at, in_flight) in held {
+            let (link, now) = ((in_flight.from, in_flight.to), self.totals.now);
+            if self.wire.meets(LinkEffect::Cut, link) {
+                self.take_carrier(in_flight.id);
+                self.discard(in_flight, DropCause::Partition);
+            } else if self.wire.meets(LinkEffect::Hold, link) {
+                self.held.push((at, in_flight));
             } else {
                 let at = self.wire.in_order(link, now, at.max(now), true);
-                self.schedule(at, Event::Deliver(letter));
+                self.schedule(at, Event::Deliver(in_flight));
             }
         }
     }

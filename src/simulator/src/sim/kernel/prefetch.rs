@@ -16,7 +16,9 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn prefetch(&self) {
         let delivery = |ahead| match self.wheel.upcoming(ahead)? {
-            Event::Deliver(letter) => Some((self.peers.get(letter.to.index())?, letter.message)),
+            Event::Deliver(in_flight) => {
+                Some((self.peers.get(in_flight.to.index())?, in_flight.message))
+            }
             _ => None,
         };
         let process = |ahead| {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::peer::Waiting;
 use super::post::Outgoing;
-use super::{Event, Kernel, Letter, Mark, News, tell};
+use super::{Event, InFlight, Kernel, Mark, News, tell};
 use crate::actor::{Instant, PeerId, Turn};
 use crate::sim::process::{Effect, Handler, Input, Outbox, Process, Token};
 use crate::sim::{Happening, log};
@@ -13,7 +13,7 @@ impl Kernel {
     /// Hands a message or a timer to a peer that is up, or queues it while the peer cannot run.
     pub(super) fn offer(&mut self, peer: PeerId, input: Waiting) {
         if let Some(load) = &mut self.peers[peer.index()].load
-            && (load.pauses > 0 || load.busy_until > self.ledger.now || !load.inbox.is_empty())
+            && (load.pauses > 0 || load.busy_until > self.totals.now || !load.inbox.is_empty())
         {
             return load.inbox.push_back(input);
         }
@@ -22,29 +22,29 @@ impl Kernel {
 
     fn admit(&mut self, peer: PeerId, input: Waiting) {
         match input {
-            Waiting::Letter(letter) => {
-                self.tell_taps_of(&letter, |envelope| Happening::Deliver { envelope });
-                self.deliver(letter);
+            Waiting::InFlight(in_flight) => {
+                self.tell_taps_of(&in_flight, |envelope| Happening::Deliver { envelope });
+                self.deliver(in_flight);
             }
             Waiting::Timer(token) => self.fire_timer(peer, token),
         }
     }
 
     #[inline(always)]
-    pub(super) fn deliver(&mut self, letter: Letter) {
-        self.ledger.traffic.delivered += 1;
-        self.ledger.record(Mark::Deliver, letter.to, letter.id);
-        self.take_turn(letter.to, Input::Message(letter.from.address(), letter.message));
+    pub(super) fn deliver(&mut self, in_flight: InFlight) {
+        self.totals.traffic.delivered += 1;
+        self.totals.record(Mark::Deliver, in_flight.to, in_flight.id);
+        self.take_turn(in_flight.to, Input::Message(in_flight.from.address(), in_flight.message));
     }
 
     fn fire_timer(&mut self, peer: PeerId, token: Token) {
         let process = self.peers[peer.index()].process.as_ref();
         let Some(name) = process.and_then(|process| process.timer(token)) else { return };
-        self.ledger.record(Mark::Timer, peer, token.serial.into());
+        self.totals.record(Mark::Timer, peer, token.serial.into());
         if !self.taps.is_empty() {
             tell(
                 &mut self.taps,
-                self.ledger.now,
+                self.totals.now,
                 &Happening::Timer { peer, serial: token.serial, name },
             );
         }
@@ -67,7 +67,7 @@ impl Kernel {
         id: PeerId,
         handler: impl FnOnce(&mut dyn Process, &mut Turn, &mut Outbox),
     ) {
-        let (now, turn, peer) = (self.ledger.now, &mut self.turn, &mut self.peers[id.index()]);
+        let (now, turn, peer) = (self.totals.now, &mut self.turn, &mut self.peers[id.index()]);
         let Some(process) = &mut peer.process else { return };
         // Only a call from the test or a leave can find the peer still busy.
         let mut backlog = 0;
@@ -84,7 +84,7 @@ impl Kernel {
         };
         turn.rng.clone_from(&peer.rng);
         self.running = Some(id);
-        self.ledger.events += 1;
+        self.totals.events += 1;
         peer.turns += 1;
         let span = log::is_on().then(|| Box::new(log::enter_turn(now, id)));
         handler(&mut **process, turn, &mut self.outbox);
@@ -128,7 +128,7 @@ impl Kernel {
         let mut sends_allowed = u32::MAX;
         let mut facts = std::mem::take(&mut self.turn.facts);
         for (sends_before, fact) in facts.drain(..) {
-            self.ledger.record(Mark::Fact, peer, fact.hash());
+            self.totals.record(Mark::Fact, peer, fact.hash());
             self.tell_taps(|| Happening::Observe { peer, fact: &fact });
             if self.watch_fact(peer, &fact) {
                 sends_allowed = sends_allowed.min(sends_before);
@@ -143,12 +143,12 @@ impl Kernel {
         self.tell_taps(|| Happening::Arm { peer: id, serial: token.serial });
         let peer = &self.peers[id.index()];
         let after = peer.load.as_ref().map_or(after, |load| load.clock.true_length(after));
-        let at = Instant(self.ledger.now.0.saturating_add(spent).saturating_add(after));
+        let at = Instant(self.totals.now.0.saturating_add(spent).saturating_add(after));
         self.schedule(at, Event::Timer { peer: id, life: peer.starts, token });
     }
 
     fn hold_up(&mut self, peer: PeerId, compute: u64) {
-        let until = Instant(self.ledger.now.0.saturating_add(self.turn.spent));
+        let until = Instant(self.totals.now.0.saturating_add(self.turn.spent));
         let load = self.peers[peer.index()].load();
         load.busy_until = until;
         load.clock.was_read_as(self.turn.now());
@@ -157,7 +157,7 @@ impl Kernel {
     }
 
     fn note_compute(&mut self, peer: PeerId, compute: u64, background: bool) {
-        self.ledger.record(Mark::Compute, peer, compute);
+        self.totals.record(Mark::Compute, peer, compute);
         self.plan.note_compute(peer);
         let length = Duration::from_nanos(compute);
         self.tell_taps(|| Happening::Compute { peer, length, background });
@@ -171,7 +171,7 @@ impl Kernel {
         {
             if peer.has_timer(token) {
                 let compute = (compute as f64 * peer.load().slowdown) as u64;
-                let ends = Instant(self.ledger.now.0.saturating_add(after).saturating_add(compute));
+                let ends = Instant(self.totals.now.0.saturating_add(after).saturating_add(compute));
                 peer.load().job_ends = Some(ends);
                 self.schedule(ends, Event::Wake(id));
                 return self.note_compute(id, compute, true);
@@ -182,7 +182,7 @@ impl Kernel {
 
     /// Lets a peer finish a job and take one queued event, if it is free to.
     pub(super) fn wake(&mut self, peer: PeerId) {
-        let (now, load) = (self.ledger.now, self.peers[peer.index()].load());
+        let (now, load) = (self.totals.now, self.peers[peer.index()].load());
         if load.pauses > 0 {
             return;
         }
@@ -201,7 +201,7 @@ impl Kernel {
     }
 
     pub(super) fn pause(&mut self, peer: PeerId) {
-        let (now, load) = (self.ledger.now, self.peers[peer.index()].load());
+        let (now, load) = (self.totals.now, self.peers[peer.index()].load());
         load.pauses += 1;
         if let (Some(ends), Some((_, left))) = (load.job_ends.take(), load.jobs.front_mut()) {
             *left = (ends.0.saturating_sub(now.0) as f64 / load.slowdown) as u64;

@@ -48,18 +48,17 @@ pub(super) struct Row {
 
 impl Row {
     pub fn new(at: Instant, kind: Kind, peer: PeerId) -> Self {
-        let (serial, cause, send, label, text, size) = Default::default();
         Self {
-            serial,
+            serial: 0,
             at,
             kind,
             peer,
             other: PeerId::at(Address::OUTSIDE),
-            cause,
-            send,
-            label,
-            text,
-            size,
+            cause: None,
+            send: None,
+            label: String::new(),
+            text: String::new(),
+            size: 0,
         }
     }
 

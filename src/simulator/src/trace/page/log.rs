@@ -28,9 +28,8 @@ pub(super) struct Log {
 
 impl Default for Log {
     fn default() -> Self {
-        let (archive, turns, turn) = Default::default();
         let (flights, setters) = (Flights::new(MESSAGES_FOLLOWED), Recent::new(TIMERS_FOLLOWED));
-        Self { archive, turns, turn, flights, setters }
+        Self { archive: Archive::default(), turns: Turns::default(), turn: None, flights, setters }
     }
 }
 

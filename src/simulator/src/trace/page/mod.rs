@@ -56,8 +56,14 @@ pub struct Page {
 impl Page {
     /// An empty page, to give to [`Sim::tap`](crate::Sim::tap) before the run.
     pub fn new(title: impl Into<String>) -> Self {
-        let (notes, log, usage, troubles, panels) = Default::default();
-        Self { title: title.into(), notes, log, usage, troubles, panels }
+        Self {
+            title: title.into(),
+            notes: Vec::new(),
+            log: Log::default(),
+            usage: Usage::default(),
+            troubles: Troubles::default(),
+            panels: Vec::new(),
+        }
     }
 
     /// Adds plain text for the page to show. An empty line parts paragraphs.

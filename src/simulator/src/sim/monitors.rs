@@ -8,8 +8,8 @@ use super::{Check, Monitor, Status};
 use crate::actor::PeerId;
 
 #[derive(Default)]
-pub(super) struct Judge {
-    pub monitors: Vec<Box<dyn Monitor>>,
+pub(super) struct Monitors {
+    pub all: Vec<Box<dyn Monitor>>,
     pub verdicts: Verdicts,
     /// The monitors' opinions at the last round of checks.
     statuses: Vec<Status>,
@@ -23,9 +23,9 @@ enum Occasion {
     Verdict,
 }
 
-impl Judge {
+impl Monitors {
     pub fn monitor<T: Monitor>(&mut self) -> Option<&mut T> {
-        self.monitors.iter_mut().find_map(|monitor| (&mut **monitor as &mut dyn Any).downcast_mut())
+        self.all.iter_mut().find_map(|monitor| (&mut **monitor as &mut dyn Any).downcast_mut())
     }
 
     fn each(
@@ -36,8 +36,8 @@ impl Judge {
     ) {
         let view = kernel.view();
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
-        for monitor in &mut self.monitors {
-            kernel.ledger.blamed.set(subject);
+        for monitor in &mut self.all {
+            kernel.totals.blamed.set(subject);
             if self.is_live && monitor.needs_simulation() {
                 if occasion != Occasion::Verdict {
                     call(&mut **monitor, &mut Check { view, verdicts: &mut Verdicts::default() });
@@ -83,7 +83,7 @@ impl Judge {
             self.had_work = true;
             return false;
         }
-        if self.had_work && kernel.ledger.work_ended.is_none() {
+        if self.had_work && kernel.totals.work_ended.is_none() {
             kernel.wind_down();
             return self.check(kernel);
         }

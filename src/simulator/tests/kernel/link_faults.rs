@@ -1,4 +1,4 @@
-//! Spells of loss and of delay.
+//! Faults that add loss or delay.
 
 use sandtable_sim::Fault;
 

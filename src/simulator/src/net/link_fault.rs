@@ -26,13 +26,13 @@ impl PeerSet {
 
 /// The links from one set of peers to another, and back unless it is one-way.
 #[derive(Clone, Debug)]
-pub(crate) struct Crossing {
+pub(crate) struct Links {
     pub from: PeerSet,
     pub to: PeerSet,
     pub one_way: bool,
 }
 
-impl Crossing {
+impl Links {
     pub fn covers(&self, from: PeerId, to: PeerId) -> bool {
         let forward = |from, to| self.from.contains(from) && self.to.contains(to);
         from != to && (forward(from, to) || !self.one_way && forward(to, from))
@@ -40,7 +40,7 @@ impl Crossing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum SpellEffect {
+pub(crate) enum LinkEffect {
     Cut,
     Hold,
     Loss(f64),
@@ -52,12 +52,12 @@ pub(crate) enum SpellEffect {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Spell {
-    /// The index of the fault that cast it.
+pub(crate) struct LinkFault {
+    /// Its index in the plan.
     pub fault: usize,
-    /// Tells apart the spells of a fault that repeats.
+    /// Tells apart the firings of a fault that repeats.
     pub firing: u32,
     pub since: Instant,
-    pub crossing: Crossing,
-    pub effect: SpellEffect,
+    pub links: Links,
+    pub effect: LinkEffect,
 }

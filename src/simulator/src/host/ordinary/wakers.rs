@@ -10,8 +10,8 @@ use crate::actor::PeerId;
 
 const NOBODY: u32 = u32::MAX;
 
-/// What all peers' bells and recipients share.
-pub(super) struct Tower {
+/// What all peers' wakers and recipients share.
+pub(super) struct Wakeups {
     running: AtomicU32,
     /// A peer that the running one woke directly, with no network between them.
     intruded_on: AtomicU32,
@@ -27,10 +27,15 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Tower {
+impl Wakeups {
     pub fn new() -> Self {
-        let (woken, sleeper, outbox) = Default::default();
-        Self { running: NOBODY.into(), intruded_on: NOBODY.into(), woken, sleeper, outbox }
+        Self {
+            running: NOBODY.into(),
+            intruded_on: NOBODY.into(),
+            woken: Mutex::default(),
+            sleeper: Mutex::default(),
+            outbox: Mutex::default(),
+        }
     }
 
     /// Marks a peer as the one whose code runs, until the guard is dropped.
@@ -68,7 +73,7 @@ impl Tower {
     }
 }
 
-pub(super) struct Admission<'a>(&'a Tower);
+pub(super) struct Admission<'a>(&'a Wakeups);
 
 impl Drop for Admission<'_> {
     fn drop(&mut self) {
@@ -77,38 +82,38 @@ impl Drop for Admission<'_> {
 }
 
 /// One peer's waker.
-pub(super) struct Bell {
+pub(super) struct PeerWaker {
     peer: PeerId,
-    rung: AtomicBool,
-    tower: Arc<Tower>,
+    woken: AtomicBool,
+    wakeups: Arc<Wakeups>,
 }
 
-impl Bell {
-    pub fn new(peer: PeerId, tower: &Arc<Tower>) -> Arc<Self> {
-        Arc::new(Self { peer, rung: false.into(), tower: Arc::clone(tower) })
+impl PeerWaker {
+    pub fn new(peer: PeerId, wakeups: &Arc<Wakeups>) -> Arc<Self> {
+        Arc::new(Self { peer, woken: false.into(), wakeups: Arc::clone(wakeups) })
     }
 
-    pub fn has_rung(&self) -> bool {
-        self.rung.load(Relaxed)
+    pub fn is_woken(&self) -> bool {
+        self.woken.load(Relaxed)
     }
 
-    pub fn silence(&self) {
-        self.rung.store(false, Relaxed);
+    pub fn reset(&self) {
+        self.woken.store(false, Relaxed);
     }
 }
 
-impl Wake for Bell {
+impl Wake for PeerWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        let had_rung = self.has_rung();
-        self.rung.store(true, Relaxed);
-        match self.tower.running.load(Relaxed) {
-            NOBODY if !had_rung => self.tower.note_woken(self.peer),
+        let was_woken = self.is_woken();
+        self.woken.store(true, Relaxed);
+        match self.wakeups.running.load(Relaxed) {
+            NOBODY if !was_woken => self.wakeups.note_woken(self.peer),
             running if running == NOBODY || running == self.peer.0 => {}
-            _ => self.tower.intruded_on.store(self.peer.0, Relaxed),
+            _ => self.wakeups.intruded_on.store(self.peer.0, Relaxed),
         }
     }
 }

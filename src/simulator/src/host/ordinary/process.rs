@@ -11,10 +11,10 @@ use std::task::{self, Waker};
 use actix::{Actor, Context};
 use tokio::task::LocalSet;
 
-use super::arena::Arena;
-use super::bells::{Bell, lock};
 use super::mail::{Callers, Mail, Opening, Outgoing};
+use super::runtime::SharedRuntime;
 use super::site::Site;
+use super::wakers::{PeerWaker, lock};
 use crate::actor::{Birth, Turn, short_type_name};
 use crate::host::polled::{Offset, Polled};
 use crate::sim::panics;
@@ -23,36 +23,36 @@ use crate::sim::process::{Effect, Input, Outbox, Process, Token};
 /// A peer that keeps waking itself goes back to the kernel, whose budget of events ends a livelock.
 const MOST_ROUNDS_PER_TURN: u32 = 16;
 
-pub(super) struct Guest<A: Actor<Context = Context<A>>> {
+pub(super) struct ActixProcess<A: Actor<Context = Context<A>>> {
     /// `None` before the start, and once the actor has stopped.
     actor: Option<Polled<A>>,
     /// The actor's children and the futures that it spawned. `None` only while being dropped.
     tasks: Option<LocalSet>,
-    bell: Arc<Bell>,
+    peer_waker: Arc<PeerWaker>,
     waker: Waker,
     callers: Callers,
-    arena: Rc<Arena>,
+    shared: Rc<SharedRuntime>,
     birth: Birth,
     build: Rc<dyn Fn(&mut Site) -> A>,
-    offset: Offset,
+    offset: Rc<Offset<A>>,
     kept: Vec<Box<dyn Any>>,
 }
 
-impl<A: Actor<Context = Context<A>>> Guest<A> {
+impl<A: Actor<Context = Context<A>>> ActixProcess<A> {
     pub fn new(
-        arena: &Rc<Arena>,
+        shared: &Rc<SharedRuntime>,
         birth: &Birth,
         build: Rc<dyn Fn(&mut Site) -> A>,
-        offset: &Offset,
+        offset: &Rc<Offset<A>>,
     ) -> Self {
-        let bell = Bell::new(birth.peer(), &arena.tower);
+        let peer_waker = PeerWaker::new(birth.peer(), &shared.wakeups);
         Self {
             actor: None,
             tasks: Some(LocalSet::new()),
-            waker: Waker::from(Arc::clone(&bell)),
-            bell,
+            waker: Waker::from(Arc::clone(&peer_waker)),
+            peer_waker,
             callers: Callers::new(birth.incarnation()),
-            arena: Rc::clone(arena),
+            shared: Rc::clone(shared),
             birth: *birth,
             build,
             offset: Rc::clone(offset),
@@ -63,8 +63,8 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
     fn take(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
         match input {
             Input::Start => {
-                let (birth, arena, kept) = (self.birth, &*self.arena, &mut self.kept);
-                let actor = (self.build)(&mut Site { birth, turn, arena, kept });
+                let (birth, shared, kept) = (self.birth, &*self.shared, &mut self.kept);
+                let actor = (self.build)(&mut Site { birth, turn, shared, kept });
                 self.actor = Some(Polled::new(actor, &self.offset));
             }
             Input::Message(from, mail) => {
@@ -73,7 +73,7 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
                     address: self.actor.as_ref().map(|actor| actor.address() as _),
                     actor: std::any::type_name::<A>(),
                     callers: &mut self.callers,
-                    tower: &self.arena.tower,
+                    wakeups: &self.shared.wakeups,
                 })
             }
             Input::Leave => self.actor.iter_mut().for_each(Polled::stop),
@@ -84,17 +84,17 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
     /// Polls the actor and its tasks until none has anything to do, and says whether that came.
     fn settle(&mut self) -> bool {
         (0..MOST_ROUNDS_PER_TURN).any(|_| {
-            self.bell.silence();
+            self.peer_waker.reset();
             self.actor.take_if(|actor| actor.poll(&self.waker).is_ready());
             if let Some(tasks) = &mut self.tasks {
                 let _ = Pin::new(tasks).poll(&mut task::Context::from_waker(&self.waker));
             }
-            !self.bell.has_rung()
+            !self.peer_waker.is_woken()
         })
     }
 
     fn collect(&mut self, turn: &mut Turn, outbox: &mut Outbox) {
-        for outgoing in lock(&self.arena.tower.outbox).drain(..) {
+        for outgoing in lock(&self.shared.wakeups.outbox).drain(..) {
             match outgoing {
                 Outgoing::Send { to, mut mail, caller } => {
                     caller.into_iter().for_each(|caller| self.callers.enrol(&mut mail, caller));
@@ -117,36 +117,36 @@ impl<A: Actor<Context = Context<A>>> Guest<A> {
         if let Some(message) = panics::take_latest() {
             resume_unwind(Box::new(message));
         }
-        if let Some(other) = self.arena.tower.intruded_on() {
+        if let Some(other) = self.shared.wakeups.intruded_on() {
             panic!(
                 "it reached {other} without the network, through an `Addr`, a channel or a \
                  registry that they share; give it a `Recipient` from `Site::recipient`"
             );
         }
         assert!(
-            self.arena.runtime.metrics().num_alive_tasks() == 0,
+            self.shared.runtime.metrics().num_alive_tasks() == 0,
             "it called `tokio::spawn`, whose task would outlive a crash; use `actix::spawn`"
         );
     }
 }
 
-impl<A: Actor<Context = Context<A>>> Process for Guest<A> {
+impl<A: Actor<Context = Context<A>>> Process for ActixProcess<A> {
     fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
-        let arena = Rc::clone(&self.arena);
-        let _runtime = arena.runtime.enter();
+        let shared = Rc::clone(&self.shared);
+        let _runtime = shared.runtime.enter();
         let _tasks = self.tasks.as_ref().map(LocalSet::enter);
-        let _admission = arena.tower.admit(self.birth.peer());
+        let _admission = shared.wakeups.admit(self.birth.peer());
         panics::take_latest();
         self.take(input, turn, outbox);
         if !self.settle() {
-            arena.tower.note_woken(self.birth.peer());
+            shared.wakeups.note_woken(self.birth.peer());
         }
         self.collect(turn, outbox);
         self.check_conduct();
     }
 
     fn timer(&self, token: Token) -> Option<&dyn Debug> {
-        (token == Token::OUTSIDE && self.bell.has_rung()).then_some(&ActixTimer)
+        (token == Token::OUTSIDE && self.peer_waker.is_woken()).then_some(&ActixTimer)
     }
 
     fn name(&self) -> &'static str {
@@ -166,16 +166,16 @@ impl<A: Actor<Context = Context<A>>> Process for Guest<A> {
     }
 }
 
-impl<A: Actor<Context = Context<A>>> Drop for Guest<A> {
+impl<A: Actor<Context = Context<A>>> Drop for ActixProcess<A> {
     /// actix runs `stopping` and `stopped` even now, so they are first cut off from the disk and
     /// the monitors, and what they send is thrown away.
     fn drop(&mut self) {
-        let _runtime = self.arena.runtime.enter();
+        let _runtime = self.shared.runtime.enter();
         let _tasks = self.tasks.as_ref().map(LocalSet::enter);
-        let _admission = self.arena.tower.admit(self.birth.peer());
+        let _admission = self.shared.wakeups.admit(self.birth.peer());
         panics::take_latest();
         // Locals are dropped in reverse, and also if one of the others panics.
-        let _silenced = Silenced(&self.arena);
+        let _silenced = Silenced(&self.shared);
         let _callers = std::mem::replace(&mut self.callers, Callers::new(0));
         self.kept.clear();
         drop((self.actor.take(), self.tasks.take()));
@@ -185,11 +185,11 @@ impl<A: Actor<Context = Context<A>>> Drop for Guest<A> {
     }
 }
 
-struct Silenced<'a>(&'a Arena);
+struct Silenced<'a>(&'a SharedRuntime);
 
 impl Drop for Silenced<'_> {
     fn drop(&mut self) {
-        let unsent = std::mem::take(&mut *lock(&self.0.tower.outbox));
+        let unsent = std::mem::take(&mut *lock(&self.0.wakeups.outbox));
         drop(unsent);
     }
 }

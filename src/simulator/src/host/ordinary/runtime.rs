@@ -13,21 +13,21 @@ use std::time::Duration;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::time;
 
-use super::bells::{Tower, lock};
+use super::wakers::{Wakeups, lock};
 use crate::actor::{Instant, PeerId, nanos};
 use crate::host::polled::Offset;
-use crate::sim::{OutsideClock, Stir, Surroundings, panics};
+use crate::sim::{OutsideClock, OutsideEvent, Surroundings, panics};
 
 /// tokio fires timers on whole milliseconds.
 const TICK: u64 = 1_000_000;
 /// tokio does not tell whether any timer is set, so a run with none for ten years is over.
 const HORIZON: u64 = 10 * 365 * 86_400 * 1_000_000_000;
 
-pub(super) struct Arena {
+pub(super) struct SharedRuntime {
     /// Interceptors of messages to each peer, by the types of the actor and the message.
     pub routes: RefCell<BTreeMap<(TypeId, PeerId), Box<dyn Any>>>,
-    offsets: RefCell<BTreeMap<TypeId, Offset>>,
-    pub tower: Arc<Tower>,
+    offsets: RefCell<BTreeMap<TypeId, Rc<dyn Any>>>,
+    pub wakeups: Arc<Wakeups>,
     pub runtime: Runtime,
     /// What tokio's clock read at simulated time zero.
     origin: Cell<time::Instant>,
@@ -35,7 +35,7 @@ pub(super) struct Arena {
     now: Cell<u64>,
 }
 
-impl Arena {
+impl SharedRuntime {
     pub fn new() -> Self {
         assert!(
             Handle::try_current().is_err(),
@@ -46,12 +46,20 @@ impl Arena {
         let runtime = Builder::new_current_thread().enable_time().start_paused(true).build();
         let runtime = runtime.expect("a runtime without I/O needs nothing from the system");
         let origin = Cell::new(runtime.block_on(async { time::Instant::now() }));
-        let (routes, offsets, now) = Default::default();
-        Self { routes, offsets, tower: Arc::new(Tower::new()), runtime, origin, now }
+        Self {
+            routes: RefCell::default(),
+            offsets: RefCell::default(),
+            wakeups: Arc::new(Wakeups::new()),
+            runtime,
+            origin,
+            now: Cell::new(0),
+        }
     }
 
-    pub fn offset_of<A: 'static>(&self) -> Offset {
-        Rc::clone(self.offsets.borrow_mut().entry(TypeId::of::<A>()).or_default())
+    pub fn offset_of<A: 'static>(&self) -> Rc<Offset<A>> {
+        let mut offsets = self.offsets.borrow_mut();
+        let offset = offsets.entry(TypeId::of::<A>()).or_insert_with(|| Rc::<Offset<A>>::default());
+        Rc::clone(offset).downcast().expect("an offset is kept by its type")
     }
 
     /// Moves the clock within a tick, where no timer can fire.
@@ -64,15 +72,15 @@ impl Arena {
 
     /// Lets tokio go from timer to timer, until a peer is woken or `last_tick` is reached.
     fn run_timers(&self, last_tick: u64) {
-        let (now, origin, tower) = (self.now.get(), self.origin.get(), &self.tower);
+        let (now, origin, wakeups) = (self.now.get(), self.origin.get(), &self.wakeups);
         let next_tick = now - now % TICK + TICK;
         self.now.set(self.runtime.block_on(async {
             time::advance(Duration::from_nanos(next_tick - now)).await;
             if next_tick < last_tick {
                 let mut sleep = pin!(time::sleep_until(origin + Duration::from_nanos(last_tick)));
                 poll_fn(|task| {
-                    *lock(&tower.sleeper) = Some(task.waker().clone());
-                    if tower.has_woken() { Poll::Ready(()) } else { sleep.as_mut().poll(task) }
+                    *lock(&wakeups.sleeper) = Some(task.waker().clone());
+                    if wakeups.has_woken() { Poll::Ready(()) } else { sleep.as_mut().poll(task) }
                 })
                 .await;
             }
@@ -84,10 +92,10 @@ impl Arena {
         let before = self.now.get();
         let target = if until == Instant::NEVER { before.saturating_add(HORIZON) } else { until.0 };
         let last_tick = target - target % TICK;
-        if last_tick > before && !self.tower.has_woken() {
+        if last_tick > before && !self.wakeups.has_woken() {
             self.run_timers(last_tick);
         }
-        if self.tower.has_woken() {
+        if self.wakeups.has_woken() {
             return Instant(self.now.get());
         }
         if until == Instant::NEVER {
@@ -103,12 +111,12 @@ impl Arena {
     }
 }
 
-pub(super) struct TokioClock(pub Rc<Arena>);
+pub(super) struct TokioClock(pub Rc<SharedRuntime>);
 
 impl OutsideClock for TokioClock {
-    fn advance(&mut self, until: Instant, stirs: &mut Vec<Stir>) -> Instant {
+    fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant {
         let reached = self.0.advance(until);
-        stirs.extend(self.0.tower.take_woken().into_iter().map(Stir::Woken));
+        events.extend(self.0.wakeups.take_woken().into_iter().map(OutsideEvent::Woken));
         reached
     }
 
