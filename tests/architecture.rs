@@ -1,55 +1,81 @@
-//! Holds the code to the table of rooms in `docs/architecture.md`.
+//! Holds the code to the tables of crates and rooms in `docs/architecture.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const PAGE: &str = include_str!("../docs/architecture.md");
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
 }
 
-/// The rooms that code names, leaving out comments and unit tests.
-fn rooms_used(code: &str) -> Vec<&str> {
+/// The cells of each row of the table whose first heading is this.
+fn table(heading: &str) -> Vec<Vec<&'static str>> {
+    let lines = PAGE.lines().skip_while(|line| !line.starts_with(&format!("| {heading} |")));
+    let rows = lines.skip(2).take_while(|line| line.starts_with('|'));
+    let rows = Vec::from_iter(rows.map(|row| row.split('|').skip(1).map(str::trim).collect()));
+    assert!(!rows.is_empty(), "there is no table of {heading}");
+    rows
+}
+
+/// The rooms that code names after these prefixes, leaving out comments and unit tests.
+fn rooms_used<'a>(code: &'a str, prefixes: &[&str]) -> Vec<&'a str> {
     let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
-    let paths = lines.flat_map(|line| line.split("crate::").skip(1));
-    paths.filter_map(|path| path.split(|c: char| !c.is_alphanumeric()).next()).collect()
+    let mut rooms = Vec::new();
+    for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
+        let paths = prefixes.iter().flat_map(|prefix| line.split(prefix).skip(1));
+        rooms.extend(paths.filter_map(|path| path.split(|c: char| !c.is_alphanumeric()).next()));
+        rooms.extend(line.contains("sandtable_kind::").then_some("kind"));
+    }
+    rooms
 }
 
 #[test]
 fn each_room_uses_only_those_that_the_table_allows() {
-    let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
-    let table = page.lines().skip_while(|line| !line.starts_with("| Room"));
-    let rows = table.skip(2).take_while(|line| line.starts_with("| `"));
-    let rows = rows.map(|row| Vec::from_iter(row.split('|').map(str::trim)));
-    let mut rooms = Vec::new();
-    for row in rows {
-        let (room, allowed) = (row[1].trim_matches('`'), row[3]);
-        rooms.push(room);
-        let files = sources(&Path::new(ROOT).join("src").join(room)).into_iter();
-        // A folder named `tests` holds unit tests.
-        for path in files.filter(|path| !path.parent().unwrap().ends_with("tests")) {
-            let is_checker = path.strip_prefix(ROOT).unwrap().iter().any(|part| part == "check");
+    for row in table("Room") {
+        let (room, folder, allowed) = (row[0].trim_matches('`'), row[1].trim_matches('`'), row[3]);
+        // In a room that is a whole crate, `crate::` names its own modules.
+        let prefixes = ["crate::", "sandtable_sim::", "sandtable_protocols::"];
+        let prefixes = &prefixes[usize::from(folder.ends_with("/src"))..];
+        let folder = Path::new(ROOT).join("src").join(folder);
+        for path in sources(&folder) {
+            let is_in = |name| path.strip_prefix(&folder).unwrap().iter().any(|part| part == name);
+            if is_in("tests") || is_in("kind") || is_in("panel") {
+                continue;
+            }
             let code = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-            for used in rooms_used(&code) {
+            for used in rooms_used(&code, prefixes) {
                 let may = used == room
                     || allowed.contains(&format!("`{used}`"))
-                    || allowed == "all of the above"
-                    || is_checker && matches!(used, "check" | "sim");
+                    || used == "safeguards"
+                    || is_in("check") && matches!(used, "check" | "sim");
                 assert!(may, "{} uses `{used}`", path.display());
             }
         }
     }
-    let entries = fs::read_dir(Path::new(ROOT).join("src")).unwrap().map(Result::unwrap);
-    for folder in entries.filter(|entry| entry.path().is_dir()) {
-        let name = folder.file_name();
-        assert!(rooms.contains(&name.to_str().unwrap()), "the table lacks {name:?}");
+}
+
+#[test]
+fn the_tables_have_every_crate_and_every_room() {
+    let folders_in = |parent: &str| {
+        let entries = fs::read_dir(Path::new(ROOT).join(parent)).unwrap().map(Result::unwrap);
+        let folders = entries.filter(|entry| entry.path().is_dir());
+        Vec::from_iter(folders.map(|entry| entry.file_name().into_string().unwrap()))
+    };
+    for name in folders_in("src") {
+        let is_listed = table("Folder").iter().any(|row| row[0].contains(&format!("`src/{name}`")));
+        assert!(is_listed, "the table of crates lacks {name}");
+    }
+    for name in [folders_in("src/simulator/src"), folders_in("src/protocols/src")].concat() {
+        let is_listed = table("Room").iter().any(|row| row[0] == format!("`{name}`"));
+        assert!(is_listed || name == "panels", "the table of rooms lacks {name}");
     }
 }
 
 #[test]
 fn an_import_is_seen_and_a_comment_is_not() {
-    assert_eq!(rooms_used("use crate::sim::Sim;\n/// See [`crate::net`].\n"), ["sim"]);
+    let code = "use crate::sim::Sim;\n/// See [`crate::net`].\nuse sandtable_kind::Stage;\n";
+    assert_eq!(rooms_used(code, &["crate::"]), ["sim", "kind"]);
 }

@@ -1,10 +1,10 @@
-// Makes the README's picture: `cargo build --release && npm ci && node scripts/viewer-picture.js`.
+// Makes the README's picture: see "Working on the page" in docs/viewer.md.
 // It needs pngquant, which cuts the colours to 256 and the file to a third.
 
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 
-import { drawn, launch, open, run } from "../tests/browser/support.js";
+import { drawn, launch, open, run } from "./support.js";
 
 const CRASH = 300;
 
