@@ -51,7 +51,9 @@ impl Experiment {
         let runner = self.jobs.map(NonZero::get).into_iter().fold(runner, ExperimentRun::jobs);
         let runner = self.out.iter().fold(runner, ExperimentRun::out);
 
-        let (progress, runs, mut latest) = (Progress::start(), experiment.runs(), None);
+        let progress = Progress::start();
+        let runs = experiment.runs();
+        let mut latest = None;
         let results = runner.run(|done| {
             if latest.replace(done).is_none() && done > 0 {
                 remark(format_args!("resuming, with {done} of {runs} runs done"));

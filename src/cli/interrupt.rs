@@ -6,43 +6,43 @@ use std::sync::{Arc, OnceLock};
 use super::remark;
 use crate::input::abandon_unfinished_files;
 
-/// How a command that can wind up early is told to.
-struct WindingUp {
+/// How a command that can shut down gracefully is told to.
+struct Shutdown {
     flag: Arc<AtomicBool>,
-    words: &'static str,
+    notice: &'static str,
     /// Whether other signals count as Ctrl-C does.
     on_any_signal: bool,
 }
 
-static WINDING_UP: OnceLock<WindingUp> = OnceLock::new();
+static SHUTDOWN: OnceLock<Shutdown> = OnceLock::new();
 
 /// The first Ctrl-C raises the flag and says what happens now. The second does not wait for that.
-pub fn flag_for_ctrl_c(words: &'static str) -> Arc<AtomicBool> {
-    flag(words, false)
+pub fn flag_for_ctrl_c(notice: &'static str) -> Arc<AtomicBool> {
+    flag(notice, false)
 }
 
-/// Likewise for a request to terminate, where winding up is quick and must not be skipped.
-pub fn flag_for_any_signal(words: &'static str) -> Arc<AtomicBool> {
-    flag(words, true)
+/// Likewise for a request to terminate, where shutting down is quick and must not be skipped.
+pub fn flag_for_any_signal(notice: &'static str) -> Arc<AtomicBool> {
+    flag(notice, true)
 }
 
-fn flag(words: &'static str, on_any_signal: bool) -> Arc<AtomicBool> {
-    let winding_up = || WindingUp { flag: Arc::default(), words, on_any_signal };
-    Arc::clone(&WINDING_UP.get_or_init(winding_up).flag)
+fn flag(notice: &'static str, on_any_signal: bool) -> Arc<AtomicBool> {
+    let shutdown = || Shutdown { flag: Arc::default(), notice, on_any_signal };
+    Arc::clone(&SHUTDOWN.get_or_init(shutdown).flag)
 }
 
-/// Has the command wind up, if it can. If not, removes its unfinished files and calls `quit`.
+/// Has the command shut down gracefully, if it can. If not, removes its unfinished files and calls `quit`.
 fn on_signal(is_ctrl_c: bool, quit: impl FnOnce()) {
-    let winding_up = WINDING_UP.get().filter(|it| is_ctrl_c || it.on_any_signal);
-    if let Some(WindingUp { flag, words, .. }) = winding_up
+    let shutdown = SHUTDOWN.get().filter(|it| is_ctrl_c || it.on_any_signal);
+    if let Some(Shutdown { flag, notice, .. }) = shutdown
         && !flag.swap(true, Ordering::Relaxed)
     {
         // Standard error may be a full pipe, and this thread must stay free for the next signal.
-        let say = move || remark(format_args!("\n{words}; press Ctrl-C again to quit at once"));
+        let say = move || remark(format_args!("\n{notice}; press Ctrl-C again to quit at once"));
         return drop(std::thread::spawn(say));
     }
     abandon_unfinished_files();
-    if winding_up.is_none() {
+    if shutdown.is_none() {
         quit();
     }
     std::process::exit(130);

@@ -80,7 +80,8 @@ impl Live {
         let progress = Progress::start();
         let bar = progress.clone();
         let result = scenario.run_live(live, outputs.progress(move |done| bar.show(done)));
-        let (_, result) = (progress.finish(), result?);
+        progress.finish();
+        let result = result?;
         if self.json { print(to_json(&result)?) } else { print(&result) }?;
         Ok(result.report.outcome == Outcome::Pass)
     }

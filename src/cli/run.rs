@@ -30,7 +30,7 @@ pub struct Source {
 
 /// The flags that say how a scenario is simulated.
 #[derive(Args)]
-pub struct Manner {
+pub struct SimFlags {
     /// What runs the peers; the run is the same on each
     #[arg(long, default_value = "sim", value_parser = hosts())]
     pub host: Host,
@@ -62,7 +62,7 @@ impl Source {
     }
 }
 
-impl Manner {
+impl SimFlags {
     pub fn severity(&self) -> Option<Severity> {
         let beyond = self.beyond_budget.then_some(Severity::BeyondBudget);
         beyond.or(self.chaos.then_some(Severity::WithinBudget))
@@ -71,7 +71,7 @@ impl Manner {
 
 /// The flags that say what one run writes.
 #[derive(Args)]
-struct Results {
+struct OutputFlags {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -92,7 +92,7 @@ struct Results {
     shiviz: Option<PathBuf>,
 }
 
-impl Results {
+impl OutputFlags {
     fn run(&self, scenario: &Scenario) -> Result<ScenarioReport, InputError> {
         let progress = Progress::start();
         let bar = progress.clone();
@@ -102,7 +102,8 @@ impl Results {
         let outputs = self.perfetto.iter().fold(outputs, Outputs::perfetto);
         let outputs = self.shiviz.iter().fold(outputs, Outputs::shiviz);
         let result = scenario.run_with(self.trace.iter().fold(outputs, Outputs::trace));
-        let (wall_time, result) = (progress.finish(), result?);
+        let wall_time = progress.finish();
+        let result = result?;
         if self.json { print(to_json(&result)?) } else { print(&result) }?;
         remark(format_args!("took {:.2} s of wall time", wall_time.as_secs_f64()));
         Ok(result)
@@ -114,12 +115,12 @@ pub struct Run {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    manner: Manner,
+    sim: SimFlags,
     /// The seed, in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     #[command(flatten)]
-    results: Results,
+    outputs: OutputFlags,
 }
 
 impl Run {
@@ -127,10 +128,10 @@ impl Run {
     pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
         let mut scenario =
             self.seed.into_iter().fold(self.source.load(catalogue)?, Scenario::with_seed);
-        if let Some(severity) = self.manner.severity() {
+        if let Some(severity) = self.sim.severity() {
             scenario = scenario.with_chaos(severity)?;
         }
-        Ok(self.results.run(&scenario.with_host(self.manner.host))?.report.outcome == Outcome::Pass)
+        Ok(self.outputs.run(&scenario.with_host(self.sim.host))?.report.outcome == Outcome::Pass)
     }
 }
 
@@ -144,16 +145,16 @@ pub struct Replay {
     /// The replay file
     file: PathBuf,
     #[command(flatten)]
-    results: Results,
+    outputs: OutputFlags,
 }
 
 impl Replay {
     /// Says whether the run passed.
     pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
         let replay = catalogue.load_replay(&self.file)?;
-        let result = self.results.run(replay.scenario())?;
+        let result = self.outputs.run(replay.scenario())?;
         let passed = result.report.outcome == Outcome::Pass;
-        if !passed && !self.results.json {
+        if !passed && !self.outputs.json {
             replay
                 .scenario()
                 .explain()?

@@ -10,7 +10,7 @@ use clap::Args;
 
 use super::interrupt::flag_for_ctrl_c;
 use super::progress::Progress;
-use super::run::{Manner, Source};
+use super::run::{SimFlags, Source};
 use super::{print, program, remark, to_json};
 use crate::check::parse_seeds;
 use crate::check::saved::shell_word;
@@ -28,7 +28,7 @@ pub struct Sweep {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    manner: Manner,
+    sim: SimFlags,
     /// The seeds to run, without the end; N alone means 0..N
     #[arg(long, value_name = "A..B", default_value = "0..100", value_parser = seeds)]
     seeds: Range<u64>,
@@ -59,12 +59,12 @@ pub(super) fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
 impl Sweep {
     /// Says whether every seed passed.
     pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
-        let scenario = self.source.load(catalogue)?.with_host(self.manner.host);
+        let scenario = self.source.load(catalogue)?.with_host(self.sim.host);
         let mut sweep = scenario
             .sweep(self.seeds)
             .shard(self.shard)
             .stop_on(flag_for_ctrl_c("finishing the runs under way"));
-        sweep = self.manner.severity().into_iter().fold(sweep, ScenarioSweep::chaos);
+        sweep = self.sim.severity().into_iter().fold(sweep, ScenarioSweep::chaos);
         sweep = self.jobs.map(NonZero::get).into_iter().fold(sweep, ScenarioSweep::jobs);
         sweep =
             self.save.iter().fold(sweep, |sweep, folder| sweep.save(folder).shrink(self.shrink));
@@ -75,7 +75,8 @@ impl Sweep {
             progress.show(summary.runs as f64 / runs as f64);
             progress.say(format!("{} failed", summary.failures.len()));
         });
-        let (seconds, findings) = (progress.finish().as_secs_f64(), findings?);
+        let seconds = progress.finish().as_secs_f64();
+        let findings = findings?;
         let (report, explanations) = (&findings.report, explain(&findings));
         if self.json {
             print(to_json(report)?)?;

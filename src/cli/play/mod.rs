@@ -65,8 +65,13 @@ struct Browser {
     site: Arc<Site>,
     deeds: mpsc::Receiver<Deed>,
     interrupted: Arc<AtomicBool>,
-    /// A moment on the wall clock, and the game's time then.
-    mark: (Instant, Duration),
+    epoch: Epoch,
+}
+
+/// One moment on both clocks, from which later ticks are timed.
+struct Epoch {
+    wall: Instant,
+    game: Duration,
 }
 
 #[expect(clippy::disallowed_methods, reason = "it decides when a tick runs, not what it does")]
@@ -76,9 +81,9 @@ fn wall_clock() -> Instant {
 
 impl Console for Browser {
     fn tick(&mut self, now: Duration, sight: serde_json::Value) -> Option<Vec<Deed>> {
-        let (due, wall) = (self.mark.0 + (now - self.mark.1), wall_clock());
+        let (due, wall) = (self.epoch.wall + (now - self.epoch.game), wall_clock());
         if wall > due + LONGEST_CATCH_UP {
-            self.mark = (wall, now);
+            self.epoch = Epoch { wall, game: now };
         }
         std::thread::sleep(due.saturating_duration_since(wall));
         self.site.show(sight.to_string());
@@ -105,7 +110,8 @@ impl Play {
             print(site.address())?
         }
         remark("Open that address in a browser. Ctrl-C ends the game.");
-        let browser = Browser { site, deeds, interrupted, mark: (wall_clock(), Duration::ZERO) };
+        let epoch = Epoch { wall: wall_clock(), game: Duration::ZERO };
+        let browser = Browser { site, deeds, interrupted, epoch };
         let (played, result) = scenario.play(self.limit, browser)?;
 
         Replay::new(played, &result.report).save(&self.save)?;

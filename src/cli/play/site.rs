@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
+use hyper::StatusCode;
 use sandtable_networld::kind::Deed;
 use sandtable_networld::kind::web::{FILES, SHARED};
 
@@ -40,7 +41,7 @@ impl Site {
             quit: AtomicBool::new(false),
         });
         let served = Arc::clone(&site);
-        std::thread::spawn(move || serve(listener, move |request| served.answer(request)));
+        serve(listener, Arc::new(move |request| served.answer(request))).map_err(unable)?;
         Ok((site, receiver))
     }
 
@@ -77,9 +78,12 @@ impl Site {
 
     fn answer(&self, request: &Request) -> Response {
         let Some(path) = self.admit(request) else {
-            return Response::text("403 Forbidden", "open the whole address that `play` printed");
+            return Response::text(
+                StatusCode::FORBIDDEN,
+                "open the whole address that `play` printed",
+            );
         };
-        let found = |media_type, body| Response { status: "200 OK", media_type, body };
+        let found = |media_type, body| Response { status: StatusCode::OK, media_type, body };
         match (request.method, path, FILES.iter().find(|(name, ..)| *name == path)) {
             ("GET", _, Some(&(_, media_type, text))) => {
                 let relink = |text: String, (name, file): &(&str, &str)| text.replace(name, file);
@@ -92,61 +96,60 @@ impl Site {
             ("POST", "deeds", _) => self.take_deeds(request.body),
             ("POST", "quit", _) => {
                 self.quit.store(true, Ordering::Relaxed);
-                Response::text("200 OK", "")
+                Response::text(StatusCode::OK, "")
             }
-            _ => Response::text("404 Not Found", "there is no such request"),
+            _ => Response::text(StatusCode::NOT_FOUND, "there is no such request"),
         }
     }
 
     fn take_deeds(&self, body: &[u8]) -> Response {
         let deeds = match serde_json::from_slice::<Vec<Deed>>(body) {
             Ok(deeds) => deeds,
-            Err(error) => return Response::text("400 Bad Request", error.to_string()),
+            Err(error) => return Response::text(StatusCode::BAD_REQUEST, error.to_string()),
         };
         if let Err(error) = deeds.iter().try_for_each(|deed| deed.validate(self.peers)) {
-            Response::text("400 Bad Request", error.to_string())
+            Response::text(StatusCode::BAD_REQUEST, error.to_string())
         } else if deeds.into_iter().all(|deed| self.deeds.try_send(deed).is_ok()) {
-            Response::text("200 OK", "")
+            Response::text(StatusCode::OK, "")
         } else {
-            Response::text("429 Too Many Requests", "the game is behind")
+            Response::text(StatusCode::TOO_MANY_REQUESTS, "the game is behind")
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::http::respond;
+    use super::super::http::tests::status;
     use super::*;
     use crate::actor::Rng;
 
     const DEEDS: &str = r#"[{"move":[1,2,3]},{"press":24},"arrive",{"cut":[1,2]},{"propose":7}]"#;
 
-    #[test]
-    fn arbitrary_bytes_get_an_error_and_never_a_bad_deed_into_the_game() {
+    #[tokio::test]
+    async fn arbitrary_bytes_get_an_error_and_never_a_bad_deed_into_the_game() {
         let (deeds, taken) = mpsc::sync_channel(MOST_DEEDS_WAITING);
         let (token, sight, quit) = ("t".to_owned(), Mutex::default(), AtomicBool::new(false));
         let site = Site { port: 1, token, peers: 3, sight, deeds, quit };
-        let ask =
-            |bytes: &[u8]| respond(bytes, &|request| site.answer(request)).map(|it| it.status);
+        let ask = async |bytes: &[u8]| status(bytes, &|request| site.answer(request)).await;
         let head = "POST /t/deeds HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1";
         let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{DEEDS}", DEEDS.len());
         let mut statuses = std::collections::BTreeSet::new();
         for seed in 0..5000 {
             let rng = &mut Rng::keyed(seed, "request", []);
             let noise = Vec::from_iter((0..rng.below(200)).map(|_| rng.below(256) as u8));
-            assert!(ask(&noise).is_none_or(|status| status.starts_with('4')), "seed {seed}");
+            assert!(ask(&noise).await.is_none_or(|status| status / 100 == 4), "seed {seed}");
 
             let mut garbled = request.clone().into_bytes();
             for _ in 0..=rng.below(2) {
                 let byte = if rng.chance(0.5) { rng.below(256) } else { 48 + rng.below(10) };
                 garbled[rng.below(request.len() as u64) as usize] = byte as u8;
             }
-            let status = ask(&garbled);
+            let status = ask(&garbled).await;
             let deeds = Vec::from_iter(taken.try_iter());
-            assert_eq!(deeds.is_empty(), status != Some("200 OK"), "seed {seed}");
+            assert_eq!(deeds.is_empty(), status != Some(200), "seed {seed}");
             assert!(deeds.iter().all(|deed| deed.validate(3).is_ok()), "seed {seed}");
-            statuses.extend(status.map(|status| &status[..3]));
+            statuses.extend(status);
         }
-        assert_eq!(Vec::from_iter(statuses), ["200", "400", "403", "404"]);
+        assert_eq!(Vec::from_iter(statuses), [200, 400, 403, 404]);
     }
 }

@@ -102,7 +102,7 @@ impl Files {
         for (source, text) in &self.texts {
             let table = scenario.pointer_mut(&format!("/{}", source.table.replace('.', "/")));
             if let Some(Value::Object(table)) = table {
-                table.shift_remove(source.path);
+                table.retain(|key, _| key != source.path);
                 table.insert(source.text.to_owned(), Value::from(&**text));
             }
         }

@@ -30,21 +30,20 @@ mod whole_file;
 #[doc(hidden)]
 pub mod wording;
 
-#[doc(hidden)]
-pub use document::Document;
 pub use error::InputError;
 pub use graph::GraphFile;
 pub use quantity::{
     IntoDuration, Span, format_duration, parse_duration, parse_duration_range, parse_rate,
 };
-#[doc(hidden)]
-pub use quantity::{Rate, Share, SignedSpan, SpanRange};
 pub use sessions::Sessions;
+
+// For Sandtable's other crates.
 #[doc(hidden)]
-pub use temporary::abandon_unfinished_files;
-#[doc(hidden)]
-pub use text::read_text;
-#[doc(hidden)]
-pub use whole_file::WholeFile;
-#[doc(hidden)]
-pub use wording::suggest;
+pub use self::{
+    document::Document,
+    quantity::{Rate, Share, SignedSpan, SpanRange},
+    temporary::abandon_unfinished_files,
+    text::read_text,
+    whole_file::WholeFile,
+    wording::suggest,
+};

@@ -1,53 +1,62 @@
 //! Temporary files, which are listed so that a process that must quit at once can remove them.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-static IN_USE: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+use tempfile::TempPath;
 
-fn in_use() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    IN_USE.lock().unwrap_or_else(PoisonError::into_inner)
+/// Dropping an entry removes its file.
+static UNFINISHED: Mutex<Vec<TempPath>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<TempPath>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A hidden file that is removed when this is dropped, unless it has been renamed.
+/// A hidden file that is removed when this is dropped, unless it has been persisted.
 #[derive(Debug)]
-pub(super) struct Temporary(PathBuf);
+pub(super) struct Temporary {
+    path: PathBuf,
+}
 
 impl Temporary {
     pub(super) fn create_in(folder: &Path) -> io::Result<(File, Self)> {
-        let mut in_use = in_use();
+        let mut unfinished = unfinished();
         // tempfile's own files are private to their owner; one opened here gets the usual permissions.
-        let made = tempfile::Builder::new()
+        let (file, path) = tempfile::Builder::new()
             .prefix(".sandtable-")
-            .make_in(folder, |path| File::create_new(path))?;
-        let (file, path) = made.keep()?;
-        in_use.insert(path.clone());
-        Ok((file, Self(path)))
+            .make_in(folder, |path| File::create_new(path))?
+            .into_parts();
+        let temporary = Self { path: path.to_path_buf() };
+        unfinished.push(path);
+        Ok((file, temporary))
     }
 
-    pub(super) fn rename(&self, target: &Path) -> io::Result<()> {
-        let mut in_use = in_use();
-        fs::rename(&self.0, target).map(|()| _ = in_use.remove(&self.0))
+    pub(super) fn persist(self, target: &Path) -> io::Result<()> {
+        // The lock is held meanwhile, so that a signal finds the file either listed or in place.
+        let mut unfinished = unfinished();
+        let path = self.take_from(&mut unfinished).ok_or(io::ErrorKind::NotFound)?;
+        path.persist(target).map_err(io::Error::from)
+    }
+
+    fn take_from(&self, unfinished: &mut Vec<TempPath>) -> Option<TempPath> {
+        let index = unfinished.iter().position(|path| **path == *self.path)?;
+        Some(unfinished.swap_remove(index))
     }
 }
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        let mut in_use = in_use();
-        if in_use.remove(&self.0) {
-            let _ = fs::remove_file(&self.0);
-        }
+        let mut unfinished = unfinished();
+        drop(self.take_from(&mut unfinished));
     }
 }
 
 /// Removes every temporary file, for a process that is about to end without unwinding. Any thread
 /// that starts or finishes a file after this waits for that end.
-#[doc(hidden)]
 pub fn abandon_unfinished_files() {
-    let in_use = in_use();
-    in_use.iter().for_each(|path| _ = fs::remove_file(path));
-    std::mem::forget(in_use);
+    let mut unfinished = unfinished();
+    unfinished.clear();
+    std::mem::forget(unfinished);
 }

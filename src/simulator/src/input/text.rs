@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::UTF_8;
+
 use super::InputError;
 use super::wording::reason;
 
@@ -12,9 +14,10 @@ const MAX_BYTES: u64 = 256 << 20;
 /// How much of a file is read to see whether it is text at all.
 const HEAD: u64 = 4096;
 
-/// Reads a UTF-8 or UTF-16 file. The result has `\n` line endings and no byte-order mark.
+/// Reads a file of UTF-8, or of UTF-16 with a byte-order mark. The result has `\n` line endings and
+/// no mark.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    read_bytes(path).and_then(decode).map_err(|error| error.in_file(path))
+    read_bytes(path).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
 }
 
 /// Drops a byte-order mark and turns CRLF and CR into `\n`.
@@ -53,7 +56,8 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     // A device or a pipe reports no length, so its start is judged first and the rest is bounded.
     let (mut file, mut bytes) = (File::open(path).map_err(unreadable)?.take(HEAD), Vec::new());
     file.read_to_end(&mut bytes).map_err(unreadable)?;
-    utf16_order(&bytes)?;
+    let (head, ..) = UTF_8.decode(&bytes);
+    check_is_text(&bytes, &head)?;
     bytes.reserve(metadata.len() as usize);
     if file.limit() == 0 {
         file.set_limit(MAX_BYTES + 1 - HEAD);
@@ -62,82 +66,111 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// Reads one unit of UTF-16.
-type ByteOrder = fn([u8; 2]) -> u16;
-
-/// The byte order if the bytes are UTF-16, `None` if they may be UTF-8, or why they are no text.
-fn utf16_order(bytes: &[u8]) -> Result<Option<ByteOrder>, InputError> {
-    match bytes {
-        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => {
-            Err(InputError::new("this is an archive or a workbook; unpack it or save it as text"))
-        }
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Ok(Some(u16::from_le_bytes)),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Ok(Some(u16::from_be_bytes)),
-        _ => check_is_text(bytes).map(|()| None),
+fn decode(bytes: &[u8]) -> Result<String, InputError> {
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    check_is_text(bytes, &text)?;
+    if !is_malformed {
+        return Ok(normalise(&text).into_owned());
     }
+    Err(match bytes.utf8_chunks().next().filter(|_| encoding == UTF_8) {
+        Some(start) => {
+            let byte = start.invalid()[0];
+            after(
+                start.valid(),
+                &format!("the byte 0x{byte:02X} is not UTF-8; save the file as UTF-8"),
+            )
+        }
+        None => after(
+            text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default(),
+            "the file starts as UTF-16 text but is damaged or cut short",
+        ),
+    })
 }
 
-fn decode(bytes: Vec<u8>) -> Result<String, InputError> {
-    let text = match utf16_order(&bytes)? {
-        Some(order) => decode_utf16(&bytes, order)?,
-        None => String::from_utf8(bytes)
-            .map_err(|error| not_utf8(error.as_bytes(), error.utf8_error().valid_up_to()))?,
+/// Refuses control characters, which decode without error but are in no text.
+fn check_is_text(bytes: &[u8], text: &str) -> Result<(), InputError> {
+    let Some(offset) = text.bytes().position(|byte| byte < b' ' && !byte.is_ascii_whitespace())
+    else {
+        return Ok(());
     };
-    Ok(normalise(&text).into_owned())
+    if let [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] = bytes {
+        return Err(InputError::new(
+            "this is an archive or a workbook; unpack it or save it as text",
+        ));
+    }
+    let cause = match text.as_bytes()[offset] {
+        0 => "this is binary data, or UTF-16 with no byte-order mark; save the file as UTF-8",
+        _ => "this is binary data, not text",
+    };
+    Err(after(&text[..offset], cause))
 }
 
-fn decode_utf16(bytes: &[u8], unit: ByteOrder) -> Result<String, InputError> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    let text = text.ok().filter(|_| odd_byte.is_empty()).ok_or_else(|| {
-        InputError::new("the file starts as UTF-16 text but is damaged or cut short")
-    })?;
-    check_is_text(text.as_bytes()).map(|()| text)
-}
-
-fn not_utf8(bytes: &[u8], valid: usize) -> InputError {
-    let before = String::from_utf8_lossy(&bytes[..valid]);
-    let cause = format!("the byte 0x{:02X} is not UTF-8; save the file as UTF-8", bytes[valid]);
-    at_offset(InputError::new(cause), &normalise(&before), usize::MAX)
-}
-
-fn check_is_text(bytes: &[u8]) -> Result<(), InputError> {
-    let is_binary = bytes.iter().any(|&byte| byte < b' ' && !byte.is_ascii_whitespace());
-    if is_binary { Err(InputError::new("this is binary data, not text")) } else { Ok(()) }
+/// An error at the place that follows the sound start of a file.
+fn after(start: &str, cause: &str) -> InputError {
+    at_offset(InputError::new(cause), &normalise(start), usize::MAX)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn utf16(text: &str) -> [Vec<u8>; 2] {
+        [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|unit| text.encode_utf16().flat_map(unit).collect())
+    }
+
+    fn error(bytes: &[u8]) -> String {
+        decode(bytes).unwrap_err().to_string()
+    }
+
     #[test]
     fn every_encoding_gives_the_same_text() {
-        for text in ["a=µ\nb\n", "\u{feff}a=µ\r\nb\r\n", "a=µ\rb\r"] {
-            let little = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-            for bytes in [text.into(), little, big] {
-                assert_eq!(decode(bytes).unwrap(), "a=µ\nb\n");
+        for text in ["a=µ\nb\n", "a=µ\r\nb\r\n", "a=µ\rb\r"] {
+            let marked = format!("\u{feff}{text}");
+            let [little, big] = utf16(&marked);
+            for bytes in [text.into(), marked.into(), little, big] {
+                assert_eq!(decode(&bytes).unwrap(), "a=µ\nb\n");
             }
         }
     }
 
     #[test]
+    fn utf16_with_no_mark_is_refused() {
+        let cause =
+            "this is binary data, or UTF-16 with no byte-order mark; save the file as UTF-8";
+        let [little, big] = utf16("a=µ\n");
+        assert_eq!(error(&little), format!("line 1, column 2: {cause}"));
+        assert_eq!(error(&big), format!("line 1, column 1: {cause}"));
+    }
+
+    #[test]
     fn other_bytes_are_refused() {
-        let error = |bytes: &[u8]| decode(bytes.to_vec()).unwrap_err().to_string();
-        assert_eq!(error(b"\x7fELF\x02\0\xff"), "this is binary data, not text");
-        assert_eq!(error(b"abc\0"), "this is binary data, not text");
-        assert_eq!(
-            error(b"a\r\n5\xb5s"),
-            "line 2, column 2: the byte 0xB5 is not UTF-8; save the file as UTF-8"
-        );
-        assert_eq!(
-            error(b"\xff\xfea\0b"),
-            "the file starts as UTF-16 text but is damaged or cut short"
-        );
+        assert_eq!(error(b"\x7fELF\x02\0\xff"), "line 1, column 5: this is binary data, not text");
+        assert!(error(b"abc\0").starts_with("line 1, column 4: this is binary data"));
+        for bytes in [&b"a\r\n5\xb5s"[..], b"\xef\xbb\xbf\xef\xbf\xbd\n5\xb5s"] {
+            assert_eq!(
+                error(bytes),
+                "line 2, column 2: the byte 0xB5 is not UTF-8; save the file as UTF-8"
+            );
+        }
+        for bytes in [&b"\xff\xfea\0b"[..], b"\xfe\xff\0a\xd8\0\0b"] {
+            assert_eq!(
+                error(bytes),
+                "line 1, column 2: the file starts as UTF-16 text but is damaged or cut short"
+            );
+        }
         assert_eq!(
             error(b"\x1f\x8b\x08"),
             "this is an archive or a workbook; unpack it or save it as text"
         );
+    }
+
+    #[test]
+    fn a_character_may_lie_across_the_end_of_the_head() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = format!("a{}", "µ".repeat(HEAD as usize));
+        fs::write(&file, &text).unwrap();
+        assert_eq!(read_text(file.path()).unwrap(), text);
     }
 
     #[test]

@@ -17,22 +17,26 @@ use super::wording::reason;
 pub struct WholeFile {
     path: PathBuf,
     writer: BufWriter<UntilClosed>,
-    /// The temporary file, and the file that it will replace.
-    rename: Option<(Temporary, PathBuf)>,
+    /// `None` for a device or a pipe.
+    replacement: Option<Replacement>,
     /// The first failed write, after which the file can never be whole.
     failure: Option<String>,
 }
 
+#[derive(Debug)]
+struct Replacement {
+    temporary: Temporary,
+    target: PathBuf,
+}
+
 impl WholeFile {
     /// Starts a file. A bad path fails here, before any work goes into the contents.
-    #[doc(hidden)]
     pub fn create(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = path.as_ref();
         Self::open(path).map_err(|error| Self::failure(path, &error))
     }
 
     /// Fails if the file could not be written, which is better found before a long run than after.
-    #[doc(hidden)]
     pub fn check(path: impl AsRef<Path>) -> Result<(), InputError> {
         // Opening a pipe and closing it again would tell its reader that all has been said.
         let is_stream = fs::metadata(&path).is_ok_and(|it| !it.is_file() && !it.is_dir());
@@ -40,7 +44,6 @@ impl WholeFile {
     }
 
     /// Writes a file whose contents are all at hand.
-    #[doc(hidden)]
     pub fn save(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), InputError> {
         let mut file = Self::create(&path)?;
         file.write_all(bytes.as_ref()).map_err(|error| Self::failure(path.as_ref(), &error))?;
@@ -48,7 +51,6 @@ impl WholeFile {
     }
 
     /// Makes a folder for files, and those above it.
-    #[doc(hidden)]
     pub fn make_folder(folder: &Path) -> Result<(), InputError> {
         fs::create_dir_all(folder).map_err(|error| {
             InputError::new(format!("cannot make this folder: {}", reason(&error))).in_file(folder)
@@ -56,26 +58,26 @@ impl WholeFile {
     }
 
     /// The error for a file that cannot be written.
-    #[doc(hidden)]
     pub fn failure(path: &Path, error: &io::Error) -> InputError {
         unwritable(path, &reason(error))
     }
 
     /// Puts the file in place.
-    #[doc(hidden)]
     pub fn finish(self) -> Result<(), InputError> {
-        let Self { path, writer, rename, failure } = self;
+        let Self { path, writer, replacement, failure } = self;
         if let Some(failure) = failure {
             return Err(unwritable(&path, &failure));
         }
         let failed = |error: &io::Error| Self::failure(&path, error);
         let file = writer.into_inner().map_err(|error| failed(error.error()))?;
-        let (UntilClosed(Some(file)), Some((temporary, target))) = (file, rename) else {
+        let (UntilClosed(Some(file)), Some(Replacement { temporary, target })) =
+            (file, replacement)
+        else {
             return Ok(());
         };
         file.sync_data().map_err(|error| failed(&error))?;
         drop(file);
-        temporary.rename(&target).map_err(|error| failed(&error))
+        temporary.persist(&target).map_err(|error| failed(&error))
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -90,18 +92,18 @@ impl WholeFile {
             return Err(io::Error::other("the path names a directory"));
         }
         let target = follow_links(path);
-        let (file, rename) =
+        let (file, replacement) =
             if is_descriptor(&target) || existing.as_ref().is_some_and(|old| !old.is_file()) {
                 (File::options().append(true).open(path)?, None)
             } else {
                 let (file, temporary) =
                     temporary_beside(&target, existing.map(|old| old.permissions()))?;
-                (file, Some((temporary, target)))
+                (file, Some(Replacement { temporary, target }))
             };
         Ok(Self {
             path: path.to_owned(),
             writer: BufWriter::new(UntilClosed(Some(file))),
-            rename,
+            replacement,
             failure: None,
         })
     }

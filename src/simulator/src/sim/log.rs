@@ -6,14 +6,17 @@ use std::sync::{Once, OnceLock};
 use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
 use tracing::{Dispatch, dispatcher};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
+use tracing_subscriber::layer::SubscriberExt;
 
 use crate::actor::{Instant, PeerId};
 
 /// A `tracing` subscriber that writes lines such as `INFO turn{t=1.5s peer=3}: app: joined`.
 ///
-/// `writer` is called for each line, and `filter` has the syntax of `RUST_LOG`. When that variable
-/// is set and no other subscriber is installed, a simulation installs this one on standard error.
+/// `writer` is called for each line. `filter` lists levels and targets as `RUST_LOG` does, such as
+/// `warn,app=debug`. When that variable is set and no other subscriber is installed, a simulation
+/// installs this one on standard error. To filter by a span or its fields, install your own.
 ///
 /// ```
 #[doc = crate::actor::countdown!()]
@@ -34,13 +37,40 @@ pub fn log_to<W: Write>(writer: impl Fn() -> W + Send + Sync + 'static, filter: 
     // While it knows of one subscriber, `tracing` lets whichever thread first reaches a log call
     // decide for all threads whether it is wanted. A second, silent one makes it ask each.
     static SILENT: OnceLock<Dispatch> = OnceLock::new();
-    SILENT.get_or_init(|| {
-        Dispatch::new(tracing_subscriber::fmt().with_max_level(LevelFilter::OFF).finish())
-    });
+    SILENT.get_or_init(silent);
+    subscriber(BoxMakeWriter::new(writer), parse_filter(filter))
+}
+
+fn silent() -> Dispatch {
+    subscriber(BoxMakeWriter::new(io::sink), Targets::new())
+}
+
+fn subscriber(writer: BoxMakeWriter, filter: Targets) -> Dispatch {
+    let lines = tracing_subscriber::fmt::layer().without_time().with_writer(writer);
+    Dispatch::new(tracing_subscriber::registry().with(lines).with(filter))
+}
+
+/// Passes over what it cannot read, with a warning.
+fn parse_filter(filter: &str) -> Targets {
+    let mut targets = Targets::new();
+    for directive in filter.split(',').map(str::trim).filter(|directive| !directive.is_empty()) {
+        // `Targets` would take a span's brackets as part of a target, and silently match nothing.
+        let parsed = directive.parse::<Targets>().ok().filter(|_| !directive.contains(['[', ']']));
+        let Some(parsed) = parsed else {
+            let expected = "expected a level, a target, or target=level";
+            _ = writeln!(
+                CapturedStderr,
+                "warning: ignoring the log filter `{directive}`: {expected}"
+            );
+            continue;
+        };
+        targets = match parsed.default_level() {
+            Some(level) => targets.with_default(level),
+            None => targets.with_targets(parsed),
+        };
+    }
     // The turn's span must pass any filter, or a line would lose its time and peer.
-    let filter = EnvFilter::new(format!("{filter},sandtable::turn=error"));
-    let subscriber = tracing_subscriber::fmt().without_time().with_env_filter(filter);
-    Dispatch::new(subscriber.with_writer(writer).finish())
+    targets.with_target("sandtable::turn", LevelFilter::ERROR)
 }
 
 pub(super) fn install_from_environment() {
@@ -75,5 +105,27 @@ impl Write for CapturedStderr {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tracing::Level;
+
+    use super::*;
+
+    #[test]
+    fn a_filter_has_levels_and_targets_and_survives_a_bad_part() {
+        let filter = parse_filter("warn, app=debug,app::noisy=off,,all,bad=loud,[turn]=trace");
+        let passes = |target| {
+            [Level::WARN, Level::DEBUG, Level::TRACE]
+                .map(|level| filter.would_enable(target, &level))
+        };
+        assert_eq!(passes("app::ring"), [true, true, false]);
+        assert_eq!(passes("app::noisy"), [false; 3]);
+        assert_eq!(passes("all"), [true; 3]);
+        assert_eq!(passes("bad"), [true, false, false]);
+        assert!(parse_filter("off").would_enable("sandtable::turn", &Level::ERROR));
+        assert!(!parse_filter("").would_enable("app", &Level::ERROR));
     }
 }

@@ -62,6 +62,6 @@ impl From<Conditions> for Network {
 
 impl fmt::Debug for Conditions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", toml::Value::try_from(self).map_err(|_| fmt::Error)?)
+        crate::input::tree::write_inline_toml(f, self)
     }
 }

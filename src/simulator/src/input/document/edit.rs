@@ -4,19 +4,15 @@ use serde_json::{Map, Value};
 
 use super::mismatch::describe;
 use super::origins::steps;
-use super::{Document, nests_within};
+use super::{Document, SET_FLAG, nests_within};
 use crate::input::InputError;
 use crate::input::tree::{MAX_DEPTH, parse_toml_value, too_deep};
 use crate::input::wording::{count, quote};
-
-/// The place that errors give for a key set here.
-pub(super) const FLAG: &str = "--set";
 
 impl Document {
     /// Applies one `key=value`, creating missing tables. An error leaves the document as it was.
     ///
     /// The value is TOML in which quotes are optional. The index after a list's last appends to it.
-    #[doc(hidden)]
     pub fn set(&mut self, assignment: &str) -> Result<(), InputError> {
         let Some((key, text)) = assignment.split_once('=').filter(|(key, _)| is_key(key.trim()))
         else {
@@ -24,9 +20,9 @@ impl Document {
                 "expected key=value, as in network.latency=20ms, found {}",
                 quote(assignment)
             );
-            return Err(InputError::new(cause).at(FLAG));
+            return Err(InputError::new(cause).at(SET_FLAG));
         };
-        let error = |cause: String| InputError::at_key(key.trim(), cause).at(FLAG);
+        let error = |cause: String| InputError::at_key(key.trim(), cause).at(SET_FLAG);
         let changed = parse_value(text.trim()).and_then(|value| self.put(key, value));
         self.origins.mark_set(&changed.map_err(error)?);
         Ok(())
@@ -34,7 +30,6 @@ impl Document {
 
     /// As [`set`](Self::set), for a value that another part of the same file gave. It returns the
     /// outermost key that is new or changed.
-    #[doc(hidden)]
     pub fn put(&mut self, key: &str, value: Value) -> Result<Vec<String>, String> {
         if !is_key(key.trim()) {
             return Err(format!("{} is no key", quote(key)));
@@ -58,9 +53,11 @@ impl Document {
     }
 
     /// Takes away a key of the top level.
-    #[doc(hidden)]
     pub fn remove(&mut self, key: &str) {
-        self.value.as_object_mut().into_iter().for_each(|table| _ = table.shift_remove(key));
+        if let Value::Object(table) = &mut self.value {
+            // `Map::remove` may change the order of the other keys.
+            table.retain(|name, _| name != key);
+        }
     }
 }
 

@@ -5,28 +5,78 @@ use std::fmt;
 use serde::de::{self, Expected, Unexpected};
 use serde_json::Value;
 
-use crate::input::suggest;
 use crate::input::wording::{count, quote};
+use crate::input::{InputError, suggest};
 
-/// An error from deserializing a document.
+/// An error from deserializing a document. It is boxed to keep every reader's results small.
 #[derive(Debug)]
-pub(super) enum Mismatch {
-    /// A key that its table does not have, and the keys that it does have.
-    UnknownKey(String, Vec<&'static str>),
-    /// Any other cause.
+pub(super) struct Mismatch(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    cause: Cause,
+    /// The steps to the value, innermost first, such as `.at`, `[1]` and `.fault`.
+    path: Vec<String>,
+}
+
+#[derive(Debug)]
+enum Cause {
+    UnknownKey { key: String, known: &'static [&'static str] },
     Other(String),
 }
 
 impl Mismatch {
-    /// Says what was expected and what was found.
-    pub(super) fn expected(expected: &str, found: &str) -> Self {
-        Self::Other(format!("expected {expected}, found {found}"))
+    fn new(cause: Cause) -> Self {
+        Self(Box::new(Details { cause, path: Vec::new() }))
     }
 
-    /// The cause. `other_keys` are valid too where an unknown key was found.
-    pub(super) fn cause(&self, other_keys: &[&str]) -> String {
+    fn other(cause: String) -> Self {
+        Self::new(Cause::Other(cause))
+    }
+
+    /// Says what was expected and what was found.
+    pub(super) fn expected(expected: &str, found: &str) -> Self {
+        Self::other(format!("expected {expected}, found {found}"))
+    }
+
+    /// Likewise, in place of a visitor's own words.
+    pub(super) fn wrong_type(expected: &dyn Expected, found: &str) -> Self {
+        Self::expected(&plain_expected(&expected.to_string()), found)
+    }
+
+    pub(super) fn under(mut self, key: &str) -> Self {
+        self.0.path.push(format!(".{key}"));
+        self
+    }
+
+    pub(super) fn in_item(mut self, index: usize) -> Self {
+        self.0.path.push(format!("[{index}]"));
+        self
+    }
+
+    /// The error for the value read at `key`. `other_keys` are valid in its table, but are read
+    /// elsewhere.
+    pub(super) fn into_error(self, key: &str, other_keys: &[&str]) -> InputError {
+        let Details { cause, mut path } = *self.0;
+        path.reverse();
+        // Serde buffers the tables of tagged enums, so there the path stops short of the key.
+        if let Cause::UnknownKey { key: unknown, .. } = &cause
+            && path.last().is_none_or(|last| last[1..] != *unknown)
+        {
+            path.push(format!(".{unknown}"));
+        }
+        let cause = cause.describe(if path.len() == 1 { other_keys } else { &[] });
+        match format!("{key}{}", path.concat()).trim_start_matches('.') {
+            "" => InputError::new(cause),
+            path => InputError::at_key(path, cause),
+        }
+    }
+}
+
+impl Cause {
+    fn describe(&self, other_keys: &[&str]) -> String {
         match self {
-            Self::UnknownKey(key, known) => {
+            Self::UnknownKey { key, known } => {
                 let others = other_keys.iter().filter(|other| !known.contains(other));
                 format!("unknown key; {}", suggest(key, known.iter().chain(others).copied()))
             }
@@ -37,7 +87,7 @@ impl Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause(&[]))
+        f.write_str(&self.0.cause.describe(&[]))
     }
 }
 
@@ -47,13 +97,13 @@ impl de::Error for Mismatch {
     fn custom<T: fmt::Display>(message: T) -> Self {
         let message = message.to_string();
         if message.starts_with("data did not match any variant") {
-            return Self::Other("the value has none of the forms that this key takes".to_owned());
+            return Self::other("the value has none of the forms that this key takes".to_owned());
         }
-        Self::Other(message)
+        Self::other(message)
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        Self::expected(&plain_expected(&expected.to_string()), &plain_found(found))
+        Self::wrong_type(expected, &plain_found(found))
     }
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -61,11 +111,11 @@ impl de::Error for Mismatch {
     }
 
     fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
-        Self::expected(&plain_expected(&expected.to_string()), &list_of(length))
+        Self::wrong_type(expected, &list_of(length))
     }
 
     fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
-        Self::Other(format!(
+        Self::other(format!(
             "unknown value {}; {}",
             quote(name),
             suggest(name, known.iter().copied())
@@ -73,15 +123,15 @@ impl de::Error for Mismatch {
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        Self::UnknownKey(key.to_owned(), known.to_vec())
+        Self::new(Cause::UnknownKey { key: key.to_owned(), known })
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self::Other(format!("the key `{key}` is missing"))
+        Self::other(format!("the key `{key}` is missing"))
     }
 
     fn duplicate_field(key: &'static str) -> Self {
-        Self::Other(format!("the key `{key}` is given twice, under two names"))
+        Self::other(format!("the key `{key}` is given twice, under two names"))
     }
 }
 
@@ -151,6 +201,6 @@ fn whole_number_range(rust_type: &str) -> Option<String> {
     }
 }
 
-fn list_of(length: usize) -> String {
+pub(super) fn list_of(length: usize) -> String {
     format!("a list of {}", count(length, "item"))
 }

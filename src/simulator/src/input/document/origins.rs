@@ -7,9 +7,10 @@ use crate::input::tree::{Content, Node};
 /// The source of one key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
-    /// A line of the file, counted from 1.
-    Line(usize),
+    /// A line of the file, counted from 1, and the offset in bytes from the file's start.
+    File { line: usize, offset: usize },
     /// The command line.
+    #[cfg_attr(not(any(test, feature = "toml")), expect(dead_code))]
     Set,
 }
 
@@ -36,10 +37,8 @@ impl Origins {
             let path: Vec<String> =
                 path.iter().cloned().chain(steps(key).map(str::to_owned)).collect();
             self.record_children(node, &path, line_ends);
-            self.0.insert(
-                path,
-                Origin::Line(line_ends.partition_point(|&end| end < node.offset) + 1),
-            );
+            let line = line_ends.partition_point(|&end| end < node.offset) + 1;
+            self.0.insert(path, Origin::File { line, offset: node.offset });
         };
         match &parent.content {
             Content::Scalar(_) => {}
@@ -56,7 +55,32 @@ impl Origins {
         (1..=path.len()).rev().find_map(|length| self.0.get(&path[..length]).copied())
     }
 
+    /// Puts the tables of the node at a key in the order of the file. Keys from elsewhere go last.
+    pub(super) fn sort(&self, node: &mut Node, dotted_key: &str) {
+        match &mut node.content {
+            Content::Scalar(_) => {}
+            Content::List(items) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.sort(item, &format!("{dotted_key}.{index}"));
+                }
+            }
+            Content::Table(entries) => {
+                for (key, node) in entries.iter_mut() {
+                    let key = format!("{dotted_key}.{key}");
+                    node.offset = match self.0.get(&Vec::from_iter(steps(&key).map(str::to_owned)))
+                    {
+                        Some(Origin::File { offset, .. }) => *offset,
+                        Some(Origin::Set) | None => usize::MAX,
+                    };
+                    self.sort(node, &key);
+                }
+                entries.sort_by_key(|(_, node)| node.offset);
+            }
+        }
+    }
+
     /// Notes that the key and all under it now come from the command line.
+    #[cfg(any(test, feature = "toml"))]
     pub(super) fn mark_set(&mut self, path: &[String]) {
         self.0.retain(|known, _| !known.starts_with(path));
         self.0.insert(path.to_vec(), Origin::Set);

@@ -136,6 +136,64 @@ fn values_that_do_not_fit_are_explained_in_plain_words() {
 }
 
 #[test]
+fn the_first_bad_key_in_the_file_is_named() {
+    for (text, key) in [
+        ("seed = 'x'\npeers = 'x'", "seed"),
+        ("peers = 'x'\nseed = 'x'", "peers"),
+        ("network = { loss = 7, latency = 7 }", "network.loss"),
+        ("[[fault]]\ndo = 7\nat = 7", "fault[0].do"),
+        ("z = nan\na = nan", "z"),
+    ] {
+        let error = error_of(Document::from_toml("s.toml", text));
+        assert!(error.contains(&format!(": {key}: ")), "{error}");
+    }
+    let error = error_of(Document::from_json("s.json", r#"{"seed": "x", "peers": "x"}"#));
+    assert!(error.starts_with("s.json: line 1: seed: "), "{error}");
+}
+
+#[test]
+fn an_error_inside_a_variant_has_the_variant_in_its_key() {
+    #[derive(Debug, Deserialize, PartialEq)]
+    #[serde(rename_all = "lowercase")]
+    enum Step {
+        Stop,
+        Go(u8),
+        Cut(u8, u8),
+        Wait { time: Span },
+    }
+    let read = |text: &str| toml(&format!("a = {text}")).parse::<Step>("a");
+    assert_eq!(read("'stop'"), Ok(Step::Stop));
+    assert_eq!(read("{ go = 1 }"), Ok(Step::Go(1)));
+    assert_eq!(read("{ cut = [1, 2] }"), Ok(Step::Cut(1, 2)));
+    for (text, message) in [
+        ("'go'", "a.go: expected a value, found a name alone"),
+        ("{ stop = 1 }", "a.stop: expected no value, found the number 1"),
+        ("{ cut = [1, true] }", "a.cut[1]: expected a whole number from 0 to 255, found true"),
+        ("{ wait = ['1s'] }", "a.wait: expected a table, found a list"),
+        ("{ wait = {} }", "a.wait: the key `time` is missing"),
+        ("{ goo = 1 }", r#"a: unknown value "goo"; did you mean `go`?"#),
+    ] {
+        assert_eq!(read(text).unwrap_err().to_string(), format!("s.toml: line 1: {message}"));
+    }
+}
+
+#[test]
+fn floats_read_back_exactly() {
+    let mut rng = crate::actor::Rng::keyed(0, "floats", []);
+    let drawn = (0..2000).map(|_| f64::from_bits(rng.below(u64::MAX)));
+    let edges = [f64::MAX, f64::MIN, f64::MIN_POSITIVE, 5e-324, -0.0, 0.1 + 0.2, 1e22];
+    for number in drawn.chain(edges).filter(|number| number.is_finite()) {
+        let value = json!({"1": number, "2": [number, number]});
+        for text in [format!("{value}"), format!("{value:#}")] {
+            let document = Document::from_json("s.json", &text).unwrap();
+            for key in ["1", "2[0]", "2[1]"] {
+                assert_eq!(document.parse(key).map(f64::to_bits), Ok(number.to_bits()), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
 fn bad_toml_has_a_line_and_a_column() {
     for (text, message) in [
         ("a = 1\na = 2", r#"line 2, column 1: duplicate key "a""#),

@@ -1,6 +1,6 @@
 //! Graphviz DOT: a whole graph, or the bare statements that LUNES loads. Attributes are passed over.
 
-use super::Found;
+use super::GraphBuilder;
 use super::dot_tokens::{Token, Tokens};
 use crate::input::InputError;
 
@@ -27,10 +27,10 @@ pub(super) fn is_dot(text: &str) -> bool {
     }
 }
 
-pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
+pub(super) fn read(text: &str, graph: &mut GraphBuilder) -> Result<(), InputError> {
     let tokens = Tokens::new(text)?;
     let is_bare = !tokens.next.is_keyword(HEADERS);
-    let mut reader = Reader { tokens, found, is_bare };
+    let mut reader = Reader { tokens, graph, is_bare };
     if is_bare {
         reader.statements(0)?;
     } else {
@@ -45,7 +45,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
 
 struct Reader<'a> {
     tokens: Tokens<'a>,
-    found: &'a mut Found,
+    graph: &'a mut GraphBuilder,
     is_bare: bool,
 }
 
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
             }
             let right = self.operand(depth)?;
             for &one in &left {
-                right.iter().try_for_each(|&other| self.found.edge(one, other, line))?;
+                right.iter().try_for_each(|&other| self.graph.edge(one, other, line))?;
             }
             nodes.extend(&right);
             (left, is_more) = (right, true);
@@ -140,7 +140,7 @@ impl<'a> Reader<'a> {
         while self.tokens.take_mark(':')? {
             self.name("a port")?;
         }
-        Ok(vec![self.found.node(&name.replace("\\\"", "\""), line)?])
+        Ok(vec![self.graph.node(&name.replace("\\\"", "\""), line)?])
     }
 
     /// Says whether there were any.

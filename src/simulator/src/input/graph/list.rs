@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Found;
+use super::GraphBuilder;
 use crate::input::InputError;
 use crate::input::table::{self, Cell, Row, Separator, is_number, whole_number};
 use crate::input::wording::quote;
@@ -16,7 +16,7 @@ const ENDS: [&[&str]; 2] = [
     &["target", "dst", "to", "tonodeid", "tonode", "targetid", "node2", "id2", "destination"],
 ];
 
-pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
+pub(super) fn read(text: &str, graph: &mut GraphBuilder) -> Result<(), InputError> {
     let text = String::from_iter(text.lines().flat_map(|line| [without_data(line), "\n"]));
     let separator = table::detect_separator(&text);
     let rows = || table::filled_rows(&text, separator);
@@ -31,7 +31,7 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
     for row in rows().skip(headings.len()) {
         let mut ends = [0; 2];
         for (end, column) in ends.iter_mut().zip(columns.unwrap_or([0, 1])) {
-            *end = found.node(&node_name(row, column, separator)?, row.line)?;
+            *end = graph.node(&node_name(row, column, separator)?, row.line)?;
         }
         let is_stray = |&(column, cell): &(usize, Cell)| match (cell.text, header_width) {
             ("", _) => false,
@@ -42,9 +42,9 @@ pub(super) fn read(text: &str, found: &mut Found) -> Result<(), InputError> {
             let text = quote(cell.text);
             return Err(cell.error(format!("this is no edge: {text} follows its two nodes")));
         }
-        found.edge(ends[0], ends[1], row.line)?;
+        graph.edge(ends[0], ends[1], row.line)?;
     }
-    table::case_clash(&found.named(), "spell them alike, or write the graph as DOT")
+    table::case_clash(&graph.named(), "spell them alike, or write the graph as DOT")
 }
 
 /// The titles and the header above the edges. Where nodes have names, any two words might be an

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::table::{ambiguous_number, stray_name, whole_number};
+use super::table::{Name, ambiguous_number, stray_name, whole_number};
 use super::text::normalise;
 use super::wording::{count, quote};
 use super::{InputError, read_text};
@@ -53,9 +53,9 @@ impl GraphFile {
 
     /// Parses the text of such a file. Errors give `name` as the file.
     pub fn parse(name: &str, text: &str) -> Result<Self, InputError> {
-        let (text, mut found) = (normalise(text), Found::default());
+        let (text, mut graph) = (normalise(text), GraphBuilder::default());
         let read = if dot::is_dot(&text) { dot::read } else { list::read };
-        read(&text, &mut found).and_then(|()| found.finish()).map_err(|error| error.in_file(name))
+        read(&text, &mut graph).and_then(|()| graph.finish()).map_err(|error| error.in_file(name))
     }
 
     /// Each node's name in the file.
@@ -76,10 +76,11 @@ impl GraphFile {
 
 /// What a reader has found so far.
 #[derive(Default)]
-struct Found {
+struct GraphBuilder {
     numbers: FxHashMap<String, u32>,
-    /// Each with the line where it first appears.
-    names: Vec<(String, usize)>,
+    names: Vec<String>,
+    /// The line where each name first appears.
+    lines: Vec<usize>,
     edges: Vec<(u32, u32)>,
     loops: usize,
 }
@@ -88,9 +89,9 @@ fn too_many(most: usize, noun: &str, line: usize) -> InputError {
     InputError::new(format!("the graph is over the limit of {}", count(most, noun))).at_line(line)
 }
 
-impl Found {
-    fn named(&self) -> Vec<(&str, usize)> {
-        self.names.iter().map(|(name, line)| (name.as_str(), *line)).collect()
+impl GraphBuilder {
+    fn named(&self) -> Vec<Name<'_>> {
+        self.names.iter().zip(&self.lines).map(|(text, &line)| Name { text, line }).collect()
     }
 
     fn node(&mut self, name: &str, line: usize) -> Result<u32, InputError> {
@@ -101,7 +102,8 @@ impl Found {
             return Err(too_many(MOST_NODES, "node", line));
         }
         self.numbers.insert(name.to_owned(), self.names.len() as u32);
-        self.names.push((name.to_owned(), line));
+        self.names.push(name.to_owned());
+        self.lines.push(line);
         Ok(self.names.len() as u32 - 1)
     }
 
@@ -119,7 +121,7 @@ impl Found {
 
     fn finish(self) -> Result<GraphFile, InputError> {
         ambiguous_number(&self.named())?;
-        let stray = stray_name(&self.named(), i128::MIN).map(|(name, line)| {
+        let stray = stray_name(&self.named(), i128::MIN).map(|Name { text: name, line }| {
             format!(
                 "line {line}: {} is taken as a node, though most nodes are numbers",
                 quote(name)
@@ -132,18 +134,18 @@ impl Found {
         let looped = || format!("left out {} from a node to itself", count(loops, "edge"));
         let warnings = (loops > 0).then(looped).into_iter().chain(stray).collect();
         let mut order = Vec::from_iter(0..names.len());
-        if names.iter().all(|(name, _)| whole_number(name).is_some()) {
-            order.sort_by_cached_key(|&node| whole_number(&names[node].0));
+        if names.iter().all(|name| whole_number(name).is_some()) {
+            order.sort_by_cached_key(|&node| whole_number(&names[node]));
         }
         let mut numbers = vec![0; names.len()];
         (0..).zip(&order).for_each(|(number, &node)| numbers[node] = number);
-        for edge in &mut edges {
-            let (one, other): (u32, u32) = (numbers[edge.0 as usize], numbers[edge.1 as usize]);
-            *edge = (one.min(other), one.max(other));
+        for (from, to) in &mut edges {
+            let (one, other): (u32, u32) = (numbers[*from as usize], numbers[*to as usize]);
+            (*from, *to) = (one.min(other), one.max(other));
         }
         edges.sort_unstable();
         edges.dedup();
-        let names = order.iter().map(|&node| std::mem::take(&mut names[node].0)).collect();
+        let names = order.iter().map(|&node| std::mem::take(&mut names[node])).collect();
         Ok(GraphFile { names, edges: edges.into(), warnings })
     }
 }

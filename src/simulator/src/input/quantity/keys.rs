@@ -55,27 +55,30 @@ impl Serialize for Span {
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer
-            .deserialize_any(Quantity("a duration such as \"20ms\"", parse_duration))
+            .deserialize_any(Quantity {
+                expected: "a duration such as \"20ms\"",
+                parse: parse_duration,
+            })
             .map(Self)
     }
 }
 
 impl Serialize for SpanRange {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.0 == self.1 {
-            return Span(self.0).serialize(serializer);
+        let Self(least, most) = *self;
+        if least == most {
+            return Span(least).serialize(serializer);
         }
-        serializer.serialize_str(&format!(
-            "{}..{}",
-            format_duration(self.0),
-            format_duration(self.1)
-        ))
+        serializer.serialize_str(&format!("{}..{}", format_duration(least), format_duration(most)))
     }
 }
 
 impl<'de> Deserialize<'de> for SpanRange {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let range = Quantity("a duration or a range such as \"10ms..100ms\"", parse_duration_range);
+        let range = Quantity {
+            expected: "a duration or a range such as \"10ms..100ms\"",
+            parse: parse_duration_range,
+        };
         deserializer.deserialize_any(range).map(|(low, high)| Self(low, high))
     }
 }
@@ -90,7 +93,10 @@ impl Serialize for SignedSpan {
 impl<'de> Deserialize<'de> for SignedSpan {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer
-            .deserialize_any(Quantity("a duration such as \"-2s\"", parse_signed_nanos))
+            .deserialize_any(Quantity {
+                expected: "a duration such as \"-2s\"",
+                parse: parse_signed_nanos,
+            })
             .map(Self)
     }
 }
@@ -103,7 +109,12 @@ impl Serialize for Rate {
 
 impl<'de> Deserialize<'de> for Rate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Quantity("a rate such as \"10Mbit/s\"", parse_rate)).map(Self)
+        deserializer
+            .deserialize_any(Quantity {
+                expected: "a rate such as \"10Mbit/s\"",
+                parse: parse_rate,
+            })
+            .map(Self)
     }
 }
 
@@ -116,7 +127,10 @@ impl Serialize for Share {
 impl<'de> Deserialize<'de> for Share {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer
-            .deserialize_any(Quantity("a share such as 0.05 or \"5%\"", parse_share))
+            .deserialize_any(Quantity {
+                expected: "a share such as 0.05 or \"5%\"",
+                parse: parse_share,
+            })
             .map(Self)
     }
 }
@@ -140,18 +154,21 @@ fn parse_share(text: &str) -> Result<f64, InputError> {
     })
 }
 
-/// What is expected, and its parser. Numbers reach the parser too, so it can ask for a unit.
-struct Quantity<T>(&'static str, fn(&str) -> Result<T, InputError>);
+/// Reads text with a parser. Numbers reach the parser too, so it can ask for a unit.
+struct Quantity<T> {
+    expected: &'static str,
+    parse: fn(&str) -> Result<T, InputError>,
+}
 
 impl<T> Visitor<'_> for Quantity<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
+        f.write_str(self.expected)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        (self.1)(text).map_err(E::custom)
+        (self.parse)(text).map_err(E::custom)
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<T, E> {

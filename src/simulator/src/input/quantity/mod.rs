@@ -8,7 +8,5 @@ mod rate;
 pub(super) use decimal::comma_among_digits;
 pub(super) use duration::is_time_unit;
 pub use duration::{IntoDuration, format_duration, parse_duration, parse_duration_range};
-pub use keys::Span;
-#[doc(hidden)]
-pub use keys::{Rate, Share, SignedSpan, SpanRange};
+pub use keys::{Rate, Share, SignedSpan, Span, SpanRange};
 pub use rate::parse_rate;

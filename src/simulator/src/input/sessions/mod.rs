@@ -131,13 +131,13 @@ fn merge(mut sessions: Vec<Session<'_>>) -> Result<Vec<(Duration, Duration)>, In
                     cell.error(format!("the session {} ends before it starts", span(start, end)))
                 );
             }
-            Some(last) if start < last.1 => {
-                let (this, other) = (span(start, end), span(last.0, last.1));
+            Some((last_start, last_end)) if start < *last_end => {
+                let (this, other) = (span(start, end), span(*last_start, *last_end));
                 return Err(
                     cell.error(format!("the session {this} overlaps this node's time up {other}"))
                 );
             }
-            Some(last) if start == last.1 => last.1 = end,
+            Some((_, last_end)) if start == *last_end => *last_end = end,
             _ => merged.push((start, end)),
         }
     }

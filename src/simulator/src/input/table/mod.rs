@@ -5,7 +5,8 @@ mod names;
 mod numbers;
 
 pub use cells::{Cell, Row, Separator};
-pub use names::{ambiguous_number, case_clash, distinct_names, stray_name};
+pub use names::distinct_names;
+pub(super) use names::{Name, ambiguous_number, case_clash, stray_name};
 pub use numbers::{DecimalMarks, is_number, whole_number};
 
 use super::InputError;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::{fmt, io};
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::{Content, MAX_DEPTH, MOST_VALUES, Node, line_at, pasted_mark, too_deep};
 use crate::input::InputError;
@@ -19,8 +19,8 @@ pub(crate) fn parse_json(text: &str) -> Result<Node, InputError> {
         rest: text.as_bytes(),
         position: &position,
     });
-    let root =
-        NodeReader { position: &position, values: &values, depth: 0 }.deserialize(&mut parser);
+    let root = NodeReader { text, position: &position, values: &values, depth: 0 }
+        .deserialize(&mut parser);
     root.and_then(|root| parser.end().map(|()| root)).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
@@ -70,9 +70,20 @@ impl io::Read for Tracked<'_> {
 
 #[derive(Clone, Copy)]
 struct NodeReader<'a> {
+    text: &'a str,
     position: &'a Cell<usize>,
     values: &'a Cell<usize>,
     depth: usize,
+}
+
+impl NodeReader<'_> {
+    /// The number that the parser has just passed. It has looked one byte further, if there is one.
+    fn last_number(self) -> Option<f64> {
+        let read = &self.text.as_bytes()[..self.position.get()];
+        let end = read.iter().rposition(u8::is_ascii_digit)? + 1;
+        let length = read[..end].iter().rev().take_while(|byte| b"0123456789+-.eE".contains(byte));
+        self.text[end - length.count()..end].parse().ok()
+    }
 }
 
 impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
@@ -118,8 +129,10 @@ impl<'de> Visitor<'de> for NodeReader<'_> {
         Ok(Content::Scalar(value.into()))
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<Content, E> {
-        Ok(Content::Scalar(value.into()))
+    fn visit_f64<E: Error>(self, _: f64) -> Result<Content, E> {
+        // serde_json's own value may be off in the last bit, and a replay needs the one written.
+        let number = self.last_number().and_then(Number::from_f64);
+        Ok(Content::Scalar(number.ok_or_else(|| E::custom("number out of range"))?.into()))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Content, E> {

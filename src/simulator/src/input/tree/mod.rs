@@ -1,11 +1,15 @@
 //! TOML and JSON as one kind of tree, whose nodes know where they were written.
 
+mod inline;
 mod json;
+#[cfg(any(test, feature = "toml"))]
 mod toml;
 
 use serde_json::Value;
 
+pub(crate) use self::inline::write_inline_toml;
 pub(crate) use self::json::parse_json;
+#[cfg(any(test, feature = "toml"))]
 pub(super) use self::toml::{parse_toml, parse_toml_value};
 
 /// How deep tables and lists may nest. It keeps recursion over a tree within the stack.
@@ -13,9 +17,6 @@ pub(super) const MAX_DEPTH: usize = 32;
 
 /// How many values JSON may hold. Its size is no measure, as a replay file holds data files as text.
 const MOST_VALUES: usize = 5_000_000;
-
-/// How long TOML may be. Its parser builds all of a tree before any of it can be counted.
-const MOST_TOML_BYTES: usize = 8 << 20;
 
 /// A value and its place.
 #[derive(Debug)]
@@ -38,6 +39,18 @@ pub(crate) enum Content {
 }
 
 impl Node {
+    /// A value that was written nowhere.
+    pub(super) fn of(value: &Value) -> Self {
+        let content = match value {
+            Value::Array(items) => Content::List(items.iter().map(Self::of).collect()),
+            Value::Object(table) => Content::Table(
+                table.iter().map(|(key, value)| (key.clone(), Self::of(value))).collect(),
+            ),
+            scalar => Content::Scalar(scalar.clone()),
+        };
+        Self { offset: 0, content }
+    }
+
     /// The value without its places.
     pub(crate) fn to_value(&self) -> Value {
         match &self.content {

@@ -3,11 +3,14 @@
 use serde_json::{Number, Value};
 use toml::de::{DeTable, DeValue};
 
-use super::{Content, MAX_DEPTH, MOST_TOML_BYTES, Node, line_at, pasted_mark, too_deep};
+use super::{Content, MAX_DEPTH, Node, line_at, pasted_mark, too_deep};
 use crate::input::InputError;
 use crate::input::quantity::comma_among_digits;
 use crate::input::text::at_offset;
 use crate::input::wording::quote;
+
+/// How long TOML may be. Its parser builds all of a tree before any of it can be counted.
+const MOST_TOML_BYTES: usize = 8 << 20;
 
 /// Parses a TOML document. Errors have a line and a column.
 pub(in crate::input) fn parse_toml(text: &str) -> Result<Node, InputError> {
@@ -103,7 +106,10 @@ fn convert(
             Content::List(items.collect::<Result<_, _>>()?)
         }
         DeValue::Table(table) => {
-            let entries = table.iter().map(|(name, item)| {
+            // The parser's tables are in alphabetical order.
+            let mut entries = Vec::from_iter(table);
+            entries.sort_by_key(|(name, _)| name.span().start);
+            let entries = entries.into_iter().map(|(name, item)| {
                 let (offset, name) = (name.span().start, name.get_ref().to_string());
                 let path = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
                 Ok((name, convert(item.get_ref(), text, offset, &path, depth + 1)?))

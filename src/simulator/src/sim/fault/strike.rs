@@ -181,6 +181,6 @@ impl fmt::Debug for Strike {
     /// Its keys and values, as a scenario would give them.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = Self { within_budget: false, ..self.clone() };
-        write!(f, "{}", toml::Value::try_from(shown).map_err(|_| fmt::Error)?)
+        crate::input::tree::write_inline_toml(f, &shown)
     }
 }

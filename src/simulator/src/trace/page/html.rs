@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value, json};
 
 use super::Figure;
@@ -88,18 +90,10 @@ fn inert(value: &Value) -> String {
     value.to_string().replace('<', "\\u003c")
 }
 
-/// Bytes in the standard alphabet, padded.
+/// Bytes in the standard alphabet, padded, as the page's scripts decode them.
 #[doc(hidden)]
 pub fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut text = String::with_capacity(bytes.len().div_ceil(3) * 4);
-    for group in bytes.chunks(3) {
-        let bits = group.iter().zip([16, 8, 0]).map(|(&byte, shift)| usize::from(byte) << shift);
-        let bits: usize = bits.sum();
-        let digits = [18, 12, 6, 0].map(|shift| char::from(DIGITS[bits >> shift & 63]));
-        text.extend(digits.into_iter().take(group.len() + 1).chain(['='; 2]).take(4));
-    }
-    text
+    STANDARD.encode(bytes)
 }
 
 #[cfg(test)]
