@@ -51,9 +51,17 @@ impl Master {
     pub fn new(version: Version, plan: Rc<Plan<Corridor>>, region: Region) -> Self {
         let mut walkers = plan.rules().walkers();
         walkers.retain(|walker| plan.grid().region_at(Corridor::position(walker)) == region);
-        let (step, computing, received, unacknowledged) = Default::default();
         let residents = BTreeMap::from([(0, walkers)]);
-        Self { version, plan, region, step, computing, residents, received, unacknowledged }
+        Self {
+            version,
+            plan,
+            region,
+            step: 0,
+            computing: None,
+            residents,
+            received: BTreeSet::new(),
+            unacknowledged: BTreeMap::new(),
+        }
     }
 
     pub fn has_finished(&self) -> bool {

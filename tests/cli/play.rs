@@ -92,9 +92,10 @@ fn only_the_pages_own_requests_are_served() {
     ] {
         assert_eq!(game.ask(head, "").0, status, "{head}");
     }
-    assert_eq!(game.post("deeds", &" ".repeat(5000)), 413);
-    for deeds in ["", r#"["fly"]"#, r#"[{"crash":6}]"#, r#"[{"press":25}]"#, r#"[{"cut":[1,1]}]"#] {
-        assert_eq!(game.post("deeds", deeds), 400, "{deeds}");
+    assert_eq!(game.post("actions", &" ".repeat(5000)), 413);
+    for actions in ["", r#"["fly"]"#, r#"[{"crash":6}]"#, r#"[{"press":25}]"#, r#"[{"cut":[1,1]}]"#]
+    {
+        assert_eq!(game.post("actions", actions), 400, "{actions}");
     }
     assert_eq!(game.post("quit", ""), 200);
     assert_eq!(game.replay(&folder)["scenario"]["networld"]["inputs"], Value::Array(Vec::new()));
@@ -106,12 +107,12 @@ fn a_game_that_ctrl_c_ends_replays_to_the_same_fingerprint() {
     let folder = Folder::new();
     let game = Game::start(&folder);
     let to = game.wait_for("/game/player/place/scene/doors/0/link/to", Value::is_number);
-    let deeds = format!(r#"[{{"move":[9,9,9]}},{{"press":3}},{{"propose":1}},{{"go":{to}}}]"#);
-    assert_eq!(game.post("deeds", &deeds), 200);
+    let actions = format!(r#"[{{"move":[9,9,9]}},{{"press":3}},{{"propose":1}},{{"go":{to}}}]"#);
+    assert_eq!(game.post("actions", &actions), 200);
     game.wait_for("/game/player/place/in", |place| place == "corridor");
-    assert_eq!(game.post("deeds", r#"["arrive",{"cut":[4,5]},{"crash":5}]"#), 200);
+    assert_eq!(game.post("actions", r#"["arrive",{"cut":[4,5]},{"crash":5}]"#), 200);
     game.wait_for("/down/0", |peer| peer == 5);
-    assert_eq!(game.post("deeds", r#"[{"repair":4},{"restart":5}]"#), 200);
+    assert_eq!(game.post("actions", r#"[{"repair":4},{"restart":5}]"#), 200);
     game.wait_for("/down", |down| down[0].is_null());
     let pid = game.child.id().to_string();
     assert!(std::process::Command::new("kill").args(["-INT", &pid]).status().unwrap().success());

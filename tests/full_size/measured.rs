@@ -45,24 +45,24 @@ fn measured_cloud_latencies_leave_the_battle_unchanged() {
 /// Counts the peers that went down while they mastered a region of an unfinished world.
 #[derive(Default)]
 struct FallenMasters {
-    offices: BTreeSet<(PeerId, Region)>,
+    mastered: BTreeSet<(PeerId, Region)>,
     count: u32,
 }
 
 impl Monitor for FallenMasters {
     fn on_fact(&mut self, _: &mut Check, peer: PeerId, fact: &Fact) {
         match fact.get() {
-            Some(&Mastery { region, taken: true }) => _ = self.offices.insert((peer, region)),
-            Some(&Mastery { region, taken: false }) => _ = self.offices.remove(&(peer, region)),
+            Some(&Mastery { region, taken: true }) => _ = self.mastered.insert((peer, region)),
+            Some(&Mastery { region, taken: false }) => _ = self.mastered.remove(&(peer, region)),
             None => {}
         }
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
         if change.is_departure() && check.work_ended().is_none() {
-            let before = self.offices.len();
-            self.offices.retain(|&(master, _)| master != peer);
-            self.count += u32::from(self.offices.len() < before);
+            let before = self.mastered.len();
+            self.mastered.retain(|&(master, _)| master != peer);
+            self.count += u32::from(self.mastered.len() < before);
         }
     }
 }

@@ -28,8 +28,14 @@ pub fn is_on_arc(from: Key, id: Key, to: Key) -> bool {
 
 impl Table {
     pub(super) fn new(me: Node) -> Self {
-        let (successors, predecessors, fingers, pointers) = Default::default();
-        Self { me, joined: false, successors, predecessors, fingers, pointers }
+        Self {
+            me,
+            joined: false,
+            successors: Vec::new(),
+            predecessors: Vec::new(),
+            fingers: BTreeMap::new(),
+            pointers: BTreeMap::new(),
+        }
     }
 
     pub fn successor(&self) -> Option<Node> {

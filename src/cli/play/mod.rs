@@ -9,7 +9,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use sandtable_networld::kind::Deed;
+use sandtable_networld::kind::Action;
 use sandtable_networld::kind::console::Console;
 use site::Site;
 
@@ -60,10 +60,10 @@ fn limit(text: &str) -> Result<Duration, String> {
     is_fit.then_some(time).ok_or_else(|| "must be 7d or less".to_owned())
 }
 
-/// Paces the simulation to the wall clock, and trades sights for deeds with the page.
+/// Paces the simulation to the wall clock, and trades sights for actions with the page.
 struct Browser {
     site: Arc<Site>,
-    deeds: mpsc::Receiver<Deed>,
+    actions: mpsc::Receiver<Action>,
     interrupted: Arc<AtomicBool>,
     epoch: Epoch,
 }
@@ -80,7 +80,7 @@ fn wall_clock() -> Instant {
 }
 
 impl Console for Browser {
-    fn tick(&mut self, now: Duration, sight: serde_json::Value) -> Option<Vec<Deed>> {
+    fn tick(&mut self, now: Duration, sight: serde_json::Value) -> Option<Vec<Action>> {
         let (due, wall) = (self.epoch.wall + (now - self.epoch.game), wall_clock());
         if wall > due + LONGEST_CATCH_UP {
             self.epoch = Epoch { wall, game: now };
@@ -88,7 +88,7 @@ impl Console for Browser {
         std::thread::sleep(due.saturating_duration_since(wall));
         self.site.show(sight.to_string());
         let is_over = self.interrupted.load(Ordering::Relaxed) || self.site.is_quit();
-        (!is_over).then(|| self.deeds.try_iter().take(site::MOST_DEEDS_WAITING).collect())
+        (!is_over).then(|| self.actions.try_iter().take(site::MOST_ACTIONS_WAITING).collect())
     }
 }
 
@@ -103,7 +103,7 @@ impl Play {
         WholeFile::check(&self.save)?;
 
         let interrupted = flag_for_ctrl_c("ending the game and saving its replay");
-        let (site, deeds) = Site::open(self.port, peers)?;
+        let (site, actions) = Site::open(self.port, peers)?;
         if self.json {
             remark(site.address())
         } else {
@@ -111,7 +111,7 @@ impl Play {
         }
         remark("Open that address in a browser. Ctrl-C ends the game.");
         let epoch = Epoch { wall: wall_clock(), game: Duration::ZERO };
-        let browser = Browser { site, deeds, interrupted, epoch };
+        let browser = Browser { site, actions, interrupted, epoch };
         let (played, result) = scenario.play(self.limit, browser)?;
 
         Replay::new(played, &result.report).save(&self.save)?;

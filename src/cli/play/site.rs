@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use hyper::StatusCode;
-use sandtable_networld::kind::Deed;
+use sandtable_networld::kind::Action;
 use sandtable_networld::kind::web::{FILES, SHARED};
 
 use super::http::{Request, Response, serve};
 use crate::input::InputError;
 
-pub const MOST_DEEDS_WAITING: usize = 256;
+pub const MOST_ACTIONS_WAITING: usize = 256;
 
 pub struct Site {
     port: u16,
@@ -19,25 +19,25 @@ pub struct Site {
     token: String,
     peers: u32,
     sight: Mutex<String>,
-    deeds: mpsc::SyncSender<Deed>,
+    actions: mpsc::SyncSender<Action>,
     quit: AtomicBool,
 }
 
 impl Site {
     /// Serves it on loopback until the process ends.
-    pub fn open(port: u16, peers: u32) -> Result<(Arc<Self>, mpsc::Receiver<Deed>), InputError> {
+    pub fn open(port: u16, peers: u32) -> Result<(Arc<Self>, mpsc::Receiver<Action>), InputError> {
         let unable = |error| InputError::new(format!("cannot listen on port {port}: {error}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unable)?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|error| InputError::new(format!("cannot draw a secret: {error}")))?;
-        let (deeds, receiver) = mpsc::sync_channel(MOST_DEEDS_WAITING);
+        let (actions, receiver) = mpsc::sync_channel(MOST_ACTIONS_WAITING);
         let site = Arc::new(Self {
             port: listener.local_addr().map_err(unable)?.port(),
             token: format!("{:032x}", u128::from_le_bytes(secret)),
             peers,
             sight: Mutex::new("null".to_owned()),
-            deeds,
+            actions,
             quit: AtomicBool::new(false),
         });
         let served = Arc::clone(&site);
@@ -93,7 +93,7 @@ impl Site {
                 let sight = self.sight.lock().unwrap_or_else(PoisonError::into_inner);
                 found("application/json", sight.clone())
             }
-            ("POST", "deeds", _) => self.take_deeds(request.body),
+            ("POST", "actions", _) => self.take_actions(request.body),
             ("POST", "quit", _) => {
                 self.quit.store(true, Ordering::Relaxed);
                 Response::text(StatusCode::OK, "")
@@ -102,14 +102,14 @@ impl Site {
         }
     }
 
-    fn take_deeds(&self, body: &[u8]) -> Response {
-        let deeds = match serde_json::from_slice::<Vec<Deed>>(body) {
-            Ok(deeds) => deeds,
+    fn take_actions(&self, body: &[u8]) -> Response {
+        let actions = match serde_json::from_slice::<Vec<Action>>(body) {
+            Ok(actions) => actions,
             Err(error) => return Response::text(StatusCode::BAD_REQUEST, error.to_string()),
         };
-        if let Err(error) = deeds.iter().try_for_each(|deed| deed.validate(self.peers)) {
+        if let Err(error) = actions.iter().try_for_each(|action| action.validate(self.peers)) {
             Response::text(StatusCode::BAD_REQUEST, error.to_string())
-        } else if deeds.into_iter().all(|deed| self.deeds.try_send(deed).is_ok()) {
+        } else if actions.into_iter().all(|action| self.actions.try_send(action).is_ok()) {
             Response::text(StatusCode::OK, "")
         } else {
             Response::text(StatusCode::TOO_MANY_REQUESTS, "the game is behind")
@@ -123,16 +123,16 @@ mod tests {
     use super::*;
     use crate::actor::Rng;
 
-    const DEEDS: &str = r#"[{"move":[1,2,3]},{"press":24},"arrive",{"cut":[1,2]},{"propose":7}]"#;
+    const ACTIONS: &str = r#"[{"move":[1,2,3]},{"press":24},"arrive",{"cut":[1,2]},{"propose":7}]"#;
 
     #[tokio::test]
-    async fn arbitrary_bytes_get_an_error_and_never_a_bad_deed_into_the_game() {
-        let (deeds, taken) = mpsc::sync_channel(MOST_DEEDS_WAITING);
+    async fn arbitrary_bytes_get_an_error_and_never_a_bad_action_into_the_game() {
+        let (actions, taken) = mpsc::sync_channel(MOST_ACTIONS_WAITING);
         let (token, sight, quit) = ("t".to_owned(), Mutex::default(), AtomicBool::new(false));
-        let site = Site { port: 1, token, peers: 3, sight, deeds, quit };
+        let site = Site { port: 1, token, peers: 3, sight, actions, quit };
         let ask = async |bytes: &[u8]| status(bytes, &|request| site.answer(request)).await;
-        let head = "POST /t/deeds HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1";
-        let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{DEEDS}", DEEDS.len());
+        let head = "POST /t/actions HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1";
+        let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{ACTIONS}", ACTIONS.len());
         let mut statuses = std::collections::BTreeSet::new();
         for seed in 0..5000 {
             let rng = &mut Rng::keyed(seed, "request", []);
@@ -145,9 +145,9 @@ mod tests {
                 garbled[rng.below(request.len() as u64) as usize] = byte as u8;
             }
             let status = ask(&garbled).await;
-            let deeds = Vec::from_iter(taken.try_iter());
-            assert_eq!(deeds.is_empty(), status != Some(200), "seed {seed}");
-            assert!(deeds.iter().all(|deed| deed.validate(3).is_ok()), "seed {seed}");
+            let actions = Vec::from_iter(taken.try_iter());
+            assert_eq!(actions.is_empty(), status != Some(200), "seed {seed}");
+            assert!(actions.iter().all(|action| action.validate(3).is_ok()), "seed {seed}");
             statuses.extend(status);
         }
         assert_eq!(Vec::from_iter(statuses), [200, 400, 403, 404]);

@@ -1,5 +1,8 @@
-//! Asks a type's `Deserialize` what it expects at one place, so that a schema cannot drift from
-//! the reader. Every probe ends in an "error", which carries the answer.
+//! Asks a type's `Deserialize` what it expects at one place, so that neither the schema nor the
+//! names that triggers accept can drift from the types. Every probe ends in an "error", which
+//! carries the answer.
+//!
+//! `schemars` would need a second derive, and an outside kind's tables have `Deserialize` alone.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -50,6 +53,16 @@ pub type Oracle = fn(Probe) -> Answer;
 
 pub fn ask<T: DeserializeOwned>(probe: Probe) -> Answer {
     T::deserialize(probe).err().unwrap_or(Answer::Unknown)
+}
+
+/// The outermost level of a type.
+pub(crate) fn shape_of<T: DeserializeOwned>() -> Answer {
+    ask::<T>(Probe { path: &[], sample: None })
+}
+
+/// A struct's fields. Any other type has none.
+pub fn fields_of<T: DeserializeOwned>() -> Names {
+    if let Answer::Table(fields) = shape_of::<T>() { fields } else { &[] }
 }
 
 impl fmt::Display for Answer {

@@ -10,7 +10,7 @@ use crate::{Keys, Outputs, Scenario, ScenarioReport};
 
 #[doc(hidden)]
 impl Scenario {
-    /// The same with a person, and how many peers the person's deeds may name.
+    /// The same with a person, and how many peers the person's actions may name.
     pub fn playable(&self) -> Result<(Self, u32), InputError> {
         let Self { document, common, files, .. } = self;
         let seat = console::seat(&Keys { document, common, files, tables: &Default::default() });

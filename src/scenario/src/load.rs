@@ -137,11 +137,11 @@ impl Scenario {
 
     /// Finds the errors that only setting up a run can, and names their places in the file.
     pub fn validate(&self) -> Result<(), InputError> {
-        self.rehearse().map(drop)
+        self.dry_run().map(drop)
     }
 
     /// A run that stops at once, whose report shows what metrics there are.
-    pub(super) fn rehearse(&self) -> Result<ScenarioReport, InputError> {
+    pub(super) fn dry_run(&self) -> Result<ScenarioReport, InputError> {
         let mut brief = self.clone();
         brief.common.stops_at_once = true;
         brief.run()

@@ -73,16 +73,15 @@ impl Scenario {
     /// ```
     pub fn sweep(&self, seeds: Range<u64>) -> ScenarioSweep<'_> {
         let (cases, jobs) = (Cases { scenario: self, chaos: None }, pool::all_cores());
-        let (folder, most_shrunk, fail_fast, stop) = Default::default();
         ScenarioSweep {
             cases,
             seeds,
             jobs,
             shard: Shard::WHOLE,
-            folder,
-            most_shrunk,
-            fail_fast,
-            stop,
+            folder: None,
+            most_shrunk: 0,
+            fail_fast: false,
+            stop: Arc::default(),
         }
     }
 }

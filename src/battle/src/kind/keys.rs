@@ -1,6 +1,7 @@
 //! The `[battle]` table.
 
 use sandtable_kind::keys::check_range;
+use sandtable_kind::schema::fields_of;
 use sandtable_kind::{Keys, Stage};
 use sandtable_protocols::WorldSetup;
 use sandtable_protocols::world::Camera;
@@ -53,9 +54,6 @@ pub(super) struct WorldKeys {
     cost: CostKeys,
 }
 
-const WORLD_KEYS: &[&str] =
-    &["regions", "steps", "replicas", "balance", "cameras", "camera", "cost"];
-
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct CameraKeys {
@@ -74,8 +72,15 @@ struct CostKeys {
 
 impl Default for WorldKeys {
     fn default() -> Self {
-        let (replicas, balance, cameras, camera, cost) = Default::default();
-        Self { regions: [8, 8], steps: 500, replicas, balance, cameras, camera, cost }
+        Self {
+            regions: [8, 8],
+            steps: 500,
+            replicas: None,
+            balance: false,
+            cameras: 0,
+            camera: Vec::new(),
+            cost: CostKeys::default(),
+        }
     }
 }
 
@@ -89,8 +94,9 @@ impl Default for CostKeys {
 }
 
 pub(super) fn read(keys: &Keys) -> Result<BattleKind, InputError> {
-    let world: WorldKeys = keys.part("battle", &[], |key| WORLD_KEYS.contains(&key))?;
-    let rules = keys.part("battle", WORLD_KEYS, |key| !WORLD_KEYS.contains(&key))?;
+    let world_keys = fields_of::<WorldKeys>();
+    let world: WorldKeys = keys.part("battle", &[], |key| world_keys.contains(&key))?;
+    let rules = keys.part("battle", world_keys, |key| !world_keys.contains(&key))?;
     let peers = keys.common.peers_with_joiners() as u32;
     check_range("battle.cameras", world.cameras, 0, peers)?;
     for (index, camera) in world.camera.iter().enumerate() {

@@ -76,9 +76,9 @@ impl Kind for BattleKind {
         let regions = u32::from(self.world.regions[0]) * u32::from(self.world.regions[1]);
         let states = regions.saturating_mul(self.world.steps);
         let chaos = Chaos::during_work(OPENING, LONGEST_FAULT).aimed_at("Mastery", 2 * regions);
-        // Only a small share of steps is lent, and a cue that is never reached strikes nothing.
+        // Only a small share of steps is lent, and a trigger that is never reached strikes nothing.
         let loans = ["Lent", "Borrowed"].into_iter().filter(|_| self.world.balance);
-        let chaos = loans.fold(chaos, |chaos, cue| chaos.aimed_at(cue, states / 16));
+        let chaos = loans.fold(chaos, |chaos, trigger| chaos.aimed_at(trigger, states / 16));
         chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
     }
 

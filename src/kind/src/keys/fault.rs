@@ -5,8 +5,8 @@ use sandtable_sim::input::{Document, InputError, Share};
 use sandtable_sim::sim::{Fault, Strike, Target};
 use serde::Deserialize;
 
-use super::shape::Shape;
 use super::{Role, Vocabulary};
+use crate::schema::fields_of;
 
 #[derive(Clone, Debug)]
 pub struct FaultTable {
@@ -15,7 +15,7 @@ pub struct FaultTable {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-struct Aims {
+pub struct Aims {
     /// This share of the scenario's `peers`, drawn at random.
     share: Option<Share>,
     /// The master of this region.
@@ -28,7 +28,7 @@ struct Aims {
 
 impl FaultTable {
     pub fn read(document: &Document, index: usize) -> Result<Self, InputError> {
-        let (table, aims) = (format!("fault[{index}]"), Shape::of::<Aims>().fields());
+        let (table, aims) = (format!("fault[{index}]"), fields_of::<Aims>());
         Ok(Self {
             strike: document.parse_part(&table, aims, |key| !aims.contains(&key))?,
             aims: document.parse_part(&table, &[], |key| aims.contains(&key))?,

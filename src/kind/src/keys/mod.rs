@@ -5,13 +5,12 @@ mod fault;
 mod files;
 mod nat;
 mod network;
-mod shape;
 mod vocabulary;
 
 use std::time::Duration;
 
 use churn::ChurnKeys;
-use fault::FaultTable;
+pub use fault::{Aims, FaultTable};
 pub use files::Files;
 pub use network::NetworkKeys;
 use sandtable_sim::actor::{PeerId, Safeguard};

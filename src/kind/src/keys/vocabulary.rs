@@ -11,7 +11,7 @@ use sandtable_sim::sim::{Condition, Target};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::shape::Shape;
+use crate::schema::{Answer, fields_of, shape_of};
 
 /// The message and observation types that a kind's triggers can name, for
 /// [`Play::vocabulary`](crate::Play::vocabulary). The names of variants and fields come from each
@@ -59,7 +59,7 @@ impl Vocabulary {
     /// Lets `on.message` name the variants of this enum, or any other type by its own name. If
     /// one enum is nested in another, give both.
     pub fn message<M: DeserializeOwned>(mut self) -> Self {
-        self.add_message(short_type_name::<M>(), Shape::of::<M>());
+        self.add_message(short_type_name::<M>(), shape_of::<M>());
         self
     }
 
@@ -73,7 +73,7 @@ impl Vocabulary {
     /// As [`observation`](Self::observation), but in a live run it stays in its process, where no
     /// monitor or trigger sees it.
     pub fn local_observation<F: DeserializeOwned>(mut self) -> Self {
-        self.add_observation(short_type_name::<F>(), Shape::of::<F>().fields());
+        self.add_observation(short_type_name::<F>(), fields_of::<F>());
         self
     }
 
@@ -83,9 +83,9 @@ impl Vocabulary {
         Self { portable: Vec::new(), ..self }
     }
 
-    fn add_message(&mut self, type_name: &'static str, shape: Shape) {
+    fn add_message(&mut self, type_name: &'static str, shape: Answer) {
         match shape {
-            Shape::Enum { variants } => self.add_variants(variants),
+            Answer::OneOf(variants) => self.add_variants(variants),
             _ => self.add_variants(&[type_name]),
         }
     }

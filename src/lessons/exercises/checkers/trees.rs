@@ -115,7 +115,9 @@ impl Judge for Coverage {
             let parent = ancestors(relay).find(|&it| view.is_up(it)).unwrap_or(PeerId(0));
             for number in JUDGED {
                 let copies = self.heard.range((relay, number, PeerId(0))..);
-                for &(_, _, from) in copies.take_while(|it| (it.0, it.1) == (relay, number)) {
+                for &(_, _, from) in
+                    copies.take_while(|&&(to, nth, _)| (to, nth) == (relay, number))
+                {
                     require!(
                         from == parent,
                         "nearest-live-ancestor",

@@ -62,7 +62,7 @@ pub(super) struct Bot {
     is_online: bool,
     avatar: Option<(EntityId, Walk)>,
     looks: Looks,
-    deeds: u32,
+    actions: u32,
     /// When it next acts, and talks.
     next_deeds: [Instant; 2],
     /// The characters that it runs, with their entities once they have taken a step.
@@ -80,7 +80,7 @@ impl Bot {
             is_online: false,
             avatar: None,
             looks,
-            deeds: 0,
+            actions: 0,
             next_deeds: Default::default(),
             characters: BTreeMap::new(),
         }
@@ -121,19 +121,19 @@ impl Bot {
                 due && !is_first
             });
         if acts && (now < self.part.falls_silent || self.part.overreaches) {
-            self.deeds += 1;
+            self.actions += 1;
             let damage = if self.part.overreaches { 10 * HARDEST_BLOW } else { HARDEST_BLOW };
-            world.act(avatar, &Blow { number: self.deeds, damage })?;
+            world.act(avatar, &Blow { number: self.actions, damage })?;
         }
         if talks && now < self.part.falls_silent {
-            self.deeds += 1;
+            self.actions += 1;
             self.talk(world, avatar)?;
         }
         Ok(())
     }
 
     fn talk(&mut self, world: &mut World, avatar: EntityId) -> Result<(), Refusal> {
-        let line = format!("{} says {}", self.looks.name, self.deeds);
+        let line = format!("{} says {}", self.looks.name, self.actions);
         match self.part.rng.below(5) {
             0 => world.say(avatar, &line),
             1 => world.tell_group(&self.guild(), &line),
@@ -142,11 +142,11 @@ impl Bot {
                 self.part.rng.pick(&others).map_or(Ok(()), |&other| world.whisper(other, &line))
             }
             3 => {
-                self.looks.gear = self.deeds;
+                self.looks.gear = self.actions;
                 world.update_reliably(avatar, &self.looks)
             }
             _ => {
-                self.looks.pose = self.deeds;
+                self.looks.pose = self.actions;
                 world.update(avatar, &self.looks)
             }
         }

@@ -1,9 +1,9 @@
 //! The kind `mmo`: scripted players on the MMO engine. Peer 0 is the operator's server.
 
 mod bot;
-mod cast;
 mod keys;
 mod measure;
+mod spawn;
 mod vocabulary;
 mod walk;
 
@@ -63,7 +63,7 @@ impl Kind for MmoKind {
             ));
         }
         let (peers, ends) = (stage.peers(), self.ends(stage.peers()));
-        let (mut sim, settings) = self.cast(stage);
+        let (mut sim, settings) = self.spawn(stage);
         let operators = (0..=self.operators).map(sandtable_sim::actor::PeerId);
         operators.clone().for_each(|peer| stage.spare_from_churn(peer));
         sim.budget().spare(operators);

@@ -137,6 +137,8 @@ impl Allowances {
 
 #[cfg(test)]
 mod tests {
+    use sandtable_sim::actor::PeerId;
+
     use sandtable_protocols::overlay::Endpoint;
 
     use super::super::Properties;
@@ -150,20 +152,13 @@ mod tests {
     #[test]
     fn a_straight_walk_needs_no_update_and_a_turn_reaches_the_nearest_first() {
         let mut entity = Entity {
-            id: EntityId {
-                owner: Endpoint { address: sandtable_sim::PeerId(0).address(), life: 0 },
-                number: 0,
-            },
+            id: EntityId { owner: Endpoint { address: PeerId(0).address(), life: 0 }, number: 0 },
             scene: Scene(0),
             motion: Motion { at: Point::default(), velocity: Point::new(5.0, 0.0) },
             at: at(0),
             properties: Properties { version: 0, bytes: Default::default() },
         };
-        let (far, middle, near) = (
-            sandtable_sim::PeerId(1).address(),
-            sandtable_sim::PeerId(2).address(),
-            sandtable_sim::PeerId(3).address(),
-        );
+        let (far, middle, near) = (PeerId(1).address(), PeerId(2).address(), PeerId(3).address());
         let listeners =
             [(far, 1.4), (middle, 0.9), (near, 0.1)].map(|(peer, views)| Listener { peer, views });
         let mut audience = Audience::default();

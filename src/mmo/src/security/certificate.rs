@@ -98,21 +98,18 @@ impl Certificate {
 
 #[cfg(test)]
 mod tests {
+    use sandtable_sim::actor::PeerId;
+
     use super::*;
 
     #[test]
     fn a_certificate_holds_for_one_operator_address_key_and_day() {
         let (operator, at, key, now) =
-            (Operator::seeded(1), sandtable_sim::PeerId(3).address(), [7; 32], Instant::ZERO);
+            (Operator::seeded(1), PeerId(3).address(), [7; 32], Instant::ZERO);
         let certificate = operator.certify(at, &key, now);
         assert!(certificate.is_valid(&operator.key(), at, &key, now));
         assert!(!certificate.is_valid(&Operator::seeded(2).key(), at, &key, now));
-        assert!(!certificate.is_valid(
-            &operator.key(),
-            sandtable_sim::PeerId(4).address(),
-            &key,
-            now
-        ));
+        assert!(!certificate.is_valid(&operator.key(), PeerId(4).address(), &key, now));
         assert!(!certificate.is_valid(&operator.key(), at, &[8; 32], now));
         assert!(!certificate.is_valid(&operator.key(), at, &key, now + VALIDITY));
         let extended = Certificate { expires: Instant::NEVER, ..certificate };

@@ -75,7 +75,7 @@ impl Fixture {
 
     pub fn with<R>(&mut self, peer: u32, act: impl FnOnce(&mut World) -> R) -> R {
         let call = |player: &mut Player<ScriptedGame>,
-                    ctx: &mut sandtable_sim::Ctx<Player<ScriptedGame>>| {
+                    ctx: &mut sandtable_sim::actor::Ctx<Player<ScriptedGame>>| {
             player.with_game(ctx, |_, world| act(world))
         };
         self.sim.call(peer, call).unwrap()

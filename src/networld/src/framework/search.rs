@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sandtable_sim::actor::{Address, Instant};
+use sandtable_sim::actor::{Address, Instant, PeerId};
 
 use super::core::Core;
 use super::substrate::SearchMessage;
@@ -92,9 +92,8 @@ impl Core {
                 }
             }
             SearchMessage::Query { name, asker } => {
-                let named = adverts.range(
-                    (name.clone(), sandtable_sim::PeerId(0).address())..(name, Address::OUTSIDE),
-                );
+                let named =
+                    adverts.range((name.clone(), PeerId(0).address())..(name, Address::OUTSIDE));
                 for (_, Advert { listing, .. }) in named.take(MOST_HITS) {
                     self.outbox.send(asker, Note::Hit(listing.clone()));
                 }

@@ -35,8 +35,9 @@ impl Lights {
         let chase = |top: u32| {
             let (mut board, mut presses) = (self, Vec::new());
             for cell in 0..Self::CELLS {
-                let cue = cell.checked_sub(SIDE).map_or(top >> cell, |above| board.0 >> above);
-                if cue & 1 == 1 {
+                let light_above =
+                    cell.checked_sub(SIDE).map_or(top >> cell, |above| board.0 >> above);
+                if light_above & 1 == 1 {
                     board = board.pressed(cell);
                     presses.push(cell);
                 }

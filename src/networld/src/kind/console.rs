@@ -9,15 +9,15 @@ use sandtable_sim::actor::{Instant, PeerId};
 use sandtable_sim::input::{InputError, Span};
 use serde_json::{Value, json};
 
-use super::inputs::{Deed, Input, MOST_INPUTS, Source};
+use super::inputs::{Action, Input, MOST_INPUTS, Source};
 use super::{NetWorldKind, Sim};
 use crate::Game;
 
 /// Where a person sits.
 pub trait Console: 'static {
     /// Shows the game as it is at a time, and gives what the person has done since the last call,
-    /// or `None` to end it. It may wait. Deeds that are not valid are dropped.
-    fn tick(&mut self, now: Duration, sight: Value) -> Option<Vec<Deed>>;
+    /// or `None` to end it. It may wait. Actions that are not valid are dropped.
+    fn tick(&mut self, now: Duration, sight: Value) -> Option<Vec<Action>>;
 }
 
 #[derive(Default)]
@@ -28,11 +28,11 @@ struct Recording {
 }
 
 impl Recording {
-    fn take(&mut self, at: Duration, deed: Deed) {
-        self.inputs.push(Input { at: Span(at), deed });
-        match deed {
-            Deed::Cut(one, other) => self.cuts.push((one, other)),
-            Deed::Repair(peer) => self.cuts.retain(|&(one, _)| one != peer),
+    fn take(&mut self, at: Duration, action: Action) {
+        self.inputs.push(Input { at: Span(at), action });
+        match action {
+            Action::Cut(one, other) => self.cuts.push((one, other)),
+            Action::Repair(peer) => self.cuts.retain(|&(one, _)| one != peer),
             _ => {}
         }
     }
@@ -50,7 +50,7 @@ impl Recording {
 pub struct Seat {
     /// The person's peer: by default the first that is no server.
     pub person: u32,
-    /// How many peers the person's deeds may name.
+    /// How many peers the person's actions may name.
     pub peers: u32,
 }
 
@@ -91,14 +91,15 @@ pub fn play(
     let source: Source = Box::new(move |sim| {
         let (now, recording) = (sim.now() - Instant::ZERO, &mut *shared.borrow_mut());
         let room = MOST_INPUTS - recording.inputs.len();
-        let deeds = console.tick(now, recording.sight(sim, person));
-        let Some(mut deeds) = deeds.filter(|deeds| now < limit && deeds.len() < room) else {
+        let actions = console.tick(now, recording.sight(sim, person));
+        let Some(mut actions) = actions.filter(|actions| now < limit && actions.len() < room)
+        else {
             recording.ended = Some(now);
             return None;
         };
-        deeds.retain(|deed| deed.validate(peers).is_ok());
-        deeds.iter().for_each(|&deed| recording.take(now, deed));
-        Some(deeds)
+        actions.retain(|action| action.validate(peers).is_ok());
+        actions.iter().for_each(|&action| recording.take(now, action));
+        Some(actions)
     });
     let report = kind.run_with(stage, Some(source))?;
 

@@ -20,12 +20,12 @@ pub(super) const MOST_INPUTS: usize = 100_000;
 pub(super) struct Input {
     pub at: Span,
     #[serde(rename = "do")]
-    pub deed: Deed,
+    pub action: Action,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Deed {
+pub enum Action {
     Move(Pose),
     Press(u8),
     Go(u32),
@@ -38,7 +38,7 @@ pub enum Deed {
     Repair(u32),
 }
 
-impl Deed {
+impl Action {
     pub fn validate(self, peers: u32) -> Result<(), InputError> {
         let is_peer = |key, peer| check_range(key, peer, 0, peers - 1);
         match self {
@@ -56,7 +56,7 @@ impl Deed {
         }
     }
 
-    fn act_out(self, sim: &mut Sim, person: PeerId) {
+    fn apply(self, sim: &mut Sim, person: PeerId) {
         let now = sim.now() - Instant::ZERO;
         let mut strike = |fault: Fault| _ = sim.fault(fault.at(now));
         let command = match self {
@@ -81,19 +81,19 @@ pub(super) fn validate(inputs: &[Input], peers: u32, duration: Span) -> Result<(
         return Err(InputError::at_key("inputs", format!("has over {MOST_INPUTS} entries")));
     }
     let mut last = Span::default();
-    for (index, &Input { at, deed }) in inputs.iter().enumerate() {
+    for (index, &Input { at, action }) in inputs.iter().enumerate() {
         let place = format!("inputs[{index}]");
         if !(std::mem::replace(&mut last, at)..duration).contains(&at) {
             let cause = "must be no earlier than the input before, and before `duration`";
             return Err(InputError::at_key("at", cause).under(&place));
         }
-        deed.validate(peers).map_err(|error| error.under("do").under(&place))?;
+        action.validate(peers).map_err(|error| error.under("do").under(&place))?;
     }
     Ok(())
 }
 
-/// Gives the deeds of a tick, or `None` to end the game.
-pub(super) type Source = Box<dyn FnMut(&Sim) -> Option<Vec<Deed>>>;
+/// Gives the actions of a tick, or `None` to end the game.
+pub(super) type Source = Box<dyn FnMut(&Sim) -> Option<Vec<Action>>>;
 
 pub(super) fn recorded(inputs: &[Input], duration: Duration) -> Source {
     let mut inputs = Vec::from(inputs).into_iter().peekable();
@@ -101,14 +101,14 @@ pub(super) fn recorded(inputs: &[Input], duration: Duration) -> Source {
         let now = sim.now() - Instant::ZERO;
         let is_over = now >= duration && inputs.peek().is_none();
         let due = std::iter::from_fn(|| inputs.next_if(|input| input.at.0 <= now));
-        (!is_over).then(|| due.map(|input| input.deed).collect())
+        (!is_over).then(|| due.map(|input| input.action).collect())
     })
 }
 
 pub(super) fn follow(sim: &mut Sim, person: PeerId, mut source: Source) {
     sim.at(sim.now() - Instant::ZERO + TICK, move |sim| match (source(sim), sim.now()) {
-        (Some(deeds), _) => {
-            deeds.into_iter().for_each(|deed| deed.act_out(sim, person));
+        (Some(actions), _) => {
+            actions.into_iter().for_each(|action| action.apply(sim, person));
             follow(sim, person, source);
         }
         (None, now) => sim.monitor_mut::<Playtime>().into_iter().for_each(|it| it.end_at(now)),

@@ -8,7 +8,7 @@ mod vocabulary;
 mod watch;
 pub mod web;
 
-pub use inputs::Deed;
+pub use inputs::Action;
 use inputs::Source;
 use keys::NetWorldKeys;
 use measure::{Meter, measure, record};
@@ -45,7 +45,7 @@ impl NetWorldKind {
         u64::from(peers) * self.keys.duration.0.as_secs() / SECONDS_PER_ROOM
     }
 
-    /// A person's deeds come from `source`, or else from the scenario.
+    /// A person's actions come from `source`, or else from the scenario.
     fn run_with(
         &self,
         stage: &mut Stage,
@@ -118,8 +118,8 @@ impl Kind for NetWorldKind {
         let visits = u32::try_from(self.visits(peers)).unwrap_or(u32::MAX);
         let length = self.keys.duration.0;
         let chaos = Chaos::during_work(length, length / 2).without_clock_jumps();
-        let cues = ["Departed", "Passed", "Entered", "Awarded", "Tallied", "Acknowledged"];
-        cues.into_iter().fold(chaos, |chaos, cue| chaos.aimed_at(cue, visits / 2))
+        let triggers = ["Departed", "Passed", "Entered", "Awarded", "Tallied", "Acknowledged"];
+        triggers.into_iter().fold(chaos, |chaos, trigger| chaos.aimed_at(trigger, visits / 2))
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {

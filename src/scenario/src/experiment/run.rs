@@ -53,12 +53,12 @@ impl Experiment {
 
     /// Sets up every variant, so that a mistake shows before the long wait. Gives the metrics that
     /// the table is to show.
-    fn rehearse(&self) -> Result<Vec<String>, InputError> {
-        let rehearsal = |variant: &super::Variant| {
-            let report = hushed(|| variant.scenario.rehearse());
+    fn dry_run(&self) -> Result<Vec<String>, InputError> {
+        let dry_run = |variant: &super::Variant| {
+            let report = hushed(|| variant.scenario.dry_run());
             report.map(RunResult::from).map_err(|error| variant.blame(&self.document, error))
         };
-        let samples = self.variants.iter().map(rehearsal).collect::<Result<Vec<_>, _>>()?;
+        let samples = self.variants.iter().map(dry_run).collect::<Result<Vec<_>, _>>()?;
         let all = samples.iter().flat_map(|sample| &sample.metrics);
         let numbers =
             distinct(all.filter(|(_, it)| it.is_number() || it.is_null()).map(|it| it.0.as_str()));
@@ -109,7 +109,7 @@ impl ExperimentRun<'_> {
         mut progress: impl FnMut(u64),
     ) -> Result<Option<ExperimentResults>, InputError> {
         let experiment = self.experiment;
-        let shown = experiment.rehearse()?;
+        let shown = experiment.dry_run()?;
         self.folder.as_deref().map_or(Ok(()), files::prepare)?;
         let journal = self.folder.as_deref().map(Journal::within);
         let identities =

@@ -133,13 +133,13 @@ mod tests {
         share: Option<Share>,
         size: [u8; 2],
         #[serde(rename = "do")]
-        deed: Deed,
+        action: Action,
         #[serde(default)]
         more: Vec<Keys>,
     }
 
     #[derive(Deserialize)]
-    enum Deed {
+    enum Action {
         Rest,
         Go { to: u8 },
     }

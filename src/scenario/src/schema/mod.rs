@@ -3,9 +3,10 @@
 mod describe;
 
 use describe::describe;
-use sandtable_kind::keys::{Common, Files};
+use sandtable_kind::keys::{Aims, Common, Files};
 use sandtable_kind::schema::{Tables, ask};
 use sandtable_sim::input::Document;
+use sandtable_sim::sim::Strike;
 use serde_json::{Map, Value, json};
 
 use super::{Catalogue, Keys};
@@ -27,6 +28,8 @@ impl Catalogue {
         let mut schema = describe(ask::<Common>);
         let keys = &mut schema["properties"];
         keys["kind"] = json!({ "enum": Vec::from_iter(self.kinds().iter().map(|kind| kind.name)) });
+        keys["fault"]["items"] = describe(ask::<Aims>);
+        join(&mut keys["fault"]["items"], describe(ask::<Strike>));
         for kind in self.kinds() {
             for &table in kind.other_tables.iter().chain([&kind.name]) {
                 keys[table] = json!({ "type": "object" });

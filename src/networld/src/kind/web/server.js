@@ -17,20 +17,20 @@
  * @typedef {{ high_scores: [number, number][], score: number, peers: Report[] }} Directory
  * @typedef {{ now: number, me: number, down: number[], cuts: [number, number][],
  *   game: { player: Player, directory: Directory } | null }} Sight
- * @typedef {"arrive" | Record<string, number | number[]>} Deed
+ * @typedef {"arrive" | Record<string, number | number[]>} Action
  */
 
 const PAUSE_MS = 50;
-const MOST_DEEDS_AT_ONCE = 64;
+const MOST_ACTIONS_AT_ONCE = 64;
 const FAILURES_TO_GIVE_UP = 3;
 
-/** @type {Deed[]} */
+/** @type {Action[]} */
 const waiting = [];
 let isQuitting = false;
 
-/** @param {Deed} deed */
-export function act(deed) {
-  if (waiting.length < MOST_DEEDS_AT_ONCE) waiting.push(deed);
+/** @param {Action} action */
+export function act(action) {
+  if (waiting.length < MOST_ACTIONS_AT_ONCE) waiting.push(action);
 }
 
 export function quit() {
@@ -38,7 +38,7 @@ export function quit() {
 }
 
 /**
- * Makes one request at a time, so that deeds keep their order, until the game is over.
+ * Makes one request at a time, so that actions keep their order, until the game is over.
  * @param {(sight: Sight) => void} show
  */
 export async function follow(show) {
@@ -47,7 +47,7 @@ export async function follow(show) {
     let sight = null;
     try {
       const body = JSON.stringify(waiting.splice(0));
-      if (body !== "[]") await fetch("deeds", { method: "POST", body });
+      if (body !== "[]") await fetch("actions", { method: "POST", body });
       if (isQuitting) return void (await fetch("quit", { method: "POST" }));
       [sight, failures] = [await (await fetch("sight")).json(), 0];
     } catch {

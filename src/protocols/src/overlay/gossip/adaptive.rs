@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use sandtable_sim::actor::{Address, Instant, Roster, Turn};
+use sandtable_sim::actor::{Address, Instant, PeerId, Roster, Turn};
 
 use super::{Adaptation, Boosting};
 
@@ -59,8 +59,8 @@ impl Adaptive {
         let (me, enough) = (turn.me(), self.settings.threshold * self.settings.expected);
         let creators = self.roster.iter().chain(self.newcomers.iter().copied());
         let missed = creators.filter(|&creator| creator != me).filter_map(|creator| {
-            let forwarders = copies
-                .range((creator, sandtable_sim::PeerId(0).address())..=(creator, Address::OUTSIDE));
+            let forwarders =
+                copies.range((creator, PeerId(0).address())..=(creator, Address::OUTSIDE));
             if forwarders.clone().map(|(_, &count)| f64::from(count)).sum::<f64>() >= enough {
                 return None;
             }

@@ -16,12 +16,12 @@ pub(super) struct Player {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Cue {
+pub(super) enum Timer {
     Create,
     Finish,
 }
 
-type Around<'a> = Neighbourhood<'a, Padding, Cue>;
+type PlayerCtx<'a> = Neighbourhood<'a, Padding, Timer>;
 
 impl Player {
     pub fn new(keys: &GossipKeys, interval: u32) -> Self {
@@ -29,33 +29,34 @@ impl Player {
     }
 
     /// Each step, from the one that begins after `wait`, has a message with the same chance.
-    fn plan(self, around: &mut Around, wait: Duration) {
+    fn plan(self, ctx: &mut PlayerCtx, wait: Duration) {
         let rate = -libm::log1p(-1.0 / f64::from(self.interval));
-        let idle_steps = (around.rng().exponential() / rate) as u32;
+        let idle_steps = (ctx.rng().exponential() / rate) as u32;
         let wait = wait.saturating_add(self.step.saturating_mul(idle_steps));
-        let left = Instant::ZERO + self.step.saturating_mul(self.steps) - around.now();
-        let (cue, after) = if wait < left { (Cue::Create, wait) } else { (Cue::Finish, left) };
-        around.set_timer(cue, after);
+        let left = Instant::ZERO + self.step.saturating_mul(self.steps) - ctx.now();
+        let (timer, after) =
+            if wait < left { (Timer::Create, wait) } else { (Timer::Finish, left) };
+        ctx.set_timer(timer, after);
     }
 }
 
 impl GossipApp for Player {
     type Payload = Padding;
-    type Timer = Cue;
+    type Timer = Timer;
 
-    fn on_start(&mut self, around: &mut Around) {
-        self.plan(around, Duration::ZERO);
+    fn on_start(&mut self, ctx: &mut PlayerCtx) {
+        self.plan(ctx, Duration::ZERO);
     }
 
-    fn on_event(&mut self, _around: &mut Around, _event: GossipEvent<Padding>) {}
+    fn on_event(&mut self, _ctx: &mut PlayerCtx, _event: GossipEvent<Padding>) {}
 
-    fn on_timer(&mut self, around: &mut Around, cue: Cue) {
-        match cue {
-            Cue::Create => {
-                around.publish(Padding(self.bytes.into()));
-                self.plan(around, self.step);
+    fn on_timer(&mut self, ctx: &mut PlayerCtx, timer: Timer) {
+        match timer {
+            Timer::Create => {
+                ctx.publish(Padding(self.bytes.into()));
+                self.plan(ctx, self.step);
             }
-            Cue::Finish => around.stop_stimulating(),
+            Timer::Finish => ctx.stop_stimulating(),
         }
     }
 }

@@ -97,7 +97,9 @@ impl InterestKind {
             ("subscription_size", subscription, 1e-3),
             ("speed", movement.speed, 0.0),
         ];
-        if let Some((key, value, least)) = lengths.iter().find(|it| !(it.2..=1e9).contains(&it.1)) {
+        if let Some((key, value, least)) =
+            lengths.iter().find(|(_, value, least)| !(*least..=1e9).contains(value))
+        {
             return Err(InputError::at_key(
                 *key,
                 format!("must be from {least} to 1e9, not {value}"),

@@ -43,10 +43,20 @@ pub(super) struct Tally {
 
 impl Ledger {
     pub fn new(stage: &Stage, ownership: Ownership, counted: u64, warm_up: u64) -> Self {
-        let (is_open, ordered, underway, tally) = Default::default();
         let (network, seed, limit) = (stage.network().clone(), stage.seed(), stage.repair_limit());
         let (members, to_order) = (Members::ruled_by(ownership), counted + warm_up);
-        Self { members, network, seed, limit, counted, to_order, is_open, ordered, underway, tally }
+        Self {
+            members,
+            network,
+            seed,
+            limit,
+            counted,
+            to_order,
+            is_open: false,
+            ordered: BTreeMap::new(),
+            underway: BTreeMap::new(),
+            tally: Tally::default(),
+        }
     }
 
     pub fn open(&mut self) {

@@ -18,8 +18,14 @@ pub(super) struct UpkeepMeter<M> {
 
 impl<M> UpkeepMeter<M> {
     pub fn new(is_hop: fn(&M) -> bool) -> Self {
-        let (window, messages, live, counted_to, peer_seconds) = Default::default();
-        Self { is_hop, window, messages, live, counted_to, peer_seconds }
+        Self {
+            is_hop,
+            window: Instant::ZERO..Instant::ZERO,
+            messages: 0,
+            live: 0,
+            counted_to: Instant::ZERO,
+            peer_seconds: 0.0,
+        }
     }
 
     pub fn measure(&mut self, window: Range<Instant>) {

@@ -43,12 +43,12 @@ impl Listener {
 
 /// What the workload has a peer do.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Chore {
+pub(super) enum Request {
     Subscribe,
     Publish(Note),
 }
 
-impl Errand for Chore {
+impl Errand for Request {
     type Actor = OnRing<OnScribe<Listener>>;
 
     fn run(self, peer: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>) {

@@ -6,7 +6,7 @@ mod shape;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use listener::{Chore, Got, Listener, Note, key_of};
+use listener::{Got, Listener, Note, Request, key_of};
 use sandtable_kind::keys::{Role, check_range};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
@@ -82,7 +82,7 @@ impl MulticastKind {
 
     /// Has the members subscribe, and once they are attached, random peers publish.
     fn begin(self, sim: &mut Sim<Wire>, members: &[PeerId], limit: Duration, lag: Duration) {
-        members.iter().for_each(|&peer| sim.errand(peer, Chore::Subscribe));
+        members.iter().for_each(|&peer| sim.errand(peer, Request::Subscribe));
         let now = sim.now() - Instant::ZERO + lag;
         let count = u64::from(self.groups) * u64::from(self.messages);
         workload::poll(
@@ -106,7 +106,7 @@ impl MulticastKind {
         let note = Note { group, message, padding: Padding(self.bytes.into()) };
         let rng = &mut Rng::keyed(sim.seed(), "publisher", [number]);
         if let Some(peer) = workload::random_member(sim, rng) {
-            sim.errand(peer, Chore::Publish(note));
+            sim.errand(peer, Request::Publish(note));
         }
         let count_off = |sim: &mut Sim<Wire>| {
             let publishing = sim.monitor_mut::<Publishing>();
@@ -121,7 +121,7 @@ impl MulticastKind {
 }
 
 fn portable() -> Portable<Wire> {
-    Portable::new().errand::<Chore>()
+    Portable::new().errand::<Request>()
 }
 
 /// How many messages are still to be published, once publishing has begun.

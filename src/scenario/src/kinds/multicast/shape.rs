@@ -24,8 +24,15 @@ pub(super) struct Shape {
 impl Shape {
     pub fn new(stage: &Stage) -> Self {
         let (network, seed, limit) = (stage.network().clone(), stage.seed(), stage.repair_limit());
-        let (published, through_trees, direct, children) = Default::default();
-        Self { network, seed, limit, published, through_trees, direct, children }
+        Self {
+            network,
+            seed,
+            limit,
+            published: BTreeMap::new(),
+            through_trees: Duration::ZERO,
+            direct: Duration::ZERO,
+            children: BTreeMap::new(),
+        }
     }
 
     /// The time that deliveries took, over what direct messages from their publishers would have.

@@ -67,7 +67,7 @@ pub struct Mail {
 impl Mail {
     /// A message for an actor of type `A`, to give to [`Sim::inject`](crate::Sim::inject).
     pub fn to<A: Actor<Context = Context<A>> + Handler<M>, M: Remote>(message: M) -> Self {
-        Self { ticket: None, payload: Box::new(Parcel::<A, M>(message, PhantomData)) }
+        Self { ticket: None, payload: Box::new(Addressed::<A, M>(message, PhantomData)) }
     }
 
     /// The message, if it is an `M`.
@@ -122,15 +122,15 @@ trait Payload: Debug + Send {
     fn open(self: Box<Self>, ticket: Option<u64>, opening: &mut Opening);
 }
 
-struct Parcel<A, M>(M, PhantomData<fn(A)>);
+struct Addressed<A, M>(M, PhantomData<fn(A)>);
 
-impl<A, M: Debug> Debug for Parcel<A, M> {
+impl<A, M: Debug> Debug for Addressed<A, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
 }
 
-impl<A: Actor<Context = Context<A>> + Handler<M>, M: Remote> Payload for Parcel<A, M> {
+impl<A: Actor<Context = Context<A>> + Handler<M>, M: Remote> Payload for Addressed<A, M> {
     fn name(&self) -> &'static str {
         // Finding the short name takes a search, which a message would pay for on every send.
         let name = type_name::<M>();

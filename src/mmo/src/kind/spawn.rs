@@ -20,7 +20,7 @@ fn is_among(share: f64, number: u32) -> bool {
 }
 
 impl MmoKind {
-    pub(super) fn cast(&self, stage: &Stage) -> (Sim<Packet>, Settings) {
+    pub(super) fn spawn(&self, stage: &Stage) -> (Sim<Packet>, Settings) {
         let (seed, peers, network) = (stage.seed(), stage.peers(), stage.network().clone());
         // Whoever knows a seed knows its keys, so a live server makes its own.
         let operator = (!stage.is_live()).then(|| Operator::seeded(seed));
@@ -36,7 +36,9 @@ impl MmoKind {
         });
         let (keys, shared, is_settled) = (self.clone(), settings.clone(), stage.is_settled());
         sim.spawn_many(peers - 1, move |birth| {
-            let cheat = keys.cheats(peers).find(|it| it.0 == birth.peer()).map(|it| it.1);
+            let cheat = keys
+                .cheats(peers)
+                .find_map(|(peer, cheat)| (peer == birth.peer()).then_some(cheat));
             let part = keys.part(birth, peers, cheat, is_settled);
             Player::new(birth, &shared, Bot::new(part))
                 .behind_nat(network.nat_of(seed, birth.peer()) != Nat::Open)
