@@ -42,7 +42,7 @@ fn each_room_uses_only_those_that_the_table_allows() {
         let folder = Path::new(ROOT).join("src").join(folder);
         for path in sources(&folder) {
             let is_in = |name| path.strip_prefix(&folder).unwrap().iter().any(|part| part == name);
-            if is_in("tests") || is_in("kind") || is_in("panel") {
+            if ["tests", "tests.rs", "kind", "panel"].into_iter().any(is_in) {
                 continue;
             }
             let code = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");

@@ -33,7 +33,7 @@ fn the_message_explains_and_its_commands_reproduce() {
             "do = \"hold\"",
             "peer 1's timer () fires",
             "peer 0 gets from peer 1 Deposit(1)",
-            &format!("SANDTABLE_SEED={seed} cargo test explaining::{name} -- --exact"),
+            &format!("SANDTABLE_SEED={seed} cargo test testing::explaining::{name} -- --exact"),
             &format!("#[test]\nfn {name}_seed_{seed}() {{"),
         ],
     );

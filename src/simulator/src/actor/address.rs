@@ -117,7 +117,6 @@ impl fmt::Display for PeerId {
 /// A list of addresses, as a peer would find in its configuration. It does not say who is up.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{PeerId, actor::Rng};
 #[doc = crate::actor::countdown!()]
 /// let roster = Sim::new(1).spawn_many(3, Countdown::new);

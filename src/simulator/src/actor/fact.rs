@@ -13,7 +13,6 @@ impl<F: Any + Debug + Serialize> Content for F {}
 /// Something that a peer observed, of any type.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{PeerId, actor::Fact, check::{Check, Monitor}};
 #[doc = crate::actor::countdown!()]
 /// struct Log(Vec<String>);

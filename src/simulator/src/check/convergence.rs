@@ -11,7 +11,6 @@ use crate::sim::{Check, Status};
 /// the workload ends. Nothing is demanded while a fault has the network in its grip.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use std::time::Duration;
 /// # use sandtable::{Fault, check::{Check, Convergence, Monitor, Status}};
 #[doc = crate::actor::countdown!()]

@@ -12,7 +12,6 @@ use crate::trace::Causes;
 /// A failing run, as small as the shrinker could make it. It prints as an explanation.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::check::Sweep;
 #[doc = crate::actor::countdown!()]
 /// let setup = |sim: &mut Sim<u32>| {

@@ -9,7 +9,6 @@
 //! - [`fuzz`](fn@fuzz) and `strategies` let a fuzzer or proptest choose the faults.
 //!
 //! ```
-//! # use sandtable_sim as sandtable;
 //! # use sandtable::check::{Chaos, FaultKind};
 #![doc = crate::actor::countdown!()]
 //! let summary = sandtable::check(10, |sim| {

@@ -47,7 +47,6 @@ impl<M: Message> Sim<M> {
     /// Fails the run if the condition is false at any [check](Sim::check_every), or at the end.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

@@ -69,7 +69,6 @@ pub struct FailedSeed {
 /// How many faults of one verb a sweep had.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, check::Sweep};
 #[doc = crate::actor::countdown!()]
 /// let findings = Sweep::new(0..5).run(|sim| {

@@ -13,7 +13,6 @@ use crate::sim::{Outcome, Sim};
 /// writes no file and does not panic; [`check`](fn@crate::check) adds those.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::check::Sweep;
 #[doc = crate::actor::countdown!()]
 /// let setup = |sim: &mut Sim<u32>| {

@@ -8,7 +8,6 @@
 //! - To run them inside actix actors on the simulated clock, choose a [`Host`].
 //!
 //! ```
-//! # use sandtable_sim as sandtable;
 //! # use sandtable::host::Host;
 #![doc = crate::actor::countdown!()]
 //! let run = |host: Host| {
@@ -63,7 +62,6 @@ impl<M: Message> Sim<M> {
     /// Chooses the host of all peers.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::host::Host;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

@@ -15,7 +15,6 @@ use crate::sim::native::Native;
 /// What a test or a workload has a peer do, as data, so that it can be sent to a live one.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::host::Errand;
 #[doc = crate::actor::countdown!()]
 /// #[derive(serde::Serialize, serde::Deserialize)]
@@ -46,7 +45,6 @@ impl<M: Message> Sim<M> {
     /// As [`call`](Sim::call), but it also reaches a peer of a live run, a moment later.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::host::Errand;
     /// # #[derive(serde::Serialize, serde::Deserialize)]
     /// # struct Begin(u32);
@@ -96,7 +94,6 @@ impl FactReader {
 /// Other observations stay in the process that made them.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::host::{Errand, Portable};
 /// # #[derive(serde::Serialize, serde::Deserialize)]
 /// # struct Begin(u32);

@@ -12,7 +12,6 @@ use crate::input::{IntoDuration, parse_duration_range};
 /// Text such as `"20ms"` or `"10ms..100ms"`, a `Duration` and a [`Matrix`] all convert into one.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::Latency;
 #[doc = crate::actor::countdown!()]
 /// let one_hop = |latency: Latency| {

@@ -86,7 +86,6 @@ impl Network {
     /// Puts a peer behind a kind of NAT, whatever the [mix](Self::nat_mix) would draw for it.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::net::Nat;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -130,7 +129,6 @@ impl Network {
     /// comes in does not refresh it.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::net::Nat;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -149,7 +147,6 @@ impl Network {
     /// [`Address::LAN`](crate::Address::LAN). A peer is on one LAN at most.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::net::Nat;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

@@ -13,7 +13,6 @@ use crate::actor::{Instant, PeerId, Rng, scramble};
 /// Why a message never arrived.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, Instant, net::DropCause, sim::{Happening, Tap}};
 #[doc = crate::actor::countdown!()]
 /// struct Drops(Vec<DropCause>);

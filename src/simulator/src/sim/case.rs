@@ -12,7 +12,6 @@ use crate::actor::{Message, Rng};
 /// A seed, and whatever the shrinker has put in place of what the seed would draw.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Outcome, check::Sweep};
 #[doc = crate::actor::countdown!()]
 /// let setup = |sim: &mut Sim<u32>| {

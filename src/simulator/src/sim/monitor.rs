@@ -11,7 +11,6 @@ use crate::actor::{Fact, Instant, PeerId};
 /// A checker: it sees all observations and all peers, and no peer sees it.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{PeerId, actor::Fact, check::{Check, Monitor}};
 #[doc = crate::actor::countdown!()]
 /// struct Falling(u32);
@@ -60,7 +59,6 @@ pub trait Monitor: Any {
 /// when no monitor is `Working` or `Waiting`, one is `Done`, and no planned fault is left.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Outcome, check::{Check, Monitor, Status}};
 #[doc = crate::actor::countdown!()]
 /// struct Workload;
@@ -94,7 +92,6 @@ pub enum Status {
 /// A change in a peer's life.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, PeerId, check::{Check, Life, Monitor}};
 #[doc = crate::actor::countdown!()]
 /// struct Departures(u32);
@@ -139,7 +136,6 @@ impl Life {
 /// A monitor's context: the whole run as a [`View`], and the means to fail it.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use std::time::Duration;
 /// # use sandtable::{Fault, Instant, Outcome, PeerId, check::{Check, Monitor, Status}};
 #[doc = crate::actor::countdown!()]

@@ -125,7 +125,6 @@ impl Traffic {
 /// Counts of peers.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::Fault;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);
@@ -155,7 +154,6 @@ pub struct Population {
 /// What became of a planned fault.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::Fault;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);
@@ -192,7 +190,6 @@ impl FaultReport {
 /// A broken invariant, a stall or a loss.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::PeerId;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

@@ -34,7 +34,6 @@ type Script<M> = Box<dyn FnOnce(&mut Sim<M>)>;
 /// Times are a `Duration` or text such as `"1.5s"`. Text that is no duration panics.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::Fault;
 #[doc = crate::actor::countdown!()]
 /// let run = |seed| {
@@ -81,7 +80,6 @@ impl<M: Message> Sim<M> {
     /// Adds a peer. `build` makes its actor at the start, and again at each restart.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::PeerId;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -119,7 +117,6 @@ impl<M: Message> Sim<M> {
     /// Plans each of these faults.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::check::Strike;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -136,7 +133,6 @@ impl<M: Message> Sim<M> {
     /// The limits on chaos, and on faults that keep [within budget](Fault::within_budget).
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Fault, Target};
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -168,7 +164,6 @@ impl<M: Message> Sim<M> {
     /// Makes peers come and go.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Churn;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -188,7 +183,6 @@ impl<M: Message> Sim<M> {
     /// Turns a safeguard off on every peer.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::actor::Safeguard;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -248,7 +242,6 @@ impl<M: Message> Sim<M> {
     /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::trace::Trace;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -288,7 +281,6 @@ impl<M: Message> Sim<M> {
     /// Calls the run stalled if it is unfinished at this time. By default there is no deadline.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Outcome;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -306,7 +298,6 @@ impl<M: Message> Sim<M> {
     /// Ends the run at this time, for peers that never fall silent and have no goal to reach.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Outcome;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

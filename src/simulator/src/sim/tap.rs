@@ -12,7 +12,6 @@ use crate::net::DropCause;
 /// Hears every event of a run in time order, and cannot change the run.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Instant, sim::{Happening, Tap}};
 #[doc = crate::actor::countdown!()]
 /// struct Arrivals(Vec<f64>);
@@ -45,7 +44,6 @@ pub trait Tap: Any {
 /// is what that handler did.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Instant, sim::{Happening, Tap}};
 #[doc = crate::actor::countdown!()]
 /// struct Story(Vec<String>);
@@ -104,7 +102,6 @@ pub enum Happening<'a> {
 /// A message on its way.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Instant, sim::{Happening, Tap}};
 #[doc = crate::actor::countdown!()]
 /// struct Wiretap(Vec<String>);

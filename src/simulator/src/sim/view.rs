@@ -9,7 +9,6 @@ use crate::actor::{Instant, PeerId};
 /// What checkers and tests see: every peer's state, the true time, and the faults in force.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, PeerId};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);
@@ -91,7 +90,6 @@ impl<'a> View<'a> {
     /// A check of an observation blames its observer unless told otherwise.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::PeerId;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

@@ -5,7 +5,6 @@
 //! feed those tools.
 //!
 //! ```
-//! # use sandtable_sim as sandtable;
 //! # use sandtable::trace::Page;
 #![doc = crate::actor::countdown!()]
 //! let mut sim = Sim::new(1);

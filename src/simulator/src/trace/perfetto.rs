@@ -17,7 +17,6 @@ use crate::sim::{Envelope, Happening, Life, Tap};
 /// slices, and messages as flows.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::trace::Perfetto;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

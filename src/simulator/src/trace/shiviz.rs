@@ -20,7 +20,6 @@ const MOST_BYTES: usize = 256 << 20;
 /// says so.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::trace::ShiViz;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

@@ -16,7 +16,6 @@ const FORMAT: u32 = 1;
 /// A [`Tap`] that writes every event as a line of JSON. `docs/outputs.md` lists the fields.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::trace::Trace;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

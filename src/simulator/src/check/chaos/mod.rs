@@ -24,7 +24,6 @@ const MOST_DRIFT: f64 = 0.2;
 /// chosen facts are observed, and are all over by a set time, after which goals are demanded.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::check::{Chaos, FaultKind};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(7);
@@ -138,7 +137,6 @@ impl Chaos {
     /// Ignores the budget, to see how a protocol fails when it must.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::check::{Chaos, FaultKind};
     #[doc = crate::actor::countdown!()]
     /// let crashes = |chaos: &Chaos, seed| {
@@ -191,7 +189,6 @@ impl<M: Message> Sim<M> {
     /// Lets the seed draw faults, besides those that the test plans.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Chaos;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

@@ -5,7 +5,6 @@
 //! Start with [`peers_and_plans`] and [`networks`].
 //!
 //! ```
-//! # use sandtable_sim as sandtable;
 //! # use proptest::test_runner::{Config, TestRunner};
 //! # use sandtable::{Chaos, check::strategies::{Conditions, networks, peers_and_plans}};
 #![doc = crate::actor::countdown!()]

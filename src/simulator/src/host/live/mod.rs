@@ -39,7 +39,6 @@ type Tell = Rc<dyn Fn(&PeerReport)>;
 /// [`run_peer`](Self::run_peer) is one peer:
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use std::sync::{Arc, atomic::AtomicBool};
 /// # use sandtable::host::{Live, Place, Portable};
 #[doc = crate::actor::countdown!()]
@@ -132,7 +131,6 @@ impl Live {
     /// observe. No process outlives the call. In a peer's process, the call does not return.
     ///
     /// ```no_run
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Fault, host::{Live, Portable}};
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -195,7 +193,6 @@ impl Live {
 /// Where one live peer listens, and how it finds the others.
 ///
 /// ```no_run
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::host::{Live, Place, Portable};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

@@ -13,7 +13,6 @@ use crate::sim::{Report, Traffic};
 /// The result of [`Live::run`](super::Live::run).
 ///
 /// ```no_run
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::host::{Live, Portable};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);
@@ -36,7 +35,6 @@ pub struct LiveReport {
 /// Counts of frames that were dropped, by cause.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::host::{Live, Place, Portable};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);
@@ -79,7 +77,6 @@ impl Refusals {
 /// One live peer's figures.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::host::{Live, Place, Portable};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

@@ -13,7 +13,6 @@ type Allowance = Rc<dyn Fn(&View) -> u32>;
 /// By default one peer is kept for good, and nothing else is limited.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, PeerId, Target};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

@@ -16,7 +16,6 @@ use crate::input::{IntoDuration, Share, SignedSpan, Span, SpanRange};
 /// Where a verb says "then restart", that is what [`lasting`](Self::lasting) brings about.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::Fault;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);
@@ -101,7 +100,6 @@ impl Fault {
     /// Peers' compute takes `factor` times as long, from 0.001 to 1,000,000.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -120,7 +118,6 @@ impl Fault {
     /// A clock that is set back stands still until it has caught up.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -139,7 +136,6 @@ impl Fault {
     /// Messages between the peers and the rest are dropped, those in flight too. Then repair.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -156,7 +152,6 @@ impl Fault {
     /// Ends every partition that was aimed at any of the peers.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -173,7 +168,6 @@ impl Fault {
     /// Messages between the peers and the rest wait. Then release, in the order sent.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -190,7 +184,6 @@ impl Fault {
     /// Ends every hold that was aimed at any of the peers.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -206,7 +199,6 @@ impl Fault {
     /// Messages to and from the peers are lost with this probability, besides the network's loss.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -223,7 +215,6 @@ impl Fault {
     /// Messages to and from the peers take from `least` to `most` longer.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -246,7 +237,6 @@ impl Fault {
     /// Drops the very message that sets off the trigger.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Fault, Trigger};
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -270,7 +260,6 @@ impl Fault {
     /// Fires on a message or an observation.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Fault, Target, Trigger};
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -288,7 +277,6 @@ impl Fault {
     /// With a trigger: when that stops counting. Until then, goals wait for the fault to fire.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Fault, Trigger};
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -307,7 +295,6 @@ impl Fault {
     /// Passes over the peers that the run's [`Budget`](super::Budget) cannot spare when it fires.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -347,7 +334,6 @@ impl Fault {
     /// For slowness: every event also holds the peers up this long.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -365,7 +351,6 @@ impl Fault {
     /// For a fault of the network: only the links between its peers and these.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -383,7 +368,6 @@ impl Fault {
     /// For a fault of the network: only messages from its peers.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);
@@ -400,7 +384,6 @@ impl Fault {
     /// For a fault of the network: only messages to its peers.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::Fault;
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

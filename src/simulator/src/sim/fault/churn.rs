@@ -10,7 +10,6 @@ use crate::net::{check_share, no_such_peer};
 /// Sessions and downtimes for every peer, to give to [`Sim::churn`](crate::Sim::churn).
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::Churn;
 #[doc = crate::actor::countdown!()]
 /// let laws = [
@@ -101,7 +100,6 @@ impl Churn {
     /// are up when the trace ends stay up, and so do peers that join by a fault.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Churn, input::Sessions};
     #[doc = crate::actor::countdown!()]
     /// let mut sim = Sim::new(1);

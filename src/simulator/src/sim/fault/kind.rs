@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 /// What a fault does. Chaos draws from those in [`ALL`](Self::ALL).
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Chaos, check::FaultKind};
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

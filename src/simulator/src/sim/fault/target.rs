@@ -11,7 +11,6 @@ use crate::sim::{MOST_PEERS, View};
 /// The peers that a fault is aimed at. A number, a list and a range of numbers convert into one.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, Target, Trigger};
 #[doc = crate::actor::countdown!()]
 /// let struck = |target: Target| {

@@ -18,7 +18,6 @@ use crate::sim::Envelope;
 /// A crash of the peer in question cuts its handler short: what it sends afterwards never leaves.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Fault, Trigger};
 #[doc = crate::actor::countdown!()]
 /// let fired = |trigger: Trigger| {

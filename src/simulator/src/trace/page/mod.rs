@@ -31,7 +31,6 @@ const FORMAT: u32 = 1;
 /// thinned, and the page says what was left out. `docs/viewer.md` describes the page.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::trace::Page;
 #[doc = crate::actor::countdown!()]
 /// let mut sim = Sim::new(1);

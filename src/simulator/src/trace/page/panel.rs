@@ -12,7 +12,6 @@ use crate::sim::{Sim, Tap};
 /// and must bound its own memory.
 ///
 /// ```
-/// # use sandtable_sim as sandtable;
 /// # use sandtable::{Instant, sim::{Happening, Tap}, trace::{Figure, Page, Panel}};
 #[doc = crate::actor::countdown!()]
 /// struct Tally(u64);
