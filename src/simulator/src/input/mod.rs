@@ -1,6 +1,6 @@
 //! Reading what users write: text files, scenario documents and quantities with units.
 //!
-//! Every reader fails with an [`InputError`]. A [kind](crate::scenario::Kind) of your own takes
+//! Every reader fails with an [`InputError`]. A kind of your own takes
 //! durations as [`Span`]s; [`Sessions`] and [`GraphFile`] read the files of `docs/data-files.md`.
 //!
 //! ```

@@ -54,9 +54,9 @@ impl RingConverges {
         Self::flaw_among(view, &mut view.actors_by_peer(), &[])
     }
 
-    fn flaw_among<'a>(
+    fn flaw_among(
         view: &View,
-        peers: &mut dyn Iterator<Item = (PeerId, &'a Routes)>,
+        peers: &mut dyn Iterator<Item = (PeerId, &Routes)>,
         optional: &[PeerId],
     ) -> Option<String> {
         let mut running = Vec::from_iter(peers.filter(|&(peer, _)| view.is_running(peer)));

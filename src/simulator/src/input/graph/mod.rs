@@ -18,7 +18,7 @@ use super::{InputError, read_text};
 
 const MOST_NODES: usize = 1_000_000;
 
-/// The nodes and edges of a graph file, from which a [`Graph`](crate::overlay::Graph) is made.
+/// The nodes and edges of a graph file, from which a `Graph` is made.
 ///
 /// Nodes are numbered from 0: by value if all their names are whole numbers, and otherwise as they
 /// first appear. Clones share the data.
