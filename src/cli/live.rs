@@ -47,6 +47,10 @@ pub struct Live {
     /// Have the one peer leave after this long [default: at Ctrl-C]
     #[arg(long = "for", value_name = "TIME", value_parser = parse_duration, requires = "one")]
     lasting: Option<Duration>,
+    /// Keep the one peer's disk in this folder, for its next start [default: in memory]
+    #[arg(long, value_name = "DIR", requires = "one")]
+    disk: Option<PathBuf>,
+
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -89,6 +93,7 @@ impl Live {
     fn place(&self) -> Place {
         let place = self.listen.into_iter().fold(Place::default(), Place::listen);
         let place = self.join.into_iter().fold(place, Place::join);
+        let place = self.disk.iter().fold(place, Place::disk);
         let place = self.peer.into_iter().fold(place, Place::peer);
         self.lasting.into_iter().fold(place, Place::lasting)
     }

@@ -90,9 +90,18 @@ fn assert_keeps(name: &str, text: &str) {
         fs::write(&path, String::from_iter(text.split_inclusive('\n').filter(adds_a_field)))
             .unwrap();
     }
-    let (promised, given) = (fields_of(name, &read(path)), fields_of(name, text));
+    let (promised, given) = (fields_of(name, &read(path.clone())), fields_of(name, text));
     assert!(promised.contains("format 1") || name.ends_with(".csv"), "{name} has no version");
-    assert_eq!(Vec::from_iter(promised.difference(&given)), [""; 0], "{name} has lost these");
+    // Format 1's samples have a 0 for each mean of nothing.
+    let is_now_null = |field: &&String| {
+        let metric = field.strip_prefix(".metrics.").and_then(|it| it.strip_suffix(" as a number"));
+        metric.is_some_and(|metric| {
+            parse(&read(path.clone()))["metrics"][metric] == 0.0
+                && parse(text)["metrics"].get(metric) == Some(&Value::Null)
+        })
+    };
+    let lost = promised.difference(&given).filter(|field| !is_now_null(field));
+    assert_eq!(Vec::from_iter(lost), [""; 0], "{name} has lost these");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn a_full_disk_leaves_nothing() {
         "lesson 1".to_owned(),
         "lesson exercises out".to_owned(),
         "lesson grade in/class".to_owned(),
-        "live skirmish --set peers=3 --set battle.steps=2 --records out".to_owned(),
+        "live lookup --set peers=3 --set lookup.count=0 --records out".to_owned(),
         "play --set peers=4 --for 100ms".to_owned(),
     ];
     for arguments in outputs.map(|it| format!("run {SMALL} --{it} out")).iter().chain(&others) {

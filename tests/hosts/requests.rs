@@ -183,3 +183,12 @@ fn an_actor_can_be_read_during_a_wait_and_an_unread_one_meets_no_goal() {
     let (is_read, report) = waiting(0);
     assert!(!is_read && report.violations[0].message.contains("peer 1 cannot be read"), "{report}");
 }
+
+#[test]
+fn a_request_that_is_dropped_unawaited_is_never_handled() {
+    let mut sim = pair(|site| {
+        let keeper = site.recipient::<Keeper, _>(KEEPER);
+        Scripted::running(async move { drop(keeper.send(Double(21, ms(0)))) })
+    });
+    assert_eq!(sim.run().network.sent, 0);
+}

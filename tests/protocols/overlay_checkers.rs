@@ -7,7 +7,7 @@ use sandtable::overlay::facts::{
 };
 use sandtable::{Fault, Outcome, Trigger};
 
-use crate::protocols::liar::{Liars, endpoint};
+use crate::protocols::liar::{Liar, Liars, endpoint};
 use crate::support::{assert_survived, failure, run};
 
 const GROUP: Key = Key(7);
@@ -35,10 +35,20 @@ fn the_closest_peer_is_not_blamed_for_crashing_as_it_takes_a_message() {
 #[test]
 fn a_partition_excuses_a_wrong_delivery_only_for_the_repair_limit() {
     let mut liars = Liars::before(ClosestOwns::default()).joined_near(GROUP);
-    liars.0.fault(Fault::partition(0).at("1s").lasting("1s"));
+    liars.0.fault(Fault::partition(0).at("1s").lasting("1s")).at("1500ms", |sim| {
+        sim.call(0, |_: &mut Liar, ctx| ctx.send(endpoint(1).address, ()));
+    });
     liars.wait("181s").claim(1, Arrived { key: GROUP });
     liars.wait("2s").claim(2, Arrived { key: GROUP });
     assert!(liars.objection("closest-peer-owns").starts_with("peer 2 took"));
+}
+
+#[test]
+fn a_partition_that_touched_no_message_excuses_nothing() {
+    let mut liars = Liars::before(ClosestOwns::default()).joined_near(GROUP);
+    liars.0.fault(Fault::partition(0).at("1s").lasting("1s"));
+    liars.wait("1500ms").claim(1, Arrived { key: GROUP });
+    assert!(liars.objection("closest-peer-owns").starts_with("peer 1 took"));
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use sandtable::Outcome::{self, Stalled, Violation};
 use sandtable::overlay::{lease, store};
+use sandtable::scenario::{Scenario, Severity};
 
+use crate::protocols::shares::{self, SEEDS, Trouble};
 use crate::support::{failure, passing, run};
 
 fn prove(safeguard: &str, scenario: &str, keys: &[&str], outcome: Outcome, invariant: &str) {
@@ -15,10 +17,16 @@ fn prove(safeguard: &str, scenario: &str, keys: &[&str], outcome: Outcome, invar
     }
 }
 
+struct Row {
+    test: &'static str,
+    scenario: &'static str,
+    keys: &'static [&'static str],
+}
+
 /// Makes a test of each row, for the safeguard that has the test's name.
 macro_rules! table {
     ($($test:ident: $scenario:literal $keys:expr => $outcome:ident $invariant:literal;)*) => {
-        const TESTED: &[&str] = &[$(stringify!($test)),*];
+        const ROWS: &[Row] = &[$(Row { test: stringify!($test), scenario: $scenario, keys: &$keys }),*];
 
         $(#[test]
         fn $test() {
@@ -146,7 +154,34 @@ fn the_table_covers_every_safeguard() {
         .iter()
         .filter(|guard| !scripted.contains(guard))
         .map(|guard| guard.name().replace('-', "_"));
-    assert_eq!(Vec::from_iter(names), TESTED);
+    assert_eq!(Vec::from_iter(names), Vec::from_iter(ROWS.iter().map(|row| row.test)));
+}
+
+#[test]
+#[ignore = "thousands of runs"]
+fn chaos_hides_no_missing_safeguard_of_the_overlay_or_the_world() {
+    let rooms = [sandtable::overlay::safeguards::ALL, sandtable::world::safeguards::ALL].concat();
+    shares::compare(&rooms, |safeguard, trouble| {
+        let row = ROWS.iter().find(|row| row.test.replace('_', "-") == safeguard.name()).unwrap();
+        let disable = format!("disable=[{}]", safeguard.name());
+        let keys = [&["peers=6", &disable], row.keys].concat();
+        let sweep = |keys: &[&str], seeds, severity: Option<Severity>| {
+            let scenario = Scenario::load(row.scenario, keys).unwrap();
+            let sweep = severity.into_iter().fold(scenario.sweep(seeds), |it, how| it.chaos(how));
+            sweep.run(|_| {}).unwrap().report.summary.failures.len()
+        };
+        let planned = row.keys.iter().find_map(|key| key.strip_prefix("fault=["));
+        let with_harmless = |seed| {
+            let fault = shares::harmless(seed);
+            let faults = format!("fault=[{fault:?},{}", planned.unwrap_or("]"));
+            sweep(&[&keys[..], &[&faults]].concat(), seed..seed + 1, None)
+        };
+        match trouble {
+            Trouble::Calm => sweep(&keys, SEEDS, None),
+            Trouble::Harmless => SEEDS.map(with_harmless).sum(),
+            Trouble::Chaos => sweep(&keys, SEEDS, Some(Severity::WithinBudget)),
+        }
+    });
 }
 
 #[test]

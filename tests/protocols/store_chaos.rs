@@ -4,13 +4,15 @@ use std::any::Any;
 use std::convert::identity;
 use std::time::Duration;
 
-use sandtable::check::{Check, FaultKind, Monitor, Status};
+use sandtable::check::{Check, FaultKind, Monitor, Status, Sweep};
 use sandtable::overlay::check::{CopiesConverge, WritesLast};
 use sandtable::overlay::pastry::PastryMessage;
 use sandtable::overlay::{
-    Key, Layer, OnRing, Pastry, Ring, RingApp, RingEvent, Store, StoreMessage, StoreTimer,
+    Key, Layer, OnRing, Pastry, Ring, RingApp, RingEvent, Store, StoreMessage, StoreTimer, store,
 };
-use sandtable::{Chaos, Instant, Sim};
+use sandtable::{Chaos, Fault, Instant, Sim, Target};
+
+use crate::protocols::shares::{self, SEEDS, Trouble};
 
 type Ctx<'a> = Ring<'a, StoreMessage<u64>, Layer<StoreTimer, ()>>;
 
@@ -73,12 +75,21 @@ impl Monitor for Workload {
     }
 }
 
-fn storm(sim: &mut Sim<PastryMessage<StoreMessage<u64>>>, kinds: &[FaultKind]) {
-    let peers = sim.size("peers", 2..=12);
+type Wire = PastryMessage<StoreMessage<u64>>;
+
+fn spawn_users(sim: &mut Sim<Wire>, peers: u32) {
     sim.spawn_many(peers, |birth| OnRing::new(Pastry::new(birth), User::default()));
     sim.monitor(WritesLast::default()).monitor(CopiesConverge::<u64>::default()).monitor(Workload);
-    let chaos = Chaos::until("60s").kinds(kinds.iter().copied()).for_good();
-    sim.chaos(chaos.aimed_at("WriteKept", 200)).sometimes("a get is held to a write");
+}
+
+fn chaos(kinds: &[FaultKind]) -> Chaos {
+    Chaos::until("60s").kinds(kinds.iter().copied()).for_good().aimed_at("WriteKept", 200)
+}
+
+fn storm(sim: &mut Sim<Wire>, kinds: &[FaultKind]) {
+    let peers = sim.size("peers", 2..=12);
+    spawn_users(sim, peers);
+    sim.chaos(chaos(kinds)).sometimes("a get is held to a write");
     sim.at(WORK_FOR, |sim| {
         let judged = sim.monitor_mut::<WritesLast>().unwrap().reads_judged();
         sim.call(0, |_: &mut OnRing<User>, ctx| {
@@ -98,5 +109,26 @@ fn the_store_bears_peers_that_come_and_go_under_loss() {
     sandtable::check(24, |sim| {
         sim.network().loss(0.03);
         storm(sim, &[FaultKind::Crash, FaultKind::Leave, FaultKind::Join]);
+    });
+}
+
+#[test]
+#[ignore = "thousands of runs"]
+fn chaos_hides_no_missing_safeguard_of_the_store() {
+    shares::compare(store::safeguards::ALL, |safeguard, trouble| {
+        let findings = Sweep::new(SEEDS).keep_going().run(|sim| {
+            spawn_users(sim, 6);
+            // Three of the safeguards matter only while the replicas change.
+            sim.disable(safeguard).fault(Fault::join(1).at("10s").every("40s").times(8));
+            sim.fault(
+                Fault::crash(Target::random(1)).at("25s").every("40s").times(8).within_budget(),
+            );
+            match trouble {
+                Trouble::Calm => {}
+                Trouble::Harmless => _ = sim.fault(shares::harmless(sim.seed())),
+                Trouble::Chaos => _ = sim.chaos(chaos(FaultKind::ALL)),
+            }
+        });
+        findings.unwrap().summary.failures.len()
     });
 }

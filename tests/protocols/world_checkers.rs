@@ -144,7 +144,7 @@ fn a_region_must_end_up_with_the_closest_peer_alone() {
 fn a_master_may_not_resign_while_nothing_fails() {
     let mut liars = mastered_by(&[0]);
     liars.wait("181s").claim(0, Mastery { region: region(0), taken: false });
-    let expected = "peer 0 gave up region 0,0, though nothing had failed";
+    let expected = "peer 0 gave up region 0,0, though no closer peer had come or gone";
     assert_eq!(liars.objection("master-keeps-region"), expected);
 }
 

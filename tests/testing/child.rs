@@ -1,7 +1,8 @@
 //! Runs a test again in a process of its own, where it may fail, abort and write files.
 
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs, thread};
 
 use tempfile::TempDir;
@@ -36,18 +37,30 @@ impl Child {
         output
     }
 
-    fn run(&self, variables: &[(&str, &str)]) -> (bool, String) {
+    /// The first line that it writes to standard error, after which it is killed.
+    pub fn first_remark(&self) -> String {
+        let mut child =
+            self.command().stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(child.stderr.take().unwrap()).lines().next();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        line.unwrap().unwrap()
+    }
+
+    fn command(&self) -> Command {
         let mut command = Command::new(env::current_exe().unwrap());
         for name in ["SEED", "SEEDS", "JOBS", "REPLAY"] {
             command.env_remove(format!("SANDTABLE_{name}"));
         }
-        let output = command
+        command
             .args([thread::current().name().unwrap(), "--exact", "--show-output"])
             .current_dir(&self.folder)
-            .envs([(ROLE, "1"), ("RUST_BACKTRACE", "0"), ("SANDTABLE_FAILURES", "failures")])
-            .envs(variables.iter().copied())
-            .output()
-            .unwrap();
+            .envs([(ROLE, "1"), ("RUST_BACKTRACE", "0"), ("SANDTABLE_FAILURES", "failures")]);
+        command
+    }
+
+    fn run(&self, variables: &[(&str, &str)]) -> (bool, String) {
+        let output = self.command().envs(variables.iter().copied()).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         (output.status.success(), text)
     }

@@ -37,6 +37,10 @@ impl ChordConverges {
 }
 
 impl Monitor for ChordConverges {
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.0.invariant()]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }

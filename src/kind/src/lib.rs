@@ -19,6 +19,8 @@ pub mod ring;
 pub mod runner;
 #[doc(hidden)]
 pub mod schema;
+#[doc(hidden)]
+pub mod second_phase;
 mod stage;
 
 pub use keys::Vocabulary;

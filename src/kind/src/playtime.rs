@@ -33,6 +33,10 @@ impl Playtime {
 }
 
 impl Monitor for Playtime {
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.invariant]
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
         if !self.is_playing(check) {
             return Status::Done;
@@ -46,7 +50,10 @@ impl Monitor for Playtime {
     }
 
     fn on_end(&mut self, check: &mut Check) {
-        if self.is_playing(check) {
+        check.judged(self.invariant, 1);
+        if check.population().live == 0 && check.peers().len() > 0 {
+            check.stalled(self.invariant, "every peer was down in the end");
+        } else if self.is_playing(check) {
             let end = self.end.map_or("its player ended it".to_owned(), |end| end.to_string());
             check.stalled(self.invariant, format!("the game was to go on until {end}"));
         }

@@ -71,9 +71,9 @@ macro_rules! metrics {
     };
 }
 
-/// A ratio, which is zero when there was nothing to measure.
-pub fn ratio(total: f64, count: f64) -> f64 {
-    if count > 0.0 { total / count } else { 0.0 }
+/// A ratio or a mean; `None`, and so null in a report, when there was nothing to measure.
+pub fn ratio(total: f64, count: f64) -> Option<f64> {
+    (count > 0.0).then(|| total / count)
 }
 
 #[cfg(test)]

@@ -16,6 +16,9 @@ pub const OPENING: Duration = Duration::from_secs(20);
 pub fn overlay_observations() -> Vocabulary {
     use sandtable_protocols::overlay::facts::*;
     Vocabulary::default()
+        .observation::<Promised>()
+        .observation::<Adjacent>()
+        .observation::<Relayed>()
         .observation::<Joined>()
         .observation::<Founded>()
         .observation::<Arrived>()

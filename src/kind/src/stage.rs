@@ -191,6 +191,10 @@ impl<'a> Stage<'a> {
         self.repair_limit
     }
 
+    pub(crate) fn deadline(&self) -> Duration {
+        self.common.deadline.0
+    }
+
     /// Whether the peers start with their tables built.
     pub fn is_settled(&self) -> bool {
         self.common.overlay.bootstrap == Bootstrap::Settled

@@ -159,7 +159,7 @@ impl Kind for Ledger {
             view.actors::<Replica>().all(Replica::is_finished)
         });
         let messages = Vocabulary::default().message::<Note>().message::<Edit>();
-        let play = Play::new(sim).vocabulary(messages.local_observation::<Finished>());
+        let play = Play::new(sim).vocabulary(messages.observation::<Finished>());
         stage.perform(play.measure(|sim, _report, metrics| {
             let values = sim.view().actors::<Replica>().map(Replica::value);
             metrics.insert("values".into(), values.collect());

@@ -142,7 +142,7 @@ impl Kind for TugOfWar {
         sim.eventually("the-game-ends", "30d", move |view| {
             view.actors::<Player>().all(|player| player.played == game.frames)
         });
-        let vocabulary = Vocabulary::default().message::<Note>().local_observation::<Played>();
+        let vocabulary = Vocabulary::default().message::<Note>().observation::<Played>();
         let play = Play::new(sim).vocabulary(vocabulary);
         stage.perform(play.measure(|sim, _report, metrics| {
             let players = Vec::from_iter(sim.view().actors::<Player>());

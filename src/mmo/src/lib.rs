@@ -133,6 +133,7 @@ pub use engine::Timer;
 pub use event::{Channel, Event, Refusal};
 pub use facade::{Facade, Other};
 pub(crate) use interest::Tier;
+pub use kind::portable;
 pub use player::{Game, Player};
 pub use proxy::{Diversion, Proxied, Proxy, Translator, Unchanged};
 pub(crate) use security::Offence;

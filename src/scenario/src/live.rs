@@ -7,7 +7,7 @@ use sandtable_sim::input::InputError;
 use crate::{Outputs, Scenario, ScenarioReport};
 
 impl Scenario {
-    /// Runs it with a process for each peer, as [`Live::run`] does. Its `[network]` is not used.
+    /// Runs it with a process for each peer, as [`Live::run`] does.
     ///
     /// ```no_run
     /// use sandtable::host::Live;

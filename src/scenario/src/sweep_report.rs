@@ -191,9 +191,16 @@ impl SweepReport {
         }
     }
 
-    /// Whether every seed was run, and passed.
+    /// Whether every seed was run and passed, and every invariant judged something.
     pub fn passed(&self) -> bool {
-        self.complete && self.summary.failures.is_empty()
+        self.complete && self.summary.failures.is_empty() && self.unjudged().next().is_none()
+    }
+
+    /// What one shard has not judged, another may have. A failure ends its run early.
+    fn unjudged(&self) -> impl Iterator<Item = &str> {
+        let is_whole =
+            self.shard == Shard::WHOLE && self.complete && self.summary.failures.is_empty();
+        self.summary.unjudged().filter(move |_| is_whole)
     }
 }
 
@@ -203,6 +210,14 @@ impl fmt::Display for SweepReport {
         if self.shard != Shard::WHOLE {
             write!(f, ", shard {}", String::from(self.shard))?;
         }
-        write!(f, "{}{}", if self.complete { ", " } else { ", stopped early after " }, self.summary)
+        write!(
+            f,
+            "{}{}",
+            if self.complete { ", " } else { ", stopped early after " },
+            self.summary
+        )?;
+        self.unjudged().try_for_each(|name| {
+            write!(f, "\n  failed       `{name}` judged nothing in any run, so it could not fail")
+        })
     }
 }

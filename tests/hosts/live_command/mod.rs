@@ -95,8 +95,10 @@ fn live_matching_finds_the_simulations_pairs_and_stalls_without_peers() {
 #[test]
 fn the_mmo_runs_live_with_keys_from_the_system() {
     let keys = "mmo={duration=5s,arrive_every=0s,talk_every=300ms,controllers=0}";
-    let metrics = &report(&format!("live mmo --set peers=4 --set {keys}"))["metrics"];
-    assert!(metrics["delivered"].as_u64() > Some(0), "{metrics:#}");
+    let join = "fault=[{do=join,on={observation=Connected}}]";
+    let report = report(&format!("live mmo --set peers=4 --set {keys} --set {join}"));
+    assert!(report["checks"]["mail-once-and-in-order"]["judged"].as_u64() > Some(0), "{report:#}");
+    assert_eq!(report["faults"][0]["hit"], true, "{report:#}");
 }
 
 #[test]
@@ -109,11 +111,45 @@ fn lookups_and_multicast_run_live() {
 }
 
 #[test]
+fn a_wrong_owner_is_caught_live_and_what_cannot_be_judged_is_named() {
+    let keys = "--set peers=4 --set lookup={count=3000,over=2s,start=1s} \
+                --set disable=[greet-before-serving] --set fault=[{do=join,count=12,at=1500ms}]";
+    let (_, report) = Running::start(sandtable(&format!("live lookup {keys}"))).report();
+    assert_eq!(report["violations"][0]["invariant"], "closest-peer-owns", "{report:#}");
+    assert!(report["checks"]["ring-converges"]["skipped"].is_string(), "{report:#}");
+}
+
+#[test]
+fn the_network_and_its_faults_are_applied_live() {
+    let keys = "--set peers=3 --set lookup={count=40,over=1s} --set network.latency=50ms \
+                --set network.loss=0.1 --set network.duplicate=0.2 \
+                --set fault=[{do=partition,peers=[2],on={observation=Asked},for=700ms}]";
+    let report = report(&format!("live lookup {keys}"));
+    assert!(report["metrics"]["latency_p90_s"].as_f64() >= Some(0.05), "{report:#}");
+    assert!(report["network"]["dropped"].as_u64() > Some(0), "{report:#}");
+    assert!(report["network"]["duplicated"].as_u64() > Some(0), "{report:#}");
+    assert_eq!(report["faults"][0]["hit"], true, "{report:#}");
+}
+
+#[test]
+fn a_live_world_comes_back_from_its_disks_unless_they_are_wiped() {
+    let crash = |wipe| {
+        let fault = format!(
+            "{{do=crash,role=everyone,on={{observation=Published,nth=20}},for=200ms,wipe={wipe}}}"
+        );
+        let keys = "--set peers=1 --pace 0.05 --set battle.cameras=0 --set deadline=8s";
+        Running::start(sandtable(&format!("live skirmish {keys} --set fault=[{fault}]"))).report().1
+    };
+    assert_eq!(crash(false)["outcome"], "pass");
+    assert_ne!(crash(true)["outcome"], "pass");
+}
+
+#[test]
 fn what_cannot_run_live_is_bad_input() {
     let taken = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
     let taken = taken.local_addr().unwrap();
     for (arguments, cause) in [
-        ("--set fault=[{do=partition,peers=[1]}]", "fault[0].do: a live run has no partition"),
+        ("--set fault=[{do=pause,peers=[1]}]", "fault[0].do: a live run has no pause"),
         ("--set fault=[{do=crash,master_of=[0,0]}]", "cannot see who has a role"),
         ("--set fault=[{do=crash,on={message=Copy}}]", "sees no messages"),
         ("--set peers=300", "at most 256 processes"),

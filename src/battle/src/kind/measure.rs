@@ -52,7 +52,7 @@ pub(super) fn measure<M: Message>(sim: &mut Sim<M>, report: &Report) -> Option<M
     })
 }
 
-fn top_five_share(peers: &[PeerTime]) -> f64 {
+fn top_five_share(peers: &[PeerTime]) -> Option<f64> {
     let mut computes = Vec::from_iter(peers.iter().map(|peer| peer.compute));
     computes.sort_unstable_by_key(|&compute| Reverse(compute));
     let of_first = |count| computes.iter().take(count).map(|time| time.as_secs_f64()).sum();
@@ -87,7 +87,10 @@ mod tests {
 
     #[test]
     fn the_share_and_the_correlation_match_sums_done_by_hand() {
-        assert_eq!(top_five_share(&peers(&[1, 9, 2, 8, 3, 7, 10].map(|it| (1, it)))), 37.0 / 40.0);
+        assert_eq!(
+            top_five_share(&peers(&[1, 9, 2, 8, 3, 7, 10].map(|it| (1, it)))),
+            Some(37.0 / 40.0)
+        );
         let correlation = |pairs| correlation_of_regions_and_compute(&peers(pairs));
         assert_eq!(correlation(&[(1, 1), (2, 3), (3, 2)]), Some(0.5));
         assert_eq!(correlation(&[(1, 6), (2, 4), (3, 2)]), Some(-1.0));

@@ -14,7 +14,7 @@ use sandtable_kind::{Keys, Kind, Play, Records, ScenarioReport, Stage, Vocabular
 use sandtable_protocols::overlay::Dht;
 use sandtable_protocols::panels::Look;
 use sandtable_protocols::world::facts::Computed;
-use sandtable_protocols::world::{LoanMessage, Region, WorldMessage};
+use sandtable_protocols::world::{LoanMessage, Region, State, WorldMessage};
 use sandtable_protocols::{WorldSetup, WorldWire};
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::Chaos;
@@ -84,7 +84,10 @@ impl Kind for BattleKind {
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let play = self.play(stage, stage.pastry())?;
-        stage.perform(play.vocabulary(pastry_messages()).portable(Portable::new))
+        stage.perform(
+            play.vocabulary(pastry_messages())
+                .portable(|| Portable::new().stored::<Vec<State<Soldier>>>()),
+        )
     }
 }
 

@@ -67,20 +67,8 @@ impl Vocabulary {
     /// [live run](crate::Play::portable) carries it to the monitors.
     pub fn observation<F: Any + Debug + Serialize + DeserializeOwned>(mut self) -> Self {
         self.portable.push(FactReader::of::<F>());
-        self.local_observation::<F>()
-    }
-
-    /// As [`observation`](Self::observation), but in a live run it stays in its process, where no
-    /// monitor or trigger sees it.
-    pub fn local_observation<F: DeserializeOwned>(mut self) -> Self {
         self.add_observation(short_type_name::<F>(), fields_of::<F>());
         self
-    }
-
-    /// Keeps every observation so far in its process in a live run.
-    #[doc(hidden)]
-    pub fn local(self) -> Self {
-        Self { portable: Vec::new(), ..self }
     }
 
     fn add_message(&mut self, type_name: &'static str, shape: Answer) {
@@ -167,7 +155,7 @@ mod tests {
         Grant(u32),
     }
 
-    #[derive(Deserialize)]
+    #[derive(Debug, Serialize, Deserialize)]
     struct Elected {
         term: u32,
     }
@@ -180,8 +168,7 @@ mod tests {
 
     #[test]
     fn only_an_observations_own_fields_can_be_matched() {
-        let vocabulary =
-            Vocabulary::default().local_observation::<Elected>().local_observation::<u32>();
+        let vocabulary = Vocabulary::default().observation::<Elected>().observation::<u32>();
         let refusal = |name: &str, field: &str| {
             let on = serde_json::json!({ "observation": name, "with": { field: 1 } });
             vocabulary

@@ -101,7 +101,7 @@ impl Checks {
         let Self { settings, limit, cheats, catchable } = &self;
         Meter::attach(sim, settings, cheats, unwrap);
         sim.monitor(Awareness::new(settings, cheats)).monitor(TiersHold::default());
-        sim.monitor(MailArrives::within(*limit, cheats));
+        sim.monitor(MailArrives::within(*limit, PeerId::at(settings.centre), cheats));
         sim.monitor(OneLeaseHolder::default()).monitor(LeaseResumes::default());
         sim.monitor(LeaseIsHeld::within(*limit));
         sim.monitor(OnlyCheatsAreRemoved::within(*limit, settings, cheats, catchable));

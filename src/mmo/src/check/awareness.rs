@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Monitor, Status};
 
-use super::is_centre_running;
+use super::{HARMLESS, is_centre_running};
 use crate::facts::Tiered;
 use crate::{Engine, EntityId, Settings, Tier};
 
+const FOUND: &str = "neighbours-are-found";
+const NO_FLAP: &str = "tiers-do-not-flap";
 const GRACE: Duration = Duration::from_secs(1);
 const MOST_COUNTED: usize = 30;
 /// In views.
@@ -26,6 +28,7 @@ pub struct Awareness {
     view: f32,
     ignored: Vec<PeerId>,
     sampled: Option<Instant>,
+    resumed_until: Instant,
     /// The pairs of the last sample, each with since when the observer has had no idea at all.
     pairs: FxHashMap<(EntityId, EntityId), Instant>,
     counted: u64,
@@ -41,6 +44,7 @@ impl Awareness {
             view: settings.view,
             ignored: cheats.to_vec(),
             sampled: None,
+            resumed_until: Instant::ZERO,
             pairs: FxHashMap::default(),
             counted: 0,
             aware: 0,
@@ -65,8 +69,15 @@ impl Awareness {
     }
 
     /// The share of their time that entities spent in a tier.
-    pub(crate) fn share_in(&self, tier: Tier) -> f64 {
-        self.tiers[tier as usize] as f64 / self.tiers.iter().sum::<u64>().max(1) as f64
+    pub(crate) fn share_in(&self, tier: Tier) -> Option<f64> {
+        let samples = self.tiers.iter().sum::<u64>();
+        (samples > 0).then(|| self.tiers[tier as usize] as f64 / samples as f64)
+    }
+
+    /// Goes on sampling until then, though the workload has ended.
+    pub(crate) fn resume_until(&mut self, end: Instant) {
+        self.pairs.clear();
+        self.resumed_until = end;
     }
 
     fn sample(&mut self, check: &mut Check) {
@@ -81,8 +92,9 @@ impl Awareness {
                 truth.push(entity);
             }
         }
-        let calm = check.calm_since().filter(|_| is_centre_running(check)).unwrap_or(now);
-        let before = std::mem::take(&mut self.pairs);
+        let calm =
+            check.calm_since_ignoring(HARMLESS).filter(|_| is_centre_running(check)).unwrap_or(now);
+        let (before, counted) = (std::mem::take(&mut self.pairs), self.counted);
         for (engine, eye) in observers.into_iter().zip(&truth) {
             let near = truth.iter().filter(|other| other.at.distance(eye.at) <= self.view);
             let mut seen = Vec::from_iter(
@@ -106,24 +118,39 @@ impl Awareness {
                     let [one, other] = [eye.id, other.id].map(|id| PeerId::at(id.owner.address));
                     let message = format!("{one} has had {other} in view for 30 s, unawares");
                     check.blame(one);
-                    check.violation("neighbours-are-found", message);
+                    check.violation(FOUND, message);
                 }
             }
+        }
+        match calm == Instant::ZERO || now - calm >= FOUND_WITHIN {
+            true => check.judged(FOUND, self.counted - counted),
+            false => check.excused(FOUND, self.counted - counted),
         }
     }
 }
 
 impl Monitor for Awareness {
+    fn invariants(&self) -> Vec<&str> {
+        vec![FOUND]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        if check.work_ended().is_none() && self.sampled.is_none_or(|at| check.now() - at >= GRACE) {
+        let is_playing = check.work_ended().is_none() || check.now() < self.resumed_until;
+        if is_playing && self.sampled.is_none_or(|at| check.now() - at >= GRACE) {
             self.sampled = Some(check.now());
             self.sample(check);
         }
         Status::Watching
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if self.counted == 0 {
+            check.skip(FOUND, "no entity had another in view");
+        }
     }
 }
 
@@ -149,8 +176,17 @@ impl TiersHold {
 }
 
 impl Monitor for TiersHold {
+    fn invariants(&self) -> Vec<&str> {
+        vec![NO_FLAP]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Tiered"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(&Tiered { entity, tier }) = fact.get() else { return };
+        check.judged(NO_FLAP, 1);
         let (now, before) = (check.now(), self.last.get(&entity).copied());
         let is_up = before.is_none_or(|before| tier > before.to);
         if let Some(TierChange { to: old, at, is_up: was_up }) = before
@@ -158,9 +194,13 @@ impl Monitor for TiersHold {
             && now - at < Duration::from_secs(10)
         {
             let message = format!("{peer} took the tier {old:?} at {at}, and is back in {tier:?}");
-            check.violation("tiers-do-not-flap", message);
+            check.violation(NO_FLAP, message);
         }
         self.last.insert(entity, TierChange { to: tier, at: now, is_up });
         self.switches += 1;
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(NO_FLAP, "no entity took a tier");
     }
 }

@@ -7,10 +7,10 @@ use sandtable_protocols::overlay::{Endpoint, Key};
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 
-use super::is_centre_running;
 use crate::facts::{Abandoned, Forgot, Listening, Mailed, Online, Opened, Overheard, Spoke};
 use crate::groups::MOST_KEPT;
 
+const ARRIVES: &str = "mail-arrives";
 const IN_ORDER: &str = "mail-once-and-in-order";
 
 /// Checks `mail-once-and-in-order`, always, and `mail-arrives`: between peers that stay up, nothing
@@ -18,6 +18,7 @@ const IN_ORDER: &str = "mail-once-and-in-order";
 #[derive(Default)]
 pub(crate) struct MailArrives {
     limit: Duration,
+    centre: Option<PeerId>,
     cheats: Vec<PeerId>,
     online: BTreeSet<Endpoint>,
     /// What each peer has sent each other and it has yet to get.
@@ -45,8 +46,8 @@ fn name(endpoint: Endpoint) -> PeerId {
 
 impl MailArrives {
     /// With this limit. Nothing is owed to or from cheats.
-    pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
-        Self { limit, cheats: cheats.to_vec(), ..Self::default() }
+    pub fn within(limit: Duration, centre: PeerId, cheats: &[PeerId]) -> Self {
+        Self { limit, centre: Some(centre), cheats: cheats.to_vec(), ..Self::default() }
     }
 
     /// How many reliable updates and lines have been delivered.
@@ -116,6 +117,14 @@ impl MailArrives {
 }
 
 impl Monitor for MailArrives {
+    fn invariants(&self) -> Vec<&str> {
+        vec![IN_ORDER, ARRIVES]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Mailed", "Opened", "Abandoned", "Spoke", "Forgot", "Overheard", "Listening", "Online"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let now = check.now();
         if let Some(&Mailed { from, to, digest }) = fact.get() {
@@ -156,7 +165,8 @@ impl Monitor for MailArrives {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let calm = check.calm_since().filter(|_| is_centre_running(check));
+        let calm =
+            check.calm_since().filter(|_| self.centre.is_some_and(|it| check.is_running(it)));
         let Some(((sent, from, to), calm)) = self.oldest_owed(check).zip(calm) else {
             return Status::Done;
         };
@@ -164,13 +174,17 @@ impl Monitor for MailArrives {
             let message =
                 format!("what {} sent {} at {sent} has not arrived", name(from), name(to));
             check.blame(name(from));
-            check.violation("mail-arrives", message);
+            check.violation(ARRIVES, message);
         }
         Status::Waiting
     }
 
-    // A live run's observations come from many processes, and may overtake one another.
-    fn needs_simulation(&self) -> bool {
-        true
+    fn on_end(&mut self, check: &mut Check) {
+        for name in [IN_ORDER, ARRIVES] {
+            check.judged(name, self.delivered);
+            if self.on_the_way.is_empty() {
+                check.skip(name, "nothing was sent reliably");
+            }
+        }
     }
 }

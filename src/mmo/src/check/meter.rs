@@ -8,8 +8,11 @@ use std::time::Duration;
 use sandtable_sim::actor::{Instant, Message, PeerId};
 use sandtable_sim::sim::{Check, Envelope, Happening, Monitor, Sim, Status, Tap};
 
+use super::HARMLESS;
 use crate::{Engine, Packet, Settings};
 
+const UPLINK: &str = "uplink-within-budget";
+const CAPACITY: &str = "updates-within-capacity";
 const WINDOW: Duration = Duration::from_secs(5);
 const CAPACITY_WINDOW: Duration = Duration::from_secs(20);
 
@@ -42,8 +45,6 @@ struct Uplink {
     sent: VecDeque<Sample>,
     in_window: u64,
     last_broadcast: Option<Instant>,
-    /// A peer can only budget by its own clock.
-    has_wrong_clock: bool,
     /// The updates and gossip that others have sent to it.
     updates_in: u64,
 }
@@ -58,7 +59,9 @@ struct Counters {
     budget: u64,
     uplinks: Vec<Uplink>,
     readings: Readings,
-    breach: Option<(PeerId, u64)>,
+    /// Since the last check: how many sends there were, and each player's first over its budget.
+    sends: u64,
+    breaches: BTreeMap<PeerId, Sample>,
 }
 
 /// Checks `uplink-within-budget` and `updates-within-capacity`, and takes [`Readings`].
@@ -85,7 +88,8 @@ impl Meter {
             budget: settings.uplink / 8 * WINDOW.as_secs(),
             uplinks: Vec::new(),
             readings: Readings::default(),
-            breach: None,
+            sends: 0,
+            breaches: BTreeMap::new(),
         }));
         sim.tap(CountingTap(Rc::clone(&counters)));
         sim.monitor(Self { counters, offered: BTreeMap::new(), received: BTreeMap::new() });
@@ -108,9 +112,6 @@ impl Tap for CountingTap {
                 if let Some(packet) = (counters.unwrap)(envelope) {
                     counters.readings.count(at, packet, envelope.bytes(), true);
                 }
-            }
-            Happening::Fault { verb: "clock", peers, .. } => {
-                peers.iter().for_each(|&peer| counters.uplink(peer).has_wrong_clock = true);
             }
             // A restart is another program, with a budget of its own.
             Happening::Life { peer, change, .. } if change.is_departure() => {
@@ -169,15 +170,20 @@ impl Counters {
         }
         uplink.sent.push_back(Sample { at, bytes });
         uplink.in_window += bytes;
-        let (sent, is_excused) = (uplink.in_window, uplink.has_wrong_clock);
+        let sent = uplink.in_window;
+        self.sends += 1;
         self.readings.busiest = self.readings.busiest.max(sent);
-        if sent > self.budget && !is_excused {
-            self.breach.get_or_insert((from, sent));
+        if sent > self.budget {
+            self.breaches.entry(from).or_insert(Sample { at, bytes: sent });
         }
     }
 }
 
 impl Monitor for Meter {
+    fn invariants(&self) -> Vec<&str> {
+        vec![UPLINK, CAPACITY]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
@@ -186,10 +192,17 @@ impl Monitor for Meter {
         let counters = &mut *self.counters.borrow_mut();
         let now = check.now();
         let view = **check;
-        if let Some((peer, bytes)) = counters.breach {
+        check.judged(UPLINK, std::mem::take(&mut counters.sends) - counters.breaches.len() as u64);
+        for (peer, Sample { at, bytes }) in std::mem::take(&mut counters.breaches) {
+            // A peer can only budget by its own clock.
+            let window_began = Instant::ZERO + (at - Instant::ZERO).saturating_sub(WINDOW);
+            let is_excused = !check.clock_error(peer, window_began).is_zero();
+            if !check.unless_excused(UPLINK, is_excused) {
+                continue;
+            }
             let message =
                 format!("{peer} sent {bytes} bytes in 5 s, and may send {}", counters.budget);
-            check.violation("uplink-within-budget", message);
+            check.violation(UPLINK, message);
         }
         for peer in view.peers() {
             let Some(engine) =
@@ -213,13 +226,19 @@ impl Monitor for Meter {
                 self.received.insert(peer, latest);
                 let rate = (total - before) as f64 / (now - began).as_secs_f64();
                 // Senders that cannot hear it cannot know what it allows.
-                if check.calm_since().is_some_and(|calm| calm <= began) && rate > capacity.into() {
+                let is_excused =
+                    check.calm_since_ignoring(HARMLESS).is_none_or(|calm| calm > began);
+                if check.unless_excused(CAPACITY, is_excused) && rate > capacity.into() {
                     let message =
                         format!("{peer} was sent {rate:.0} bytes a second, and takes {capacity}");
-                    check.violation("updates-within-capacity", message);
+                    check.violation(CAPACITY, message);
                 }
             }
         }
         Status::Watching
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(CAPACITY, "no player had a limited capacity for 20 s");
     }
 }

@@ -23,6 +23,8 @@ mod meter;
 mod security;
 mod service;
 
+use std::time::Duration;
+
 pub use all::Checks;
 pub use awareness::Awareness;
 pub(crate) use awareness::TiersHold;
@@ -35,6 +37,9 @@ pub(crate) use service::DirectWherePossible;
 use service::{CentreCountsUsers, PlayersGetOnline, WhileCentreRuns};
 
 use super::Centre;
+
+/// A fault that is over sooner is no worse than a lost message, which excuses nothing.
+const HARMLESS: Duration = Duration::from_secs(1);
 
 /// Without it there are no logins, no introductions across NATs, and no server mode.
 fn is_centre_running(view: &View) -> bool {

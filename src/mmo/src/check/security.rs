@@ -6,15 +6,21 @@ use std::time::Duration;
 use sandtable_sim::actor::{Address, Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Convergence, Monitor, Status, View};
 
-use super::is_centre_running;
+use super::{HARMLESS, is_centre_running};
 use crate::facts::{Accused, Carried, Certified, Connected, Judged, Removed, Witnessed};
 use crate::{Engine, Mode, Settings};
+
+const HONEST_STAY: &str = "honest-peers-stay";
+const STRANGERS: &str = "strangers-get-nothing";
+const OPAQUE: &str = "tunnels-are-opaque";
+const VALIDATED: &str = "actions-are-validated";
 
 /// Checks `honest-peers-stay`, that only a cheat is ever accused by an honest peer or removed, and
 /// `cheats-are-removed`, within a limit.
 pub(crate) struct OnlyCheatsAreRemoved {
     cheats: Vec<PeerId>,
     at_large: BTreeSet<PeerId>,
+    has_catchable: bool,
     view: f32,
     witnesses: usize,
     /// At how many checks each cheat has been in each honest player's view.
@@ -36,6 +42,7 @@ impl OnlyCheatsAreRemoved {
         Self {
             cheats: cheats.to_vec(),
             at_large: catchable.iter().copied().collect(),
+            has_catchable: !catchable.is_empty(),
             view: settings.view,
             witnesses: settings.witnesses as usize,
             exposure: BTreeMap::new(),
@@ -63,6 +70,14 @@ impl OnlyCheatsAreRemoved {
 }
 
 impl Monitor for OnlyCheatsAreRemoved {
+    fn invariants(&self) -> Vec<&str> {
+        vec![HONEST_STAY, self.removal.invariant()]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Accused", "Removed"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let (address, offence, verb) = if let Some(&Removed { address, offence }) = fact.get() {
             self.at_large.remove(&PeerId::at(address));
@@ -74,12 +89,14 @@ impl Monitor for OnlyCheatsAreRemoved {
         };
         let suspect = PeerId::at(address);
         if !self.cheats.contains(&suspect) && !self.cheats.contains(&peer) {
-            check
-                .violation("honest-peers-stay", format!("{peer} {verb} {suspect} for {offence:?}"));
+            check.violation(HONEST_STAY, format!("{peer} {verb} {suspect} for {offence:?}"));
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
+        if !self.has_catchable || check.is_live() {
+            return Status::Done;
+        }
         if check.calm_since().is_some() {
             self.note_exposure(**check);
         }
@@ -93,6 +110,17 @@ impl Monitor for OnlyCheatsAreRemoved {
             let cheat = exposed.find(|&&cheat| check.is_running(cheat));
             cheat.filter(|_| is_centre_running(check)).map(|cheat| format!("{cheat} still plays"))
         })
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        // It forbids something outright, so the whole run is its one case.
+        check.judged(HONEST_STAY, 1);
+        let why = if check.is_live() {
+            "a live run cannot see who has whom in view"
+        } else {
+            "no cheat can be caught"
+        };
+        check.skip(self.removal.invariant(), why);
     }
 }
 
@@ -113,8 +141,12 @@ impl StrangersGetNothing {
 }
 
 impl Monitor for StrangersGetNothing {
-    fn needs_simulation(&self) -> bool {
-        true
+    fn invariants(&self) -> Vec<&str> {
+        vec![STRANGERS]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Certified", "Removed", "Connected"]
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
@@ -125,14 +157,17 @@ impl Monitor for StrangersGetNothing {
         } else if let Some(&Connected { peer: other, .. }) = fact.get() {
             let me = peer.address();
             let is_member = self.certified.contains(&me) && !self.removed.contains_key(&me);
-            let calm = check.calm_since().filter(|_| is_centre_running(check));
+            check.judged(STRANGERS, 1);
+            let calm = check
+                .calm_since_ignoring(HARMLESS)
+                .filter(|_| check.is_running(PeerId::at(self.centre)));
             let known_since = self.removed.get(&other).zip(calm).map(|(&at, calm)| at.max(calm));
             let is_outcast =
                 known_since.is_some_and(|at| check.now() - at > Duration::from_secs(60));
             let is_stranger = !self.certified.contains(&other) && me != self.centre;
             if is_member && (is_stranger || is_outcast) {
                 let message = format!("{peer} talks to {}, which has no right", PeerId::at(other));
-                check.violation("strangers-get-nothing", message);
+                check.violation(STRANGERS, message);
             }
         }
     }
@@ -157,13 +192,26 @@ impl TunnelsAreOpaque {
 }
 
 impl Monitor for TunnelsAreOpaque {
+    fn invariants(&self) -> Vec<&str> {
+        vec![OPAQUE]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Carried"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, relay: PeerId, fact: &Fact) {
         let Some(Carried { from, bytes, .. }) = fact.get() else { return };
         self.carried += 1;
         if String::from_utf8_lossy(bytes).contains(&self.text) {
             let message = format!("{relay} can read {:?} from {}", self.text, PeerId::at(*from));
-            check.violation("tunnels-are-opaque", message);
+            check.violation(OPAQUE, message);
         }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.judged(OPAQUE, self.carried);
+        check.skip(OPAQUE, "nothing went through a relay");
     }
 }
 
@@ -175,8 +223,12 @@ pub(crate) struct ActionsAreValidated {
 }
 
 impl Monitor for ActionsAreValidated {
-    fn needs_simulation(&self) -> bool {
-        true
+    fn invariants(&self) -> Vec<&str> {
+        vec![VALIDATED]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Judged", "Witnessed"]
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
@@ -184,10 +236,17 @@ impl Monitor for ActionsAreValidated {
             self.legal.insert(digest);
         } else if let Some(&Witnessed { digest, mode }) = fact.get()
             && mode != Mode::P2p
-            && !self.legal.contains(&digest)
         {
+            check.judged(VALIDATED, 1);
+            if self.legal.contains(&digest) {
+                return;
+            }
             let message = format!("{peer} was given an action that the server did not allow");
-            check.violation("actions-are-validated", message);
+            check.violation(VALIDATED, message);
         }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(VALIDATED, "no action went by the server");
     }
 }

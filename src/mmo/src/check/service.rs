@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sandtable_protocols::overlay::check::RingConverges;
-use sandtable_sim::actor::{Instant, PeerId};
-use sandtable_sim::check::{Check, Convergence, Monitor, Status, View};
+use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status, View};
 
-use super::is_centre_running;
+use super::{HARMLESS, is_centre_running};
 use crate::{Centre, Engine};
+
+const DIRECT: &str = "direct-where-possible";
 
 fn honest_engines<'a>(
     view: View<'a>,
@@ -33,6 +34,10 @@ impl PlayersGetOnline {
 }
 
 impl Monitor for PlayersGetOnline {
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.convergence.invariant()]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
@@ -46,16 +51,33 @@ impl Monitor for PlayersGetOnline {
     }
 }
 
-/// Checks `ring-converges` while the centre runs. Without it, those behind NATs cannot meet.
-pub(super) struct WhileCentreRuns(pub RingConverges);
+/// Lets a checker of the ring demand repair only while the centre runs.
+/// Without it, those behind NATs cannot meet.
+pub(super) struct WhileCentreRuns<M>(pub M);
 
-impl Monitor for WhileCentreRuns {
+impl<M: Monitor> Monitor for WhileCentreRuns<M> {
+    fn invariants(&self) -> Vec<&str> {
+        self.0.invariants()
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
 
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        self.0.on_fact(check, peer, fact);
+    }
+
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        self.0.on_life(check, peer, change);
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
         if is_centre_running(check) { self.0.on_check(check) } else { Status::Done }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        self.0.on_end(check);
     }
 }
 
@@ -70,6 +92,10 @@ impl CentreCountsUsers {
 }
 
 impl Monitor for CentreCountsUsers {
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.0.invariant()]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
@@ -109,13 +135,17 @@ impl DirectWherePossible {
 }
 
 impl Monitor for DirectWherePossible {
+    fn invariants(&self) -> Vec<&str> {
+        vec![DIRECT]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
         let (now, before) = (check.now(), std::mem::take(&mut self.needless_since));
-        let calm = check.calm_since().unwrap_or(now);
+        let calm = check.calm_since_ignoring(HARMLESS).unwrap_or(now);
         let mut tunnels = 0;
         for (peer, engine) in honest_engines(**check, &[]) {
             for other in engine.tunnels().into_iter().map(PeerId::at) {
@@ -126,14 +156,45 @@ impl Monitor for DirectWherePossible {
                 }
             }
         }
+        check.judged(DIRECT, tunnels as u64);
         self.most_tunnels = self.most_tunnels.max(tunnels);
         let mut needless = self.needless_since.iter();
         if let Some(((one, other), _)) =
             needless.find(|&(_, &since)| now - since >= Duration::from_secs(40))
         {
             let message = format!("{one} and {other} could meet, but talk through a relay");
-            check.violation("direct-where-possible", message);
+            check.violation(DIRECT, message);
         }
         Status::Watching
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if self.most_tunnels == 0 {
+            check.skip(DIRECT, "no tunnel was opened");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sandtable_sim::sim::Sim;
+
+    use super::*;
+    use crate::Settings;
+
+    struct Objects;
+
+    impl Monitor for Objects {
+        fn on_fact(&mut self, check: &mut Check, _: PeerId, _: &Fact) {
+            check.violation("heard", "a fact");
+        }
+    }
+
+    #[test]
+    fn a_wrapped_checker_hears_observations() {
+        let (mut sim, settings) = (Sim::new(1), Settings::new(PeerId(0).address(), None));
+        sim.spawn(move |birth| Centre::new(birth, &settings, None));
+        sim.monitor(WhileCentreRuns(Objects)).call(0, |_: &mut Centre, ctx| ctx.observe(()));
+        assert!(sim.run().violation("heard").is_some());
     }
 }

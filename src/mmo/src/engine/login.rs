@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Cheat, Ctx, Engine};
 use crate::message::{Heartbeat, Message, Notice};
@@ -17,8 +17,8 @@ const SEARCH_INTERVAL: Duration = Duration::from_secs(60);
 const ON_DISK: &str = "mmo identity";
 
 /// What lets a player come back while the centre is down.
-#[derive(Clone, Debug, Serialize)]
-struct Identity {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Identity {
     account: String,
     secret: [u8; 32],
     certificate: Certificate,

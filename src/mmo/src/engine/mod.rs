@@ -3,7 +3,7 @@
 mod cheat;
 mod controllers;
 mod entities;
-mod login;
+pub(crate) mod login;
 mod mail;
 mod own;
 mod ring;

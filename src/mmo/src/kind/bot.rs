@@ -86,6 +86,11 @@ impl Bot {
         }
     }
 
+    /// Has it act and talk again, for so long.
+    pub fn speak_up(&mut self, now: Instant, lasting: Duration) {
+        self.part.falls_silent = now + lasting;
+    }
+
     fn guild(&self) -> String {
         format!("guild {}", self.part.number / PLAYERS_IN_GUILD)
     }

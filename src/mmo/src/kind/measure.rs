@@ -19,7 +19,7 @@ use crate::{Centre, Mode, Offence, Packet, Tier};
 
 const MOST_ROWS: usize = 120;
 
-fn kbps(bytes: u64, seconds: f64) -> f64 {
+fn kbps(bytes: u64, seconds: f64) -> Option<f64> {
     ratio(bytes as f64 * 8.0 / 1000.0, seconds)
 }
 
@@ -53,7 +53,7 @@ pub(super) fn measure(
     let (users, removed) = (centre.map(Centre::users), centre.map(|it| it.removed().len()));
     let awareness = sim.monitor_mut::<Awareness>()?;
     let mut all = metrics! {
-        awareness: awareness.share().unwrap_or(1.0),
+        awareness: awareness.share(),
         counted_pairs: awareness.counted(),
         with_properties: awareness.share_with_properties(),
         max_peer_kbps: kbps(readings.busiest, 5.0),

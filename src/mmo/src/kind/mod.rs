@@ -3,6 +3,8 @@
 mod bot;
 mod keys;
 mod measure;
+mod portable;
+mod second_phase;
 mod spawn;
 mod vocabulary;
 mod walk;
@@ -10,14 +12,16 @@ mod walk;
 use std::time::Duration;
 
 use keys::{MmoKind, SERVER};
+pub use portable::portable;
 use sandtable_kind::playtime::{EVENTS_A_SECOND, Playtime};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::ring::{LONGEST_FAULT, overlay_observations, pastry_messages, scribe_messages};
+use sandtable_kind::second_phase::SecondPhase;
 use sandtable_kind::{Keys, Kind, Play, ScenarioReport, Stage};
 use sandtable_protocols::overlay::lease;
 use sandtable_sim::actor::{Ctx, Instant};
 use sandtable_sim::check::Chaos;
-use sandtable_sim::host::{Errand, Portable};
+use sandtable_sim::host::Errand;
 use sandtable_sim::input::InputError;
 use sandtable_sim::net::Nat;
 use sandtable_sim::sim::Sim;
@@ -66,25 +70,35 @@ impl Kind for MmoKind {
         let (mut sim, settings) = self.spawn(stage);
         let operators = (0..=self.operators).map(sandtable_sim::actor::PeerId);
         operators.clone().for_each(|peer| stage.spare_from_churn(peer));
-        sim.budget().spare(operators);
+        sim.budget().spare(operators).keep(self.operators + 2);
         for switch in self.switch.iter().copied() {
             sim.at(switch.at.0, move |sim| sim.errand(SERVER, SwitchTo(switch.mode)));
         }
         // Awareness and traffic are measured in whole seconds.
         let last_second = Duration::from_secs(ends.as_nanos().div_ceil(1_000_000_000) as u64);
         sim.monitor(Playtime::until(Instant::ZERO + last_second, "mmo-finishes"));
-        sim.allow_events(last_second.as_secs() * u64::from(stage.peers()) * EVENTS_A_SECOND);
+        sim.allow_events(
+            (last_second + second_phase::LENGTH).as_secs()
+                * u64::from(stage.peers())
+                * EVENTS_A_SECOND,
+        );
         self.add_checkers(&mut sim, stage, &settings);
         let mode = self.mode;
         sim.panel(move || PlayersPanel::new(&settings, mode));
 
         let steady = self.arrival(peers - 1).as_secs() as usize..ends.as_secs() as usize;
+        if peers > 1 {
+            sim.monitor(second_phase::AnyonePlays::default());
+        }
+        SecondPhase::plan(&mut sim, stage, second_phase::workload(steady.clone(), peers - 1));
         let play = Play::new(sim).vocabulary(pastry_messages()).vocabulary(scribe_messages());
-        let play = play.vocabulary(overlay_observations().local()).vocabulary(vocabulary());
-        let play = play.records(measure::record).portable(|| Portable::new().errand::<SwitchTo>());
+        let play = play.vocabulary(overlay_observations()).vocabulary(vocabulary());
+        let play = play.records(measure::record).portable(|| portable().errand::<SwitchTo>());
         let is_live = stage.is_live();
         stage.perform(play.measure(move |sim, _, metrics| {
-            let measured = measure::measure(sim, steady, peers - 1).unwrap_or_default();
+            let measured = SecondPhase::first_metrics(sim)
+                .or_else(|| measure::measure(sim, steady, peers - 1))
+                .unwrap_or_default();
             // A live run has no view of the wire or of the players' minds.
             let hidden = |(name, value): (String, _)| {
                 let is_known = !is_live || matches!(&*name, "delivered" | "controller_moves");

@@ -33,11 +33,16 @@ impl Crossings {
 }
 
 impl Monitor for Crossings {
+    fn invariants(&self) -> Vec<&str> {
+        vec![INVARIANT]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&knock) = fact.get::<Knocked>() {
             self.knocks.insert(peer, (knock, check.now()));
         } else if let Some(&Entered { room }) = fact.get() {
             let room = PeerId::at(room);
+            check.judged(INVARIANT, 1);
             if let Some(flaw) = self.flaw(check, peer, room) {
                 check.violation(INVARIANT, format!("the player of {peer} entered {room} {flaw}"));
             }

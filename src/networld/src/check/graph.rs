@@ -67,6 +67,10 @@ fn listed_arcs(server: &Server) -> Arcs {
 }
 
 impl Monitor for IndexMatchesGraph {
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.convergence.invariant()]
+    }
+
     fn on_fact(&mut self, _check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(Wired { neighbours }) = fact.get() {
             self.wiring.extend(neighbours.iter().map(|&other| (peer, PeerId::at(other))));

@@ -10,6 +10,7 @@ use sandtable_sim::sim::{Check, Life, Monitor, Status};
 use crate::Game;
 use crate::facts::{Departed, Entered, Reshaped, Seated, Unseated};
 
+const KEEPS_SHAPE: &str = "room-keeps-its-shape";
 const ONE_PLACE: &str = "player-in-one-place";
 
 /// `player-in-one-place`: a player is in one room or one corridor, and no other room seats it.
@@ -50,6 +51,7 @@ impl Places {
     }
 
     fn check_seat(&self, check: &mut Check, player: PeerId) {
+        check.judged(ONE_PLACE, 1);
         let seat = self.seats.get(&player).filter(|seat| seat.until > check.now());
         let Some(&Seat { room, .. }) = seat.filter(|_| !self.absent.contains(&player)) else {
             return;
@@ -74,6 +76,10 @@ impl Places {
 }
 
 impl Monitor for Places {
+    fn invariants(&self) -> Vec<&str> {
+        vec![ONE_PLACE, KEEPS_SHAPE, self.convergence.invariant()]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let now = check.now();
         if let Some(&Seated { player, lasts }) = fact.get() {
@@ -90,12 +96,12 @@ impl Monitor for Places {
             self.on_move(check, peer, Place::Room(PeerId::at(from)), Place::Corridor);
         } else if let Some(&Entered { room }) = fact.get() {
             self.on_move(check, peer, Place::Corridor, Place::Room(PeerId::at(room)));
-        } else if let Some(Reshaped { shape }) = fact.get()
-            && let Some((player, _)) =
-                self.seats.iter().find(|(_, seat)| seat.room == peer && seat.until > now)
-        {
+        } else if let Some(Reshaped { shape }) = fact.get() {
+            check.judged(KEEPS_SHAPE, 1);
+            let seated = self.seats.iter().find(|(_, seat)| seat.room == peer && seat.until > now);
+            let Some((player, _)) = seated else { return };
             let text = format!("the room of {peer} became {shape:?} round the player of {player}");
-            check.violation("room-keeps-its-shape", text);
+            check.violation(KEEPS_SHAPE, text);
         }
     }
 
@@ -119,5 +125,9 @@ impl Monitor for Places {
                 .find(is_lost)
                 .map(|peer| format!("no room has seated the player of {}", check.blame(peer)))
         })
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(KEEPS_SHAPE, "no room changed");
     }
 }

@@ -10,6 +10,9 @@ use sandtable_sim::sim::{Check, Monitor};
 use crate::Lights;
 use crate::facts::{BoardChanged, Entered, Proposed, Saw};
 
+const SOLVABLE: &str = "puzzles-are-solvable";
+const ONE_PUZZLE: &str = "one-puzzle-per-room";
+
 /// Pressing either set of cells changes nothing. A board can be solved exactly if it has an even
 /// number of lights in each, which owes nothing to the game's own solver.
 const QUIET_PATTERNS: [u32; 2] = [0b10101_10101_00000_10101_10101, 0b11011_00000_11011_00000_11011];
@@ -46,17 +49,19 @@ impl Puzzles {
 }
 
 impl Monitor for Puzzles {
+    fn invariants(&self) -> Vec<&str> {
+        vec![SOLVABLE, ONE_PUZZLE]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Proposed { lights: Lights(lit), accepted }) = fact.get() {
             let is_even = |pattern: &u32| (lit & pattern).count_ones().is_multiple_of(2);
             let is_fit =
                 (1..1 << Lights::CELLS).contains(&lit) && QUIET_PATTERNS.iter().all(is_even);
+            check.judged(SOLVABLE, 1);
             if accepted != is_fit {
                 let wrong = if accepted { "accepted an unsolvable" } else { "refused a solvable" };
-                check.violation(
-                    "puzzles-are-solvable",
-                    format!("{peer} {wrong} puzzle, {lit:025b}"),
-                );
+                check.violation(SOLVABLE, format!("{peer} {wrong} puzzle, {lit:025b}"));
             }
         } else if let Some(&BoardChanged { room, version, lights }) = fact.get() {
             self.boards.entry(room.address).or_default().push(Shown {
@@ -67,14 +72,19 @@ impl Monitor for Puzzles {
         } else if fact.get::<Entered>().is_some() {
             self.seen.remove(&peer);
         } else if let Some(&Saw { room, version, lights }) = fact.get() {
+            check.judged(ONE_PUZZLE, 1);
             let flaw = match self.seen.insert(peer, version) {
                 Some(last) if last > version => format!("after version {last}"),
                 _ if self.may_have_shown(room, version, lights) => return,
                 _ => "with lights that it never had".to_owned(),
             };
             let text = format!("{peer} saw version {version} of the board at {room:?} {flaw}");
-            check.violation("one-puzzle-per-room", text);
+            check.violation(ONE_PUZZLE, text);
         }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(SOLVABLE, "no puzzle was proposed");
     }
 }
 

@@ -75,6 +75,10 @@ fn servers<'a>(check: &'a Check) -> impl Iterator<Item = (PeerId, &'a Server)> {
 }
 
 impl Monitor for Scores {
+    fn invariants(&self) -> Vec<&str> {
+        vec![ONCE, SURVIVE, self.convergence.invariant()]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Awarded { issuer, player, points }) = fact.get() {
             let awarded = &mut self.accounts.entry((issuer, player)).or_default().awarded;
@@ -84,6 +88,7 @@ impl Monitor for Scores {
                 self.accounts.entry((issuer, player)).or_default();
             let held = copies.entry(peer).or_default();
             *held = Held { ever: total.max(held.ever), now: total };
+            check.judged(ONCE, 1);
             if total > *awarded {
                 let text =
                     format!("{peer} counts {total} of {issuer:?}'s {awarded} for {player:?}");
@@ -93,6 +98,7 @@ impl Monitor for Scores {
             let account = self.accounts.entry((issuer, player)).or_default();
             account.acknowledged = total;
             let held = account.copies.values().filter(|held| held.ever >= total).count();
+            check.judged(SURVIVE, 1);
             if held < COPIES.min(self.servers) {
                 let text = format!("{peer} took {total} for {player:?} as safe, on {held} server");
                 check.violation(SURVIVE, text);
@@ -142,6 +148,9 @@ impl Monitor for Scores {
     }
 
     fn on_end(&mut self, check: &mut Check) {
+        if self.accounts.is_empty() {
+            [ONCE, SURVIVE].into_iter().for_each(|name| check.skip(name, "no points were awarded"));
+        }
         let awarded = self.awarded_by_player();
         let flaw = servers(check).find_map(|(peer, server)| {
             let (player, most) = awarded.iter().find(|&(&it, &most)| server.score(it) > most)?;

@@ -66,9 +66,39 @@
 //! assert!(sim.run().violation("multicast-at-most-once").is_some());
 //! ```
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Endpoint, Key, Node};
+
+/// The peer has started, and its DHT asks to be judged strictly. It promises to observe
+/// [`Adjacent`], [`Relayed`] and [`Suspected`] without fail. Of a DHT that makes no promise, the checkers must assume that any
+/// fault may have misled any peer, and that any peer may have had any message.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Promised {
+    /// The peer itself.
+    pub node: Node,
+    /// It takes no peer for dead before this much silence, and three messages unanswered.
+    pub patience: Duration,
+}
+
+/// The peer has changed its mind about who lies next to it on the ring. While it is right about
+/// that, nothing excuses its taking another's key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Adjacent {
+    /// The id of the next peer clockwise; its own, if it knows of no other.
+    pub clockwise: Key,
+    /// Likewise the other way round.
+    pub anticlockwise: Key,
+}
+
+/// The peer has been given a routed message that it must pass on.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Relayed {
+    /// The key that the message is routed to.
+    pub key: Key,
+}
 
 /// The peer has become part of a ring, and now owns keys.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

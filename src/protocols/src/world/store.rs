@@ -85,18 +85,25 @@ impl<E: Entity> Store<E> {
         }
         if place.is_err() {
             states.idle_ticks = 0;
+            let released = self.trim_and_save(turn, region, (newest + 1).saturating_sub(depth));
+            // Only now is it so, should a crash cut the handler short.
             turn.observe(Held { region, step, durable: true });
-            self.keep_from(turn, region, (newest + 1).saturating_sub(depth));
+            released.into_iter().for_each(|step| turn.observe(Released { region, step }));
         }
         true
     }
 
     /// Deletes a region's states before a step.
     pub fn keep_from(&mut self, turn: &mut Turn, region: Region, first: u32) {
-        let Some(states) = self.regions.get_mut(region) else { return };
-        for copy in states.copies.extract_if(.., |copy| copy.state.step < first) {
-            turn.observe(Released { region, step: copy.state.step });
-        }
+        let released = self.trim_and_save(turn, region, first);
+        released.into_iter().for_each(|step| turn.observe(Released { region, step }));
+    }
+
+    /// Puts a region's states from a step on on the disk, and gives the steps of the others.
+    fn trim_and_save(&mut self, turn: &mut Turn, region: Region, first: u32) -> Vec<u32> {
+        let Some(states) = self.regions.get_mut(region) else { return Vec::new() };
+        let released = states.copies.extract_if(.., |copy| copy.state.step < first);
+        let released = Vec::from_iter(released.map(|copy| copy.state.step));
         let name = format!("{DISK_PREFIX}{region:?}");
         if states.copies.is_empty() {
             self.regions.remove(region);
@@ -106,6 +113,7 @@ impl<E: Entity> Store<E> {
                 .write(name, Vec::from_iter(states.copies.iter().map(|copy| copy.state.clone())));
         }
         turn.disk().sync();
+        released
     }
 
     /// What an earlier life of this peer held.

@@ -13,7 +13,8 @@ pub(crate) enum TimerEffect<T> {
 
 /// Takes an actor's effects, each with the nanoseconds of compute charged before it.
 pub(crate) trait Sink<M, T> {
-    fn send(&mut self, spent: u64, to: Address, message: M);
+    /// Says whether the message goes to the network, and not to a layer below.
+    fn send(&mut self, spent: u64, to: Address, message: M) -> bool;
     fn timer(&mut self, spent: u64, effect: TimerEffect<T>);
 }
 
@@ -43,8 +44,7 @@ impl<M, T> Context<'_, M, T> {
     /// Sends a message, which the network may delay, lose or repeat.
     #[inline]
     pub fn send(&mut self, to: Address, message: M) {
-        self.turn.sends += 1;
-        self.sink.send(self.turn.spent, to, message);
+        self.turn.sends += u32::from(self.sink.send(self.turn.spent, to, message));
     }
 
     /// Sets a timer. Setting it again replaces it.
@@ -102,11 +102,11 @@ impl<M, T> Context<'_, M, T> {
         })
     }
 
-    /// Hands a message to whoever [diverted](Self::divert) this context. It counts as no send.
+    /// Hands a message to whoever [diverted](Self::divert) this context.
     #[doc(hidden)]
     #[inline]
     pub fn pass_down(&mut self, message: M) {
-        self.sink.send(self.turn.spent, self.turn.me, message);
+        self.send(self.turn.me, message);
     }
 
     /// The same context for a shorter time, for a layer that keeps one in a struct.
@@ -139,8 +139,8 @@ struct Wrapping<'a, M, T, F, G> {
 }
 
 impl<M, T, N, U, F: Fn(N) -> M, G: Fn(U) -> T> Sink<N, U> for Wrapping<'_, M, T, F, G> {
-    fn send(&mut self, spent: u64, to: Address, message: N) {
-        self.outer.send(spent, to, (self.message)(message));
+    fn send(&mut self, spent: u64, to: Address, message: N) -> bool {
+        self.outer.send(spent, to, (self.message)(message))
     }
 
     fn timer(&mut self, spent: u64, effect: TimerEffect<U>) {
@@ -159,8 +159,9 @@ struct Diverting<'a, M, T, F> {
 }
 
 impl<M, T, N, F: FnMut(Address, N)> Sink<N, T> for Diverting<'_, M, T, F> {
-    fn send(&mut self, _spent: u64, to: Address, message: N) {
+    fn send(&mut self, _spent: u64, to: Address, message: N) -> bool {
         (self.take)(to, message);
+        false
     }
 
     fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {

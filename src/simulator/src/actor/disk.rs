@@ -1,11 +1,14 @@
 //! Storage that outlives a crash.
 
 use std::any::{Any, type_name};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Message, Rng};
+use serde::Serialize;
+
+use super::{Message, Rng, Seal};
 
 /// A peer's durable key-value store.
 ///
@@ -27,69 +30,163 @@ use super::{Message, Rng};
 /// ```
 #[derive(Default)]
 pub struct Disk {
-    synced: FxHashMap<String, Rc<dyn Any>>,
-    /// In order; `None` is a removal.
-    unsynced: Vec<(String, Option<Rc<dyn Any>>)>,
+    synced: FxHashMap<String, Stored>,
+    /// In order.
+    unsynced: Vec<Change>,
+    /// What the running handler has asked for. Its host applies these, up to any crash.
+    pub(crate) pending: Vec<(Position, Operation)>,
+    /// Where in that handler its next call falls.
+    pub(super) position: Position,
+}
+
+/// A point in a handler, by how much it has sent and observed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Position {
+    pub sends: u32,
+    pub facts: usize,
+}
+
+pub(crate) enum Operation {
+    Change(Change),
+    Sync,
+}
+
+pub(crate) struct Change {
+    pub key: String,
+    /// `None` is a removal.
+    pub value: Option<Stored>,
+}
+
+pub(crate) struct Stored {
+    pub value: Rc<dyn Any>,
+    #[cfg_attr(not(feature = "actix"), expect(dead_code))]
+    pub type_name: &'static str,
+    /// The value's bytes, for a live peer's file.
+    #[cfg_attr(not(feature = "actix"), expect(dead_code))]
+    pub encode: fn(&dyn Any) -> Option<Vec<u8>>,
+    seal: Seal,
+}
+
+/// In place of a value in a live peer's file, whose type the run was not told of.
+pub(crate) struct Unreadable;
+
+impl Stored {
+    pub fn new<V: Serialize + 'static>(value: V) -> Self {
+        let encode = |value: &dyn Any| postcard::to_allocvec(value.downcast_ref::<V>()?).ok();
+        Self { seal: Seal::of(&value), value: Rc::new(value), type_name: type_name::<V>(), encode }
+    }
+
+    /// A value that is neither read nor written to a file.
+    #[cfg(feature = "actix")]
+    pub fn opaque(value: Rc<dyn Any>) -> Self {
+        Self { value, ..Self::new(()) }
+    }
 }
 
 impl Disk {
     /// Stores a value under a key. It is not safe until [`sync`](Disk::sync).
     pub fn write<V: Message>(&mut self, key: impl Into<String>, value: V) {
-        self.unsynced.push((key.into(), Some(Rc::new(value))));
+        self.ask(Operation::Change(Change { key: key.into(), value: Some(Stored::new(value)) }));
     }
 
     /// Removes a key. The removal is not safe until [`sync`](Disk::sync).
     pub fn remove(&mut self, key: impl Into<String>) {
-        self.unsynced.push((key.into(), None));
+        self.ask(Operation::Change(Change { key: key.into(), value: None }));
+    }
+
+    /// Makes every write so far survive a crash.
+    pub fn sync(&mut self) {
+        self.ask(Operation::Sync);
     }
 
     /// The value last written under a key.
     ///
     /// # Panics
-    /// If it was written as another type.
+    /// If it was written as another type, or has changed since through memory that it shares.
     pub fn read<V: Message>(&self, key: &str) -> Option<V> {
-        let value = match self.unsynced.iter().rfind(|(written, _)| written == key) {
-            Some((_, value)) => value.as_ref(),
-            None => self.synced.get(key),
-        }?;
-        match value.downcast_ref::<V>() {
-            Some(value) => Some(value.clone()),
-            None => panic!("the disk's key `{key}` does not hold a {}", type_name::<V>()),
-        }
+        let stored = self.latest(key)?;
+        let Some(value) = stored.value.downcast_ref::<V>() else {
+            refuse(key, type_name::<V>(), stored.value.is::<Unreadable>())
+        };
+        stored.seal.verify(value, "a stored value", "written");
+        Some(value.clone())
     }
 
     /// The keys that hold a value, in order.
     pub fn keys(&self) -> Vec<String> {
-        let mut current = Self { synced: self.synced.clone(), unsynced: self.unsynced.clone() };
-        current.sync();
-        let mut keys = Vec::from_iter(current.synced.into_keys());
-        keys.sort_unstable();
-        keys
+        let mut keys = BTreeSet::from_iter(self.synced.keys());
+        for Change { key, value } in self.changes() {
+            _ = if value.is_some() { keys.insert(key) } else { keys.remove(key) };
+        }
+        keys.into_iter().cloned().collect()
     }
 
-    /// Makes every write so far survive a crash.
-    pub fn sync(&mut self) {
-        for (key, value) in self.unsynced.drain(..) {
-            match value {
-                Some(value) => self.synced.insert(key, value),
-                None => self.synced.remove(&key),
+    fn ask(&mut self, operation: Operation) {
+        self.pending.push((self.position, operation));
+    }
+
+    /// Those that are not yet in `synced`, oldest first.
+    fn changes(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        let pending = self.pending.iter().filter_map(|(_, operation)| match operation {
+            Operation::Change(change) => Some(change),
+            Operation::Sync => None,
+        });
+        self.unsynced.iter().chain(pending)
+    }
+
+    fn latest(&self, key: &str) -> Option<&Stored> {
+        match self.changes().rfind(|change| change.key == key) {
+            Some(change) => change.value.as_ref(),
+            None => self.synced.get(key),
+        }
+    }
+
+    /// Carries out a handler's call, and shows `persist` each change that becomes durable.
+    pub(crate) fn apply(&mut self, operation: Operation, persist: &mut dyn FnMut(&Change)) {
+        if let Operation::Change(change) = operation {
+            return self.unsynced.push(change);
+        }
+        for change in self.unsynced.drain(..) {
+            persist(&change);
+            match change.value {
+                Some(value) => self.synced.insert(change.key, value),
+                None => self.synced.remove(&change.key),
             };
+        }
+    }
+
+    /// Carries out all the calls of a handler that no crash cuts short.
+    pub(crate) fn apply_pending(&mut self, persist: &mut dyn FnMut(&Change)) {
+        for (_, operation) in std::mem::take(&mut self.pending) {
+            self.apply(operation, persist);
         }
     }
 
     /// A value that is changed in place, and is synced at all times. Each type has one.
     #[cfg(feature = "actix")]
     pub(crate) fn cell<V: Default + 'static>(&mut self) -> Rc<std::cell::RefCell<V>> {
-        let held = self.synced.values().find_map(|value| Rc::clone(value).downcast().ok());
+        let held = self.synced.values().find_map(|it| Rc::clone(&it.value).downcast().ok());
         held.unwrap_or_else(|| {
             let cell = Rc::<std::cell::RefCell<V>>::default();
-            self.synced.insert(format!("cell {}", self.synced.len()), cell.clone());
+            self.synced.insert(format!("cell {}", self.synced.len()), Stored::opaque(cell.clone()));
             cell
         })
     }
 
-    pub(crate) fn crash(&mut self, rng: &mut Rng) {
-        self.unsynced.retain(|_| rng.chance(0.5));
-        self.sync();
+    /// The peer has stopped. With `luck` it crashed, and each unsynced write may be lost.
+    pub(crate) fn power_off(&mut self, luck: Option<&mut Rng>) {
+        if let Some(rng) = luck {
+            self.unsynced.retain(|_| rng.chance(0.5));
+        }
+        self.apply(Operation::Sync, &mut |_| {});
     }
+}
+
+#[cold]
+fn refuse(key: &str, wanted: &str, is_unreadable: bool) -> ! {
+    assert!(
+        !is_unreadable,
+        "the disk's key `{key}` is from an earlier life; name {wanted} to `Portable::stored`"
+    );
+    panic!("the disk's key `{key}` does not hold a {wanted}")
 }

@@ -39,6 +39,7 @@ mod prefetch;
 mod recorder;
 mod rng;
 mod safeguard;
+mod seal;
 mod time;
 mod turn;
 
@@ -54,6 +55,9 @@ pub use digest::Digest;
 #[doc(hidden)]
 pub use digest::{mix, short_type_name, type_path};
 pub use disk::Disk;
+#[cfg(feature = "actix")]
+pub(crate) use disk::{Change, Unreadable};
+pub(crate) use disk::{Operation, Position, Stored};
 pub use encoded::Encoded;
 pub(crate) use example::countdown;
 #[cfg(feature = "actix")]
@@ -67,6 +71,7 @@ pub use rng::Rng;
 #[doc(hidden)]
 pub use rng::scramble;
 pub use safeguard::Safeguard;
+pub(crate) use seal::{Seal, SharedMemory};
 use serde::Serialize;
 pub use time::Instant;
 #[doc(hidden)]

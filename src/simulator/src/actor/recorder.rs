@@ -68,6 +68,7 @@ impl<M, T: PartialEq> Recorder<M, T> {
     pub fn context(&mut self) -> Context<'_, M, T> {
         self.advance(Duration::from_nanos(self.turn.spent));
         self.turn.spent = 0;
+        self.turn.disk().apply_pending(&mut |_| {});
         Context { turn: &mut self.turn, sink: &mut self.log }
     }
 
@@ -108,8 +109,9 @@ impl<M, T: PartialEq> Default for Recorder<M, T> {
 }
 
 impl<M, T: PartialEq> Sink<M, T> for Log<M, T> {
-    fn send(&mut self, _spent: u64, to: Address, message: M) {
+    fn send(&mut self, _spent: u64, to: Address, message: M) -> bool {
         self.sent.push((to, message));
+        true
     }
 
     fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {

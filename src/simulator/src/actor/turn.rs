@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Address, Disk, Fact, Instant, Rng, Safeguard, nanos};
+use super::{Address, Disk, Fact, Instant, Position, Rng, Safeguard, nanos};
 
 /// A peer's clock, randomness, disk and voice during one handler. Every context derefs to it.
 ///
@@ -43,6 +43,8 @@ pub struct Turn {
     /// Each with the number of sends before it, so that a crash can fall between the two.
     pub(crate) facts: Vec<(u32, Fact)>,
     pub(crate) disks: FxHashMap<Address, Disk>,
+    /// Whether this handler may have left calls pending on its disk.
+    pub(crate) has_used_disk: bool,
     pub(crate) disabled: Vec<&'static str>,
     /// How often each mark has been reached.
     pub(crate) marks: BTreeMap<&'static str, u64>,
@@ -65,6 +67,7 @@ impl Turn {
             sends: 0,
             facts: Vec::new(),
             disks: FxHashMap::default(),
+            has_used_disk: false,
             disabled: Vec::new(),
             marks: BTreeMap::new(),
             rare_seed: None,
@@ -169,7 +172,10 @@ impl Turn {
 
     /// This peer's durable storage.
     pub fn disk(&mut self) -> &mut Disk {
-        self.disks.entry(self.me).or_default()
+        self.has_used_disk = true;
+        let disk = self.disks.entry(self.me).or_default();
+        disk.position = Position { sends: self.sends, facts: self.facts.len() };
+        disk
     }
 
     /// Whether a safeguard is on, as all are unless the run turned it off.

@@ -44,12 +44,25 @@ pub struct Convergence {
     right_after: Option<Instant>,
     alarm: Instant,
     longest: Duration,
+    is_excused: bool,
 }
 
 impl Convergence {
     /// Demands repair within `limit`, or fails the named invariant.
     pub fn new(invariant: &'static str, limit: Duration) -> Self {
-        Self { invariant, limit, right_after: None, alarm: Instant::ZERO, longest: Duration::ZERO }
+        Self {
+            invariant,
+            limit,
+            right_after: None,
+            alarm: Instant::ZERO,
+            longest: Duration::ZERO,
+            is_excused: false,
+        }
+    }
+
+    /// The name of its invariant, for [`Monitor::invariants`](crate::sim::Monitor::invariants).
+    pub fn invariant(&self) -> &'static str {
+        self.invariant
     }
 
     /// The longest time that a repair has taken, to the nearest check.
@@ -63,13 +76,20 @@ impl Convergence {
         check: &mut Check,
         flaw: impl FnOnce(&Check) -> Option<String>,
     ) -> Status {
-        let Some(calm) = check.calm_since() else { return Status::Done };
+        let Some(calm) = check.calm_since() else {
+            // A fault with no end keeps the state from ever being judged.
+            if !check.has_faults_ahead() && !std::mem::replace(&mut self.is_excused, true) {
+                check.excused(self.invariant, 1);
+            }
+            return Status::Done;
+        };
         let since = calm.max(check.work_ended().unwrap_or(calm));
         if self.right_after == Some(since) {
             return Status::Done;
         }
         let (now, due) = (check.now(), since + self.limit);
         let Some(flaw) = flaw(check) else {
+            check.judged(self.invariant, 1);
             self.right_after = Some(since);
             self.longest = self.longest.max(now - since);
             return Status::Done;

@@ -1,5 +1,7 @@
 //! What a `#[test]` saves and prints when it fails.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::env;
 use std::fmt::Write;
 use std::panic::Location;
@@ -10,14 +12,21 @@ use super::shell::Shell;
 use super::subject::{Subject, Trial};
 use super::{Failure, twice};
 use crate::input::{InputError, WholeFile};
-use crate::sim::Case;
 use crate::sim::panics::hushed;
+use crate::sim::{Case, Report};
 use crate::trace::{Page, Trace};
 
 /// The test that is running, and where its failure is kept.
 pub(super) struct Test {
     name: Option<String>,
+    /// Which of the test's calls of `check` this is, counted from 1. Each has a file of its own.
+    pub call: u32,
     pub file: PathBuf,
+}
+
+thread_local! {
+    /// How many calls each test on this thread has made.
+    static CALLS: RefCell<BTreeMap<String, u32>> = const { RefCell::new(BTreeMap::new()) };
 }
 
 impl Test {
@@ -36,18 +45,26 @@ impl Test {
         let folder = env::var_os("SANDTABLE_FAILURES")
             .filter(|folder| !folder.is_empty())
             .map_or_else(|| "sandtable-failures".into(), PathBuf::from);
-        Self { name, file: folder.join(format!("{}.json", stem.trim_start_matches('-'))) }
+        let call = CALLS.with_borrow_mut(|calls| {
+            *calls.entry(stem.clone()).and_modify(|calls| *calls += 1).or_insert(1)
+        });
+        let suffix = if call == 1 { String::new() } else { format!("-{call}") };
+        let file = folder.join(format!("{}{suffix}.json", stem.trim_start_matches('-')));
+        Self { name, call, file }
+    }
+
+    fn save(&self, case: &Case, report: &Report) -> Result<(), InputError> {
+        let mut saved = Saved::new(case, Some(report));
+        saved.call = Some(self.call);
+        write_json(&self.file, &saved)
     }
 
     pub fn investigate(&self, subject: &dyn Subject, trial: Trial) -> String {
         // Shrinking runs the user's code thousands of times more, which might abort the process.
-        let _ = write_json(
-            &self.file,
-            &Saved::new(&Case::of_seed(trial.report.seed), Some(&trial.report)),
-        );
+        let _ = self.save(&Case::of_seed(trial.report.seed), &trial.report);
         eprintln!("seed {} fails `{}`; shrinking it", trial.report.seed, trial.invariant());
         let failure = Failure::investigate(subject, trial, &|| false);
-        let written = write_json(&self.file, &Saved::new(&failure.case, Some(&failure.report)));
+        let written = self.save(&failure.case, &failure.report);
         self.message(subject, &failure, written.map(|()| self.file.as_path()), Some(failure.seed))
     }
 

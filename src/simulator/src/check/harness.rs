@@ -1,5 +1,6 @@
 //! The one call for a `#[test]`.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ops::Range;
 use std::panic::Location;
@@ -18,7 +19,7 @@ use crate::sim::{Outcome, Report, Sim};
 ///
 /// A failure is shrunk, explained, and saved in `sandtable-failures/`, where the next run of the
 /// test tries it first. The sweep also fails if no run reaches a mark that it
-/// [asked for](Sim::sometimes). `docs/testing.md` lists the environment variables.
+/// [asked for](Sim::sometimes), or if an invariant never judges anything. `docs/testing.md` lists the environment variables.
 ///
 /// ```
 #[doc = crate::actor::countdown!()]
@@ -65,11 +66,12 @@ impl Sweep {
     /// As [`check`](fn@check), with this sweep's settings.
     ///
     /// ```
-    /// # use sandtable_sim as sandtable;
-    /// use sandtable::{Sim, check::Sweep};
-    ///
-    /// let sweep = Sweep::new(500..510).jobs(1);
-    /// assert_eq!(sweep.check(|sim: &mut Sim<u32>| assert!(sim.seed() >= 500)).runs, 10);
+    #[doc = crate::actor::countdown!()]
+    /// let summary = sandtable::check::Sweep::new(500..510).jobs(1).check(|sim| {
+    ///     assert!(sim.seed() >= 500);
+    ///     sim.spawn_many(3, Countdown::new);
+    /// });
+    /// assert_eq!(summary.runs, 10);
     /// ```
     #[track_caller]
     pub fn check<M: Message>(self, setup: impl Fn(&mut Sim<M>) + Sync) -> Summary {
@@ -94,7 +96,17 @@ impl Sweep {
         });
         let mut summary = Summary::default();
         if let Some(path) = saved {
-            match run_saved(subject, &or_panic(Document::load(&path))) {
+            let document = or_panic(Document::load(&path));
+            let call = Saved::read(&document).ok().and_then(|saved| saved.call);
+            if let Some(call) = call.filter(|&call| only_file.is_some() && call != test.call) {
+                eprintln!(
+                    "note: {} is for call {call} of `check`, so call {} is passed over",
+                    path.display(),
+                    test.call
+                );
+                return summary;
+            }
+            match run_saved(subject, &document) {
                 Ok(trial) if trial.report.outcome != Outcome::Pass => {
                     let failure = Failure::explain(subject, trial);
                     let message = test.message(subject, &failure, Ok(&path), None);
@@ -112,7 +124,8 @@ impl Sweep {
             return summary;
         }
         self.seeds = only_seed.map_or(self.seeds, |seed| seed..seed + 1);
-        let (summary, failed) = or_panic(self.search(subject));
+        let mut observed = BTreeSet::new();
+        let (summary, failed) = or_panic(self.search(subject, &mut observed));
         if let Some(trial) = failed {
             panic!("{}", test.investigate(subject, trial));
         }
@@ -122,8 +135,28 @@ impl Sweep {
                 "no run reached the mark `{mark}`, so the test never met that case\n\n{summary}"
             );
         }
+        if let Some(complaint) = idleness(&summary, &observed).filter(|_| only_seed.is_none()) {
+            panic!("{complaint}\n\n{summary}");
+        }
         summary
     }
+}
+
+/// Why a sweep in which every run passed has shown nothing, if that is so.
+fn idleness(summary: &Summary, observed: &BTreeSet<&str>) -> Option<String> {
+    if summary.unjudged().any(|name| name == "no-panic") {
+        return Some("no peer ever ran and nothing was observed, so no run could fail".to_owned());
+    }
+    let name = summary.unjudged().next()?;
+    let types = Vec::from_iter(observed.iter().map(|name| format!("`{name}`")));
+    let hint = match types.as_slice() {
+        [] => String::new(),
+        types => format!("; the types that were observed are {}", types.join(", ")),
+    };
+    Some(format!(
+        "`{name}` judged nothing in any run, so it could not fail{hint}\n\
+         To forbid an observation outright, call `never`."
+    ))
 }
 
 fn run_saved(subject: &dyn Subject, document: &Document) -> Result<Trial, InputError> {

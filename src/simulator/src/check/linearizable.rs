@@ -295,6 +295,7 @@ impl<S: Model> Monitor for Linearizable<S> {
     fn on_end(&mut self, check: &mut Check) {
         // A history of the wrong types would otherwise pass on nothing.
         check.sometimes("linearizable: a call got its result", self.completed() > 0);
+        check.judged("linearizable", self.completed() as u64);
         self.judge(check);
     }
 }

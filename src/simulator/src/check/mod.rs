@@ -29,6 +29,7 @@ mod convergence;
 mod failed_test;
 mod failure;
 mod fuzz;
+mod goals;
 mod harness;
 mod linearizable;
 #[doc(hidden)]

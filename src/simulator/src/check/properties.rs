@@ -3,8 +3,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use crate::actor::{Fact, Instant, Message, PeerId};
-use crate::input::IntoDuration;
+use crate::actor::{Fact, Message, PeerId, short_type_name};
 use crate::sim::{Check, Monitor, Sim, Status, View};
 
 /// What a condition gives: a `bool`, or a `Result<(), String>` whose error says what is amiss.
@@ -24,7 +23,7 @@ pub trait Answer: sealed::Sealed {}
 impl Answer for bool {}
 impl Answer for Result<(), String> {}
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Sealed {
         /// If the condition is false, what to add to the message.
         fn objection(self) -> Option<String>;
@@ -64,40 +63,6 @@ impl<M: Message> Sim<M> {
         self.monitor(Always { name: name.to_owned(), objection })
     }
 
-    /// Fails the run unless the condition is true once the planned faults are over, by a deadline
-    /// that counts from the start of the run. The run ends when all such goals are met.
-    ///
-    /// ```
-    #[doc = crate::actor::countdown!()]
-    /// let mut sim = Sim::new(1);
-    /// sim.spawn_many(3, Countdown::new);
-    /// sim.network().latency("10ms");
-    /// sim.eventually("all have heard", "1s", |view| {
-    ///     view.actors::<Countdown>().all(|peer| !peer.heard.is_empty())
-    /// });
-    /// sim.inject(0, 1_000_000);
-    /// let report = sim.run();
-    /// report.assert_pass();
-    /// assert_eq!(report.simulated.as_secs_f64(), 0.1);
-    /// ```
-    #[track_caller]
-    pub fn eventually<A: Answer>(
-        &mut self,
-        name: &str,
-        by: impl IntoDuration,
-        mut holds: impl FnMut(&View) -> A + 'static,
-    ) -> &mut Self {
-        let by = Instant::ZERO + by.into_duration();
-        let objection = Box::new(move |view: &View| holds(view).objection());
-        self.monitor(Eventually {
-            name: name.to_owned(),
-            by,
-            objection,
-            met: false,
-            alarm_set: false,
-        })
-    }
-
     /// Makes a sweep fail unless the condition is true at some check of some run.
     ///
     /// ```
@@ -119,6 +84,7 @@ impl<M: Message> Sim<M> {
     }
 
     /// Judges every observation of type `F` as it is made. An `Err` fails the run with its text.
+    /// A sweep in which no such observation is made fails too; to forbid one, see [`never`](Sim::never).
     ///
     /// ```
     #[doc = crate::actor::countdown!()]
@@ -140,9 +106,22 @@ impl<M: Message> Sim<M> {
     ) -> &mut Self {
         self.monitor(Invariant { name: name.to_owned(), judge, observed: PhantomData })
     }
+
+    /// Fails the run if any peer makes an observation of type `F`.
+    ///
+    /// ```
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(3, Countdown::new);
+    /// sim.never::<u32>("nobody counts").inject(2, 7);
+    /// assert_eq!(sim.run().violations[0].message, "peer 2 observed 7");
+    /// ```
+    pub fn never<F: Any>(&mut self, name: &str) -> &mut Self {
+        self.monitor(Never::<F> { name: name.to_owned(), forbidden: PhantomData })
+    }
 }
 
-type Objection = Box<dyn FnMut(&View) -> Option<String>>;
+pub(super) type Objection = Box<dyn FnMut(&View) -> Option<String>>;
 
 struct Always {
     name: String,
@@ -150,7 +129,12 @@ struct Always {
 }
 
 impl Monitor for Always {
+    fn invariants(&self) -> Vec<&str> {
+        vec![&self.name]
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
+        check.judged(&self.name, 1);
         if let Some(why) = (self.objection)(check) {
             check.violation(&self.name, format!("it must always hold, and did not{why}"));
         }
@@ -171,52 +155,6 @@ impl<C: FnMut(&View) -> bool + 'static> Monitor for Sometimes<C> {
     }
 }
 
-struct Eventually {
-    name: String,
-    by: Instant,
-    objection: Objection,
-    met: bool,
-    alarm_set: bool,
-}
-
-impl Eventually {
-    /// Why the goal is not met. A goal that holds of all actors says nothing of an unread one.
-    fn shortfall(&mut self, view: &View) -> Option<String> {
-        if let Some(why) = (self.objection)(view) {
-            return Some(why);
-        }
-        let hidden = view.blame(view.hidden_peer()?);
-        Some(format!(": {hidden} cannot be read, as it is still in the wait that it started with"))
-    }
-}
-
-impl Monitor for Eventually {
-    fn on_check(&mut self, check: &mut Check) -> Status {
-        if !std::mem::replace(&mut self.alarm_set, true) {
-            check.check_at(self.by);
-        }
-        let overdue = check.now() >= self.by;
-        if !self.met && (overdue || !check.has_faults_ahead()) {
-            match self.shortfall(check) {
-                None => self.met = true,
-                Some(why) if overdue => check
-                    .violation(&self.name, format!("it still did not hold at {}{why}", self.by)),
-                Some(_) => {}
-            }
-        }
-        if self.met { Status::Done } else { Status::Waiting }
-    }
-
-    fn on_end(&mut self, check: &mut Check) {
-        if !self.met
-            && !check.has_failed()
-            && let Some(why) = self.shortfall(check)
-        {
-            check.stalled(&self.name, format!("the run ended before it held{why}"));
-        }
-    }
-}
-
 struct Invariant<F, J> {
     name: String,
     judge: J,
@@ -224,9 +162,45 @@ struct Invariant<F, J> {
 }
 
 impl<F: Any, J: FnMut(PeerId, &F) -> Result<(), String> + 'static> Monitor for Invariant<F, J> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![&self.name]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec![short_type_name::<F>()]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        if let Some(Err(message)) = fact.get().map(|fact| (self.judge)(peer, fact)) {
+        let Some(fact) = fact.get() else { return };
+        check.judged(&self.name, 1);
+        if let Err(message) = (self.judge)(peer, fact) {
             check.violation(&self.name, message);
         }
+    }
+}
+
+struct Never<F> {
+    name: String,
+    forbidden: PhantomData<F>,
+}
+
+impl<F: Any> Monitor for Never<F> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![&self.name]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec![short_type_name::<F>()]
+    }
+
+    fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        if fact.get::<F>().is_some() {
+            check.violation(&self.name, format!("{peer} observed {fact:?}"));
+        }
+    }
+
+    /// The whole run is its one case.
+    fn on_end(&mut self, check: &mut Check) {
+        check.judged(&self.name, u64::from(!check.has_failed()));
     }
 }

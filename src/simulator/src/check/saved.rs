@@ -43,6 +43,9 @@ impl Expected {
 #[serde(deny_unknown_fields)]
 pub(super) struct Saved {
     format: u32,
+    /// Which of its test's calls of `check` it is for, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<u32>,
     pub case: Case,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<Expected>,
@@ -50,7 +53,7 @@ pub(super) struct Saved {
 
 impl Saved {
     pub fn new(case: &Case, report: Option<&Report>) -> Self {
-        Self { format: FORMAT, case: case.clone(), expected: report.map(Expected::of) }
+        Self { format: FORMAT, call: None, case: case.clone(), expected: report.map(Expected::of) }
     }
 
     pub fn read(document: &Document) -> Result<Self, InputError> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::counted;
 use crate::actor::{mix, scramble};
-use crate::sim::{Fingerprint, Outcome, Report};
+use crate::sim::{Checked, Fingerprint, Outcome, Report, write_checks};
 
 const MOST_SEEDS_SHOWN: usize = 5;
 
@@ -37,6 +37,9 @@ pub struct Summary {
     pub faults: BTreeMap<String, FaultCount>,
     /// For each mark, how many runs reached it.
     pub marks: BTreeMap<String, u64>,
+    /// For each invariant, what all runs judged and excused, or why they skipped it.
+    #[serde(default)]
+    pub checks: BTreeMap<String, Checked>,
 }
 
 /// A run that did not pass.
@@ -98,6 +101,7 @@ impl Default for Summary {
             fingerprint: Fingerprint(0),
             faults: BTreeMap::new(),
             marks: BTreeMap::new(),
+            checks: BTreeMap::new(),
         }
     }
 }
@@ -116,6 +120,7 @@ impl Summary {
         for (&mark, &count) in &report.marks {
             *self.marks.entry(mark.to_owned()).or_default() += u64::from(count > 0);
         }
+        self.add_checks(&report.checks);
         if let Some(violation) = report.violations.first() {
             let place = self.failures.partition_point(|failure| failure.seed < seed);
             self.failures.insert(
@@ -139,8 +144,28 @@ impl Summary {
             .into_iter()
             .for_each(|(mark, count)| add(self.marks.entry(mark).or_default(), count));
         other.faults.into_iter().for_each(|(verb, count)| self.count_faults(&verb, count));
+        self.add_checks(&other.checks);
         self.failures.extend(other.failures);
         self.failures.sort_by_key(|failure| failure.seed);
+    }
+
+    fn add_checks(&mut self, checks: &BTreeMap<String, Checked>) {
+        for (name, checked) in checks {
+            match self.checks.get_mut(name) {
+                Some(total) => total.add(checked),
+                None => _ = self.checks.insert(name.clone(), checked.clone()),
+            }
+        }
+    }
+
+    /// The invariants that were in force, and that no run gave a case to judge. They could not have
+    /// failed, so they fail the sweep.
+    pub fn unjudged(&self) -> impl Iterator<Item = &str> {
+        let is_idle = |checked: &Checked| matches!(checked, Checked::Counted { judged: 0, .. });
+        self.checks
+            .iter()
+            .filter(move |(_, checked)| is_idle(checked))
+            .map(|(name, _)| name.as_str())
     }
 
     fn count_faults(&mut self, verb: &str, count: FaultCount) {
@@ -176,6 +201,7 @@ impl fmt::Display for Summary {
         self.marks.iter().try_for_each(|(mark, runs)| {
             write!(f, "\n  mark         {mark}: {}", counted(*runs, "run"))
         })?;
+        write_checks(f, &self.checks)?;
         let mut by_invariant = BTreeMap::<_, Vec<_>>::new();
         self.failures.iter().for_each(|failure| {
             by_invariant.entry(&failure.invariant).or_default().push(failure.seed)

@@ -1,5 +1,6 @@
 //! Many seeds of a test's set-up.
 
+use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
 
 use super::search::{RUN_TWICE_EVERY, search};
@@ -90,7 +91,7 @@ impl Sweep {
     }
 
     fn find(&self, subject: &dyn Subject) -> Result<Findings, InputError> {
-        let (summary, failed) = self.search(subject)?;
+        let (summary, failed) = self.search(subject, &mut BTreeSet::new())?;
         Ok(Findings {
             summary,
             failure: failed.map(|trial| Failure::investigate(subject, trial, &|| false)),
@@ -100,12 +101,14 @@ impl Sweep {
     pub(super) fn search(
         &self,
         subject: &dyn Subject,
+        observed: &mut BTreeSet<&'static str>,
     ) -> Result<(Summary, Option<Trial>), InputError> {
         let (mut summary, mut first) = (Summary::default(), None::<Trial>);
         let twice =
             |seed: u64| (seed - self.seeds.start).checked_rem(self.run_twice_every) == Some(0);
         search(subject, self.seeds.clone(), self.jobs, twice, |trial| {
             summary.add_run(&trial.report, None);
+            observed.extend(&trial.report.observed);
             if trial.report.outcome != Outcome::Pass
                 && first.as_ref().is_none_or(|first| trial.report.seed < first.report.seed)
             {

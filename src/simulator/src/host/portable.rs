@@ -90,7 +90,8 @@ impl FactReader {
     }
 }
 
-/// The types that a live run carries: its messages, and the observations and errands named here.
+/// The types that a live run carries: its messages, and the observations, errands and stored
+/// values named here.
 /// Other observations stay in the process that made them.
 ///
 /// ```
@@ -130,6 +131,13 @@ impl<M: Message + DeserializeOwned> Portable<M> {
     /// The monitors hear observations of this type too. No two may have the same name.
     pub fn fact<F: Any + Debug + Serialize + DeserializeOwned>(self) -> Self {
         self.facts(&[FactReader::of::<F>()])
+    }
+
+    /// A peer that restarts can read values of this type from its disk too. It always can `()`,
+    /// `bool`, `i32`, `i64`, `u32`, `u64`, `usize`, `String` and `Vec<u8>`.
+    pub fn stored<V: Message + DeserializeOwned>(mut self) -> Self {
+        self.codec.add_stored::<V>();
+        self
     }
 
     /// Peers take errands of this type too.

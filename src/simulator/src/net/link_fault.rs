@@ -1,9 +1,14 @@
 //! Faults of the network that are in force for a time.
 
+use serde::{Deserialize, Serialize};
+
 use crate::actor::{Instant, PeerId};
 
+/// A fault's index in the plan, and how many times it had fired before.
+pub(crate) type Firing = (usize, u32);
+
 /// Some peers, or all but some. The second kind takes in peers that join later.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct PeerSet {
     listed: Vec<PeerId>,
     inverted: bool,
@@ -25,7 +30,7 @@ impl PeerSet {
 }
 
 /// The links from one set of peers to another, and back unless it is one-way.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Links {
     pub from: PeerSet,
     pub to: PeerSet,
@@ -39,7 +44,7 @@ impl Links {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum LinkEffect {
     Cut,
     Hold,
@@ -51,12 +56,9 @@ pub(crate) enum LinkEffect {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LinkFault {
-    /// Its index in the plan.
-    pub fault: usize,
-    /// Tells apart the firings of a fault that repeats.
-    pub firing: u32,
+    pub firing: Firing,
     pub since: Instant,
     pub links: Links,
     pub effect: LinkEffect,

@@ -21,7 +21,7 @@ mod network;
 mod wire;
 
 pub use latency::Latency;
-pub(crate) use link_fault::{LinkEffect, LinkFault, Links, PeerSet};
+pub(crate) use link_fault::{Firing, LinkEffect, LinkFault, Links, PeerSet};
 pub(crate) use mappings::{Carrier, Packet};
 pub use matrix::Matrix;
 pub use nat::Nat;

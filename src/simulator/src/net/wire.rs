@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::mappings::Mappings;
 use super::network::Bursts;
-use super::{LinkEffect, LinkFault, Network};
+use super::{Firing, LinkEffect, LinkFault, Network};
 use crate::actor::{Instant, PeerId, Rng, scramble};
 
 /// Why a message never arrived.
@@ -57,15 +57,20 @@ pub enum DropCause {
 
 pub(crate) enum Fate {
     Dropped(DropCause),
-    Arrives { at: Instant, again: Option<Instant> },
+    /// `delay` is the nanoseconds that faults have added.
+    Arrives {
+        at: Instant,
+        again: Option<Instant>,
+        delay: u64,
+    },
 }
 
 /// The network in motion: its settings, the faults in force, and the state of busy links.
 pub(crate) struct Wire {
     pub settings: Network,
     pub link_faults: Vec<LinkFault>,
-    /// The faults that have touched a message.
-    pub hits: BTreeSet<usize>,
+    /// The firings of faults that have touched a message.
+    pub hits: BTreeSet<Firing>,
     pub has_nats: bool,
     pub mappings: Mappings,
     seed: u64,
@@ -205,6 +210,7 @@ impl Wire {
         Fate::Arrives {
             at: arrival(Draw::Latency),
             again: repeated.then(|| arrival(Draw::CopyLatency)),
+            delay,
         }
     }
 
@@ -234,11 +240,11 @@ impl Wire {
         {
             match link_fault.effect {
                 LinkEffect::Loss(probability) if rng.chance(probability) => {
-                    self.hits.insert(link_fault.fault);
+                    self.hits.insert(link_fault.firing);
                     return None;
                 }
                 LinkEffect::Delay { least, width } => {
-                    self.hits.insert(link_fault.fault);
+                    self.hits.insert(link_fault.firing);
                     delay = delay.saturating_add(least).saturating_add(rng.below(width));
                 }
                 _ => {}
@@ -247,13 +253,18 @@ impl Wire {
         Some(delay)
     }
 
+    /// Whether any firing of a fault has touched a message.
+    pub fn has_been_hit_by(&self, fault: usize) -> bool {
+        self.hits.range((fault, 0)..=(fault, u32::MAX)).next().is_some()
+    }
+
     /// Whether a cut or a hold covers the link. Each one that does has then hit something.
     #[inline]
     pub fn meets(&mut self, effect: LinkEffect, (from, to): (PeerId, PeerId)) -> bool {
         let mut met = false;
         for link_fault in &self.link_faults {
             if link_fault.effect == effect && link_fault.links.covers(from, to) {
-                self.hits.insert(link_fault.fault);
+                self.hits.insert(link_fault.firing);
                 met = true;
             }
         }

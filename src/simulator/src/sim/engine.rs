@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use super::event_loop::Pace;
 use super::kernel::{Event, Kernel};
@@ -10,7 +11,7 @@ use super::monitors::Monitors;
 use super::outside::Surroundings;
 use super::process::{Handler, Process};
 use super::{Churn, Fault, Monitor, Outcome, Setup, Tap, View, Violation, log, panics};
-use crate::actor::{Instant, PeerId};
+use crate::actor::{Instant, PeerId, SharedMemory};
 
 pub(crate) struct Engine {
     pub(super) kernel: Kernel,
@@ -61,8 +62,18 @@ impl Engine {
         self.kernel.turn.marks.entry(mark).or_default();
     }
 
-    pub fn add_monitor(&mut self, monitor: Box<dyn Monitor>) {
-        self.monitors.all.push(monitor);
+    pub fn add_monitor(&mut self, monitor: Box<dyn Monitor>, type_name: &'static str) {
+        self.kernel.history.is_wanted = true;
+        self.monitors.add(monitor, type_name);
+    }
+
+    pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
+        self.monitors.monitor()
+    }
+
+    /// Lists an invariant in the report, for a monitor that gains one after it was added.
+    pub fn declare_invariant(&mut self, name: &str) {
+        self.monitors.verdicts.tally.declare(name);
     }
 
     pub fn add_taps(&mut self, taps: Vec<Box<dyn Tap>>) {
@@ -82,6 +93,14 @@ impl Engine {
     pub(super) fn schedule_script(&mut self, at: Instant) -> u64 {
         self.scripts_added += 1;
         self.kernel.schedule(at, Event::Script(self.scripts_added));
+        self.scripts_added
+    }
+
+    /// Likewise, for a script that waits for so much calm after the last fault.
+    pub(super) fn schedule_script_after_faults(&mut self, calm: Duration) -> u64 {
+        self.scripts_added += 1;
+        self.monitors.add_script_after_faults(calm, self.scripts_added);
+        self.kernel.schedule_check(self.now());
         self.scripts_added
     }
 
@@ -116,8 +135,11 @@ impl Engine {
         let ours = if self.setup.finished { "a check or a script" } else { "the set-up" };
         let peer = self.kernel.abandon_turn();
         let who = peer.map_or(ours.to_owned(), |peer| peer.to_string());
-        let message = format!("{who} panicked: {}", panics::text(panic));
-        let violation = Violation { peer, ..Violation::new("no-panic", self.now(), message) };
+        let (invariant, message) = match panic.downcast_ref() {
+            Some(SharedMemory(words)) => ("no-shared-memory", format!("at {who}, {words}")),
+            None => ("no-panic", format!("{who} panicked: {}", panics::text(panic))),
+        };
+        let violation = Violation { peer, ..Violation::new(invariant, self.now(), message) };
         self.monitors.verdicts.fail(Outcome::Violation, violation);
     }
 }

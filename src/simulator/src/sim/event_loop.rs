@@ -84,6 +84,9 @@ impl Engine {
                     if std::mem::replace(&mut self.pace.next_check, Instant::NEVER)
                         == Instant::NEVER
                     {
+                        if self.monitors.break_silence(&mut self.kernel) {
+                            continue;
+                        }
                         return Pause::Halt(Halt::Quiet);
                     }
                     if self.monitors.check(&mut self.kernel) && to_goals {
@@ -170,7 +173,7 @@ impl Engine {
             && is_cut_short
             && !self.monitors.has_goal()
             && self.kernel.has_more_to_do();
-        if self.monitors.verdicts.outcome.is_none() && (restless || self.monitors.is_working()) {
+        if self.monitors.verdicts.outcome.is_none() && (restless || self.monitors.has_work_left()) {
             let when = if halt == Halt::Quiet { "when all fell silent" } else { "at the deadline" };
             self.stall("deadline", when, &format!("the run was unfinished {when}"), "");
         }
@@ -185,6 +188,7 @@ impl Engine {
         }
         let outcome = self.monitors.verdicts.outcome.unwrap_or(Outcome::Pass);
         let totals = &self.kernel.totals;
+        self.monitors.verdicts.tally.count("no-panic", totals.events, 0);
         let verdict = Digest::of(&(outcome, &violations)).hash();
         Report {
             seed: self.kernel.seed,
@@ -196,6 +200,8 @@ impl Engine {
             peers: totals.population,
             faults: self.kernel.fault_reports(),
             marks: self.kernel.turn.marks.clone(),
+            checks: self.monitors.verdicts.tally.by_name(),
+            observed: self.monitors.observed.clone(),
             violations,
         }
     }

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use crate::actor::{Digest, Message, prefetch, type_path};
+use crate::actor::{Digest, Message, Seal, prefetch, type_path};
 
 /// A message in a [`Messages`]. Whoever holds it must take it out or discard it.
 #[derive(Clone, Copy)]
@@ -54,20 +54,31 @@ pub(crate) struct Slab<M> {
     slots: Vec<Option<M>>,
     /// The slot that was freed last is used first, while it is still in the cache.
     vacant: Vec<u32>,
+    /// One for each slot, if the type needs them.
+    seals: Vec<Seal>,
 }
 
 impl<M: Message> Slab<M> {
     pub fn boxed() -> Box<dyn Messages> {
-        Box::new(Self { slots: Vec::new(), vacant: Vec::new() })
+        Box::new(Self { slots: Vec::new(), vacant: Vec::new(), seals: Vec::new() })
+    }
+
+    pub fn put(&mut self, message: M) -> MessageRef {
+        let seal = Seal::of(&message);
+        self.put_sealed(message, seal)
     }
 
     #[inline(always)]
-    pub fn put(&mut self, message: M) -> MessageRef {
+    pub fn put_sealed(&mut self, message: M, seal: Seal) -> MessageRef {
         let Some(slot) = self.vacant.pop() else {
             self.slots.push(Some(message));
+            self.seals.extend(Seal::is_needed::<M>().then_some(seal));
             return MessageRef(u32::try_from(self.slots.len() - 1).expect("memory runs out first"));
         };
         self.slots[slot as usize] = Some(message);
+        if Seal::is_needed::<M>() {
+            self.seals[slot as usize] = seal;
+        }
         MessageRef(slot)
     }
 
@@ -81,6 +92,18 @@ impl<M: Message> Slab<M> {
         self.vacant.push(slot);
         self.slots[slot as usize].take().expect(TAKEN_ONCE)
     }
+
+    /// Takes a message out for its receiver, and fails the run if it is not what was sent.
+    #[inline(always)]
+    pub fn receive(&mut self, message: MessageRef) -> M {
+        self.seal(message).verify(self.get(message), "a message", "sent");
+        self.take(message)
+    }
+
+    #[inline(always)]
+    fn seal(&self, MessageRef(slot): MessageRef) -> Seal {
+        if Seal::is_needed::<M>() { self.seals[slot as usize] } else { Seal::default() }
+    }
 }
 
 impl<M: Message> Messages for Slab<M> {
@@ -89,7 +112,7 @@ impl<M: Message> Messages for Slab<M> {
     }
 
     fn copy(&mut self, message: MessageRef) -> MessageRef {
-        self.put(self.get(message).clone())
+        self.put_sealed(self.get(message).clone(), self.seal(message))
     }
 
     fn discard(&mut self, message: MessageRef) {

@@ -46,6 +46,8 @@
 //! ```
 
 mod case;
+mod checks;
+mod disturbance;
 mod engine;
 mod event_loop;
 mod fault;
@@ -65,16 +67,20 @@ mod running;
 mod simulation;
 mod tap;
 mod view;
+mod watchdog;
 mod wheel;
 
 pub use case::Case;
 #[doc(hidden)]
 pub use case::{Disturbance, Setup, Storm};
+pub use checks::Checked;
+pub(crate) use checks::write_checks;
+pub use disturbance::Interference;
 pub(crate) use engine::{Engine, HasEngine, guarded};
 #[doc(hidden)]
 pub use fault::Condition;
 pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
-pub(crate) use fault::{Direction, Role};
+pub(crate) use fault::{Direction, EffectKind, Role};
 pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
 #[cfg(feature = "actix")]

@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use serde::Serialize;
 
+use super::checks::Tally;
 use super::{Outcome, View, Violation};
 use crate::actor::{Fact, Instant, PeerId};
 
@@ -46,10 +47,23 @@ pub trait Monitor: Any {
     /// say here what it waits for, through [`Check::stalled`].
     fn on_end(&mut self, _check: &mut Check) {}
 
+    /// The names of the invariants whose cases it counts with [`Check::judged`]. Reports list them,
+    /// and a sweep fails if one of them never judges anything.
+    fn invariants(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// Whether its verdicts need what only a simulation has: a look into actors, or the exact
-    /// moments of crashes and losses. In a live run, such a monitor listens but does not judge.
+    /// moments of crashes and losses. In a live run, such a monitor listens but does not judge,
+    /// and the report names its invariants as skipped.
     fn needs_simulation(&self) -> bool {
         false
+    }
+
+    /// The names of the types of observation that its verdicts rest on. It is skipped likewise in
+    /// a live run that does not carry them all.
+    fn needs_facts(&self) -> Vec<&'static str> {
+        Vec::new()
     }
 }
 
@@ -182,6 +196,7 @@ pub struct Check<'a> {
 pub(super) struct Verdicts {
     pub outcome: Option<Outcome>,
     pub violations: Vec<Violation>,
+    pub tally: Tally,
     pub checks_wanted: Vec<Instant>,
     /// Marks that monitors have named, each with whether it was reached.
     pub marks: Vec<(&'static str, bool)>,
@@ -200,6 +215,28 @@ impl Verdicts {
 }
 
 impl Check<'_> {
+    /// Counts cases that have been held to an invariant, for the report's `checks`.
+    pub fn judged(&mut self, invariant: &str, cases: u64) {
+        self.verdicts.tally.count(invariant, cases, 0);
+    }
+
+    /// Counts cases that a fault exempts from an invariant, whether or not they went wrong.
+    pub fn excused(&mut self, invariant: &str, cases: u64) {
+        self.verdicts.tally.count(invariant, 0, cases);
+    }
+
+    /// Counts one case as excused or as judged, and says whether it is to be judged.
+    pub fn unless_excused(&mut self, invariant: &str, is_excused: bool) -> bool {
+        self.verdicts.tally.count(invariant, (!is_excused).into(), is_excused.into());
+        !is_excused
+    }
+
+    /// Says why this run may rightly give an invariant no case, as when it guards a feature that is
+    /// not in use. If it gets none, it is listed as skipped, and does not fail a sweep.
+    pub fn skip(&mut self, invariant: &str, why: &str) {
+        self.verdicts.tally.skip(invariant, why);
+    }
+
     /// Ends the run because an invariant broke.
     pub fn violation(&mut self, invariant: &str, message: impl Into<String>) {
         self.fail(Outcome::Violation, invariant, "", message.into());
@@ -228,6 +265,9 @@ impl Check<'_> {
         let (peer, plain) =
             (self.view.0.totals.blamed.get(), Violation::new(invariant, self.now(), message));
         self.verdicts.fail(outcome, Violation { peer, cause, ..plain });
+        if self.verdicts.tally.declare(invariant).judged() == 0 {
+            self.judged(invariant, 1);
+        }
     }
 
     /// Makes a sweep fail unless, in some run, this is called with `reached` true.

@@ -1,20 +1,37 @@
 //! Feeds the monitors, and gathers their verdicts.
 
 use std::any::Any;
+use std::collections::BTreeSet;
+use std::time::Duration;
 
-use super::kernel::{Kernel, News};
+use super::kernel::{Event, Kernel, News};
 use super::monitor::Verdicts;
 use super::{Check, Monitor, Status};
-use crate::actor::PeerId;
+use crate::actor::{Instant, PeerId};
 
 #[derive(Default)]
 pub(super) struct Monitors {
-    pub all: Vec<Box<dyn Monitor>>,
+    all: Vec<Entry>,
     pub verdicts: Verdicts,
     /// The monitors' opinions at the last round of checks.
     statuses: Vec<Status>,
     had_work: bool,
-    pub is_live: bool,
+    /// In a live run, the observations that reach the monitors.
+    carried: Option<Vec<String>>,
+    /// The scripts that wait for the faults to end, each with the calm that it asks for.
+    after_faults: Vec<(Duration, u64)>,
+    alarm: Instant,
+    /// The types that were observed, to explain an invariant that met none of its own.
+    pub observed: BTreeSet<&'static str>,
+    /// Those that monitors wait for, and have yet to hear.
+    unheard: Vec<&'static str>,
+}
+
+struct Entry {
+    monitor: Box<dyn Monitor>,
+    type_name: &'static str,
+    /// One that cannot still listens, for its figures.
+    can_judge: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +41,40 @@ enum Occasion {
 }
 
 impl Monitors {
+    pub fn add(&mut self, monitor: Box<dyn Monitor>, type_name: &'static str) {
+        monitor.invariants().into_iter().for_each(|name| _ = self.verdicts.tally.declare(name));
+        self.unheard.extend(monitor.needs_facts().first());
+        self.all.push(Entry { monitor, type_name, can_judge: true });
+        self.skip_if_unfit(self.all.len() - 1);
+    }
+
+    pub fn go_live(&mut self, carried: &[&str]) {
+        self.carried = Some(carried.iter().map(|&name| name.to_owned()).collect());
+        (0..self.all.len()).for_each(|index| self.skip_if_unfit(index));
+    }
+
+    fn skip_if_unfit(&mut self, index: usize) {
+        let (Some(carried), entry) = (&self.carried, &mut self.all[index]) else { return };
+        let mut needed = entry.monitor.needs_facts().into_iter();
+        let why = match needed.find(|name| carried.iter().all(|it| it != name)) {
+            _ if entry.monitor.needs_simulation() => {
+                "a live run cannot see into its peers".to_owned()
+            }
+            Some(name) => format!("this live run does not carry `{name}`"),
+            None => return,
+        };
+        entry.can_judge = false;
+        let names = entry.monitor.invariants();
+        let names = if names.is_empty() { vec![entry.type_name] } else { names };
+        names.into_iter().for_each(|name| self.verdicts.tally.skip(name, &why));
+    }
+
+    pub fn add_script_after_faults(&mut self, calm: Duration, key: u64) {
+        self.after_faults.push((calm, key));
+    }
+
     pub fn monitor<T: Monitor>(&mut self) -> Option<&mut T> {
-        self.all.iter_mut().find_map(|monitor| (&mut **monitor as &mut dyn Any).downcast_mut())
+        self.all.iter_mut().find_map(|entry| (&mut *entry.monitor as &mut dyn Any).downcast_mut())
     }
 
     fn each(
@@ -36,9 +85,9 @@ impl Monitors {
     ) {
         let view = kernel.view();
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
-        for monitor in &mut self.all {
+        for Entry { monitor, can_judge, .. } in &mut self.all {
             kernel.totals.blamed.set(subject);
-            if self.is_live && monitor.needs_simulation() {
+            if !*can_judge {
                 if occasion != Occasion::Verdict {
                     call(&mut **monitor, &mut Check { view, verdicts: &mut Verdicts::default() });
                 }
@@ -64,6 +113,12 @@ impl Monitors {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
             let (News::Fact(peer, _) | News::Life(peer, _)) = item;
+            if let News::Fact(_, fact) = &item
+                && !self.unheard.is_empty()
+                && self.observed.insert(fact.name())
+            {
+                self.unheard.retain(|&name| name != fact.name());
+            }
             self.each(kernel, Occasion::News(peer), |monitor, check| match &item {
                 News::Fact(peer, fact) => monitor.on_fact(check, *peer, fact),
                 News::Life(peer, change) => monitor.on_life(check, *peer, *change),
@@ -75,6 +130,7 @@ impl Monitors {
     /// Runs a round of checks, and says whether the run has nothing left to wait for.
     pub fn check(&mut self, kernel: &mut Kernel) -> bool {
         let mut statuses = Vec::new();
+        kernel.totals.is_second_phase_ahead = !self.after_faults.is_empty();
         self.each(kernel, Occasion::Verdict, |monitor, check| {
             statuses.push(monitor.on_check(check))
         });
@@ -87,13 +143,43 @@ impl Monitors {
             kernel.wind_down();
             return self.check(kernel);
         }
-        self.has_goal()
-            && !self.statuses.contains(&Status::Waiting)
-            && !kernel.view().has_faults_ahead()
+        if self.statuses.contains(&Status::Waiting) || kernel.view().has_faults_ahead() {
+            return false;
+        }
+        let is_over = self.has_goal() && self.after_faults.is_empty();
+        self.begin_scripts_after_faults(kernel);
+        is_over
     }
 
-    pub fn is_working(&self) -> bool {
+    /// In silence nothing more will settle, so a second phase need not wait for that. Says whether
+    /// there is now something to do.
+    pub fn break_silence(&mut self, kernel: &mut Kernel) -> bool {
+        if !self.is_working() {
+            self.begin_scripts_after_faults(kernel);
+        }
+        !kernel.is_quiet()
+    }
+
+    fn begin_scripts_after_faults(&mut self, kernel: &mut Kernel) {
+        let (now, last_fault) = (kernel.totals.now, kernel.view().last_fault());
+        let due = |calm: Duration| last_fault.map_or(now, |last| last + calm);
+        for (_, key) in self.after_faults.extract_if(.., |&mut (calm, _)| due(calm) <= now) {
+            kernel.schedule(now, Event::Script(key));
+        }
+        let next = self.after_faults.iter().map(|&(calm, _)| due(calm)).min();
+        if let Some(next) = next.filter(|&next| next != self.alarm) {
+            self.alarm = next;
+            kernel.schedule_check(next);
+        }
+    }
+
+    fn is_working(&self) -> bool {
         self.statuses.contains(&Status::Working)
+    }
+
+    /// Whether ending the run now would leave work undone.
+    pub fn has_work_left(&self) -> bool {
+        self.is_working() || !self.after_faults.is_empty()
     }
 
     pub fn has_goal(&self) -> bool {

@@ -41,7 +41,7 @@ impl<A: Actor> Process for Native<A> {
         match input {
             Input::Message(from, message) => {
                 let (effects, slab) = (&mut outbox.effects, outbox.messages.of_mut());
-                let message = slab.take(message);
+                let message = slab.receive(message);
                 let sink = &mut Buffer { effects, slab, timers: &mut self.timers };
                 self.actor.on_message(&mut Context { turn, sink }, from, message);
             }
@@ -85,8 +85,9 @@ struct Buffer<'a, M, T> {
 
 impl<M: Message, T: TimerName> Sink<M, T> for Buffer<'_, M, T> {
     #[inline]
-    fn send(&mut self, spent: u64, to: Address, message: M) {
+    fn send(&mut self, spent: u64, to: Address, message: M) -> bool {
         self.effects.push(Effect::send(self.slab, spent, to, message));
+        true
     }
 
     fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {

@@ -6,12 +6,19 @@ use super::process::{Factory, Hosting, Outbox, Process};
 use super::{Engine, MOST_PEERS};
 use crate::actor::{Fact, Instant, PeerId, Roster, Turn};
 use crate::input::InputError;
+use crate::net::{Firing, LinkFault, Wire};
 
 /// A clock that the kernel keeps in step with its own: tokio's, or the wall's.
 pub(crate) trait OutsideClock: Any {
     /// Moves on to `until`, unless something happens sooner, and gives the time that it has reached.
     /// Asked to move on for ever, it gives `NEVER` if nothing would ever happen.
     fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant;
+
+    /// The faults of the network that are now in force, for peers that do not send through the kernel.
+    fn set_link_faults(&mut self, _faults: &[LinkFault]) {}
+
+    /// A peer's disk is erased, for peers that keep their own.
+    fn wipe(&mut self, _peer: PeerId) {}
 
     /// What checks and scripts must run inside, to read this clock as the peers do.
     fn surroundings(&self) -> Option<Surroundings> {
@@ -27,6 +34,7 @@ pub(crate) struct Detached {
     pub process: Box<dyn Process>,
     pub turn: Turn,
     pub outbox: Outbox,
+    pub wire: Wire,
 }
 
 /// What happened on an outside clock.
@@ -36,6 +44,8 @@ pub(crate) enum OutsideEvent {
     Woken(PeerId),
     /// The peer observed this. It may have been taken down since.
     Observed(PeerId, Fact),
+    /// A fault of the network has touched a message.
+    Hit(Firing),
     /// The peer has ended, though no fault said so.
     Died(PeerId),
 }
@@ -73,12 +83,15 @@ impl Engine {
         (&mut **clock as &mut dyn Any).downcast_mut()
     }
 
-    /// Readies the run for peers in other processes: they have no disks, and no monitor sees in.
-    pub(crate) fn go_live(&mut self) -> Result<(), InputError> {
+    /// Readies the run for peers in other processes: no monitor sees into them, and only the
+    /// observations that are `carried` come out.
+    pub(crate) fn go_live(&mut self, carried: &[&str]) -> Result<(), InputError> {
         self.finish_setup();
         self.kernel.validate()?;
-        self.kernel.validate_live()?;
-        (self.kernel.is_live, self.monitors.is_live) = (true, true);
+        self.kernel.validate_live(&|name| carried.contains(&name))?;
+        // A real network may lose anything.
+        (self.kernel.is_live, self.kernel.totals.lossy) = (true, true);
+        self.monitors.go_live(carried);
         Ok(())
     }
 

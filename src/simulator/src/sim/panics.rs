@@ -4,6 +4,8 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::sync::Once;
 
+use crate::actor::SharedMemory;
+
 type LastWords = Box<dyn FnOnce()>;
 
 thread_local! {
@@ -58,5 +60,6 @@ pub fn hushed<R>(search: impl FnOnce() -> R) -> R {
 
 pub(crate) fn text(panic: &dyn Any) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
-    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
+    let shared = panic.downcast_ref().map(|SharedMemory(words)| words.as_str());
+    text.or(shared).or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
 }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::rc::Rc;
 
 use super::messages::{MessageRef, Messages, Slab};
-use crate::actor::{Address, Birth, Digest, Message, Turn};
+use crate::actor::{Address, Birth, Digest, Message, Seal, Turn};
 
 /// One setting of a timer. It goes stale when the timer is set again or cancelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,8 @@ pub(crate) enum Effect {
 impl Effect {
     #[inline(always)]
     pub fn send<M: Message>(slab: &mut Slab<M>, spent: u64, to: Address, message: M) -> Self {
-        Self::Send { spent, to, digest: Digest::of(&message), message: slab.put(message) }
+        let digest = Digest::of(&message);
+        Self::Send { spent, to, digest, message: slab.put_sealed(message, Seal(digest.hash())) }
     }
 }
 

@@ -1,10 +1,11 @@
 //! What a run came to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::{Checked, write_checks};
 use crate::actor::{Instant, PeerId};
 
 /// The result of a run. The same set-up and seed give the same report.
@@ -44,6 +45,11 @@ pub struct Report {
     pub faults: Vec<FaultReport>,
     /// How often each mark was reached. Those that a sweep must reach are listed even at zero.
     pub marks: BTreeMap<&'static str, u64>,
+    /// What each invariant judged and excused, or why it was skipped.
+    pub checks: BTreeMap<String, Checked>,
+    /// The types that were observed while an invariant waited for its own.
+    #[serde(skip)]
+    pub(crate) observed: BTreeSet<&'static str>,
     /// Why the run did not pass; empty if it did.
     pub violations: Vec<Violation>,
 }
@@ -261,6 +267,7 @@ impl fmt::Display for Report {
         }
         write!(f, "\n  fingerprint  {}", self.fingerprint)?;
         self.faults.iter().try_for_each(|fault| write!(f, "\n  fault        {fault}"))?;
+        write_checks(f, &self.checks)?;
         self.violations.iter().try_for_each(|violation| write!(f, "\n  failed       {violation}"))
     }
 }

@@ -9,7 +9,9 @@ use super::messages::Slab;
 use super::native::Native;
 use super::process::Factory;
 use super::{AnySim, Budget, Churn, Engine, Fault, HasEngine, Monitor, Strike, Tap, View};
-use crate::actor::{Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos};
+use crate::actor::{
+    Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos, short_type_name,
+};
 use crate::input::{InputError, IntoDuration};
 use crate::net::Network;
 
@@ -26,9 +28,9 @@ type Script<M> = Box<dyn FnOnce(&mut Sim<M>)>;
 /// |---|---|
 /// | Add peers | [`spawn`](Sim::spawn), [`spawn_many`](Sim::spawn_many) |
 /// | Make trouble | [`network`](Sim::network), [`fault`](Sim::fault), [`churn`](Sim::churn), [`chaos`](Sim::chaos) |
-/// | Say what must hold | [`invariant`](Sim::invariant), [`always`](Sim::always), [`eventually`](Sim::eventually), [`monitor`](Sim::monitor) |
+/// | Say what must hold | [`invariant`](Sim::invariant), [`never`](Sim::never), [`always`](Sim::always), [`eventually`](Sim::eventually), [`monitor`](Sim::monitor) |
 /// | Bound the run | [`stop_at`](Sim::stop_at), [`deadline`](Sim::deadline), [`event_budget`](Sim::event_budget) |
-/// | Act as a client | [`inject`](Sim::inject), [`call`](Sim::call), [`at`](Sim::at) |
+/// | Act as a client | [`inject`](Sim::inject), [`call`](Sim::call), [`at`](Sim::at), [`after_faults`](Sim::after_faults) |
 /// | Drive it by hand | [`step`](Sim::step), [`run_for`](Sim::run_for), [`run_until`](Sim::run_until), [`view`](Sim::view) |
 ///
 /// Times are a `Duration` or text such as `"1.5s"`. Text that is no duration panics.
@@ -214,7 +216,8 @@ impl<M: Message> Sim<M> {
     /// assert!(Sim::<u32>::new(1).monitor(NeedsPeers).run().violation("has peers").is_some());
     /// ```
     pub fn monitor(&mut self, monitor: impl Monitor) -> &mut Self {
-        self.engine.add_monitor(Box::new(monitor));
+        let type_name = name_of(&monitor);
+        self.engine.add_monitor(Box::new(monitor), type_name);
         self
     }
 
@@ -236,7 +239,7 @@ impl<M: Message> Sim<M> {
     /// assert!(sim.monitor_mut::<Ended>().unwrap().0);
     /// ```
     pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
-        self.engine.monitors.monitor()
+        self.engine.monitor_mut()
     }
 
     /// Adds a listener to every event, such as a [`Trace`](crate::trace::Trace).
@@ -371,6 +374,33 @@ impl<M: Message> Sim<M> {
         self.scripts.insert(key, Box::new(script));
     }
 
+    /// Runs a piece of the test as a second phase: once the workload and the faults are over, the
+    /// monitors have settled, and `calm` has passed since the last fault that hit. The run does not
+    /// end before, and goals are asked only afterwards, or at their deadlines.
+    ///
+    /// ```
+    /// # use sandtable::Chaos;
+    #[doc = crate::actor::countdown!()]
+    /// sandtable::check(20, |sim| {
+    ///     sim.spawn_many(3, Countdown::new);
+    ///     sim.chaos(Chaos::until("10s").without_duplicates()).inject(0, 500);
+    ///     // Faults may break the first countdown off, but nothing excuses the second.
+    ///     sim.after_faults("1m", |sim| sim.inject(0, 2));
+    ///     sim.eventually("it reaches zero", "2m", |view| {
+    ///         view.actors::<Countdown>().any(|peer| peer.heard.last() == Some(&0))
+    ///     });
+    /// });
+    /// ```
+    #[track_caller]
+    pub fn after_faults(
+        &mut self,
+        calm: impl IntoDuration,
+        script: impl FnOnce(&mut Self) + 'static,
+    ) {
+        let key = self.engine.schedule_script_after_faults(calm.into_duration());
+        self.scripts.insert(key, Box::new(script));
+    }
+
     /// Delivers a message from [`Address::OUTSIDE`](crate::Address::OUTSIDE) as the next event of
     /// this instant.
     pub fn inject(&mut self, to: impl Into<PeerId>, message: M) {
@@ -441,6 +471,10 @@ impl<M: Message> Sim<M> {
     pub fn validate(&self) -> Result<(), InputError> {
         self.engine.kernel.validate()
     }
+}
+
+fn name_of<T>(_: &T) -> &'static str {
+    short_type_name::<T>()
 }
 
 impl<M: Message> HasEngine for Sim<M> {

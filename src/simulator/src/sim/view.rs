@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 
 use super::kernel::Kernel;
 use super::{Population, Traffic};
-use crate::actor::{Instant, PeerId};
+use crate::actor::{Fact, Instant, PeerId};
 
 /// What checkers and tests see: every peer's state, the true time, and the faults in force.
 ///
@@ -127,29 +127,28 @@ impl<'a> View<'a> {
         self.0.oldest_in_flight().is_some_and(|id| id < sent)
     }
 
-    /// When the last fault began or ended, or a peer came or went; `None` if none has.
-    pub fn last_fault(&self) -> Option<Instant> {
-        self.0.totals.last_fault
-    }
-
-    /// Since when no fault has begun or ended; `None` while one has the network in its grip.
-    pub fn calm_since(&self) -> Option<Instant> {
-        (!self.0.has_link_faults()).then(|| self.last_fault().unwrap_or(Instant::ZERO))
-    }
-
     /// When the oldest of the partitions that now cut a link began; `None` if none does.
     pub fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
         self.0.cut_since(from, to)
     }
 
-    /// When a fault last could make a live peer look dead: a cut, a hold, added loss or
-    /// delay, a pause, slowness or a wrong clock. `None` if none has.
-    pub fn last_deception(&self) -> Option<Instant> {
-        let totals = &self.0.totals;
-        if totals.misleading_faults > 0 { Some(totals.now) } else { totals.last_deception }
+    /// How many times the peer has started before its present or last life.
+    pub fn incarnation(&self, peer: PeerId) -> u32 {
+        self.0.starts(peer).saturating_sub(1)
     }
 
-    /// Whether the network itself, with no fault, has lost a message.
+    /// If a crash stopped the peer within a handler, what that handler had yet to observe. No
+    /// monitor hears these, but they show what the peer was doing. Empty once it has restarted.
+    pub fn cut_off(&self, peer: PeerId) -> &'a [Fact] {
+        self.0.cut_off.get(&peer).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the peers are real processes, whose actors cannot be read.
+    pub fn is_live(&self) -> bool {
+        self.0.is_live
+    }
+
+    /// Whether chance has lost any message. In a live run it may always have.
     pub fn has_lost_messages(&self) -> bool {
         self.0.totals.lossy
     }
@@ -157,6 +156,10 @@ impl<'a> View<'a> {
     /// Whether churn or a timed fault is still to begin or to end.
     pub fn has_faults_ahead(&self) -> bool {
         self.0.has_faults_ahead()
+    }
+
+    pub(crate) fn is_second_phase_ahead(&self) -> bool {
+        self.0.totals.is_second_phase_ahead
     }
 
     /// When the run's workload finished; see [`Status`](super::Status).

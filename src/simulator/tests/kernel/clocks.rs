@@ -1,6 +1,7 @@
 //! Peers' own clocks.
 
-use sandtable_sim::{Fault, Instant, Sim};
+use sandtable_sim::check::FaultKind;
+use sandtable_sim::{Chaos, Fault, Instant, Sim};
 
 use crate::probe::*;
 
@@ -61,4 +62,25 @@ fn a_call_to_a_busy_peer_reads_the_time_at_which_it_is_free() {
     sim.act(0, 0, |ctx| ctx.spend(ms(100)));
     assert!(sim.run_for("10ms"));
     assert_eq!(sim.call(0, |_: &mut Probe, ctx| ctx.now()), Some(Instant::ZERO + ms(100)));
+}
+
+#[test]
+fn a_timer_follows_its_clock_when_a_drift_ends() {
+    let mut sim = with(Fault::clock(0, 0, -0.5).lasting("2s"));
+    sim.act(0, 0, |ctx| ctx.set_timer(1, ms(3000)));
+    assert_eq!(sim.times_of(0, Event::Timer(1)), [4000]);
+}
+
+#[test]
+fn every_clock_is_right_once_chaos_is_over() {
+    for seed in 0..300 {
+        let mut sim = seeded_probes(seed, 1);
+        sim.chaos(Chaos::until("30s").kinds([FaultKind::Clock]));
+        assert!(sim.run_for("30s"));
+        for _ in 0..2 {
+            let clock = sim.call(0, |_: &mut Probe, ctx| ctx.now()).unwrap();
+            assert!(clock.as_nanos().abs_diff(sim.now().as_nanos()) < 100, "seed {seed}: {clock}");
+            assert!(sim.run_for("2s"));
+        }
+    }
 }

@@ -145,7 +145,9 @@ fn a_monitor_that_only_watches_does_not_change_the_report() {
     for build in [plain, eventful] {
         let mut watched = build(1);
         watched.check_every("3ms").always("true", |_| true);
-        assert_eq!(watched.finish(), build(1).finish());
+        let mut report = watched.finish();
+        assert!(report.checks.remove("true").is_some());
+        assert_eq!(report, build(1).finish());
     }
 }
 

@@ -8,6 +8,11 @@ use sandtable_sim::check::{Check, Monitor, Status};
 use crate::interest::facts::Matched;
 use crate::interest::{Changes, Pair, Source, brute_force, pairs_among};
 
+const ONCE: &str = "pair-once";
+const EXACT: &str = "matches-exact";
+const IN_ORDER: &str = "steps-in-order";
+const FINISHES: &str = "matching-finishes";
+
 /// Beyond this many regions, trying every pair would take far longer than the run.
 const MOST_FOR_BRUTE_FORCE: usize = 5000;
 
@@ -35,7 +40,7 @@ impl<const D: usize> MatchesExact<D> {
         let name = |it: &Pair| format!("update {} and subscription {}", it.update, it.subscription);
         if let Some(twice) = pairs.windows(2).find(|two| two[0] == two[1]) {
             let text = format!("step {step} reports {} more than once", name(&twice[0]));
-            return check.violation("pair-once", text);
+            return check.violation(ONCE, text);
         }
         let regions = self.source.all(step);
         let is_small = regions.len() <= MOST_FOR_BRUTE_FORCE;
@@ -45,17 +50,22 @@ impl<const D: usize> MatchesExact<D> {
         let invented =
             began.first().map(|it| format!("reports {}, which do not overlap", name(it)));
         if let Some(fault) = missed.or(invented) {
-            check.violation("matches-exact", format!("step {step} {fault}"));
+            check.violation(EXACT, format!("step {step} {fault}"));
         }
     }
 }
 
 impl<const D: usize> Monitor for MatchesExact<D> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![ONCE, EXACT, IN_ORDER, FINISHES]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(&Matched { step, ref pairs }) = fact.get() else { return };
+        [ONCE, EXACT, IN_ORDER].into_iter().for_each(|name| check.judged(name, 1));
         if step > self.done || step >= self.source.steps() {
             let text = format!("{peer} reports step {step}, with {} done", self.done);
-            return check.violation("steps-in-order", text);
+            return check.violation(IN_ORDER, text);
         }
         self.judge(check, step, pairs);
         self.done = self.done.max(step + 1);
@@ -73,8 +83,9 @@ impl<const D: usize> Monitor for MatchesExact<D> {
 
     fn on_end(&mut self, check: &mut Check) {
         let (done, steps) = (self.done, self.source.steps());
+        check.judged(FINISHES, 1);
         if done < steps {
-            check.stalled("matching-finishes", format!("{done} of {steps} steps were reported"));
+            check.stalled(FINISHES, format!("{done} of {steps} steps were reported"));
         }
     }
 }

@@ -10,6 +10,7 @@ use super::{Members, REPAIR_LIMIT};
 use crate::overlay::store::{COPIES, Rank};
 use crate::overlay::{Key, Ownership, Store};
 
+const INVARIANT: &str = "store-keeps-four-copies";
 /// The least time between two looks at every entry.
 const SURVEY_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -84,6 +85,10 @@ impl<V: Message> CopiesConverge<V> {
 }
 
 impl<V: Message> Monitor for CopiesConverge<V> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![INVARIANT]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }
@@ -103,7 +108,9 @@ impl<V: Message> Monitor for CopiesConverge<V> {
         if !self.surveyed.is_some_and(|at| at >= calm && is_fresh(at)) {
             self.survey(check);
         }
+        let awaited = self.awaited.len();
         self.awaited.retain(|copy| Self::lacking(&self.members, check, copy).is_some());
+        check.judged(INVARIANT, (awaited - self.awaited.len()) as u64);
         let first = self.awaited.first();
         let Some((copy, peer)) =
             first.and_then(|copy| Some((copy, Self::lacking(&self.members, check, copy)?)))
@@ -118,7 +125,7 @@ impl<V: Message> Monitor for CopiesConverge<V> {
                 "after {limit} s without a fault, {peer} lacks {keeper}'s entry {name} of key {key}"
             );
             check.blame(peer);
-            check.violation("store-keeps-four-copies", message);
+            check.violation(INVARIANT, message);
         } else if self.next_check <= now {
             self.next_check = due;
             check.check_at(due);

@@ -6,22 +6,44 @@ use std::time::Duration;
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 
-use super::{Members, REPAIR_LIMIT};
+use super::REPAIR_LIMIT;
+use super::forest::Forest;
 use crate::overlay::Key;
-use crate::overlay::facts::{Attached, Heard, Member, Multicast, MulticastId};
+use crate::overlay::facts::{
+    Arrived, Attached, Heard, Joined, Member, Multicast, MulticastId, Promised, Relayed,
+};
 
-/// Checks `multicast-at-most-once` always, and `multicast-reaches-all` while the ring is sound.
+const AT_MOST_ONCE: &str = "multicast-at-most-once";
+const REACHES_ALL: &str = "multicast-reaches-all";
+/// With no fault and no loss, a message has arrived or is gone after this part of the limit.
+const CALM_JOURNEYS_IN_LIMIT: u32 = 8;
+
+/// Checks `multicast-at-most-once` always, and `multicast-reaches-all` where no fault touched.
 ///
 /// A message is expected at the members that were attached when it was published, and that stay.
-/// A miss is excused if the ring was disturbed within the repair limit of the publication.
+/// A miss is excused only if the ring was disturbed within the repair limit before it or while it
+/// travelled, and that shows on its own way: on its route to the root, or on the line of parents
+/// from there to the member.
 pub struct MulticastDelivery {
-    members: Members,
+    forest: Forest,
     limit: Duration,
     attached: BTreeMap<Key, BTreeSet<PeerId>>,
     underway: BTreeMap<MulticastId, Underway>,
-    /// The last disturbance other than the joins that built the ring.
-    last_disturbed: Option<Instant>,
+    routes: BTreeMap<Key, Routes>,
+    /// Whether the DHT tells of every peer that relays a message.
+    knows_relays: bool,
+    /// When each peer last went down or froze.
+    stopped: BTreeMap<PeerId, Instant>,
+    /// The last join other than those that built the ring.
+    last_join: Option<Instant>,
     tally: MulticastTally,
+}
+
+/// When each peer last had a message for a group's key, to pass on or as its owner.
+#[derive(Default)]
+struct Routes {
+    relayed: BTreeMap<PeerId, Instant>,
+    arrived: BTreeMap<PeerId, Instant>,
 }
 
 /// Counts of deliveries to members.
@@ -43,6 +65,9 @@ struct Underway {
     published: Instant,
     waiting: BTreeSet<PeerId>,
     reached: BTreeSet<PeerId>,
+    has_passed_root: bool,
+    /// It had a calm journey, so no later fault excuses it.
+    is_owed: bool,
 }
 
 impl Default for MulticastDelivery {
@@ -55,11 +80,14 @@ impl MulticastDelivery {
     /// With another limit than [`REPAIR_LIMIT`], which is also how long a message may take.
     pub fn within(limit: Duration) -> Self {
         Self {
-            members: Members::default(),
+            forest: Forest::default(),
             limit,
             attached: BTreeMap::new(),
             underway: BTreeMap::new(),
-            last_disturbed: None,
+            routes: BTreeMap::new(),
+            knows_relays: false,
+            stopped: BTreeMap::new(),
+            last_join: None,
             tally: MulticastTally::default(),
         }
     }
@@ -69,16 +97,85 @@ impl MulticastDelivery {
         self.tally
     }
 
+    fn on_published(&mut self, check: &mut Check, group: Key, id: MulticastId) {
+        let waiting = self.attached.get(&group).cloned().unwrap_or_default();
+        self.tally.expected += waiting.len() as u64;
+        let (published, reached) = (check.now(), BTreeSet::new());
+        let message =
+            Underway { group, published, waiting, reached, has_passed_root: false, is_owed: false };
+        self.underway.insert(id, message);
+        self.routes.entry(group).or_default();
+        check.check_at(published + self.limit);
+    }
+
     fn on_heard(&mut self, check: &mut Check, peer: PeerId, id: MulticastId) {
         let Some(message) = self.underway.get_mut(&id) else { return };
-        if message.waiting.remove(&peer) {
-            self.tally.delivered += 1;
-            self.tally.total_delay += check.now() - message.published;
-        }
+        message.has_passed_root = true;
+        check.judged(AT_MOST_ONCE, 1);
         if !message.reached.insert(peer) {
             self.tally.duplicates += 1;
             let text = format!("{peer} got {} twice", describe(id, message.group));
-            check.violation("multicast-at-most-once", text);
+            check.violation(AT_MOST_ONCE, text);
+        }
+        if message.waiting.remove(&peer) {
+            self.tally.delivered += 1;
+            self.tally.total_delay += check.now() - message.published;
+            let is_excused = self.is_excused(check, id, peer);
+            check.unless_excused(REACHES_ALL, is_excused);
+        }
+    }
+
+    fn note_route(&mut self, now: Instant, peer: PeerId, fact: &Fact) {
+        if let Some(Relayed { key }) = fact.get() {
+            self.routes.get_mut(key).map(|routes| routes.relayed.insert(peer, now));
+        } else if let Some(Arrived { key }) = fact.get() {
+            self.routes.get_mut(key).map(|routes| routes.arrived.insert(peer, now));
+        }
+    }
+
+    /// Whether anything has happened to the ring since a limit before a time.
+    fn is_disturbed(&self, check: &Check, at: Instant) -> bool {
+        let misled = self.forest.members.last_misled(check);
+        self.last_join
+            .max(check.last_fault())
+            .max(misled)
+            .is_some_and(|last| last + self.limit >= at)
+    }
+
+    fn is_excused(&self, check: &Check, id: MulticastId, member: PeerId) -> bool {
+        let message = &self.underway[&id];
+        let Underway { group, published, .. } = *message;
+        if message.is_owed || !self.is_disturbed(check, published) {
+            return false;
+        }
+        let Some(root) = self.forest.root_since(check, member, group, published) else {
+            return true;
+        };
+        let Routes { relayed, arrived } = &self.routes[&group];
+        let since = |(&peer, &at): (&PeerId, &Instant)| (at >= published).then_some(peer);
+        if arrived.iter().filter_map(since).any(|owner| owner != root) {
+            return true;
+        }
+        let may_have_lost_it = |peer: PeerId| {
+            self.stopped.get(&peer) >= Some(&published) || self.forest.members.node(peer).is_none()
+        };
+        let mut holders = relayed.iter().filter_map(since).chain([PeerId::at(id.origin.address)]);
+        !message.has_passed_root && (!self.knows_relays || holders.any(may_have_lost_it))
+    }
+
+    /// Judges the members that a message has not reached within the limit.
+    fn judge_misses(&self, check: &mut Check, id: MulticastId) {
+        let message = &self.underway[&id];
+        for &peer in &message.waiting {
+            let is_excused = self.is_excused(check, id, peer);
+            if check.unless_excused(REACHES_ALL, is_excused) {
+                let message = describe(id, message.group);
+                check.blame(peer);
+                check.violation(
+                    REACHES_ALL,
+                    format!("{peer} never got {message}, though nothing failed on its way"),
+                );
+            }
         }
     }
 
@@ -97,53 +194,59 @@ fn describe(id: MulticastId, group: Key) -> String {
 }
 
 impl Monitor for MulticastDelivery {
+    fn invariants(&self) -> Vec<&str> {
+        vec![AT_MOST_ONCE, REACHES_ALL]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Multicast", "Heard", "Attached"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Heard { id, .. }) = fact.get() {
-            self.on_heard(check, peer, id);
+            return self.on_heard(check, peer, id);
         } else if let Some(&Multicast { group, id }) = fact.get() {
-            let waiting = self.attached.get(&group).cloned().unwrap_or_default();
-            self.tally.expected += waiting.len() as u64;
-            let (published, reached) = (check.now(), BTreeSet::new());
-            self.underway.insert(id, Underway { group, published, waiting, reached });
-            check.check_at(published + self.limit);
-        } else if let Some(&Attached { group }) = fact.get() {
+            return self.on_published(check, group, id);
+        } else if let Some(&Attached { group }) = fact.get().filter(|_| check.is_up(peer)) {
             self.attached.entry(group).or_default().insert(peer);
         } else if let Some(&Member { group, subscribed: false }) = fact.get() {
             self.stop_expecting(peer, |left| left == group);
-        } else {
-            self.members.on_fact(check, peer, fact);
-            if fact.get::<crate::overlay::facts::Joined>().is_some() && !self.attached.is_empty() {
-                self.last_disturbed = Some(check.now());
-            }
+        } else if fact.get::<Joined>().is_some() && !self.attached.is_empty() {
+            self.last_join = Some(check.now());
         }
+        self.knows_relays |= fact.get::<Promised>().is_some();
+        self.note_route(check.now(), peer, fact);
+        self.forest.on_fact(check, peer, fact);
     }
 
-    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
-        self.members.on_life(peer, change);
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        self.forest.on_life(peer, change);
+        if change.is_departure() || change == Life::Paused {
+            self.stopped.insert(peer, check.now());
+        }
         if change.is_departure() {
+            check.cut_off(peer).iter().for_each(|fact| self.note_route(check.now(), peer, fact));
             self.stop_expecting(peer, |_| true);
             self.underway.values_mut().for_each(|message| _ = message.reached.remove(&peer));
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let disturbed =
-            self.last_disturbed.max(check.last_fault()).max(self.members.last_misled(check));
         let (now, limit) = (check.now(), self.limit);
-        self.underway.retain(|&id, message| {
-            let overdue = now - message.published >= limit;
-            let sound = disturbed.is_none_or(|disturbed| disturbed + limit < message.published);
-            if let Some(peer) = message.waiting.first().filter(|_| overdue && sound) {
-                let text = format!(
-                    "{peer} never got {}, though nothing failed",
-                    describe(id, message.group)
-                );
-                check.blame(*peer);
-                check.violation("multicast-reaches-all", text);
+        let awaited = self.underway.iter().filter(|(_, message)| !message.waiting.is_empty());
+        let awaited = Vec::from_iter(awaited.map(|(&id, message)| (id, message.published)));
+        for &(id, published) in &awaited {
+            if now - published >= limit {
+                self.judge_misses(check, id);
+            } else if now - published >= limit / CALM_JOURNEYS_IN_LIMIT
+                && !check.has_lost_messages()
+                && !self.is_disturbed(check, published)
+            {
+                self.underway.entry(id).and_modify(|message| message.is_owed = true);
             }
-            !overdue
-        });
-        let awaited = self.underway.values().any(|message| !message.waiting.is_empty());
-        if awaited { Status::Waiting } else { Status::Done }
+        }
+        self.underway.retain(|_, message| now - message.published < limit);
+        let is_waiting = awaited.iter().any(|&(_, published)| now - published < limit);
+        if is_waiting { Status::Waiting } else { Status::Done }
     }
 }

@@ -6,11 +6,18 @@ use rustc_hash::FxHashMap;
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 
+use super::flood::Flood;
 use super::peer_set::PeerSet;
-use super::spread::{Flood, Spread, describe, mark};
+use super::spread::{Spread, describe, mark};
 use super::tally::{GossipTally, Sums};
 use crate::overlay::Graph;
 use crate::overlay::gossip::{Created, GossipConfig, Received, RumourId};
+
+const WITHIN_TTL: &str = "gossip-within-ttl";
+const ONCE: &str = "gossip-once-while-cached";
+const SKIPS_CREATOR: &str = "gossip-skips-creator";
+const UNIQUE: &str = "gossip-ids-are-unique";
+const WAS_CREATED: &str = "gossip-was-created";
 
 /// Checks `gossip-within-ttl`, `gossip-once-while-cached`, `gossip-skips-creator`,
 /// `gossip-ids-are-unique` and `gossip-was-created`, and on request what flooding must do.
@@ -36,6 +43,9 @@ pub struct GossipDelivery {
     next_sweep: Instant,
     sent_by_last_sweep: u64,
     sums: Sums,
+    /// The copies that peers took, and those of them that were rightly taken again.
+    receipts: u64,
+    excused_repeats: u64,
     listener: Option<Box<dyn FnMut(u64)>>,
 }
 
@@ -52,20 +62,23 @@ impl GossipDelivery {
             next_sweep: Instant::ZERO,
             sent_by_last_sweep: 0,
             sums: Sums::default(),
+            receipts: 0,
+            excused_repeats: 0,
             listener: None,
         }
     }
 
-    /// Also checks `flood-reaches-all`: until something fails or is lost, a message reaches the
-    /// whole of its creator's component, unless a copy used up the TTL.
+    /// Also checks `flood-reaches-all`: a message reaches every peer that its creator is joined to
+    /// by peers that stayed up and links that lost nothing. If a copy used up the TTL, it need only
+    /// reach the creator's neighbours.
     #[must_use]
     pub fn flooding(self, graph: &Graph) -> Self {
-        let flood = Flood { graph: graph.clone(), ttl: self.config.ttl, in_step: false };
+        let flood = Flood::new(graph, self.config.ttl, false);
         Self { flood: Some(flood), ..self }
     }
 
-    /// For a network on which every hop takes the same time. Until something fails or is lost, a
-    /// message must reach all peers within the TTL (`flood-reaches-all`), each by as many hops as
+    /// For a network on which every hop takes the same time. A message must reach all such peers
+    /// within the TTL (`flood-reaches-all`) and, if nothing touched it, each by as many hops as
     /// breadth-first search takes (`flood-matches-search`).
     ///
     /// ```
@@ -78,7 +91,7 @@ impl GossipDelivery {
     /// ```
     #[must_use]
     pub fn flooding_in_step(self, graph: &Graph) -> Self {
-        let flood = Flood { graph: graph.clone(), ttl: self.config.ttl, in_step: true };
+        let flood = Flood::new(graph, self.config.ttl, true);
         Self { flood: Some(flood), ..self }
     }
 
@@ -108,10 +121,20 @@ impl GossipDelivery {
         self.sums.tally()
     }
 
+    /// The same, as if the messages that are still under way had stopped.
+    #[doc(hidden)]
+    pub fn final_tally(&self) -> GossipTally {
+        let (mut sums, mut underway) = (self.sums.clone(), Vec::from_iter(self.underway.values()));
+        underway.sort_unstable_by_key(|spread| spread.number);
+        underway.into_iter().for_each(|spread| sums.add_stopped(spread));
+        sums.tally()
+    }
+
     fn on_created(&mut self, check: &mut Check, peer: PeerId, id: RumourId) {
+        check.judged(UNIQUE, 1);
         if self.latest.insert(peer, id).is_some_and(|latest| latest >= id) {
             let text = format!("{} has an id that is not new", describe(id));
-            return check.violation("gossip-ids-are-unique", text);
+            return check.violation(UNIQUE, text);
         }
         let population = check.population();
         let tally = &mut self.sums.counts;
@@ -123,6 +146,7 @@ impl GossipDelivery {
             stopped_before: self.sums.stopped,
             created: check.now(),
             population,
+            dropped_before: check.traffic().dropped,
             reached,
             reached_of_all: 0,
             reached_of_live: 0,
@@ -136,17 +160,18 @@ impl GossipDelivery {
     }
 
     fn on_received(&mut self, check: &mut Check, peer: PeerId, id: RumourId, hops: u32) {
+        self.receipts += 1;
         let got = |how: &str| format!("{peer} got {}{how}", describe(id));
         if hops > self.config.ttl {
             let how = format!(" after {hops} hops, with a TTL of {}", self.config.ttl);
-            check.violation("gossip-within-ttl", got(&how));
+            check.violation(WITHIN_TTL, got(&how));
         }
         if peer.address() == id.origin {
-            return check.violation("gossip-skips-creator", got(" back"));
+            return check.violation(SKIPS_CREATOR, got(" back"));
         }
         let Some(spread) = self.underway.get_mut(&id) else {
             if self.linger.is_zero() {
-                check.violation("gossip-was-created", got(", of which no copy was under way"));
+                check.violation(WAS_CREATED, got(", of which no copy was under way"));
             }
             return;
         };
@@ -168,7 +193,9 @@ impl GossipDelivery {
         let rivals = tally.messages - spread.stopped_before - 1;
         if rivals < self.config.cache.into() && !came_since {
             let how = format!(" twice, though its cache of {} ids had room", self.config.cache);
-            check.violation("gossip-once-while-cached", got(&how));
+            check.violation(ONCE, got(&how));
+        } else {
+            self.excused_repeats += 1;
         }
     }
 
@@ -184,15 +211,27 @@ impl GossipDelivery {
 }
 
 impl Monitor for GossipDelivery {
+    fn invariants(&self) -> Vec<&str> {
+        let own = [WITHIN_TTL, ONCE, SKIPS_CREATOR, UNIQUE, WAS_CREATED];
+        own.into_iter().chain(self.flood.iter().flat_map(Flood::invariants)).collect()
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Created", "Received"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Received { id, hops, .. }) = fact.get() {
             self.on_received(check, peer, id, hops);
         } else if let Some(&Created { id }) = fact.get() {
             self.on_created(check, peer, id);
+        } else if let Some((flood, greeted)) = self.flood.as_mut().zip(fact.get()) {
+            flood.on_greeted(check.now(), peer, greeted);
         }
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        self.flood.iter_mut().for_each(|flood| flood.on_life(check, peer, change));
         if change == Life::Up && check.last_fault().is_some() {
             self.arrivals.insert(peer, self.sums.counts.messages);
         }
@@ -222,5 +261,15 @@ impl Monitor for GossipDelivery {
         // A run that is cut short leaves floods unfinished.
         let has_landed = !check.has_failed() && !check.has_in_flight_among_first(u64::MAX);
         self.retire(check, |_| true, has_landed);
+        // Counted here, since a copy costs little more than counting it would.
+        check.judged(WITHIN_TTL, self.receipts);
+        check.judged(SKIPS_CREATOR, self.receipts);
+        check.judged(ONCE, self.receipts - self.excused_repeats);
+        check.excused(ONCE, self.excused_repeats);
+        match self.linger.is_zero() {
+            true => check.judged(WAS_CREATED, self.receipts),
+            false => check.skip(WAS_CREATED, "a live run cannot see which copies are under way"),
+        }
+        self.flood.iter().for_each(|flood| flood.on_end(check));
     }
 }

@@ -11,6 +11,10 @@ use crate::overlay::lease::facts::{
     LeaseAcquired, LeaseActed, LeaseElected, LeaseLost, LeaseProposed, LeaseSaved, LeaseVoting,
 };
 
+const ONE_HOLDER: &str = "one-lease-holder";
+const RESUMES: &str = "lease-resumes-saved-state";
+const IS_HELD: &str = "lease-is-held";
+
 /// Checks `one-lease-holder`: no peer acts under a lease once another has acquired it.
 ///
 /// Nothing excuses that. The protocol keeps to it while clocks stay within its allowance.
@@ -28,18 +32,32 @@ impl OneLeaseHolder {
 }
 
 impl Monitor for OneLeaseHolder {
+    fn invariants(&self) -> Vec<&str> {
+        vec![ONE_HOLDER]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["LeaseAcquired", "LeaseActed"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&LeaseAcquired { lease, .. }) = fact.get() {
             let last = self.holders.insert(lease, peer);
             self.handovers += u64::from(last.is_some_and(|last| last != peer));
-        } else if let Some(LeaseActed { lease }) = fact.get()
-            && self.holders.get(lease) != Some(&peer)
-        {
+        } else if let Some(LeaseActed { lease }) = fact.get() {
+            check.judged(ONE_HOLDER, 1);
+            if self.holders.get(lease) == Some(&peer) {
+                return;
+            }
             let holder = self.holders.get(lease).map_or("nobody".to_owned(), PeerId::to_string);
             let message =
                 format!("{peer} acted under lease {lease} after {holder} had acquired it");
-            check.violation("one-lease-holder", message);
+            check.violation(ONE_HOLDER, message);
         }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(ONE_HOLDER, "no peer acted under a lease");
     }
 }
 
@@ -51,7 +69,6 @@ impl Monitor for OneLeaseHolder {
 #[derive(Default)]
 pub struct LeaseResumes {
     leases: BTreeMap<u32, States>,
-    has_seen_a_wipe: bool,
     excused: u64,
 }
 
@@ -59,12 +76,20 @@ struct States {
     /// The last that was acknowledged, and those sent since.
     allowed: VecDeque<Option<u64>>,
     holder: Option<PeerId>,
+    voters: BTreeSet<PeerId>,
+    has_wiped_voter: bool,
     is_void: bool,
 }
 
 impl Default for States {
     fn default() -> Self {
-        Self { allowed: [None].into(), holder: None, is_void: false }
+        Self {
+            allowed: [None].into(),
+            holder: None,
+            voters: BTreeSet::new(),
+            has_wiped_voter: false,
+            is_void: false,
+        }
     }
 }
 
@@ -81,18 +106,29 @@ impl LeaseResumes {
 }
 
 impl Monitor for LeaseResumes {
+    fn invariants(&self) -> Vec<&str> {
+        vec![RESUMES]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["LeaseAcquired", "LeaseVoting", "LeaseElected", "LeaseProposed", "LeaseSaved"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        if let Some(&LeaseElected { lease, by_intact_voters: false }) = fact.get() {
-            self.leases.entry(lease).or_default().is_void |= self.has_seen_a_wipe;
+        if let Some(&LeaseVoting { lease, .. }) = fact.get() {
+            self.leases.entry(lease).or_default().voters.insert(peer);
+        } else if let Some(&LeaseElected { lease, by_intact_voters: false }) = fact.get() {
+            let states = self.leases.entry(lease).or_default();
+            states.is_void |= states.has_wiped_voter;
         } else if let Some(&LeaseAcquired { lease, state }) = fact.get() {
             let states = self.leases.entry(lease).or_default();
             let is_older = !states.allowed.contains(&state);
             self.excused += u64::from(is_older && states.is_void);
-            if is_older && !states.is_void {
+            if check.unless_excused(RESUMES, states.is_void) && is_older {
                 let message = format!(
                     "{peer} took lease {lease} with an older state than a majority had saved"
                 );
-                check.violation("lease-resumes-saved-state", message);
+                check.violation(RESUMES, message);
             }
             (states.allowed, states.holder) = ([state].into(), Some(peer));
         } else if let Some(&LeaseProposed { lease, state }) = fact.get() {
@@ -106,8 +142,14 @@ impl Monitor for LeaseResumes {
         }
     }
 
-    fn on_life(&mut self, _: &mut Check, _: PeerId, change: Life) {
-        self.has_seen_a_wipe |= change == Life::Wiped;
+    fn on_life(&mut self, _: &mut Check, peer: PeerId, change: Life) {
+        for states in self.leases.values_mut().filter(|_| change == Life::Wiped) {
+            states.has_wiped_voter |= states.voters.contains(&peer);
+        }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(RESUMES, "no peer acquired a lease");
     }
 }
 
@@ -150,6 +192,14 @@ impl LeaseStatus {
 }
 
 impl Monitor for LeaseIsHeld {
+    fn invariants(&self) -> Vec<&str> {
+        vec![IS_HELD]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["LeaseAcquired", "LeaseVoting", "LeaseLost"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&LeaseVoting { lease, voters }) = fact.get() {
             let known = self.leases.entry(lease).or_default();
@@ -178,6 +228,7 @@ impl Monitor for LeaseIsHeld {
             {
                 continue;
             }
+            check.judged(IS_HELD, 1);
             let since = calm.max(known.vacant_since);
             let due = if known.holder.is_some_and(|holder| check.is_running(holder)) {
                 // A holder that the last fault has doomed may not know it yet.
@@ -187,7 +238,7 @@ impl Monitor for LeaseIsHeld {
                     let limit = self.limit.as_secs_f64();
                     let message =
                         format!("after {limit} s without a fault, nobody holds lease {lease}");
-                    check.violation("lease-is-held", message);
+                    check.violation(IS_HELD, message);
                 }
                 since + self.limit
             };
@@ -200,5 +251,9 @@ impl Monitor for LeaseIsHeld {
             }
         }
         status
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(IS_HELD, "no lease had a majority of its voters running");
     }
 }

@@ -28,6 +28,10 @@ impl Members {
 
     /// Call from the monitor's `on_fact`.
     pub fn on_fact(&mut self, check: &Check, peer: PeerId, fact: &Fact) {
+        // In a live run, a peer's last words may be heard after its death.
+        if !check.is_up(peer) {
+            return;
+        }
         if let Some(&Joined { node }) = fact.get() {
             self.by_id.insert(node.id, peer);
             self.by_peer.insert(peer, node);
@@ -49,6 +53,10 @@ impl Members {
         let node = change.is_departure().then(|| self.by_peer.remove(&peer))??;
         self.by_id.remove(&node.id);
         Some(node)
+    }
+
+    pub(crate) fn ownership(&self) -> Ownership {
+        self.ownership
     }
 
     /// A member's node.
@@ -83,7 +91,7 @@ impl Members {
         self.ownership.first_in_line(key, count, self.clockwise_from(key))
     }
 
-    /// When peers last had cause to be wrong about who is alive: a fault that deceives, a
+    /// When peers last had cause to be wrong about who is alive: a deceiving fault that hit, a
     /// suspicion that loss led to, or a second ring founded by a peer that nobody answered.
     pub fn last_misled(&self, check: &Check) -> Option<Instant> {
         self.last_misled.max(check.last_deception())

@@ -2,8 +2,8 @@
 //! [observations](super::facts).
 //!
 //! Give them to [`Sim::monitor`](sandtable_sim::Sim::monitor). What cannot hold during a fault
-//! must hold again within a limit of the last one, which `within` sets. Peers are *misled* while a
-//! live one can look dead, as in a partition or a pause; some checkers excuse that too.
+//! must hold again within a limit of the last one, which `within` sets. A peer is *misled* when a
+//! fault has made it take a live one for dead, or be taken for dead; some checkers excuse that.
 //! `docs/guarantees.md` has the terms.
 //!
 //! # The ring and its trees
@@ -109,9 +109,12 @@
 
 mod copies;
 mod delivery;
+mod flood;
+mod forest;
 mod gossip;
 mod leases;
 mod members;
+mod misled;
 mod ownership;
 mod peer_set;
 mod ring;
@@ -127,6 +130,7 @@ pub use delivery::{MulticastDelivery, MulticastTally};
 pub use gossip::GossipDelivery;
 pub use leases::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
 pub use members::Members;
+pub(crate) use misled::Misled;
 pub use ownership::ClosestOwns;
 pub use ring::RingConverges;
 pub use tally::GossipTally;

@@ -1,31 +1,25 @@
 //! Every routed message ends at the closest peer.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor};
 
-use super::{Members, REPAIR_LIMIT};
-use crate::overlay::facts::Arrived;
-use crate::overlay::pastry::LEAVES_PER_SIDE;
-use crate::overlay::{Key, Ownership};
+use super::{Members, Misled, REPAIR_LIMIT};
+use crate::overlay::Ownership;
+use crate::overlay::facts::{Adjacent, Arrived};
+
+const INVARIANT: &str = "closest-peer-owns";
 
 /// Checks `closest-peer-owns`: a message is delivered by the closest member to its key.
 ///
-/// It holds through joins, crashes and leaves. It cannot hold while peers are [misled](super), or
-/// after a whole side of a leaf set may have gone at once; for the repair limit after those, wrong
-/// deliveries are excused.
+/// It holds through joins, crashes and leaves. A delivery is excused only if the peer that made it
+/// is wrong about who lies next to it, and it or the key's true owner was [misled](super) within the
+/// repair limit.
 pub struct ClosestOwns {
-    members: Members,
-    limit: Duration,
-    departed: VecDeque<Departure>,
-    last_overwhelmed: Option<Instant>,
-}
-
-struct Departure {
-    at: Instant,
-    id: Key,
+    ring: Misled,
+    beliefs: BTreeMap<PeerId, Adjacent>,
 }
 
 impl Default for ClosestOwns {
@@ -37,73 +31,63 @@ impl Default for ClosestOwns {
 impl ClosestOwns {
     /// With another limit than [`REPAIR_LIMIT`].
     pub fn within(limit: Duration) -> Self {
-        Self {
-            members: Members::default(),
-            limit,
-            departed: VecDeque::new(),
-            last_overwhelmed: None,
-        }
+        Self { ring: Misled::new(limit, Ownership::default()), beliefs: BTreeMap::new() }
     }
 
     /// For a DHT with another rule than Pastry's.
     #[must_use]
     pub fn ruled_by(self, ownership: Ownership) -> Self {
-        Self { members: Members::ruled_by(ownership), ..self }
+        Self { ring: self.ring.ruled_by(ownership), ..self }
     }
 
     /// Who is on the ring, and how often a running peer has been taken for dead.
     pub fn members(&self) -> &Members {
-        &self.members
+        &self.ring.members
     }
 
-    /// When peers last had cause to be wrong about who owns a key.
-    pub(super) fn last_excuse(&self, check: &Check) -> Option<Instant> {
-        self.members.last_misled(check).max(self.last_overwhelmed)
-    }
-
-    /// Whether as many of a departed peer's neighbours have lately gone as a leaf set has a side.
-    fn is_overwhelming(&self, id: Key) -> bool {
-        let ring = || self.members.clockwise_from(id).map(|(id, _)| id);
-        let (first, last) = (ring().nth_back(LEAVES_PER_SIDE / 2), ring().nth(LEAVES_PER_SIDE / 2));
-        let near = |gone: Key| match first.zip(last) {
-            Some((first, last)) if self.members.count() > LEAVES_PER_SIDE + 2 => {
-                first.clockwise_to(gone) < first.clockwise_to(last)
-            }
-            _ => true,
+    /// Whether a running member may lie between a peer and those that it takes for its neighbours.
+    fn may_overlook_a_neighbour(&self, check: &Check, peer: PeerId) -> bool {
+        let (Some(me), Some(belief)) = (self.members().node(peer), self.beliefs.get(&peer)) else {
+            return true;
         };
-        let gone_nearby = self.departed.iter().filter(|gone| near(gone.id));
-        self.members.count() == 0 || gone_nearby.take(LEAVES_PER_SIDE).count() == LEAVES_PER_SIDE
+        let others = self.members().clockwise_from(me.id);
+        let mut others = others.filter(|&(_, other)| other != peer && check.is_running(other));
+        let Some((next, _)) = others.next() else { return false };
+        let previous = others.next_back().map_or(next, |(id, _)| id);
+        belief.clockwise == me.id
+            || me.id.clockwise_to(next) < me.id.clockwise_to(belief.clockwise)
+            || previous.clockwise_to(me.id) < belief.anticlockwise.clockwise_to(me.id)
     }
 }
 
 impl Monitor for ClosestOwns {
-    fn needs_simulation(&self) -> bool {
-        true
+    fn invariants(&self) -> Vec<&str> {
+        vec![INVARIANT]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        [&Misled::FACTS[..], &["Arrived"]].concat()
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        self.beliefs.extend(fact.get().map(|&belief| (peer, belief)));
         let Some(&Arrived { key }) = fact.get() else {
-            return self.members.on_fact(check, peer, fact);
+            return self.ring.on_fact(check, peer, fact);
         };
-        let Some(closest) = self.members.closest(check, key).filter(|&closest| closest != peer)
-        else {
+        // A live peer's last words may be heard after its death.
+        let Some(closest) = self.members().closest(check, key).filter(|_| check.is_up(peer)) else {
             return;
         };
-        if self.last_excuse(check).is_none_or(|since| check.now() - since > self.limit) {
+        let is_excused =
+            [peer, closest].into_iter().any(|it| self.ring.excuses(check, it, check.now()))
+                && self.may_overlook_a_neighbour(check, peer);
+        if check.unless_excused(INVARIANT, is_excused) && closest != peer {
             let message = format!("{peer} took a message for key {key}, but {closest} is closer");
-            check.violation("closest-peer-owns", message);
+            check.violation(INVARIANT, message);
         }
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
-        let Some(node) = self.members.on_life(peer, change) else { return };
-        let now = check.now();
-        while self.departed.front().is_some_and(|oldest| now - oldest.at > self.limit) {
-            self.departed.pop_front();
-        }
-        self.departed.push_back(Departure { at: now, id: node.id });
-        if self.last_overwhelmed != Some(now) && self.is_overwhelming(node.id) {
-            self.last_overwhelmed = Some(now);
-        }
+        self.ring.on_life(check, peer, change);
     }
 }

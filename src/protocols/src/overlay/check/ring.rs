@@ -102,6 +102,10 @@ fn name(node: Node) -> PeerId {
 }
 
 impl Monitor for RingConverges {
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.convergence.invariant()]
+    }
+
     fn needs_simulation(&self) -> bool {
         true
     }

@@ -7,7 +7,7 @@ use sandtable_sim::actor::PeerId;
 use super::spread::Spread;
 
 /// What gossip has achieved. The shares count messages that have stopped, as all have once the run
-/// is over. A mean of nothing is 0.
+/// is over. With no message or no copy, a mean is 0 here, and null in a scenario's metrics.
 ///
 /// ```
 #[doc = crate::overlay::gossip::example::line_of_three!()]
@@ -40,7 +40,7 @@ pub struct GossipTally {
     pub delay: Duration,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sums {
     /// With no mean or share filled in.
     pub counts: GossipTally,

@@ -110,26 +110,46 @@ impl Graph {
     /// Breadth-first search: each node within `most_hops` of `from`, with its distance, nearest
     /// first. That includes `from` itself, if it is in the graph.
     pub fn search(&self, from: u32, most_hops: u32) -> Vec<(u32, u32)> {
-        self.search_unseen(from, most_hops, &mut vec![false; self.nodes() as usize])
+        self.search_along(from, most_hops, &|_, _| true)
+    }
+
+    /// The same, by way of only the edges that are `usable` from one node to another.
+    pub(super) fn search_along(
+        &self,
+        from: u32,
+        most_hops: u32,
+        usable: &impl Fn(u32, u32) -> bool,
+    ) -> Vec<(u32, u32)> {
+        self.search_unseen(from, most_hops, usable, &mut vec![false; self.nodes() as usize])
     }
 
     /// The number of nodes in each connected component, largest first.
     pub fn components(&self) -> Vec<u32> {
         let mut seen = vec![false; self.nodes() as usize];
-        let sizes = (0..self.nodes()).map(|node| self.search_unseen(node, u32::MAX, &mut seen));
+        let sizes = (0..self.nodes())
+            .map(|node| self.search_unseen(node, u32::MAX, &|_, _| true, &mut seen));
         let mut sizes =
             Vec::from_iter(sizes.map(|found| found.len() as u32).filter(|&size| size > 0));
         sizes.sort_unstable_by(|one, other| other.cmp(one));
         sizes
     }
 
-    fn search_unseen(&self, from: u32, most_hops: u32, seen: &mut [bool]) -> Vec<(u32, u32)> {
-        let mut is_new =
-            |node: u32| seen.get_mut(node as usize).is_some_and(|it| !std::mem::replace(it, true));
-        let (mut found, mut next) = (Vec::from_iter(is_new(from).then_some((from, 0))), 0);
+    fn search_unseen(
+        &self,
+        from: u32,
+        most_hops: u32,
+        usable: &impl Fn(u32, u32) -> bool,
+        seen: &mut [bool],
+    ) -> Vec<(u32, u32)> {
+        let is_new = seen.get_mut(from as usize).is_some_and(|it| !std::mem::replace(it, true));
+        let (mut found, mut next) = (Vec::from_iter(is_new.then_some((from, 0))), 0);
         while let Some(&(node, hops)) = found.get(next).filter(|&&(_, hops)| hops < most_hops) {
-            let fresh = self.neighbours(node).iter().filter(|&&neighbour| is_new(neighbour));
-            found.extend(fresh.map(|&neighbour| (neighbour, hops + 1)));
+            for &neighbour in self.neighbours(node) {
+                if !seen[neighbour as usize] && usable(node, neighbour) {
+                    seen[neighbour as usize] = true;
+                    found.push((neighbour, hops + 1));
+                }
+            }
             next += 1;
         }
         found

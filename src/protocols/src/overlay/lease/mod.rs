@@ -80,6 +80,7 @@ pub use message::{LeaseEvent, LeaseMessage, LeaseTimer};
 use safeguards::CHECK_LEASE_CLOCK;
 use sandtable_sim::actor::{Address, Context, Message, Turn};
 use tenure::Tenure;
+pub use voter::LeaseRecord;
 use voter::Voter;
 
 use super::Endpoint;

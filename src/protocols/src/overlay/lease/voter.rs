@@ -3,14 +3,15 @@
 //! Exclusion rests on promises in memory alone. The disk and the ballots serve only the state.
 
 use sandtable_sim::actor::{Address, Instant, Message};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::message::{Ask, Ballot, Body, Grant, Save, Version};
 use super::safeguards::{KEEP_LEASE_PROMISES, SIT_OUT_RESTARTS, SYNC_LEASE_STATE};
 use super::{Ctx, Lease, TERM};
 
-#[derive(Clone, Debug, Serialize)]
-struct Record<S> {
+/// What a voter keeps on its disk. A live run must name it to `Portable::stored`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LeaseRecord<S> {
     /// No lower ballot is granted.
     granted: Option<Ballot>,
     version: Option<Version>,
@@ -19,7 +20,7 @@ struct Record<S> {
 }
 
 pub(super) struct Voter<S> {
-    record: Record<S>,
+    record: LeaseRecord<S>,
     /// Until then it may have made promises that it has forgotten.
     silent_until: Instant,
     promised_until: Instant,
@@ -30,7 +31,7 @@ pub(super) struct Voter<S> {
 impl<S> Default for Voter<S> {
     fn default() -> Self {
         Self {
-            record: Record { granted: None, version: None, state: None, is_intact: false },
+            record: LeaseRecord { granted: None, version: None, state: None, is_intact: false },
             silent_until: Instant::NEVER,
             promised_until: Instant::ZERO,
             released: None,
@@ -55,7 +56,7 @@ impl<S> Voter<S> {
 
 impl<S: Message> Lease<S> {
     pub(super) fn restore_voter(&mut self, ctx: &mut Ctx<S>) {
-        let found = ctx.disk().read::<Record<S>>(&self.disk_key());
+        let found = ctx.disk().read::<LeaseRecord<S>>(&self.disk_key());
         let is_new = self.me.life == 0 && found.is_none();
         let sits_out = !is_new && ctx.keeps(SIT_OUT_RESTARTS);
         self.voter.silent_until = if sits_out { ctx.now() + TERM } else { ctx.now() };
@@ -92,7 +93,7 @@ impl<S: Message> Lease<S> {
             self.write_record(ctx);
         }
         self.campaign_later(ctx);
-        let Record { version, ref state, is_intact, .. } = self.voter.record;
+        let LeaseRecord { version, ref state, is_intact, .. } = self.voter.record;
         let state = state.as_ref().filter(|_| ask.is_candidate).cloned();
         let grant =
             Grant { ballot, asked: ask.sent, life: self.me.life, is_intact, version, state };

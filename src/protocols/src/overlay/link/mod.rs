@@ -154,6 +154,10 @@ impl<B: Clone> Link<B> {
         }
     }
 
+    pub(crate) fn patience(&self) -> Duration {
+        self.patience
+    }
+
     /// The next thing to tell the link's user. Ask after every other call.
     pub fn poll_event(&mut self) -> Option<LinkEvent<B>> {
         self.events.pop_front()

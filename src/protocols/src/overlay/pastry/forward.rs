@@ -20,18 +20,20 @@ impl<P: Message> Pastry<P> {
         self.routes.next_hop(key, trusted).or(Some(hop))
     }
 
-    pub(super) fn forward(&mut self, ctx: &mut Ctx<P>, routed: Body<P>) {
-        let Body::Routed { key, origin, serial, hops, body } = routed else { return };
+    /// Says whether the message has ended here.
+    pub(super) fn forward(&mut self, ctx: &mut Ctx<P>, routed: Body<P>) -> bool {
+        let Body::Routed { key, origin, serial, hops, body } = routed else { return true };
         let hop = self.best_hop(key, |_| true);
         if !self.routes.joined || hop.is_none() && self.awaits_closer_to(key) {
-            return self.park(Body::Routed { key, origin, serial, hops, body });
+            self.park(Body::Routed { key, origin, serial, hops, body });
+            return false;
         }
         let Some(hop) = hop else {
             // A hop that was rerouted may have got through both ways.
             if self.delivered.insert((origin.endpoint, serial)) || !ctx.keeps(DROP_REPEATS) {
                 self.events.push_back(RingEvent::Routed { key, origin, hops, payload: body });
             }
-            return;
+            return true;
         };
         let routed = Body::Routed { key, origin, serial, hops: hops.saturating_add(1), body };
         if ctx.keeps(ACKNOWLEDGE_HOPS) {
@@ -40,6 +42,7 @@ impl<P: Message> Pastry<P> {
             self.link.send_once(ctx, hop.endpoint.address, routed);
         }
         self.ask_to_fill_gap(ctx, key, hop);
+        false
     }
 
     /// Finds another way for a message that a peer never acknowledged, if it was only a hop.
@@ -88,7 +91,7 @@ impl<P: Message> Pastry<P> {
         for body in std::mem::take(&mut self.parked) {
             match body {
                 Body::Join { joiner, known } => self.on_join(ctx, joiner, known),
-                routed => self.forward(ctx, routed),
+                routed => _ = self.forward(ctx, routed),
             }
         }
     }

@@ -56,6 +56,7 @@ use neighbours::Neighbours;
 pub use routes::Routes;
 use sandtable_sim::actor::{Address, Birth, Context, Message, Roster};
 
+use super::facts::{Adjacent, Promised, Relayed};
 use super::recent::Recent;
 use super::{
     Dht, Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, Node, Order, RingEvent, RingView,
@@ -102,6 +103,8 @@ pub struct Pastry<P> {
     locality: Locality,
     /// Messages that wait until this peer has joined, or knows who owns their keys.
     parked: Vec<Body<P>>,
+    /// What it last observed.
+    adjacent: Option<Adjacent>,
     serial: u32,
     delivered: Recent<(Endpoint, u32), 512>,
     events: VecDeque<RingEvent<P>>,
@@ -172,6 +175,7 @@ impl<P: Message> Pastry<P> {
             joining: Joining::new(bootstrap),
             neighbours: Neighbours::default(),
             parked: Vec::new(),
+            adjacent: None,
             serial: 0,
             delivered: Recent::new(),
             events: VecDeque::new(),
@@ -199,14 +203,26 @@ impl<P: Message> Pastry<P> {
                 }
             }
         }
+        self.tell_of_adjacent(ctx);
+    }
+
+    fn tell_of_adjacent(&mut self, ctx: &mut Ctx<P>) {
+        let id = |leaf: Option<&Node>| leaf.unwrap_or(&self.routes.me).id;
+        let leaves = self.routes.leaves();
+        let adjacent = Adjacent { clockwise: id(leaves.first()), anticlockwise: id(leaves.last()) };
+        if self.adjacent.replace(adjacent) != Some(adjacent) {
+            ctx.observe(adjacent);
+        }
     }
 
     fn on_body(&mut self, ctx: &mut Ctx<P>, endpoint: Endpoint, body: Body<P>) {
         let from = |id| Node { id, endpoint };
         match body {
-            Body::Routed { origin, .. } => {
+            Body::Routed { key, origin, .. } => {
                 self.fill_gap(origin);
-                self.forward(ctx, body);
+                if !self.forward(ctx, body) {
+                    ctx.observe(Relayed { key });
+                }
             }
             Body::Direct { id, body } => {
                 self.events.push_back(RingEvent::Direct { from: from(id), payload: body });
@@ -256,6 +272,7 @@ impl<P: Message> KeyRouting for Pastry<P> {
     type Timer = Timer;
 
     fn on_start(&mut self, ctx: &mut Ctx<P>) {
+        ctx.observe(Promised { node: self.routes.me, patience: self.link.patience() });
         self.enter(ctx);
         self.hear_link(ctx);
     }

@@ -10,6 +10,8 @@ use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
 use crate::world::facts::{Looking, Saw};
 use crate::world::{Grid, Plan, Region, World};
 
+const THEIR_VIEW: &str = "cameras-see-their-view";
+
 /// Checks `cameras-see-their-view`: a camera shows only regions that its view overlaps. And
 /// `cameras-catch-up`: once the world has finished, each camera comes to show its last step.
 pub struct CamerasFollow<W> {
@@ -50,6 +52,14 @@ impl<W: World> CamerasFollow<W> {
 }
 
 impl<W: World> Monitor for CamerasFollow<W> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![THEIR_VIEW, self.cameras.convergence.invariant()]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Looking", "Saw"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Looking { view }) = fact.get() {
             self.cameras.on_looking(peer, view);
@@ -67,6 +77,12 @@ impl<W: World> Monitor for CamerasFollow<W> {
     fn on_check(&mut self, check: &mut Check) -> Status {
         self.cameras.judge(check)
     }
+
+    fn on_end(&mut self, check: &mut Check) {
+        if self.cameras.pictures.is_empty() {
+            self.invariants().into_iter().for_each(|name| check.skip(name, "no peer has a camera"));
+        }
+    }
 }
 
 impl Cameras {
@@ -79,9 +95,10 @@ impl Cameras {
 
     fn on_saw(&mut self, check: &mut Check, peer: PeerId, region: Region, step: u32) {
         self.states_seen += 1;
+        check.judged(THEIR_VIEW, 1);
         let Some(shown) = self.pictures.entry(peer).or_default().get_mut(&region) else {
             let message = format!("{peer}'s camera shows {region}, which is not in its view");
-            return check.violation("cameras-see-their-view", message);
+            return check.violation(THEIR_VIEW, message);
         };
         *shown = Some(step);
         // A fast camera never has its whole view at once, so it need only keep up in part.
@@ -91,7 +108,7 @@ impl Cameras {
     }
 
     fn judge(&mut self, check: &mut Check) -> Status {
-        if check.work_ended().is_none() {
+        if check.work_ended().is_none() || self.pictures.is_empty() {
             return Status::Watching;
         }
         self.convergence.judge(check, |check| {

@@ -12,6 +12,8 @@ use super::world_hash;
 use crate::world::facts::{Began, Computed};
 use crate::world::{Plan, Region, World};
 
+const INVARIANT: &str = "entity-exists-once";
+
 /// Checks `entity-exists-once` as soon as all regions have computed a step, and keeps the world's
 /// figures. It needs no reference run.
 pub struct Census<W: World> {
@@ -98,8 +100,9 @@ impl<W: World> Census<W> {
         {
             self.last_whole = next.remove().states.into_iter().flatten().collect();
             self.add_up(check.now());
+            check.judged(INVARIANT, 1);
             if let Some(message) = self.miscount() {
-                check.violation("entity-exists-once", message);
+                check.violation(INVARIANT, message);
             }
         }
     }
@@ -171,6 +174,14 @@ fn explain_miscount(expected: &[u64], found: &[(u64, Region)], step: u32) -> Opt
 }
 
 impl<W: World> Monitor for Census<W> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![INVARIANT]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Computed"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
         if let Some(computed) = fact.get() {
             self.on_computed(check, computed);

@@ -10,6 +10,10 @@ use super::name_peers;
 use crate::world::facts::{Began, Held, Published, Released};
 use crate::world::{Grid, Plan, Region};
 
+const INPUTS_FIRST: &str = "inputs-before-step";
+const REPLICATED: &str = "replicated-before-use";
+const KEPT: &str = "kept-until-superseded";
+
 /// Checks `inputs-before-step`: a peer begins step i of a region only while it holds step i-1 of
 /// that region and all its neighbours.
 ///
@@ -27,13 +31,21 @@ impl StepBarrier {
 }
 
 impl Monitor for StepBarrier {
-    fn needs_simulation(&self) -> bool {
-        true
+    fn invariants(&self) -> Vec<&str> {
+        vec![INPUTS_FIRST]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Began", "Held", "Released"]
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.holdings.on_fact(peer, fact);
-        if let (Some(&Began { region, step }), None) = (fact.get(), &self.first_breach) {
+        // A live peer's last words may be heard after its death.
+        if let (Some(&Began { region, step }), None) = (fact.get(), &self.first_breach)
+            && check.is_up(peer)
+        {
+            check.judged(INPUTS_FIRST, 1);
             let (before, now) = (step.saturating_sub(1), check.now());
             let lacks =
                 |&input: &Region| self.holdings.holders(input, before).all(|holder| holder != peer);
@@ -49,7 +61,7 @@ impl Monitor for StepBarrier {
 
     fn on_end(&mut self, check: &mut Check) {
         if let Some(breach) = self.first_breach.take() {
-            check.violation("inputs-before-step", breach);
+            check.violation(INPUTS_FIRST, breach);
         }
     }
 }
@@ -78,18 +90,27 @@ impl Custody {
 
     fn check_use(&self, check: &mut Check, region: Region, step: u32, usage: impl Fn() -> String) {
         let holders = self.ever_held[self.grid.index(region)].get(&step);
+        check.judged(REPLICATED, holders.is_some().into());
         if let Some(holders) = holders.filter(|holders| holders.len() < self.replicas) {
             let (holders, replicas) = (name_peers(holders.iter().copied()), self.replicas);
             let message = format!(
                 "{} step {step} of {region}, which only {holders} had held, not {replicas}",
                 usage()
             );
-            check.violation("replicated-before-use", message);
+            check.violation(REPLICATED, message);
         }
     }
 }
 
 impl Monitor for Custody {
+    fn invariants(&self) -> Vec<&str> {
+        vec![REPLICATED, KEPT]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Held"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Held { region, step, .. }) = fact.get() {
             let steps = &mut self.ever_held[self.grid.index(region)];
@@ -113,14 +134,19 @@ impl Monitor for Custody {
                 self.check_use(check, input, before, || format!("{peer} stepped {region} from"));
             }
         } else if let Some(&Released { region, step }) = fact.get() {
+            check.judged(KEPT, 1);
             let newest = self.ever_held[self.grid.index(region)].last_key_value();
             if newest.is_none_or(|(&newest, _)| newest < step + 2) {
                 let message = format!(
                     "{peer} deleted step {step} of {region} before step {} existed",
                     step + 2
                 );
-                check.violation("kept-until-superseded", message);
+                check.violation(KEPT, message);
             }
         }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.skip(KEPT, "no state was deleted");
     }
 }

@@ -1,27 +1,37 @@
 //! Each region ends up with one master, and keeps it while nothing fails.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
 
 use super::name_peers;
-use crate::overlay::Ownership;
-use crate::overlay::check::Members;
+use crate::overlay::check::{Members, Misled};
+use crate::overlay::facts::{Joined, Promised};
+use crate::overlay::{Key, Ownership};
 use crate::world::facts::Mastery;
 use crate::world::{Grid, Plan, Region};
 
+const KEEPS: &str = "master-keeps-region";
+
 /// Checks `one-master`: once faults stop, each region's only master is the closest peer to its
-/// key. And `master-keeps-region`: masters change only within the repair limit of a disturbance.
+/// key. And `master-keeps-region`: a peer takes a region or gives it up only within the repair
+/// limit of itself, or one that is closer to the key, coming, going or being misled.
 pub struct OneMaster {
     grid: Grid,
-    members: Members,
+    ring: Misled,
+    /// The peers that have promised, each with when it last started, joined or went down.
+    moves: BTreeMap<PeerId, Move>,
     masters: Vec<BTreeSet<PeerId>>,
     ever_mastered: Vec<bool>,
     changes: u64,
-    limit: Duration,
     convergence: Convergence,
+}
+
+struct Move {
+    id: Key,
+    at: Instant,
 }
 
 impl OneMaster {
@@ -30,11 +40,11 @@ impl OneMaster {
     pub fn new<W>(plan: &Plan<W>, limit: Duration) -> Self {
         Self {
             grid: plan.grid,
-            members: Members::default(),
+            ring: Misled::new(limit, Ownership::default()),
+            moves: BTreeMap::new(),
             masters: vec![BTreeSet::new(); plan.grid.count()],
             ever_mastered: vec![false; plan.grid.count()],
             changes: 0,
-            limit,
             convergence: Convergence::new("one-master", limit),
         }
     }
@@ -42,12 +52,32 @@ impl OneMaster {
     /// For a DHT with another rule than Pastry's.
     #[must_use]
     pub fn ruled_by(self, ownership: Ownership) -> Self {
-        Self { members: Members::ruled_by(ownership), ..self }
+        Self { ring: self.ring.ruled_by(ownership), ..self }
     }
 
     /// How many times a peer has taken a region that had a master before.
     pub fn changes(&self) -> u64 {
         self.changes
+    }
+
+    /// Whether anything has lately happened that could change a peer's claim to a key.
+    fn has_cause(&self, check: &Check, peer: PeerId, key: Key) -> bool {
+        let (ring, now) = (&self.ring, check.now());
+        let Some(own) = self.moves.get(&peer) else {
+            return ring
+                .members
+                .last_disturbed(check)
+                .is_some_and(|at| ring.lingers(check, at, now));
+        };
+        let rank = |it: &Move| ring.members.ownership().rank(key, it.id);
+        self.moves.iter().filter(|(_, rival)| rank(rival) <= rank(own)).any(|(&rival, last)| {
+            let is_joining = check.is_up(rival) && ring.members.node(rival).is_none();
+            is_joining || ring.lingers(check, last.at, now) || ring.excuses(check, rival, now)
+        })
+    }
+
+    fn note_move(&mut self, peer: PeerId, now: Instant) {
+        self.moves.entry(peer).and_modify(|last| last.at = now);
     }
 
     fn on_mastery(&mut self, check: &mut Check, peer: PeerId, region: Region, taken: bool) {
@@ -59,12 +89,11 @@ impl OneMaster {
         } else {
             self.masters[index].remove(&peer)
         };
-        let disturbed = self.members.last_disturbed(check);
-        if !is_first && disturbed.is_none_or(|at| check.now() - at > self.limit) {
+        if !is_first && !self.has_cause(check, peer, region.key()) {
             let verb = if taken { "took over" } else { "gave up" };
             check.violation(
-                "master-keeps-region",
-                format!("{peer} {verb} {region}, though nothing had failed"),
+                KEEPS,
+                format!("{peer} {verb} {region}, though no closer peer had come or gone"),
             );
         }
     }
@@ -91,25 +120,39 @@ fn flaw(
 }
 
 impl Monitor for OneMaster {
-    fn needs_simulation(&self) -> bool {
-        true
+    fn invariants(&self) -> Vec<&str> {
+        vec![self.convergence.invariant(), KEEPS]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        [&["Mastery"][..], &Misled::FACTS].concat()
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        match fact.get() {
-            Some(&Mastery { region, taken }) => self.on_mastery(check, peer, region, taken),
-            None => self.members.on_fact(check, peer, fact),
+        if let Some(&Mastery { region, taken }) = fact.get() {
+            // A live peer's last words may be heard after its death.
+            if check.is_up(peer) {
+                check.judged(KEEPS, 1);
+                self.on_mastery(check, peer, region, taken);
+            }
+        } else if let Some(Promised { node, .. }) = fact.get() {
+            self.moves.insert(peer, Move { id: node.id, at: check.now() });
+        } else if fact.get::<Joined>().is_some() {
+            self.note_move(peer, check.now());
         }
+        self.ring.on_fact(check, peer, fact);
     }
 
-    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
-        self.members.on_life(peer, change);
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        self.ring.on_life(check, peer, change);
         if change.is_departure() {
+            self.note_move(peer, check.now());
             self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
         }
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        self.convergence.judge(check, |check| flaw(check, self.grid, &self.masters, &self.members))
+        self.convergence
+            .judge(check, |check| flaw(check, self.grid, &self.masters, &self.ring.members))
     }
 }

@@ -9,6 +9,10 @@ use super::reference::Reference;
 use crate::world::facts::{Computed, Saw};
 use crate::world::{Plan, Region, World};
 
+const MATCHES: &str = "world-matches-reference";
+const CONTRACT: &str = "rules-keep-their-contract";
+const TRUE_STATES: &str = "cameras-see-true-states";
+
 /// A smaller world's step is over too soon to repay a thread.
 const LEAST_ENTITIES_FOR_A_THREAD: usize = 10_000;
 const USUAL_CAUSES: &str = ". Do the rules heed anything beyond `perception`, or depend on the \
@@ -51,7 +55,7 @@ impl<W: World> MatchesReference<W> {
         if !self.plan.grid.contains(region) || step > self.plan.steps {
             return Some("the world has no such state".to_owned());
         }
-        let mut report_flaw = |flaw| check.violation("rules-keep-their-contract", flaw);
+        let mut report_flaw = |flaw| check.violation(CONTRACT, flaw);
         if self.reference.digest(region, step).map_err(&mut report_flaw).ok()? == found.digest() {
             return None;
         }
@@ -81,24 +85,36 @@ impl<W: World> MatchesReference<W> {
 }
 
 impl<W: World> Monitor for MatchesReference<W> {
+    fn invariants(&self) -> Vec<&str> {
+        vec![MATCHES, CONTRACT, TRUE_STATES]
+    }
+
+    fn needs_facts(&self) -> Vec<&'static str> {
+        vec!["Computed"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Computed { region, step, ref entities, .. }) = fact.get() {
+            check.judged(MATCHES, 1);
             if let Some(difference) = self.difference(check, region, step, entities) {
                 let message =
                     format!("the worlds part at step {step} in {region}, on {peer}: {difference}");
-                return check.violation("world-matches-reference", message);
+                return check.violation(MATCHES, message);
             }
             let latest = &mut self.computed[self.plan.grid.index(region)];
             *latest = step.max(*latest);
-        } else if let Some(Saw { state }) = fact.get()
-            && let Some(difference) =
+        } else if let Some(Saw { state }) = fact.get() {
+            check.judged(TRUE_STATES, 1);
+            let Some(difference) =
                 self.difference(check, state.region, state.step, &state.entities)
-        {
+            else {
+                return;
+            };
             let message = format!(
                 "{peer}'s camera shows step {} of {}, where {difference}",
                 state.step, state.region
             );
-            check.violation("cameras-see-true-states", message);
+            check.violation(TRUE_STATES, message);
         }
     }
 
@@ -106,5 +122,10 @@ impl<W: World> Monitor for MatchesReference<W> {
         let slowest = self.computed.iter().copied().min().unwrap_or(0);
         self.reference.forget_before(slowest.saturating_sub(2));
         Status::Watching
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        check.judged(CONTRACT, self.computed.iter().copied().max().unwrap_or(0).into());
+        check.skip(TRUE_STATES, "no camera showed a state");
     }
 }

@@ -7,7 +7,7 @@ use sandtable_protocols::overlay::check::GossipDelivery;
 use sandtable_protocols::overlay::gossip::{Greeted, Received, Stimulated};
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::{Check, Monitor, Status};
-use sandtable_sim::sim::{Report, Sim};
+use sandtable_sim::sim::Sim;
 
 use super::Wire;
 use crate::Metrics;
@@ -55,17 +55,19 @@ impl Monitor for Traffic {
     }
 }
 
-pub(super) fn measure(sim: &mut Sim<Wire>, report: &Report, graph: &Graph) -> Option<Metrics> {
-    let tally = sim.monitor_mut::<GossipDelivery>()?.tally();
+pub(super) fn measure(sim: &mut Sim<Wire>, delivered: u64, graph: &Graph) -> Option<Metrics> {
+    let tally = sim.monitor_mut::<GossipDelivery>()?.final_tally();
     let &mut Traffic { stimuli, greetings, .. } = sim.monitor_mut()?;
-    let copies = report.network.delivered.saturating_sub(stimuli + greetings);
+    let copies = delivered.saturating_sub(stimuli + greetings);
     let overhead = |delivered: u64| ratio(delivered as f64, tally.lower_bound as f64);
+    let of_messages = |mean: f64| (tally.messages > 0).then_some(mean);
+    let of_copies = |mean: f64| (tally.first_copies > 0).then_some(mean);
     Some(metrics! {
-        coverage: tally.coverage,
-        live_coverage: tally.live_coverage,
-        complete_peers: tally.complete_peers,
-        delay_hops: tally.delay_hops,
-        delay_s: tally.delay.as_secs_f64(),
+        coverage: of_messages(tally.coverage),
+        live_coverage: of_messages(tally.live_coverage),
+        complete_peers: of_messages(tally.complete_peers),
+        delay_hops: of_copies(tally.delay_hops),
+        delay_s: of_copies(tally.delay.as_secs_f64()),
         overhead_ratio: overhead(copies),
         overhead_with_stimuli: overhead(copies + stimuli),
         created: tally.messages,

@@ -4,6 +4,7 @@ mod keys;
 mod measure;
 mod player;
 mod receipts;
+mod second_phase;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -11,11 +12,12 @@ use std::time::Duration;
 
 use keys::GossipKeys;
 use measure::{Traffic, measure};
-use player::Player;
+use player::{Create, Player};
 use receipts::Receipts;
 use sandtable_kind::playtime::Playtime;
 use sandtable_kind::registry::Registry;
 use sandtable_kind::ring::gossip_types;
+use sandtable_kind::second_phase::SecondPhase;
 use sandtable_kind::{Keys, Kind};
 use sandtable_protocols::overlay::check::GossipDelivery;
 use sandtable_protocols::overlay::gossip::{
@@ -154,23 +156,31 @@ impl Kind for GossipKind {
         let file = self.file.as_ref().map(|(file, _)| file.clone());
         let receipts = Receipts {
             file: file.clone(),
+            is_on: Rc::new(Cell::new(true)),
             first_copy: (!stage.is_one_peer()).then(|| Rc::clone(&first_copy)),
         };
         let checker = self.checker(stage, &graph);
         sim.monitor(checker.on_first_copy(move |number| first_copy.set(Some(number))));
         sim.monitor(Traffic::default());
         sim.monitor(Playtime::until(Instant::ZERO + self.keys.length(), "gossip-finishes"));
+        let is_recording = Rc::clone(&receipts.is_on);
+        SecondPhase::plan(&mut sim, stage, self.second_phase(&graph, is_recording));
         let drawn = graph.clone();
         sim.panel(move || {
             SpreadPanel::new(&drawn).names(file.as_ref().map_or(&[], GraphFile::names))
         });
 
-        let play = Play::new(sim).vocabulary(gossip_types()).portable(Portable::new);
+        let play = Play::new(sim)
+            .vocabulary(gossip_types())
+            .portable(|| Portable::new().errand::<Create>());
         let play = play.records(move |records, peer, fact| receipts.record(records, peer, fact));
         let messages = self.messages(stage.peers());
         let play = play.progress(messages, |fact| fact.get::<Created>().is_some());
         stage.perform(play.measure(move |sim, report, metrics| {
-            metrics.extend(measure(sim, report, &graph).unwrap_or_default());
+            let delivered = report.network.delivered;
+            let measured =
+                SecondPhase::first_metrics(sim).or_else(|| measure(sim, delivered, &graph));
+            metrics.extend(measured.unwrap_or_default());
         }))
     }
 }

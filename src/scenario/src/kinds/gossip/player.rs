@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use sandtable_protocols::overlay::gossip::{GossipApp, GossipEvent, Neighbourhood};
-use sandtable_sim::actor::{Instant, Padding};
+use sandtable_protocols::overlay::gossip::{GossipApp, GossipEvent, Neighbourhood, OnGossip};
+use sandtable_sim::actor::{Ctx, Instant, Padding};
+use sandtable_sim::host::Errand;
+use serde::{Deserialize, Serialize};
 
 use super::keys::GossipKeys;
 
@@ -37,6 +39,18 @@ impl Player {
         let (timer, after) =
             if wait < left { (Timer::Create, wait) } else { (Timer::Finish, left) };
         ctx.set_timer(timer, after);
+    }
+}
+
+/// Has a peer create one message.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Create;
+
+impl Errand for Create {
+    type Actor = OnGossip<Player>;
+
+    fn run(self, peer: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>) {
+        peer.with_app(ctx, |player, around| around.publish(Padding(player.bytes.into())));
     }
 }
 

@@ -23,6 +23,8 @@ struct Receipt {
 
 pub(super) struct Receipts {
     pub file: Option<GraphFile>,
+    /// The second phase only serves the checkers.
+    pub is_on: Rc<Cell<bool>>,
     /// The message's number, which the checker leaves here if the fact at hand is a first copy. A
     /// live peer that runs alone has no checker.
     pub first_copy: Option<Rc<Cell<Option<u64>>>>,
@@ -30,7 +32,9 @@ pub(super) struct Receipts {
 
 impl Receipts {
     pub fn record(&self, records: &mut Records, peer: PeerId, fact: &Fact) {
-        let Some(&Received { id, from, hops, .. }) = fact.get() else { return };
+        let Some(&Received { id, from, hops, .. }) = fact.get().filter(|_| self.is_on.get()) else {
+            return;
+        };
         let message = match self.first_copy.as_ref().map(|number| number.take()) {
             Some(None) => return,
             Some(Some(number)) => number.into(),

@@ -11,6 +11,7 @@ use sandtable_kind::keys::check_range;
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
 use sandtable_kind::ring::{LONGEST_FAULT, OPENING, overlay_observations, pastry_messages};
+use sandtable_kind::second_phase::{SecondPhase, Workload};
 use sandtable_kind::{Keys, Kind, metrics};
 use sandtable_protocols::overlay::check::{ClosestOwns, RingConverges};
 use sandtable_protocols::overlay::facts::Joined;
@@ -30,6 +31,7 @@ use super::workload;
 use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage, Vocabulary};
 
 const MOST_LOOKUPS: u32 = 100_000_000;
+const MOST_IN_SECOND_PHASE: u64 = 1000;
 
 /// The kind `lookup`. A kind of your own can [play](Self::play) it on another DHT.
 ///
@@ -179,14 +181,51 @@ impl LookupKind {
         });
 
         let is_live = stage.is_live();
+        if count > 0 {
+            SecondPhase::plan(
+                &mut sim,
+                stage,
+                second_phase::<D>(stage, count, count + warm_up, over),
+            );
+        }
         let is_work = |fact: &Fact| fact.get::<Asked>().is_some() || fact.get::<Joined>().is_some();
-        let play = Play::new(sim).vocabulary(vocabulary()).records(record);
+        let play = Play::new(sim)
+            .vocabulary(vocabulary())
+            .records(move |records, peer, fact| record(records, peer, fact, count + warm_up));
         let play =
             play.panel(|| RingPanel::default().routes(|fact| Some(fact.get::<Asked>()?.key)));
         let play = play.progress(count + warm_up + u64::from(stage.peers()), is_work);
         play.measure(move |sim, _, metrics| {
-            metrics.extend(measure(sim, is_live).unwrap_or_default())
+            let measured = SecondPhase::first_metrics(sim).or_else(|| measure(sim, is_live));
+            metrics.extend(measured.unwrap_or_default());
         })
+    }
+}
+
+/// More lookups at the same rate, numbered from `first`.
+fn second_phase<D: Dht>(
+    stage: &Stage,
+    count: u64,
+    first: u64,
+    over: Duration,
+) -> Workload<LookupWire<D>> {
+    let (again, is_live) = (count.min(MOST_IN_SECOND_PHASE), stage.is_live());
+    let length = over.mul_f64(again as f64 / count as f64);
+    Workload {
+        calm: stage.repair_limit(),
+        length,
+        has_missed: |sim| {
+            sim.monitor_mut::<Ledger>().is_some_and(|ledger| ledger.tally.has_missed())
+        },
+        measure: Box::new(move |sim| measure(sim, is_live)),
+        begin: Box::new(move |sim| {
+            sim.monitor_mut::<Ledger>()
+                .into_iter()
+                .for_each(|ledger| ledger.open_second_phase(again));
+            workload::spread(sim, again, length, move |sim, number| {
+                look_up::<D>(sim, first + number)
+            });
+        }),
     }
 }
 
@@ -229,12 +268,12 @@ fn measure<M: Message>(sim: &mut Sim<M>, is_live: bool) -> Option<Metrics> {
     tally.latencies.sort_unstable_by(f32::total_cmp);
     let percentile = |share: f64| {
         let rank = ((share * found).ceil() as usize).saturating_sub(1);
-        tally.latencies.get(rank).map_or(0.0, |&seconds| (f64::from(seconds) * 1e6).round() / 1e6)
+        tally.latencies.get(rank).map(|&seconds| (f64::from(seconds) * 1e6).round() / 1e6)
     };
     Some(metrics! {
         lookups: tally.asked,
         wrong: tally.wrong,
-        lost: tally.asked - tally.latencies.len() as u64,
+        lost: tally.lost(),
         skipped: tally.skipped,
         mean_hops: ratio(tally.hops as f64, found),
         stretch: (!is_live).then_some(ratio(routed, tally.direct_time.as_secs_f64())),
@@ -254,10 +293,13 @@ enum Record {
     Lookup { number: u64, key: Key, from: PeerId, to: PeerId, hops: u32 },
 }
 
-fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
+/// The lookups from `first_phase` on only serve the checkers.
+fn record(records: &mut Records, peer: PeerId, fact: &Fact, first_phase: u64) {
     if let Some(Joined { node }) = fact.get() {
         records.write(Record::Peer { peer, id: node.id });
-    } else if let Some(&Found { number, key, from, hops }) = fact.get() {
+    } else if let Some(&Found { number, key, from, hops }) = fact.get()
+        && number < first_phase
+    {
         records.write(Record::Lookup { number, key, from, to: peer, hops });
     }
 }

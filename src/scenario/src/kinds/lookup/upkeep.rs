@@ -33,7 +33,7 @@ impl<M> UpkeepMeter<M> {
     }
 
     /// Messages for each second that a peer was up.
-    pub fn rate(&mut self, now: Instant) -> f64 {
+    pub fn rate(&mut self, now: Instant) -> Option<f64> {
         self.count_time(now);
         ratio(self.messages.max(0) as f64, self.peer_seconds)
     }

@@ -45,6 +45,8 @@ impl Listener {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
     Subscribe,
+    /// Subscribes to one more group.
+    Join(u32),
     Publish(Note),
 }
 
@@ -55,6 +57,7 @@ impl Errand for Request {
         peer.with_app(ctx, |scribe, ring| {
             scribe.with_app(ring, |listener, groups| match self {
                 Self::Subscribe => listener.subscribe(groups),
+                Self::Join(group) => groups.subscribe(key_of(group)),
                 Self::Publish(note) => groups.publish(key_of(note.group), note),
             });
         });

@@ -1,27 +1,29 @@
 //! The kind `multicast`: Scribe groups with random members and publishers.
 
 mod listener;
+mod publishing;
 mod shape;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use listener::{Got, Listener, Note, Request, key_of};
+use publishing::Publishing;
 use sandtable_kind::keys::{Role, check_range};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
 use sandtable_kind::ring::{
     LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
 };
+use sandtable_kind::second_phase::{SecondPhase, Workload};
 use sandtable_kind::{Keys, Kind, metrics};
-use sandtable_protocols::overlay::check::{
-    ClosestOwns, MulticastDelivery, RingConverges, TreesConverge,
-};
+use sandtable_protocols::overlay::check::{ClosestOwns, RingConverges, TreesConverge};
 use sandtable_protocols::overlay::facts::Multicast;
 use sandtable_protocols::overlay::scribe::ScribePayload;
 use sandtable_protocols::overlay::{Dht, OnRing, OnScribe, Pastry, RingView};
 use sandtable_sim::actor::{Actor, Fact, Instant, Padding, PeerId, Rng};
-use sandtable_sim::check::{Chaos, Check, Monitor, Status};
+use sandtable_sim::check::Chaos;
 use sandtable_sim::host::Portable;
 use sandtable_sim::input::{InputError, Span};
 use sandtable_sim::sim::{Sim, Target};
@@ -35,6 +37,7 @@ type Peer = OnRing<OnScribe<Listener>>;
 type Wire = <Peer as Actor>::Message;
 
 const MOST_MEMBERSHIPS: u32 = 10_000_000;
+const MOST_IN_SECOND_PHASE: u64 = 200;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -80,24 +83,56 @@ impl MulticastKind {
         memberships
     }
 
-    /// Has the members subscribe, and once they are attached, random peers publish.
-    fn begin(self, sim: &mut Sim<Wire>, members: &[PeerId], limit: Duration, lag: Duration) {
-        members.iter().for_each(|&peer| sim.errand(peer, Request::Subscribe));
+    /// Once the members are attached, has random peers publish the messages of these numbers.
+    fn publish_all(self, sim: &mut Sim<Wire>, numbers: Range<u64>, limit: Duration, lag: Duration) {
         let now = sim.now() - Instant::ZERO + lag;
-        let count = u64::from(self.groups) * u64::from(self.messages);
+        let count = numbers.end - numbers.start;
+        let over = self.time_for(count);
         workload::poll(
             sim,
             now,
             now.saturating_add(limit),
             workload::all_are_attached,
             move |sim| {
-                sim.monitor_mut::<Publishing>()
-                    .into_iter()
-                    .for_each(|publishing| publishing.0 = Some(count));
-                let publish = move |sim: &mut _, number| self.publish(sim, number, lag);
-                workload::spread(sim, count, self.over.0, publish);
+                Publishing::of(sim).left = Some(count);
+                let publish =
+                    move |sim: &mut _, number| self.publish(sim, numbers.start + number, lag);
+                workload::spread(sim, count, over, publish);
             },
         );
+    }
+
+    fn publications(&self) -> u64 {
+        u64::from(self.groups) * u64::from(self.messages)
+    }
+
+    fn time_for(&self, publications: u64) -> Duration {
+        self.over.0.mul_f64(publications as f64 / self.publications().max(1) as f64)
+    }
+
+    /// Each group gets a new member, since it may have none left, and more messages.
+    fn second_phase(self, stage: &Stage, lag: Duration) -> Workload<Wire> {
+        let (limit, is_live) = (stage.repair_limit(), stage.is_live());
+        let first = self.publications();
+        let count = first.min(MOST_IN_SECOND_PHASE.max(self.groups.into()));
+        Workload {
+            calm: limit,
+            length: self.time_for(count),
+            has_missed: |sim| {
+                let tally = Publishing::of(sim).delivery.tally();
+                tally.delivered < tally.expected.max(1)
+            },
+            measure: Box::new(move |sim| measure(sim, is_live)),
+            begin: Box::new(move |sim| {
+                Publishing::of(sim).open_second_phase();
+                for group in 0..self.groups {
+                    let rng = &mut Rng::keyed(sim.seed(), "late member", [group.into()]);
+                    let peer = workload::random_member(sim, rng);
+                    peer.into_iter().for_each(|peer| sim.errand(peer, Request::Join(group)));
+                }
+                self.publish_all(sim, first..first + count, limit, lag);
+            }),
+        }
     }
 
     fn publish(self, sim: &mut Sim<Wire>, number: u64, lag: Duration) {
@@ -108,10 +143,8 @@ impl MulticastKind {
         if let Some(peer) = workload::random_member(sim, rng) {
             sim.errand(peer, Request::Publish(note));
         }
-        let count_off = |sim: &mut Sim<Wire>| {
-            let publishing = sim.monitor_mut::<Publishing>();
-            publishing.into_iter().for_each(|left| left.0 = left.0.map(|left| left - 1));
-        };
+        let count_off =
+            |sim: &mut Sim<Wire>| Publishing::of(sim).left.iter_mut().for_each(|left| *left -= 1);
         if lag.is_zero() {
             count_off(sim)
         } else {
@@ -122,24 +155,6 @@ impl MulticastKind {
 
 fn portable() -> Portable<Wire> {
     Portable::new().errand::<Request>()
-}
-
-/// How many messages are still to be published, once publishing has begun.
-struct Publishing(Option<u64>);
-
-impl Monitor for Publishing {
-    fn on_check(&mut self, _check: &mut Check) -> Status {
-        if self.0 == Some(0) { Status::Done } else { Status::Working }
-    }
-
-    fn on_end(&mut self, check: &mut Check) {
-        match self.0 {
-            None => check.stalled("multicast-finishes", "the groups were still forming"),
-            Some(0) => {}
-            Some(left) => check
-                .stalled("multicast-finishes", format!("{left} messages had yet to be published")),
-        }
-    }
 }
 
 pub(super) fn add_to(registry: Registry) -> Registry {
@@ -184,16 +199,18 @@ impl Kind for MulticastKind {
                 Listener::new(birth, memberships.get(&birth.peer()).map_or(&[], Vec::as_slice));
             OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(listener))
         });
-        sim.monitor(MulticastDelivery::within(limit))
-            .monitor(Publishing(None))
-            .monitor(ClosestOwns::within(limit));
+        sim.monitor(Publishing::new(limit, self.messages > 0)).monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
         sim.monitor(Shape::new(stage));
         let names = move || (0..keys.groups).map(|group| (key_of(group), format!("group {group}")));
         sim.panel(move || RingPanel::default().keys(names()));
         workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
-            keys.begin(sim, &members, limit, lag)
+            members.iter().for_each(|&peer| sim.errand(peer, Request::Subscribe));
+            keys.publish_all(sim, 0..keys.publications(), limit, lag);
         });
+        if self.messages > 0 {
+            SecondPhase::plan(&mut sim, stage, self.second_phase(stage, lag));
+        }
 
         let (groups, is_live) = (self.groups, stage.is_live());
         let role = move |role| match role {
@@ -203,21 +220,21 @@ impl Kind for MulticastKind {
             ))),
             _ => None,
         };
-        let publications = u64::from(groups) * u64::from(self.messages);
         let play = Play::new(sim).vocabulary(pastry_messages()).vocabulary(scribe_messages());
         let play = play
             .vocabulary(overlay_observations().observation::<Got>())
             .roles(role)
-            .records(record);
-        let play = play.progress(publications, |fact| fact.get::<Multicast>().is_some());
+            .records(move |records, peer, fact| record(records, peer, fact, keys.messages));
+        let play = play.progress(self.publications(), |fact| fact.get::<Multicast>().is_some());
         stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
-            metrics.extend(measure(sim, is_live).unwrap_or_default());
+            let measured = SecondPhase::first_metrics(sim).or_else(|| measure(sim, is_live));
+            metrics.extend(measured.unwrap_or_default());
         }))
     }
 }
 
 fn measure(sim: &mut Sim<Wire>, is_live: bool) -> Option<Metrics> {
-    let (tally, peers) = (sim.monitor_mut::<MulticastDelivery>()?.tally(), sim.view().population());
+    let (tally, peers) = (Publishing::of(sim).delivery.tally(), sim.view().population());
     let shape = sim.monitor_mut::<Shape>()?;
     Some(metrics! {
         expected: tally.expected,
@@ -247,8 +264,11 @@ struct Delivery {
     peer: PeerId,
 }
 
-fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
-    if let Some(&Got { group, message, origin }) = fact.get() {
+/// A group's messages from `first_phase` on only serve the checkers.
+fn record(records: &mut Records, peer: PeerId, fact: &Fact, first_phase: u32) {
+    if let Some(&Got { group, message, origin }) = fact.get()
+        && message < first_phase
+    {
         records.write(Delivery { group, message, origin, peer });
     }
 }

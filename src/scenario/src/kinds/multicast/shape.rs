@@ -36,7 +36,7 @@ impl Shape {
     }
 
     /// The time that deliveries took, over what direct messages from their publishers would have.
-    pub fn stretch(&self) -> f64 {
+    pub fn stretch(&self) -> Option<f64> {
         ratio(self.through_trees.as_secs_f64(), self.direct.as_secs_f64())
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Chaos, MOST_DRIFT, hundredths, log_between, tidy};
 use crate::input::{Share, SignedSpan, Span, SpanRange};
-use crate::sim::{Condition, Direction, FaultKind, Role, Storm, Strike};
+use crate::sim::{Condition, Direction, EffectKind, FaultKind, Role, Storm, Strike};
 
 /// Four bytes of seed, one of steady loss and one of duplication.
 type Header = [u8; 6];
@@ -77,7 +77,7 @@ impl Chaos {
         let faults = chunks.chunks(size_of::<StrikeBytes>()).take(self.fault_limit());
         let mut faults =
             faults.filter_map(|bytes| self.decode_strike(padded(bytes), peers)).collect();
-        self.limit_drift(&mut faults);
+        self.confine(&mut faults);
         Storm {
             faults,
             loss: steady(self.steady_loss, loss),
@@ -114,7 +114,14 @@ impl Chaos {
         if let Some(&(name, count)) =
             upper_half(fields.trigger).and_then(|trigger| pick(&triggers, trigger))
         {
-            strike.on = Some(Condition::counting(name, 1 + below(count, fields.nth)));
+            let nth = 1 + below(count, fields.nth);
+            // A crash has no direction, so that field says whether it counts all effects.
+            let counts_effects =
+                kind == FaultKind::Crash && name.is_none() && fields.direction >= 0.5;
+            strike.on = Some(match counts_effects {
+                true => Condition::of_effect(EffectKind::Any, nth),
+                false => Condition::counting(name, nth),
+            });
             strike.until = heals.then(|| Span(self.window.mul_f64(0.8)));
             if name.is_some() {
                 // How often an observation is made is counted over the whole run.
@@ -166,7 +173,7 @@ impl Chaos {
 
 fn decode_target(strike: &mut Strike, fields: &Fields, peers: u32) {
     use FaultKind::{Delay, Loss};
-    let on_message = strike.on.as_ref().is_some_and(|trigger| trigger.observation.is_none());
+    let on_message = strike.on.as_ref().is_some_and(Condition::counts_messages);
     let aim = below(8, fields.aim);
     strike.role = match aim {
         3 if on_message => Some(Role::Receiver),

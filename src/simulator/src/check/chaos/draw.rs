@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Chaos, MOST_DRIFT, hundredths, log_between, tidy};
 use crate::actor::Rng;
 use crate::input::{Share, SignedSpan, Span, SpanRange};
-use crate::sim::{Condition, Direction, FaultKind, Role, Storm, Strike};
+use crate::sim::{Condition, Direction, EffectKind, FaultKind, Role, Storm, Strike};
 
 impl Chaos {
     #[doc(hidden)]
@@ -30,7 +30,7 @@ impl Chaos {
             let Some(&kind) = rng.pick(&kinds) else { break };
             faults.push(self.draw_strike(rng, kind, peers, faults.last()));
         }
-        self.limit_drift(&mut faults);
+        self.confine(&mut faults);
         Storm { faults, loss, duplicate }
     }
 
@@ -47,10 +47,13 @@ impl Chaos {
             return Strike { count: Some(1 + rng.below(4) as u32), ..strike };
         }
         let on_links = kind.is_on_network();
-        if matches!(kind, FaultKind::Loss | FaultKind::Delay) && rng.chance(0.5) {
+        let is_aimed = strike.on.as_ref().is_some_and(|on| on.observation.is_some());
+        if kind == FaultKind::Crash && !is_aimed && rng.chance(0.4) {
+            self.place_within_handler(rng, &mut strike);
+        } else if matches!(kind, FaultKind::Loss | FaultKind::Delay) && rng.chance(0.5) {
             strike.role = Some(Role::Everyone);
         } else if let Some(trigger) = strike.on.as_ref().filter(|_| rng.chance(0.6)) {
-            let at_receiver = trigger.observation.is_none() && rng.chance(0.5);
+            let at_receiver = trigger.counts_messages() && rng.chance(0.5);
             strike.role = Some(if at_receiver { Role::Receiver } else { Role::Sender });
         } else {
             let several = rng.chance(if on_links || self.beyond_budget { 0.7 } else { 0.25 });
@@ -98,6 +101,22 @@ impl Chaos {
             _ => {}
         }
         strike
+    }
+
+    /// Has a crash fall just after one of a handler's effects.
+    fn place_within_handler(&self, rng: &mut Rng, strike: &mut Strike) {
+        // Calls on the disk may be few among the sends, and are where a crash does most harm.
+        let (effect, most) = match rng.below(6) {
+            0 => (EffectKind::Write, 6),
+            1 => (EffectKind::Sync, 6),
+            _ => (EffectKind::Any, 30),
+        };
+        strike.on = Some(Condition::of_effect(effect, 1 + rng.below(most) as u32));
+        strike.until = self.longest.is_none().then(|| Span(self.window.mul_f64(0.8)));
+        strike.role = Some(Role::Sender);
+        if rng.chance(0.3) {
+            strike.at = Span(Duration::ZERO);
+        }
     }
 
     fn draw_moment(&self, rng: &mut Rng, kind: FaultKind, previous: Option<&Strike>) -> Strike {

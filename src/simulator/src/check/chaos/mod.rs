@@ -1,5 +1,6 @@
 //! Lets each seed draw its own faults.
 
+mod confine;
 mod decode;
 mod draw;
 
@@ -13,7 +14,7 @@ pub use decode::{StrikeBytes, bytes_of};
 
 use crate::actor::Message;
 use crate::input::IntoDuration;
-use crate::sim::{FaultKind, Setup, Sim, Strike};
+use crate::sim::{FaultKind, Setup, Sim};
 
 /// The most seconds that one fault makes a clock gain or lose in a second.
 const MOST_DRIFT: f64 = 0.2;
@@ -151,20 +152,6 @@ impl Chaos {
     /// ```
     pub fn beyond_budget(self) -> Self {
         Self { beyond_budget: true, ..self }
-    }
-
-    /// Drifts add up, and any two faults may strike one peer, so all share the room either way.
-    pub(crate) fn limit_drift(&self, faults: &mut Vec<Strike>) {
-        let (mut slowest, mut fastest) = (-MOST_DRIFT, MOST_DRIFT);
-        faults.retain_mut(|strike| {
-            let Some(drift) = strike.drift.as_mut().filter(|_| !self.clock_jumps) else {
-                return true;
-            };
-            *drift = drift.clamp(slowest, fastest);
-            let room = if *drift < 0.0 { &mut slowest } else { &mut fastest };
-            *room = hundredths(*room - *drift);
-            *drift != 0.0
-        });
     }
 }
 

@@ -91,7 +91,7 @@ pub fn peers_and_plans(
         let plan = plan.into_iter().filter_map(|bytes| chaos.decode_strike(bytes, most_peers));
         let mut plan = Vec::from_iter(plan.filter(|_| peers > 0));
         plan.iter_mut().for_each(|strike| strike.fit(peers));
-        chaos.limit_drift(&mut plan);
+        chaos.confine(&mut plan);
         (peers, plan)
     })
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, stdin, stdout};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::process::{Command, exit};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -17,20 +18,23 @@ use crate::host::frame::Life;
 use crate::sim::{Engine, panics};
 
 const VARIABLE: &str = "SANDTABLE_LIVE_PEER";
+const DISK_VARIABLE: &str = "SANDTABLE_LIVE_DISK";
 
 /// Which peer a process is to be.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Assignment {
     pub life: Life,
     /// When the run began.
     pub epoch: SystemTime,
+    pub disk: PathBuf,
 }
 
 impl Assignment {
-    pub fn write(self, command: &mut Command) {
+    pub fn write(&self, command: &mut Command) {
         let Life { peer, incarnation } = self.life;
         let epoch = nanos(self.epoch.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default());
         command.env(VARIABLE, format!("{} {incarnation} {epoch}", peer.0));
+        command.env(DISK_VARIABLE, &self.disk);
     }
 
     pub fn read() -> Option<Self> {
@@ -39,6 +43,7 @@ impl Assignment {
         Some(Self {
             life: Life { peer: PeerId(peer.parse().ok()?), incarnation: incarnation.parse().ok()? },
             epoch: SystemTime::UNIX_EPOCH + Duration::from_nanos(epoch.parse().ok()?),
+            disk: std::env::var_os(DISK_VARIABLE)?.into(),
         })
     }
 }
@@ -47,15 +52,16 @@ impl Assignment {
 pub(super) fn serve(live: &Live, engine: &Engine, codec: &Codec, assignment: Assignment) -> ! {
     let served = catch_unwind(AssertUnwindSafe(|| {
         let bound = Bound::to(Place::default().listen)?;
-        let start = Start { life: assignment.life, contact: None, bound, lasting: None };
-        peer::run(live, engine, codec, start, Audience::Supervisor(Supervisor::new(assignment)))
+        let disk = Some(assignment.disk.clone());
+        let start = Start { life: assignment.life, contact: None, bound, lasting: None, disk };
+        peer::run(live, engine, codec, start, Audience::Supervisor(Supervisor::new(&assignment)))
     }));
     let failure = match served {
         Ok(Ok(_)) => exit(0),
         Ok(Err(error)) => format!("could not start: {error}"),
         Err(panic) => format!("panicked: {}", panics::text(&*panic)),
     };
-    Supervisor::new(assignment).tell(News::Failure(failure));
+    Supervisor::new(&assignment).tell(News::Failure(failure));
     exit(1)
 }
 
@@ -66,7 +72,7 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    fn new(assignment: Assignment) -> Self {
+    fn new(assignment: &Assignment) -> Self {
         Self { born: (Instant::now(), assignment.epoch.elapsed().unwrap_or_default()), latest: 0 }
     }
 
@@ -80,14 +86,19 @@ impl Supervisor {
         });
     }
 
+    /// The time since the run began.
+    pub fn clock(&self) -> Duration {
+        self.born.0.elapsed() + self.born.1
+    }
+
     pub fn stamp(&mut self) -> u64 {
-        self.latest = nanos(self.born.0.elapsed() + self.born.1).max(self.latest + 1);
+        self.latest = nanos(self.clock()).max(self.latest + 1);
         self.latest
     }
 
     /// A stamp that is far ahead comes from no peer of this run.
     pub fn come_after(&mut self, stamp: u64) {
-        let soon = nanos(self.born.0.elapsed() + self.born.1 + Duration::from_secs(1));
+        let soon = nanos(self.clock() + Duration::from_secs(1));
         self.latest = self.latest.max(stamp.min(soon));
     }
 
@@ -106,7 +117,7 @@ impl Supervisor {
         }
     }
 
-    fn tell(&mut self, news: News) {
+    pub fn tell(&mut self, news: News) {
         if pipe::write(stdout().lock(), &Notice { stamp: self.stamp(), news }).is_err() {
             exit(1);
         }

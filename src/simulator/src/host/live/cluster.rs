@@ -1,6 +1,7 @@
 //! Keeps a process for each peer, and feeds the kernel their observations in causal order.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io;
 use std::process::Command;
 use std::rc::Rc;
@@ -9,6 +10,7 @@ use std::time::{self, Duration, SystemTime};
 
 use crossbeam_channel::RecvTimeoutError;
 use serde::Serialize;
+use tempfile::TempDir;
 
 use super::child::Assignment;
 use super::pipe::{News, Notice, Order};
@@ -17,6 +19,7 @@ use super::{Live, PeerReport};
 use crate::actor::{Fact, Instant, PeerId, nanos};
 use crate::host::codec::Codec;
 use crate::host::frame::Life;
+use crate::net::LinkFault;
 use crate::sim::{OutsideClock, OutsideEvent};
 
 pub(super) const MOST_PROCESSES: usize = 256;
@@ -33,6 +36,11 @@ pub(super) struct Cluster {
     processes: Vec<Process>,
     finished: Vec<PeerReport>,
     troubles: Vec<OutsideEvent>,
+    link_faults: Vec<LinkFault>,
+    /// After `processes`, so that it is removed once they have ended.
+    disks: TempDir,
+    /// A wiped peer gets a new folder, since its last life may still be writing to the old one.
+    wipes: BTreeMap<PeerId, u32>,
 }
 
 /// Something that ends a live run, and that no peer observed.
@@ -47,8 +55,8 @@ fn trouble(peer: PeerId, trouble: Trouble) -> OutsideEvent {
 }
 
 impl Cluster {
-    pub fn new(live: &Live, codec: &Codec) -> Self {
-        Self {
+    pub fn new(live: &Live, codec: &Codec) -> io::Result<Self> {
+        Ok(Self {
             live: live.clone(),
             codec: codec.clone(),
             epoch: SystemTime::now(),
@@ -56,7 +64,10 @@ impl Cluster {
             processes: Vec::new(),
             finished: Vec::new(),
             troubles: Vec::new(),
-        }
+            link_faults: Vec::new(),
+            disks: TempDir::with_prefix("sandtable-disks-")?,
+            wipes: BTreeMap::new(),
+        })
     }
 
     /// Ends every process, and gives the last figures of all that have run.
@@ -86,7 +97,12 @@ impl Cluster {
                 command
             }
         };
-        Process::start(command, Assignment { life, epoch: self.epoch }, nanos(self.began.elapsed()))
+        let wipes = self.wipes.get(&life.peer).unwrap_or(&0);
+        let disk = self.disks.path().join(format!("{}-{wipes}", life.peer.0));
+        let assignment = Assignment { life, epoch: self.epoch, disk };
+        let mut process = Process::start(command, assignment, nanos(self.began.elapsed()))?;
+        process.order(&Order::LinkFaults(self.link_faults.clone()));
+        Ok(process)
     }
 
     fn process(&mut self, life: Life) -> Option<&mut Process> {
@@ -161,6 +177,7 @@ impl Cluster {
                     None => trouble(peer, Trouble::Failed(format!("sent an unreadable {name}"))),
                 }
             })),
+            News::Hits(hits) => events.extend(hits.into_iter().map(OutsideEvent::Hit)),
             News::Failure(how) => events.push(trouble(peer, Trouble::Failed(how))),
             News::Figures(_) => {}
         }
@@ -200,5 +217,16 @@ pub(super) struct WallClock(pub Rc<RefCell<Cluster>>);
 impl OutsideClock for WallClock {
     fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant {
         self.0.borrow_mut().advance(until, events)
+    }
+
+    fn set_link_faults(&mut self, faults: &[LinkFault]) {
+        let cluster = &mut *self.0.borrow_mut();
+        cluster.link_faults = faults.to_vec();
+        let order = Order::LinkFaults(faults.to_vec());
+        cluster.processes.iter_mut().for_each(|process| process.order(&order));
+    }
+
+    fn wipe(&mut self, peer: PeerId) {
+        *self.0.borrow_mut().wipes.entry(peer).or_default() += 1;
     }
 }

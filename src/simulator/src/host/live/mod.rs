@@ -5,17 +5,20 @@
 mod child;
 mod cluster;
 mod directory;
+mod disk_files;
 mod knock;
 mod peer;
 mod pipe;
 mod process;
 mod report;
+mod shaper;
 mod sockets;
 mod stand_in;
 mod supervise;
 mod timers;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::process::Command;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -127,8 +130,9 @@ impl Live {
 
     /// Runs each peer of a simulation that has been set up in a process of its own, on loopback.
     ///
-    /// The simulation's faults start and kill the processes, and its monitors judge what they
-    /// observe. No process outlives the call. In a peer's process, the call does not return.
+    /// The simulation's network delays and loses their frames, its faults start, kill and cut off
+    /// the processes, and its monitors judge what they observe.
+    /// No process outlives the call. In a peer's process, the call does not return.
     ///
     /// ```no_run
     /// # use sandtable::{Fault, host::{Live, Portable}};
@@ -176,7 +180,8 @@ impl Live {
         let run = self.run_id(engine);
         let bound = sockets::Bound::to(place.listen)?;
         let (life, contact) = knock::admission(&bound, place, run, &self.stop)?;
-        let start = peer::Start { life, contact, bound, lasting: place.lasting };
+        let start =
+            peer::Start { life, contact, bound, lasting: place.lasting, disk: place.disk.clone() };
         peer::run(self, engine, codec, start, audience)
     }
 
@@ -210,12 +215,19 @@ pub struct Place {
     join: Option<SocketAddr>,
     peer: Option<PeerId>,
     lasting: Option<Duration>,
+    disk: Option<PathBuf>,
 }
 
 impl Default for Place {
     /// Peer 0, on any free port of loopback.
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), join: None, peer: None, lasting: None }
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            join: None,
+            peer: None,
+            lasting: None,
+            disk: None,
+        }
     }
 }
 
@@ -233,6 +245,12 @@ impl Place {
     /// Takes this number, in place of whoever had it.
     pub fn peer(self, peer: impl Into<PeerId>) -> Self {
         Self { peer: Some(peer.into()), ..self }
+    }
+
+    /// Keeps its disk in this folder, where it finds what an earlier life synced. With none, it
+    /// starts with an empty disk.
+    pub fn disk(self, folder: impl Into<PathBuf>) -> Self {
+        Self { disk: Some(folder.into()), ..self }
     }
 
     /// Leaves after this long.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::PeerReport;
 use crate::host::frame::Life;
+use crate::net::{Firing, LinkFault};
 
 const MARKER: &[u8; 9] = b"\0SNDTpipe";
 
@@ -21,6 +22,8 @@ pub(super) enum Order {
     /// A frame with a message from the test.
     Inject(Vec<u8>),
     Errand(String, Vec<u8>),
+    /// All that are now in force.
+    LinkFaults(Vec<LinkFault>),
     Leave,
 }
 
@@ -41,6 +44,8 @@ pub(super) enum News {
     Figures(Box<PeerReport>),
     /// Each with the name of its type.
     Facts(Vec<(String, Vec<u8>)>),
+    /// These faults of the network have touched its frames.
+    Hits(Vec<Firing>),
     Failure(String),
 }
 

@@ -103,7 +103,8 @@ pub struct PeerReport {
     pub run: u64,
     /// How many handlers ran.
     pub events: u64,
-    /// Its messages. Only those that it could not send count as dropped.
+    /// Its messages. Only those that it could not send, or that the network's settings and faults
+    /// lost, count as dropped.
     pub network: Traffic,
     /// What it dropped unread.
     pub refused: Refusals,
@@ -137,6 +138,7 @@ impl LiveReport {
         network.sent += peer.network.sent;
         network.delivered += peer.network.delivered;
         network.dropped += peer.network.dropped;
+        network.duplicated += peer.network.duplicated;
         network.bytes += peer.network.bytes;
         refused.garbage += peer.refused.garbage;
         refused.other_version += peer.refused.other_version;

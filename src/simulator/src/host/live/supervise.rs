@@ -9,7 +9,7 @@ use crate::actor::{Fact, PeerId};
 use crate::host::codec::Codec;
 use crate::host::frame::Life;
 use crate::input::InputError;
-use crate::sim::{AnySim, Check, Monitor, Traffic};
+use crate::sim::{AnySim, Check, Checked, Monitor, Traffic};
 
 pub(super) fn run(
     live: &Live,
@@ -21,8 +21,9 @@ pub(super) fn run(
         let cause = format!("a live run starts at most {MOST_PROCESSES} processes");
         return Err(InputError::at_key("peers", cause));
     }
-    engine.go_live()?;
-    let cluster = Rc::new(RefCell::new(Cluster::new(live, codec)));
+    engine.go_live(&Vec::from_iter(codec.facts.keys().copied()))?;
+    let no_folder = |error| InputError::new(format!("cannot make a folder for the disks: {error}"));
+    let cluster = Rc::new(RefCell::new(Cluster::new(live, codec).map_err(no_folder)?));
     if engine.outside_clock(|| WallClock(Rc::clone(&cluster))).is_none() {
         return Err(InputError::new("ordinary actix actors run for real under actix itself"));
     }
@@ -31,11 +32,13 @@ pub(super) fn run(
         let life = Life { peer: birth.peer(), incarnation: birth.incarnation() };
         Box::new(StandIn::new(life, &for_hosting))
     })));
-    engine.add_monitor(Box::new(Troubles));
+    engine.add_monitor(Box::new(Troubles), "Troubles");
     let mut report = sim.run();
     (report.events, report.network) = (0, Traffic::default());
     let mut result = LiveReport { report, refused: Refusals::default() };
     cluster.borrow_mut().shut_down().iter().for_each(|figures| result.add(figures));
+    let handlers = Checked::Counted { judged: result.report.events, excused: 0 };
+    result.report.checks.insert("no-panic".to_owned(), handlers);
     Ok(result)
 }
 

@@ -68,7 +68,7 @@ impl<A: Actor<Context = Context<A>>> ActixProcess<A> {
                 self.actor = Some(Polled::new(actor, &self.offset));
             }
             Input::Message(from, mail) => {
-                outbox.messages.of_mut::<Mail>().take(mail).open(&mut Opening {
+                outbox.messages.of_mut::<Mail>().receive(mail).open(&mut Opening {
                     from,
                     address: self.actor.as_ref().map(|actor| actor.address() as _),
                     actor: std::any::type_name::<A>(),
@@ -96,6 +96,8 @@ impl<A: Actor<Context = Context<A>>> ActixProcess<A> {
     fn collect(&mut self, turn: &mut Turn, outbox: &mut Outbox) {
         for outgoing in lock(&self.shared.wakeups.outbox).drain(..) {
             match outgoing {
+                // actix skips a request whose caller has gone.
+                Outgoing::Send { caller: Some(caller), .. } if caller.has_given_up() => {}
                 Outgoing::Send { to, mut mail, caller } => {
                     caller.into_iter().for_each(|caller| self.callers.enrol(&mut mail, caller));
                     turn.sends += 1;

@@ -10,7 +10,6 @@ pub(super) enum Origin {
     /// A line of the file, counted from 1, and the offset in bytes from the file's start.
     File { line: usize, offset: usize },
     /// The command line.
-    #[cfg_attr(not(any(test, feature = "toml")), expect(dead_code))]
     Set,
 }
 

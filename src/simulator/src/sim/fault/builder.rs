@@ -331,6 +331,11 @@ impl Fault {
         self.with(|it| it.wipe = true)
     }
 
+    /// For a clock: when the fault ends, what the drift has gained or lost is undone with the jump.
+    pub fn resetting(self) -> Self {
+        self.with(|it| it.reset = true)
+    }
+
     /// For slowness: every event also holds the peers up this long.
     ///
     /// ```

@@ -18,4 +18,5 @@ pub use strike::Strike;
 pub(crate) use strike::{Direction, Role};
 pub(super) use target::Aim;
 pub use target::Target;
+pub(crate) use trigger::EffectKind;
 pub use trigger::{Condition, Trigger};

@@ -61,6 +61,8 @@ pub struct Strike {
     pub(crate) offset: Option<SignedSpan>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) drift: Option<f64>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) reset: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) loss: Option<Share>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,6 +108,7 @@ impl Strike {
             lag: None,
             offset: None,
             drift: None,
+            reset: false,
             loss: None,
             delay: None,
             within_budget: false,
@@ -160,6 +163,11 @@ impl Strike {
     /// When its trigger stops counting.
     pub(in crate::sim) fn until(&self) -> Option<Instant> {
         self.until.map(|until| Instant::ZERO + until.0)
+    }
+
+    /// A clock's jump in nanoseconds, and its drift.
+    pub(crate) fn skew(&self) -> (i64, f64) {
+        (self.offset.unwrap_or_default().0, self.drift.unwrap_or(0.0))
     }
 
     pub(in crate::sim) fn is_one_way(&self) -> bool {

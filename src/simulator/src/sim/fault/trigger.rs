@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Fault;
-use crate::actor::{Fact, PeerId};
+use crate::actor::{Fact, PeerId, short_type_name};
 use crate::input::{IntoDuration, Span};
 use crate::sim::Envelope;
 
-/// Fires a fault as a certain message is sent, or a certain fact is observed.
+/// Fires a fault as a certain message is sent, a certain fact is observed, or a disk is used.
 ///
-/// A crash of the peer in question cuts its handler short: what it sends afterwards never leaves.
+/// A crash of the peer in question cuts its handler short: what it would have sent, observed,
+/// written or synced afterwards never happens.
 ///
 /// ```
 /// # use sandtable::{Fault, Trigger};
@@ -50,6 +51,8 @@ pub struct Condition {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observation: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) effect: Option<EffectKind>,
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub with: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,7 +65,27 @@ pub struct Condition {
     pub(crate) after: Option<Span>,
 }
 
+/// Which of a handler's effects a trigger counts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum EffectKind {
+    /// Sends, observations, writes and syncs alike.
+    Any,
+    /// Removals too.
+    Write,
+    Sync,
+}
+
 impl Condition {
+    pub(crate) fn of_effect(kind: EffectKind, nth: u32) -> Self {
+        Self { effect: Some(kind), nth: Some(nth), ..Self::default() }
+    }
+
+    /// Whether it counts messages, unless a closure says otherwise.
+    pub(crate) fn counts_messages(&self) -> bool {
+        self.observation.is_none() && self.effect.is_none()
+    }
+
     /// The nth observation of a name or, with no name, the nth message.
     pub(crate) fn counting(observation: Option<&str>, nth: u32) -> Self {
         Self { observation: observation.map(str::to_owned), nth: Some(nth), ..Self::default() }
@@ -80,7 +103,7 @@ impl Condition {
 #[derive(Clone)]
 pub(super) enum Test {
     Message { test: Rc<dyn Fn(&Envelope) -> bool>, type_id: TypeId, type_name: &'static str },
-    Fact(Rc<dyn Fn(&Fact) -> bool>),
+    Fact { test: Rc<dyn Fn(&Fact) -> bool>, name: Option<&'static str> },
 }
 
 impl Trigger {
@@ -112,12 +135,29 @@ impl Trigger {
 
     /// An observation of type `F` that passes a test.
     pub fn observation<F: Any>(test: impl Fn(&F) -> bool + 'static) -> Self {
-        Self::any_observation(move |fact| fact.get().is_some_and(&test))
+        let test = Rc::new(move |fact: &Fact| fact.get().is_some_and(&test));
+        Self::passing(Test::Fact { test, name: Some(short_type_name::<F>()) })
     }
 
     /// An observation of any type that passes a test.
     pub fn any_observation(test: impl Fn(&Fact) -> bool + 'static) -> Self {
-        Self::passing(Test::Fact(Rc::new(test)))
+        Self::passing(Test::Fact { test: Rc::new(test), name: None })
+    }
+
+    /// A write to a disk, or a removal.
+    pub fn write() -> Self {
+        Self { condition: Condition::of_effect(EffectKind::Write, 1), test: None }
+    }
+
+    /// A sync of a disk.
+    pub fn sync() -> Self {
+        Self { condition: Condition::of_effect(EffectKind::Sync, 1), test: None }
+    }
+
+    /// A send, an observation, a write or a sync. With [`nth`](Self::nth), it can put a crash
+    /// between any two of those.
+    pub fn any_effect() -> Self {
+        Self { condition: Condition::of_effect(EffectKind::Any, 1), test: None }
     }
 
     /// Counts only what this peer sends or observes.
@@ -152,8 +192,28 @@ impl Trigger {
 
 impl Fault {
     pub(in crate::sim) fn is_on_message(&self) -> bool {
-        let is_unnamed = |on: &Condition| on.observation.is_none();
-        self.strike.on.as_ref().is_some_and(is_unnamed) && !matches!(self.test, Some(Test::Fact(_)))
+        self.strike.on.as_ref().is_some_and(Condition::counts_messages)
+            && !matches!(self.test, Some(Test::Fact { .. }))
+    }
+
+    pub(in crate::sim) fn is_on_effect(&self) -> bool {
+        self.strike.on.as_ref().is_some_and(|on| on.effect.is_some())
+    }
+
+    /// The name of the observation that it waits for, if that is known.
+    pub(in crate::sim) fn observation(&self) -> Option<&str> {
+        match self.test {
+            Some(Test::Fact { name, .. }) => name,
+            _ => self.strike.on.as_ref()?.observation.as_deref(),
+        }
+    }
+
+    /// Sends and observations are of the kind `Any` alone.
+    pub(in crate::sim) fn matches_effect(&self, peer: PeerId, kind: EffectKind) -> bool {
+        self.strike.on.as_ref().is_some_and(|on| {
+            on.effect.is_some_and(|wanted| wanted == kind || wanted == EffectKind::Any)
+                && on.from.is_none_or(|from| from == peer.0)
+        })
     }
 
     pub(in crate::sim) fn matches_message(&self, envelope: &Envelope) -> bool {
@@ -174,7 +234,7 @@ impl Fault {
         let has_fields = |found: Value| on.with.iter().all(|(field, value)| found[field] == *value);
         on.from.is_none_or(|from| from == peer.0)
             && match &self.test {
-                Some(Test::Fact(test)) => test(fact),
+                Some(Test::Fact { test, .. }) => test(fact),
                 _ => {
                     on.observation.as_deref() == Some(fact.name())
                         && (on.with.is_empty() || serde_json::to_value(fact).is_ok_and(has_fields))
@@ -185,8 +245,11 @@ impl Fault {
 
 impl fmt::Debug for Trigger {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_on_fact = matches!(self.test, Some(Test::Fact(_)));
-        let what = if is_on_fact { "observation" } else { "message" };
+        let what = match self.test {
+            Some(Test::Fact { .. }) => "observation",
+            _ if self.condition.effect.is_some() => "effect",
+            _ => "message",
+        };
         write!(f, "matching {what} number {}", self.condition.nth())
     }
 }

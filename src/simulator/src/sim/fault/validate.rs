@@ -41,6 +41,7 @@ impl Strike {
             ("lag", self.lag.is_some(), Slow),
             ("offset", self.offset.is_some(), Clock),
             ("drift", self.drift.is_some(), Clock),
+            ("reset", self.reset, Clock),
             ("loss", self.loss.is_some(), Loss),
             ("delay", self.delay.is_some(), Delay),
         ];
@@ -107,19 +108,26 @@ impl Fault {
             return Err(InputError::new(cause));
         }
         match (&on.message, &on.observation) {
+            (None, None) if on.effect.is_some() && on.with.is_empty() => {}
+            _ if on.effect.is_some() => {
+                return Err(InputError::at_key(
+                    "effect",
+                    "takes no `message`, `observation` or `with`",
+                ));
+            }
             (Some(_), None) if !on.with.is_empty() => {
                 let cause = "only an observation's fields can be matched";
                 return Err(InputError::at_key("with", cause));
             }
             (Some(_), None) | (None, Some(_)) => {}
             (None, None) if self.test.is_some() || on.nth.is_some() && on.with.is_empty() => {}
-            _ => return Err(InputError::new("needs either `message` or `observation`")),
+            _ => return Err(InputError::new("needs either `message`, `observation` or `effect`")),
         }
         if on.nth == Some(0) {
             return Err(InputError::at_key("nth", "matches are counted from 1"));
         }
         if on.to.is_some() && !self.is_on_message() {
-            return Err(InputError::at_key("to", "an observation has no receiver"));
+            return Err(InputError::at_key("to", "only a message has a receiver"));
         }
         check_peers("from", on.from.as_slice(), peers)?;
         check_peers("to", on.to.as_slice(), peers)

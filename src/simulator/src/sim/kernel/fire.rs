@@ -1,8 +1,10 @@
 //! Does what a fault says, and undoes it.
 
+use std::time::Duration;
+
 use super::lives::{Absence, Cause};
 use super::{Event, Kernel, Mark};
-use crate::actor::{PeerId, nanos};
+use crate::actor::{Instant, PeerId, nanos};
 use crate::input::SpanRange;
 use crate::net::{LinkEffect, LinkFault, Links, PeerSet};
 use crate::sim::fault::Aim;
@@ -10,8 +12,6 @@ use crate::sim::{Direction, Fault, FaultKind, Happening, Life, Strike};
 
 impl Kernel {
     pub(super) fn fire(&mut self, index: usize, mut peers: Vec<PeerId>) {
-        // Faults that fire together were all aimed before any had struck.
-        self.budget.trim(self.plan.strike(index), &self.view(), &mut peers);
         let (now, planned) = (self.totals.now, &mut self.plan.faults[index]);
         let (fault, firing) = (planned.fault.clone(), planned.firings);
         let Strike { kind, lasting, .. } = fault.strike;
@@ -25,11 +25,16 @@ impl Kernel {
         if peers.is_empty() {
             return;
         }
-        self.note_fault(index, kind.verb(), &peers, kind.misleads());
+        self.note_fault(index, kind.verb(), &peers);
         let hit = self.apply(&fault, index, firing, &mut peers);
         self.plan.faults[index].hit |= hit;
+        if kind.misleads() {
+            self.begin_spell((index, firing), &peers, hit);
+        }
+        if kind == FaultKind::Drop {
+            self.end_spell((index, firing));
+        }
         if kind.undoing().is_some() {
-            self.totals.misleading_faults += u32::from(kind.misleads());
             self.plan.in_force.insert((index, firing), peers);
             if kind == FaultKind::Slow {
                 self.plan.in_force[&(index, firing)]
@@ -43,11 +48,7 @@ impl Kernel {
         }
     }
 
-    fn note_fault(&mut self, index: usize, verb: &'static str, peers: &[PeerId], misleads: bool) {
-        self.totals.last_fault = Some(self.totals.now);
-        if misleads {
-            self.totals.last_deception = Some(self.totals.now);
-        }
+    fn note_fault(&mut self, index: usize, verb: &'static str, peers: &[PeerId]) {
         peers.iter().for_each(|&peer| self.totals.record(Mark::Fault, peer, index as u64));
         self.tell_taps(|| Happening::Fault { index, verb, peers });
     }
@@ -91,15 +92,16 @@ impl Kernel {
             FaultKind::Repair => hit = self.undo_early(peers, FaultKind::Partition),
             FaultKind::Release => hit = self.undo_early(peers, FaultKind::Hold),
             FaultKind::Clock => {
+                let (offset, drift) = strike.skew();
                 for &peer in &*peers {
-                    self.skew_clock(peer, index, 1);
+                    self.skew_clock(peer, offset, drift);
                     hit |= self.process_mut(peer).is_some_and(|process| process.has_own_clock());
                 }
             }
             FaultKind::Partition | FaultKind::Hold | FaultKind::Loss | FaultKind::Delay => {
                 let effect = effect_on_links(strike);
                 let (since, links) = (self.totals.now, links(fault, peers));
-                self.apply_link_fault(LinkFault { fault: index, firing, since, links, effect });
+                self.apply_link_fault(LinkFault { firing: (index, firing), since, links, effect });
             }
             FaultKind::Slow => {}
             FaultKind::Drop => hit = true,
@@ -130,19 +132,18 @@ impl Kernel {
     pub(super) fn end_fault(&mut self, index: usize, firing: u32) {
         let kind = self.plan.strike(index).kind;
         let Some(peers) = self.plan.in_force.remove(&(index, firing)) else { return };
-        self.totals.misleading_faults -= u32::from(kind.misleads());
-        self.note_fault(index, kind.undoing().unwrap_or_default(), &peers, kind.misleads());
+        let lasted = self.end_spell((index, firing));
+        self.note_fault(index, kind.undoing().unwrap_or_default(), &peers);
         if kind.is_on_network() {
-            self.wire
-                .link_faults
-                .retain(|link_fault| (link_fault.fault, link_fault.firing) != (index, firing));
+            self.wire.link_faults.retain(|link_fault| link_fault.firing != (index, firing));
+            self.share_link_faults();
             return self.review_held();
         }
         for peer in peers {
             match kind {
                 FaultKind::Pause => self.thaw(peer),
                 FaultKind::Slow => self.set_speed(peer),
-                FaultKind::Clock => self.skew_clock(peer, index, -1),
+                FaultKind::Clock => self.restore_clock(peer, index, lasted),
                 _ => {
                     _ = self
                         .end_absences(peer, |cause| cause == Cause::Fault { fault: index, firing })
@@ -156,22 +157,42 @@ impl Kernel {
         let last = load.pauses == 1;
         load.pauses = load.pauses.saturating_sub(1);
         if last {
+            self.totals.last_life_change = Some(self.totals.now);
             self.announce(peer, Life::Resumed);
             self.schedule(self.totals.now, Event::Wake(peer));
         }
     }
 
-    /// Applies a clock fault or, with a `sign` of -1, takes it back.
-    fn skew_clock(&mut self, peer: PeerId, index: usize, sign: i8) {
-        let Strike { offset, drift, .. } = *self.plan.strike(index);
-        let offset = offset.unwrap_or_default().0.saturating_mul(sign.into());
-        let drift = drift.unwrap_or(0.0) * f64::from(sign);
-        self.peers[peer.index()].load().clock.adjust(self.totals.now, offset, drift);
+    fn restore_clock(&mut self, peer: PeerId, index: usize, lasted: Duration) {
+        let strike = self.plan.strike(index);
+        let (offset, drift) = strike.skew();
+        let gained = if strike.reset { (nanos(lasted) as f64 * drift) as i64 } else { 0 };
+        self.skew_clock(peer, offset.saturating_add(gained).saturating_neg(), -drift);
+    }
+
+    /// Makes a clock jump and changes its rate, which the timers that are set follow at once.
+    fn skew_clock(&mut self, peer: PeerId, offset: i64, drift: f64) {
+        let (now, clock) = (self.totals.now, &mut self.peers[peer.index()].load().clock);
+        let before = clock.rate();
+        clock.adjust(now, offset, drift);
+        let stretch = before / clock.rate();
+        if stretch == 1.0 {
+            return;
+        }
+        let is_its_timer =
+            |event: &Event| matches!(*event, Event::Timer { peer: of, .. } if of == peer);
+        let mut timers = self.wheel.extract(is_its_timer);
+        timers.sort_by_key(|&(at, _)| at);
+        for (at, timer) in timers {
+            let left = (at.saturating_sub(now.0) as f64 * stretch).ceil() as u64;
+            self.schedule(Instant(now.0.saturating_add(left)), timer);
+        }
     }
 
     /// Works out a peer's speed from all the faults that slow it.
     fn set_speed(&mut self, peer: PeerId) {
         let load = self.peers[peer.index()].load();
+        let before = load.slowdown;
         (load.slowdown, load.lag) = (1.0, 0);
         for (&(index, _), peers) in &self.plan.in_force {
             let Strike { kind, factor, lag, .. } = *self.plan.strike(index);
@@ -179,6 +200,13 @@ impl Kernel {
                 load.slowdown *= factor.unwrap_or(1.0);
                 load.lag = load.lag.saturating_add(nanos(lag.unwrap_or_default().0));
             }
+        }
+        // A job that began slowly must not carry the fault on after it has ended.
+        let now = self.totals.now;
+        if let Some(ends) = load.job_ends.as_mut().filter(|_| load.slowdown < before) {
+            *ends = now + (*ends - now).mul_f64(load.slowdown / before);
+            let ends = *ends;
+            self.schedule(ends, Event::Wake(peer));
         }
     }
 }

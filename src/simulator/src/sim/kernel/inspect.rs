@@ -56,8 +56,8 @@ impl Kernel {
         self.plan.has_endings_ahead() || more_to_come && self.totals.work_ended.is_none()
     }
 
-    pub fn has_link_faults(&self) -> bool {
-        !self.wire.link_faults.is_empty()
+    pub fn starts(&self, peer: PeerId) -> u32 {
+        self.peers.get(peer.index()).map_or(0, |peer| peer.starts)
     }
 
     pub fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::peer::{Peer, Waiting};
 use super::{Event, Kernel, Mark, News};
 use crate::actor::{Birth, PeerId, Rng, Roster, Turn};
-use crate::net::DropCause;
+use crate::net::{DropCause, Wire};
 use crate::sim::process::{Factory, Input, Outbox, Process};
 use crate::sim::{Detached, Happening, Life};
 
@@ -93,7 +93,9 @@ impl Kernel {
         turn.disabled.clone_from(&self.turn.disabled);
         turn.is_live = true;
         let outbox = Outbox::new(self.outbox.messages.empty());
-        Some(Detached { process: factory(&birth), turn, outbox })
+        let mut wire = Wire::new(self.seed);
+        wire.settings.clone_from(&self.wire.settings);
+        Some(Detached { process: factory(&birth), turn, outbox, wire })
     }
 
     pub fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process> {
@@ -108,6 +110,7 @@ impl Kernel {
         peer.rng = Rng::keyed(self.seed, "actor", life);
         peer.fate = Rng::keyed(self.seed, "fate", life).next_u64();
         peer.starts += 1;
+        self.cut_off.remove(&id);
         self.running = Some(id);
         peer.process = Some(match &self.hosting {
             Some(host) => host(&birth, &factory),
@@ -117,7 +120,7 @@ impl Kernel {
         population.most_live = population.most_live.max(population.live);
         if self.started {
             population.arrivals += 1;
-            self.totals.last_fault = Some(self.totals.now);
+            self.totals.last_life_change = Some(self.totals.now);
         }
         self.announce(id, Life::Up);
         self.take_turn(id, Input::Start);
@@ -141,10 +144,11 @@ impl Kernel {
         if self.peers[peer.index()].is_paused() {
             self.plan.forget_pauses_of(peer);
         }
+        self.end_backlog(peer);
         self.clear_load(peer, graceful);
         let id = [peer.0.into(), self.peers[peer.index()].starts.into()];
         if let Some(disk) = self.turn.disks.get_mut(&peer.address()) {
-            if graceful { disk.sync() } else { disk.crash(&mut Rng::keyed(self.seed, "disk", id)) }
+            disk.power_off((!graceful).then_some(&mut Rng::keyed(self.seed, "disk", id)));
         }
         self.count_departure();
         self.announce(peer, if graceful { Life::Left } else { Life::Crashed });
@@ -153,9 +157,6 @@ impl Kernel {
             self.running = Some(peer);
             drop(process);
             self.running = None;
-        }
-        if self.is_live {
-            self.wipe(peer);
         }
         true
     }
@@ -203,7 +204,7 @@ impl Kernel {
         let totals = &mut self.totals;
         let (population, (at, together)) = (&mut totals.population, totals.departures_at);
         totals.departures_at = (totals.now, if at == totals.now { together + 1 } else { 1 });
-        totals.last_fault = Some(totals.now);
+        totals.last_life_change = Some(totals.now);
         population.live -= 1;
         population.departures += 1;
         population.largest_departure = population.largest_departure.max(totals.departures_at.1);
@@ -224,6 +225,7 @@ impl Kernel {
 
     pub(super) fn wipe(&mut self, peer: PeerId) {
         self.turn.disks.remove(&peer.address());
+        self.clock.iter_mut().for_each(|clock| clock.wipe(peer));
         self.announce(peer, Life::Wiped);
     }
 }

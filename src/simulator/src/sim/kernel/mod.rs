@@ -2,7 +2,9 @@
 
 mod border;
 mod churning;
+mod effects;
 mod fire;
+mod history;
 mod inspect;
 mod lives;
 mod outside;
@@ -10,21 +12,26 @@ mod peer;
 mod plan;
 mod post;
 mod prefetch;
+mod spells;
 mod turns;
 
 use std::any::TypeId;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use churning::Churning;
+use history::History;
 use lives::Absence;
 use peer::{Peer, Waiting};
 use plan::Plan;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spells::Spells;
 
 use super::messages::{MessageRef, Messages};
 use super::process::{Factory, Hosting, Outbox, Token};
+use super::watchdog::Pulse;
 use super::wheel::Wheel;
 use super::{
     Budget, Envelope, Happening, Life, OutsideClock, OutsideEvent, Population, Tap, Traffic,
@@ -90,12 +97,12 @@ pub(super) struct Totals {
     pub population: Population,
     /// Types of actors and layers that are known to have run.
     pub types: BTreeSet<TypeId>,
-    pub last_fault: Option<Instant>,
-    /// How many faults that can make a live peer look dead are in force.
-    pub misleading_faults: u32,
-    pub last_deception: Option<Instant>,
+    /// The last arrival, departure or thaw. `Spells` has the other faults.
+    pub last_life_change: Option<Instant>,
     pub lossy: bool,
     pub work_ended: Option<Instant>,
+    /// Whether a script waits for the faults to end.
+    pub is_second_phase_ahead: bool,
     /// Whom the monitor that is running would blame for a failure.
     pub blamed: Cell<Option<PeerId>>,
     departures_at: (Instant, u32),
@@ -132,6 +139,11 @@ pub(crate) struct Kernel {
     pub taps: Vec<Box<dyn Tap>>,
     pub churn: Churning,
     pub budget: Budget,
+    pub history: History,
+    pub spells: Spells,
+    /// For each peer that a crash stopped within a handler, the observations that it never made.
+    pub cut_off: BTreeMap<PeerId, Vec<Fact>>,
+    pulse: Arc<Pulse>,
     pub started: bool,
     pub hosting: Option<Hosting>,
     pub clock: Option<Box<dyn OutsideClock>>,
@@ -171,6 +183,10 @@ impl Kernel {
             taps: Vec::new(),
             churn: Churning::default(),
             budget: Budget::default(),
+            history: History::default(),
+            spells: Spells::default(),
+            cut_off: BTreeMap::new(),
+            pulse: Pulse::watched(seed),
             started: false,
             hosting: None,
             clock: None,

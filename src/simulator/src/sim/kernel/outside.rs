@@ -40,10 +40,8 @@ impl Kernel {
 
     pub(super) fn on_outside_event(&mut self, event: OutsideEvent) {
         match event {
-            OutsideEvent::Observed(peer, fact) => {
-                self.turn.facts.push((0, fact));
-                self.spread(peer);
-            }
+            OutsideEvent::Observed(peer, fact) => _ = self.observe(peer, fact),
+            OutsideEvent::Hit(firing) => _ = self.wire.hits.insert(firing),
             OutsideEvent::Died(peer) if self.view().is_up(peer) => {
                 self.take_down(peer, Absence { cause: Cause::Unplanned, will_end: false }, false);
             }
@@ -59,23 +57,34 @@ impl Kernel {
         self.is_live || !self.has_only_stale_events() || self.clock.iter_mut().any(events)
     }
 
-    /// A real process can be started and stopped, but its network and its clock are the machine's.
-    pub fn validate_live(&self) -> Result<(), InputError> {
-        use FaultKind::{Crash, Join, Leave, Restart};
+    /// A real process can be started, stopped and cut off, but its speed and its clock are the
+    /// machine's. `is_carried` says whether a type of observation reaches the monitors.
+    pub fn validate_live(&self, is_carried: &dyn Fn(&str) -> bool) -> Result<(), InputError> {
+        use FaultKind::{Clock, Drop, Pause, Resume, Slow};
         for (index, planned) in self.plan.faults.iter().enumerate() {
-            let kind = planned.fault.strike.kind;
-            if !matches!(kind, Crash | Leave | Restart | Join) {
-                let cause = format!(
-                    "a live run has no {}: it can only crash, leave, restart and join",
-                    kind.verb()
-                );
-                return Err(InputError::at_key(format!("fault[{index}].do"), cause));
-            }
-            if planned.fault.is_on_message() {
-                let cause = "a live run hears observations, but sees no messages";
-                return Err(InputError::at_key(format!("fault[{index}].on"), cause));
-            }
+            let (fault, kind) = (&planned.fault, planned.fault.strike.kind);
+            let (key, cause) = match fault.observation() {
+                _ if matches!(kind, Pause | Resume | Slow | Clock | Drop) => {
+                    let can = "it can stop and start peers, and disturb their links";
+                    ("do", format!("a live run has no {}: {can}", kind.verb()))
+                }
+                _ if fault.is_on_message() || fault.is_on_effect() => (
+                    "on",
+                    "a live run hears observations, but sees no messages or disks".to_owned(),
+                ),
+                Some(name) if !is_carried(name) => (
+                    "on",
+                    format!("this live run does not carry `{name}`; name it to `Portable::fact`"),
+                ),
+                _ => continue,
+            };
+            return Err(InputError::at_key(format!("fault[{index}].{key}"), cause));
         }
         Ok(())
+    }
+
+    /// Tells the outside clock, whose peers may send for themselves, which link faults are in force.
+    pub(super) fn share_link_faults(&mut self) {
+        self.clock.iter_mut().for_each(|clock| clock.set_link_faults(&self.wire.link_faults));
     }
 }

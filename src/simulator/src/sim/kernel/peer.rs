@@ -29,6 +29,8 @@ pub(super) enum Waiting {
 pub(super) struct Load {
     pub busy_until: Instant,
     pub inbox: VecDeque<Waiting>,
+    /// Since when a fault has kept events waiting in the inbox.
+    pub backlog_since: Option<Instant>,
     /// How many faults have it paused.
     pub pauses: u32,
     /// Background jobs, each with its length in nanoseconds.
@@ -61,6 +63,7 @@ impl Peer {
             Box::new(Load {
                 busy_until: Instant::ZERO,
                 inbox: VecDeque::new(),
+                backlog_since: None,
                 pauses: 0,
                 jobs: VecDeque::new(),
                 job_ends: None,
@@ -102,6 +105,15 @@ impl Clock {
         self.offset = self.offset_at(now).saturating_add(offset);
         self.since = now;
         self.drift += drift;
+        // Drifts that have all been undone must leave no rounding behind.
+        if self.drift.abs() < 1e-12 {
+            self.drift = 0.0;
+        }
+    }
+
+    /// Its seconds in a true second.
+    pub fn rate(&self) -> f64 {
+        (1.0 + self.drift).max(0.01)
     }
 
     /// The true length of a time that this clock measures.
@@ -109,6 +121,6 @@ impl Clock {
         if self.drift == 0.0 {
             return measured;
         }
-        (measured as f64 / (1.0 + self.drift).max(0.01)).ceil() as u64
+        (measured as f64 / self.rate()).ceil() as u64
     }
 }

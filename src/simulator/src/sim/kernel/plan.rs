@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::{Event, InFlight, Kernel};
 use crate::actor::{Fact, Instant, PeerId, Rng};
 use crate::input::InputError;
-use crate::sim::fault::Aim;
+use crate::net::Firing;
+use crate::sim::fault::{Aim, EffectKind};
 use crate::sim::messages::Messages;
 use crate::sim::{Fault, FaultKind, FaultReport, MOST_PEERS, Strike};
 
@@ -23,11 +24,19 @@ pub(super) struct Plan {
     pub faults: Vec<Planned>,
     pub beginnings_ahead: u32,
     /// The peers of each firing that has not been undone, by fault and firing.
-    pub in_force: BTreeMap<(usize, u32), Vec<PeerId>>,
+    pub in_force: BTreeMap<Firing, Vec<PeerId>>,
     /// The faults whose triggers have firings left.
     watching: Vec<usize>,
     /// Faults that fire as soon as the present handler is over.
-    triggered: VecDeque<(usize, Vec<PeerId>)>,
+    triggered: VecDeque<Shot>,
+}
+
+/// A triggered fault, with the peers that it is aimed at.
+struct Shot {
+    fault: usize,
+    peers: Vec<PeerId>,
+    /// Such a crash has begun already, so it fires first, and the budget is not asked again.
+    cuts_handler: bool,
 }
 
 /// What the triggers made of a message.
@@ -85,14 +94,6 @@ impl Plan {
             let aimed = strike.peers.as_ref().is_none_or(|peers| peers.contains(&peer.0));
             wanted(strike) && *firings < strike.times() && aimed
         })
-    }
-
-    /// Slowness hits only a peer that computes.
-    pub fn note_compute(&mut self, peer: PeerId) {
-        for (&(fault, _), peers) in &self.in_force {
-            let planned = &mut self.faults[fault];
-            planned.hit |= planned.fault.strike.kind == FaultKind::Slow && peers.contains(&peer);
-        }
     }
 }
 
@@ -160,8 +161,15 @@ impl Kernel {
 
     /// Fires one of the faults that the last handler triggered, and says whether there was one.
     pub fn fire_triggered_fault(&mut self) -> bool {
-        let next = self.plan.triggered.pop_front();
-        next.map(|(index, peers)| self.fire(index, peers)).is_some()
+        let Some(Shot { fault, mut peers, cuts_handler }) = self.plan.triggered.pop_front() else {
+            return false;
+        };
+        if !cuts_handler {
+            // Faults that fire together were all aimed before any had struck.
+            self.budget.trim(self.plan.strike(fault), &self.view(), &mut peers);
+        }
+        self.fire(fault, peers);
+        true
     }
 
     fn take_aim(&self, index: usize, link: Option<(PeerId, PeerId)>) -> Vec<PeerId> {
@@ -192,14 +200,23 @@ impl Kernel {
 
     pub(super) fn watch_message(&mut self, in_flight: &InFlight) -> Triggered {
         self.watch((in_flight.from, in_flight.to), &|fault, messages| {
-            fault.matches_message(&in_flight.envelope(messages))
+            fault.matches_effect(in_flight.from, EffectKind::Any)
+                || fault.matches_message(&in_flight.envelope(messages))
         })
     }
 
     /// Says whether the fact triggered a crash of the peer that observed it.
     pub(super) fn watch_fact(&mut self, peer: PeerId, fact: &Fact) -> bool {
+        let matches = |fault: &Fault, _: &dyn Messages| {
+            fault.matches_effect(peer, EffectKind::Any) || fault.matches_fact(peer, fact)
+        };
+        self.plan.is_watching() && self.watch((peer, peer), &matches).crashes_sender
+    }
+
+    /// Likewise for a write or a sync.
+    pub(super) fn watch_disk(&mut self, peer: PeerId, kind: EffectKind) -> bool {
         self.plan.is_watching()
-            && self.watch((peer, peer), &|fault, _| fault.matches_fact(peer, fact)).crashes_sender
+            && self.watch((peer, peer), &|fault, _| fault.matches_effect(peer, kind)).crashes_sender
     }
 
     fn watch(
@@ -225,21 +242,24 @@ impl Kernel {
             if delay.is_zero() {
                 let peers = self.take_aim(index, Some(link));
                 triggered.drops_message |= kind == FaultKind::Drop;
-                triggered.crashes_sender |= kind == FaultKind::Crash && peers.contains(&link.0);
-                self.plan.triggered.push_back((index, peers));
+                let cuts_handler = kind == FaultKind::Crash
+                    && peers.contains(&link.0)
+                    && !triggered.crashes_sender;
+                triggered.crashes_sender |= cuts_handler;
+                self.plan.triggered.push_back(Shot { fault: index, peers, cuts_handler });
             } else {
                 self.plan.beginnings_ahead += 1;
                 self.schedule(now + delay, Event::FaultTriggered { fault: index, link });
             }
         }
-        self.plan.triggered.make_contiguous().sort_by_key(|&(index, _)| index);
+        self.plan.triggered.make_contiguous().sort_by_key(|shot| (!shot.cuts_handler, shot.fault));
         triggered
     }
 
     pub fn fault_reports(&self) -> Vec<FaultReport> {
         let reports = self.plan.faults.iter().enumerate().map(|(index, planned)| {
             let Planned { fault: Fault { strike, .. }, first_fired, aimed_at, .. } = planned;
-            let hit = planned.hit || self.wire.hits.contains(&index);
+            let hit = planned.hit || self.wire.has_been_hit_by(index);
             let miss = match first_fired {
                 None if strike.on.is_some() => "its trigger never came",
                 None => "the run, or its work, had ended by then",

@@ -75,7 +75,10 @@ impl Kernel {
         };
         match fate {
             Fate::Dropped(cause) => self.discard(in_flight, cause),
-            Fate::Arrives { at, again } => {
+            Fate::Arrives { at, again, delay } => {
+                if delay > 0 {
+                    self.history.note_delay((from, to), now, delay);
+                }
                 if leaves > now {
                     self.note_leaving(from, leaves, in_flight.id);
                 }
@@ -120,10 +123,15 @@ impl Kernel {
 
     fn launch(&mut self, at: Instant, in_flight: InFlight) {
         if self.wire.meets(LinkEffect::Hold, (in_flight.from, in_flight.to)) {
-            self.held.push((at, in_flight));
+            self.hold(at, in_flight);
         } else {
             self.schedule(at, Event::Deliver(in_flight));
         }
+    }
+
+    fn hold(&mut self, at: Instant, in_flight: InFlight) {
+        self.history.note_loss((in_flight.from, in_flight.to), self.totals.now);
+        self.held.push((at, in_flight));
     }
 
     /// A message goes to whichever incarnation is up when it arrives, as a datagram would.
@@ -154,8 +162,11 @@ impl Kernel {
 
     pub(super) fn discard(&mut self, in_flight: InFlight, cause: DropCause) {
         self.totals.traffic.dropped += 1;
-        self.totals.lossy |=
-            matches!(cause, DropCause::Loss | DropCause::Burst | DropCause::QueueFull);
+        let is_loss = matches!(cause, DropCause::Loss | DropCause::Burst | DropCause::QueueFull);
+        self.totals.lossy |= is_loss;
+        if is_loss || matches!(cause, DropCause::Partition | DropCause::Fault) {
+            self.history.note_loss((in_flight.from, in_flight.to), self.totals.now);
+        }
         self.totals.record(Mark::Drop, in_flight.to, in_flight.id);
         self.tell_taps_of(&in_flight, |envelope| Happening::Drop { envelope, cause });
         self.outbox.messages.discard(in_flight.message);
@@ -173,12 +184,16 @@ impl Kernel {
                 _ => false,
             });
         }
+        let holds = link_fault.effect == LinkEffect::Hold;
         self.wire.link_faults.push(link_fault);
-        let caught = caught.into_iter().filter_map(|(at, event)| match event {
-            Event::Deliver(in_flight) => Some((Instant(at), in_flight)),
-            _ => None,
-        });
-        self.held.extend(caught);
+        self.share_link_faults();
+        for (at, event) in caught {
+            match event {
+                Event::Deliver(in_flight) if holds => self.hold(Instant(at), in_flight),
+                Event::Deliver(in_flight) => self.held.push((Instant(at), in_flight)),
+                _ => {}
+            }
+        }
         self.review_held();
     }
 

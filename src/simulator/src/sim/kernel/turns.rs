@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::peer::Waiting;
-use super::post::Outgoing;
-use super::{Event, InFlight, Kernel, Mark, News, tell};
+use super::{Event, InFlight, Kernel, Mark, tell};
 use crate::actor::{Instant, PeerId, Turn};
-use crate::sim::process::{Effect, Handler, Input, Outbox, Process, Token};
+use crate::sim::process::{Handler, Input, Outbox, Process, Token};
+use crate::sim::watchdog::Occasion;
 use crate::sim::{Happening, log};
 
 impl Kernel {
@@ -15,6 +15,9 @@ impl Kernel {
         if let Some(load) = &mut self.peers[peer.index()].load
             && (load.pauses > 0 || load.busy_until > self.totals.now || !load.inbox.is_empty())
         {
+            if load.pauses > 0 || load.slowdown > 1.0 || load.lag > 0 {
+                load.backlog_since.get_or_insert(self.totals.now);
+            }
             return load.inbox.push_back(input);
         }
         self.admit(peer, input);
@@ -53,18 +56,22 @@ impl Kernel {
 
     #[inline(always)]
     pub(super) fn take_turn(&mut self, peer: PeerId, input: Input) {
-        self.run_handler(peer, |process, turn, outbox| process.handle(input, turn, outbox));
+        let occasion = Occasion::of(&input);
+        self.run_handler(peer, occasion, |process, turn, outbox| {
+            process.handle(input, turn, outbox)
+        });
     }
 
     /// Runs a test's closure as one of a peer's handlers.
     pub fn call(&mut self, peer: PeerId, handler: &mut Handler) {
-        self.run_handler(peer, handler);
+        self.run_handler(peer, Occasion::CALL, handler);
     }
 
     #[inline(always)]
     fn run_handler(
         &mut self,
         id: PeerId,
+        occasion: Occasion,
         handler: impl FnOnce(&mut dyn Process, &mut Turn, &mut Outbox),
     ) {
         let (now, turn, peer) = (self.totals.now, &mut self.turn, &mut self.peers[id.index()]);
@@ -87,7 +94,9 @@ impl Kernel {
         self.totals.events += 1;
         peer.turns += 1;
         let span = log::is_on().then(|| Box::new(log::enter_turn(now, id)));
+        self.pulse.enter(self.totals.events, now, id, occasion);
         handler(&mut **process, turn, &mut self.outbox);
+        self.pulse.leave();
         if let Some(span) = span {
             span.exit();
         }
@@ -99,47 +108,7 @@ impl Kernel {
         self.running = None;
     }
 
-    #[inline(always)]
-    fn carry_out(&mut self, peer: PeerId) {
-        // A crash that this turn triggers cuts off the sends that come after its cause.
-        let mut sends_left = if self.turn.facts.is_empty() { u32::MAX } else { self.spread(peer) };
-        self.outbox.effects.reverse();
-        while let Some(effect) = self.outbox.effects.pop() {
-            match effect {
-                Effect::Send { message, .. } if sends_left == 0 => {
-                    self.outbox.messages.discard(message)
-                }
-                Effect::Send { spent, to, message, digest } => {
-                    let doomed = self.post(Outgoing { from: peer, message, digest, spent }, to);
-                    sends_left = if doomed { 0 } else { sends_left - 1 };
-                }
-                Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),
-                Effect::Work { spent, compute, token } => {
-                    self.tell_taps(|| Happening::Arm { peer, serial: token.serial });
-                    self.peers[peer.index()].load().jobs.push_back((token, compute));
-                    self.start_job(peer, spent);
-                }
-            }
-        }
-    }
-
-    /// Passes on the turn's facts, and gives the number of its sends that may go out.
-    pub(super) fn spread(&mut self, peer: PeerId) -> u32 {
-        let mut sends_allowed = u32::MAX;
-        let mut facts = std::mem::take(&mut self.turn.facts);
-        for (sends_before, fact) in facts.drain(..) {
-            self.totals.record(Mark::Fact, peer, fact.hash());
-            self.tell_taps(|| Happening::Observe { peer, fact: &fact });
-            if self.watch_fact(peer, &fact) {
-                sends_allowed = sends_allowed.min(sends_before);
-            }
-            self.news.push(News::Fact(peer, fact));
-        }
-        self.turn.facts = facts;
-        sends_allowed
-    }
-
-    fn set_timer(&mut self, id: PeerId, spent: u64, after: u64, token: Token) {
+    pub(super) fn set_timer(&mut self, id: PeerId, spent: u64, after: u64, token: Token) {
         self.tell_taps(|| Happening::Arm { peer: id, serial: token.serial });
         let peer = &self.peers[id.index()];
         let after = peer.load.as_ref().map_or(after, |load| load.clock.true_length(after));
@@ -158,13 +127,13 @@ impl Kernel {
 
     fn note_compute(&mut self, peer: PeerId, compute: u64, background: bool) {
         self.totals.record(Mark::Compute, peer, compute);
-        self.plan.note_compute(peer);
+        self.note_slowness(peer);
         let length = Duration::from_nanos(compute);
         self.tell_taps(|| Happening::Compute { peer, length, background });
     }
 
     /// Starts the first job that has not been cancelled, unless one is running.
-    fn start_job(&mut self, id: PeerId, after: u64) {
+    pub(super) fn start_job(&mut self, id: PeerId, after: u64) {
         let peer = &mut self.peers[id.index()];
         while peer.load().job_ends.is_none()
             && let Some(&(token, compute)) = peer.load().jobs.front()
@@ -192,7 +161,9 @@ impl Kernel {
         if load.busy_until <= now
             && let Some(input) = load.inbox.pop_front()
         {
-            if !load.inbox.is_empty() {
+            if load.inbox.is_empty() {
+                self.end_backlog(peer);
+            } else {
                 self.schedule(now, Event::Wake(peer));
             }
             self.admit(peer, input);
@@ -210,13 +181,13 @@ impl Kernel {
 
     /// After a panic: keeps what the handler observed, drops its effects, and names its peer.
     pub fn abandon_turn(&mut self) -> Option<PeerId> {
+        self.pulse.leave();
         let peer = self.running.take()?;
-        for effect in self.outbox.effects.drain(..) {
-            if let Effect::Send { message, .. } = effect {
-                self.outbox.messages.discard(message);
-            }
+        self.drop_effects();
+        self.turn.disk().pending.clear();
+        for (_, fact) in std::mem::take(&mut self.turn.facts) {
+            self.observe(peer, fact);
         }
-        self.spread(peer);
         Some(peer)
     }
 }

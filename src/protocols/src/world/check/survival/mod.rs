@@ -166,6 +166,10 @@ impl Survival {
 }
 
 impl Monitor for Survival {
+    fn invariants(&self) -> Vec<&str> {
+        vec!["survives-within-budget", "world-finishes"]
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.holdings.on_fact(peer, fact);
         if let Some(&Published { region, step }) = fact.get() {
@@ -221,6 +225,10 @@ impl Monitor for Survival {
     }
 
     fn on_end(&mut self, check: &mut Check) {
+        // A world that finishes has lost nothing, however many crashes were owed.
+        let is_excused = self.steps_published() < self.last_step && self.owed() >= self.replicas;
+        check.unless_excused("survives-within-budget", is_excused);
+        check.judged("world-finishes", 1);
         if self.steps_published() < self.last_step && !check.has_failed() {
             self.judge_loss(check, true);
             self.explain_stall(check);

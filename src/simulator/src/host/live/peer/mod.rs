@@ -6,6 +6,7 @@ mod turns;
 use std::cell::RefCell;
 use std::net::SocketAddr;
 use std::panic::resume_unwind;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::time::{self, Duration};
@@ -14,7 +15,9 @@ use actix::{Actor, ActorContext, AsyncContext, Context, Handler, SpawnHandle, Sy
 
 use super::child::Supervisor;
 use super::directory::Directory;
+use super::disk_files::DiskFiles;
 use super::pipe::Order;
+use super::shaper::Shaper;
 use super::sockets::{Bound, Sockets};
 use super::timers::Timers;
 use super::{Live, PeerReport};
@@ -33,6 +36,7 @@ pub(super) struct Start {
     pub contact: Option<(Life, SocketAddr)>,
     pub bound: Bound,
     pub lasting: Option<Duration>,
+    pub disk: Option<PathBuf>,
 }
 
 type Hear = Box<dyn FnMut(Instant, PeerId, &Fact)>;
@@ -48,12 +52,17 @@ pub(super) fn run(
     live: &Live,
     engine: &Engine,
     codec: &Codec,
-    Start { life, contact, bound, lasting }: Start,
+    Start { life, contact, bound, lasting, disk }: Start,
     audience: Audience,
 ) -> Result<PeerReport, InputError> {
     let built = engine.detach(life.peer, life.incarnation);
-    let Detached { process, turn, outbox } =
+    let Detached { process, mut turn, outbox, wire } =
         built.ok_or_else(|| InputError::new("the simulation has no peers"))?;
+    let open = |folder: PathBuf| {
+        DiskFiles::open(&folder, codec, turn.disk())
+            .map_err(|error| InputError::new(error.to_string()).in_file(folder))
+    };
+    let disk_files = disk.map(open).transpose()?;
     let report = PeerReport::new(life.peer, life.incarnation, bound.address, live.run_id(engine));
     let ending = Rc::new(RefCell::new(None));
     let system = System::new();
@@ -74,6 +83,9 @@ pub(super) fn run(
             outbox,
             timers: Timers::default(),
             alarm: None,
+            shaper: Shaper::new(wire, engine.seed(), life),
+            send_alarm: None,
+            disk_files,
             sockets,
             directory,
             last_heard: None,
@@ -102,8 +114,12 @@ struct LivePeer {
     turn: Turn,
     outbox: Outbox,
     timers: Timers,
-    /// The one timer that actix keeps, and when it is due.
+    /// What actix keeps for the earliest timer, and when that is due.
     alarm: Option<(SpawnHandle, u64)>,
+    shaper: Shaper,
+    /// Likewise, for the first frame that the shaper holds back.
+    send_alarm: Option<(SpawnHandle, Instant)>,
+    disk_files: Option<DiskFiles>,
     sockets: Sockets,
     directory: Directory,
     last_heard: Option<SocketAddr>,
@@ -167,6 +183,10 @@ impl Handler<Order> for LivePeer {
                     );
                 });
             }
+            Order::LinkFaults(faults) => {
+                self.shaper.set_link_faults(faults);
+                self.send_due(ctx);
+            }
             Order::Leave => self.leave(ctx),
         }
     }
@@ -174,7 +194,10 @@ impl Handler<Order> for LivePeer {
 
 impl LivePeer {
     fn leave(&mut self, ctx: &mut Context<Self>) {
-        self.take(ctx, Input::Leave);
+        self.act(ctx, |process, turn, outbox| {
+            process.handle(Input::Leave, turn, outbox);
+            turn.disk().sync();
+        });
         self.left.get_or_insert_with(time::Instant::now);
     }
 
@@ -187,10 +210,9 @@ impl LivePeer {
             self.ask_for_addresses();
         }
         let is_over = self.lasting.is_some_and(|lasting| self.born.elapsed() >= lasting);
+        let is_flushed = self.sockets.is_flushed() && self.shaper.next_due().is_none();
         match self.left {
-            Some(left) if self.sockets.is_flushed() || left.elapsed() > LONGEST_GOODBYE => {
-                ctx.stop()
-            }
+            Some(left) if is_flushed || left.elapsed() > LONGEST_GOODBYE => ctx.stop(),
             None if is_over || self.live.stop.load(Ordering::Relaxed) => self.leave(ctx),
             _ => {}
         }

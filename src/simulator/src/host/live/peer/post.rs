@@ -6,8 +6,10 @@ use std::time::{self, Duration};
 use actix::{AsyncContext, Context, Handler};
 
 use super::{Audience, LivePeer};
-use crate::actor::PeerId;
+use crate::actor::{Instant, PeerId};
 use crate::host::frame::{Body, Frame};
+use crate::host::live::pipe::News;
+use crate::host::live::shaper::Outbound;
 use crate::host::live::sockets::Arrival;
 use crate::sim::messages::MessageRef;
 
@@ -50,11 +52,50 @@ impl Handler<Arrival> for LivePeer {
 }
 
 impl LivePeer {
-    pub(super) fn send(&mut self, ctx: &mut Context<Self>, to: PeerId, message: MessageRef) {
+    pub(super) fn send(&mut self, to: PeerId, message: MessageRef) {
         self.report.network.sent += 1;
-        let frame = self.encode(Body::Message(message));
-        self.report.network.bytes += frame.as_ref().map_or(0, Vec::len) as u64;
-        let is_on_its_way = frame.is_some_and(|frame| match self.directory.address_of(to) {
+        let Some(frame) = self.encode(Body::Message(message)) else {
+            return self.report.network.dropped += 1;
+        };
+        self.report.network.bytes += frame.len() as u64;
+        let is_repeated = self.shaper.accept(self.run_clock(), Outbound { to, frame });
+        self.report.network.duplicated += u64::from(is_repeated);
+    }
+
+    /// Peers that run alone share no clock, and count from their own starts.
+    fn run_clock(&self) -> Instant {
+        Instant::ZERO
+            + match &self.audience {
+                Audience::Supervisor(supervisor) => supervisor.clock(),
+                Audience::Caller(_) => self.born.elapsed(),
+            }
+    }
+
+    /// Puts the frames whose latency has passed on the real network, and waits for the next.
+    pub(super) fn send_due(&mut self, ctx: &mut Context<Self>) {
+        while let Some(outbound) = self.shaper.pop_due(self.run_clock()) {
+            self.transmit(ctx, outbound);
+        }
+        self.report.network.dropped += self.shaper.take_dropped();
+        let hits = self.shaper.take_hits();
+        if let Audience::Supervisor(supervisor) = &mut self.audience
+            && !hits.is_empty()
+        {
+            supervisor.tell(News::Hits(hits));
+        }
+        let is_sooner = |&due: &Instant| self.send_alarm.is_none_or(|(_, set_for)| due < set_for);
+        if let Some(due) = self.shaper.next_due().filter(is_sooner) {
+            self.send_alarm.into_iter().for_each(|(alarm, _)| _ = ctx.cancel_future(alarm));
+            let ring = |peer: &mut Self, ctx: &mut Context<Self>| {
+                peer.send_alarm = None;
+                peer.send_due(ctx);
+            };
+            self.send_alarm = Some((ctx.run_later(due - self.run_clock(), ring), due));
+        }
+    }
+
+    fn transmit(&mut self, ctx: &mut Context<Self>, Outbound { to, frame }: Outbound) {
+        let is_on_its_way = match self.directory.address_of(to) {
             _ if to == self.life.peer => {
                 let (from, port) = (self.report.address.ip(), None);
                 ctx.address().do_send(Arrival { from, port, bytes: Ok(frame) });
@@ -62,7 +103,7 @@ impl LivePeer {
             }
             Some(address) => self.sockets.send(address, frame),
             None => !to.address().is_special() && self.directory.park(to, frame),
-        });
+        };
         self.report.network.dropped += u64::from(!is_on_its_way);
     }
 

@@ -45,8 +45,10 @@ impl LivePeer {
         // tokio would swallow a panic.
         let handled = catch_unwind(AssertUnwindSafe(|| {
             handler(&mut *self.process, &mut self.turn, &mut self.outbox);
+            self.write_to_disk();
             self.pass_on_facts();
-            self.carry_out(ctx);
+            self.carry_out();
+            self.send_due(ctx);
         }));
         match handled {
             Ok(()) => self.set_alarm(ctx),
@@ -55,6 +57,14 @@ impl LivePeer {
                 ctx.stop();
             }
         }
+    }
+
+    fn write_to_disk(&mut self) {
+        self.turn.disk().apply_pending(&mut |change| {
+            if let Some(Err(error)) = self.disk_files.as_ref().map(|files| files.persist(change)) {
+                panic!("the disk's key `{}` could not be written: {error}", change.key);
+            }
+        });
     }
 
     /// Facts go before messages, so that no kill can hide the cause of what others then do.
@@ -72,11 +82,11 @@ impl LivePeer {
         }
     }
 
-    fn carry_out(&mut self, ctx: &mut Context<Self>) {
+    fn carry_out(&mut self) {
         let now = self.turn.clock.0;
         for effect in std::mem::take(&mut self.outbox.effects) {
             match effect {
-                Effect::Send { to, message, .. } => self.send(ctx, PeerId::at(to), message),
+                Effect::Send { to, message, .. } => self.send(PeerId::at(to), message),
                 Effect::Timer { after, token, .. } => {
                     self.timers.set(token, now.saturating_add(after))
                 }

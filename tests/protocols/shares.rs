@@ -1,0 +1,44 @@
+//! Compares how often a missing safeguard is found on calm seeds, and among faults.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use sandtable::Fault;
+use sandtable::actor::{Rng, Safeguard};
+
+pub const SEEDS: Range<u64> = 0..200;
+
+#[derive(Clone, Copy)]
+pub enum Trouble {
+    /// Only what the safeguard's own scenario has.
+    Calm,
+    Harmless,
+    Chaos,
+}
+
+/// A fault that no protocol should notice, at a random time in the first 20 s.
+pub fn harmless(seed: u64) -> Fault {
+    let rng = &mut Rng::keyed(seed, "harmless", []);
+    let peer = rng.below(3) as u32;
+    let faults = [
+        Fault::clock(peer, 1_000_000, 0.0),
+        Fault::pause(peer),
+        Fault::hold(peer),
+        Fault::delay(peer, "0s", "1ms"),
+    ];
+    let at = Duration::from_millis(rng.below(20_000));
+    rng.pick(&faults).unwrap().clone().at(at).lasting("1ms")
+}
+
+/// Prints the manual's table. `failures` says how many of the seeds fail.
+pub fn compare(safeguards: &[Safeguard], failures: impl Fn(Safeguard, Trouble) -> usize) {
+    let mut hidden = Vec::new();
+    for &safeguard in safeguards {
+        let [calm, harmless, chaos] =
+            [Trouble::Calm, Trouble::Harmless, Trouble::Chaos].map(|it| failures(safeguard, it));
+        println!("| `{}` | {calm} | {harmless} | {chaos} |", safeguard.name());
+        hidden
+            .extend((calm == 0 || 10 * harmless.min(chaos) < 9 * calm).then_some(safeguard.name()));
+    }
+    assert!(hidden.is_empty(), "faults hide {hidden:?}");
+}
