@@ -29,3 +29,12 @@ fn a_key_out_of_range_is_named() {
         assert_eq!(error.key(), Some(key));
     }
 }
+
+#[test]
+fn a_lesson_with_no_peer_left_is_no_pass() {
+    for lesson in ["lesson-1", "lesson-5"] {
+        let keys = ["disable=[]", "fault=[{do=crash,role=everyone}]"];
+        let result = sandtable::lessons::catalogue().load(lesson, &keys).unwrap().run().unwrap();
+        assert!(!result.report.violations.is_empty(), "{result}");
+    }
+}

@@ -159,3 +159,43 @@ fn chaos_hides_no_lost_lookup() {
     let report = scenario.sweep(0..30).chaos(Severity::WithinBudget).run(|_| {}).unwrap().report;
     assert_eq!(report.summary.failures.len(), 30, "{report}");
 }
+
+#[test]
+fn a_game_that_nobody_is_left_to_play_is_no_pass() {
+    let tavern = ["peers=4", "mmo.cheats=[]", "mmo.duration=10s"];
+    for (fault, keys, scenario) in [
+        ("{do=pause,role=everyone,at=1s}", &["peers=10"][..], "gossip"),
+        ("{do=pause,role=everyone,at=5s}", &["peers=4"], "networld"),
+        ("{do=pause,role=everyone,at=5s}", &tavern, "tavern"),
+        ("{do=crash,peers=[1,2,3],at=5s}", &tavern, "tavern"),
+    ] {
+        let result = with(fault, keys, scenario);
+        assert!(!result.report.violations.is_empty(), "{scenario} with {fault}: {result}");
+    }
+}
+
+#[test]
+fn a_fault_with_no_end_hides_no_lost_mail() {
+    let keys = ["peers=5", "mmo.cheats=[]", "disable=[resend-mail]", "network.loss=0.1"];
+    for fault in ["{do=partition,peers=[4],at=30s}", "{do=crash,peers=[0],at=30s}"] {
+        failure(&with(fault, &keys, "tavern").report, Stalled, "mail-arrives");
+    }
+}
+
+#[test]
+fn gossip_on_a_network_that_carries_nothing_is_no_pass() {
+    for key in ["network.loss=1", "network.loss=0.98", "fault=[{do=partition,peers=[1,2,3]}]"] {
+        failure(&run("gossip", &["peers=20", key]).report, Stalled, "second-phase");
+    }
+    run("gossip", &["peers=20", "network.loss=0.3"]).report.assert_pass();
+    let alone = passing("gossip", &["peers=1"]);
+    assert!(matches!(alone.report.checks["gossip-within-ttl"], Checked::Skipped { .. }));
+}
+
+#[test]
+fn a_delivery_is_judged_by_the_neighbours_that_its_peer_then_had() {
+    let scenario = Scenario::load("multicast", &["peers=24", GROUPS]).unwrap();
+    let sweep = scenario.sweep(184..185).chaos(Severity::WithinBudget);
+    let report = sweep.run(|_| {}).unwrap().report;
+    assert!(report.summary.failures.is_empty(), "{report}");
+}

@@ -51,8 +51,8 @@ impl Monitor for Playtime {
 
     fn on_end(&mut self, check: &mut Check) {
         check.judged(self.invariant, 1);
-        if check.population().live == 0 && check.peers().len() > 0 {
-            check.stalled(self.invariant, "every peer was down in the end");
+        if check.peers().len() > 0 && !check.peers().any(|peer| check.is_running(peer)) {
+            check.stalled(self.invariant, "every peer was down or paused in the end");
         } else if self.is_playing(check) {
             let end = self.end.map_or("its player ended it".to_owned(), |end| end.to_string());
             check.stalled(self.invariant, format!("the game was to go on until {end}"));

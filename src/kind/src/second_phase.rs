@@ -17,6 +17,8 @@ pub struct SecondPhase {
     metrics: Option<Metrics>,
 }
 
+type Script<M, T> = Box<dyn FnOnce(&mut Sim<M>) -> T>;
+
 /// What a kind's second phase is made of.
 pub struct Workload<M: Message> {
     /// How long after the last fault it begins.
@@ -25,8 +27,8 @@ pub struct Workload<M: Message> {
     pub length: Duration,
     /// Whether any of the first phase went wrong or undone, which must have been excused.
     pub has_missed: fn(&mut Sim<M>) -> bool,
-    pub measure: Box<dyn FnOnce(&mut Sim<M>) -> Option<Metrics>>,
-    pub begin: Box<dyn FnOnce(&mut Sim<M>)>,
+    pub measure: Script<M, Option<Metrics>>,
+    pub begin: Script<M, ()>,
 }
 
 impl SecondPhase {

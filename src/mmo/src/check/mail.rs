@@ -14,7 +14,8 @@ const ARRIVES: &str = "mail-arrives";
 const IN_ORDER: &str = "mail-once-and-in-order";
 
 /// Checks `mail-once-and-in-order`, always, and `mail-arrives`: between peers that stay up, nothing
-/// is on its way for longer than a limit without a fault.
+/// is on its way for longer than a limit without a fault. If a fault with no end keeps it from
+/// arriving, the run is stalled.
 #[derive(Default)]
 pub(crate) struct MailArrives {
     limit: Duration,
@@ -33,6 +34,8 @@ pub(crate) struct MailArrives {
     /// How many of a speaker's lines a member has been given.
     heard: BTreeMap<(Key, Endpoint, Endpoint), usize>,
     delivered: u64,
+    /// When a fault of the network or the centre was first seen to have no end.
+    lasting_since: Option<Instant>,
 }
 
 struct Sent {
@@ -165,16 +168,22 @@ impl Monitor for MailArrives {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
+        let Some((sent, from, to)) = self.oldest_owed(check) else { return Status::Done };
         let calm =
             check.calm_since().filter(|_| self.centre.is_some_and(|it| check.is_running(it)));
-        let Some(((sent, from, to), calm)) = self.oldest_owed(check).zip(calm) else {
+        if calm.is_none() && check.has_faults_ahead() {
+            self.lasting_since = None;
             return Status::Done;
-        };
-        if check.now() - sent.max(calm) >= self.limit {
+        }
+        let since = calm.unwrap_or_else(|| *self.lasting_since.get_or_insert(check.now()));
+        if check.now() - sent.max(since) >= self.limit {
             let message =
                 format!("what {} sent {} at {sent} has not arrived", name(from), name(to));
             check.blame(name(from));
-            check.violation(ARRIVES, message);
+            match calm {
+                Some(_) => check.violation(ARRIVES, message),
+                None => check.stalled(ARRIVES, format!("a fault never ended, and {message}")),
+            }
         }
         Status::Waiting
     }

@@ -60,6 +60,8 @@ impl Monitor for AnyonePlays {
     fn on_end(&mut self, check: &mut Check) {
         if !self.0 {
             check.stalled("mmo-finishes", "no player ever got online");
+        } else if !check.peers().any(|peer| peer != SERVER && check.is_running(peer)) {
+            check.stalled("mmo-finishes", "every player was down or paused in the end");
         }
     }
 }

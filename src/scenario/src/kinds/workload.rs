@@ -7,8 +7,9 @@ use sandtable_kind::Stage;
 use sandtable_protocols::overlay::Key;
 use sandtable_protocols::overlay::facts::{Attached, Joined, Member};
 use sandtable_sim::actor::{Fact, Instant, Message, PeerId, Rng};
+use sandtable_sim::check::Convergence;
 use sandtable_sim::input::Span;
-use sandtable_sim::sim::{Check, Life, Monitor, Sim};
+use sandtable_sim::sim::{Check, Life, Monitor, Sim, Status};
 
 /// Time for the last joiners to fill their tables.
 const WARM_UP: Duration = Duration::from_secs(15);
@@ -21,7 +22,8 @@ pub(super) fn when_ring_is_ready<M: Message>(
     start: Option<Span>,
     begin: impl FnOnce(&mut Sim<M>) + 'static,
 ) {
-    sim.monitor(Roll::default());
+    let joins = stage.is_live().then(|| Convergence::new("peers-join", stage.repair_limit()));
+    sim.monitor(Roll { joins, ..Roll::default() });
     let warm_up = if stage.is_live() { Duration::from_secs(1) } else { WARM_UP };
     let formed = last_join.saturating_add(warm_up);
     match start {
@@ -104,9 +106,31 @@ fn roll<M: Message>(sim: &mut Sim<M>) -> Option<&mut Roll> {
 struct Roll {
     joining: BTreeSet<PeerId>,
     unattached: BTreeSet<(PeerId, Key)>,
+    /// What can be told of a ring's convergence in a live run.
+    joins: Option<Convergence>,
 }
 
 impl Monitor for Roll {
+    fn invariants(&self) -> Vec<&str> {
+        self.joins.iter().map(Convergence::invariant).collect()
+    }
+
+    fn on_check(&mut self, check: &mut Check) -> Status {
+        let Some(joins) = &mut self.joins else { return Status::Watching };
+        joins.judge(check, |check| {
+            let &peer = self.joining.iter().find(|&&peer| check.is_running(peer))?;
+            Some(format!("{} has not joined the ring", check.blame(peer)))
+        })
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        let outside = self.joining.iter().find(|&&peer| check.is_running(peer));
+        if let Some((joins, &peer)) = self.joins.as_ref().zip(outside) {
+            let message = format!("the run ended before {} had joined", check.blame(peer));
+            check.stalled(joins.invariant(), message);
+        }
+    }
+
     fn on_fact(&mut self, _check: &mut Check, peer: PeerId, fact: &Fact) {
         if fact.get::<Joined>().is_some() {
             self.joining.remove(&peer);

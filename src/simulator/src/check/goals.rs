@@ -39,8 +39,8 @@ impl<M: Message> Sim<M> {
     }
 
     /// As [`eventually`](Sim::eventually), for a condition that must hold and stay. It may come and
-    /// go until the deadline. The run goes on until it has held at every check for `lasting`, and
-    /// fails if it is false at any check from the deadline on.
+    /// go until the deadline. The run goes on until then, and until it has held at every check for
+    /// `lasting`. It fails if the condition is false at any check from the deadline on.
     ///
     /// ```
     #[doc = crate::actor::countdown!()]
@@ -95,6 +95,9 @@ impl Engine {
 struct Goals {
     /// Those that are not yet met, and those that must stay.
     open: Vec<Goal>,
+    was_second_phase_ahead: bool,
+    /// They have all held since the second phase began, so they cannot tell when it is over.
+    are_blind: bool,
 }
 
 struct Goal {
@@ -113,8 +116,11 @@ struct Goal {
 impl Goal {
     fn ask(&mut self, check: &mut Check) {
         check.judged(&self.name, 1);
-        // A goal that holds of all actors says nothing of an unread one.
+        // A goal that holds of all actors says nothing of an unread one, or if there are none.
         self.shortfall = (self.objection)(check).or_else(|| {
+            if check.population().live == 0 && has_no_more_faults(check) {
+                return Some(": the faults have left no peer up".to_owned());
+            }
             let hidden = check.blame(check.hidden_peer()?);
             Some(format!(
                 ": {hidden} cannot be read, as it is still in the wait that it started with"
@@ -127,7 +133,8 @@ impl Goal {
 
     /// When it will have held for long enough; `None` if it does not hold.
     fn met_at(&self) -> Option<Instant> {
-        Some(self.holds_since? + self.lasting.unwrap_or_default())
+        let since = self.holds_since?;
+        Some(self.lasting.map_or(since, |lasting| (since + lasting).max(self.by)))
     }
 
     /// What is wrong with it, if that can no longer be put right. `last` is the last deadline.
@@ -141,6 +148,10 @@ impl Goal {
             }),
         }
     }
+}
+
+fn has_no_more_faults(check: &Check) -> bool {
+    check.last_fault().is_some() && !check.has_faults_ahead()
 }
 
 impl Monitor for Goals {
@@ -163,6 +174,16 @@ impl Monitor for Goals {
         }
         let is_met = |goal: &Goal| goal.met_at().is_some_and(|at| at <= now);
         let are_all_met = self.open.iter().all(is_met);
+        let was_ahead =
+            std::mem::replace(&mut self.was_second_phase_ahead, check.is_second_phase_ahead());
+        let has_begun = was_ahead && !check.is_second_phase_ahead();
+        self.are_blind = (self.are_blind || has_begun) && are_all_met && now < last;
+        if self.are_blind {
+            if has_begun {
+                check.check_at(last);
+            }
+            return Status::Waiting;
+        }
         // A goal that falls due among the faults cannot wait for those that are asked after them.
         self.open
             .retain(|goal| goal.lasting.is_some() || !(are_all_met || is_early && is_met(goal)));

@@ -53,7 +53,8 @@ pub struct Sweep {
 #[non_exhaustive]
 #[must_use]
 pub struct Findings {
-    /// The totals of the seeds that were run.
+    /// The totals of the seeds that were run. An invariant that judged nothing is no failure of any
+    /// seed, so ask [`Summary::unjudged`] as well.
     pub summary: Summary,
     /// The failure with the lowest seed, shrunk.
     pub failure: Option<Failure>,

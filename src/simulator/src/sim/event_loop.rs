@@ -175,7 +175,18 @@ impl Engine {
             && self.kernel.has_more_to_do();
         if self.monitors.verdicts.outcome.is_none() && (restless || self.monitors.has_work_left()) {
             let when = if halt == Halt::Quiet { "when all fell silent" } else { "at the deadline" };
-            self.stall("deadline", when, &format!("the run was unfinished {when}"), "");
+            let due = self.monitors.second_phase_due(&self.kernel).filter(|&due| due > self.now());
+            if let Some(due) = due {
+                let message = format!(
+                    "the second phase could not begin before {due}, so the run needs a later \
+                     deadline"
+                );
+                let stall =
+                    Violation { cause: when, ..Violation::new("deadline", self.now(), message) };
+                self.monitors.verdicts.fail(Outcome::Stalled, stall);
+            } else {
+                self.stall("deadline", when, &format!("the run was unfinished {when}"), "");
+            }
         }
         let report = self.report();
         self.pace.report.insert(report).clone()

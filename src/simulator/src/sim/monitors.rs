@@ -182,6 +182,12 @@ impl Monitors {
         self.is_working() || !self.after_faults.is_empty()
     }
 
+    /// When the second phase would begin, if nothing else is left to do.
+    pub fn second_phase_due(&self, kernel: &Kernel) -> Option<Instant> {
+        let calm = self.after_faults.iter().map(|&(calm, _)| calm).min()?;
+        Some(kernel.view().last_fault()? + calm).filter(|_| !self.is_working())
+    }
+
     pub fn has_goal(&self) -> bool {
         self.statuses.iter().any(|&status| status != Status::Watching)
     }

@@ -376,7 +376,8 @@ impl<M: Message> Sim<M> {
 
     /// Runs a piece of the test as a second phase: once the workload and the faults are over, the
     /// monitors have settled, and `calm` has passed since the last fault that hit. The run does not
-    /// end before, and goals are asked only afterwards, or at their deadlines.
+    /// end before, and goals are asked only afterwards, or at their deadlines. If they hold
+    /// already, the run goes on until the last of those.
     ///
     /// ```
     /// # use sandtable::Chaos;

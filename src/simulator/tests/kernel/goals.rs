@@ -62,5 +62,31 @@ fn a_second_phase_waits_for_calm_after_the_last_fault_that_hit() {
 fn a_second_phase_that_never_comes_is_no_pass() {
     let mut sim = probes(2);
     sim.fault(Fault::crash(1).at("1s")).deadline("5s").after_faults("10s", |_| {});
-    assert_eq!(sim.run().outcome, Outcome::Stalled);
+    let report = sim.run();
+    assert_eq!(report.outcome, Outcome::Stalled);
+    assert!(report.violations[0].message.contains("could not begin before 11s"), "{report}");
+}
+
+#[test]
+fn a_goal_that_must_stay_is_watched_until_its_deadline_at_least() {
+    let mut sim = probes(2);
+    sim.notes(1, 0, [20_000]);
+    sim.eventually_always("silence", "30s", "1s", |view| count(view) == 0);
+    assert!(sim.run().violation("silence").is_some());
+}
+
+#[test]
+fn a_second_phase_is_played_out_even_if_the_goals_hold_as_it_begins() {
+    let mut sim = probes(2);
+    sim.after_faults("1s", |sim| sim.at("5s", |sim| sim.inject(0, Message::Note(7))));
+    sim.eventually("true from the start", "1m", |_| true);
+    assert_eq!(sim.arrivals(0), [(7, 5000)]);
+}
+
+#[test]
+fn a_goal_does_not_hold_for_want_of_peers() {
+    let mut sim = probes(2);
+    sim.fault(Fault::crash([0, 1]).at("1s"));
+    sim.eventually("all", "5s", |view| view.actors::<Probe>().all(|it| it.received > 0));
+    assert!(sim.run().violation("all").unwrap().message.contains("no peer up"));
 }

@@ -271,5 +271,8 @@ impl Monitor for GossipDelivery {
             false => check.skip(WAS_CREATED, "a live run cannot see which copies are under way"),
         }
         self.flood.iter().for_each(|flood| flood.on_end(check));
+        if check.peers().len() == 1 {
+            self.invariants().into_iter().for_each(|name| check.skip(name, "a peer is alone"));
+        }
     }
 }

@@ -203,7 +203,10 @@ impl<P: Message> Pastry<P> {
                 }
             }
         }
-        self.tell_of_adjacent(ctx);
+        // What it has delivered was decided by the neighbours that it had then.
+        if !self.events.iter().any(|event| matches!(event, RingEvent::Routed { .. })) {
+            self.tell_of_adjacent(ctx);
+        }
     }
 
     fn tell_of_adjacent(&mut self, ctx: &mut Ctx<P>) {

@@ -209,6 +209,7 @@ impl<P: Message> Pastry<P> {
         }
         if leaf.is_some() {
             self.note_change();
+            self.tell_of_adjacent(ctx);
             if !self.neighbours.was_announced(peer, ctx.now()) {
                 // Obituaries must be acknowledged, so they also find any others that have died.
                 for leaf in self.routes.leaves().to_vec() {

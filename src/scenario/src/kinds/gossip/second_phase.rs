@@ -5,11 +5,12 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use sandtable_kind::playtime::Playtime;
-use sandtable_kind::second_phase::Workload;
+use sandtable_kind::second_phase::{SecondPhase, Workload};
 use sandtable_protocols::overlay::Graph;
 use sandtable_protocols::overlay::check::GossipDelivery;
-use sandtable_sim::actor::Rng;
-use sandtable_sim::sim::Sim;
+use sandtable_protocols::overlay::gossip::Received;
+use sandtable_sim::actor::{Fact, PeerId, Rng};
+use sandtable_sim::sim::{Check, Monitor, Sim};
 
 use super::measure::measure;
 use super::player::Create;
@@ -31,15 +32,40 @@ impl GossipKind {
             calm: Duration::ZERO,
             length,
             has_missed: |sim| {
-                sim.monitor_mut::<GossipDelivery>().is_some_and(|it| it.tally().messages == 0)
+                let is_idle = |it: &mut GossipDelivery| it.tally().first_copies == 0;
+                sim.view().peers().len() > 1
+                    && (sim.view().traffic().dropped > 0 || sim.monitor_mut().is_some_and(is_idle))
             },
             measure: Box::new(move |sim| measure(sim, sim.view().traffic().delivered, &graph)),
             begin: Box::new(move |sim| {
                 is_recording.set(false);
+                sim.monitor(LateCopies { dropped_before: sim.view().traffic().dropped, taken: 0 });
                 let end = sim.now() + length;
                 sim.monitor_mut::<Playtime>().into_iter().for_each(|playtime| playtime.end_at(end));
                 workload::spread(sim, MESSAGES.into(), length, create);
             }),
+        }
+    }
+}
+
+/// Gossip promises no coverage on a lossy network, but one that carries next to nothing is no pass.
+struct LateCopies {
+    dropped_before: u64,
+    taken: u64,
+}
+
+impl Monitor for LateCopies {
+    fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
+        self.taken += u64::from(fact.get::<Received>().is_some());
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        let lost = check.traffic().dropped - self.dropped_before;
+        if lost > 0 && check.calm_since().is_none() {
+            SecondPhase::judge(check, "copies", self.taken + lost, lost);
+        } else if lost > 0 || check.is_live() {
+            let due = u64::from(MESSAGES);
+            SecondPhase::judge(check, "messages", due, due.saturating_sub(self.taken));
         }
     }
 }
