@@ -15,5 +15,8 @@ export default [
     rules: { "no-restricted-properties": ["error", ...MARKUP] },
   },
   // Playwright runs some of their functions in the page.
-  { ignores: ["src/**", "examples/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    ignores: ["src/**", "examples/**"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];
