@@ -94,7 +94,9 @@ impl Kind for ChordKind {
 }
 
 fn is_hop(frame: &LookupWire<ChordConfig>) -> bool {
-    matches!(frame.body(), Some(Body::Routed(Parcel { body: Errand::Deliver { .. }, .. })))
+    let is_lookup =
+        |body: &_| matches!(body, &Body::Routed(Parcel { body: Errand::Deliver { .. }, .. }));
+    frame.bodies().iter().any(is_lookup)
 }
 
 /// Adds Chord's own checker, names and metric.

@@ -130,6 +130,7 @@ impl Run {
             self.seed.into_iter().fold(self.source.load(catalogue)?, Scenario::with_seed);
         if let Some(severity) = self.sim.severity() {
             scenario = scenario.with_chaos(severity)?;
+            scenario.drawn().iter().for_each(|setting| remark(format_args!("drawn: {setting}")));
         }
         Ok(self.outputs.run(&scenario.with_host(self.sim.host))?.report.outcome == Outcome::Pass)
     }

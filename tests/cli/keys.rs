@@ -277,12 +277,17 @@ fn a_trigger_can_name_whatever_a_built_in_kind_sends_or_observes() {
         let scenario = sandtable::lessons::catalogue().load(source, settings).unwrap();
         let outputs = sandtable::scenario::Outputs::default().trace(folder.path("trace"));
         let _ = scenario.run_with(outputs).unwrap();
-        let triggers = BTreeSet::from_iter(folder.json_lines("trace").iter().filter_map(|line| {
-            match line["event"].as_str()? {
-                "send" => Some(format!("message={}", line["type"])),
-                "observe" => Some(format!("observation={}", line["type"])),
-                _ => None,
-            }
+        let triggers = BTreeSet::from_iter(folder.json_lines("trace").iter().flat_map(|line| {
+            let key = [("send", "message"), ("observe", "observation")];
+            let key = key.into_iter().find(|&(event, _)| line["event"] == event);
+            let names = key.into_iter().flat_map(|(_, key)| {
+                line["type"]
+                    .as_str()
+                    .unwrap()
+                    .split(" + ")
+                    .map(move |name| format!("{key}='{name}'"))
+            });
+            Vec::from_iter(names)
         }));
         assert!(triggers.len() > 1, "{name}");
         let faults = triggers.iter().map(|on| format!("{{do='crash',peers=[0],on={{{on}}}}}"));

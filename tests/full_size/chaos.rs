@@ -13,6 +13,7 @@ fn small(kind: &str) -> Scenario {
         "gossip" => &["peers=16", "gossip={protocol=adaptive3,ttl=3,steps=150}"],
         "interest" => &["peers=6", "interest={regions=100,steps=20,movement=crowding,units=[6,6]}"],
         "networld" => &["peers=6", "networld={duration=1m,redesign=2s}"],
+        "mmo" => &["peers=6", "mmo.duration=20s"],
         _ => &[],
     };
     Scenario::load(kind, keys).unwrap()
@@ -21,10 +22,10 @@ fn small(kind: &str) -> Scenario {
 #[test]
 #[ignore = "thousands of runs"]
 fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
-    // The MMO's need a cheat, a NAT or a slow receiver, which chaos does not draw.
-    let of_mmo = [mmo::safeguards::ALL, lease::safeguards::ALL, store::safeguards::ALL].concat();
+    // These are hunted beside the library tests that use them alone.
+    let others = [lease::safeguards::ALL, store::safeguards::ALL].concat();
     let catalogue = Catalogue::default();
-    for name in catalogue.safeguards().iter().filter(|it| !of_mmo.contains(it)).map(|it| it.name())
+    for name in catalogue.safeguards().iter().filter(|it| !others.contains(it)).map(|it| it.name())
     {
         // The world asks again for what is lost and ignores repeats, so it needs neither of these.
         let kind = match name {
@@ -35,10 +36,19 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
                 "interest"
             }
             _ if NETWORLD.iter().any(|safeguard| safeguard.name() == name) => "networld",
+            _ if mmo::safeguards::ALL.iter().any(|safeguard| safeguard.name() == name) => "mmo",
             _ => "skirmish",
         };
-        let balance = name.ends_with("-loans").then_some("battle.balance=true");
-        let scenario = small(kind).with(balance.as_slice()).unwrap();
+        // Chaos draws the network and the peers, but not the game that they play.
+        let game: &[&str] = match name {
+            "recall-loans" | "refuse-stale-loans" => &["battle.balance=true"],
+            "register-again" => &["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"],
+            "hold-tier" => &["mmo={duration=40s,neighbours=2,bounded_from=2,speed=20}"],
+            "heed-capacity" => &["mmo={duration=35s,capacity=4kbit/s,crowd=1,talk_every=100ms}"],
+            "encrypt-tunnels" => &["mmo.levels.updates=authenticated"],
+            _ => &[],
+        };
+        let scenario = small(kind).with(game).unwrap();
         let scenario = scenario.with(&[&format!("disable=[{name}]")]).unwrap();
         let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget).fail_fast().shrink(1);
         let findings = sweep.run(|_| {}).unwrap();
@@ -68,7 +78,8 @@ fn chaos_within_the_budget_finds_nothing() {
 #[test]
 #[ignore = "dozens of long runs"]
 fn chaos_finds_nothing_in_the_tavern() {
-    let tavern = small("tavern");
-    let report = tavern.sweep(0..40).chaos(Severity::WithinBudget).run(|_| {}).unwrap().report;
-    assert!(report.passed(), "{report}");
+    for game in [small("tavern"), small("mmo")] {
+        let report = game.sweep(0..40).chaos(Severity::WithinBudget).run(|_| {}).unwrap().report;
+        assert!(report.passed(), "{report}");
+    }
 }

@@ -36,17 +36,17 @@ fn a_fault_that_missed_a_lookup_does_not_excuse_its_loss() {
 
 #[test]
 fn a_lookup_that_goes_down_with_its_holder_is_excused_and_no_other() {
-    // The second crash falls after the hop's acknowledgement, and before anything is observed.
-    for trigger in ["observation=Asked,nth=20", "message=Ack,nth=3"] {
-        let keys = ["peers=60", "lookup={count=200,over=30s}", "overlay.bootstrap=settled"];
-        let result = with(&format!("{{do=crash,on={{{trigger}}}}}"), &keys, "lookup");
-        result.report.assert_pass();
-        assert_eq!((metric(&result, "lookups"), metric(&result, "lost")), (200.0, 1.0));
-        assert_eq!(
-            result.report.checks["lookups-arrive"],
-            Checked::Counted { judged: 399, excused: 1 }
-        );
-    }
+    let keys = ["peers=60", "lookup={count=200,over=30s}", "overlay.bootstrap=settled"];
+    let crash = |trigger| with(&format!("{{do=crash,on={{{trigger}}}}}"), &keys, "lookup");
+    let at_origin = crash("observation=Asked,nth=20");
+    at_origin.report.assert_pass();
+    assert_eq!((metric(&at_origin, "lookups"), metric(&at_origin, "lost")), (200.0, 1.0));
+    let checked = Checked::Counted { judged: 399, excused: 1 };
+    assert_eq!(at_origin.report.checks["lookups-arrive"], checked);
+    // A hop is acknowledged only after it has been passed on, so the hop before still has it.
+    let on_the_way = crash("observation=Relayed,nth=3");
+    on_the_way.report.assert_pass();
+    assert_eq!(metric(&on_the_way, "lost"), 0.0);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_brief_fault_does_not_excuse_a_wrong_suspicion() {
         "peers=6",
         "lookup={count=2000,start=4s,over=2s}",
         "disable=[confirm-deaths]",
-        "network.log_normal={median=30ms,sigma=1.0}",
+        "network.log_normal={median=200ms,sigma=1.0}",
     ];
     for fault in ["{do=pause,role=everyone,for=5ms,at=1s}", "{do=clock,role=everyone,offset=1ms}"] {
         caught_at_once(&with(fault, &keys, "lookup"), "closest-peer-owns");

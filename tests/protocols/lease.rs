@@ -259,8 +259,8 @@ fn each_safeguard_is_needed() {
 }
 
 fn storm(sim: &mut Sim<Wire>) {
-    let voters = sim.size("voters", 1..=5);
-    let longest = Duration::from_millis(sim.size("longest latency", 1..=500).into());
+    let voters = sim.size("voters", 1..=7);
+    let longest = Duration::from_millis(sim.size("longest latency", 1..=1000).into());
     sim.network().latency(sandtable::Latency::uniform(Duration::ZERO, longest)).loss(0.02);
     seat_voters(sim, voters);
     let kinds = FaultKind::ALL.iter().copied().filter(|&kind| kind != FaultKind::Join);
@@ -283,11 +283,29 @@ fn an_election_by_wiped_voters_voids_the_state_even_if_it_comes_to_nothing() {
     let case = r#"{"format":1,"case":{"seed":183157,"sizes":{"longest latency":1,"voters":2},
         "drops":[],"without":["duplicates"],"chaos":{"loss":0,"duplicate":0,"faults":[
             {"do":"crash","at":"5s","peers":[1],"for":"700ms","wipe":true},
-            {"do":"crash","at":"12.244s","peers":[0],"for":"3s"},
+            {"do":"crash","at":"9s","on":{"observation":"LeaseElected"},"until":"1m","for":"3s"},
             {"do":"crash","at":"6.8s","peers":[0],"for":"1.3s","wipe":true}]}}}"#;
     sandtable::replay(case, |sim| {
         storm(sim);
-        sim.at("30s", |sim| assert_eq!(sim.monitor_mut::<LeaseResumes>().unwrap().excused(), 1));
+        sim.at("40s", |sim| assert_eq!(sim.monitor_mut::<LeaseResumes>().unwrap().excused(), 1));
     })
     .assert_pass();
+}
+
+#[test]
+fn a_lease_is_held_without_a_break_across_slow_links() {
+    for latency in ["700ms", "1s", "1500ms"] {
+        let mut sim = Sim::new(1);
+        seat_voters(&mut sim, 3);
+        sim.network().latency(latency);
+        sim.run_for("2m");
+        sim.never::<sandtable::overlay::lease::facts::LeaseLost>("lost").run_for("5m");
+        sim.run().assert_pass();
+    }
+}
+
+#[test]
+#[ignore = "thousands of runs"]
+fn chaos_finds_each_missing_safeguard_of_leases() {
+    crate::protocols::shares::hunt(ALL, storm);
 }

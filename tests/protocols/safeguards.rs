@@ -40,11 +40,11 @@ const CROWD: &str = "interest={regions=300,steps=15,movement=crowding,units=[6,6
 const DENSE_LOOKUPS: &str = "lookup={count=2000,start=4s,over=2s}";
 const FEW_GROUPS: &str = "multicast={groups=4,members=3,messages=5}";
 const BRIEF_GOSSIP: &str = "gossip.steps=100";
-const LONG_TAIL: &str = "network.log_normal={median=30ms,sigma=1.0}";
+const LONG_TAIL: &str = "network.log_normal={median=200ms,sigma=1.0}";
 const THREE_JOIN: &str = "fault=[{at=5s,do=join,count=3}]";
 const BALANCE: &str = "battle.balance=true";
 const BORROWER_CRASHES: &str = "fault=[{do=crash,on={observation=Borrowed}}]";
-const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=20}]";
+const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=60}]";
 const MINUTE: &str = "networld.duration=1m";
 const SERVER_IS_AWAY: &str = "fault=[{at=30s,do=crash,peers=[1,4,5],for=20s,wipe=true}]";
 const LINKS_FLAP: &str =

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use sandtable::Fault;
-use sandtable::actor::{Rng, Safeguard};
+use sandtable::actor::{Message, Rng, Safeguard};
+use sandtable::check::Sweep;
+use sandtable::{Fault, Sim};
 
 pub const SEEDS: Range<u64> = 0..200;
 
@@ -41,4 +42,25 @@ pub fn compare(safeguards: &[Safeguard], failures: impl Fn(Safeguard, Trouble) -
             .extend((calm == 0 || 10 * harmless.min(chaos) < 9 * calm).then_some(safeguard.name()));
     }
     assert!(hidden.is_empty(), "faults hide {hidden:?}");
+}
+
+/// Prints the manual's rows of the first seed that fails without each safeguard.
+pub fn hunt<M: Message>(safeguards: &[Safeguard], storm: fn(&mut Sim<M>)) {
+    let mut missed = Vec::new();
+    for &safeguard in safeguards {
+        let (name, sweep) = (safeguard.name(), Sweep::new(0..2000));
+        match sweep.run(|sim| storm(sim.disable(safeguard))).unwrap().failure {
+            Some(failure) => {
+                let (seed, invariant, report) =
+                    (failure.seed, failure.invariant(), &failure.report);
+                let (peers, faults) = (report.peers.total, report.faults.len());
+                let drops = failure.case.drops().len();
+                println!(
+                    "| `{name}` | A test | {seed} | `{invariant}` | {peers} | {faults} | {drops} |"
+                );
+            }
+            None => missed.push(name),
+        }
+    }
+    assert!(missed.is_empty(), "chaos misses {missed:?}");
 }

@@ -132,3 +132,9 @@ fn chaos_hides_no_missing_safeguard_of_the_store() {
         findings.unwrap().summary.failures.len()
     });
 }
+
+#[test]
+#[ignore = "thousands of runs"]
+fn chaos_finds_each_missing_safeguard_of_the_store() {
+    shares::hunt(store::safeguards::ALL, |sim| storm(sim, FaultKind::ALL));
+}

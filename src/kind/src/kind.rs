@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::keys::{Common, Files};
 use crate::schema::Tables;
-use crate::{ScenarioReport, Stage};
+use crate::{Draws, ScenarioReport, Stage};
 
 /// A kind of scenario, as the value of its own keys. A `Catalogue` names it.
 /// `docs/extending.md` has a fuller example.
@@ -72,6 +72,11 @@ pub trait Kind: Send + Sync + 'static {
     fn chaos(&self, _peers: u32) -> Chaos {
         Chaos::until("30s")
     }
+
+    /// Draws the keys that `--chaos` varies if they are unset; by default, the network's.
+    fn draw(&self, draws: &mut Draws, _peers: u32) {
+        draws.network(0);
+    }
 }
 
 /// A scenario that is being read.
@@ -134,6 +139,16 @@ impl Keys<'_> {
     /// Whether the scenario has this table.
     pub fn has(&self, table: &str) -> bool {
         self.document.value().get(table).is_some()
+    }
+
+    /// Refuses more than so many peers, with those that faults add later.
+    pub fn allow_peers(&self, most: u32, why: &str) -> Result<(), InputError> {
+        let (key, what) = match (self.common.peers, self.common.peers_with_joiners()) {
+            (peers, _) if peers > most => ("peers", format!("there are {peers} peers")),
+            (_, all) if all > most.into() => ("fault", format!("joins make {all} peers")),
+            _ => return Ok(()),
+        };
+        Err(InputError::at_key(key, format!("{what}, but {why} takes at most {most}")))
     }
 
     /// The scenario's `peers`.

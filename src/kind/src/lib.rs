@@ -2,6 +2,7 @@
 //!
 //! The crate `sandtable` has all of this under `scenario`, and the examples use those paths.
 
+mod draws;
 #[doc(hidden)]
 pub mod keys;
 mod kind;
@@ -23,6 +24,7 @@ pub mod schema;
 pub mod second_phase;
 mod stage;
 
+pub use draws::Draws;
 pub use keys::Vocabulary;
 pub use kind::{Keys, Kind};
 pub use outputs::{Outputs, Records};

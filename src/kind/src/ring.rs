@@ -11,6 +11,8 @@ use crate::Vocabulary;
 pub const LONGEST_FAULT: Duration = Duration::from_secs(90);
 /// About how long a small ring takes to form and to start work.
 pub const OPENING: Duration = Duration::from_secs(20);
+/// For how many seconds work may pile up on an uplink that chaos draws.
+pub const BACKLOG: f64 = 10.0;
 
 /// What any DHT, and Scribe on it, tell the checkers.
 pub fn overlay_observations() -> Vocabulary {
@@ -23,6 +25,7 @@ pub fn overlay_observations() -> Vocabulary {
         .observation::<Founded>()
         .observation::<Arrived>()
         .observation::<Suspected>()
+        .observation::<Overloaded>()
         .observation::<Parent>()
         .observation::<Child>()
         .observation::<Member>()

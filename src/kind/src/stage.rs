@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sandtable_protocols::overlay::PastryConfig;
-use sandtable_protocols::overlay::check::REPAIR_LIMIT;
+use sandtable_protocols::overlay::check::{REPAIR_LIMIT, UplinksKeepUp};
 use sandtable_sim::actor::{Message, PeerId, Safeguard};
 use sandtable_sim::host::Portable;
 use sandtable_sim::input::InputError;
@@ -18,8 +18,11 @@ use super::{Metrics, Outputs, Play, ScenarioReport};
 /// Founding peers join this far apart, or closer if they would take longer than the window.
 const JOIN_GAP: Duration = Duration::from_millis(20);
 const JOIN_WINDOW: Duration = Duration::from_secs(60);
+const BITS_WITHIN_PATIENCE: u64 = 128_000;
 /// What each unit of work adds to the default event budget, with 10 more for each peer.
 const EVENTS_PER_UNIT: u64 = 1000;
+/// And each second of a peer on a ring: many times what it needs, even under heavy churn.
+const UPKEEP_EVENTS: u64 = 100;
 
 /// What a scenario gives its kind: the keys that all kinds share, and a way to run.
 ///
@@ -96,9 +99,10 @@ impl<'a> Stage<'a> {
         let sample = (1..peers.clamp(2, 32))
             .map(|peer| network.median_latency(seed, PeerId(0), PeerId(peer)));
         let latency = sample.max().unwrap_or_default();
-        let patience = overlay
-            .patience
-            .map_or(Duration::from_secs(4).max(latency.saturating_mul(8)), |span| span.0);
+        // Nor must a peer seem dead while its uplink carries the little that a link queues on it.
+        let slowest = common.network.slowest_uplink().unwrap_or(u64::MAX).max(1);
+        let usual = Duration::from_secs(4.max(BITS_WITHIN_PATIENCE / slowest));
+        let patience = overlay.patience.map_or(usual.max(latency.saturating_mul(8)), |span| span.0);
         let heartbeat = overlay.heartbeat.0;
         let join_gap = overlay.join_gap.map_or(JOIN_GAP.min(JOIN_WINDOW / peers), |span| span.0);
 
@@ -230,6 +234,13 @@ impl<'a> Stage<'a> {
         self.churn.is_some()
     }
 
+    /// Fits the event budget to a ring that does nothing but a play's units of work and its upkeep.
+    #[doc(hidden)]
+    pub fn fit_budget<M: Message>(&self, sim: &mut Sim<M>) {
+        let heartbeats = (1.0 / self.common.overlay.heartbeat.0.as_secs_f64()) as u64;
+        sim.allow_only_upkeep(UPKEEP_EVENTS * (1 + heartbeats));
+    }
+
     /// Gives a play the scenario's network, faults, churn and outputs, and runs it.
     pub fn perform<M: Message>(&mut self, play: Play<M>) -> Result<ScenarioReport, InputError> {
         let Play { mut sim, mut vocabulary, products, portable, measures } = play;
@@ -257,6 +268,12 @@ impl<'a> Stage<'a> {
         sim.deadline(common.deadline.0).check_every("1s");
         if let Some(events) = common.event_budget {
             sim.event_budget(events);
+        }
+        if common.rare_branches {
+            sim.open_rare_branches();
+        }
+        if sim.monitor_mut::<UplinksKeepUp>().is_none() {
+            sim.monitor(UplinksKeepUp::default());
         }
         for &safeguard in self.safeguards {
             if common.disable.iter().any(|name| name == safeguard.name()) {

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Level, OperatorKey};
 
+pub(crate) const LEAST_UPLINK: u64 = 32_000;
+
 /// Who carries the game's traffic. The ring, group chat and controllers stay with the peers in all.
 ///
 /// ```
@@ -125,6 +127,8 @@ pub struct Settings {
     /// The most that a player sends in any 5 s, in bits a second; by default 64,000, and at least
     /// 32,000.
     pub uplink: u64,
+    /// The same for the centre, which by default has no limit. Set it if its link could fill.
+    pub centre_uplink: Option<u64>,
     /// The tier of interest management.
     pub interest: Interest,
     /// With this many others within one and a half views, an entity joins a bounded region; by
@@ -153,6 +157,7 @@ impl Settings {
             view: 100.0,
             top_speed: 5.0,
             uplink: 64_000,
+            centre_uplink: None,
             interest: Interest::Auto,
             bounded_from: 24,
             gossip_from: 48,
@@ -173,7 +178,8 @@ impl Settings {
                 self.top_speed > 0.0 && self.top_speed <= self.view / 2.0,
                 "must be above zero, and at most half of `view`",
             ),
-            ("uplink", self.uplink >= 32_000, "must be 32kbit/s or more"),
+            ("uplink", self.uplink >= LEAST_UPLINK, "must be 32kbit/s or more"),
+            ("centre_uplink", self.centre_uplink != Some(0), "must be above zero"),
             ("bounded_from", self.bounded_from > 0, "must be above zero"),
             ("gossip_from", self.gossip_from >= self.bounded_from, "is below `bounded_from`"),
             ("discovery", !self.discovery.is_empty(), "needs at least one way"),

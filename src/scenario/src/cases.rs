@@ -5,10 +5,10 @@ use std::fmt;
 use sandtable_sim::check::chaos::seed_from;
 use sandtable_sim::check::subject::{Subject, Trial};
 use sandtable_sim::input::{Document, InputError};
-use sandtable_sim::sim::{Case, Disturbance, Tap};
+use sandtable_sim::sim::{Case, Disturbance, Storm, Tap};
 use serde_json::{Value, json};
 
-use super::{Outputs, Scenario};
+use super::{Draws, Outputs, Scenario};
 
 /// How far chaos goes.
 ///
@@ -51,7 +51,15 @@ impl Cases<'_> {
             let chaos = self.scenario.kind.chaos(peers);
             let chaos =
                 if severity == Severity::BeyondBudget { chaos.beyond_budget() } else { chaos };
-            case.chaos = Some(chaos.draw(case.seed, peers));
+            let is_set = |key: &str| self.scenario.sets(key);
+            let mut draws = Draws::new(
+                case.seed,
+                &is_set,
+                &self.scenario.common.network,
+                chaos.has_steady_loss(),
+            );
+            self.scenario.kind.draw(&mut draws, peers);
+            case.chaos = Some(Storm { settings: draws.finish(), ..chaos.draw(case.seed, peers) });
         }
         case.chaos
             .iter_mut()
@@ -65,8 +73,10 @@ impl Cases<'_> {
         let (case, mut keys) = (self.complete(case), self.scenario.document.value().clone());
         keys["seed"] = case.seed.into();
         for (key, _) in self.sizes().into_iter().filter(|&(key, size)| case.sizes[key] != size) {
-            *key.split('.').fold(&mut keys, |table, name| &mut table[name]) =
-                case.sizes[key].into();
+            *entry(&mut keys, key) = case.sizes[key].into();
+        }
+        for (key, value) in case.chaos.iter().flat_map(|storm| &storm.settings) {
+            entry(&mut keys, key).clone_from(value);
         }
         self.set_faults(&case, &mut keys);
         self.set_network(&case, &mut keys);
@@ -76,7 +86,9 @@ impl Cases<'_> {
             files.sessions = None;
         }
         let document = Document::from_value("scenario", keys)?;
-        let scenario = Scenario::read(&self.scenario.catalogue, &document, Some(&files))?;
+        let mut scenario = Scenario::read(&self.scenario.catalogue, &document, Some(&files))?;
+        let drawn = case.chaos.iter().flat_map(|storm| &storm.settings);
+        scenario.drawn.extend(drawn.map(|(key, value)| format!("{key} = {value}")));
         Ok(scenario.with_host(self.scenario.host))
     }
 
@@ -142,6 +154,10 @@ fn unlist_peers_from(first: u32, network: &mut Value) {
     network.get_mut("lans").and_then(Value::as_array_mut).into_iter().flatten().for_each(unlist);
 }
 
+fn entry<'a>(keys: &'a mut Value, key: &str) -> &'a mut Value {
+    key.split('.').fold(keys, |table, name| &mut table[name])
+}
+
 fn remove(table: &mut Value, keys: &[&str]) {
     table
         .as_object_mut()
@@ -175,6 +191,11 @@ impl Scenario {
         self.validate()?;
         Cases { scenario: self, chaos: Some(severity) }
             .scenario_of(&Case::of_seed(self.common.seed))
+    }
+
+    /// The settings that [chaos](Self::with_chaos) has drawn for it, each as `key = value`.
+    pub fn drawn(&self) -> &[String] {
+        &self.drawn
     }
 
     /// The scenario with a seed and more faults, within its kind's budget, read from any bytes as

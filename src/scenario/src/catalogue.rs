@@ -81,11 +81,10 @@ impl Catalogue {
         source: impl AsRef<Path>,
         overrides: &[&str],
     ) -> Result<Scenario, InputError> {
-        Scenario::from_document(
-            self,
-            find(source.as_ref(), self.scenarios(), "scenario")?,
-            overrides,
-        )
+        let document = find(source.as_ref(), self.scenarios(), "scenario")?;
+        let is_built_in = self.scenarios().iter().any(|it| Path::new(it.name) == source.as_ref());
+        let presets = if is_built_in { &["network.latency", "network.bandwidth"][..] } else { &[] };
+        Scenario::from_document(self, document, overrides)?.with_presets(presets, overrides)
     }
 
     /// As [`Replay::load`], with this catalogue's kinds.

@@ -38,6 +38,9 @@ pub struct Scenario {
     pub(super) kind: Arc<dyn Kind>,
     pub(super) host: Host,
     pub(super) catalogue: Catalogue,
+    /// The keys of a built-in scenario's network that nothing has set since. Chaos may draw them.
+    pub(super) presets: Vec<&'static str>,
+    pub(super) drawn: Vec<String>,
     warnings: Vec<String>,
 }
 
@@ -54,8 +57,24 @@ impl Scenario {
 
     /// The same scenario with some keys set.
     pub fn with(&self, overrides: &[&str]) -> Result<Self, InputError> {
-        Ok(Self::from_document(&self.catalogue, self.document.clone(), overrides)?
-            .with_host(self.host))
+        let scenario = Self::from_document(&self.catalogue, self.document.clone(), overrides)?;
+        scenario.with_host(self.host).with_presets(&self.presets, overrides)
+    }
+
+    pub(super) fn with_presets(
+        mut self,
+        presets: &[&'static str],
+        overrides: &[&str],
+    ) -> Result<Self, InputError> {
+        let mut set = Document::from_toml("overrides", "")?;
+        overrides.iter().for_each(|assignment| _ = set.set(assignment));
+        self.presets = presets.iter().copied().filter(|key| !has_key(set.value(), key)).collect();
+        Ok(self)
+    }
+
+    /// Whether its author, or its user, has given a dotted key a value.
+    pub(super) fn sets(&self, key: &str) -> bool {
+        has_key(self.document.value(), key) && !self.presets.contains(&key)
     }
 
     /// The same scenario with another seed. Its files are not read again.
@@ -126,6 +145,8 @@ impl Scenario {
             common,
             kind,
             host: Host::default(),
+            presets: Vec::new(),
+            drawn: Vec::new(),
             catalogue: catalogue.clone(),
         })
     }
@@ -177,4 +198,8 @@ impl Scenario {
         let run = self.stage(runner, outputs).and_then(|mut stage| self.kind.run(&mut stage));
         run.map_err(|error| self.document.locate(error))
     }
+}
+
+fn has_key(keys: &serde_json::Value, key: &str) -> bool {
+    key.split('.').try_fold(keys, |table, name| table.get(name)).is_some()
 }

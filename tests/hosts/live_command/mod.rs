@@ -102,6 +102,16 @@ fn the_mmo_runs_live_with_keys_from_the_system() {
 }
 
 #[test]
+fn live_players_take_a_restarted_centre_for_the_same() {
+    let keys = "mmo={duration=7s,arrive_every=0s,controllers=0,mode=server}";
+    // The last fault only asks whether the centre has been reached by one that knew it before.
+    let faults = "fault=[{do=crash,peers=[0],at=2s,for=500ms},\
+        {do=join,at=2500ms,on={observation=Connected,from=0}}]";
+    let report = report(&format!("live mmo --set peers=3 --set {keys} --set {faults}"));
+    assert_eq!(report["faults"][1]["hit"], true, "{report:#}");
+}
+
+#[test]
 fn lookups_and_multicast_run_live() {
     let lookup = &report("live lookup --set peers=5 --set lookup={count=50,over=1s}")["metrics"];
     assert_eq!([&lookup["lookups"], &lookup["wrong"], &lookup["lost"]], [50, 0, 0]);

@@ -102,3 +102,34 @@ fn peers_started_one_by_one_compute_the_simulated_battle() {
     assert!(live.len() >= 9 * 3, "only {} states were computed", live.len());
     assert!(live.iter().all(|(state, entities)| simulated[state] == *entities));
 }
+
+#[test]
+fn a_process_that_is_stopped_from_outside_holds_up_no_other() {
+    let mut running = Running::start(sandtable("live skirmish --set peers=5 --pace 0.2"));
+    let peers = running.peers(5);
+    signal("STOP", peers[4].process);
+    let (status, live) = running.report();
+    assert_eq!((status, &live["peers"]["live"]), (Some(0), &4.into()), "{live:#}");
+}
+
+#[test]
+fn a_peer_on_an_ipv6_socket_introduces_peers_on_ipv4() {
+    const LIVE: &str = "live lookup --set peers=3 --for 5s";
+    if std::net::UdpSocket::bind("[::ffff:127.0.0.1]:0").is_err() {
+        return eprintln!("this machine has no IPv6");
+    }
+    let mut first = Running::start(sandtable(&format!("{LIVE} --listen [::ffff:127.0.0.1]:0")));
+    let port = first.peers(1)[0].address.port();
+    let folder = tempfile::tempdir().unwrap();
+    let others = ["1", "2"].map(|name| {
+        let mut command = sandtable(&format!("{LIVE} --join 127.0.0.1:{port} --peer {name}"));
+        command.arg("--records").arg(folder.path().join(name));
+        (name, Running::start(command))
+    });
+    for (name, peer) in others {
+        assert_eq!(peer.report().0, Some(0));
+        let records = std::fs::read_to_string(folder.path().join(name)).unwrap();
+        assert!(records.contains(r#""record":"peer""#), "peer {name} never joined");
+    }
+    assert_eq!(first.report().0, Some(0));
+}

@@ -8,9 +8,9 @@ use measure::measure;
 use sandtable_kind::keys::Role;
 use sandtable_kind::registry::Registry;
 use sandtable_kind::ring::{
-    LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
+    BACKLOG, LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
 };
-use sandtable_kind::{Keys, Kind, Play, Records, ScenarioReport, Stage, Vocabulary};
+use sandtable_kind::{Draws, Keys, Kind, Play, Records, ScenarioReport, Stage, Vocabulary};
 use sandtable_protocols::overlay::Dht;
 use sandtable_protocols::panels::Look;
 use sandtable_protocols::world::facts::Computed;
@@ -23,6 +23,8 @@ use sandtable_sim::input::InputError;
 use serde::Serialize;
 
 use crate::{Battle, Settings, Soldier};
+
+const BITS_PER_SOLDIER: f64 = 400.0;
 
 /// An experiment on the built-in battle: its summary, the battle's keys, and its own.
 macro_rules! on_battle {
@@ -82,6 +84,18 @@ impl Kind for BattleKind {
         chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
     }
 
+    fn draw(&self, draws: &mut Draws, peers: u32) {
+        // The scenario's own faults may need all of the default replicas.
+        let fewest = if draws.has_any(&["fault", "churn"]) { 3 } else { 2 };
+        let replicas = draws.pick("battle.replicas", &Vec::from_iter(fewest..=4.min(peers / 2)));
+        // A step may take a while, but the busiest master's states must not wait for minutes.
+        let soldiers = f64::from(self.rules.platoons) * f64::from(self.rules.soldiers);
+        let copies = f64::from(replicas.unwrap_or(3) + 8.min(peers));
+        let share = (4.0 / f64::from(peers)).min(1.0);
+        draws.network((soldiers * share * copies * BITS_PER_SOLDIER / BACKLOG) as u64);
+        draws.overlay();
+    }
+
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let play = self.play(stage, stage.pastry())?;
         stage.perform(
@@ -101,7 +115,8 @@ impl BattleKind {
         let look = |soldier: &Soldier| Look::team(soldier.army).faded(!soldier.is_standing());
         let sim =
             self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed()));
-        let sim = sim.map_err(|error| error.under("battle"))?;
+        let mut sim = sim.map_err(|error| error.under("battle"))?;
+        stage.fit_budget(&mut sim);
         let [columns, rows] = self.world.regions;
         let role = move |role| {
             let (region, target) = match role {

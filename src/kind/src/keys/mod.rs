@@ -43,6 +43,8 @@ pub struct Common {
     #[serde(default)]
     pub disable: Vec<String>,
     #[serde(default)]
+    pub rare_branches: bool,
+    #[serde(default)]
     pub network: NetworkKeys,
     pub churn: Option<ChurnKeys>,
     #[serde(default, rename = "fault")]

@@ -24,7 +24,7 @@ pub struct NetworkKeys {
     reorder: Option<Share>,
     reorder_by: Option<Span>,
     fifo: bool,
-    bandwidth: Option<Rate>,
+    pub bandwidth: Option<Rate>,
     queue: Option<Span>,
     link: Vec<LinkKeys>,
     uplink: Vec<UplinkKeys>,
@@ -190,6 +190,10 @@ impl NetworkKeys {
             || self.reorder.is_some_and(|share| share.0 > 0.0)
             || self.link.iter().any(|link| link.latency.is_some());
         !varies && self.bandwidth.is_none() && self.uplink.is_empty()
+    }
+
+    pub(crate) fn slowest_uplink(&self) -> Option<u64> {
+        self.uplink.iter().map(|it| it.bandwidth).chain(self.bandwidth).map(|rate| rate.0).min()
     }
 
     fn has_latency_table(&self) -> bool {

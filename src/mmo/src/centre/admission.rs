@@ -2,7 +2,7 @@
 
 use sandtable_sim::actor::{Address, Turn};
 
-use super::Centre;
+use super::{Centre, USERS_ON_DISK};
 use crate::facts::Certified;
 use crate::message::{Heartbeat, Message};
 use crate::transport::{Control, Path};
@@ -25,6 +25,9 @@ impl Centre {
         turn.observe(Certified { address: from });
         self.net.promote(from, key);
         self.note_user(turn, from, false);
+        let users = self.users.worth_remembering(from);
+        turn.disk().write(USERS_ON_DISK, users);
+        turn.disk().sync();
         let (notice, recent) = (self.notice.clone(), self.users.recent_for(turn, from));
         self.net.send(turn, from, Message::Admitted { certificate, notice, recent });
     }

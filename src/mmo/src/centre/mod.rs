@@ -23,6 +23,7 @@ use super::transport::{Arrival, Control, Transport};
 use super::{EntityId, FRAME, Mode, Operator, Packet, Settings, content};
 
 const NOTICE_ON_DISK: &str = "mmo notice";
+const USERS_ON_DISK: &str = "mmo recent users";
 const KEY_ON_DISK: &str = "mmo operator key";
 
 type Accounts = Box<dyn Fn(&str, &str) -> bool>;
@@ -30,7 +31,7 @@ type Rules = Box<dyn FnMut(EntityId, &[u8]) -> bool>;
 
 /// The operator's actor. It must have a public address.
 ///
-/// It keeps the mode and the removals on its disk, and learns the rest again from heartbeats.
+/// It keeps the mode, the removals and a few users on its disk, and learns the rest again from heartbeats.
 ///
 /// ```
 #[doc = example!(game)]
@@ -195,6 +196,7 @@ impl Actor for Centre {
             self.notice = notice;
         }
         self.notice.revoked.iter().for_each(|&removed| self.net.ban(removed));
+        self.users.remember(ctx.now(), ctx.disk().read(USERS_ON_DISK).unwrap_or_default());
         self.on_timer(ctx, ());
     }
 

@@ -27,6 +27,9 @@ pub(super) struct Users {
     users: BTreeMap<Address, User>,
     /// Those that joined the ring last.
     recent: Latest<Address, MOST_RECENT>,
+    /// Those that logged in last before a restart, and until when they may yet be heard from.
+    remembered: Vec<Address>,
+    remembered_until: Instant,
     relays: Vec<Address>,
     /// Until when each overloaded relay is given no new tunnel.
     paused_relays: BTreeMap<Address, Instant>,
@@ -34,6 +37,24 @@ pub(super) struct Users {
 }
 
 impl Users {
+    /// Players go on playing while the centre is down, so a newcomer must not think itself the first.
+    pub fn remember(&mut self, now: Instant, users: Vec<Address>) {
+        (self.remembered, self.remembered_until) = (users, now + SILENCE);
+    }
+
+    /// Whom to remember after a restart, now that this user has logged in.
+    pub fn worth_remembering(&self, newcomer: Address) -> Vec<Address> {
+        let others = self.recent.iter().rev().chain(self.users.keys()).chain(&self.remembered);
+        let mut kept = vec![newcomer];
+        for &other in others {
+            if kept.len() > NAMED {
+                break;
+            }
+            kept.extend((!kept.contains(&other)).then_some(other));
+        }
+        kept
+    }
+
     pub fn count(&self) -> usize {
         self.users.len()
     }
@@ -58,6 +79,7 @@ impl Users {
         self.users.remove(&address);
         self.recent.retain(|&recent| recent != address);
         self.relays.retain(|&relay| relay != address);
+        self.remembered.retain(|&other| other != address);
     }
 
     pub fn forget_the_silent(&mut self, turn: &Turn) {
@@ -83,6 +105,9 @@ impl Users {
             let mut others = Vec::from_iter(self.users.keys().copied().filter(is_other));
             others.sort_by_key(|address| self.users[address].heard);
             recent.extend(others.first());
+            if turn.now() < self.remembered_until {
+                recent.extend(self.remembered.iter().copied().filter(is_other));
+            }
         }
         turn.rng().shuffle(&mut recent);
         recent.truncate(NAMED);

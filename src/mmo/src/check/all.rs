@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sandtable_protocols::overlay::check::{
-    LeaseIsHeld, LeaseResumes, OneLeaseHolder, REPAIR_LIMIT, RingConverges,
+    LeaseIsHeld, LeaseResumes, OneLeaseHolder, REPAIR_LIMIT, RingConverges, UplinksKeepUp,
 };
 use sandtable_sim::actor::{Message, PeerId};
 use sandtable_sim::input::IntoDuration;
@@ -103,11 +103,11 @@ impl Checks {
         sim.monitor(Awareness::new(settings, cheats)).monitor(TiersHold::default());
         sim.monitor(MailArrives::within(*limit, PeerId::at(settings.centre), cheats));
         sim.monitor(OneLeaseHolder::default()).monitor(LeaseResumes::default());
-        sim.monitor(LeaseIsHeld::within(*limit));
+        sim.monitor(LeaseIsHeld::within(*limit)).monitor(UplinksKeepUp::without(cheats));
         sim.monitor(OnlyCheatsAreRemoved::within(*limit, settings, cheats, catchable));
         sim.monitor(StrangersGetNothing::new(settings)).monitor(ActionsAreValidated::default());
         sim.monitor(PlayersGetOnline::within(*limit, cheats));
-        sim.monitor(CentreCountsUsers::within(*limit));
+        sim.monitor(CentreCountsUsers::within(*limit, cheats));
         // Those that only a LAN introduces need not all be on one ring.
         if settings.discovers_by(Discovery::Recent) || !settings.operators_to_ask().is_empty() {
             sim.monitor(WhileCentreRuns(RingConverges::within(*limit).without(cheats)));

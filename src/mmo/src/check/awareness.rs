@@ -118,7 +118,13 @@ impl Awareness {
                     let [one, other] = [eye.id, other.id].map(|id| PeerId::at(id.owner.address));
                     let message = format!("{one} has had {other} in view for 30 s, unawares");
                     check.blame(one);
-                    check.violation(FOUND, message);
+                    let is_full = |&it: &PeerId| view.actor(it).is_some_and(Engine::is_uplink_full);
+                    match [other, one].into_iter().find(is_full) {
+                        Some(full) => {
+                            check.stalled(FOUND, format!("{full}'s uplink is full, and {message}"))
+                        }
+                        None => check.violation(FOUND, message),
+                    }
                 }
             }
         }

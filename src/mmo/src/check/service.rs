@@ -82,18 +82,24 @@ impl<M: Monitor> Monitor for WhileCentreRuns<M> {
 }
 
 /// Checks `centre-counts-users`: the centre's count comes to be the number of players logged in.
-pub(crate) struct CentreCountsUsers(Convergence);
+pub(crate) struct CentreCountsUsers {
+    convergence: Convergence,
+    cheats: Vec<PeerId>,
+}
 
 impl CentreCountsUsers {
-    /// With this limit.
-    pub fn within(limit: Duration) -> Self {
-        Self(Convergence::new("centre-counts-users", limit))
+    /// With this limit. A cheat may be counted or not, since it may have jammed its own uplink.
+    pub fn within(limit: Duration, cheats: &[PeerId]) -> Self {
+        Self {
+            convergence: Convergence::new("centre-counts-users", limit),
+            cheats: cheats.to_vec(),
+        }
     }
 }
 
 impl Monitor for CentreCountsUsers {
     fn invariants(&self) -> Vec<&str> {
-        vec![self.0.invariant()]
+        vec![self.convergence.invariant()]
     }
 
     fn needs_simulation(&self) -> bool {
@@ -101,14 +107,14 @@ impl Monitor for CentreCountsUsers {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        self.0.judge(check, |check| {
+        self.convergence.judge(check, |check| {
             let centre = check.actors::<Centre>().next().filter(|_| is_centre_running(check))?;
             let removed = Vec::from_iter(centre.removed().iter().map(|&it| PeerId::at(it)));
-            let users = honest_engines(**check, &removed)
-                .filter(|(_, engine)| engine.is_logged_in())
-                .count();
-            let counted = centre.users();
-            (counted != users)
+            let logged_in = honest_engines(**check, &removed).filter(|(_, it)| it.is_logged_in());
+            let (cheats, honest): (Vec<_>, Vec<_>) =
+                logged_in.partition(|(peer, _)| self.cheats.contains(peer));
+            let (counted, users) = (centre.users(), honest.len() + cheats.len());
+            (!(honest.len()..=users).contains(&counted))
                 .then(|| format!("the centre counts {counted} users, and has {users}"))
         })
     }

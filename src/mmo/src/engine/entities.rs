@@ -13,6 +13,7 @@ use crate::interest::{Finder, FinderCtx, Gossip, Matches, Referral};
 use crate::message::Message;
 use crate::objects::{Audience, Entity, Properties, Update};
 use crate::safeguards::{SPOT_FORGERIES, SPOT_TELEPORTS};
+use crate::transport::Lane;
 use crate::{EntityId, Mode, Motion, Offence, Point, Refusal, Scene, Tier};
 
 /// Peers stay in touch a little beyond the reach at which they are introduced.
@@ -65,8 +66,10 @@ impl Engine {
         let properties = Properties { version: 0, bytes };
         let entity = Entity { id, scene: self.scene, motion, at, properties };
         let finder = Finder::new(at, &self.settings);
-        self.own
-            .insert(id.number, Own { entity, finder, audience: Audience::default(), shares: 1 });
+        self.own.insert(
+            id.number,
+            Own { entity, finder, audience: Audience::default(), listeners: Vec::new() },
+        );
         self.published += 1;
         ctx.observe(Steered { entity: id, scene: self.scene, motion });
         Ok(id)
@@ -110,6 +113,11 @@ impl Engine {
         (finder_ctx, &mut self.own)
     }
 
+    /// Whether updates are being held back for want of room.
+    pub(crate) fn is_uplink_full(&self) -> bool {
+        !self.net.has_room(Lane::Game)
+    }
+
     pub(super) fn have_all_been_answered(&self) -> bool {
         self.mode() == Mode::Server || self.own.values().all(|own| own.finder.has_been_answered)
     }
@@ -121,17 +129,19 @@ impl Engine {
         self.replicas.review(now, entities, self.settings.view, &mut self.events);
         let (mut finder_ctx, own) = self.split(ctx);
         let within = KEEP_WITHIN * finder_ctx.settings.reach();
-        let mut own = Vec::from_iter(own.values_mut());
-        // The first to send would always spend a slow receiver's allowance before the others.
-        if finder_ctx.allowances.has_any() {
-            finder_ctx.turn.rng().shuffle(&mut own);
+        // A limited capacity is shared among the peers by how many entities each has to tell of.
+        let mut shares = BTreeMap::new();
+        if finder_ctx.capacity.is_some() {
+            shares.extend(own.values().flat_map(|own| &own.listeners).map(|&peer| (peer, 0)));
+            for (id, _) in finder_ctx.replicas.iter() {
+                shares.entry(id.owner.address).and_modify(|entities| *entities += 1);
+            }
         }
-        let senders = own.iter().map(|own| own.shares).sum();
-        for own in own {
+        for own in own.values_mut() {
             let near =
                 finder_ctx.replicas.near(now, own.entity.scene, own.entity.motion(now).at, within);
             own.finder.on_frame(&mut finder_ctx, &own.entity, &near);
-            own.send_updates(&mut finder_ctx, &near, senders);
+            own.send_updates(&mut finder_ctx, &near, &shares);
         }
     }
 

@@ -83,6 +83,9 @@ impl Engine {
         {
             self.net.disconnect(centre);
         }
+        if self.net.credentials.introduction.certificate.is_none() {
+            self.net.disconnect_if_silent(ctx, centre);
+        }
         let certificate = self.net.credentials.introduction.certificate.as_ref();
         let needs_certificate = certificate.is_none_or(|it| it.is_due_for_renewal(now));
         if let Some(Account { name: account, password }) =

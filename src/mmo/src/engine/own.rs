@@ -1,5 +1,9 @@
 //! One of this peer's entities, and the updates that it sends.
 
+use std::collections::BTreeMap;
+
+use sandtable_sim::actor::Address;
+
 use crate::Mode;
 use crate::interest::{Finder, FinderCtx, Tier};
 use crate::message::Message;
@@ -11,13 +15,15 @@ const MOST_LISTENERS: usize = 48;
 const MOST_LISTENERS_IN_GOSSIP: usize = 12;
 /// A peer of limited capacity shares out this much of it, since the number of senders changes.
 const SHARED_CAPACITY: f32 = 0.8;
+/// It also keeps shares for so many that have yet to come, since a smaller share is slow to be heard.
+const NEWCOMERS: usize = 2;
 
 pub(super) struct Own {
     pub entity: Entity,
     pub finder: Finder,
     pub audience: Audience,
-    /// Among how many its peer's capacity is shared on its account.
-    pub shares: usize,
+    /// The peers that it last had to keep informed, and so probably hears from.
+    pub listeners: Vec<Address>,
 }
 
 /// The nearest entity of each of the nearest peers.
@@ -36,7 +42,12 @@ pub(super) fn nearest_owners(near: &[Near], tier: Tier) -> Vec<Near> {
 }
 
 impl Own {
-    pub fn send_updates(&mut self, ctx: &mut FinderCtx, near: &[Near], all_shares: usize) {
+    pub fn send_updates(
+        &mut self,
+        ctx: &mut FinderCtx,
+        near: &[Near],
+        shares: &BTreeMap<Address, usize>,
+    ) {
         let now = ctx.turn.now();
         let view = ctx.settings.view;
         let tier = self.finder.tier();
@@ -54,10 +65,15 @@ impl Own {
         };
         // Gossip has half of a limited capacity.
         let gossips = tier == Tier::Gossip && !is_served;
-        self.shares = listeners.len().max(1) * if gossips { 2 } else { 1 };
-        let senders = if is_served { 1 } else { all_shares.max(self.shares) };
-        let allowance =
-            ctx.capacity.map(|it| (SHARED_CAPACITY * it as f32) as u32 / senders as u32);
+        self.listeners.clear();
+        self.listeners.extend(listeners.iter().map(|listener| listener.peer));
+        let all_shares = shares.values().sum::<usize>().max(listeners.len()) + NEWCOMERS;
+        let all_shares = all_shares * if gossips { 2 } else { 1 };
+        let capacity = ctx.capacity;
+        let allowance = |peer| {
+            let share = shares.get(&peer).map_or(1, |&it| it.max(1)) as f32 / all_shares as f32;
+            Some((SHARED_CAPACITY * capacity? as f32 * if is_served { 1.0 } else { share }) as u32)
+        };
         for peer in self.audience.due(now, &self.entity, view, listeners.into_iter()) {
             if !ctx.net.has_room(Lane::Game) {
                 break;
@@ -66,7 +82,7 @@ impl Own {
                 if !gossips {
                     ctx.net.call(ctx.turn, peer);
                 }
-            } else if ctx.allowances.permit(ctx.turn, peer) {
+            } else if ctx.allowances.permit_in_turn(ctx.turn, peer, self.entity.id.number) {
                 let entity = &self.entity;
                 let with_properties = self.audience.tell(now, entity, peer);
                 let update = Update {
@@ -77,7 +93,7 @@ impl Own {
                     properties: with_properties.then(|| entity.properties.clone()),
                     gossips,
                     hosts: self.finder.hosts(),
-                    allowance,
+                    allowance: allowance(peer),
                 };
                 let bytes = ctx.net.send(ctx.turn, peer, Message::Updates(vec![update]));
                 ctx.allowances.charge(peer, bytes);

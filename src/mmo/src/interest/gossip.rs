@@ -114,7 +114,10 @@ impl Finder {
         if !ctx.allowances.is_limited(to) {
             gossip.fill(ctx, std::iter::once(entity), to, &[]);
         }
-        ctx.net.send(ctx.turn, to, Message::Gossip(gossip));
+        if ctx.allowances.permit(ctx.turn, to) {
+            let bytes = ctx.net.send(ctx.turn, to, Message::Gossip(gossip));
+            ctx.allowances.charge(to, bytes);
+        }
     }
 }
 

@@ -7,11 +7,12 @@ use sandtable_sim::actor::PeerId;
 use sandtable_sim::input::{InputError, Rate, Share, Span};
 use serde::Deserialize;
 
+use crate::settings::LEAST_UPLINK;
 use crate::{Cheat, Discovery, Interest, Levels, Mode, Operator, Settings};
 
 pub(super) const SERVER: PeerId = PeerId(0);
 /// Awareness is checked by brute force, at a cost that grows with the square of this.
-const MOST_PEERS: u32 = 20_000;
+pub(super) const MOST_PEERS: u32 = 20_000;
 const MOST_CONTENT: u32 = 100_000_000;
 /// By default the number of players doubles this often, which a young ring can keep up with.
 const DOUBLING: Duration = Duration::from_secs(5);
@@ -34,7 +35,7 @@ pub(crate) struct MmoKind {
     pub(super) talk_every: Span,
     pub(super) content: u32,
     pub(super) controllers: u32,
-    uplink: Rate,
+    uplink: Option<Rate>,
     pub(super) slow: Share,
     pub(super) capacity: Rate,
     bounded_from: u32,
@@ -42,7 +43,7 @@ pub(crate) struct MmoKind {
     pub(super) discovery: Vec<Discovery>,
     pub(super) operators: u32,
     levels: Levels,
-    witnesses: u32,
+    pub(super) witnesses: u32,
     pub(super) cheats: Vec<Cheat>,
 }
 
@@ -72,7 +73,7 @@ impl Default for MmoKind {
             talk_every: Span(seconds(15)),
             content: 0,
             controllers: 1,
-            uplink: Rate(engine.uplink),
+            uplink: None,
             slow: Share(0.0),
             capacity: Rate(8000),
             bounded_from: engine.bounded_from,
@@ -88,7 +89,6 @@ impl Default for MmoKind {
 
 impl MmoKind {
     pub(super) fn validate(&self, peers: u32) -> Result<(), InputError> {
-        check_range("peers", peers, 1, MOST_PEERS)?;
         check_range("mmo.scenes", self.scenes, 1, u16::MAX.into())?;
         check_range("mmo.content", self.content, 0, MOST_CONTENT)?;
         check_range("mmo.controllers", self.controllers, 0, peers)?;
@@ -133,9 +133,20 @@ impl MmoKind {
             .map_or(Ok(()), |(key, _, cause)| Err(InputError::at_key(format!("mmo.{key}"), cause)))
     }
 
+    /// By default a player's budget is the engine's, or all that a slower link carries.
+    pub(super) fn fit_uplink(&mut self, bandwidth: Option<u64>) {
+        let fitted =
+            bandwidth.map(|rate| Rate(rate.clamp(LEAST_UPLINK, self.uplink().max(LEAST_UPLINK))));
+        self.uplink = self.uplink.or(fitted);
+    }
+
+    pub(super) fn uplink(&self) -> u64 {
+        self.uplink.map_or(Settings::new(SERVER.address(), None).uplink, |rate| rate.0)
+    }
+
     pub(super) fn settings(&self, operator: Option<&Operator>) -> Settings {
         let mut it = Settings::new(SERVER.address(), operator.map(Operator::key));
-        (it.view, it.top_speed, it.uplink) = (self.view, self.speed, self.uplink.0);
+        (it.view, it.top_speed, it.uplink) = (self.view, self.speed, self.uplink());
         (it.bounded_from, it.gossip_from) = (self.bounded_from, self.gossip_from);
         (it.interest, it.levels, it.witnesses) = (self.interest, self.levels, self.witnesses);
         it.discovery.clone_from(&self.discovery);

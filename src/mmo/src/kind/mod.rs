@@ -17,7 +17,7 @@ use sandtable_kind::playtime::{EVENTS_A_SECOND, Playtime};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::ring::{LONGEST_FAULT, overlay_observations, pastry_messages, scribe_messages};
 use sandtable_kind::second_phase::SecondPhase;
-use sandtable_kind::{Keys, Kind, Play, ScenarioReport, Stage};
+use sandtable_kind::{Draws, Keys, Kind, Play, ScenarioReport, Stage};
 use sandtable_protocols::overlay::lease;
 use sandtable_sim::actor::{Ctx, Instant};
 use sandtable_sim::check::Chaos;
@@ -26,11 +26,17 @@ use sandtable_sim::input::InputError;
 use sandtable_sim::net::Nat;
 use sandtable_sim::sim::Sim;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use vocabulary::vocabulary;
 
 use crate::check::{Checks, DirectWherePossible, TunnelsAreOpaque};
 use crate::panel::PlayersPanel;
 use crate::{Centre, Cheat, Mode, Packet, Settings};
+
+/// In a larger game, players need all the uplink that they are told they have.
+const SMALL_GAME: u32 = 16;
+/// A cheat with this many times its budget can flood.
+const FLOOD: u64 = 12;
 
 pub fn add_to(registry: Registry) -> Registry {
     registry
@@ -45,7 +51,9 @@ pub fn add_to(registry: Registry) -> Registry {
 
 impl Kind for MmoKind {
     fn read(keys: &Keys) -> Result<Self, InputError> {
-        let kind: Self = keys.table("mmo")?;
+        let mut kind: Self = keys.table("mmo")?;
+        kind.fit_uplink(keys.common.network.bandwidth.map(|rate| rate.0));
+        keys.allow_peers(keys::MOST_PEERS, "the MMO")?;
         kind.validate(keys.peers()).map(|()| kind)
     }
 
@@ -53,9 +61,33 @@ impl Kind for MmoKind {
         let frames = (self.ends(peers).as_secs() * 10).min(100_000) as u32;
         let chaos = Chaos::during_work(self.ends(peers), LONGEST_FAULT).without_clock_jumps();
         chaos
+            .restarting(SERVER)
             .aimed_at("Online", peers)
             .aimed_at("Mailed", 4 * peers)
             .aimed_at("LeaseActed", frames / 2)
+    }
+
+    fn draw(&self, draws: &mut Draws, peers: u32) {
+        draws.network(if peers > SMALL_GAME { self.uplink() } else { 0 });
+        // The operator's machine is on no player's line.
+        let of_server = json!([{ "peers": [SERVER], "bandwidth": "1Gbit/s" }]);
+        draws.along_with("network.bandwidth", "network.uplink", of_server);
+        draws.overlay();
+        let nats = [
+            json!({ "full-cone": 0.2, "port-restricted": 0.5 }),
+            json!({ "restricted": 0.2, "symmetric": 0.4, "firewall": 0.2 }),
+        ];
+        draws.pick("network.nat", &nats.map(|mix| json!({ "mix": mix })));
+        draws.pick("mmo.mode", &["hybrid", "server"]);
+        if draws.bandwidth() >= Settings::new(SERVER.address(), None).uplink {
+            draws.pick("mmo.talk_every", &["1s", "3s"]);
+        }
+        draws.pick("mmo.slow", &[0.4]);
+        if peers > self.operators + self.witnesses + 2 {
+            let cheats =
+                ["forge", "replay", "flood", "teleport", "slander", "impostor", "overreach"];
+            draws.pick("mmo.cheats", &cheats.map(|cheat| [cheat]));
+        }
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
@@ -120,7 +152,11 @@ impl MmoKind {
             .max_by_key(|it| it.at.0)
             .map_or(self.mode, |it| it.mode)
             != Mode::P2p;
-        let catchable = self.cheats(stage.peers()).filter(|&(_, cheat)| match cheat {
+        let catchable = self.cheats(stage.peers()).filter(|&(peer, cheat)| match cheat {
+            // A flood is shared among its victims, and on a slower link none of them gets one.
+            Cheat::Flood => {
+                network.bandwidth_of(peer).is_none_or(|it| it >= FLOOD * settings.uplink)
+            }
             Cheat::Slander | Cheat::Impostor => false,
             Cheat::Overreach => is_served,
             _ => true,

@@ -1,6 +1,7 @@
 //! What a live run must know of the engine.
 
 use sandtable_protocols::overlay::lease::LeaseRecord;
+use sandtable_sim::actor::Address;
 use sandtable_sim::host::Portable;
 use serde_bytes::ByteBuf;
 
@@ -16,6 +17,7 @@ use crate::message::Notice;
 /// # drop(portable);
 /// ```
 pub fn portable() -> Portable<Packet> {
-    let of_centre = Portable::new().stored::<Notice>().stored::<[u8; 32]>();
+    let of_centre =
+        Portable::new().stored::<Notice>().stored::<[u8; 32]>().stored::<Vec<Address>>();
     of_centre.stored::<Identity>().stored::<LeaseRecord<ByteBuf>>()
 }

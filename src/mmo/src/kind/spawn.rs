@@ -25,6 +25,7 @@ impl MmoKind {
         // Whoever knows a seed knows its keys, so a live server makes its own.
         let operator = (!stage.is_live()).then(|| Operator::seeded(seed));
         let mut settings = self.settings(operator.as_ref());
+        settings.centre_uplink = network.bandwidth_of(SERVER);
         settings.ring = stage.pastry_among(|peer| peer != SERVER && !self.is_impostor(peer, peers));
 
         let mut sim = Sim::new(seed);

@@ -1,6 +1,6 @@
 //! Decides who is sent an update, and when: dead reckoning, priorities and flow control.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant, Turn};
@@ -23,6 +23,8 @@ const CLOSE_WITHIN: f32 = 1.2;
 /// New properties go in so many updates in a row, and then in one now and again.
 const PROPERTY_REPEATS: u8 = 2;
 const PROPERTY_INTERVAL: Duration = Duration::from_secs(5);
+/// An entity that has not asked for so long loses its place.
+const PLACE_KEPT: Duration = Duration::from_secs(1);
 const FORGET: Duration = Duration::from_secs(20);
 
 /// A peer that may be sent updates, and how many views away its nearest entity is.
@@ -99,6 +101,8 @@ struct Allowance {
     bytes_per_second: u32,
     bucket: Bucket,
     heard: Instant,
+    /// The entities that wait for it, by number, each with when it last asked.
+    waiting: VecDeque<(u32, Instant)>,
 }
 
 impl Allowances {
@@ -110,12 +114,9 @@ impl Allowances {
         if !self.0.contains_key(&peer) {
             self.0.retain(|_, allowance| now - allowance.heard < FORGET);
         }
-        let bucket = self.0.get(&peer).map_or(Bucket::holding(0.0, now), |known| known.bucket);
-        self.0.insert(peer, Allowance { bytes_per_second: rate, bucket, heard: now });
-    }
-
-    pub fn has_any(&self) -> bool {
-        !self.0.is_empty()
+        let known = self.0.remove(&peer).map(|known| (known.bucket, known.waiting));
+        let (bucket, waiting) = known.unwrap_or((Bucket::holding(0.0, now), VecDeque::new()));
+        self.0.insert(peer, Allowance { bytes_per_second: rate, bucket, heard: now, waiting });
     }
 
     pub fn is_limited(&self, peer: Address) -> bool {
@@ -128,6 +129,20 @@ impl Allowances {
             let rate = f64::from(allowance.bytes_per_second);
             allowance.bucket.fill(turn.now(), rate, rate) >= 0.0
         })
+    }
+
+    /// The same, for entities that take turns, so that none goes unheard of.
+    pub fn permit_in_turn(&mut self, turn: &Turn, peer: Address, entity: u32) -> bool {
+        let is_paid_off = self.permit(turn, peer);
+        let limited = self.0.get_mut(&peer).filter(|_| turn.keeps(HEED_CAPACITY));
+        let (Some(Allowance { waiting, .. }), now) = (limited, turn.now()) else { return true };
+        match waiting.iter_mut().find(|(number, _)| *number == entity) {
+            Some((_, asked)) => *asked = now,
+            None => waiting.push_back((entity, now)),
+        }
+        waiting.retain(|&(_, asked)| now - asked < PLACE_KEPT);
+        let is_next = is_paid_off && waiting.front().is_some_and(|&(number, _)| number == entity);
+        is_next && waiting.pop_front().is_some()
     }
 
     pub fn charge(&mut self, peer: Address, bytes: u64) {

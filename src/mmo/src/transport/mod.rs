@@ -78,7 +78,11 @@ impl Transport {
             sweeper: Sweeper::default(),
             dials: BTreeMap::new(),
             banned: BTreeSet::new(),
-            pacer: Pacer::new((me.address != settings.centre).then_some(settings.uplink)),
+            pacer: Pacer::new(if me.address == settings.centre {
+                settings.centre_uplink
+            } else {
+                Some(settings.uplink)
+            }),
             next_shedding: Instant::ZERO,
             arrivals: VecDeque::new(),
         }
@@ -118,7 +122,7 @@ impl Transport {
         let is_relayed = matches!(by, Path::Tunnel(_)) && turn.keeps(ENCRYPT_TUNNELS);
         let level = if is_relayed { Level::Encrypted } else { message.level(&self.levels) };
         let sealed = session.seal(&encode(message), level, Label::of(message));
-        let class = Class { lane: message.lane(), number: message.number() };
+        let class = Class { lane: message.lane(), number: message.number().map(|it| (to, it)) };
         self.transmit(turn, to, by, class, Body::Sealed(sealed))
     }
 
@@ -168,7 +172,7 @@ impl Transport {
 
     /// Whether the message with this number has yet to leave.
     pub fn is_still_waiting(&self, to: Address, number: u64) -> bool {
-        self.pacer.holds(number) || self.dials.get(&to).is_some_and(|dial| dial.keeps(number))
+        self.pacer.holds(to, number) || self.dials.get(&to).is_some_and(|dial| dial.keeps(number))
     }
 
     pub fn offered_bytes(&self) -> u64 {
@@ -208,6 +212,13 @@ impl Transport {
     pub fn disconnect(&mut self, peer: Address) {
         self.contacts.remove(&peer);
         self.dials.remove(&peer);
+    }
+
+    /// A guest takes no calls, so only silence can tell it that the centre has lost their session.
+    pub fn disconnect_if_silent(&mut self, turn: &Turn, peer: Address) {
+        if self.contacts.get(&peer).is_some_and(|it| turn.now() - it.heard >= contact::STALE) {
+            self.contacts.remove(&peer);
+        }
     }
 
     pub fn has_banned(&self, peer: Address) -> bool {

@@ -9,6 +9,7 @@ use super::Packet;
 
 /// A packet that has waited this long is of no more use: its sender has repeated or outdated it.
 const LONGEST_WAIT: Duration = Duration::from_millis(1500);
+/// In each lane, unless a second carries more.
 const MOST_QUEUED_BYTES: u64 = 16_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,7 @@ impl Lane {
 pub(super) struct Class {
     pub lane: Lane,
     /// A numbered packet is not repeated while it waits, and so is never dropped as outdated.
-    pub number: Option<u64>,
+    pub number: Option<(Address, u64)>,
 }
 
 impl Class {
@@ -75,7 +76,7 @@ struct Waiting {
     bytes: u64,
     lane: Lane,
     since: Instant,
-    number: Option<u64>,
+    number: Option<(Address, u64)>,
 }
 
 #[derive(Default)]
@@ -124,7 +125,7 @@ impl Pacer {
     ) -> u64 {
         let (bytes, queue) = (Digest::of(&packet).bytes(), &mut self.lanes[lane as usize]);
         self.offered += bytes;
-        if queue.bytes < MOST_QUEUED_BYTES || self.limits.is_none() {
+        if self.limits.is_none_or(|it| queue.bytes < MOST_QUEUED_BYTES.max(it.rate as u64)) {
             queue.served = queue.served.max(self.served);
             queue.bytes += bytes;
             queue.waiting.push_back(Waiting { to, packet, bytes, lane, since: now, number });
@@ -137,8 +138,8 @@ impl Pacer {
         oldest.is_some_and(|oldest| now - oldest.since > LONGEST_WAIT / 3)
     }
 
-    pub fn holds(&self, number: u64) -> bool {
-        self.lanes.iter().flat_map(|queue| &queue.waiting).any(|it| it.number == Some(number))
+    pub fn holds(&self, to: Address, number: u64) -> bool {
+        self.lanes.iter().flat_map(|queue| &queue.waiting).any(|it| it.number == Some((to, number)))
     }
 
     /// Whether one more packet in this lane would leave soon.

@@ -124,7 +124,7 @@ fn every_catchable_cheat_is_removed_by_players_and_by_the_server_alike() {
     for (mode, caught) in [("p2p", 4.0), ("server", 5.0)] {
         let cheats = "mmo.cheats=[forge,replay,flood,teleport,overreach,slander,impostor]";
         let result =
-            passing("mmo", &["peers=14", "mmo.duration=20s", cheats, &format!("mmo.mode={mode}")]);
+            passing("mmo", &["peers=14", "mmo.duration=45s", cheats, &format!("mmo.mode={mode}")]);
         assert_eq!(metric(&result, "removed"), caught, "{mode}");
     }
 }

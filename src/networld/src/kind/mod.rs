@@ -15,7 +15,7 @@ use measure::{Meter, measure, record};
 use sandtable_kind::playtime::{EVENTS_A_SECOND, Playtime};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::ring::{gossip_types, overlay_observations, pastry_messages};
-use sandtable_kind::{Keys, Kind, Play, ScenarioReport, Stage};
+use sandtable_kind::{Draws, Keys, Kind, Play, ScenarioReport, Stage};
 use sandtable_sim::actor::{Instant, PeerId};
 use sandtable_sim::check::Chaos;
 use sandtable_sim::input::InputError;
@@ -120,6 +120,11 @@ impl Kind for NetWorldKind {
         let chaos = Chaos::during_work(length, length / 2).without_clock_jumps();
         let triggers = ["Departed", "Passed", "Entered", "Awarded", "Tallied", "Acknowledged"];
         triggers.into_iter().fold(chaos, |chaos, trigger| chaos.aimed_at(trigger, visits / 2))
+    }
+
+    fn draw(&self, draws: &mut Draws, _peers: u32) {
+        draws.network(0);
+        draws.overlay();
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {

@@ -187,3 +187,12 @@ pub struct Heard {
     /// The message.
     pub id: MulticastId,
 }
+
+/// A peer's messages have waited over a minute for its uplink, which cannot carry what it is given.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overloaded {
+    /// How long the oldest has waited.
+    pub waited: Duration,
+    /// How many wait.
+    pub messages: u64,
+}

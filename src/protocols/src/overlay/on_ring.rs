@@ -111,6 +111,7 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
         ctx: &mut Ctx<Self>,
         handler: impl FnOnce(&mut A, &mut Ring<A::Payload, A::Timer>) -> O,
     ) -> O {
+        self.router.cork();
         let result = self.run_app(ctx, handler);
         self.pass_on_events(ctx);
         result
@@ -141,6 +142,7 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
         ctx: &mut Ctx<Self>,
         handler: impl FnOnce(&mut R, &mut Context<R::Message, R::Timer>),
     ) {
+        self.router.cork();
         ctx.scope(identity, Layer::Overlay, |ctx| handler(&mut self.router, ctx));
         self.pass_on_events(ctx);
     }
@@ -154,6 +156,7 @@ impl<A: RingApp, R: KeyRouting<Payload = A::Payload>> OnRing<A, R> {
             }
             self.run_app(ctx, |app, ring| app.on_event(ring, event));
         }
+        ctx.scope(identity, Layer::Overlay, |ctx| self.router.uncork(ctx));
     }
 }
 

@@ -81,6 +81,12 @@ impl<'a, P, T> Ring<'a, P, T> {
         self.view.replica_set(key, count)
     }
 
+    /// Whether messages are waiting for room on this peer's uplink. An application that sends
+    /// something again after a time should not do so then.
+    pub fn is_congested(&self) -> bool {
+        self.view.is_congested()
+    }
+
     /// Routes a payload to the key's owner. Loss does not stop it, but a crash on the way may.
     pub fn route(&mut self, key: Key, payload: P) {
         self.order(Order::Route(key, payload));

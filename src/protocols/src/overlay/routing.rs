@@ -49,6 +49,11 @@ pub trait RingView {
     /// Up to `count` peers, this one perhaps among them, in the order in which they would own the
     /// key. It is only complete near the key.
     fn replica_set(&self, key: Key, count: usize) -> Vec<Node>;
+
+    /// Whether messages are waiting for room on this peer's uplink.
+    fn is_congested(&self) -> bool {
+        false
+    }
 }
 
 /// What an application asks of the DHT. Every DHT must obey every order, so there will be no more.
@@ -240,6 +245,13 @@ pub trait KeyRouting: RingView + 'static {
         ctx: &mut Context<Self::Message, Self::Timer>,
         order: Order<Self::Payload>,
     );
+
+    /// A handler begins. What it sends may be kept back until [`uncork`](Self::uncork), so that
+    /// messages for one peer travel together.
+    fn cork(&mut self) {}
+
+    /// That handler ends.
+    fn uncork(&mut self, _ctx: &mut Context<Self::Message, Self::Timer>) {}
 
     /// The peer is leaving gracefully.
     fn on_leave(&mut self, _ctx: &mut Context<Self::Message, Self::Timer>) {}

@@ -26,6 +26,12 @@ pub struct Digest {
 const READY_MADE: &str = "$sandtable::Digest";
 /// Marks a variant that is only there to be named in a type path, and weighs nothing.
 pub(super) const WEIGHTLESS: &str = "$sandtable::Label";
+/// Marks a signed number of bytes.
+pub(super) const WEIGHT: &str = "$sandtable::Weight";
+/// The key of each message in a bundle.
+pub(super) const PART: &str = "$sandtable::Bundle";
+/// Stands between the paths of a bundle's messages.
+const AND: &str = "+";
 
 /// Whether this is the digesting serializer. Serde has no way to ask, and a `TypeId` needs
 /// `'static`.
@@ -91,7 +97,11 @@ pub fn mix(hash: u64, word: u64) -> u64 {
 #[doc(hidden)]
 pub fn type_path<T: Serialize>(value: &T) -> String {
     let path = variants_of(value);
-    if path.is_empty() { short_type_name::<T>().to_owned() } else { path.join("::") }
+    if path.is_empty() { short_type_name::<T>().to_owned() } else { join_path(&path) }
+}
+
+pub(super) fn join_path(variants: &[&str]) -> String {
+    Vec::from_iter(variants.split(|&name| name == AND).map(|path| path.join("::"))).join(" + ")
 }
 
 pub(super) fn variants_of<T: Serialize>(value: &T) -> Vec<&'static str> {
@@ -125,21 +135,29 @@ impl ser::Error for Unserializable {
     }
 }
 
+/// What the next number of 128 bits stands for.
+enum Special {
+    ReadyMade,
+    Weight,
+}
+
 type Done = Result<(), Unserializable>;
 
 struct Walk<const PATH: bool> {
     digest: Digest,
-    ready_made_next: bool,
+    next: Option<Special>,
     path: Vec<&'static str>,
     /// How many fields and elements that are off the path enclose the present value.
     off_path: u32,
+    /// How much of the path the messages of a bundle share.
+    shared: Option<usize>,
 }
 
 impl<const PATH: bool> Walk<PATH> {
     #[inline]
     fn over<T: Serialize + ?Sized>(value: &T) -> Self {
         let digest = Digest { hash: 0, bytes: 0 };
-        let mut walk = Self { digest, ready_made_next: false, path: Vec::new(), off_path: 0 };
+        let mut walk = Self { digest, next: None, path: Vec::new(), off_path: 0, shared: None };
         if let Err(cause) = value.serialize(&mut walk) {
             panic!("a {} could not be serialized: {cause}", type_name::<T>());
         }
@@ -163,7 +181,16 @@ impl<const PATH: bool> Walk<PATH> {
 
     #[inline]
     fn inside<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Done {
-        let leaves_path = u32::from(PATH && key != "body");
+        if PATH && key == PART && self.off_path == 0 {
+            match self.shared {
+                Some(shared) => {
+                    self.path.push(AND);
+                    self.path.extend_from_within(..shared);
+                }
+                None => self.shared = Some(self.path.len()),
+            }
+        }
+        let leaves_path = u32::from(PATH && key != "body" && key != PART);
         self.off_path += leaves_path;
         value.serialize(&mut *self)?;
         self.off_path -= leaves_path;
@@ -216,11 +243,17 @@ impl<const PATH: bool> Serializer for &mut Walk<PATH> {
 
     #[inline]
     fn serialize_u128(self, value: u128) -> Done {
-        if std::mem::take(&mut self.ready_made_next) {
-            return self.word((value >> 64) as u64, value as u64);
+        match self.next.take() {
+            Some(Special::ReadyMade) => self.word((value >> 64) as u64, value as u64),
+            Some(Special::Weight) => {
+                self.digest.bytes = self.digest.bytes.saturating_add_signed(value as i64);
+                self.word(value as u64, 0)
+            }
+            None => {
+                self.word((value >> 64) as u64, 8)?;
+                self.word(value as u64, 8)
+            }
         }
-        self.word((value >> 64) as u64, 8)?;
-        self.word(value as u64, 8)
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Done {
@@ -244,7 +277,11 @@ impl<const PATH: bool> Serializer for &mut Walk<PATH> {
 
     #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Done {
-        self.ready_made_next = name == READY_MADE;
+        self.next = match name {
+            READY_MADE => Some(Special::ReadyMade),
+            WEIGHT => Some(Special::Weight),
+            _ => None,
+        };
         value.serialize(self)
     }
 

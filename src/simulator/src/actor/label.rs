@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::digest::{WEIGHTLESS, is_digesting, variants_of};
+use super::digest::{WEIGHTLESS, is_digesting, join_path, variants_of};
 
 /// Lets traces and triggers see the type of a message that is encrypted or otherwise encoded.
 ///
@@ -39,7 +39,7 @@ impl Label {
 
 impl fmt::Debug for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.join("::"))
+        f.write_str(&join_path(&self.0))
     }
 }
 

@@ -27,6 +27,7 @@
 
 mod address;
 mod birth;
+mod bundle;
 mod context;
 mod digest;
 mod disk;
@@ -49,6 +50,8 @@ use std::hash::Hash;
 
 pub use address::{Address, PeerId, Roster};
 pub use birth::Birth;
+pub(crate) use bundle::about_part;
+pub use bundle::{Bundle, Weight};
 pub use context::Context;
 pub(crate) use context::{Sink, TimerEffect};
 pub use digest::Digest;

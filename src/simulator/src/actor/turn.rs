@@ -50,6 +50,7 @@ pub struct Turn {
     pub(crate) marks: BTreeMap<&'static str, u64>,
     /// The seed of rare branches; `None` keeps them all shut.
     pub(crate) rare_seed: Option<u64>,
+    pub(crate) is_under_chaos: bool,
     /// Whether the peer is a real process, whose secrets must not follow from the seed.
     #[doc(hidden)]
     pub is_live: bool,
@@ -71,6 +72,7 @@ impl Turn {
             disabled: Vec::new(),
             marks: BTreeMap::new(),
             rare_seed: None,
+            is_under_chaos: false,
             is_live: false,
             rare_asks: FxHashMap::default(),
         }
@@ -168,6 +170,13 @@ impl Turn {
             self.reach(name);
         }
         taken
+    }
+
+    /// As [`rarely`](Self::rarely), but never true in a run without chaos. It suits a protocol that is
+    /// also measured, such as the built-in ones.
+    #[inline]
+    pub fn rarely_under_chaos(&mut self, name: &'static str) -> bool {
+        self.is_under_chaos && self.rarely(name)
     }
 
     /// This peer's durable storage.

@@ -31,6 +31,7 @@ mod failure;
 mod fuzz;
 mod goals;
 mod harness;
+mod laggards;
 mod linearizable;
 #[doc(hidden)]
 pub mod pool;
@@ -56,7 +57,7 @@ pub use fuzz::fuzz;
 pub use harness::{check, parse_seeds, replay};
 pub use linearizable::{Call, Linearizable, Model, Return};
 pub use properties::Answer;
-pub use summary::{FailedSeed, FaultCount, Summary};
+pub use summary::{Drawn, FailedSeed, FaultCount, Longest, Summary};
 pub use sweep::{Findings, Sweep};
 
 pub use crate::sim::{Budget, Case, Check, FaultKind, Life, Monitor, Status, Strike, View};

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::laggards::Laggards;
 use super::subject::{Subject, Trial};
 use super::{pool, twice};
 use crate::input::InputError;
@@ -30,16 +31,18 @@ pub fn search(
         Ok(trial)
     };
     let mut first_error = None;
-    pool::for_each(
-        jobs,
-        seeds,
-        |seed| hushed(|| run(seed)),
-        |trial: Result<Trial, InputError>| {
-            trial.and_then(&mut take).unwrap_or_else(|error| {
-                first_error.get_or_insert(error);
-                ControlFlow::Break(())
-            })
-        },
-    );
+    Laggards::during(|laggards| {
+        pool::for_each(
+            jobs,
+            seeds,
+            |seed| laggards.time(seed, || hushed(|| run(seed))),
+            |trial: Result<Trial, InputError>| {
+                trial.and_then(&mut take).unwrap_or_else(|error| {
+                    first_error.get_or_insert(error);
+                    ControlFlow::Break(())
+                })
+            },
+        )
+    });
     first_error.map_or(Ok(()), Err)
 }

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::failure::counted;
+use super::laggards::FAR_LONGER;
 use crate::actor::{mix, scramble};
+use crate::input::{parse_duration, parse_rate};
 use crate::sim::{Checked, Fingerprint, Outcome, Report, write_checks};
 
 const MOST_SEEDS_SHOWN: usize = 5;
@@ -40,6 +43,53 @@ pub struct Summary {
     /// For each invariant, what all runs judged and excused, or why they skipped it.
     #[serde(default)]
     pub checks: BTreeMap<String, Checked>,
+    /// The range of what chaos drew for each of a scenario's keys.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub drawn: BTreeMap<String, Drawn>,
+    /// The events of all runs.
+    #[serde(default)]
+    pub events: u64,
+    /// The run with the most of them.
+    #[serde(default)]
+    pub longest: Longest,
+}
+
+/// What the seeds of a sweep drew for one key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Drawn {
+    /// How many runs drew it.
+    pub runs: u64,
+    /// The least value, as a scenario spells it.
+    pub least: String,
+    /// The greatest.
+    pub most: String,
+}
+
+impl Drawn {
+    fn add(&mut self, other: Self) {
+        let amount = |text: &str| {
+            let span = parse_duration(text).map(|span| span.as_secs_f64());
+            span.or(parse_rate(text).map(|rate| rate as f64)).ok().or(text.parse().ok())
+        };
+        self.runs = self.runs.saturating_add(other.runs);
+        if amount(&other.least) < amount(&self.least) {
+            self.least = other.least;
+        }
+        if amount(&other.most) > amount(&self.most) {
+            self.most = other.most;
+        }
+    }
+}
+
+/// The longest run of a sweep.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Longest {
+    /// Its events.
+    pub events: u64,
+    /// Its seed.
+    pub seed: u64,
 }
 
 /// A run that did not pass.
@@ -102,6 +152,9 @@ impl Default for Summary {
             faults: BTreeMap::new(),
             marks: BTreeMap::new(),
             checks: BTreeMap::new(),
+            drawn: BTreeMap::new(),
+            events: 0,
+            longest: Longest::default(),
         }
     }
 }
@@ -111,6 +164,8 @@ impl Summary {
     pub fn add_run(&mut self, report: &Report, replay: Option<String>) {
         let Report { seed, outcome, .. } = *report;
         self.runs += 1;
+        self.events += report.events;
+        self.longest = self.longest.max(Longest { events: report.events, seed });
         *self.outcomes.entry(outcome).or_default() += 1;
         self.fingerprint.0 =
             self.fingerprint.0.wrapping_add(mix(scramble(seed), report.fingerprint.0));
@@ -134,6 +189,9 @@ impl Summary {
     pub fn add_summary(&mut self, other: Self) {
         let add = |total: &mut u64, count| *total = total.saturating_add(count);
         add(&mut self.runs, other.runs);
+        add(&mut self.events, other.events);
+        self.longest = self.longest.max(other.longest);
+        other.drawn.into_iter().for_each(|(key, drawn)| self.widen(key, drawn));
         self.fingerprint.0 = self.fingerprint.0.wrapping_add(other.fingerprint.0);
         other
             .outcomes
@@ -147,6 +205,31 @@ impl Summary {
         self.add_checks(&other.checks);
         self.failures.extend(other.failures);
         self.failures.sort_by_key(|failure| failure.seed);
+    }
+
+    /// Notes what one run drew for a key: a value, a range, or a table of them.
+    #[doc(hidden)]
+    pub fn add_drawn(&mut self, key: &str, value: &Value) {
+        if let Some(table) = value.as_object() {
+            return table
+                .iter()
+                .for_each(|(name, it)| self.add_drawn(&format!("{key}.{name}"), it));
+        }
+        // Only amounts have a range.
+        let is_amount = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
+        if !value.is_number() && !value.as_str().is_some_and(is_amount) {
+            return;
+        }
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let (least, most) = text.split_once("..").unwrap_or((&text, &text));
+        self.widen(key.to_owned(), Drawn { runs: 1, least: least.into(), most: most.into() });
+    }
+
+    fn widen(&mut self, key: String, drawn: Drawn) {
+        match self.drawn.get_mut(&key) {
+            Some(total) => total.add(drawn),
+            None => _ = self.drawn.insert(key, drawn),
+        }
     }
 
     fn add_checks(&mut self, checks: &BTreeMap<String, Checked>) {
@@ -197,6 +280,18 @@ impl fmt::Display for Summary {
         )?;
         for (verb, FaultCount { planned, hit }) in &self.faults {
             write!(f, "\n  fault        {verb}: {hit} of {planned} hit")?;
+        }
+        for (key, Drawn { runs, least, most }) in &self.drawn {
+            let range = if least == most { least.clone() } else { format!("{least} to {most}") };
+            write!(f, "\n  drawn        {key}: {range}, in {}", counted(*runs, "run"))?;
+        }
+        let Longest { events, seed } = self.longest;
+        let usual = self.events.saturating_sub(events) / self.runs.saturating_sub(1).max(1);
+        if let Some(times) = events.checked_div(usual).filter(|&times| times >= FAR_LONGER.into()) {
+            write!(
+                f,
+                "\n  longest      seed {seed}: {events} events, {times} times the others' mean"
+            )?;
         }
         self.marks.iter().try_for_each(|(mark, runs)| {
             write!(f, "\n  mark         {mark}: {}", counted(*runs, "run"))

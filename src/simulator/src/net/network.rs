@@ -194,6 +194,11 @@ impl Network {
         self
     }
 
+    /// A peer's uplink in bits per second, if it is limited.
+    pub fn bandwidth_of(&self, peer: PeerId) -> Option<u64> {
+        self.uplinks.get(&peer).copied().or(self.bandwidth)
+    }
+
     /// Limits one peer's uplink, in bits per second, in place of [`bandwidth`](Self::bandwidth).
     ///
     /// ```

@@ -156,8 +156,7 @@ impl Wire {
 
     /// When a message that is ready at `ready` has left the sender's uplink; `None` if it is full.
     pub fn depart(&mut self, from: PeerId, ready: Instant, bytes: u64) -> Option<Instant> {
-        let Some(rate) = self.settings.uplinks.get(&from).copied().or(self.settings.bandwidth)
-        else {
+        let Some(rate) = self.settings.bandwidth_of(from) else {
             return Some(ready);
         };
         if self.uplink_free.len() <= from.index() {

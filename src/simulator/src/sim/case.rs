@@ -60,6 +60,9 @@ pub struct Storm {
     pub faults: Vec<Strike>,
     pub loss: f64,
     pub duplicate: f64,
+    /// The values drawn for a scenario's dotted keys.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, serde_json::Value>,
 }
 
 /// A source of trouble that the shrinker can only turn off whole.
@@ -199,6 +202,7 @@ impl Engine {
             case.chaos = self.setup.draw_storm.take().map(|draw| draw(peers, bytes));
         }
         if let Some(storm) = &mut case.chaos {
+            kernel.turn.is_under_chaos = true;
             kernel.wire.settings.worsen(storm.loss, storm.duplicate);
             for strike in &mut storm.faults {
                 strike.fit(peers);

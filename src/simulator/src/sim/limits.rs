@@ -12,6 +12,10 @@ const MOST_EVENTS: u64 = 2_000_000_000;
 const BUDGET_PER_UNDERWAY: u64 = 20;
 const UNDERWAY: u64 = 2_000_000;
 
+/// What takes the place of those, for a run whose work is known.
+const FITTED: u64 = 1_000_000;
+const FITTED_PER_PEER: u64 = 50_000;
+
 const ADVICE: &str = "; if the run needs more, raise `event_budget`";
 
 #[derive(Default)]
@@ -20,6 +24,8 @@ pub(super) struct Limits {
     pub event_budget: Option<u64>,
     /// Added to that default, for work that is known to be long.
     pub allowance: u64,
+    /// If all the work is in the allowance: the events that a peer's upkeep may take each second.
+    pub upkeep: Option<u64>,
     instant: Instant,
     events_before_this_instant: u64,
     /// These may all arrive at once, which is no loop.
@@ -46,7 +52,16 @@ impl Limits {
         let budget = self.budget(peers);
         let most_underway = UNDERWAY.max(budget / BUDGET_PER_UNDERWAY);
         // Longer work is no reason for more messages at once.
-        let budget = budget.saturating_add(self.event_budget.map_or(self.allowance, |_| 0));
+        let budget = match (self.event_budget, self.upkeep) {
+            (Some(budget), _) => budget,
+            (None, None) => budget.saturating_add(self.allowance),
+            (None, Some(upkeep)) => {
+                let per_peer =
+                    FITTED_PER_PEER + upkeep.saturating_mul(totals.now.0 / 1_000_000_000);
+                let upkeep = FITTED.saturating_add(per_peer.saturating_mul(peers));
+                budget.min(upkeep).saturating_add(self.allowance)
+            }
+        };
         if in_this_instant > 1_000_000 + 100 * peers + self.underway_before_this_instant {
             Some(Runaway::Loop { events: in_this_instant })
         } else if underway > most_underway {
@@ -109,6 +124,18 @@ mod tests {
         assert!(verdict(None, 32, 1, 3_000_000).unwrap().contains("over 2600000 are under way"));
         assert_eq!(verdict(Some(20 * 3_000_000), 32, 1, 3_000_000), None);
         assert_eq!(verdict(Some(100), 32, 1, UNDERWAY), None);
+    }
+
+    #[test]
+    fn a_run_whose_work_is_all_known_gets_a_budget_that_fits() {
+        let is_spent = |seconds: u64, events| {
+            let mut totals = Totals::default();
+            (totals.now, totals.events) = (Instant(seconds * 1_000_000_000), events);
+            totals.population.total = 8;
+            let limits = &mut Limits { allowance: 200_000, upkeep: Some(50), ..Limits::default() };
+            limits.exceeded(&totals).is_some()
+        };
+        assert!(is_spent(60, 2_000_000) && !is_spent(60, 1_500_000) && !is_spent(3600, 2_000_000));
     }
 
     #[test]

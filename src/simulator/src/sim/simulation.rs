@@ -341,6 +341,18 @@ impl<M: Message> Sim<M> {
             self.engine.pace.limits.allowance.saturating_add(events);
     }
 
+    /// Cuts the default budget down to what is allowed, and so many events a second for each peer.
+    #[doc(hidden)]
+    pub fn allow_only_upkeep(&mut self, events: u64) {
+        self.engine.pace.limits.upkeep = Some(events);
+    }
+
+    /// Opens the branches of [`rarely_under_chaos`](crate::actor::Turn::rarely_under_chaos).
+    #[doc(hidden)]
+    pub fn open_rare_branches(&mut self) {
+        self.engine.kernel.turn.is_under_chaos = true;
+    }
+
     /// How often the checks that read whole actors run; by default every 100 ms.
     ///
     /// ```

@@ -143,6 +143,11 @@ impl<'a> View<'a> {
         self.0.cut_off.get(&peer).map_or(&[], Vec::as_slice)
     }
 
+    /// A peer's uplink in bits per second, if the network limits it.
+    pub fn bandwidth_of(&self, peer: PeerId) -> Option<u64> {
+        self.0.wire.settings.bandwidth_of(peer)
+    }
+
     /// Whether the peers are real processes, whose actors cannot be read.
     pub fn is_live(&self) -> bool {
         self.0.is_live

@@ -53,21 +53,30 @@ pub(super) fn name(peer: PeerId) -> String {
 /// A short message whole; a long one from its innermost variant on, where its news usually is.
 fn content(envelope: Envelope) -> String {
     let (path, whole) = (envelope.type_path(), bounded(envelope.content(), 4 * MOST_BYTES));
-    let Some((outer, innermost)) = path.rsplit_once("::").filter(|_| whole.len() > 80) else {
+    if !path.contains("::") || whole.len() <= 80 {
         return abridge(envelope.content());
-    };
-    let inner = whole.find(&format!("({innermost}")).or(whole.find(&format!(" {innermost}")));
-    let inner = inner.map_or(innermost, |start| &whole[start + 1..]);
-    format!("{outer}::{}", bounded(&format_args!("{}", balanced(inner)), MOST_BYTES / 2))
+    }
+    let mut rest = whole.as_str();
+    let parts = path.split(" + ").map(|path| {
+        let (outer, innermost) = path.rsplit_once("::").unwrap_or_default();
+        let start =
+            ['(', ' ', '['].iter().find_map(|mark| rest.find(&format!("{mark}{innermost}")));
+        let inner = start.map_or(innermost, |start| {
+            rest = &rest[start + 1..];
+            balanced(rest)
+        });
+        format!("{outer}::{}", bounded(&format_args!("{inner}"), MOST_BYTES / 2))
+    });
+    Vec::from_iter(parts).join(" + ")
 }
 
-/// The text up to where it closes a bracket that it did not open.
+/// The value with which a text begins.
 fn balanced(text: &str) -> &str {
     let mut depth = 0;
     let end = text.find(|character| {
         depth += i32::from(matches!(character, '(' | '[' | '{'))
             - i32::from(matches!(character, ')' | ']' | '}'));
-        depth < 0
+        depth < 0 || depth == 0 && character == ','
     });
     text[..end.unwrap_or(text.len())].trim_end()
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 
-use crate::overlay::lease::TERM;
+use crate::overlay::lease::LONGEST_PROMISE;
 use crate::overlay::lease::facts::{
     LeaseAcquired, LeaseActed, LeaseElected, LeaseLost, LeaseProposed, LeaseSaved, LeaseVoting,
 };
@@ -232,7 +232,7 @@ impl Monitor for LeaseIsHeld {
             let since = calm.max(known.vacant_since);
             let due = if known.holder.is_some_and(|holder| check.is_running(holder)) {
                 // A holder that the last fault has doomed may not know it yet.
-                calm + TERM
+                calm + LONGEST_PROMISE
             } else {
                 if now >= since + self.limit {
                     let limit = self.limit.as_secs_f64();

@@ -121,6 +121,7 @@ mod ring;
 mod spread;
 mod tally;
 mod trees;
+mod uplinks;
 mod writes;
 
 use std::time::Duration;
@@ -135,6 +136,7 @@ pub use ownership::ClosestOwns;
 pub use ring::RingConverges;
 pub use tally::GossipTally;
 pub use trees::TreesConverge;
+pub use uplinks::UplinksKeepUp;
 pub use writes::WritesLast;
 
 /// How long after the last fault the ring, the trees and the masters must be right, with the

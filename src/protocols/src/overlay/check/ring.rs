@@ -35,7 +35,7 @@ impl RingConverges {
         Self { convergence, optional: Vec::new(), has_met_pastry: false, has_anyone_joined: false }
     }
 
-    /// These peers may be on the ring or off it, as when the others may have expelled them.
+    /// Each of the others may have these peers as neighbours or not, as when they may have been expelled.
     #[must_use]
     pub fn without(self, peers: &[PeerId]) -> Self {
         Self { optional: peers.to_vec(), ..self }
@@ -59,24 +59,22 @@ impl RingConverges {
         peers: &mut dyn Iterator<Item = (PeerId, &Routes)>,
         optional: &[PeerId],
     ) -> Option<String> {
-        let mut running = Vec::from_iter(peers.filter(|&(peer, _)| view.is_running(peer)));
-        let required = running.iter().filter(|(peer, _)| !optional.contains(peer));
-        let leaves = required.flat_map(|(_, routes)| routes.leaves()).map(|&leaf| name(leaf));
-        let taken_in = Vec::from_iter(leaves.filter(|leaf| optional.contains(leaf)));
-        running.retain(|(peer, _)| !optional.contains(peer) || taken_in.contains(peer));
         let mut ring = Vec::new();
-        for (peer, routes) in running {
-            if !routes.has_joined() {
+        for (peer, routes) in peers.filter(|&(peer, _)| view.is_running(peer)) {
+            if !routes.has_joined() && !optional.contains(&peer) {
                 return Some(format!("{} has not joined the ring", view.blame(peer)));
             }
             ring.push((routes.node(), routes.leaves()));
         }
         ring.sort_unstable_by_key(|&(node, _)| node);
-        let count = ring.len();
-        let near = count.min(LEAVES_PER_SIDE + 1);
-        let steps = (1..near).chain(near.max(count.saturating_sub(LEAVES_PER_SIDE))..count);
-        ring.iter().enumerate().find_map(|(place, &(node, leaves))| {
-            let truth = || steps.clone().map(|step| ring[(place + step) % count].0);
+        let is_required = |node: Node| !optional.contains(&name(node));
+        let mut required = ring.iter().enumerate().filter(|(_, (node, _))| is_required(*node));
+        required.find_map(|(place, &(node, leaves))| {
+            let others = ring[place + 1..].iter().chain(&ring[..place]).map(|&(other, _)| other);
+            let mut others = others.filter(|&other| is_required(other) || leaves.contains(&other));
+            let clockwise = Vec::from_iter(others.by_ref().take(LEAVES_PER_SIDE));
+            let anticlockwise = Vec::from_iter(others.rev().take(LEAVES_PER_SIDE));
+            let truth = || clockwise.iter().chain(anticlockwise.iter().rev()).copied();
             if truth().eq(leaves.iter().copied()) {
                 return None;
             }

@@ -44,6 +44,8 @@ pub(super) struct Ask<S> {
     pub ballot: Ballot,
     /// The asker's clock. It is echoed, so that the lease counts from before the voter's promise.
     pub sent: Instant,
+    /// For how many terms it asks.
+    pub terms: u8,
     /// A candidate wants the voter's state.
     pub is_candidate: bool,
     pub save: Option<Save<S>>,
@@ -61,6 +63,7 @@ pub(super) struct Save<S> {
 pub(super) struct Grant<S> {
     pub ballot: Ballot,
     pub asked: Instant,
+    pub terms: u8,
     pub life: u32,
     /// Whether the voter remembers all that it has ever acknowledged, or something later.
     pub is_intact: bool,

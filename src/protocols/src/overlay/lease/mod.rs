@@ -111,8 +111,12 @@ pub mod safeguards {
     }
 }
 
-/// How long a voter keeps a promise, by its own clock.
-pub(crate) const TERM: Duration = Duration::from_secs(4);
+/// How long a voter keeps a promise, by its own clock. Over slow links it is asked for several.
+const TERM: Duration = Duration::from_secs(4);
+const MOST_TERMS: u8 = 4;
+pub(crate) const LONGEST_PROMISE: Duration = TERM.saturating_mul(MOST_TERMS as u32);
+/// The round trip for which one term leaves time to repeat a few lost renewals.
+const ROUND_TRIP_PER_TERM: Duration = Duration::from_millis(600);
 
 type Ctx<'a, S> = Context<'a, LeaseMessage<S>, LeaseTimer>;
 
@@ -125,6 +129,8 @@ pub struct Lease<S> {
     /// From when this peer campaigns for the lease until it gives up or loses it.
     tenure: Option<Tenure<S>>,
     highest_round: u32,
+    /// How long the other voters have lately taken to grant.
+    round_trip: Duration,
     events: VecDeque<LeaseEvent<S>>,
 }
 
@@ -140,7 +146,16 @@ impl<S: Message> Lease<S> {
         voters.sort_unstable();
         voters.dedup();
         let (voter, events) = (Voter::default(), VecDeque::new());
-        Self { name, me, voters, voter, tenure: None, highest_round: 0, events }
+        Self {
+            name,
+            me,
+            voters,
+            voter,
+            tenure: None,
+            highest_round: 0,
+            round_trip: Duration::ZERO,
+            events,
+        }
     }
 
     /// Whether this peer holds the lease at this instant, by its own clock. Ask in the very handler
@@ -211,6 +226,12 @@ impl<S: Message> Lease<S> {
             Body::Refuse { ballot, round } => self.on_refusal(ctx, from, ballot, round),
             Body::Release { ballot, save } => self.on_release(ctx, ballot, save),
         }
+    }
+
+    /// For how many terms it should ask.
+    fn terms(&self) -> u8 {
+        let terms = self.round_trip.div_duration_f64(ROUND_TRIP_PER_TERM).ceil();
+        (terms as u8).clamp(1, MOST_TERMS)
     }
 
     /// This peer's own vote does not cross the network.

@@ -10,7 +10,7 @@ use super::safeguards::{ALLOW_FOR_DRIFT, RESUME_FROM_NEWEST};
 use super::tenure::{Stage, hash};
 use super::{Ctx, Lease, LeaseEvent, TERM};
 
-/// How long a holder trusts a grant, from when it asked. A term on the fastest clock takes
+/// How long a holder trusts each term of a grant, from when it asked. A term on the fastest clock takes
 /// 4 s × 0.8 / 1.2 = 2.67 s on the slowest.
 const TRUSTED_FOR: Duration = Duration::from_millis(2600);
 /// How long a candidate whose majority needs a wiped voter waits for one that is intact.
@@ -23,6 +23,10 @@ fn nth_latest(mut times: Vec<Instant>, n: usize) -> Option<Instant> {
 
 impl<S: Message> Lease<S> {
     pub(super) fn on_grant(&mut self, ctx: &mut Ctx<S>, voter: Address, grant: Grant<S>) {
+        // A grant that comes too late to count still tells how long to ask for next time.
+        if voter != self.me.address && grant.ballot.holder == self.me {
+            self.round_trip = (self.round_trip * 3 + (ctx.now() - grant.asked).min(TERM)) / 4;
+        }
         let Some(tenure) = &mut self.tenure else { return };
         let is_latest = |known: &Grant<S>| (grant.life, grant.asked) >= (known.life, known.asked);
         if grant.ballot.holder == self.me
@@ -57,16 +61,18 @@ impl<S: Message> Lease<S> {
 
     /// Moves on as far as the grants allow.
     pub(super) fn count(&mut self, ctx: &mut Ctx<S>) {
+        let wait_for_intact = WAIT_FOR_INTACT * self.terms().into();
         let (Some(tenure), majority) = (&mut self.tenure, self.voters.len() / 2 + 1) else {
             return;
         };
-        let asked = Vec::from_iter(tenure.grants.values().map(|grant| grant.asked));
-        let Some(since) = nth_latest(asked, majority - 1) else { return };
+        let trusted_for = if ctx.keeps(ALLOW_FOR_DRIFT) { TRUSTED_FOR } else { TERM };
+        let ends = tenure.grants.values().map(|it| it.asked + trusted_for * it.terms.into());
+        let Some(until) = nth_latest(ends.collect(), majority - 1) else { return };
         if tenure.stage == Stage::Candidate {
             let intact = tenure.grants.values().filter(|grant| grant.is_intact).count();
             let by_intact_voters = intact + majority > self.voters.len();
             let may_hear_more = tenure.grants.len() < self.voters.len()
-                && ctx.now() - tenure.began < WAIT_FOR_INTACT;
+                && ctx.now() - tenure.began < wait_for_intact;
             if may_hear_more && !by_intact_voters {
                 return;
             }
@@ -74,11 +80,11 @@ impl<S: Message> Lease<S> {
             let grants = tenure.grants.iter().filter(|&(&voter, _)| counts(voter));
             let newest = grants.map(|(_, grant)| grant).max_by_key(|grant| grant.version);
             tenure.state = newest.and_then(|grant| grant.state.clone());
-            tenure.stage = Stage::Elected;
+            // The end of a candidacy is no time that anyone has promised.
+            (tenure.stage, tenure.until) = (Stage::Elected, until);
             ctx.observe(LeaseElected { lease: self.name, by_intact_voters });
         }
-        let trusted_for = if ctx.keeps(ALLOW_FOR_DRIFT) { TRUSTED_FOR } else { TERM };
-        tenure.until = tenure.until.max(since + trusted_for);
+        tenure.until = tenure.until.max(until);
         // A state is numbered under a ballot only once a majority will grant none that is lower.
         let granters = tenure.grants.values().filter(|grant| grant.ballot == tenure.ballot).count();
         if granters >= majority && tenure.version.is_none_or(|it| it.ballot < tenure.ballot) {

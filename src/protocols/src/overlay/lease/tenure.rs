@@ -74,7 +74,7 @@ impl<S: Clone> Tenure<S> {
 impl<S: Message> Lease<S> {
     pub(super) fn campaign_later(&self, ctx: &mut Ctx<S>) {
         let wait = self.voter.free_at() - ctx.now();
-        let jitter = ctx.rng().duration(Duration::ZERO..MOST_JITTER);
+        let jitter = ctx.rng().duration(Duration::ZERO..MOST_JITTER * self.terms().into());
         ctx.set_timer(LeaseTimer(Timer::Stand), wait + jitter);
     }
 
@@ -91,7 +91,7 @@ impl<S: Message> Lease<S> {
             began: now,
             first_ballot: ballot,
             ballot,
-            until: now + CANDIDACY,
+            until: now + CANDIDACY * self.terms().into(),
             grants: BTreeMap::new(),
             refusers: BTreeSet::new(),
             version: None,
@@ -140,7 +140,13 @@ impl<S: Message> Lease<S> {
     fn ask(&mut self, ctx: &mut Ctx<S>, voter: Address) {
         let Some(tenure) = &self.tenure else { return };
         let (ballot, is_candidate) = (tenure.ballot, tenure.stage == Stage::Candidate);
-        let ask = Ask { ballot, sent: ctx.now(), is_candidate, save: tenure.save_for(voter) };
+        let ask = Ask {
+            ballot,
+            sent: ctx.now(),
+            terms: self.terms(),
+            is_candidate,
+            save: tenure.save_for(voter),
+        };
         self.send(ctx, voter, Body::Ask(ask));
     }
 

@@ -1,13 +1,14 @@
 //! Grants the lease, and keeps the state.
 //!
-//! Exclusion rests on promises in memory alone. The disk and the ballots serve only the state.
+//! Exclusion rests on promises in memory, and on sitting them out after a restart. The ballots serve
+//! only the state.
 
 use sandtable_sim::actor::{Address, Instant, Message};
 use serde::{Deserialize, Serialize};
 
 use super::message::{Ask, Ballot, Body, Grant, Save, Version};
 use super::safeguards::{KEEP_LEASE_PROMISES, SIT_OUT_RESTARTS, SYNC_LEASE_STATE};
-use super::{Ctx, Lease, TERM};
+use super::{Ctx, Lease, MOST_TERMS, TERM};
 
 /// What a voter keeps on its disk. A live run must name it to `Portable::stored`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub struct LeaseRecord<S> {
     version: Option<Version>,
     state: Option<S>,
     is_intact: bool,
+    /// No promise of its lasts for more terms than this.
+    terms: u8,
 }
 
 pub(super) struct Voter<S> {
@@ -24,6 +27,8 @@ pub(super) struct Voter<S> {
     /// Until then it may have made promises that it has forgotten.
     silent_until: Instant,
     promised_until: Instant,
+    /// Until then it takes it that another holds the lease, though it may have had to refuse it.
+    deferring_until: Instant,
     /// A late copy of a request must not renew what has been given up.
     released: Option<Ballot>,
 }
@@ -31,18 +36,25 @@ pub(super) struct Voter<S> {
 impl<S> Default for Voter<S> {
     fn default() -> Self {
         Self {
-            record: LeaseRecord { granted: None, version: None, state: None, is_intact: false },
+            record: LeaseRecord {
+                granted: None,
+                version: None,
+                state: None,
+                is_intact: false,
+                terms: 1,
+            },
             silent_until: Instant::NEVER,
             promised_until: Instant::ZERO,
+            deferring_until: Instant::ZERO,
             released: None,
         }
     }
 }
 
 impl<S> Voter<S> {
-    /// When it can next grant the lease to anyone.
+    /// When it can next stand for the lease.
     pub fn free_at(&self) -> Instant {
-        self.silent_until.max(self.promised_until)
+        self.silent_until.max(self.promised_until).max(self.deferring_until)
     }
 
     pub fn has_granted(&self) -> bool {
@@ -59,12 +71,13 @@ impl<S: Message> Lease<S> {
         let found = ctx.disk().read::<LeaseRecord<S>>(&self.disk_key());
         let is_new = self.me.life == 0 && found.is_none();
         let sits_out = !is_new && ctx.keeps(SIT_OUT_RESTARTS);
-        self.voter.silent_until = if sits_out { ctx.now() + TERM } else { ctx.now() };
+        let terms = found.as_ref().map_or(if is_new { 1 } else { MOST_TERMS }, |it| it.terms);
+        self.voter.silent_until = ctx.now() + TERM * if sits_out { terms.into() } else { 0 };
         match found {
             Some(record) => self.voter.record = record,
             // From now on, an empty disk is a wiped one.
             None => {
-                self.voter.record.is_intact = is_new;
+                (self.voter.record.is_intact, self.voter.record.terms) = (is_new, terms);
                 self.write_record(ctx);
             }
         }
@@ -84,19 +97,28 @@ impl<S: Message> Lease<S> {
         let is_promised_elsewhere = now < self.voter.promised_until
             && granted.is_some_and(|granted| granted.holder != ballot.holder);
         if granted > Some(ballot) || is_promised_elsewhere && ctx.keeps(KEEP_LEASE_PROMISES) {
+            // The holder will come back with a higher ballot, unless this peer outbids it again.
+            if !ask.is_candidate {
+                self.voter.deferring_until = now + TERM;
+            }
             let round = granted.map_or(0, |granted| granted.round);
             return self.send(ctx, from, Body::Refuse { ballot, round });
         }
-        self.voter.promised_until = now + TERM;
+        let (terms, before) = (ask.terms.min(MOST_TERMS), self.voter.record.terms);
+        let until = now + TERM * terms.into();
+        // A longer promise that it has made already must stand.
+        if until >= self.voter.promised_until {
+            (self.voter.promised_until, self.voter.record.terms) = (until, terms);
+        }
         self.voter.record.granted = Some(ballot);
-        if self.take(ask.save) || granted != Some(ballot) {
+        if self.take(ask.save) || granted != Some(ballot) || self.voter.record.terms != before {
             self.write_record(ctx);
         }
         self.campaign_later(ctx);
         let LeaseRecord { version, ref state, is_intact, .. } = self.voter.record;
         let state = state.as_ref().filter(|_| ask.is_candidate).cloned();
         let grant =
-            Grant { ballot, asked: ask.sent, life: self.me.life, is_intact, version, state };
+            Grant { ballot, asked: ask.sent, terms, life: self.me.life, is_intact, version, state };
         self.send(ctx, from, Body::Grant(grant));
     }
 

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use sandtable_sim::actor::Instant;
+use sandtable_sim::actor::{Address, Bundle, Instant, Weight};
 use serde::{Deserialize, Serialize};
 
+use super::arrivals::Arrivals;
 use crate::overlay::Endpoint;
 
 /// What a [`Link`](super::Link) puts on the network.
@@ -30,35 +31,68 @@ pub struct Frame<B>(pub(super) Kind<B>);
 
 /// `life` is the sender's, and `to_life` the one that it believes it addresses.
 /// `stamp` is the asker's clock, echoed so that every answer measures a round trip.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename = "Frame")]
 pub(super) enum Kind<B> {
-    /// Repeated until acknowledged. The sender has finished with every number below `floor`.
-    Data { life: u32, to_life: u32, number: u64, floor: u64, stamp: Instant, body: B },
+    /// Repeated until acknowledged. `weight` takes off what has gone ahead in pieces.
+    Data { head: Head, body: Bundle<B>, weight: Weight },
+    /// The same, for so many bytes of a large message.
+    Piece { head: Head, weight: Weight },
     /// Sent once, to whoever is at the address.
     Datagram { life: u32, body: B },
     /// Asks for an `Ack`.
     Ping { life: u32, stamp: Instant },
-    /// Answers `Data`, with its number, or a `Ping`.
-    Ack { life: u32, to_life: u32, number: Option<u64>, stamp: Instant },
+    /// A receipt that found no data to ride on, or the answer to a `Ping`.
+    Ack { life: u32, to_life: u32, receipt: Receipt, answers_ping: bool },
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Head {
+    pub life: u32,
+    pub to_life: u32,
+    pub number: u64,
+    /// The sender has finished with every number below this.
+    pub floor: u64,
+    pub stamp: Instant,
+    /// Whether its receipt may be delayed.
+    pub may_wait: bool,
+    pub receipt: Option<Receipt>,
+}
+
+/// Acknowledges every packet that has arrived so far.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Receipt {
+    pub arrivals: Arrivals,
+    pub stamp: Instant,
 }
 
 impl<B> Frame<B> {
-    /// What it carries, if anything.
-    pub fn body(&self) -> Option<&B> {
+    /// The messages that it carries.
+    pub fn bodies(&self) -> &[B] {
         match &self.0 {
-            Kind::Data { body, .. } | Kind::Datagram { body, .. } => Some(body),
-            Kind::Ping { .. } | Kind::Ack { .. } => None,
+            Kind::Data { body, .. } => body,
+            Kind::Datagram { body, .. } => std::slice::from_ref(body),
+            Kind::Piece { .. } | Kind::Ping { .. } | Kind::Ack { .. } => &[],
         }
     }
 
+    /// The first of those. A trigger is asked about each in turn, and this is then the one meant.
+    pub fn body(&self) -> Option<&B> {
+        if let Kind::Data { body, .. } = &self.0 { body.current() } else { self.bodies().first() }
+    }
+
     /// The number by which the sender's link knows it, if the link repeats it until acknowledged.
+    /// Each receiver has its own numbers.
     pub fn number(&self) -> Option<u64> {
-        if let Kind::Data { number, .. } = self.0 { Some(number) } else { None }
+        match &self.0 {
+            Kind::Data { head, .. } | Kind::Piece { head, .. } => Some(head.number),
+            _ => None,
+        }
     }
 
     pub(super) fn life(&self) -> u32 {
-        let (Kind::Data { life, .. }
+        let (Kind::Data { head: Head { life, .. }, .. }
+        | Kind::Piece { head: Head { life, .. }, .. }
         | Kind::Datagram { life, .. }
         | Kind::Ping { life, .. }
         | Kind::Ack { life, .. }) = self.0;
@@ -66,9 +100,29 @@ impl<B> Frame<B> {
     }
 }
 
+/// Only what the reader of a trace needs.
 impl<B: fmt::Debug> fmt::Debug for Frame<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        let packet = |f: &mut fmt::Formatter, name, head: &Head, field, value: &dyn fmt::Debug| {
+            let mut packet = f.debug_struct(name);
+            packet.field("number", &head.number);
+            head.receipt.iter().for_each(|receipt| _ = packet.field("ack", receipt));
+            packet.field(field, value).finish()
+        };
+        match &self.0 {
+            Kind::Data { head, body, .. } => packet(f, "Data", head, "body", body),
+            Kind::Piece { head, weight } => packet(f, "Piece", head, "bytes", &weight.0),
+            Kind::Datagram { body, .. } => f.debug_struct("Datagram").field("body", body).finish(),
+            Kind::Ping { .. } => f.write_str("Ping"),
+            Kind::Ack { receipt, .. } => write!(f, "Ack({receipt:?})"),
+        }
+    }
+}
+
+impl fmt::Debug for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "..={}", self.arrivals.below.saturating_sub(1))?;
+        self.arrivals.runs.iter().try_for_each(|(first, last)| write!(f, ", {first}..={last}"))
     }
 }
 
@@ -108,8 +162,10 @@ impl fmt::Debug for LinkTimer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Timer {
-    /// The message with this number is unacknowledged.
-    Resend(u64),
+    /// A packet to this peer is unacknowledged.
+    Resend(Address),
+    /// The oldest receipt can wait no longer.
+    Ack,
     /// This peer has not answered a probe.
     Probe(Endpoint),
 }
@@ -142,4 +198,6 @@ pub enum LinkEvent<B> {
     Doubted(Endpoint),
     /// A peer has restarted or seems dead. These messages to it were never acknowledged.
     Failed(Endpoint, Vec<B>),
+    /// This message was not sent, since the uplink is minutes behind and its queue is full.
+    Refused(Endpoint, B),
 }

@@ -1,38 +1,54 @@
-//! Reliable messages over a lossy network, and the detection of dead peers.
+//! Reliable messages over a slow and lossy network, and the detection of dead peers.
 
+mod arrivals;
 mod contact;
 mod frame;
+mod outbound;
 mod probing;
+mod receiving;
+mod sending;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod window;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use contact::Contact;
 pub use frame::{Frame, LinkEvent, LinkTimer};
 use frame::{Kind, Timer};
+use outbound::Outbound;
 use rustc_hash::FxHashMap;
 use sandtable_sim::actor::{Address, Context, Instant};
-use timing::{LossEstimate, RoundTrip};
+use serde::Serialize;
+use timing::{FIRST_TIMEOUT, LossEstimate, Patience, RoundTrip};
+use window::Window;
 
 use super::Endpoint;
 use super::recent::Sweeper;
-use super::safeguards::{CONFIRM_DEATHS, DROP_REPEATS};
 
-const FIRST_TIMEOUT: Duration = Duration::from_secs(1);
-/// Resends back off up to this power of two, lest large ones choke a slow uplink for good.
-const MOST_DOUBLINGS: u32 = 5;
-/// A pause or a hold makes one round trip of minutes. Were that believed, a lost message would wait
-/// minutes to be resent, so no wait is longer than this many times the patience.
-const LONGEST_WAIT: u32 = 4;
 const IDLE_CONTACT: Duration = Duration::from_secs(600);
+/// Messages travel together up to this many bytes, which any path carries in one datagram.
+const MOST_BUNDLED: u64 = 1200;
+/// How long a receipt may wait for data to ride on, if its asker allows that.
+const RECEIPT_DELAY: Duration = Duration::from_secs(1);
+
+type Wire<'a, B> = Context<'a, Frame<B>, LinkTimer>;
+
+/// Narrows its owner's context to the link's own messages and timers.
+fn on_wire<B, R>(
+    ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
+    act: impl FnOnce(&mut Wire<B>) -> R,
+) -> R {
+    ctx.scope(Into::into, Into::into, act)
+}
 
 /// Delivers each message once, in any order, or reports its receiver as failed.
 ///
-/// Timeouts follow each peer's measured round trips, and the number of probes before a verdict
-/// follows the measured loss.
+/// It learns the network only by measuring. Timeouts follow each peer's round trips, the bytes that
+/// may be under way follow the wait in queues, and the number of probes before a verdict follows
+/// the loss.
 ///
 /// Its methods take the context of the actor or layer that owns it, whose message type must be
 /// `From<Frame<B>>` and whose timer type `From<LinkTimer>`.
@@ -122,32 +138,52 @@ const IDLE_CONTACT: Duration = Duration::from_secs(600);
 /// ```
 pub struct Link<B> {
     life: u32,
-    patience: Duration,
+    patience: Patience,
     contacts: FxHashMap<Address, Contact>,
     sweeper: Sweeper<32>,
-    unacknowledged: BTreeMap<u64, Outgoing<B>>,
-    next_number: u64,
+    outbound: FxHashMap<Address, Outbound<B>>,
+    /// The peers that wait for the window, and those of them that go first.
+    turns: VecDeque<Address>,
+    urgent: VecDeque<Address>,
+    /// The peers that are owed a receipt at once.
+    creditors: Vec<Address>,
+    /// Those whose receipts may wait, each with until when, the soonest first.
+    patient_creditors: VecDeque<(Instant, Address)>,
+    window: Window,
+    is_corked: bool,
+    /// How many it has made. A new contact's numbers begin above this, and so above any earlier one's.
+    packets: u64,
+    /// For how long in all messages have waited for a full uplink.
+    congested_for: Duration,
+    /// What that was when it last said that it is overloaded, if it still is.
+    overloaded: Option<Duration>,
+    last_receipt: Instant,
+    last_timeout: Option<Instant>,
     any_round_trip: RoundTrip,
     loss: LossEstimate,
     events: VecDeque<LinkEvent<B>>,
 }
 
-struct Outgoing<B> {
-    to: Endpoint,
-    body: B,
-    resends: u32,
-}
-
-impl<B: Clone> Link<B> {
+impl<B: Clone + Serialize> Link<B> {
     /// A link for this life of a peer. No peer counts as dead before `patience` of silence.
     pub fn new(me: Endpoint, patience: Duration) -> Self {
         Self {
             life: me.life,
-            patience,
+            patience: Patience::new(patience),
             contacts: FxHashMap::default(),
             sweeper: Sweeper::default(),
-            unacknowledged: BTreeMap::new(),
-            next_number: 0,
+            outbound: FxHashMap::default(),
+            turns: VecDeque::new(),
+            urgent: VecDeque::new(),
+            creditors: Vec::new(),
+            patient_creditors: VecDeque::new(),
+            window: Window::new(),
+            is_corked: false,
+            packets: 0,
+            congested_for: Duration::ZERO,
+            overloaded: None,
+            last_receipt: Instant::ZERO,
+            last_timeout: None,
             any_round_trip: RoundTrip::default(),
             loss: LossEstimate::new(),
             events: VecDeque::new(),
@@ -155,7 +191,7 @@ impl<B: Clone> Link<B> {
     }
 
     pub(crate) fn patience(&self) -> Duration {
-        self.patience
+        self.patience.least()
     }
 
     /// The next thing to tell the link's user. Ask after every other call.
@@ -170,12 +206,39 @@ impl<B: Clone> Link<B> {
         to: Endpoint,
         body: B,
     ) {
-        if self.contact(ctx, to).is_none() {
-            return self.events.push_back(LinkEvent::Failed(to, vec![body]));
-        }
-        self.next_number += 1;
-        self.unacknowledged.insert(self.next_number, Outgoing { to, body, resends: 0 });
-        self.transmit(ctx, self.next_number);
+        on_wire(ctx, |ctx| self.enqueue(ctx, to, body, false));
+    }
+
+    /// The same, ahead of all other messages that wait. It is for what keeps a peer in its place.
+    pub fn send_urgently(
+        &mut self,
+        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
+        to: Endpoint,
+        body: B,
+    ) {
+        on_wire(ctx, |ctx| self.enqueue(ctx, to, body, true));
+    }
+
+    /// Keeps messages and receipts back until [`uncork`](Self::uncork), so that those for one peer
+    /// travel together.
+    pub fn cork(&mut self) {
+        self.is_corked = true;
+    }
+
+    /// Sends what has been kept back, as far as the window allows.
+    pub fn uncork(&mut self, ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>) {
+        self.is_corked = false;
+        on_wire(ctx, |ctx| self.flush(ctx));
+    }
+
+    /// Sends all that still waits, once, for a peer that is leaving.
+    pub fn close(&mut self, ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>) {
+        on_wire(ctx, |ctx| self.send_all(ctx));
+    }
+
+    /// Whether messages are waiting for room on the uplink. Asking again then only adds to the wait.
+    pub fn is_congested(&self) -> bool {
+        !self.turns.is_empty() && !self.window.has_room()
     }
 
     /// Sends a message once, to whoever is at an address.
@@ -220,10 +283,11 @@ impl<B: Clone> Link<B> {
         to: Endpoint,
         wanted: impl Fn(&B) -> bool,
     ) -> Vec<B> {
-        let matching =
-            self.unacknowledged.iter().filter(|(_, out)| out.to == to && wanted(&out.body));
-        let numbers: Vec<u64> = matching.map(|(&number, _)| number).collect();
-        numbers.into_iter().filter_map(|number| Some(self.settle(ctx, number)?.body)).collect()
+        on_wire(ctx, |ctx| {
+            let bodies = self.take_back(ctx, to, &wanted);
+            self.flush(ctx);
+            bodies
+        })
     }
 
     /// The latest life that has been heard of at an address, or else the first.
@@ -248,7 +312,7 @@ impl<B: Clone> Link<B> {
     }
 
     fn longest_wait(&self) -> Duration {
-        self.patience.saturating_mul(LONGEST_WAIT).max(FIRST_TIMEOUT)
+        self.patience.longest_wait()
     }
 
     /// A frame has arrived.
@@ -258,48 +322,7 @@ impl<B: Clone> Link<B> {
         address: Address,
         frame: Frame<B>,
     ) {
-        let (from, life) = (Endpoint { address, life: frame.life() }, self.life);
-        let Some(contact) = self.contact(ctx, from) else { return };
-        let ack =
-            |number, stamp| Frame(Kind::Ack { life, to_life: from.life, number, stamp }).into();
-        match frame.0 {
-            Kind::Data { to_life, number, floor, stamp, body, .. } if to_life == life => {
-                ctx.send(address, ack(Some(number), stamp));
-                if contact.accept(number, floor) || !ctx.keeps(DROP_REPEATS) {
-                    self.events.push_back(LinkEvent::Received(from, body));
-                }
-            }
-            // Data for an earlier life gets a bare answer, which shows that that life is over.
-            Kind::Data { stamp, .. } | Kind::Ping { stamp, .. } => {
-                ctx.send(address, ack(None, stamp))
-            }
-            Kind::Datagram { body, .. } => self.events.push_back(LinkEvent::Received(from, body)),
-            Kind::Ack { to_life, number, stamp, .. } if to_life == life => {
-                self.on_ack(ctx, from, number, stamp);
-            }
-            Kind::Ack { .. } => {}
-        }
-    }
-
-    /// Only an answer clears a doubt: anything else would not show that the peer hears this one.
-    fn on_ack(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        from: Endpoint,
-        number: Option<u64>,
-        stamp: Instant,
-    ) {
-        let sample = (ctx.now() - stamp).min(self.longest_wait());
-        self.any_round_trip.measure(sample);
-        self.contacts.entry(from.address).and_modify(|contact| contact.round_trip.measure(sample));
-        self.stop_probing(ctx, from);
-        match number {
-            None => self.events.push_back(LinkEvent::Answered(from, sample)),
-            Some(number) => {
-                let resends = self.settle(ctx, number).map(|outgoing| outgoing.resends);
-                resends.into_iter().for_each(|resends| self.loss.note_answer_after(resends));
-            }
-        }
+        on_wire(ctx, |ctx| self.receive(ctx, address, frame));
     }
 
     /// One of the link's timers has run out.
@@ -308,51 +331,11 @@ impl<B: Clone> Link<B> {
         ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
         timer: LinkTimer,
     ) {
-        match timer.0 {
-            Timer::Resend(number) => {
-                let Some(outgoing) = self.unacknowledged.get_mut(&number) else { return };
-                outgoing.resends += 1;
-                let to = outgoing.to;
-                if !ctx.keeps(CONFIRM_DEATHS) {
-                    return self.give_up_on(ctx, to);
-                }
-                self.transmit(ctx, number);
-                self.begin_probing(ctx, to);
-            }
+        on_wire(ctx, |ctx| match timer.0 {
+            Timer::Resend(address) => self.on_timeout(ctx, address),
+            Timer::Ack => self.send_due_receipts(ctx),
             Timer::Probe(peer) => self.on_missed_probe(ctx, peer),
-        }
-    }
-
-    fn transmit(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        number: u64,
-    ) {
-        let Outgoing { to, ref body, resends } = self.unacknowledged[&number];
-        let floor = self.unacknowledged.first_key_value().map_or(number, |(&first, _)| first);
-        let data = Kind::Data {
-            life: self.life,
-            to_life: to.life,
-            number,
-            floor,
-            stamp: ctx.now(),
-            body: body.clone(),
-        };
-        ctx.send(to.address, Frame(data).into());
-        let backoff = 1 << resends.saturating_sub(1).min(MOST_DOUBLINGS);
-        ctx.set_timer(
-            LinkTimer(Timer::Resend(number)).into(),
-            self.timeout(to).saturating_mul(backoff).min(self.longest_wait()),
-        );
-    }
-
-    fn settle(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        number: u64,
-    ) -> Option<Outgoing<B>> {
-        ctx.cancel_timer(LinkTimer(Timer::Resend(number)).into());
-        self.unacknowledged.remove(&number)
+        });
     }
 
     fn known(&self, peer: Endpoint) -> Option<&Contact> {
@@ -360,27 +343,28 @@ impl<B: Clone> Link<B> {
     }
 
     /// The record of a peer, unless a later life of it is known. An earlier one has then failed.
-    fn contact(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        peer: Endpoint,
-    ) -> Option<&mut Contact> {
+    fn contact(&mut self, ctx: &mut Wire<B>, peer: Endpoint) -> Option<&mut Contact> {
         let now = ctx.now();
         match self.contacts.get(&peer.address).map(|contact| contact.life) {
             Some(life) if life > peer.life => return None,
             Some(life) if life < peer.life => {
-                self.give_up_on(ctx, Endpoint { life, ..peer });
+                self.fail(ctx, Endpoint { life, ..peer });
                 self.contacts.remove(&peer.address);
             }
             None if self.sweeper.is_due(self.contacts.len()) => {
-                self.contacts.retain(|_, known| {
-                    known.missed.is_some() || now - known.last_used < IDLE_CONTACT
+                self.contacts.retain(|address, known| {
+                    known.missed.is_some()
+                        || self.outbound.contains_key(address)
+                        || now - known.last_used < IDLE_CONTACT
                 });
                 self.sweeper.note_sweep(self.contacts.len());
             }
             _ => {}
         }
-        let contact = self.contacts.entry(peer.address).or_insert_with(|| Contact::new(peer.life));
+        let contact = self
+            .contacts
+            .entry(peer.address)
+            .or_insert_with(|| Contact::new(peer.life, self.packets + 1));
         contact.last_used = now;
         Some(contact)
     }

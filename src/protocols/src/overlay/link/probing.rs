@@ -2,18 +2,23 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::{Address, Context};
+use sandtable_sim::actor::{Address, Context, Instant};
+use serde::Serialize;
 
 use super::frame::{Kind, Timer};
-use super::{Frame, Link, LinkEvent, LinkTimer};
+use super::{Frame, Link, LinkEvent, LinkTimer, Wire, on_wire};
 use crate::overlay::Endpoint;
 
 const PROBES_TO_DOUBT: u32 = 2;
 
-impl<B: Clone> Link<B> {
+impl<B: Clone + Serialize> Link<B> {
     /// Asks once for an answer, to measure a round trip.
     pub fn ping(&self, ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>, to: Address) {
-        ctx.send(to, Frame(Kind::Ping { life: self.life, stamp: ctx.now() }).into());
+        on_wire(ctx, |ctx| self.send_ping(ctx, to));
+    }
+
+    pub(super) fn send_ping(&self, ctx: &mut Wire<B>, to: Address) {
+        ctx.send(to, Frame(Kind::Ping { life: self.life, stamp: ctx.now() }));
     }
 
     /// Pings a peer until it answers or fails.
@@ -22,11 +27,13 @@ impl<B: Clone> Link<B> {
         ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
         peer: Endpoint,
     ) {
-        if self.contact(ctx, peer).is_none() {
-            self.events.push_back(LinkEvent::Failed(peer, Vec::new()));
-        } else if self.begin_probing(ctx, peer) {
-            self.ping(ctx, peer.address);
-        }
+        on_wire(ctx, |ctx| {
+            if self.contact(ctx, peer).is_none() {
+                self.events.push_back(LinkEvent::Failed(peer, Vec::new()));
+            } else if self.begin_probing(ctx, peer) {
+                self.send_ping(ctx, peer.address);
+            }
+        });
     }
 
     /// Stops probing a peer, unless a message to it is unacknowledged.
@@ -35,8 +42,8 @@ impl<B: Clone> Link<B> {
         ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
         peer: Endpoint,
     ) {
-        if self.unacknowledged.values().all(|outgoing| outgoing.to != peer) {
-            self.stop_probing(ctx, peer);
+        if !self.outbound.contains_key(&peer.address) {
+            on_wire(ctx, |ctx| self.stop_probing(ctx, peer));
         }
     }
 
@@ -59,9 +66,14 @@ impl<B: Clone> Link<B> {
         ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
         peer: Endpoint,
     ) {
+        on_wire(ctx, |ctx| self.fail(ctx, peer));
+    }
+
+    pub(super) fn fail(&mut self, ctx: &mut Wire<B>, peer: Endpoint) {
         self.stop_probing(ctx, peer);
-        let bodies = self.recall(ctx, peer, |_| true);
+        let bodies = self.take_back(ctx, peer, &|_| true);
         self.events.push_back(LinkEvent::Failed(peer, bodies));
+        self.flush(ctx);
     }
 
     /// Whether a peer has missed a few probes in a row.
@@ -69,11 +81,7 @@ impl<B: Clone> Link<B> {
         self.known(peer).is_some_and(|contact| contact.missed >= Some(PROBES_TO_DOUBT))
     }
 
-    pub(super) fn on_missed_probe(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        peer: Endpoint,
-    ) {
+    pub(super) fn on_missed_probe(&mut self, ctx: &mut Wire<B>, peer: Endpoint) {
         let Some(missed) = self.contact(ctx, peer).and_then(|contact| contact.missed.as_mut())
         else {
             return;
@@ -81,41 +89,38 @@ impl<B: Clone> Link<B> {
         *missed += 1;
         let missed = *missed;
         if missed >= self.loss.probes_needed() {
-            return self.give_up_on(ctx, peer);
+            let stretch = Some(self.patience.stretch(ctx.now()));
+            self.contacts.entry(peer.address).and_modify(|it| it.failed_at_stretch = stretch);
+            return self.fail(ctx, peer);
         }
-        self.ping(ctx, peer.address);
-        ctx.set_timer(LinkTimer(Timer::Probe(peer)).into(), self.probe_interval(peer));
+        self.send_ping(ctx, peer.address);
+        ctx.set_timer(LinkTimer(Timer::Probe(peer)), self.probe_interval(ctx.now(), peer));
         if missed == PROBES_TO_DOUBT {
             self.events.push_back(LinkEvent::Doubted(peer));
         }
     }
 
-    fn probe_interval(&self, peer: Endpoint) -> Duration {
+    /// The first probes decide only whether to avoid the peer, so they are not stretched.
+    fn probe_interval(&self, now: Instant, peer: Endpoint) -> Duration {
         let probes = self.loss.probes_needed();
-        self.timeout(peer).clamp(self.patience / probes, self.longest_wait() / probes)
+        let interval = self.timeout(peer).min(self.longest_wait() / probes);
+        let stretch = if self.doubts(peer) { self.patience.stretch(now) } else { 1 };
+        interval.max(self.patience.least().saturating_mul(stretch) / probes)
     }
 
-    pub(super) fn begin_probing(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        peer: Endpoint,
-    ) -> bool {
+    pub(super) fn begin_probing(&mut self, ctx: &mut Wire<B>, peer: Endpoint) -> bool {
         let idle = self.contact(ctx, peer).filter(|contact| contact.missed.is_none());
         let begun = idle.map(|contact| contact.missed = Some(0)).is_some();
         if begun {
-            ctx.set_timer(LinkTimer(Timer::Probe(peer)).into(), self.probe_interval(peer));
+            ctx.set_timer(LinkTimer(Timer::Probe(peer)), self.probe_interval(ctx.now(), peer));
         }
         begun
     }
 
-    pub(super) fn stop_probing(
-        &mut self,
-        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
-        peer: Endpoint,
-    ) {
+    pub(super) fn stop_probing(&mut self, ctx: &mut Wire<B>, peer: Endpoint) {
         let contact = self.contacts.get_mut(&peer.address).filter(|known| known.life == peer.life);
         if contact.and_then(|contact| contact.missed.take()).is_some() {
-            ctx.cancel_timer(LinkTimer(Timer::Probe(peer)).into());
+            ctx.cancel_timer(LinkTimer(Timer::Probe(peer)));
         }
     }
 }

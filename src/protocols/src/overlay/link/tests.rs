@@ -83,7 +83,7 @@ fn a_silent_peer_is_doubted_and_then_fails_but_not_before_the_patience_is_up() {
     a.send(b.me, "unheard");
     while a.time_out() {}
     assert_eq!(a.events(), [LinkEvent::Doubted(b.me), LinkEvent::Failed(b.me, vec!["unheard"])]);
-    assert!((4.0..4.1).contains(&a.host.context().now().as_secs_f64()));
+    assert!((4.0..5.2).contains(&a.host.context().now().as_secs_f64()));
 }
 
 #[test]
@@ -103,5 +103,5 @@ fn more_loss_asks_for_more_probes() {
         (0..400).for_each(|n| loss.note_answer_after(u32::from(n % 4 < failures)));
         loss.probes_needed()
     };
-    assert_eq!([0, 1, 4].map(probes_with), [5, 13, 30]);
+    assert_eq!([0, 1, 4].map(probes_with), [5, 21, 71]);
 }

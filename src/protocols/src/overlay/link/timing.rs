@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+use sandtable_sim::actor::Instant;
+
+pub(super) const FIRST_TIMEOUT: Duration = Duration::from_secs(1);
+
 /// A smoothed round trip and its spread, weighted as in TCP (RFC 6298).
 #[derive(Clone, Copy, Default)]
 pub(super) struct RoundTrip(Option<Smoothed>);
@@ -38,7 +42,7 @@ impl RoundTrip {
     }
 }
 
-/// The share of attempts that get no answer from peers that turn out to be alive.
+/// The share of packets to live peers that must be sent again.
 pub(super) struct LossEstimate {
     failures: f64,
     attempts: f64,
@@ -50,7 +54,7 @@ const RISK: f64 = 1e-9;
 impl LossEstimate {
     /// Until it has measured anything, a peer assumes a poor network.
     pub fn new() -> Self {
-        Self { failures: 2.0, attempts: 10.0 }
+        Self { failures: 1.0, attempts: 10.0 }
     }
 
     #[inline]
@@ -64,6 +68,49 @@ impl LossEstimate {
 
     /// How many probes in a row must go unanswered before a peer counts as dead.
     pub fn probes_needed(&self) -> u32 {
-        (libm::log(RISK) / libm::log(self.failures / self.attempts)).ceil().clamp(5.0, 100.0) as u32
+        // A later receipt makes up for a lost one, but a probe must get there and back.
+        let arrives = 1.0 - self.failures / self.attempts;
+        (libm::log(RISK) / libm::log(1.0 - arrives * arrives)).ceil().clamp(5.0, 100.0) as u32
+    }
+}
+
+/// How long a peer must be silent to count as dead. As in the failure detectors of Chandra and
+/// Toueg, each mistake makes it longer, so that a network with outages is learnt.
+pub(super) struct Patience {
+    least: Duration,
+    stretch: u32,
+    last_mistake: Instant,
+}
+
+const MOST_STRETCH: u32 = 8;
+/// The stretch halves after each such time without a mistake.
+const MEMORY: Duration = Duration::from_secs(1800);
+/// A pause or a hold makes one round trip of minutes. Were that believed, a lost message would wait
+/// minutes to be resent, so no wait is longer than this many times the patience.
+const LONGEST_WAIT: u32 = 4;
+
+impl Patience {
+    pub fn new(least: Duration) -> Self {
+        Self { least, stretch: 1, last_mistake: Instant::ZERO }
+    }
+
+    pub fn least(&self) -> Duration {
+        self.least
+    }
+
+    pub fn longest_wait(&self) -> Duration {
+        self.least.saturating_mul(LONGEST_WAIT).max(FIRST_TIMEOUT)
+    }
+
+    pub fn stretch(&self, now: Instant) -> u32 {
+        let halvings = (now - self.last_mistake).as_secs() / MEMORY.as_secs();
+        (self.stretch >> halvings.min(8)).max(1)
+    }
+
+    /// A peer that was taken for dead under this stretch has spoken. One outage may cause many such
+    /// mistakes, and they count once.
+    pub fn note_mistake(&mut self, now: Instant, stretch: u32) {
+        self.stretch = self.stretch(now).max(4 * stretch).min(MOST_STRETCH);
+        self.last_mistake = now;
     }
 }

@@ -42,6 +42,9 @@ impl<P: Message> Pastry<P> {
             self.link.send_once(ctx, hop.endpoint.address, routed);
         }
         self.ask_to_fill_gap(ctx, key, hop);
+        if ctx.rarely_under_chaos("pastry: a table forgets an entry") {
+            self.routes.table.remove(hop.endpoint);
+        }
         false
     }
 

@@ -133,7 +133,7 @@ impl<P: Message> Pastry<P> {
             return;
         }
         (self.joining.silent_rounds, self.joining.asked) = (0, true);
-        self.link.send(
+        self.link.send_urgently(
             ctx,
             member.endpoint,
             Body::Join { joiner: self.routes.me, known: Vec::new() },
@@ -152,12 +152,12 @@ impl<P: Message> Pastry<P> {
         }
         add_useful_nodes(&self.routes, joiner, &mut known);
         if let Some(hop) = hop {
-            return self.link.send(ctx, hop.endpoint, Body::Join { joiner, known });
+            return self.link.send_urgently(ctx, hop.endpoint, Body::Join { joiner, known });
         }
         self.joining.helping = Some(Joiner { endpoint: joiner.endpoint, checks: 0 });
         ctx.set_timer(Timer::CheckJoiner, JOINER_CHECK_INTERVAL);
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.link.send(ctx, joiner.endpoint, Body::Welcome { id, leaves, known });
+        self.link.send_urgently(ctx, joiner.endpoint, Body::Welcome { id, leaves, known });
     }
 
     pub(super) fn on_welcome(
@@ -168,7 +168,7 @@ impl<P: Message> Pastry<P> {
         known: Vec<Node>,
     ) {
         if self.routes.joined {
-            return self.link.send(ctx, helper.endpoint, Body::Ready);
+            return self.link.send_urgently(ctx, helper.endpoint, Body::Ready);
         }
         ctx.cancel_timer(Timer::Seek);
         self.joining.helpers.push(helper.endpoint);
@@ -199,7 +199,7 @@ impl<P: Message> Pastry<P> {
         if self.routes.leaves().is_empty() && self.neighbours.all_have_answered() {
             return self.seek(ctx);
         }
-        helpers.into_iter().for_each(|helper| self.link.send(ctx, helper, Body::Ready));
+        helpers.into_iter().for_each(|helper| self.link.send_urgently(ctx, helper, Body::Ready));
         self.serve(ctx);
         self.introduce_myself(ctx);
     }

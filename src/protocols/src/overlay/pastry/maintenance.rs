@@ -32,7 +32,10 @@ impl<P: Message> Pastry<P> {
     pub(super) fn send_heartbeat(&mut self, ctx: &mut Ctx<P>) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
         if let Some(&neighbour) = leaves.first().filter(|_| ctx.keeps(HEARTBEATS)) {
-            self.link.send(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
+            self.link.send_urgently(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
+            if ctx.rarely_under_chaos("pastry: a neighbour is greeted again") {
+                self.greet(ctx, neighbour);
+            }
         }
         ctx.set_timer(Timer::Heartbeat, self.heartbeat);
     }

@@ -197,6 +197,8 @@ impl<P: Message> Pastry<P> {
                     self.on_sign_of_life(ctx, peer);
                 }
                 LinkEvent::Doubted(peer) => self.route_round(ctx, peer),
+                // The link has observed that it is overloaded, and no other way is any less so.
+                LinkEvent::Refused(..) => {}
                 LinkEvent::Failed(peer, unacknowledged) => {
                     self.on_failure(ctx, peer);
                     unacknowledged.into_iter().for_each(|body| self.forward_again(ctx, body));
@@ -267,6 +269,10 @@ impl<P: Message> RingView for Pastry<P> {
     fn replica_set(&self, key: Key, count: usize) -> Vec<Node> {
         self.routes.closest(key, count)
     }
+
+    fn is_congested(&self) -> bool {
+        self.link.is_congested()
+    }
 }
 
 impl<P: Message> KeyRouting for Pastry<P> {
@@ -319,7 +325,16 @@ impl<P: Message> KeyRouting for Pastry<P> {
         self.hear_link(ctx);
     }
 
+    fn cork(&mut self) {
+        self.link.cork();
+    }
+
+    fn uncork(&mut self, ctx: &mut Ctx<P>) {
+        self.link.uncork(ctx);
+    }
+
     fn on_leave(&mut self, ctx: &mut Ctx<P>) {
+        self.link.close(ctx);
         for leaf in self.routes.leaves().to_vec() {
             self.link.send_once(ctx, leaf.endpoint.address, Body::Goodbye);
         }

@@ -102,7 +102,7 @@ impl<P: Message> Pastry<P> {
         }
         self.neighbours.awaited.push(node);
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.link.send(ctx, node.endpoint, Body::Hello { id, leaves });
+        self.link.send_urgently(ctx, node.endpoint, Body::Hello { id, leaves });
     }
 
     /// A peer may acknowledge a greeting and then crash, or give up on its answer.
@@ -122,7 +122,7 @@ impl<P: Message> Pastry<P> {
 
     fn tell_leaves(&mut self, ctx: &mut Ctx<P>, to: Node) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.link.send(ctx, to.endpoint, Body::Leaves { id, leaves });
+        self.link.send_urgently(ctx, to.endpoint, Body::Leaves { id, leaves });
     }
 
     pub(super) fn on_leaves(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
@@ -213,7 +213,7 @@ impl<P: Message> Pastry<P> {
             if !self.neighbours.was_announced(peer, ctx.now()) {
                 // Obituaries must be acknowledged, so they also find any others that have died.
                 for leaf in self.routes.leaves().to_vec() {
-                    self.link.send(ctx, leaf.endpoint, Body::Obituary { dead: peer });
+                    self.link.send_urgently(ctx, leaf.endpoint, Body::Obituary { dead: peer });
                 }
             }
         }

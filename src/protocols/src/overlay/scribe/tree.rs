@@ -206,7 +206,10 @@ impl<P: Message> Scribe<P> {
         let mut kept: BTreeMap<Node, Vec<Key>> = BTreeMap::new();
         for (&group, branch) in &self.branches {
             match &branch.parent {
-                Some(Graft { parent, .. }) if branch.attached => {
+                Some(Graft { parent, .. })
+                    if branch.attached
+                        && !ring.rarely_under_chaos("scribe: a child grafts again") =>
+                {
                     kept.entry(*parent).or_default().push(group)
                 }
                 Some(Graft { parent, .. }) => {

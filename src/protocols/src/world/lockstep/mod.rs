@@ -267,7 +267,8 @@ impl<W: World> ScribeApp for Lockstep<W> {
             }
             WorldTimer::Tick => {
                 let copies = self.store.regions.values_mut().filter_map(|it| it.copies.last());
-                if self.retry_clock.tick(copies.map(|copy| copy.state.step).max()) {
+                let is_due = self.retry_clock.tick(copies.map(|copy| copy.state.step).max());
+                if is_due && !ctx.is_congested() {
                     self.ask_for_overdue(ctx);
                     self.recover_idle_regions(ctx);
                 }

@@ -35,7 +35,9 @@ impl<W: World> Lockstep<W> {
         for (region, step) in self.missing(ctx) {
             let ticks = self.awaited.get(&(region, step)).map_or(1, |ticks| ticks + 1);
             awaited.insert((region, step), ticks);
-            if is_due(ticks, TICKS_BEFORE_ASKING) {
+            if is_due(ticks, TICKS_BEFORE_ASKING)
+                || ctx.rarely_under_chaos("world: a master asks early")
+            {
                 self.ask(ctx, region, step);
             }
         }
@@ -51,8 +53,10 @@ impl<W: World> Lockstep<W> {
     }
 
     pub(super) fn on_ask(&mut self, ctx: &mut Ctx<W>, asker: Node, region: Region, step: u32) {
-        if let Some(copy) =
-            self.store.get(region, step).filter(|copy| barrier::is_shareable(ctx, copy))
+        // On a congested uplink the state is probably waiting already, and the asker will ask again.
+        if !ctx.is_congested()
+            && let Some(copy) =
+                self.store.get(region, step).filter(|copy| barrier::is_shareable(ctx, copy))
         {
             ctx.send(asker, WorldMessage::State(copy.state.clone()));
         }
@@ -70,7 +74,8 @@ impl<W: World> Lockstep<W> {
     pub(super) fn recover_idle_regions(&mut self, ctx: &mut Ctx<W>) {
         let idle = self.store.regions.iter_mut().filter_map(|(&region, states)| {
             states.idle_ticks += 1;
-            is_due(states.idle_ticks, TICKS_BEFORE_OFFERING).then_some(region)
+            let is_early = ctx.rarely_under_chaos("world: a region is taken for idle");
+            (is_early || is_due(states.idle_ticks, TICKS_BEFORE_OFFERING)).then_some(region)
         });
         for region in Vec::from_iter(idle) {
             if self.masters(region) {

@@ -92,7 +92,9 @@ pub(super) fn add_to(registry: Registry) -> Registry {
 impl Kind for GossipKind {
     fn read(all: &Keys) -> Result<Self, InputError> {
         let (keys, peers): (GossipKeys, _) = (all.table("gossip")?, all.peers());
-        let config = keys.config(peers).map_err(|error| error.under("gossip"))?;
+        let config = keys
+            .config(all.common.peers_with_joiners() as u32)
+            .map_err(|error| error.under("gossip"))?;
         let topology = keys.topology(peers).map_err(|error| error.under("gossip"))?;
         let file = all.files.graph.as_ref().map(|file| (file.clone(), Graph::from(file)));
         let generated = u64::from(peers) * u64::from(topology.1.min(peers - 1)) / 2;

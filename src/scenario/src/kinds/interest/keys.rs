@@ -15,7 +15,7 @@ use super::room;
 use crate::{Keys, Stage};
 
 /// Every peer writes to every other at each step.
-const MOST_PEERS: u64 = 1024;
+const MOST_PEERS: u32 = 1024;
 
 /// The kind `interest`.
 pub(crate) struct InterestKind {
@@ -75,9 +75,7 @@ impl Source<2> for Opening {
 }
 
 pub(super) fn read(keys: &Keys) -> Result<InterestKind, InputError> {
-    if keys.common.peers_with_joiners() > MOST_PEERS {
-        return Err(InputError::at_key("peers", format!("matching takes at most {MOST_PEERS}")));
-    }
+    keys.allow_peers(MOST_PEERS, "matching")?;
     let kind = InterestKind { keys: keys.table("interest")?, script: keys.files.regions.clone() };
     kind.validate().map_err(|error| error.under("interest"))?;
     Ok(kind)

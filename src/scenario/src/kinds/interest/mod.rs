@@ -12,8 +12,8 @@ pub(crate) use keys::InterestKind;
 use panel::UnitsPanel;
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
-use sandtable_kind::ring::LONGEST_FAULT;
-use sandtable_kind::{Keys, Kind, metrics};
+use sandtable_kind::ring::{BACKLOG, LONGEST_FAULT};
+use sandtable_kind::{Draws, Keys, Kind, metrics};
 use sandtable_protocols::interest::check::{MatchesExact, Tally, Totals};
 use sandtable_protocols::interest::facts::{Leading, Matched, Moved, Planned, Surveyed, Worked};
 use sandtable_protocols::interest::{MatchingBody, MatchingMessage, MatchingPeer, Script};
@@ -25,6 +25,9 @@ use sandtable_sim::sim::Sim;
 use serde::Serialize;
 
 use crate::{Metrics, Play, Records, ScenarioReport, Stage, Vocabulary};
+
+/// What a region costs at each step: it is sent to its units, and its matches come back.
+const BITS_PER_REGION: f64 = 2000.0;
 
 pub(super) fn add_to(registry: Registry) -> Registry {
     registry
@@ -54,6 +57,13 @@ impl Kind for InterestKind {
         let chaos = Chaos::during_work(window, LONGEST_FAULT).aimed_at("Moved", steps / 4);
         let chaos = chaos.aimed_at("Planned", steps).aimed_at("Matched", steps);
         chaos.aimed_at("Worked", steps.saturating_mul(peers)).aimed_at("Leading", 3)
+    }
+
+    fn draw(&self, draws: &mut Draws, peers: u32) {
+        let share = (4.0 / f64::from(peers)).min(1.0);
+        draws.network(
+            (f64::from(self.movement(0).regions) * share * BITS_PER_REGION / BACKLOG) as u64,
+        );
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {

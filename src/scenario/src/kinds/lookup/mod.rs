@@ -10,9 +10,11 @@ use ledger::Ledger;
 use sandtable_kind::keys::check_range;
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
-use sandtable_kind::ring::{LONGEST_FAULT, OPENING, overlay_observations, pastry_messages};
+use sandtable_kind::ring::{
+    BACKLOG, LONGEST_FAULT, OPENING, overlay_observations, pastry_messages,
+};
 use sandtable_kind::second_phase::{SecondPhase, Workload};
-use sandtable_kind::{Keys, Kind, metrics};
+use sandtable_kind::{Draws, Keys, Kind, metrics};
 use sandtable_protocols::overlay::check::{ClosestOwns, RingConverges};
 use sandtable_protocols::overlay::facts::Joined;
 use sandtable_protocols::overlay::pastry::Body;
@@ -31,6 +33,8 @@ use super::workload;
 use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage, Vocabulary};
 
 const MOST_LOOKUPS: u32 = 100_000_000;
+/// What a lookup costs the busiest peer, for each one that a peer begins: several hops, and resends.
+const BITS_PER_LOOKUP: f64 = 16_000.0;
 const MOST_IN_SECOND_PHASE: u64 = 1000;
 
 /// The kind `lookup`. A kind of your own can [play](Self::play) it on another DHT.
@@ -129,8 +133,15 @@ impl Kind for LookupKind {
         chaos.aimed_at("Asked", self.count).aimed_at("Joined", peers)
     }
 
+    fn draw(&self, draws: &mut Draws, peers: u32) {
+        let lookups = f64::from(self.count) / f64::from(peers) + f64::from(self.warm_up);
+        draws.network((lookups * BITS_PER_LOOKUP / self.over.0.as_secs_f64().max(BACKLOG)) as u64);
+        draws.overlay();
+    }
+
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
-        let is_hop = |frame: &LookupWire| matches!(frame.body(), Some(Body::Routed { .. }));
+        let is_hop =
+            |frame: &LookupWire| frame.bodies().iter().any(|it| matches!(it, Body::Routed { .. }));
         let mut play = self.play(stage, stage.pastry(), is_hop);
         play.sim().monitor(RingConverges::within(stage.repair_limit()));
         let is_live = stage.is_live();
@@ -160,6 +171,7 @@ impl LookupKind {
         let (ownership, last_join) = (dht.ownership(), dht.last_join(stage.peers()));
         let mut sim = Sim::new(stage.seed());
         sim.spawn_many(stage.peers(), move |birth| OnRing::new(dht.router(birth), Seeker));
+        stage.fit_budget(&mut sim);
         sim.monitor(ClosestOwns::within(stage.repair_limit()).ruled_by(ownership));
         sim.monitor(Ledger::new(stage, ownership, count, warm_up)).tap(UpkeepMeter::new(is_hop));
 

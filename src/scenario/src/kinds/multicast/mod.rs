@@ -14,10 +14,10 @@ use sandtable_kind::keys::{Role, check_range};
 use sandtable_kind::registry::Registry;
 use sandtable_kind::result::ratio;
 use sandtable_kind::ring::{
-    LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
+    BACKLOG, LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
 };
 use sandtable_kind::second_phase::{SecondPhase, Workload};
-use sandtable_kind::{Keys, Kind, metrics};
+use sandtable_kind::{Draws, Keys, Kind, metrics};
 use sandtable_protocols::overlay::check::{ClosestOwns, RingConverges, TreesConverge};
 use sandtable_protocols::overlay::facts::Multicast;
 use sandtable_protocols::overlay::scribe::ScribePayload;
@@ -186,6 +186,20 @@ impl Kind for MulticastKind {
         chaos.aimed_at("Multicast", self.groups * self.messages).aimed_at("Parent", memberships)
     }
 
+    fn draw(&self, draws: &mut Draws, peers: u32) {
+        // At worst one peer sends every message to all of a group's members, twice over.
+        let copies = 2.0 * self.publications() as f64 * f64::from(self.members(peers));
+        let load = |bytes: u32| {
+            (8.0 * copies * (f64::from(bytes) + 150.0) / self.over.0.as_secs_f64().max(BACKLOG))
+                as u64
+        };
+        let most = draws.bandwidth();
+        let sizes = [0, 1000, 10_000, 100_000].into_iter().filter(|&it| load(it) <= most);
+        let bytes = draws.pick("multicast.bytes", &Vec::from_iter(sizes));
+        draws.network(load(bytes.unwrap_or(self.bytes)));
+        draws.overlay();
+    }
+
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let (keys, limit, ring) = (*self, stage.repair_limit(), stage.pastry());
         let last_join = ring.last_join(stage.peers());
@@ -194,6 +208,10 @@ impl Kind for MulticastKind {
         let memberships = self.draw_memberships(stage);
         let members = Vec::from_iter(memberships.keys().copied());
         let mut sim = Sim::new(stage.seed());
+        stage.fit_budget(&mut sim);
+        // Each membership is grafted, and then kept up for as long as the run lasts.
+        let memberships_in_all = u64::from(self.groups) * u64::from(self.members(stage.peers()));
+        sim.allow_events(memberships_in_all.saturating_mul(1000 + self.over.0.as_secs()));
         sim.spawn_many(stage.peers(), move |birth| {
             let listener =
                 Listener::new(birth, memberships.get(&birth.peer()).map_or(&[], Vec::as_slice));

@@ -82,6 +82,7 @@ impl Chaos {
             faults,
             loss: steady(self.steady_loss, loss),
             duplicate: steady(self.duplicates, duplicate),
+            ..Storm::default()
         }
     }
 

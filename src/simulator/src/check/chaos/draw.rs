@@ -31,7 +31,13 @@ impl Chaos {
             faults.push(self.draw_strike(rng, kind, peers, faults.last()));
         }
         self.confine(&mut faults);
-        Storm { faults, loss, duplicate }
+        if let Some(peer) = self.restarted.filter(|_| rng.chance(0.25)) {
+            let mut strike = self.draw_moment(rng, FaultKind::Crash, faults.last());
+            let longest = self.longest.unwrap_or(self.window);
+            strike.lasting = Some(Span(log_uniform(rng, longest / 300, longest)));
+            faults.push(Strike { peers: Some(vec![peer.0]), within_budget: false, ..strike });
+        }
+        Storm { faults, loss, duplicate, ..Storm::default() }
     }
 
     fn draw_strike(

@@ -13,6 +13,7 @@ pub use decode::seed_from;
 pub use decode::{StrikeBytes, bytes_of};
 
 use crate::actor::Message;
+use crate::actor::PeerId;
 use crate::input::IntoDuration;
 use crate::sim::{FaultKind, Setup, Sim};
 
@@ -58,6 +59,7 @@ pub struct Chaos {
     duplicates: bool,
     clock_jumps: bool,
     steady_loss: bool,
+    restarted: Option<PeerId>,
     beyond_budget: bool,
 }
 
@@ -78,6 +80,7 @@ impl Chaos {
             duplicates: true,
             clock_jumps: true,
             steady_loss: false,
+            restarted: None,
             beyond_budget: false,
         }
     }
@@ -87,6 +90,18 @@ impl Chaos {
     pub fn during_work(window: Duration, longest: Duration) -> Self {
         let chaos = Self::until(window).kinds(FaultKind::ALL.iter().copied()).wiping().for_good();
         Self { longest: Some(longest), steady_loss: true, ..chaos }
+    }
+
+    /// Some seeds also crash this peer, even if the budget spares it. It comes back with its disk.
+    #[doc(hidden)]
+    pub fn restarting(self, peer: PeerId) -> Self {
+        Self { restarted: Some(peer), ..self }
+    }
+
+    /// Whether it is for protocols that bear steady loss.
+    #[doc(hidden)]
+    pub fn has_steady_loss(&self) -> bool {
+        self.steady_loss
     }
 
     /// The kinds of fault that seeds choose from.

@@ -93,6 +93,10 @@ impl Shrinker<'_> {
         ] {
             self.turn_off(|case| _ = case.without.insert(disturbance));
         }
+        let drawn = self.best.case.chaos.iter().flat_map(|storm| storm.settings.clone());
+        self.minimise(drawn.collect(), |case, kept| {
+            case.chaos.iter_mut().for_each(|storm| storm.settings = kept.iter().cloned().collect())
+        });
         self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.duplicate = 0.0));
         self.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.loss = 0.0));
         self.turn_off(|case| case.drops = Some(Vec::new()));

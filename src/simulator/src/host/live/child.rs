@@ -50,6 +50,11 @@ impl Assignment {
 
 /// Is a peer until told to leave, and then ends the process.
 pub(super) fn serve(live: &Live, engine: &Engine, codec: &Codec, assignment: Assignment) -> ! {
+    std::thread::spawn(|| {
+        while pipe::write(stdout().lock(), &Notice { stamp: 0, news: News::Pulse }).is_ok() {
+            std::thread::sleep(Duration::from_millis(500));
+        }
+    });
     let served = catch_unwind(AssertUnwindSafe(|| {
         let bound = Bound::to(Place::default().listen)?;
         let disk = Some(assignment.disk.clone());

@@ -25,6 +25,8 @@ use crate::sim::{OutsideClock, OutsideEvent};
 pub(super) const MOST_PROCESSES: usize = 256;
 /// A peer speaks fifty times a second, so one that is silent for this long is stuck.
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+/// A process that gives not even its pulse for so long is not running.
+const FROZEN: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(20);
 
 pub(super) struct Cluster {
@@ -142,7 +144,11 @@ impl Cluster {
         let process = &mut self.processes[index];
         let silence = self.began.elapsed().saturating_sub(Duration::from_nanos(process.stamp));
         let ending = match process.notices.recv_timeout(POLL) {
+            Ok(Notice { news: News::Pulse, .. }) if silence >= LONGEST_SILENCE => {
+                Some("stopped answering")
+            }
             Ok(Notice { stamp, news }) => {
+                process.unheard_for = Duration::ZERO;
                 process.stamp = process.stamp.max(stamp);
                 match news {
                     News::Figures(figures) if process.figures.is_none() => {
@@ -151,9 +157,18 @@ impl Cluster {
                         self.processes[index].figures = Some(*figures);
                     }
                     News::Figures(figures) => process.figures = Some(*figures),
+                    News::Pulse => {}
                     news => process.next = Some(news),
                 }
                 return;
+            }
+            // To the others, a process that has been stopped is as good as crashed.
+            Err(RecvTimeoutError::Timeout) if process.figures.is_some() => {
+                process.unheard_for += POLL;
+                if process.unheard_for < FROZEN {
+                    return;
+                }
+                None
             }
             Err(RecvTimeoutError::Timeout) if silence < LONGEST_SILENCE => return,
             Err(RecvTimeoutError::Timeout) => Some("stopped answering"),
@@ -179,7 +194,7 @@ impl Cluster {
             })),
             News::Hits(hits) => events.extend(hits.into_iter().map(OutsideEvent::Hit)),
             News::Failure(how) => events.push(trouble(peer, Trouble::Failed(how))),
-            News::Figures(_) => {}
+            News::Figures(_) | News::Pulse => {}
         }
     }
 

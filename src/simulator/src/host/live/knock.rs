@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::Place;
 use super::directory::{MOST_LIVE_PEERS, as_seen};
-use super::sockets::{Bound, LARGEST_UDP_PAYLOAD};
+use super::sockets::{Bound, LARGEST_UDP_PAYLOAD, as_from};
 use crate::actor::{Digest, PeerId};
 use crate::host::frame::{Body, Frame, Life};
 use crate::input::InputError;
@@ -43,11 +43,17 @@ pub(super) fn admission(
         if Instant::now() >= next_knock {
             next_knock = Instant::now() + KNOCK_INTERVAL;
             let sent = socket.set_read_timeout(Some(KNOCK_INTERVAL));
-            sent.and_then(|()| socket.send_to(&knock, contact)).map_err(|error| {
-                InputError::new(format!("cannot reach {contact} from {}: {error}", bound.address))
-            })?;
+            sent.and_then(|()| socket.send_to(&knock, as_from(bound.address, contact))).map_err(
+                |error| {
+                    InputError::new(format!(
+                        "cannot reach {contact} from {}: {error}",
+                        bound.address
+                    ))
+                },
+            )?;
         }
         let Ok((length, from)) = socket.recv_from(&mut buffer) else { continue };
+        let from = SocketAddr::new(from.ip().to_canonical(), from.port());
         match Frame::<()>::decode(&buffer[..length], run) {
             Ok(Frame { from: Some(host), body: Body::Admit { life, nonce: echo }, .. })
                 if echo == nonce =>

@@ -47,6 +47,8 @@ pub(super) enum News {
     /// These faults of the network have touched its frames.
     Hits(Vec<Firing>),
     Failure(String),
+    /// The process runs, even if a handler of its peer is stuck.
+    Pulse,
 }
 
 pub(super) fn write(mut pipe: impl Write, record: &impl Serialize) -> io::Result<()> {

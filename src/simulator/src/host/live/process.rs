@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, bounded};
 
@@ -23,6 +24,8 @@ pub(super) struct Process {
     pub stamp: u64,
     pub figures: Option<PeerReport>,
     pub is_dismissed: bool,
+    /// For how long the supervisor has waited on it in vain.
+    pub unheard_for: Duration,
 }
 
 impl Process {
@@ -42,8 +45,16 @@ impl Process {
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (tell, notices) = bounded(MOST_NOTICES);
         let life = assignment.life;
-        let mut process =
-            Self { life, child, notices, next: None, stamp, figures: None, is_dismissed: false };
+        let mut process = Self {
+            life,
+            child,
+            notices,
+            next: None,
+            stamp,
+            figures: None,
+            is_dismissed: false,
+            unheard_for: Duration::ZERO,
+        };
         let mut stdout = BufReader::new(process.child.stdout.take().expect("it was piped"));
         std::thread::Builder::new().spawn(move || {
             let mut notices = std::iter::from_fn(|| pipe::read(&mut stdout, io::stderr()));

@@ -65,7 +65,16 @@ impl actix::Message for Arrival {
 
 type Queued = (Vec<u8>, OwnedSemaphorePermit);
 
+/// An address as a socket that is bound to `own` must spell it. Peers are told only the plain form.
+pub(super) fn as_from(own: SocketAddr, to: SocketAddr) -> SocketAddr {
+    match (own, to) {
+        (SocketAddr::V6(_), SocketAddr::V4(to)) => (to.ip().to_ipv6_mapped(), to.port()).into(),
+        _ => to,
+    }
+}
+
 pub(super) struct Sockets {
+    address: SocketAddr,
     datagrams: std::net::UdpSocket,
     streams: BTreeMap<SocketAddr, mpsc::UnboundedSender<Queued>>,
     room: Arc<Semaphore>,
@@ -82,13 +91,13 @@ impl Sockets {
         actix::spawn(read_datagrams(UdpSocket::from_std(bound.datagrams)?, peer.clone()));
         actix::spawn(accept_streams(TcpListener::from_std(bound.streams)?, run, peer));
         let room = Arc::new(Semaphore::new(MOST_BUFFERED_BYTES));
-        Ok(Self { datagrams, streams: BTreeMap::new(), room })
+        Ok(Self { address: bound.address, datagrams, streams: BTreeMap::new(), room })
     }
 
     /// Sends or queues a frame, and says whether there was room to.
     pub fn send(&mut self, to: SocketAddr, frame: Vec<u8>) -> bool {
         if frame.len() <= MOST_DATAGRAM_BYTES {
-            return self.datagrams.send_to(&frame, to).is_ok();
+            return self.datagrams.send_to(&frame, as_from(self.address, to)).is_ok();
         }
         if self.streams.get(&to).is_none_or(|queue| queue.is_closed()) {
             self.streams.retain(|_, queue| !queue.is_closed());
@@ -115,7 +124,11 @@ async fn read_datagrams(socket: UdpSocket, peer: Recipient<Arrival>) {
         // Some systems report here that an earlier datagram found nobody, which is just a loss.
         let Ok((length, from)) = socket.recv_from(&mut buffer).await else { continue };
         let bytes = Ok(buffer[..length].to_vec());
-        if peer.send(Arrival { from: from.ip(), port: Some(from.port()), bytes }).await.is_err() {
+        if peer
+            .send(Arrival { from: from.ip().to_canonical(), port: Some(from.port()), bytes })
+            .await
+            .is_err()
+        {
             return;
         }
     }
@@ -137,7 +150,10 @@ async fn accept_streams(listener: TcpListener, run: u64, peer: Recipient<Arrival
             {
                 // After a bad prefix, there is no telling where the next frame starts.
                 let is_lost = bytes.is_err();
-                if peer.send(Arrival { from: from.ip(), port: None, bytes }).await.is_err()
+                if peer
+                    .send(Arrival { from: from.ip().to_canonical(), port: None, bytes })
+                    .await
+                    .is_err()
                     || is_lost
                 {
                     return;

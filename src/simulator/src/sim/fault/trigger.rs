@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Fault;
-use crate::actor::{Fact, PeerId, short_type_name};
+use crate::actor::{Fact, PeerId, about_part, short_type_name};
 use crate::input::{IntoDuration, Span};
 use crate::sim::Envelope;
 
@@ -216,17 +216,24 @@ impl Fault {
         })
     }
 
-    pub(in crate::sim) fn matches_message(&self, envelope: &Envelope) -> bool {
-        let Some(on) = self.strike.on.as_ref().filter(|_| self.is_on_message()) else {
-            return false;
+    /// How many of the messages in an envelope match. Only a bundle holds more than one.
+    pub(in crate::sim) fn count_messages(&self, envelope: &Envelope) -> u32 {
+        let on_link = self.strike.on.as_ref().filter(|on| {
+            self.is_on_message()
+                && on.from.is_none_or(|from| from == envelope.from.0)
+                && on.to.is_none_or(|to| to == envelope.to.0)
+        });
+        let Some(on) = on_link else { return 0 };
+        let matches = |&(place, path): &(usize, &str)| {
+            let has_variants =
+                |variants: &String| format!("::{path}::").contains(&format!("::{variants}::"));
+            on.message.as_ref().is_none_or(has_variants)
+                && match &self.test {
+                    Some(Test::Message { test, .. }) => about_part(place, || test(envelope)),
+                    _ => true,
+                }
         };
-        let has_variants = |variants: &String| {
-            format!("::{}::", envelope.type_path()).contains(&format!("::{variants}::"))
-        };
-        on.from.is_none_or(|from| from == envelope.from.0)
-            && on.to.is_none_or(|to| to == envelope.to.0)
-            && on.message.as_ref().is_none_or(has_variants)
-            && !matches!(&self.test, Some(Test::Message { test, .. }) if !test(envelope))
+        envelope.type_path().split(" + ").enumerate().filter(matches).count() as u32
     }
 
     pub(in crate::sim) fn matches_fact(&self, peer: PeerId, fact: &Fact) -> bool {

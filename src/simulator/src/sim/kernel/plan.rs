@@ -200,15 +200,15 @@ impl Kernel {
 
     pub(super) fn watch_message(&mut self, in_flight: &InFlight) -> Triggered {
         self.watch((in_flight.from, in_flight.to), &|fault, messages| {
-            fault.matches_effect(in_flight.from, EffectKind::Any)
-                || fault.matches_message(&in_flight.envelope(messages))
+            u32::from(fault.matches_effect(in_flight.from, EffectKind::Any))
+                + fault.count_messages(&in_flight.envelope(messages))
         })
     }
 
     /// Says whether the fact triggered a crash of the peer that observed it.
     pub(super) fn watch_fact(&mut self, peer: PeerId, fact: &Fact) -> bool {
         let matches = |fault: &Fault, _: &dyn Messages| {
-            fault.matches_effect(peer, EffectKind::Any) || fault.matches_fact(peer, fact)
+            u32::from(fault.matches_effect(peer, EffectKind::Any) || fault.matches_fact(peer, fact))
         };
         self.plan.is_watching() && self.watch((peer, peer), &matches).crashes_sender
     }
@@ -216,13 +216,16 @@ impl Kernel {
     /// Likewise for a write or a sync.
     pub(super) fn watch_disk(&mut self, peer: PeerId, kind: EffectKind) -> bool {
         self.plan.is_watching()
-            && self.watch((peer, peer), &|fault, _| fault.matches_effect(peer, kind)).crashes_sender
+            && self
+                .watch((peer, peer), &|fault, _| fault.matches_effect(peer, kind).into())
+                .crashes_sender
     }
 
+    /// `matches` counts the matches, of which a bundle may hold several. A fault fires once for it.
     fn watch(
         &mut self,
         link: (PeerId, PeerId),
-        matches: &dyn Fn(&Fault, &dyn Messages) -> bool,
+        matches: &dyn Fn(&Fault, &dyn Messages) -> u32,
     ) -> Triggered {
         let (mut triggered, now) = (Triggered::NONE, self.totals.now);
         for place in (0..self.plan.watching.len()).rev() {
@@ -231,9 +234,9 @@ impl Kernel {
             let strike = &planned.fault.strike;
             let window = strike.start()..strike.until().unwrap_or(Instant::NEVER);
             let armed = window.contains(&now) && self.totals.work_ended.is_none();
-            let is_match = armed && matches(&planned.fault, &*self.outbox.messages);
-            let Some(on) = strike.on.as_ref().filter(|_| is_match) else { continue };
-            planned.matches += 1;
+            let count = if armed { matches(&planned.fault, &*self.outbox.messages) } else { 0 };
+            let Some(on) = strike.on.as_ref().filter(|_| count > 0) else { continue };
+            planned.matches = (planned.matches + count).min(on.nth().max(planned.matches + 1));
             let Some(fired_before) = planned.matches.checked_sub(on.nth()) else { continue };
             let (kind, delay) = (strike.kind, on.delay());
             if fired_before + 1 >= strike.times() {

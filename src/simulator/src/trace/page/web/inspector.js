@@ -93,7 +93,7 @@ function contentOf({ first }) {
  * @param {Page} page
  * @param {Message} message
  */
-function journey({ log }, { first, landing, type }) {
+function journey({ log }, { first, landing }) {
   const sent = first.kind === "send" ? `sent at ${instant(first.at)}` : "its sending was left out";
   const after = landing && landing !== first ? ` after ${duration(landing.at - first.at)}` : "";
   const unknown = log.thinned.some(([, to]) => to >= first.at)
@@ -101,7 +101,7 @@ function journey({ log }, { first, landing, type }) {
     : "still on its way at the end";
   const fate = landing?.kind === "drop" ? `dropped${after} (${landing.text})` : `delivered${after}`;
   const copy = first.message?.landing !== landing && "a copy made by the network";
-  return [type.path, counted(first.size, "byte"), sent, landing ? fate : unknown, copy]
+  return [first.label, counted(first.size, "byte"), sent, landing ? fate : unknown, copy]
     .filter(Boolean)
     .join(" · ");
 }

@@ -36,7 +36,7 @@ const COLOURS = 6;
  * @property {number} to
  * @property {Row} first its send, unless that was left out
  * @property {Row} [landing] its delivery or its drop
- * @property {Type} type
+ * @property {Type[]} types of the messages that travel in it
  *
  * @typedef {{ path: string, name: string, count: number, colour: string }} Type
  * @typedef {{ rows: number[], texts: string[], thinned: [number, number][] }} LogData
@@ -73,13 +73,16 @@ export class Log {
       return;
     }
     const first = sent?.first ?? row;
-    const type = types.get(first.label) ?? { path: first.label, name: "", count: 0, colour: "" };
-    types.set(type.path, type);
-    type.count += 1;
+    const inside = [...new Set(first.label.split(" + "))].map((path) => {
+      const type = types.get(path) ?? { path, name: "", count: 0, colour: "" };
+      types.set(path, type);
+      type.count += 1;
+      return type;
+    });
     row.message =
       row.kind === "send"
-        ? { from: row.peer, to: row.other, first, type }
-        : { from: row.other, to: row.peer, first, landing: row, type };
+        ? { from: row.peer, to: row.other, first, types: inside }
+        : { from: row.other, to: row.peer, first, landing: row, types: inside };
     this.messages.push(row.message);
   }
 }
@@ -127,6 +130,11 @@ function shortName(path, types) {
     if (!types.some((it) => it.path !== path && `::${it.path}`.endsWith(`::${name}`))) return name;
   }
   return path || "message";
+}
+
+/** @param {Message} message */
+export function nameOf({ types }) {
+  return types.map((type) => type.name).join(" + ");
 }
 
 /** @param {Row} row */

@@ -45,7 +45,7 @@ export class Page {
   focus = "";
   /** The length of the last stretch that was framed. */
   framed = 0;
-  /** @type {Set<string>} what `filterKey` gives for the rows that are hidden */
+  /** @type {Set<string>} what `filterKeys` gives for the rows that are hidden */
   hidden = new Set();
   /** Where cards go: the panels' row, and the diagram's. */
   shelves = {
@@ -135,7 +135,7 @@ export class Page {
    */
   shows(row) {
     const hasLane = !this.peers || this.peers.has(row.peer) || this.peers.has(row.other);
-    return hasLane && !this.hidden.has(filterKey(row));
+    return hasLane && filterKeys(row).some((key) => !this.hidden.has(key));
   }
 
   /**
@@ -171,8 +171,8 @@ export class Page {
 }
 
 /** @param {Row} row */
-export function filterKey(row) {
-  return row.message ? `message ${row.message.type.path}` : row.kind;
+export function filterKeys(row) {
+  return row.message?.types.map((type) => `message ${type.path}`) ?? [row.kind];
 }
 
 /**

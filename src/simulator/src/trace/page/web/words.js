@@ -1,5 +1,7 @@
 // Numbers, times and events in words. All times are nanoseconds.
 
+import { nameOf } from "sandtable/log.js";
+
 /** @import { Row } from "sandtable/log.js" */
 
 /** @param {number} peer */
@@ -56,7 +58,7 @@ export function ticks(from, to, most) {
 /** @param {Row} row */
 export function describe(row) {
   const [peer, other] = [peerName(row.peer), peerName(row.other)];
-  const type = row.message?.type.name;
+  const type = row.message && nameOf(row.message);
   switch (row.kind) {
     case "start":
       return `${peer} starts`;

@@ -1,7 +1,7 @@
 // The diagram's foreground: messages as arrows, and marks for what happened on one peer.
 
 import { svg } from "sandtable/dom.js";
-import { causesOf } from "sandtable/log.js";
+import { causesOf, nameOf } from "sandtable/log.js";
 import { MOST_CAUSES } from "sandtable/page.js";
 import { describe } from "sandtable/words.js";
 
@@ -120,7 +120,8 @@ function drawMark(layout, row, standing) {
  * @param {Label[]} labels those placed so far; this adds its own, unless it finds no room
  */
 function drawArrow(layout, message, standing, isSparse, labels) {
-  const { first, landing, type } = message;
+  const { first, landing, types } = message;
+  const name = nameOf(message);
   const [x, y, targetY] = [layout.x(first.at), layout.y(message.from), layout.y(message.to)];
   const isDelivered = landing?.kind === "deliver";
   // What never arrives stops short of its lane, and has some length even if it was lost at once.
@@ -141,7 +142,7 @@ function drawArrow(layout, message, standing, isSparse, labels) {
   const places = (isLabelled ? LABEL_SHARES : []).map((share) => ({
     x: x + share * (endX - x) + 6,
     y: y + share * (endY - y) - rise / 2,
-    width: 0.46 * layout.em * type.name.length,
+    width: 0.46 * layout.em * name.length,
   }));
   const label = places.find((place) => labels.every((it) => areApart(place, it, layout.em)));
   if (label) labels.push(label);
@@ -149,7 +150,7 @@ function drawArrow(layout, message, standing, isSparse, labels) {
     "g",
     {
       class: `message ${landing?.kind ?? "unfinished"} ${standing}`,
-      style: `color: var(--${type.colour})`,
+      style: `color: var(--${types[0].colour})`,
       "data-row": rowOf(message).index,
     },
     svg("title", {}, describe(rowOf(message))),
@@ -157,7 +158,7 @@ function drawArrow(layout, message, standing, isSparse, labels) {
     svg("path", { class: "shaft", d: line }),
     isDelivered && svg("path", head),
     landing?.kind === "drop" && svg("path", { class: "cross", d: `M${endX} ${endY}${CROSS}` }),
-    label !== undefined && svg("text", { x: label.x, y: label.y }, type.name),
+    label !== undefined && svg("text", { x: label.x, y: label.y }, name),
   );
 }
 

@@ -1,0 +1,118 @@
+//! How many bytes a peer may have under way, so that its uplink is busy and its queue short.
+//!
+//! The uplink is the bottleneck and all receivers share it, so there is one window for them all. As
+//! in LEDBAT (RFC 6817), it follows the delay that queues add. As in TCP Veno, a loss counts only if
+//! a queue was seen too, since most loss is random.
+
+use std::time::Duration;
+
+use sandtable_sim::actor::Instant;
+
+use super::MOST_BUNDLED;
+
+/// The wait in queues at which the window neither grows nor shrinks.
+const TARGET: Duration = Duration::from_millis(400);
+const FIRST: u64 = 4000;
+const LEAST: u64 = MOST_BUNDLED;
+const MOST: u64 = 1 << 28;
+/// A round trip with no more than this under way, one packet or so, is taken to have met no queue.
+const LIGHT_LOAD: u64 = 1500;
+/// Any shorter wait may be noise.
+const LEAST_QUEUE: Duration = Duration::from_millis(40);
+/// For so long after an overflow the uplink counts as full, and the window grows slowly.
+const AFTER_OVERFLOW: Duration = Duration::from_secs(30);
+
+pub(super) struct Window {
+    size: u64,
+    under_way: u64,
+    /// The smoothed wait in queues.
+    queue: Duration,
+    /// The latest waits. A queue delays every packet, while jitter leaves some of them quick.
+    waits: [Duration; 4],
+    last_overflow: Option<Instant>,
+}
+
+/// How full the window was once a packet had been sent.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Load {
+    pub is_light: bool,
+    pub is_heavy: bool,
+}
+
+impl Window {
+    pub fn new() -> Self {
+        Self {
+            size: FIRST,
+            under_way: 0,
+            queue: Duration::ZERO,
+            waits: [Duration::MAX; 4],
+            last_overflow: None,
+        }
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.under_way < self.size
+    }
+
+    pub fn queue(&self) -> Duration {
+        self.queue
+    }
+
+    /// A larger message goes in pieces, lest it hold up what keeps this peer alive.
+    pub fn largest_whole(&self) -> u64 {
+        (self.size / 2).max(MOST_BUNDLED)
+    }
+
+    /// The size of a piece, and what may be risked on a peer that does not answer.
+    pub fn portion(&self) -> u64 {
+        (self.size / 8).max(MOST_BUNDLED)
+    }
+
+    pub fn take(&mut self, bytes: u64) -> Load {
+        self.under_way += bytes;
+        Load { is_light: self.under_way <= LIGHT_LOAD, is_heavy: self.under_way >= self.size / 2 }
+    }
+
+    pub fn release(&mut self, bytes: u64) {
+        self.under_way -= bytes;
+    }
+
+    /// The longest that the uplink should take over what is now under way.
+    pub fn drain_time(&self, round_trip: Duration) -> Duration {
+        (round_trip + 2 * TARGET).mul_f64(self.under_way as f64 / self.size as f64)
+    }
+
+    fn has_overflowed(&self, now: Instant) -> bool {
+        self.last_overflow.is_some_and(|at| now - at < AFTER_OVERFLOW)
+    }
+
+    /// Whether the uplink is what holds the window back.
+    pub fn is_uplink_full(&self, now: Instant) -> bool {
+        self.queue >= LEAST_QUEUE || self.has_overflowed(now)
+    }
+
+    /// A packet that was sent at this time is lost. The losses of one burst count once.
+    pub fn note_loss(&mut self, now: Instant, sent: Instant, load: Load) {
+        if load.is_heavy && self.queue >= LEAST_QUEUE && self.last_overflow < Some(sent) {
+            (self.size, self.last_overflow) = ((self.size * 2 / 3).max(LEAST), Some(now));
+        }
+    }
+
+    /// So many bytes were acknowledged after this wait in queues. Only a window that was used grows.
+    pub fn adjust(&mut self, now: Instant, bytes: u64, load: Load, wait: Duration) {
+        self.waits.rotate_right(1);
+        self.waits[0] = wait;
+        let wait = self.waits.into_iter().fold(wait, Duration::min);
+        self.queue = (self.queue * 7 + wait) / 8;
+        let slack = 1.0 - wait.as_secs_f64() / TARGET.as_secs_f64();
+        let gain = match slack {
+            ..=0.0 => slack.max(-0.5),
+            _ if !load.is_heavy => 0.0,
+            _ if self.has_overflowed(now) => slack / 16.0,
+            _ if wait < LEAST_QUEUE => 2.0,
+            _ => slack,
+        };
+        let size = self.size.saturating_add_signed((bytes as f64 * gain) as i64);
+        self.size = size.clamp(LEAST, MOST);
+    }
+}
