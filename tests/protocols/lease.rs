@@ -307,5 +307,12 @@ fn a_lease_is_held_without_a_break_across_slow_links() {
 #[test]
 #[ignore = "thousands of runs"]
 fn chaos_finds_each_missing_safeguard_of_leases() {
-    crate::protocols::shares::hunt(ALL, storm);
+    crate::protocols::shares::hunt(ALL, |sim| {
+        sim.network().latency("1ms..20ms");
+        seat_voters(sim, 3);
+        let kinds = [FaultKind::Partition, FaultKind::Crash, FaultKind::Clock, FaultKind::Pause];
+        let chaos = Chaos::until("30s").kinds(kinds).most_faults(32).without_clock_jumps();
+        sim.chaos(chaos.aimed_at("LeaseSaved", 10).aimed_at("LeaseAcquired", 2));
+        sim.eventually("the storm is over", "2m", |view| view.now().as_secs_f64() > 30.0);
+    });
 }

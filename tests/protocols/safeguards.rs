@@ -63,7 +63,7 @@ table! {
     greet_before_serving: "lookup" ["peers=3", DENSE_LOOKUPS, THREE_JOIN]
         => Violation "closest-peer-owns";
     confirm_deaths: "lookup" [DENSE_LOOKUPS, LONG_TAIL] => Violation "closest-peer-owns";
-    heartbeats: "lookup" ["lookup.count=0", "fault=[{at=5s,do=crash,peers=[2]}]"]
+    heartbeats: "lookup" ["lookup={count=0,start=10m}", "fault=[{at=9m,do=crash,peers=[2]}]"]
         => Violation "ring-converges";
     merge_rings: "lookup" [FEW_LOOKUPS, "fault=[{at=5s,do=partition,peers=[0,1,2],for=2m}]"]
         => Violation "ring-converges";

@@ -24,6 +24,7 @@ pub fn overlay_observations() -> Vocabulary {
         .observation::<Joined>()
         .observation::<Founded>()
         .observation::<Arrived>()
+        .observation::<Doubted>()
         .observation::<Suspected>()
         .observation::<Overloaded>()
         .observation::<Parent>()

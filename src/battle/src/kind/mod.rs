@@ -12,6 +12,7 @@ use sandtable_kind::ring::{
 };
 use sandtable_kind::{Draws, Keys, Kind, Play, Records, ScenarioReport, Stage, Vocabulary};
 use sandtable_protocols::overlay::Dht;
+use sandtable_protocols::overlay::check::UplinksKeepUp;
 use sandtable_protocols::panels::Look;
 use sandtable_protocols::world::facts::Computed;
 use sandtable_protocols::world::{LoanMessage, Region, State, WorldMessage};
@@ -116,7 +117,7 @@ impl BattleKind {
         let sim =
             self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed()));
         let mut sim = sim.map_err(|error| error.under("battle"))?;
-        stage.fit_budget(&mut sim);
+        stage.fit_budget(sim.monitor(UplinksKeepUp::only_explaining()));
         let [columns, rows] = self.world.regions;
         let role = move |role| {
             let (region, target) = match role {

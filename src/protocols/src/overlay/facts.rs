@@ -73,13 +73,15 @@ use serde::{Deserialize, Serialize};
 use super::{Endpoint, Key, Node};
 
 /// The peer has started, and its DHT asks to be judged strictly. It promises to observe
-/// [`Adjacent`], [`Relayed`] and [`Suspected`] without fail. Of a DHT that makes no promise, the checkers must assume that any
-/// fault may have misled any peer, and that any peer may have had any message.
+/// [`Adjacent`], [`Relayed`], [`Doubted`] and [`Suspected`] without fail. Of a DHT that makes no
+/// promise, the checkers must assume that any fault may have misled any peer, and that any peer may
+/// have had any message.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Promised {
     /// The peer itself.
     pub node: Node,
-    /// It takes no peer for dead before this much silence, and three messages unanswered.
+    /// It takes no peer for dead before this much silence, and three messages unanswered. It doubts
+    /// the peer for half of that time at least.
     pub patience: Duration,
 }
 
@@ -116,6 +118,13 @@ pub struct Founded;
 pub struct Arrived {
     /// The key that the message was routed to.
     pub key: Key,
+}
+
+/// The peer has begun to think that another may be dead.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Doubted {
+    /// The other peer.
+    pub endpoint: Endpoint,
 }
 
 /// The peer has decided that another is dead.

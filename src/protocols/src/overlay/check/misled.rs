@@ -7,7 +7,7 @@ use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life};
 
 use super::Members;
-use crate::overlay::facts::{Founded, Joined, Promised, Suspected};
+use crate::overlay::facts::{Doubted, Founded, Joined, Promised, Suspected};
 use crate::overlay::pastry::LEAVES_PER_SIDE;
 use crate::overlay::{Endpoint, Key, Ownership};
 
@@ -29,6 +29,8 @@ pub(crate) struct Misled {
     patience: Option<Duration>,
     misled_at: BTreeMap<PeerId, Instant>,
     latest: Option<Instant>,
+    /// When each peer last began to doubt each other one.
+    doubts: BTreeMap<(PeerId, PeerId), Instant>,
     /// Those within the limit, oldest first.
     departed: VecDeque<Departure>,
 }
@@ -49,6 +51,7 @@ impl Misled {
             patience: None,
             misled_at: BTreeMap::new(),
             latest: None,
+            doubts: BTreeMap::new(),
             departed: VecDeque::new(),
         }
     }
@@ -85,6 +88,8 @@ impl Misled {
         let now = check.now();
         if let Some(&Suspected { endpoint }) = fact.get() {
             self.on_suspicion(check, peer, endpoint);
+        } else if let Some(&Doubted { endpoint }) = fact.get() {
+            self.doubts.insert((peer, PeerId::at(endpoint.address)), now);
         } else if let Some(&Promised { patience, .. }) = fact.get() {
             self.patience = Some(self.patience.map_or(patience, |least| least.min(patience)));
         } else if fact.get::<Founded>().is_some() && self.members.count() > 0 {
@@ -119,13 +124,17 @@ impl Misled {
 
     fn on_suspicion(&mut self, check: &Check, peer: PeerId, endpoint: Endpoint) {
         let (suspect, now) = (PeerId::at(endpoint.address), check.now());
+        let doubted = self.doubts.remove(&(peer, suspect));
         let is_wrong = check.is_up(suspect) && check.incarnation(suspect) == endpoint.life;
         let Some(patience) = self.patience.filter(|_| is_wrong) else { return };
         let look_back = patience.saturating_mul(PATIENCES_TO_GIVE_UP).max(SHORTEST_LOOK_BACK);
         let since = Instant::ZERO + (now - Instant::ZERO).saturating_sub(look_back);
         let between = check.interference(peer, suspect, since);
+        // Loss is common, and excuses no verdict that was rushed.
+        let has_waited = doubted.is_some_and(|at| now - at >= patience / 4);
+        let is_cut_off = between.lost >= LOSSES_TO_MISLEAD && has_waited;
         // Nobody sees what a real network or a real scheduler has done.
-        if check.is_live() || between.lost >= LOSSES_TO_MISLEAD || between.delay > patience / 4 {
+        if check.is_live() || is_cut_off || between.delay > patience / 4 {
             self.mislead(peer, now);
             self.mislead(suspect, now);
         }

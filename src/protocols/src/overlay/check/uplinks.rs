@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Monitor};
 
 use crate::overlay::facts::Overloaded;
 
+const INVARIANT: &str = "uplinks-keep-up";
 const LONGEST_DOUBT: Duration = Duration::from_secs(120);
 
 /// Ends a run as stalled, under `uplinks-keep-up`, once a peer's messages have waited a minute for its
@@ -16,12 +17,21 @@ const LONGEST_DOUBT: Duration = Duration::from_secs(120);
 #[derive(Clone, Debug, Default)]
 pub struct UplinksKeepUp {
     ignored: Vec<PeerId>,
+    only_explains: bool,
+    /// The last overload, and when it was observed.
+    latest: Option<(Instant, String)>,
 }
 
 impl UplinksKeepUp {
     /// For all but these peers, which may jam their uplinks on purpose.
     pub fn without(peers: &[PeerId]) -> Self {
-        Self { ignored: peers.to_vec() }
+        Self { ignored: peers.to_vec(), ..Self::default() }
+    }
+
+    /// For work that waits for its own messages, and so slows down by itself. It ends no run, but
+    /// names the uplink if the run fails while that is full.
+    pub fn only_explaining() -> Self {
+        Self { only_explains: true, ..Self::default() }
     }
 }
 
@@ -37,7 +47,17 @@ impl Monitor for UplinksKeepUp {
                  give it more bandwidth or less work",
                 waited.as_secs()
             );
-            check.stalled("uplinks-keep-up", message);
+            match self.only_explains {
+                true => self.latest = Some((check.now(), message)),
+                false => check.stalled(INVARIANT, message),
+            }
+        }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        let recent = self.latest.take().filter(|&(at, _)| check.now() - at < LONGEST_DOUBT);
+        if let Some((_, message)) = recent.filter(|_| check.has_failed()) {
+            check.stalled(INVARIANT, message);
         }
     }
 }

@@ -124,7 +124,9 @@ impl<S: Message> Lease<S> {
         ctx.set_timer(LeaseTimer(Timer::Tick), TICK);
         let silent =
             Vec::from_iter(self.voters.iter().copied().filter(|&it| !tenure.is_answered_by(it)));
-        if tenure.stage == Stage::Candidate || 2 * silent.len() >= self.voters.len() {
+        let is_needed = tenure.stage == Stage::Candidate || 2 * silent.len() >= self.voters.len();
+        // On a slow link the answers cannot have come yet, and the next renewal will do as a repeat.
+        if is_needed && TICK * tenure.ticks >= self.round_trip {
             silent.into_iter().for_each(|voter| self.ask(ctx, voter));
         }
         self.count(ctx);

@@ -7,12 +7,19 @@ use sandtable_sim::actor::Instant;
 use super::arrivals::Arrivals;
 use super::frame::Receipt;
 use super::timing::RoundTrip;
+use super::window::Load;
+
+/// The window bears this much by itself, and to allow for it would hide a short queue.
+const HARMLESS_JITTER: Duration = Duration::from_millis(70);
 
 pub(super) struct Contact {
     pub life: u32,
     pub round_trip: RoundTrip,
     /// The round trip when no queue is in the way.
     unloaded: Option<Duration>,
+    /// The last round trip, and how much one usually differs from the one before.
+    last_sample: Option<Duration>,
+    jitter: Duration,
     /// How many probes it has missed, while it is being probed.
     pub missed: Option<u32>,
     /// If it has been taken for dead, how far the patience was then stretched.
@@ -38,6 +45,8 @@ impl Contact {
             life,
             round_trip: RoundTrip::default(),
             unloaded: None,
+            last_sample: None,
+            jitter: Duration::ZERO,
             missed: None,
             failed_at_stretch: None,
             last_used: Instant::ZERO,
@@ -53,14 +62,24 @@ impl Contact {
     }
 
     /// How much of a round trip was spent in queues. `queue` is the usual wait just now.
-    pub fn wait_in(&mut self, sample: Duration, is_unloaded: bool, queue: Duration) -> Duration {
+    pub fn wait_in(&mut self, sample: Duration, load: Load, queue: Duration) -> Duration {
         let unloaded = match self.unloaded {
-            Some(before) if is_unloaded || sample < before => (before * 3 + sample) / 4,
+            // A pause or a clock's jump may have left it far too low, and such samples are few.
+            Some(before) if load.is_light => {
+                ((before * 3 + sample) / 4).max(sample.saturating_sub(2 * self.jitter))
+            }
+            Some(before) if sample < before => (before * 3 + sample) / 4,
             Some(before) => before,
-            None if is_unloaded => sample,
+            None if load.is_light => sample,
             None => sample.saturating_sub(queue),
         };
-        sample.saturating_sub(*self.unloaded.insert(unloaded))
+        // The rest of a delay is the path's or the receiver's, and no smaller window would cure it.
+        let unloaded = unloaded.max(sample.saturating_sub(load.longest_wait));
+        // A queue makes each round trip much like the last, and jitter does not.
+        let before = self.last_sample.replace(sample).unwrap_or(sample);
+        self.jitter = (self.jitter * 3 + before.abs_diff(sample)) / 4;
+        let noise = (self.jitter * 3 / 2).saturating_sub(HARMLESS_JITTER);
+        sample.saturating_sub(*self.unloaded.insert(unloaded) + noise)
     }
 
     pub fn unloaded_round_trip(&self) -> Duration {

@@ -9,6 +9,7 @@ mod receiving;
 mod sending;
 #[cfg(test)]
 mod tests;
+mod throughput;
 mod timing;
 mod window;
 

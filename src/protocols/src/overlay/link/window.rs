@@ -9,6 +9,7 @@ use std::time::Duration;
 use sandtable_sim::actor::Instant;
 
 use super::MOST_BUNDLED;
+use super::throughput::Throughput;
 
 /// The wait in queues at which the window neither grows nor shrinks.
 const TARGET: Duration = Duration::from_millis(400);
@@ -30,6 +31,7 @@ pub(super) struct Window {
     /// The latest waits. A queue delays every packet, while jitter leaves some of them quick.
     waits: [Duration; 4],
     last_overflow: Option<Instant>,
+    throughput: Throughput,
 }
 
 /// How full the window was once a packet had been sent.
@@ -37,6 +39,8 @@ pub(super) struct Window {
 pub(super) struct Load {
     pub is_light: bool,
     pub is_heavy: bool,
+    /// The longest that the packet can have waited for this peer's own uplink.
+    pub longest_wait: Duration,
 }
 
 impl Window {
@@ -47,6 +51,7 @@ impl Window {
             queue: Duration::ZERO,
             waits: [Duration::MAX; 4],
             last_overflow: None,
+            throughput: Throughput::default(),
         }
     }
 
@@ -70,7 +75,11 @@ impl Window {
 
     pub fn take(&mut self, bytes: u64) -> Load {
         self.under_way += bytes;
-        Load { is_light: self.under_way <= LIGHT_LOAD, is_heavy: self.under_way >= self.size / 2 }
+        Load {
+            is_light: self.under_way <= LIGHT_LOAD,
+            is_heavy: self.under_way >= self.size / 2,
+            longest_wait: self.throughput.longest_for(self.under_way + self.size),
+        }
     }
 
     pub fn release(&mut self, bytes: u64) {
@@ -100,6 +109,7 @@ impl Window {
 
     /// So many bytes were acknowledged after this wait in queues. Only a window that was used grows.
     pub fn adjust(&mut self, now: Instant, bytes: u64, load: Load, wait: Duration) {
+        self.throughput.note_delivered(now, bytes);
         self.waits.rotate_right(1);
         self.waits[0] = wait;
         let wait = self.waits.into_iter().fold(wait, Duration::min);

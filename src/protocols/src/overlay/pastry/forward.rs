@@ -3,6 +3,7 @@
 use sandtable_sim::actor::Message;
 
 use super::{Body, Ctx, Pastry};
+use crate::overlay::facts::Doubted;
 use crate::overlay::safeguards::{ACKNOWLEDGE_HOPS, DROP_REPEATS};
 use crate::overlay::{Endpoint, Key, Node, RingEvent};
 
@@ -64,6 +65,7 @@ impl<P: Message> Pastry<P> {
     /// Reroutes what waits on a doubted peer. Being wrong about a mere table entry costs little,
     /// so that is dropped now; a leaf keeps its keys until the link's verdict.
     pub(super) fn route_round(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
+        ctx.observe(Doubted { endpoint: peer });
         let is_hop = |body: &Body<P>| matches!(body, Body::Routed { .. } | Body::Join { .. });
         let is_leaf = self.routes.leaves().iter().any(|leaf| leaf.endpoint == peer);
         if !is_leaf {

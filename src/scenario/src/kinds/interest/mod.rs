@@ -17,6 +17,7 @@ use sandtable_kind::{Draws, Keys, Kind, metrics};
 use sandtable_protocols::interest::check::{MatchesExact, Tally, Totals};
 use sandtable_protocols::interest::facts::{Leading, Matched, Moved, Planned, Surveyed, Worked};
 use sandtable_protocols::interest::{MatchingBody, MatchingMessage, MatchingPeer, Script};
+use sandtable_protocols::overlay::check::UplinksKeepUp;
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::Chaos;
 use sandtable_sim::host::Portable;
@@ -75,6 +76,7 @@ impl Kind for InterestKind {
         sim.spawn_many(peers, move |birth| MatchingPeer::new(birth, &config));
         sim.monitor(MatchesExact::new(Arc::clone(&source)).live(stage.is_live()));
         sim.monitor(Tally::new(source, self.zones()?));
+        sim.monitor(UplinksKeepUp::only_explaining());
         let play = Play::new(sim).vocabulary(vocabulary()).portable(Portable::new);
         let play = play.panel(move || UnitsPanel::new(units.counts(), first_step));
         let play = play.progress(steps.into(), |fact| fact.get::<Matched>().is_some());

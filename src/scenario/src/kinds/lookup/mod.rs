@@ -35,7 +35,7 @@ use crate::{Metrics, Play, Records, RingPanel, ScenarioReport, Stage, Vocabulary
 const MOST_LOOKUPS: u32 = 100_000_000;
 /// What a lookup costs the busiest peer, for each one that a peer begins: several hops, and resends.
 const BITS_PER_LOOKUP: f64 = 16_000.0;
-const MOST_IN_SECOND_PHASE: u64 = 1000;
+const MOST_IN_SECOND_PHASE: u64 = 10_000;
 
 /// The kind `lookup`. A kind of your own can [play](Self::play) it on another DHT.
 ///
