@@ -41,10 +41,12 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         };
         // Chaos draws the network and the peers, but not the game that they play.
         let game: &[&str] = match name {
-            "recall-loans" | "refuse-stale-loans" => &["battle.balance=true"],
+            "recall-loans" | "refuse-stale-loans" => &["peers=6", "battle.balance=true"],
             "register-again" => &["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"],
             "hold-tier" => &["mmo={duration=40s,neighbours=2,bounded_from=2,speed=20}"],
             "heed-capacity" => &["mmo={duration=35s,capacity=4kbit/s,crowd=1,talk_every=100ms}"],
+            "pace-uplink" => &["mmo.talk_every=100ms"],
+            "validate-actions" => &["mmo.mode=hybrid"],
             "encrypt-tunnels" => &["mmo.levels.updates=authenticated"],
             _ => &[],
         };
