@@ -32,6 +32,14 @@ fn work_that_the_uplinks_cannot_carry_is_stalled_and_names_one() {
 }
 
 #[test]
+fn an_overloaded_ring_stalls_under_chaos_too_and_breaks_no_invariant() {
+    let groups = "multicast={groups=1,members=8,messages=50,bytes=100000}";
+    let keys = ["peers=8", groups, "network.bandwidth=32kbit/s"];
+    let report = sweep("multicast", &keys, 150, Some(Severity::WithinBudget));
+    assert!(report.summary.failures.iter().all(|it| it.invariant == "uplinks-keep-up"), "{report}");
+}
+
+#[test]
 fn a_ring_learns_to_sit_out_bursts() {
     let keys = ["peers=30", "lookup.count=100", "network.bursts={every=2m,length=10s}"];
     let report = sweep("lookup", &keys, 10, None);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Level, OperatorKey};
 
 pub(crate) const LEAST_UPLINK: u64 = 32_000;
+pub(crate) const DEFAULT_UPLINK: u64 = 64_000;
 
 /// Who carries the game's traffic. The ring, group chat and controllers stay with the peers in all.
 ///
@@ -156,7 +157,7 @@ impl Settings {
             operator_key,
             view: 100.0,
             top_speed: 5.0,
-            uplink: 64_000,
+            uplink: DEFAULT_UPLINK,
             centre_uplink: None,
             interest: Interest::Auto,
             bounded_from: 24,

@@ -75,7 +75,7 @@ impl Cases<'_> {
         for (key, _) in self.sizes().into_iter().filter(|&(key, size)| case.sizes[key] != size) {
             *entry(&mut keys, key) = case.sizes[key].into();
         }
-        for (key, value) in case.chaos.iter().flat_map(|storm| &storm.settings) {
+        for (key, value) in case.settings() {
             entry(&mut keys, key).clone_from(value);
         }
         self.set_faults(&case, &mut keys);
@@ -87,7 +87,7 @@ impl Cases<'_> {
         }
         let document = Document::from_value("scenario", keys)?;
         let mut scenario = Scenario::read(&self.scenario.catalogue, &document, Some(&files))?;
-        let drawn = case.chaos.iter().flat_map(|storm| &storm.settings);
+        let drawn = case.settings();
         scenario.drawn.extend(drawn.map(|(key, value)| format!("{key} = {value}")));
         Ok(scenario.with_host(self.scenario.host))
     }

@@ -144,7 +144,7 @@ impl ScenarioSweep<'_> {
                 let path = self.path_for(report.seed).filter(|_| failed);
                 path.iter().try_for_each(|path| self.replay_of(&case, &report)?.save(path))?;
                 summary.add_run(&report, path.map(|path| path.display().to_string()));
-                let drawn = case.chaos.iter().flat_map(|storm| &storm.settings);
+                let drawn = case.settings();
                 drawn.for_each(|(key, value)| summary.add_drawn(key, value));
                 progress(&summary);
                 Ok(if self.is_stopped() || failed && self.fail_fast {

@@ -141,7 +141,7 @@ impl MmoKind {
     }
 
     pub(super) fn uplink(&self) -> u64 {
-        self.uplink.map_or(Settings::new(SERVER.address(), None).uplink, |rate| rate.0)
+        self.uplink.map_or(crate::settings::DEFAULT_UPLINK, |rate| rate.0)
     }
 
     pub(super) fn settings(&self, operator: Option<&Operator>) -> Settings {

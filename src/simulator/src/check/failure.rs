@@ -134,7 +134,7 @@ impl fmt::Display for Failure {
             }
         }
         self.case.sizes.iter().try_for_each(|(name, size)| write!(f, "\n  {name} = {size}"))?;
-        let mut drawn = self.case.chaos.iter().flat_map(|storm| &storm.settings);
+        let mut drawn = self.case.settings();
         drawn.try_for_each(|(key, value)| write!(f, "\n  {key} = {value}"))?;
         for (index, fault) in report.faults.iter().enumerate() {
             write!(f, "\n  {fault}")?;

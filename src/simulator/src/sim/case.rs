@@ -98,6 +98,11 @@ impl Case {
         self.chaos.as_ref().map_or(&[], |storm| &storm.faults)
     }
 
+    /// The keys of a scenario that chaos has drawn, with their values.
+    pub fn settings(&self) -> impl Iterator<Item = (&String, &serde_json::Value)> {
+        self.chaos.iter().flat_map(|storm| &storm.settings)
+    }
+
     /// The messages that are lost in place of random loss, as sender, receiver and number.
     pub fn drops(&self) -> &[[u32; 3]] {
         self.drops.as_deref().unwrap_or_default()

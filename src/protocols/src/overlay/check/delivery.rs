@@ -8,9 +8,10 @@ use sandtable_sim::check::{Check, Life, Monitor, Status};
 
 use super::REPAIR_LIMIT;
 use super::forest::Forest;
+use super::uplinks::KEEP_UP;
 use crate::overlay::Key;
 use crate::overlay::facts::{
-    Arrived, Attached, Heard, Joined, Member, Multicast, MulticastId, Promised, Relayed,
+    Arrived, Attached, Heard, Joined, Member, Multicast, MulticastId, Overloaded, Promised, Relayed,
 };
 
 const AT_MOST_ONCE: &str = "multicast-at-most-once";
@@ -36,6 +37,8 @@ pub struct MulticastDelivery {
     stopped: BTreeMap<PeerId, Instant>,
     /// The last join other than those that built the ring.
     last_join: Option<Instant>,
+    /// The last peer to say that its uplink is full, and when.
+    overloaded: Option<(PeerId, Instant)>,
     tally: MulticastTally,
 }
 
@@ -88,6 +91,7 @@ impl MulticastDelivery {
             knows_relays: false,
             stopped: BTreeMap::new(),
             last_join: None,
+            overloaded: None,
             tally: MulticastTally::default(),
         }
     }
@@ -166,15 +170,21 @@ impl MulticastDelivery {
     /// Judges the members that a message has not reached within the limit.
     fn judge_misses(&self, check: &mut Check, id: MulticastId) {
         let message = &self.underway[&id];
+        let overloaded = self.overloaded.filter(|&(_, at)| at >= message.published);
         for &peer in &message.waiting {
             let is_excused = self.is_excused(check, id, peer);
             if check.unless_excused(REACHES_ALL, is_excused) {
-                let message = describe(id, message.group);
-                check.blame(peer);
-                check.violation(
-                    REACHES_ALL,
-                    format!("{peer} never got {message}, though nothing failed on its way"),
-                );
+                let miss =
+                    format!("{} never got {}", check.blame(peer), describe(id, message.group));
+                match overloaded {
+                    Some((full, _)) => {
+                        check.stalled(KEEP_UP, format!("{full}'s uplink is full, and {miss}"))
+                    }
+                    None => check.violation(
+                        REACHES_ALL,
+                        format!("{miss}, though nothing failed on its way"),
+                    ),
+                }
             }
         }
     }
@@ -213,6 +223,8 @@ impl Monitor for MulticastDelivery {
             self.stop_expecting(peer, |left| left == group);
         } else if fact.get::<Joined>().is_some() && !self.attached.is_empty() {
             self.last_join = Some(check.now());
+        } else if fact.get::<Overloaded>().is_some() {
+            self.overloaded = Some((peer, check.now()));
         }
         self.knows_relays |= fact.get::<Promised>().is_some();
         self.note_route(check.now(), peer, fact);

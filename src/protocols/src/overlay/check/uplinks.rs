@@ -7,7 +7,7 @@ use sandtable_sim::check::{Check, Monitor};
 
 use crate::overlay::facts::Overloaded;
 
-const INVARIANT: &str = "uplinks-keep-up";
+pub(super) const KEEP_UP: &str = "uplinks-keep-up";
 const LONGEST_DOUBT: Duration = Duration::from_secs(120);
 
 /// Ends a run as stalled, under `uplinks-keep-up`, once a peer's messages have waited a minute for its
@@ -49,7 +49,7 @@ impl Monitor for UplinksKeepUp {
             );
             match self.only_explains {
                 true => self.latest = Some((check.now(), message)),
-                false => check.stalled(INVARIANT, message),
+                false => check.stalled(KEEP_UP, message),
             }
         }
     }
@@ -57,7 +57,7 @@ impl Monitor for UplinksKeepUp {
     fn on_end(&mut self, check: &mut Check) {
         let recent = self.latest.take().filter(|&(at, _)| check.now() - at < LONGEST_DOUBT);
         if let Some((_, message)) = recent.filter(|_| check.has_failed()) {
-            check.stalled(INVARIANT, message);
+            check.stalled(KEEP_UP, message);
         }
     }
 }

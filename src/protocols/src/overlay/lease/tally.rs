@@ -115,3 +115,34 @@ impl<S: Message> Lease<S> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sandtable_sim::PeerId;
+    use sandtable_sim::actor::Recorder;
+
+    use super::*;
+    use crate::overlay::Endpoint;
+
+    #[test]
+    fn a_tenure_ends_with_its_grants_though_its_candidacy_had_longer() {
+        let voters = Vec::from_iter((0..5).map(|peer| PeerId(peer).address()));
+        let mut lease =
+            Lease::<u64>::new(0, Endpoint { address: voters[0], life: 0 }, voters.clone());
+        let mut host = Recorder::new();
+        lease.round_trip = TERM;
+        lease.campaign(&mut host.context());
+        let &super::super::Tenure { ballot, began: asked, until, .. } =
+            lease.tenure.as_ref().unwrap();
+        assert!(until > asked + TERM);
+
+        for &voter in &voters[1..4] {
+            let (version, state) = (None, None);
+            let grant = Grant { ballot, asked, terms: 1, life: 0, is_intact: true, version, state };
+            lease.on_grant(&mut host.context(), voter, grant);
+        }
+        let tenure = lease.tenure.unwrap();
+        assert!(tenure.stage == Stage::Elected);
+        assert_eq!(tenure.until, asked + TRUSTED_FOR);
+    }
+}

@@ -100,6 +100,14 @@ impl<B: Clone + Serialize> Link<B> {
         }
     }
 
+    /// A peer that is sending pieces has a full uplink, and its answers wait behind them. If it
+    /// cannot hear this one, it soon gives up and sends no more.
+    pub(super) fn put_off_verdict(&mut self, peer: Endpoint) {
+        if let Some(contact) = self.contacts.get_mut(&peer.address) {
+            contact.missed = contact.missed.min(Some(PROBES_TO_DOUBT));
+        }
+    }
+
     /// The first probes decide only whether to avoid the peer, so they are not stretched.
     fn probe_interval(&self, now: Instant, peer: Endpoint) -> Duration {
         let probes = self.loss.probes_needed();

@@ -24,6 +24,7 @@ impl<B: Clone + Serialize> Link<B> {
             }
             Kind::Piece { head, .. } if head.to_life == life => {
                 self.on_packet(ctx, from, &head);
+                self.put_off_verdict(from);
             }
             // A packet for an earlier life gets a bare answer, which shows that that life is over.
             Kind::Data { head: Head { stamp, .. }, .. }

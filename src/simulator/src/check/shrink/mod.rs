@@ -93,7 +93,7 @@ impl Shrinker<'_> {
         ] {
             self.turn_off(|case| _ = case.without.insert(disturbance));
         }
-        let drawn = self.best.case.chaos.iter().flat_map(|storm| storm.settings.clone());
+        let drawn = self.best.case.settings().map(|(key, value)| (key.clone(), value.clone()));
         self.minimise(drawn.collect(), |case, kept| {
             case.chaos.iter_mut().for_each(|storm| storm.settings = kept.iter().cloned().collect())
         });

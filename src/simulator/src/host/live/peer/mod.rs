@@ -144,6 +144,9 @@ impl Actor for LivePeer {
         self.ask_for_addresses();
         self.take(ctx, Input::Start);
         ctx.run_interval(TICK, Self::tick);
+        if let Some(lasting) = self.lasting {
+            ctx.run_later(lasting, Self::expire);
+        }
     }
 
     fn stopped(&mut self, _: &mut Context<Self>) {
@@ -201,6 +204,12 @@ impl LivePeer {
         self.left.get_or_insert_with(time::Instant::now);
     }
 
+    /// A busy machine may wake the peer late. What was due earlier still comes first.
+    fn expire(&mut self, ctx: &mut Context<Self>) {
+        self.send_due(ctx);
+        ctx.address().do_send(Order::Leave);
+    }
+
     fn tick(&mut self, ctx: &mut Context<Self>) {
         if let Audience::Supervisor(supervisor) = &mut self.audience {
             supervisor.tell_figures(&self.report);
@@ -209,11 +218,10 @@ impl LivePeer {
         if self.directory.has_parked() && time::Instant::now() >= self.next_question {
             self.ask_for_addresses();
         }
-        let is_over = self.lasting.is_some_and(|lasting| self.born.elapsed() >= lasting);
         let is_flushed = self.sockets.is_flushed() && self.shaper.next_due().is_none();
         match self.left {
             Some(left) if is_flushed || left.elapsed() > LONGEST_GOODBYE => ctx.stop(),
-            None if is_over || self.live.stop.load(Ordering::Relaxed) => self.leave(ctx),
+            None if self.live.stop.load(Ordering::Relaxed) => self.leave(ctx),
             _ => {}
         }
     }
