@@ -26,6 +26,9 @@ pub struct Experiment {
     /// Write results.json, CSV files and plots in this folder, and resume from it
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Write each run's records too, in DIR/records
+    #[arg(long, requires = "out")]
+    records: bool,
     /// The seeds for every variant, in place of the experiment's; N alone means 0..N
     #[arg(long, value_name = "A..B", value_parser = super::sweep::seeds)]
     seeds: Option<Range<u64>>,
@@ -50,6 +53,7 @@ impl Experiment {
         let runner = experiment.runner().stop_on(flag_for_ctrl_c("finishing the runs under way"));
         let runner = self.jobs.map(NonZero::get).into_iter().fold(runner, ExperimentRun::jobs);
         let runner = self.out.iter().fold(runner, ExperimentRun::out);
+        let runner = if self.records { runner.records() } else { runner };
 
         let progress = Progress::start();
         let runs = experiment.runs();

@@ -99,6 +99,7 @@ enum Command {
 /// Does what the process's arguments say, with the kinds and names of a catalogue.
 pub fn main(catalogue: &Catalogue) -> ExitCode {
     interrupt::watch();
+    crate::input::protect_inputs();
     let passed = match Arguments::parse().command {
         Command::Run(run) => run.execute(catalogue),
         Command::Sweep(sweep) => sweep.execute(catalogue),

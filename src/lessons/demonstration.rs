@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Lesson, catalogue};
 use crate::check::saved::shell_word;
-use crate::input::{InputError, WholeFile};
+use crate::input::{InputError, Kept, WholeFile};
 use crate::scenario::Outputs;
 use crate::sim::Outcome;
 
@@ -43,8 +43,9 @@ impl Lesson {
         let title = format!("Lesson {number}: {}", self.title);
         let note = format!("The smallest run that fails without {safeguard}, by which {purpose}.");
         let _ = smallest.run_with(Outputs::default().html(&page).title(title).note(note))?;
-        WholeFile::save(&file, format!("# The smallest failure of lesson {number}\n{smallest:?}"))?;
-        let file = shell_word(&file.to_string_lossy());
+        // A student may have edited the one that an earlier run wrote.
+        let text = format!("# The smallest failure of lesson {number}\n{smallest:?}");
+        let file = shell_word(&Kept::save(&file, text.as_bytes())?.path().to_string_lossy());
         say(format!(
             "\nWatch the failure in {}\nRun it again: sandtable run {file}\n\
              The lesson is lessons/{}, and its exercise actors/{}.rs, in the folder that\n\

@@ -21,18 +21,6 @@ vary = { peers = [5, 40], network.latency = ["10ms", "30ms"] }
 metrics = ["mean_hops", "mean_latency_s"]
 "#;
 
-fn read(folder: &Folder, name: &str) -> String {
-    fs::read_to_string(folder.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
-}
-
-fn files(folder: &Folder, name: &str) -> Vec<String> {
-    let entries = fs::read_dir(folder.path(name)).unwrap();
-    let mut names =
-        Vec::from_iter(entries.map(|it| it.unwrap().file_name().into_string().unwrap()));
-    names.sort();
-    names
-}
-
 #[test]
 fn variants_are_compared_with_a_baseline_at_equal_cost() {
     // A message on a complete graph of three peers costs two copies, and two more if it is relayed.
@@ -56,10 +44,10 @@ fn variants_are_compared_with_a_baseline_at_equal_cost() {
         ran.stderr
     );
     let results: serde_json::Value =
-        serde_json::from_str(&read(&folder, "out/results.json")).unwrap();
+        serde_json::from_str(&folder.read("out/results.json")).unwrap();
     let [gain] = &results["comparisons"][0]["gains"].as_array().unwrap()[..] else { panic!() };
     assert!(gain["variant"] == 2 && gain["gain"]["mean"] == 3.0, "{gain}");
-    let plot = read(&folder, "out/1-edges.svg");
+    let plot = folder.read("out/1-edges.svg");
     assert!(plot.contains("between") && !plot.contains("unwanted"));
 
     let ran = folder.run("experiment e.toml --set experiment.plot[0].against=endz");
@@ -73,11 +61,19 @@ fn every_variant_runs_the_same_seeds_and_the_means_are_those_of_single_runs() {
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
     assert!(ran.stdout.contains("peers = 40, network.latency = 30ms"), "{}", ran.stdout);
     assert_eq!(
-        files(&folder, "out"),
-        ["1-mean_hops.svg", "2-mean_latency_s.svg", "results.json", "runs.csv"]
+        folder.files("out"),
+        [
+            "1-mean_hops.svg",
+            "2-mean_latency_s.svg",
+            "manifest.json",
+            "results.json",
+            "runs-hop_distribution.csv",
+            "runs-latency_distribution.csv",
+            "runs.csv"
+        ]
     );
 
-    let results: Value = serde_json::from_str(&read(&folder, "out/results.json")).unwrap();
+    let results: Value = serde_json::from_str(&folder.read("out/results.json")).unwrap();
     let last = &results["variants"][3];
     let single = |seed| {
         let keys = "--set peers=40 --set network.latency=30ms --set lookup={count=50,over=5s}";
@@ -90,7 +86,7 @@ fn every_variant_runs_the_same_seeds_and_the_means_are_those_of_single_runs() {
     assert_eq!(estimate["max"], hops.into_iter().fold(0.0, f64::max));
     assert!(estimate["interval"][0].as_f64() < estimate["mean"].as_f64());
 
-    let csv = read(&folder, "out/runs.csv");
+    let csv = folder.read("out/runs.csv");
     assert!(
         csv.starts_with(
             "variant,peers,network.latency,seed,outcome,invariant,fingerprint,lookups,"
@@ -100,7 +96,7 @@ fn every_variant_runs_the_same_seeds_and_the_means_are_those_of_single_runs() {
     assert!(csv.lines().last().unwrap().starts_with(",40,30ms,3,pass,,"), "{csv}");
 
     let alone = folder.run("experiment mine.toml --jobs 1 --json");
-    assert_eq!(alone.stdout, read(&folder, "out/results.json"));
+    assert_eq!(alone.stdout, folder.read("out/results.json"));
 }
 
 #[test]
@@ -114,8 +110,8 @@ fn runs_that_do_not_pass_are_counted_beside_each_mean_and_left_out_of_it() {
     let line = |start: &str| ran.stdout.lines().find(|line| line.contains(start)).unwrap();
     assert!(line("deadline = 1s").ends_with("4 of 4") && line("deadline = 1s").contains("none"));
     assert!(line("deadline = 1h").ends_with("0 of 4"));
-    assert!(read(&folder, "out/runs.csv").contains(",stalled,lookups-finish,"));
-    assert!(read(&folder, "out/1-mean_hops.svg").contains("not passed: 4"));
+    assert!(folder.read("out/runs.csv").contains(",stalled,lookups-finish,"));
+    assert!(folder.read("out/1-mean_hops.svg").contains("4 of 8 runs did not pass"));
 }
 
 /// Runs the experiment into `out`, stops it after some runs, and says how many it resumed from.
@@ -135,14 +131,14 @@ fn an_interrupted_experiment_resumes_to_the_same_results() {
     let folder = Folder::new();
     let whole = folder.write("mine.toml", LOOKUPS).run("experiment mine.toml --json").stdout;
     assert_eq!(run_until(&folder, &[], 5), (0, false));
-    assert_eq!(files(&folder, "out"), ["unfinished"]);
-    let kept = files(&folder, "out/unfinished");
+    assert_eq!(folder.files("out"), ["manifest.json", "unfinished"]);
+    let kept = folder.files("out/unfinished");
     fs::write(folder.path("out/unfinished").join(&kept[0]), "{").unwrap();
 
     let ran = folder.run("experiment mine.toml --out out");
     let resuming = format!("resuming, with {} of 16 runs done", kept.len() - 1);
     assert!(ran.stderr.contains(&resuming), "{}", ran.stderr);
-    assert_eq!(read(&folder, "out/results.json"), whole);
+    assert_eq!(folder.read("out/results.json"), whole);
     assert!(!folder.path("out/unfinished").exists());
 }
 
@@ -152,9 +148,9 @@ fn runs_of_other_keys_or_other_code_are_not_resumed() {
     run_until(folder.write("mine.toml", LOOKUPS), &[], 5);
     assert_eq!(run_until(&folder, &["lookup.count=51"], 0).0, 0);
     assert!(run_until(&folder, &[], 0).0 >= 5);
-    for name in files(&folder, "out/unfinished") {
+    for name in folder.files("out/unfinished") {
         let name = format!("out/unfinished/{name}");
-        folder.write(&name, &read(&folder, &name).replace("\"wrong\": 0", "\"wrong\": 1"));
+        folder.write(&name, &folder.read(&name).replace("\"wrong\": 0", "\"wrong\": 1"));
     }
     assert_eq!(run_until(&folder, &[], 0).0, 0);
 }
@@ -167,8 +163,8 @@ fn a_variants_name_stays_text_in_tables_and_plots() {
         folder.write("mine.toml", &named).run("experiment mine.toml --out out").status,
         Some(0)
     );
-    assert!(read(&folder, "out/runs.csv").contains("\n\"'=1+1,\"\"<b>&\",5,"));
-    let plot = read(&folder, "out/1-mean_hops.svg");
+    assert!(folder.read("out/runs.csv").contains("\n\"'=1+1,\"\"<b>&\",5,"));
+    let plot = folder.read("out/1-mean_hops.svg");
     assert!(plot.contains("&lt;b&gt;&amp;") && !plot.contains("<b>"));
 }
 
@@ -211,6 +207,7 @@ fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
             "time-distribution" => "--set experiment.vary.battle.steps=[3]",
             "pastry" => &format!("--set lookup.count=100 {}", few_peers.join(" ")),
             "scribe" => "--set peers=60 --set experiment.vary.multicast.members=[2,30]",
+            "churn" => "--set peers=20 --set lookup={count=100,start=1s,over=1m}",
             "mmo" => "--set peers=3 --set mmo.duration=5s",
             "gossip" => "--set peers=8 --set gossip.steps=110",
             "networld" => "--set experiment.vary.peers=[5,8] --set networld.duration=15s",
@@ -220,8 +217,8 @@ fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
         let folder = Folder::new();
         let ran = folder.run(&format!("experiment {} --seeds 1 --out out {keys}", experiment.name));
         assert_eq!(ran.status, Some(0), "{}: {}{}", experiment.name, ran.stdout, ran.stderr);
-        let plots = files(&folder, "out").into_iter().filter(|name| name.ends_with(".svg"));
-        let plots = Vec::from_iter(plots.map(|name| read(&folder, &format!("out/{name}"))));
+        let plots = folder.files("out").into_iter().filter(|name| name.ends_with(".svg"));
+        let plots = Vec::from_iter(plots.map(|name| folder.read(&format!("out/{name}"))));
         assert!(plots.len() >= experiment.text.matches("[[experiment.plot]]").count());
         assert!(plots.iter().all(|svg| svg.contains("#0072B2") && !svg.contains("NaN")));
     }

@@ -121,6 +121,18 @@ fn a_game_that_ctrl_c_ends_replays_to_the_same_fingerprint() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_game_is_saved_when_its_terminal_closes_or_it_is_terminated() {
+    for signal in ["-HUP", "-TERM"] {
+        let folder = Folder::new();
+        let game = Game::start(&folder);
+        let kill = format!("kill {signal} {}", game.child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(game.replay(&folder)["scenario"]["kind"], "networld");
+    }
+}
+
+#[test]
 fn bad_input_is_refused_before_the_game() {
     let folder = Folder::new();
     for (arguments, cause) in [

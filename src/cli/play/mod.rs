@@ -13,10 +13,10 @@ use sandtable_networld::kind::Action;
 use sandtable_networld::kind::console::Console;
 use site::Site;
 
-use super::interrupt::flag_for_ctrl_c;
+use super::interrupt::flag_for_any_signal;
 use super::{print, program, remark, to_json};
 use crate::check::saved::shell_word;
-use crate::input::{InputError, WholeFile, parse_duration};
+use crate::input::{InputError, Kept, WholeFile, parse_duration};
 use crate::scenario::{Catalogue, Replay};
 use crate::sim::Outcome;
 
@@ -43,7 +43,7 @@ pub struct Play {
     /// The port on loopback; by default any that is free
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     port: u16,
-    /// Write the game's replay file here
+    /// Write the game's replay file here, or with a number added if that name is taken
     #[arg(long, value_name = "FILE", default_value = "networld-replay.json")]
     save: PathBuf,
     /// End the game after this long, in place of networld.duration
@@ -102,7 +102,7 @@ impl Play {
         scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
         WholeFile::check(&self.save)?;
 
-        let interrupted = flag_for_ctrl_c("ending the game and saving its replay");
+        let interrupted = flag_for_any_signal("ending the game and saving its replay");
         let (site, actions) = Site::open(self.port, peers)?;
         if self.json {
             remark(site.address())
@@ -114,9 +114,10 @@ impl Play {
         let browser = Browser { site, actions, interrupted, epoch };
         let (played, result) = scenario.play(self.limit, browser)?;
 
-        Replay::new(played, &result.report).save(&self.save)?;
+        let saved =
+            Kept::save(&self.save, Replay::new(played, &result.report).to_text()?.as_bytes())?;
         if self.json { print(to_json(&result)?) } else { print(&result) }?;
-        let file = shell_word(&self.save.to_string_lossy());
+        let file = shell_word(&saved.path().to_string_lossy());
         remark(format_args!("see it again: {} replay {file} --html game.html", program()));
         Ok(result.report.outcome == Outcome::Pass)
     }

@@ -6,6 +6,7 @@ mod draws;
 #[doc(hidden)]
 pub mod keys;
 mod kind;
+mod measure;
 mod outputs;
 mod play;
 #[doc(hidden)]
@@ -27,7 +28,8 @@ mod stage;
 pub use draws::Draws;
 pub use keys::Vocabulary;
 pub use kind::{Keys, Kind};
-pub use outputs::{Outputs, Records};
+pub use measure::{Column, Distribution, TimeSeries};
+pub use outputs::{Outputs, RecordBook, Records};
 pub use play::Play;
 pub use registry::BuiltIn;
 pub use result::{Metrics, ScenarioReport};

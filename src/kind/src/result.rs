@@ -44,9 +44,9 @@ impl fmt::Display for ScenarioReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}, {}", self.kind, self.report)?;
         // A list of rows would fill the screen, so only the JSON has it.
-        let is_rows = |value: &Value| value.get(0).is_some_and(Value::is_object);
-        let width = self.metrics.keys().map(String::len).max().unwrap_or(0);
-        self.metrics.iter().filter(|(_, value)| !is_rows(value)).try_for_each(|(name, value)| {
+        let shown = || self.metrics.iter().filter(|(_, value)| !is_rows(value));
+        let width = shown().map(|(name, _)| name.len()).max().unwrap_or(0);
+        shown().try_for_each(|(name, value)| {
             write!(f, "\n  {name:width$}  ")?;
             match value {
                 Value::String(text) => f.write_str(text),
@@ -60,6 +60,11 @@ impl fmt::Display for ScenarioReport {
             }
         })
     }
+}
+
+/// Whether a metric is a list of rows.
+pub fn is_rows(metric: &Value) -> bool {
+    metric.as_array().is_some_and(|list| list.iter().all(Value::is_object))
 }
 
 /// Builds [`Metrics`] from names and values.

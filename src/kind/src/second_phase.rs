@@ -37,7 +37,7 @@ impl SecondPhase {
     pub fn plan<M: Message>(sim: &mut Sim<M>, stage: &Stage, workload: Workload<M>) {
         let Workload { calm, length, has_missed, measure, begin } = workload;
         let (is_live, deadline) = (stage.is_live(), Instant::ZERO + stage.deadline());
-        let limit = stage.repair_limit();
+        let (limit, series) = (stage.repair_limit(), stage.series().clone());
         sim.monitor(Self { skipped: Some("the run ended before it"), metrics: None });
         sim.after_faults(Duration::ZERO, move |sim| {
             let skipped = match sim.view().last_fault() {
@@ -52,6 +52,7 @@ impl SecondPhase {
             if skipped.is_some() {
                 return Self::of(sim).skipped = skipped;
             }
+            series.end_at(sim.now());
             sim.after_faults(calm, |sim| {
                 *Self::of(sim) = Self { skipped: None, metrics: measure(sim) };
                 begin(sim);

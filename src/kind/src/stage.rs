@@ -11,7 +11,8 @@ use sandtable_sim::net::Network;
 use sandtable_sim::sim::{Churn, Report, Sim};
 
 use super::keys::{Bootstrap, Common, Files, NetworkKeys, Vocabulary};
-use super::outputs::Products;
+use super::measure::{Measuring, TimeSeries};
+use super::outputs::{Products, RecordBook};
 use super::runner::Runner;
 use super::{Metrics, Outputs, Play, ScenarioReport};
 
@@ -67,6 +68,7 @@ pub struct Stage<'a> {
     safeguards: &'a [Safeguard],
     runner: Runner,
     outputs: Outputs,
+    measuring: Measuring,
     churn: Option<Churn>,
     #[cfg(feature = "actix")]
     #[doc(hidden)]
@@ -118,6 +120,7 @@ impl<'a> Stage<'a> {
         Ok(Self {
             common,
             safeguards,
+            measuring: Measuring::new(common.measure, !matches!(runner, Runner::Simulation(_)))?,
             runner,
             outputs,
             founders,
@@ -195,6 +198,16 @@ impl<'a> Stage<'a> {
         self.repair_limit
     }
 
+    /// The run's time series, to which a kind adds columns of its own.
+    pub fn series(&self) -> &TimeSeries {
+        &self.measuring.series
+    }
+
+    #[doc(hidden)]
+    pub fn record_book(&self) -> RecordBook {
+        self.outputs.book.clone()
+    }
+
     pub(crate) fn deadline(&self) -> Duration {
         self.common.deadline.0
     }
@@ -251,10 +264,12 @@ impl<'a> Stage<'a> {
         let per_unit = EVENTS_PER_UNIT + 10 * u64::from(self.peers);
         sim.allow_events(products.units_of_work.saturating_mul(per_unit));
         self.configure(&mut sim, &vocabulary)?;
+        self.measuring.attach(&mut sim, self.is_live());
         let (report, mut of_runner) = self.run(&mut sim, products, portable, &vocabulary)?;
         let mut metrics = Metrics::new();
         measures.into_iter().for_each(|measure| measure(&mut sim, &report, &mut metrics));
         metrics.append(&mut of_runner);
+        self.measuring.report(&mut sim, report.simulated, &mut metrics);
         Ok(ScenarioReport::new(&self.common.kind, report, metrics))
     }
 

@@ -36,7 +36,8 @@ pub use load::Scenario;
 pub use replay::Replay;
 pub use sandtable_battle::kind::BattleKind;
 pub use sandtable_kind::{
-    BuiltIn, Draws, Keys, Kind, Metrics, Outputs, Play, Records, ScenarioReport, Stage, Vocabulary,
+    BuiltIn, Column, Distribution, Draws, Keys, Kind, Metrics, Outputs, Play, Records,
+    ScenarioReport, Stage, TimeSeries, Vocabulary,
 };
 #[cfg(feature = "mmo")]
 pub use sandtable_mmo::panel::PlayersPanel;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sandtable_sim::check::Failure;
-use sandtable_sim::check::saved::{Expected, write_json};
+use sandtable_sim::check::saved::{Expected, json_text, write_json};
 use sandtable_sim::check::subject::Subject;
 use sandtable_sim::input::{Document, InputError};
 use sandtable_sim::sim::panics::hushed;
@@ -81,14 +81,21 @@ impl Replay {
 
     /// Writes the file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), InputError> {
-        write_json(
-            path.as_ref(),
-            &Stored {
-                format: FORMAT,
-                expected: self.expected.clone(),
-                scenario: self.scenario.to_json(),
-            },
-        )
+        write_json(path.as_ref(), &self.stored())
+    }
+
+    /// The text of its file.
+    #[doc(hidden)]
+    pub fn to_text(&self) -> Result<String, InputError> {
+        json_text(&self.stored())
+    }
+
+    fn stored(&self) -> Stored {
+        Stored {
+            format: FORMAT,
+            expected: self.expected.clone(),
+            scenario: self.scenario.to_json(),
+        }
     }
 
     /// The scenario to run.
@@ -104,7 +111,7 @@ impl Replay {
     /// A `#[test]` that fails for as long as this run does. `None` if it holds a large data file.
     #[doc(hidden)]
     pub fn as_test(&self) -> Option<String> {
-        let stored = Stored { format: FORMAT, expected: None, scenario: self.scenario.to_json() };
+        let stored = Stored { expected: None, ..self.stored() };
         let text = serde_json::to_string(&stored).ok().filter(|text| text.len() < 10_000)?;
         let (kind, seed) = (&self.scenario.common.kind, self.scenario.common.seed);
         let is_built_in = Catalogue::default().kinds().iter().any(|known| known.name == kind);

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use sandtable_sim::check::search::{RUN_TWICE_EVERY, search};
 use sandtable_sim::check::subject::{Subject, Trial};
 use sandtable_sim::check::{FailedSeed, Failure, Summary, pool};
-use sandtable_sim::input::{InputError, WholeFile};
+use sandtable_sim::input::{InputError, Kept, WholeFile};
 use sandtable_sim::sim::panics::hushed;
 use sandtable_sim::sim::{Case, Outcome, Report};
 
@@ -63,6 +63,16 @@ pub struct SweepFindings {
     pub shrunk: Vec<(Failure, Replay)>,
 }
 
+struct Shrunk {
+    failure: Failure,
+    replay: Replay,
+    file: Option<Kept>,
+}
+
+fn name_of(file: &Kept) -> String {
+    file.path().display().to_string()
+}
+
 impl Scenario {
     /// A sweep over these seeds, on all cores, with no chaos and no shrinking.
     ///
@@ -103,7 +113,8 @@ impl ScenarioSweep<'_> {
         Self { shard, ..self }
     }
 
-    /// Writes a replay file for each failure in this folder, as soon as it is found.
+    /// Writes a replay file for each failure in this folder, as soon as it is found. No file
+    /// that is there already is replaced.
     pub fn save(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
     }
@@ -132,7 +143,7 @@ impl ScenarioSweep<'_> {
     pub fn run(&self, mut progress: impl FnMut(&Summary)) -> Result<SweepFindings, InputError> {
         self.cases.scenario.validate()?;
         self.check_folder()?;
-        let mut summary = Summary::default();
+        let (mut summary, mut files) = (Summary::default(), BTreeMap::new());
         let twice = |seed: u64| seed.is_multiple_of(RUN_TWICE_EVERY);
         search(
             &self.cases,
@@ -142,8 +153,12 @@ impl ScenarioSweep<'_> {
             |Trial { report, case, .. }| {
                 let failed = report.outcome != Outcome::Pass;
                 let path = self.path_for(report.seed).filter(|_| failed);
-                path.iter().try_for_each(|path| self.replay_of(&case, &report)?.save(path))?;
-                summary.add_run(&report, path.map(|path| path.display().to_string()));
+                let keep = |path: PathBuf| {
+                    Kept::save(&path, self.replay_of(&case, &report)?.to_text()?.as_bytes())
+                };
+                let file = path.map(keep).transpose()?;
+                summary.add_run(&report, file.as_ref().map(name_of));
+                files.extend(file.map(|file| (report.seed, file)));
                 let drawn = case.settings();
                 drawn.for_each(|(key, value)| summary.add_drawn(key, value));
                 progress(&summary);
@@ -154,7 +169,12 @@ impl ScenarioSweep<'_> {
                 })
             },
         )?;
-        let shrunk = self.shrink_first(&summary.failures)?;
+        let mut shrunk = Vec::new();
+        for Shrunk { failure, replay, file } in self.shrink_first(&summary.failures, &files)? {
+            let listed = summary.failures.iter_mut().find(|it| it.seed == failure.seed);
+            listed.into_iter().for_each(|it| it.replay = file.as_ref().map(name_of));
+            shrunk.push((failure, replay));
+        }
         let report = SweepReport::new(
             self.cases.scenario,
             self.cases.chaos,
@@ -175,16 +195,20 @@ impl ScenarioSweep<'_> {
 
     /// A folder that cannot be written is better found now than at the first failure.
     fn check_folder(&self) -> Result<(), InputError> {
-        let (Some(folder), Some(path)) = (&self.folder, self.path_for(0)) else { return Ok(()) };
+        let Some(folder) = &self.folder else { return Ok(()) };
         WholeFile::make_folder(folder)?;
-        WholeFile::check(path)
+        WholeFile::check(folder.join(format!("{}-SEED.json", self.cases.scenario.common.kind)))
     }
 
     fn replay_of(&self, case: &Case, report: &Report) -> Result<Replay, InputError> {
         Ok(Replay::new(self.cases.scenario_of(case)?, report))
     }
 
-    fn shrink_first(&self, failures: &[FailedSeed]) -> Result<Vec<(Failure, Replay)>, InputError> {
+    fn shrink_first(
+        &self,
+        failures: &[FailedSeed],
+        files: &BTreeMap<u64, Kept>,
+    ) -> Result<Vec<Shrunk>, InputError> {
         let mut seen = BTreeMap::new();
         let chosen = failures.iter().filter(|failure| {
             *seen.entry(&failure.invariant).and_modify(|count| *count += 1).or_insert(1)
@@ -194,8 +218,8 @@ impl ScenarioSweep<'_> {
             let trial = self.cases.run(&Case::of_seed(seed), Vec::new())?;
             let failure = Failure::investigate(&self.cases, trial, &|| self.is_stopped());
             let replay = self.replay_of(&failure.case, &failure.report)?;
-            self.path_for(seed).iter().try_for_each(|path| replay.save(path))?;
-            Ok((failure, replay))
+            let file = files.get(&seed).map(|file| file.supersede(replay.to_text()?.as_bytes()));
+            Ok(Shrunk { file: file.transpose()?, failure, replay })
         };
         let mut shrunk = Vec::new();
         let seeds = chosen.map(|failure| failure.seed).take_while(|_| !self.is_stopped());
@@ -209,7 +233,7 @@ impl ScenarioSweep<'_> {
             },
         );
         let mut shrunk = shrunk.into_iter().collect::<Result<Vec<_>, InputError>>()?;
-        shrunk.sort_by_key(|(failure, _)| failure.seed);
+        shrunk.sort_by_key(|it| it.failure.seed);
         Ok(shrunk)
     }
 }

@@ -54,6 +54,8 @@ pub struct Common {
     pub fault: Vec<FaultTable>,
     #[serde(default)]
     pub overlay: OverlayKeys,
+    #[serde(default)]
+    pub measure: crate::measure::MeasureKeys,
     /// No key: set for a run that is only there to be set up.
     #[serde(skip)]
     pub stops_at_once: bool,

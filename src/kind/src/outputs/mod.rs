@@ -3,18 +3,17 @@
 mod page_file;
 mod products;
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use page_file::PageFile;
 pub(super) use products::Products;
-pub use products::Records;
 use products::{Progress, Recorder};
+pub use products::{RecordBook, Records};
 use sandtable_sim::actor::Message;
 #[cfg(feature = "actix")]
 use sandtable_sim::actor::{Fact, Instant, PeerId};
-use sandtable_sim::input::{InputError, WholeFile};
+use sandtable_sim::input::{InputError, WholeFile, is_same_file};
 use sandtable_sim::sim::{Report, Sim, Tap};
 use sandtable_sim::trace::{Page, Perfetto, ShiViz, Trace};
 
@@ -53,6 +52,7 @@ pub struct Outputs {
     notes: Vec<String>,
     progress: Option<Box<dyn FnMut(f64)>>,
     taps: Vec<Box<dyn Tap>>,
+    pub(super) book: RecordBook,
 }
 
 impl Outputs {
@@ -126,7 +126,7 @@ impl Outputs {
             sim.tap(ShiViz::new(WholeFile::create(path)?));
         }
         if let Some(path) = &self.records {
-            sim.monitor(Recorder::new(path, &products)?);
+            sim.monitor(Recorder::new(path, &self.book, &products)?);
         }
         if let Some(tell) = self.progress.take() {
             sim.monitor(Progress::new(tell, &products));
@@ -142,11 +142,10 @@ impl Outputs {
             ("the Perfetto trace", &self.perfetto),
             ("the ShiViz log", &self.shiviz),
         ];
-        let mut taken = BTreeMap::new();
-        for (name, path) in files {
-            if let Some(path) = path
-                && let Some(other) = taken.insert(resolved(path), name)
-            {
+        let files =
+            Vec::from_iter(files.iter().filter_map(|(name, path)| Some((name, path.as_ref()?))));
+        for (place, (name, path)) in files.iter().enumerate() {
+            if let Some((other, _)) = files[..place].iter().find(|(_, it)| is_same_file(it, path)) {
                 let cause = format!("{other} and {name} cannot share a file");
                 return Err(InputError::new(cause).in_file(path));
             }
@@ -173,10 +172,12 @@ impl Outputs {
         if let (Some(path), Some(trace)) = (&self.trace, sim.tap_mut::<Trace<WholeFile>>()) {
             put_in_place(path, trace.finish())?;
         }
-        if let (Some(path), Some(recorder)) = (&self.records, sim.monitor_mut::<Recorder>()) {
-            put_in_place(path, recorder.finish())?;
-        }
-        Ok(())
+        self.finish_records()
+    }
+
+    fn finish_records(&self) -> Result<(), InputError> {
+        let written = self.records.as_ref().zip(self.book.close());
+        written.map_or(Ok(()), |(path, written)| put_in_place(path, written))
     }
 
     /// Writes the records of the observations that `run` passes to its argument.
@@ -187,21 +188,10 @@ impl Outputs {
         run: impl FnOnce(Box<dyn FnMut(Instant, PeerId, &Fact)>) -> Result<R, InputError>,
     ) -> Result<R, InputError> {
         let Some(path) = &self.records else { return run(Box::new(|_, _, _| {})) };
-        let recorder = std::rc::Rc::new(std::cell::RefCell::new(Recorder::new(path, products)?));
-        let lent = recorder.clone();
-        let result = run(Box::new(move |now, peer, fact| lent.borrow_mut().take(now, peer, fact)))?;
-        let written = recorder.borrow_mut().finish();
-        put_in_place(path, written).map(|()| result)
+        let recorder = Recorder::new(path, &self.book, products)?;
+        let result = run(Box::new(move |now, peer, fact| recorder.take(now, peer, fact)))?;
+        self.finish_records().map(|()| result)
     }
-}
-
-/// The path through any links and `..`, though the file need not exist yet.
-fn resolved(path: &Path) -> PathBuf {
-    let in_real_folder = || {
-        let path = std::path::absolute(path).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
 fn put_in_place(path: &Path, written: io::Result<WholeFile>) -> Result<(), InputError> {

@@ -1,5 +1,6 @@
 //! Turns a kind's observations into records and progress.
 
+use std::cell::RefCell;
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
@@ -68,27 +69,43 @@ impl Records {
     }
 }
 
+/// The records, for a monitor that knows more than one observation tells. It is shut unless they
+/// have been asked for.
+#[derive(Clone, Default)]
+#[doc(hidden)]
+pub struct RecordBook(Rc<RefCell<Option<Records>>>);
+
+impl RecordBook {
+    pub fn write(&self, now: Instant, record: impl Serialize) {
+        self.lend(now, |records| records.write(record));
+    }
+
+    fn lend(&self, now: Instant, write: impl FnOnce(&mut Records)) {
+        if let Some(records) = &mut *self.0.borrow_mut() {
+            records.now = now;
+            write(records);
+        }
+    }
+
+    pub(super) fn close(&self) -> Option<io::Result<WholeFile>> {
+        self.0.take().map(|mut records| records.lines.finish())
+    }
+}
+
 pub(super) struct Recorder {
-    records: Records,
+    book: RecordBook,
     record: Record,
 }
 
 impl Recorder {
-    pub fn new(path: &Path, products: &Products) -> Result<Self, InputError> {
+    pub fn new(path: &Path, book: &RecordBook, products: &Products) -> Result<Self, InputError> {
         let lines = JsonLines::new(WholeFile::create(path)?, RECORDS_FORMAT);
-        Ok(Self {
-            records: Records { lines, now: Instant::ZERO },
-            record: Rc::clone(&products.record),
-        })
+        book.0.replace(Some(Records { lines, now: Instant::ZERO }));
+        Ok(Self { book: book.clone(), record: Rc::clone(&products.record) })
     }
 
-    pub fn finish(&mut self) -> io::Result<WholeFile> {
-        self.records.lines.finish()
-    }
-
-    pub fn take(&mut self, now: Instant, peer: PeerId, fact: &Fact) {
-        self.records.now = now;
-        (self.record)(&mut self.records, peer, fact);
+    pub fn take(&self, now: Instant, peer: PeerId, fact: &Fact) {
+        self.book.lend(now, |records| (self.record)(records, peer, fact));
     }
 }
 

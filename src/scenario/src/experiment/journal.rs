@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use sandtable_sim::actor::Digest;
 use sandtable_sim::check::saved::write_json;
-use sandtable_sim::input::{Document, InputError};
+use sandtable_sim::input::InputError;
 use serde::{Deserialize, Serialize};
 
 use super::RunResult;
+use super::folder::read_own;
 use crate::Scenario;
 
 const FORMAT: u32 = 1;
@@ -39,7 +40,7 @@ impl Journal {
 
     /// A run that cannot be read is simply made again, but a later release's work is not overwritten.
     pub fn read(&self, variant: u64, seed: u64) -> Result<Option<RunResult>, InputError> {
-        let Ok(document) = Document::load(self.path(variant, seed)) else { return Ok(None) };
+        let Some(document) = read_own(&self.path(variant, seed)) else { return Ok(None) };
         if document.value()["format"].is_number() {
             document.check_format(FORMAT, "unfinished experiment")?;
         }
@@ -51,16 +52,9 @@ impl Journal {
         write_json(&self.path(variant, run.seed), &Entry { format: FORMAT, run: run.clone() })
     }
 
-    /// Removes the runs, and the folder unless it holds something else.
-    pub fn clear(&self) {
-        let is_ours = |path: &PathBuf| {
-            let name = path
-                .file_name()
-                .and_then(|name| name.to_str()?.strip_suffix(".json")?.split_once('-'));
-            name.is_some_and(|(variant, seed)| variant.len() == 16 && seed.parse::<u64>().is_ok())
-        };
-        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        files.map(|file| file.path()).filter(is_ours).for_each(|path| _ = fs::remove_file(path));
+    /// Removes these runs, and the folder unless it holds something else, such as another's runs.
+    pub fn clear(&self, runs: impl Iterator<Item = (u64, u64)>) {
+        runs.for_each(|(variant, seed)| _ = fs::remove_file(self.path(variant, seed)));
         let _ = fs::remove_dir(&self.folder);
     }
 }

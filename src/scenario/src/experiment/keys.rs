@@ -32,6 +32,14 @@ pub(crate) struct PlotKeys {
     pub x: Option<String>,
     pub y: Vec<String>,
     pub log_x: bool,
+    pub log_y: bool,
+    pub title: Option<String>,
+    pub x_label: Option<String>,
+    pub y_label: Option<String>,
+    /// Draws the share of the rows whose `x` is at most each value.
+    pub cdf: bool,
+    /// A column whose values split the rows into series.
+    pub by: Option<String>,
     /// The name of a line on which y equals x.
     pub diagonal: Option<String>,
     /// A metric that is a list of rows.
@@ -45,6 +53,10 @@ pub(crate) struct PlotKeys {
 }
 
 impl PlotKeys {
+    pub fn is_over_time(&self) -> bool {
+        self.rows.is_some() && self.x.as_deref() == Some("at_s") && !self.cdf
+    }
+
     pub fn shows(&self, variant: &Option<String>) -> bool {
         self.only.as_ref().is_none_or(|only| variant.as_ref().is_some_and(|it| only.contains(it)))
     }

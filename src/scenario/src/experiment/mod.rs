@@ -22,9 +22,11 @@
 mod compare;
 #[doc(hidden)]
 pub mod files;
+mod folder;
 mod journal;
 mod keys;
 mod plot;
+mod quantity;
 mod results;
 mod run;
 mod table;
@@ -36,7 +38,7 @@ use std::path::Path;
 pub use compare::{Comparison, Gain};
 pub(super) use keys::ExperimentKeys;
 use keys::PlotKeys;
-pub use results::{Estimate, ExperimentResults, RunResult, VariantResult};
+pub use results::{Estimate, ExperimentResults, FaultTime, RunResult, VariantResult};
 pub use run::ExperimentRun;
 use sandtable_sim::input::{Document, InputError};
 use variants::Variant;

@@ -65,6 +65,20 @@ pub struct RunResult {
     pub fingerprint: Fingerprint,
     /// The kind's metrics, with `simulated_s`, `events`, `messages` and `bytes`.
     pub metrics: Metrics,
+    /// The faults that hit something.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<FaultTime>,
+}
+
+/// When a fault first struck.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FaultTime {
+    /// Its verb, such as `crash`.
+    #[serde(rename = "do")]
+    pub verb: String,
+    /// In seconds.
+    pub at_s: f64,
 }
 
 /// A metric over several runs.
@@ -107,7 +121,11 @@ impl From<ScenarioReport> for RunResult {
             metrics.entry(name).or_insert(count.into());
         }
         let invariant = report.violations.into_iter().next().map(|first| first.invariant);
+        let faults = report.faults.iter().filter(|fault| fault.hit).filter_map(|fault| {
+            Some(FaultTime { verb: fault.verb.to_owned(), at_s: fault.at?.as_secs_f64() })
+        });
         Self {
+            faults: faults.collect(),
             seed: report.seed,
             outcome: report.outcome,
             invariant,

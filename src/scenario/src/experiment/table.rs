@@ -64,7 +64,7 @@ impl fmt::Display for ExperimentResults {
 }
 
 /// A variant by its name and some of its keys.
-pub(super) fn label(variant: &VariantResult, keys: &[&str]) -> String {
+fn label(variant: &VariantResult, keys: &[&str]) -> String {
     let mut shown = variant.keys.clone();
     shown.retain(|key, _| keys.contains(&key.as_str()));
     super::variants::describe(&variant.name, &shown).replace(char::is_control, " ")

@@ -100,6 +100,23 @@ pub fn type_path<T: Serialize>(value: &T) -> String {
     if path.is_empty() { short_type_name::<T>().to_owned() } else { join_path(&path) }
 }
 
+/// The type path and size of each message in a value. Those of a bundle share its head, by size.
+pub(crate) fn parts_of<T: Serialize>(value: &T) -> Vec<(String, u64)> {
+    let Walk { digest, path, sizes, .. } = Walk::<true>::over(value);
+    if sizes.len() < 2 {
+        return vec![(type_path(value), digest.bytes)];
+    }
+    let paths = Vec::from_iter(path.split(|&name| name == AND));
+    let size = |place: usize| u128::from(sizes.get(place).map_or(1, |&size| size.max(1)));
+    let (mut bytes_left, mut size_left) = (digest.bytes, (0..paths.len()).map(size).sum::<u128>());
+    let part = |(place, path): (usize, &[&str])| {
+        let bytes = (u128::from(bytes_left) * size(place) / size_left) as u64;
+        (bytes_left, size_left) = (bytes_left - bytes, size_left - size(place));
+        (path.join("::"), bytes)
+    };
+    paths.into_iter().enumerate().map(part).collect()
+}
+
 pub(super) fn join_path(variants: &[&str]) -> String {
     Vec::from_iter(variants.split(|&name| name == AND).map(|path| path.join("::"))).join(" + ")
 }
@@ -151,13 +168,16 @@ struct Walk<const PATH: bool> {
     off_path: u32,
     /// How much of the path the messages of a bundle share.
     shared: Option<usize>,
+    /// The size of each of those messages.
+    sizes: Vec<u64>,
 }
 
 impl<const PATH: bool> Walk<PATH> {
     #[inline]
     fn over<T: Serialize + ?Sized>(value: &T) -> Self {
         let digest = Digest { hash: 0, bytes: 0 };
-        let mut walk = Self { digest, next: None, path: Vec::new(), off_path: 0, shared: None };
+        let (path, sizes) = (Vec::new(), Vec::new());
+        let mut walk = Self { digest, next: None, path, off_path: 0, shared: None, sizes };
         if let Err(cause) = value.serialize(&mut walk) {
             panic!("a {} could not be serialized: {cause}", type_name::<T>());
         }
@@ -181,7 +201,8 @@ impl<const PATH: bool> Walk<PATH> {
 
     #[inline]
     fn inside<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Done {
-        if PATH && key == PART && self.off_path == 0 {
+        let (is_part, before) = (PATH && key == PART && self.off_path == 0, self.digest.bytes);
+        if is_part {
             match self.shared {
                 Some(shared) => {
                     self.path.push(AND);
@@ -194,6 +215,9 @@ impl<const PATH: bool> Walk<PATH> {
         self.off_path += leaves_path;
         value.serialize(&mut *self)?;
         self.off_path -= leaves_path;
+        if is_part {
+            self.sizes.push(self.digest.bytes.saturating_sub(before));
+        }
         Ok(())
     }
 }

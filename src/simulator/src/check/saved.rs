@@ -1,6 +1,5 @@
 //! A test's failure, as it is kept on disk and pasted into tests.
 
-use std::io::Write;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -67,10 +66,14 @@ impl Saved {
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), InputError> {
     let failed = |error| WholeFile::failure(path, &error);
     path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failed)?;
-    let mut file = WholeFile::create(path)?;
-    serde_json::to_writer_pretty(&mut file, value).map_err(|error| failed(error.into()))?;
-    writeln!(file).map_err(failed)?;
-    file.finish()
+    WholeFile::save(path, json_text(value)?)
+}
+
+/// JSON as it stands in a file.
+#[doc(hidden)]
+pub fn json_text(value: &impl Serialize) -> Result<String, InputError> {
+    let text = serde_json::to_string_pretty(value);
+    text.map(|text| text + "\n").map_err(|error| InputError::new(error.to_string()))
 }
 
 /// Text as a raw string literal of Rust.

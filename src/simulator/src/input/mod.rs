@@ -18,6 +18,8 @@
 mod document;
 mod error;
 mod graph;
+mod kept;
+mod protected;
 mod quantity;
 mod sessions;
 #[doc(hidden)]
@@ -41,6 +43,8 @@ pub use sessions::Sessions;
 #[doc(hidden)]
 pub use self::{
     document::Document,
+    kept::Kept,
+    protected::{is_same_file, protect_inputs},
     quantity::{Rate, Share, SignedSpan, SpanRange},
     temporary::abandon_unfinished_files,
     text::read_text,

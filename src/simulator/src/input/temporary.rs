@@ -33,11 +33,12 @@ impl Temporary {
         Ok((file, temporary))
     }
 
-    pub(super) fn persist(self, target: &Path) -> io::Result<()> {
+    pub(super) fn persist(self, target: &Path, may_replace: bool) -> io::Result<()> {
         // The lock is held meanwhile, so that a signal finds the file either listed or in place.
         let mut unfinished = unfinished();
         let path = self.take_from(&mut unfinished).ok_or(io::ErrorKind::NotFound)?;
-        path.persist(target).map_err(io::Error::from)
+        if may_replace { path.persist(target) } else { path.persist_noclobber(target) }
+            .map_err(io::Error::from)
     }
 
     fn take_from(&self, unfinished: &mut Vec<TempPath>) -> Option<TempPath> {

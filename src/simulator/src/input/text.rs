@@ -17,6 +17,7 @@ const HEAD: u64 = 4096;
 /// Reads a file of UTF-8, or of UTF-16 with a byte-order mark. The result has `\n` line endings and
 /// no mark.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
+    super::protected::note_input(path);
     read_bytes(path).and_then(|bytes| decode(&bytes)).map_err(|error| error.in_file(path))
 }
 

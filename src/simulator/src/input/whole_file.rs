@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
 use super::InputError;
+use super::protected::refuse_if_input;
 use super::temporary::Temporary;
 use super::wording::reason;
 
@@ -64,6 +65,15 @@ impl WholeFile {
 
     /// Puts the file in place.
     pub fn finish(self) -> Result<(), InputError> {
+        self.put_in_place(true).map(drop)
+    }
+
+    /// Likewise, unless the place has been taken meanwhile. Says whether it was free.
+    pub(super) fn finish_if_absent(self) -> Result<bool, InputError> {
+        self.put_in_place(false)
+    }
+
+    fn put_in_place(self, may_replace: bool) -> Result<bool, InputError> {
         let Self { path, writer, replacement, failure } = self;
         if let Some(failure) = failure {
             return Err(unwritable(&path, &failure));
@@ -73,11 +83,18 @@ impl WholeFile {
         let (UntilClosed(Some(file)), Some(Replacement { temporary, target })) =
             (file, replacement)
         else {
-            return Ok(());
+            return Ok(true);
         };
         file.sync_data().map_err(|error| failed(&error))?;
         drop(file);
-        temporary.persist(&target).map_err(|error| failed(&error))
+        match temporary.persist(&target, may_replace) {
+            Err(error)
+                if error.kind() == ErrorKind::AlreadyExists && !may_replace && path.is_file() =>
+            {
+                Ok(false)
+            }
+            placed => placed.map(|()| true).map_err(|error| failed(&error)),
+        }
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -91,6 +108,7 @@ impl WholeFile {
         if names_folder || existing.as_ref().is_some_and(fs::Metadata::is_dir) {
             return Err(io::Error::other("the path names a directory"));
         }
+        refuse_if_input(path)?;
         let target = follow_links(path);
         let (file, replacement) =
             if is_descriptor(&target) || existing.as_ref().is_some_and(|old| !old.is_file()) {
@@ -147,7 +165,7 @@ fn unwritable(path: &Path, reason: &str) -> InputError {
 }
 
 /// The end of a chain of symlinks, which need not exist yet.
-fn follow_links(path: &Path) -> PathBuf {
+pub(super) fn follow_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let next = |link: &PathBuf| {
         let target = fs::read_link(link).ok().filter(|_| !is_descriptor(link))?;

@@ -12,12 +12,17 @@ pub(crate) struct MessageRef(u32);
 /// A message of any type.
 pub(crate) trait Content: Any + Debug {
     fn type_path(&self) -> String;
+    fn parts(&self) -> Vec<(String, u64)>;
     fn digest(&self) -> Digest;
 }
 
 impl<M: Message> Content for M {
     fn type_path(&self) -> String {
         type_path(self)
+    }
+
+    fn parts(&self) -> Vec<(String, u64)> {
+        crate::actor::parts_of(self)
     }
 
     fn digest(&self) -> Digest {

@@ -146,6 +146,12 @@ impl<'a> Envelope<'a> {
         self.content.type_path()
     }
 
+    /// The type path and the size of each message in it. Only a bundle holds more than one.
+    #[doc(hidden)]
+    pub fn parts(&self) -> Vec<(String, u64)> {
+        self.content.parts()
+    }
+
     /// The message's size.
     pub fn bytes(&self) -> u64 {
         self.digest().bytes()

@@ -161,4 +161,4 @@ draw();
 await follow(show);
 [sight, level] = [undefined, undefined];
 byId("place").textContent = "The game is over";
-byId("about").textContent = "The terminal has its report, and says where the replay is.";
+byId("about").textContent = "See the terminal for its report, and whether its replay was saved.";

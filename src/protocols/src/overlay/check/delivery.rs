@@ -40,6 +40,20 @@ pub struct MulticastDelivery {
     /// The last peer to say that its uplink is full, and when.
     overloaded: Option<(PeerId, Instant)>,
     tally: MulticastTally,
+    /// `None` unless somebody takes them.
+    settled: Option<Vec<Delivery>>,
+}
+
+/// A message that a member has got, or will never get.
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub struct Delivery {
+    pub id: MulticastId,
+    pub member: PeerId,
+    pub published: Instant,
+    /// Whether the tally counts it.
+    pub is_expected: bool,
+    pub is_lost: bool,
 }
 
 /// When each peer last had a message for a group's key, to pass on or as its owner.
@@ -92,6 +106,7 @@ impl MulticastDelivery {
             stopped: BTreeMap::new(),
             last_join: None,
             overloaded: None,
+            settled: None,
             tally: MulticastTally::default(),
         }
     }
@@ -99,6 +114,25 @@ impl MulticastDelivery {
     /// The counts so far.
     pub fn tally(&self) -> MulticastTally {
         self.tally
+    }
+
+    /// The deliveries that have been settled since the last call. Before the first, none are kept.
+    #[doc(hidden)]
+    pub fn take_settled(&mut self) -> Vec<Delivery> {
+        self.settled.replace(Vec::new()).unwrap_or_default()
+    }
+
+    /// Stops waiting for the messages that were published so long ago.
+    fn give_up_after(&mut self, now: Instant, wait: Duration) {
+        self.underway.retain(|&id, &mut Underway { published, ref waiting, .. }| {
+            let is_over = now - published >= wait;
+            if let Some(settled) = self.settled.as_mut().filter(|_| is_over) {
+                let lost =
+                    |&member| Delivery { id, member, published, is_expected: true, is_lost: true };
+                settled.extend(waiting.iter().map(lost));
+            }
+            !is_over
+        });
     }
 
     fn on_published(&mut self, check: &mut Check, group: Key, id: MulticastId) {
@@ -121,9 +155,13 @@ impl MulticastDelivery {
             let text = format!("{peer} got {} twice", describe(id, message.group));
             check.violation(AT_MOST_ONCE, text);
         }
-        if message.waiting.remove(&peer) {
+        let (published, is_expected) = (message.published, message.waiting.remove(&peer));
+        if let Some(settled) = &mut self.settled {
+            settled.push(Delivery { id, member: peer, published, is_expected, is_lost: false });
+        }
+        if is_expected {
             self.tally.delivered += 1;
-            self.tally.total_delay += check.now() - message.published;
+            self.tally.total_delay += check.now() - published;
             let is_excused = self.is_excused(check, id, peer);
             check.unless_excused(REACHES_ALL, is_excused);
         }
@@ -257,8 +295,12 @@ impl Monitor for MulticastDelivery {
                 self.underway.entry(id).and_modify(|message| message.is_owed = true);
             }
         }
-        self.underway.retain(|_, message| now - message.published < limit);
+        self.give_up_after(now, limit);
         let is_waiting = awaited.iter().any(|&(_, published)| now - published < limit);
         if is_waiting { Status::Waiting } else { Status::Done }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        self.give_up_after(check.now(), Duration::ZERO);
     }
 }

@@ -127,7 +127,7 @@ mod writes;
 use std::time::Duration;
 
 pub use copies::CopiesConverge;
-pub use delivery::{MulticastDelivery, MulticastTally};
+pub use delivery::{Delivery, MulticastDelivery, MulticastTally};
 pub use gossip::GossipDelivery;
 pub use leases::{LeaseIsHeld, LeaseResumes, OneLeaseHolder};
 pub use members::Members;

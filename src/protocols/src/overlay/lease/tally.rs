@@ -130,6 +130,7 @@ mod tests {
         let mut lease =
             Lease::<u64>::new(0, Endpoint { address: voters[0], life: 0 }, voters.clone());
         let mut host = Recorder::new();
+        lease.on_start(&mut host.context());
         lease.round_trip = TERM;
         lease.campaign(&mut host.context());
         let &super::super::Tenure { ballot, began: asked, until, .. } =

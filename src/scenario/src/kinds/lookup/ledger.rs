@@ -12,6 +12,7 @@ use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 use sandtable_sim::net::Network;
 
+use super::account::{Account, Journey, Tally};
 use super::{Asked, Found};
 
 const ARRIVE: &str = "lookups-arrive";
@@ -33,6 +34,7 @@ pub(super) struct Ledger {
     /// Lookups that a peer has been told to begin. A live one may die before it does.
     ordered: BTreeMap<u64, PeerId>,
     underway: BTreeMap<Key, Lookup>,
+    account: Account,
     pub tally: Tally,
     second: Option<Tally>,
 }
@@ -43,33 +45,11 @@ struct Lookup {
     from: PeerId,
     /// The last peer to be given it, which keeps it until the next has it.
     holder: PeerId,
+    hops: u32,
     /// Whether it went down with that peer.
     has_lost_holder: bool,
     /// Whether a fault has kept any of its holders from passing it on.
     was_held_up: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Tally {
-    pub asked: u64,
-    /// Lookups that were due while no peer was on the ring.
-    pub skipped: u64,
-    pub wrong: u64,
-    pub hops: u64,
-    /// In seconds, for each lookup that has ended.
-    pub latencies: Vec<f32>,
-    pub routed_time: Duration,
-    pub direct_time: Duration,
-}
-
-impl Tally {
-    pub fn has_missed(&self) -> bool {
-        self.wrong + self.lost() + self.skipped > 0
-    }
-
-    pub fn lost(&self) -> u64 {
-        self.asked - self.latencies.len() as u64
-    }
 }
 
 impl Ledger {
@@ -86,6 +66,7 @@ impl Ledger {
             is_open: false,
             ordered: BTreeMap::new(),
             underway: BTreeMap::new(),
+            account: Account::new(stage),
             tally: Tally::default(),
             second: None,
         }
@@ -116,8 +97,15 @@ impl Ledger {
     fn on_asked(&mut self, check: &Check, from: PeerId, &Asked { number, key }: &Asked) {
         self.ordered.remove(&number);
         let (asked, has_lost_holder) = (check.now(), !check.is_up(from));
-        let lookup =
-            Lookup { number, asked, from, holder: from, has_lost_holder, was_held_up: false };
+        let lookup = Lookup {
+            number,
+            asked,
+            from,
+            holder: from,
+            hops: 0,
+            has_lost_holder,
+            was_held_up: false,
+        };
         self.underway.insert(key, lookup);
         if let Some(tally) = self.tally_of(number) {
             tally.skipped -= 1;
@@ -129,20 +117,42 @@ impl Ledger {
         let Some(lookup) = self.underway.remove(&key) else { return };
         let is_excused = self.is_excused(check, &lookup);
         check.unless_excused(ARRIVE, is_excused);
-        let is_wrong = self.members.closest(check, key) != Some(peer);
+        let wrong = self.members.closest(check, key) != Some(peer);
+        let journey = Journey { to: Some(peer), hops, wrong, ..self.journey(key, &lookup) };
         let direct = (lookup.from != peer)
             .then(|| self.network.median_latency(self.seed, lookup.from, peer));
-        let Some(tally) = self.tally_of(lookup.number) else { return };
-        tally.wrong += u64::from(is_wrong);
-        tally.hops += u64::from(hops);
-        tally.latencies.push((check.now() - lookup.asked).as_secs_f32());
-        tally.routed_time += check.now() - lookup.asked;
-        tally.direct_time += direct.unwrap_or_default();
+        self.enter(check, &journey);
+        if let Some(tally) = self.tally_of(lookup.number) {
+            tally.count(&journey, check.now() - lookup.asked, direct.unwrap_or_default());
+        }
+    }
+
+    /// As far as it has come.
+    fn journey(&self, key: Key, &Lookup { number, asked, from, hops, .. }: &Lookup) -> Journey {
+        let warm_up = number >= self.counted;
+        Journey { number, key, from, to: None, hops, started: asked, wrong: false, warm_up }
+    }
+
+    /// The second phase only serves the checkers.
+    fn enter(&self, check: &Check, journey: &Journey) {
+        if journey.number < self.first_phase {
+            self.account.enter(check.now(), journey);
+        }
+    }
+
+    /// Takes out the lookups that have been under way for so long, in order, and enters them as lost.
+    fn give_up_after(&mut self, check: &Check, wait: Duration) -> Vec<Lookup> {
+        let overdue = self.underway.iter().filter(|(_, it)| check.now() - it.asked >= wait);
+        let mut overdue = Vec::from_iter(overdue.map(|(&key, it)| self.journey(key, it)));
+        overdue.sort_by_key(|journey| journey.number);
+        overdue.iter().for_each(|journey| self.enter(check, journey));
+        overdue.iter().filter_map(|journey| self.underway.remove(&journey.key)).collect()
     }
 
     fn note_holder(&mut self, check: &Check, peer: PeerId, fact: &Fact) {
         let key = fact.get().map(|Relayed { key }| key).or(fact.get().map(|Arrived { key }| key));
         if let Some(lookup) = key.and_then(|key| self.underway.get_mut(key)) {
+            lookup.hops += u32::from(lookup.holder != peer);
             (lookup.holder, lookup.has_lost_holder) = (peer, !check.is_up(peer));
         }
     }
@@ -194,11 +204,9 @@ impl Monitor for Ledger {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let (now, limit) = (check.now(), self.limit);
-        let mut overdue =
-            Vec::from_iter(self.underway.values().filter(|it| now - it.asked >= limit));
-        overdue.sort_by_key(|lookup| lookup.number);
-        for lookup @ Lookup { number, asked, from, holder, .. } in overdue {
+        for lookup @ Lookup { number, asked, from, holder, .. } in
+            &self.give_up_after(check, self.limit)
+        {
             let is_excused = self.is_excused(check, lookup);
             if check.unless_excused(ARRIVE, is_excused) {
                 let message = format!(
@@ -209,7 +217,6 @@ impl Monitor for Ledger {
                 check.violation(ARRIVE, message);
             }
         }
-        self.underway.retain(|_, lookup| now - lookup.asked < limit);
         let all_begun = self.is_open && self.to_order == 0 && self.ordered.is_empty();
         if all_begun && self.underway.is_empty() { Status::Done } else { Status::Working }
     }
@@ -221,7 +228,8 @@ impl Monitor for Ledger {
                 .into_iter()
                 .for_each(|name| check.skip(name, "there are no lookups"));
         }
-        let (to_begin, underway) = (self.to_order + self.ordered.len() as u64, self.underway.len());
+        let to_begin = self.to_order + self.ordered.len() as u64;
+        let underway = self.give_up_after(check, Duration::ZERO).len();
         if to_begin > 0 || underway > 0 {
             check.stalled(
                 FINISH,

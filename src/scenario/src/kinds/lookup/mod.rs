@@ -1,5 +1,6 @@
 //! The kind `lookup`: random keys, routed from random peers.
 
+mod account;
 mod ledger;
 mod upkeep;
 
@@ -9,7 +10,6 @@ use std::time::Duration;
 use ledger::Ledger;
 use sandtable_kind::keys::check_range;
 use sandtable_kind::registry::Registry;
-use sandtable_kind::result::ratio;
 use sandtable_kind::ring::{
     BACKLOG, LONGEST_FAULT, OPENING, overlay_observations, pastry_messages,
 };
@@ -113,6 +113,7 @@ pub(super) fn add_to(registry: Registry) -> Registry {
         .kind::<LookupKind>("lookup")
         .scenario("lookup", include_str!("scenarios/lookup.toml"))
         .experiment("pastry", include_str!("experiments/pastry.toml"))
+        .experiment("churn", include_str!("experiments/churn.toml"))
         .with_safeguards(sandtable_protocols::overlay::safeguards::ALL)
 }
 
@@ -173,7 +174,8 @@ impl LookupKind {
         sim.spawn_many(stage.peers(), move |birth| OnRing::new(dht.router(birth), Seeker));
         stage.fit_budget(&mut sim);
         sim.monitor(ClosestOwns::within(stage.repair_limit()).ruled_by(ownership));
-        sim.monitor(Ledger::new(stage, ownership, count, warm_up)).tap(UpkeepMeter::new(is_hop));
+        sim.monitor(Ledger::new(stage, ownership, count, warm_up))
+            .tap(UpkeepMeter::new(stage, is_hop));
 
         let counted = move |sim: &mut Sim<_>| {
             let now = sim.now();
@@ -200,10 +202,11 @@ impl LookupKind {
                 second_phase::<D>(stage, count, count + warm_up, over),
             );
         }
+        let is_alone = stage.is_one_peer();
         let is_work = |fact: &Fact| fact.get::<Asked>().is_some() || fact.get::<Joined>().is_some();
         let play = Play::new(sim)
             .vocabulary(vocabulary())
-            .records(move |records, peer, fact| record(records, peer, fact, count + warm_up));
+            .records(move |records, peer, fact| record(records, peer, fact, is_alone));
         let play =
             play.panel(|| RingPanel::default().routes(|fact| Some(fact.get::<Asked>()?.key)));
         let play = play.progress(count + warm_up + u64::from(stage.peers()), is_work);
@@ -273,29 +276,15 @@ fn portable() -> Portable<LookupWire> {
     Portable::new().errand::<LookUp<PastryConfig>>()
 }
 
-/// A live run has no model of the network, and its messages are not seen.
+/// A live run's messages are not seen.
 fn measure<M: Message>(sim: &mut Sim<M>, is_live: bool) -> Option<Metrics> {
-    let (mut tally, now) = (std::mem::take(&mut sim.monitor_mut::<Ledger>()?.tally), sim.now());
-    let (found, routed) = (tally.latencies.len() as f64, tally.routed_time.as_secs_f64());
-    tally.latencies.sort_unstable_by(f32::total_cmp);
-    let percentile = |share: f64| {
-        let rank = ((share * found).ceil() as usize).saturating_sub(1);
-        tally.latencies.get(rank).map(|&seconds| (f64::from(seconds) * 1e6).round() / 1e6)
-    };
-    Some(metrics! {
-        lookups: tally.asked,
-        wrong: tally.wrong,
-        lost: tally.lost(),
-        skipped: tally.skipped,
-        mean_hops: ratio(tally.hops as f64, found),
-        stretch: (!is_live).then_some(ratio(routed, tally.direct_time.as_secs_f64())),
-        mean_latency_s: ratio(routed, found),
-        latency_p50_s: percentile(0.5),
-        latency_p90_s: percentile(0.9),
-        latency_p99_s: percentile(0.99),
+    let (tally, now) = (std::mem::take(&mut sim.monitor_mut::<Ledger>()?.tally), sim.now());
+    let mut metrics = tally.metrics(is_live);
+    metrics.extend(metrics! {
         upkeep_per_peer_s: (!is_live).then_some(sim.tap_mut::<UpkeepMeter<M>>()?.rate(now)),
         wrong_suspicions: sim.monitor_mut::<ClosestOwns>()?.members().wrong_suspicions(),
-    })
+    });
+    Some(metrics)
 }
 
 #[derive(Serialize)]
@@ -305,12 +294,12 @@ enum Record {
     Lookup { number: u64, key: Key, from: PeerId, to: PeerId, hops: u32 },
 }
 
-/// The lookups from `first_phase` on only serve the checkers.
-fn record(records: &mut Records, peer: PeerId, fact: &Fact, first_phase: u64) {
+/// The ledger writes the lookups, but a live peer that runs alone has none.
+fn record(records: &mut Records, peer: PeerId, fact: &Fact, is_alone: bool) {
     if let Some(Joined { node }) = fact.get() {
         records.write(Record::Peer { peer, id: node.id });
     } else if let Some(&Found { number, key, from, hops }) = fact.get()
-        && number < first_phase
+        && is_alone
     {
         records.write(Record::Lookup { number, key, from, to: peer, hops });
     }

@@ -12,6 +12,19 @@ pub(super) struct Note {
     pub padding: Padding,
 }
 
+/// Which message of which group.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) struct Publication {
+    pub group: u32,
+    pub message: u32,
+}
+
+impl Note {
+    pub fn publication(&self) -> Publication {
+        Publication { group: self.group, message: self.message }
+    }
+}
+
 /// A member has been handed a message.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Got {

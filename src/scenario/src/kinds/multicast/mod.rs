@@ -1,6 +1,8 @@
 //! The kind `multicast`: Scribe groups with random members and publishers.
 
+mod account;
 mod listener;
+mod paths;
 mod publishing;
 mod shape;
 
@@ -8,7 +10,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+use account::Account;
 use listener::{Got, Listener, Note, Request, key_of};
+use paths::Paths;
 use publishing::Publishing;
 use sandtable_kind::keys::{Role, check_range};
 use sandtable_kind::registry::Registry;
@@ -112,7 +116,7 @@ impl MulticastKind {
 
     /// Each group gets a new member, since it may have none left, and more messages.
     fn second_phase(self, stage: &Stage, lag: Duration) -> Workload<Wire> {
-        let (limit, is_live) = (stage.repair_limit(), stage.is_live());
+        let limit = stage.repair_limit();
         let first = self.publications();
         let count = first.min(MOST_IN_SECOND_PHASE.max(self.groups.into()));
         Workload {
@@ -122,7 +126,7 @@ impl MulticastKind {
                 let tally = Publishing::of(sim).delivery.tally();
                 tally.delivered < tally.expected.max(1)
             },
-            measure: Box::new(move |sim| measure(sim, is_live)),
+            measure: Box::new(measure),
             begin: Box::new(move |sim| {
                 Publishing::of(sim).open_second_phase();
                 for group in 0..self.groups {
@@ -141,6 +145,7 @@ impl MulticastKind {
         let note = Note { group, message, padding: Padding(self.bytes.into()) };
         let rng = &mut Rng::keyed(sim.seed(), "publisher", [number]);
         if let Some(peer) = workload::random_member(sim, rng) {
+            Publishing::of(sim).account.order(peer, note.publication());
             sim.errand(peer, Request::Publish(note));
         }
         let count_off =
@@ -217,9 +222,13 @@ impl Kind for MulticastKind {
                 Listener::new(birth, memberships.get(&birth.peer()).map_or(&[], Vec::as_slice));
             OnRing::new(Pastry::with_config(birth, &ring), OnScribe::new(listener))
         });
-        sim.monitor(Publishing::new(limit, self.messages > 0)).monitor(ClosestOwns::within(limit));
+        let paths = (!stage.is_live()).then(Paths::default);
+        paths.iter().for_each(|paths| _ = sim.tap(paths.clone()));
+        let account = Account::new(stage, self.messages, paths);
+        sim.monitor(Publishing::new(limit, self.messages > 0, account))
+            .monitor(ClosestOwns::within(limit));
         sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
-        sim.monitor(Shape::new(stage));
+        sim.monitor(Shape::default());
         let names = move || (0..keys.groups).map(|group| (key_of(group), format!("group {group}")));
         sim.panel(move || RingPanel::default().keys(names()));
         workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
@@ -230,7 +239,7 @@ impl Kind for MulticastKind {
             SecondPhase::plan(&mut sim, stage, self.second_phase(stage, lag));
         }
 
-        let (groups, is_live) = (self.groups, stage.is_live());
+        let (groups, is_alone) = (self.groups, stage.is_one_peer());
         let role = move |role| match role {
             Role::Root(group) if group < groups => Some(Ok(root_of(group))),
             Role::Root(group) => Some(Err(format!(
@@ -242,28 +251,32 @@ impl Kind for MulticastKind {
         let play = play
             .vocabulary(overlay_observations().observation::<Got>())
             .roles(role)
-            .records(move |records, peer, fact| record(records, peer, fact, keys.messages));
+            .records(move |records, peer, fact| record(records, peer, fact, is_alone));
         let play = play.progress(self.publications(), |fact| fact.get::<Multicast>().is_some());
         stage.perform(play.portable(portable).measure(move |sim, _, metrics| {
-            let measured = SecondPhase::first_metrics(sim).or_else(|| measure(sim, is_live));
+            let measured = SecondPhase::first_metrics(sim).or_else(|| measure(sim));
             metrics.extend(measured.unwrap_or_default());
         }))
     }
 }
 
-fn measure(sim: &mut Sim<Wire>, is_live: bool) -> Option<Metrics> {
+fn measure(sim: &mut Sim<Wire>) -> Option<Metrics> {
     let (tally, peers) = (Publishing::of(sim).delivery.tally(), sim.view().population());
-    let shape = sim.monitor_mut::<Shape>()?;
-    Some(metrics! {
+    let mut metrics = metrics! {
         expected: tally.expected,
         delivered: tally.delivered,
         duplicates: tally.duplicates,
+        success: ratio(tally.delivered as f64, tally.expected as f64),
         mean_delay_s: ratio(tally.total_delay.as_secs_f64(), tally.delivered as f64),
-        stretch: (!is_live).then_some(shape.stretch()),
+    };
+    metrics.extend(Publishing::of(sim).account.metrics());
+    let shape = sim.monitor_mut::<Shape>()?;
+    metrics.extend(metrics! {
         mean_children: ratio(shape.children().map(f64::from).sum(), peers.live.into()),
         most_children: shape.children().max().unwrap_or(0),
         forwarders: shape.children().count(),
-    })
+    });
+    Some(metrics)
 }
 
 fn root_of(group: u32) -> Target {
@@ -282,10 +295,10 @@ struct Delivery {
     peer: PeerId,
 }
 
-/// A group's messages from `first_phase` on only serve the checkers.
-fn record(records: &mut Records, peer: PeerId, fact: &Fact, first_phase: u32) {
+/// The account writes the deliveries, but a live peer that runs alone has none.
+fn record(records: &mut Records, peer: PeerId, fact: &Fact, is_alone: bool) {
     if let Some(&Got { group, message, origin }) = fact.get()
-        && message < first_phase
+        && is_alone
     {
         records.write(Delivery { group, message, origin, peer });
     }
