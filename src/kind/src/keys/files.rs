@@ -37,23 +37,28 @@ const REGIONS: Source = Source { table: "interest", path: "file", text: "text" }
 impl Files {
     pub fn read(document: &Document, common: &Common) -> Result<Self, InputError> {
         let mut files = Self::default();
+        if let Some((name, text)) = files.text(document, &GRAPH)? {
+            let graph = GraphFile::parse(&name, &text)?;
+            files.warn(&name, graph.warnings());
+            files.graph = Some(graph);
+        }
         if let Some(keys) = &common.network.matrix {
             let found = files.text(document, &MATRIX)?;
             let (name, text) =
                 found.ok_or_else(|| InputError::at_key(MATRIX.table, "needs `file`"))?;
             let matrix = Matrix::parse(&name, &text, keys.unit(), keys.round_trip)?;
+            let joiners = common.peers_with_joiners() - u64::from(common.peers);
+            let peers = joiners.saturating_add(files.peers().unwrap_or(common.peers).into());
             files.warn(&name, matrix.warnings());
+            files.warn(&name, matrix.crowding(peers).as_slice());
             files.matrix = Some(matrix);
         }
         if common.churn.is_some()
             && let Some((name, text)) = files.text(document, &TRACE)?
         {
-            files.sessions = Some(Arc::new(Sessions::parse(&name, &text)?));
-        }
-        if let Some((name, text)) = files.text(document, &GRAPH)? {
-            let graph = GraphFile::parse(&name, &text)?;
-            files.warn(&name, graph.warnings());
-            files.graph = Some(graph);
+            let sessions = Sessions::parse(&name, &text)?;
+            files.warn(&name, sessions.warnings());
+            files.sessions = Some(Arc::new(sessions));
         }
         if let Some((name, text)) = files.text(document, &REGIONS)? {
             files.regions = Some(Arc::new(Script::parse(&name, &text)?));

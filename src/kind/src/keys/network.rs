@@ -96,13 +96,13 @@ struct UplinkKeys {
 }
 
 impl MatrixKeys {
-    pub fn unit(&self) -> Duration {
-        match self.unit.unwrap_or(Unit::Ms) {
+    pub fn unit(&self) -> Option<Duration> {
+        self.unit.map(|unit| match unit {
             Unit::S => Duration::from_secs(1),
             Unit::Ms => Duration::from_millis(1),
             Unit::Us => Duration::from_micros(1),
             Unit::Ns => Duration::from_nanos(1),
-        }
+        })
     }
 }
 

@@ -122,9 +122,7 @@ impl Latency {
                 let (dx, dy) = (from[0] - to[0], from[1] - to[1]);
                 base.saturating_add(((dx * dx + dy * dy).sqrt() * *per_unit as f64) as u64)
             }
-            Model::Measured(matrix) => {
-                matrix.one_way_nanos(from.index() % matrix.hosts(), to.index() % matrix.hosts())
-            }
+            Model::Measured(matrix) => matrix.between(from, to),
             Model::Invalid(_) => 0,
         }
     }
@@ -155,7 +153,8 @@ impl From<Duration> for Latency {
 }
 
 impl From<Matrix> for Latency {
-    /// Peer p sits at host p modulo the number of hosts.
+    /// Peer p sits at host p modulo the number of hosts. Two peers at a host whose own latency is
+    /// 0 are 1 ms apart.
     fn from(matrix: Matrix) -> Self {
         Self(Model::Measured(matrix))
     }

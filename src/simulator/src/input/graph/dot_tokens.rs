@@ -1,5 +1,7 @@
 //! Splits DOT into names and marks.
 
+use std::borrow::Cow;
+
 use crate::input::InputError;
 use crate::input::wording::quote;
 
@@ -7,26 +9,53 @@ use crate::input::wording::quote;
 pub(super) enum Token<'a> {
     /// A bare word or a number, which may be a keyword.
     Word(&'a str),
-    /// What stood in quotes or in angle brackets.
+    /// What stood in quotes, with its escapes.
     Quoted(&'a str),
+    /// What stood in angle brackets.
+    Html(&'a str),
     /// `--` or `->`.
     Edge,
     Mark(char),
     End,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    /// The text of a quoted or an HTML string.
+    pub fn string(self) -> Option<Cow<'a, str>> {
+        match self {
+            Self::Quoted(text) if text.contains('\\') => Some(unescape(text).into()),
+            Self::Quoted(text) | Self::Html(text) => Some(text.into()),
+            _ => None,
+        }
+    }
+
     pub fn is_keyword(self, keywords: &[&str]) -> bool {
         matches!(self, Self::Word(word) if keywords.iter().any(|it| it.eq_ignore_ascii_case(word)))
     }
 
     pub fn describe(self) -> String {
         match self {
-            Self::Word(name) | Self::Quoted(name) => quote(name),
+            Self::Word(name) | Self::Quoted(name) | Self::Html(name) => quote(name),
             Self::Edge => "an edge's sign".to_owned(),
             Self::Mark(mark) => quote(&mark.to_string()),
             Self::End => "the end of the file".to_owned(),
         }
+    }
+}
+
+/// Only a quote and a line's end can be escaped. Two backslashes stay two.
+fn unescape(text: &str) -> String {
+    let parts = text.split("\\\\").map(|part| part.replace("\\\"", "\"").replace("\\\n", ""));
+    Vec::from_iter(parts).join("\\\\")
+}
+
+/// Whether Graphviz takes a bare word for one name. It splits `2a` and `10.0.0.1`.
+pub(super) fn is_one_name(word: &str) -> bool {
+    let digits = word.strip_prefix('-').unwrap_or(word);
+    if digits.starts_with(|it: char| it.is_ascii_digit() || it == '.') {
+        digits.replacen('.', "", 1).bytes().all(|it| it.is_ascii_digit())
+    } else {
+        !word.contains('.')
     }
 }
 
@@ -89,6 +118,7 @@ impl<'a> Tokens<'a> {
         let is_word = |it: char| is_word(it) && !it.is_whitespace();
         let Some(first) = rest.chars().next() else { return Ok((Token::End, 0)) };
         let after = &rest[first.len_utf8()..];
+        let is_numeral = |it: char| it.is_ascii_digit() || it == '.';
         let (mut is_escaped, mut depth) = (false, 1);
         let close = match first {
             '-' if after.starts_with(['-', '>']) => return Ok((Token::Edge, 2)),
@@ -101,13 +131,14 @@ impl<'a> Tokens<'a> {
                 depth += i64::from(it == '<') - i64::from(it == '>');
                 depth == 0
             }),
-            _ if is_word(first) || first == '-' && after.starts_with(is_word) => {
+            _ if is_word(first) || first == '-' && after.starts_with(is_numeral) => {
                 let length = rest.len() - after.trim_start_matches(is_word).len();
                 return Ok((Token::Word(&rest[..length]), length));
             }
             _ => return Ok((Token::Mark(first), first.len_utf8())),
         };
         let close = close.ok_or_else(|| self.unclosed("name"))?;
-        Ok((Token::Quoted(&after[..close]), close + 2))
+        let token = if first == '<' { Token::Html } else { Token::Quoted };
+        Ok((token(&after[..close]), close + 2))
     }
 }

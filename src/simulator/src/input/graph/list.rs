@@ -2,35 +2,38 @@
 
 use std::borrow::Cow;
 
-use super::GraphBuilder;
+use super::header::{Header, is_met};
+use super::{GraphBuilder, counts};
 use crate::input::InputError;
 use crate::input::table::{self, Cell, Row, Separator, is_number, whole_number};
 use crate::input::wording::quote;
 
-/// How many rows of titles and column names may stand above the edges.
-const MOST_HEADINGS: usize = 10;
-
-/// What headers call the two ends, in lower case and with only letters and digits.
-const ENDS: [&[&str]; 2] = [
-    &["source", "src", "from", "fromnodeid", "fromnode", "sourceid", "node1", "id1"],
-    &["target", "dst", "to", "tonodeid", "tonode", "targetid", "node2", "id2", "destination"],
-];
-
 pub(super) fn read(text: &str, graph: &mut GraphBuilder) -> Result<(), InputError> {
+    refuse_other_formats(text)?;
     let text = String::from_iter(text.lines().flat_map(|line| [without_data(line), "\n"]));
     let separator = table::detect_separator(&text);
-    let rows = || table::filled_rows(&text, separator);
-    let headings = headings(&text, separator);
-    let columns = headings.last().and_then(|&row| named_columns(row));
-    // Where spaces part the cells, the words of a title say nothing about the columns.
-    let is_header =
-        |row: &&Row| columns.is_some() || separator != Separator::Space && row.width() > 1;
-    let header_width = headings.last().filter(is_header).map(|row| row.width());
+    let header = Header::find(&text, separator)?;
+    let rows = || table::filled_rows(&text, separator).skip(header.rows);
+    let mut counted = None;
+    if let Some(first) = rows().next().filter(|_| header.names.is_none()) {
+        let judged = counts::judge(&text, first, rows().skip(1))?;
+        graph.warnings.extend(judged.warning.or_else(|| may_be_header(first, || rows().skip(1))));
+        counted = judged.nodes;
+        for node in counted.clone().unwrap_or_default() {
+            graph.node(&node.to_string(), first.line)?;
+        }
+    }
+    let rows = || rows().skip(counted.is_some().into());
+    // A comment that names only the two ends does not rule out a weight.
+    let header_width = header.names.map(Row::width).filter(|&width| header.rows > 0 || width > 2);
     // A weight may be on some lines only. A time after it must be on all, or this is no edge list.
-    let most_cells = rows().nth(headings.len()).map_or(0, Row::width).clamp(3, 4);
-    for row in rows().skip(headings.len()) {
+    let most_cells = rows().next().map_or(0, Row::width).clamp(3, 4);
+    for row in rows() {
+        if header.rows > 0 && header.names.is_some_and(|names| names.text() == row.text()) {
+            return Err(InputError::new("the header is repeated here; remove it").at_line(row.line));
+        }
         let mut ends = [0; 2];
-        for (end, column) in ends.iter_mut().zip(columns.unwrap_or([0, 1])) {
+        for (end, column) in ends.iter_mut().zip(header.ends) {
             *end = graph.node(&node_name(row, column, separator)?, row.line)?;
         }
         let is_stray = |&(column, cell): &(usize, Cell)| match (cell.text, header_width) {
@@ -44,35 +47,41 @@ pub(super) fn read(text: &str, graph: &mut GraphBuilder) -> Result<(), InputErro
         }
         graph.edge(ends[0], ends[1], row.line)?;
     }
+    table::ambiguous_number(&graph.named())?;
     table::case_clash(&graph.named(), "spell them alike, or write the graph as DOT")
 }
 
-/// The titles and the header above the edges. Where nodes have names, any two words might be an
-/// edge, so only a header with known names tells.
-fn headings(text: &str, separator: Separator) -> Vec<Row<'_>> {
-    let rows = || table::filled_rows(text, separator);
-    let is_whole = |cell: Option<Cell>| cell.is_some_and(|it| whole_number(it.text).is_some());
-    let are_numbered = |from, columns: [usize; 2]| {
-        let is_numbered = |row: Row| columns.iter().all(|&it| is_whole(row.cells().nth(it)));
-        rows().nth(from).is_some_and(is_numbered) && rows().skip(from).all(is_numbered)
-    };
-    let is_wordy = |row: &Row| {
-        let is_prose = row.cells().skip(2).any(|it| !it.text.is_empty() && !is_number(it.text));
-        !is_whole(row.cells().next()) && (!is_whole(row.cells().nth(1)) || is_prose)
-    };
-    let mut above = Vec::from_iter(rows().take(MOST_HEADINGS).take_while(is_wordy));
-    let header = above.iter().enumerate().find_map(|(at, &row)| Some((at, named_columns(row)?)));
-    let is_title = |row: &Row, header: Row| row.width() != header.width();
-    let length = match header {
-        Some((at, _)) if above[..at].iter().all(|row| is_title(row, above[at])) => at + 1,
-        Some((at, columns)) if are_numbered(at + 1, columns) => at + 1,
-        _ if !above.is_empty() && are_numbered(above.len(), [0, 1]) => above.len(),
-        _ => 0,
-    };
-    // Several rows of two words with no header are more likely edges between names.
-    let pairs = above.iter().filter(|row| row.width() == 2).count();
-    above.truncate(if header.is_none() && pairs > 2 { 0 } else { length });
-    above
+/// Their lines would pass for edges, or be refused for the wrong cause.
+fn refuse_other_formats(text: &str) -> Result<(), InputError> {
+    for (index, (line, content)) in table::content_lines(text).take(50).enumerate() {
+        let format = match Vec::from_iter(content.split_whitespace().take(5))[..] {
+            [first, ..] if index == 0 && (first == "<?xml" || first.starts_with("<graphml")) => {
+                "XML"
+            }
+            ["graph" | "node", "[", ..] => "GML",
+            ["p", "edge" | "col" | "sp" | "tw", _, _] => "DIMACS",
+            [first, ..] if first.eq_ignore_ascii_case("*vertices") => "Pajek",
+            _ => continue,
+        };
+        let cause = format!("this is {format}; write the graph as an edge list or as DOT");
+        return Err(InputError::new(cause).at_line(line));
+    }
+    Ok(())
+}
+
+/// A warning, if the first row has two names that the rest of the graph never mentions.
+fn may_be_header<'a, I: Iterator<Item = Row<'a>>>(
+    first: Row<'a>,
+    below: impl Fn() -> I,
+) -> Option<String> {
+    let has_names = first.cells().take(2).all(|cell| !is_number(cell.text));
+    (has_names && below().next().is_some() && !is_met(first, below())).then(|| {
+        format!(
+            "line {} is taken as an edge, though no other meets it; \
+             if it is a header, call the columns `source` and `target`",
+            first.line
+        )
+    })
 }
 
 /// The line without networkx's dictionary of data, or a closing semicolon.
@@ -82,12 +91,6 @@ fn without_data(line: &str) -> &str {
         _ if line.starts_with("sep=") => line,
         _ => line.trim_end_matches(' ').trim_end_matches(';'),
     }
-}
-
-fn named_columns(header: Row) -> Option<[usize; 2]> {
-    let [from, to] = ENDS
-        .map(|names| header.headings().position(|(_, words)| names.contains(&&*words.concat())));
-    Some([from?, to?])
 }
 
 fn node_name<'a>(

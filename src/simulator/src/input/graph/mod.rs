@@ -1,7 +1,9 @@
 //! Graph files: edge lists and Graphviz DOT.
 
+mod counts;
 mod dot;
 mod dot_tokens;
+mod header;
 mod list;
 #[cfg(test)]
 mod tests;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::table::{Name, ambiguous_number, stray_name, whole_number};
+use super::table::{Name, stray_name, whole_number};
 use super::text::normalise;
 use super::wording::{count, quote};
 use super::{InputError, read_text};
@@ -83,6 +85,7 @@ struct GraphBuilder {
     lines: Vec<usize>,
     edges: Vec<(u32, u32)>,
     loops: usize,
+    warnings: Vec<String>,
 }
 
 fn too_many(most: usize, noun: &str, line: usize) -> InputError {
@@ -120,19 +123,18 @@ impl GraphBuilder {
     }
 
     fn finish(self) -> Result<GraphFile, InputError> {
-        ambiguous_number(&self.named())?;
         let stray = stray_name(&self.named(), i128::MIN).map(|Name { text: name, line }| {
             format!(
                 "line {line}: {} is taken as a node, though most nodes are numbers",
                 quote(name)
             )
         });
-        let Self { mut names, mut edges, loops, .. } = self;
+        let Self { mut names, mut edges, loops, mut warnings, .. } = self;
         if edges.is_empty() {
             return Err(InputError::new("the graph has no edge between two nodes"));
         }
         let looped = || format!("left out {} from a node to itself", count(loops, "edge"));
-        let warnings = (loops > 0).then(looped).into_iter().chain(stray).collect();
+        warnings.extend((loops > 0).then(looped).into_iter().chain(stray));
         let mut order = Vec::from_iter(0..names.len());
         if names.iter().all(|name| whole_number(name).is_some()) {
             order.sort_by_cached_key(|&node| whole_number(&names[node]));

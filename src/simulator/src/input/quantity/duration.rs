@@ -142,18 +142,17 @@ impl IntoDuration for &str {
     }
 }
 
-/// Whether the word is a unit of time, such as `ms` or `hours`.
-pub(in crate::input) fn is_time_unit(word: &str) -> bool {
-    unit_nanos(word).is_some()
+/// The length of a unit of time, such as `ms` or `hours`.
+pub(in crate::input) fn time_unit(word: &str) -> Option<Duration> {
+    unit_nanos(word).map(Duration::from_nanos)
 }
 
 fn unit_nanos(unit: &str) -> Option<u64> {
     Some(match unit.to_lowercase().as_str() {
-        "ns" | "nsec" | "nanos" | "nanosecond" | "nanoseconds" => 1,
-        "us" | "\u{b5}s" | "\u{3bc}s" | "usec" | "micros" | "microsecond" | "microseconds" => {
-            MICROSECOND
-        }
-        "ms" | "msec" | "millis" | "millisecond" | "milliseconds" => MILLISECOND,
+        "ns" | "nsec" | "nsecs" | "nanos" | "nanosecond" | "nanoseconds" => 1,
+        "us" | "\u{b5}s" | "\u{3bc}s" | "usec" | "usecs" | "micros" | "microsecond"
+        | "microseconds" => MICROSECOND,
+        "ms" | "msec" | "msecs" | "millis" | "millisecond" | "milliseconds" => MILLISECOND,
         "s" | "sec" | "secs" | "second" | "seconds" => SECOND,
         "m" | "min" | "mins" | "minute" | "minutes" => MINUTE,
         "h" | "hr" | "hrs" | "hour" | "hours" => HOUR,

@@ -1,17 +1,24 @@
 //! The `.avt` format: a line per node, with an id, a count, and that many starts and ends.
 
-use super::{MAX_NODES, Session, time};
+use super::{MAX_NODES, Session, Trace, time};
 use crate::input::InputError;
 use crate::input::table::{Cell, DecimalMarks, Row};
 use crate::input::wording::{count, quote};
 
 const MOST_SESSIONS: usize = 10_000_000;
 
-/// The sessions of each node, in the order of the lines.
+/// Whether the row has as many times as its second cell says.
+pub(super) fn fits(row: &Row<'_>) -> bool {
+    let sessions = row.cells().nth(1).and_then(|cell| cell.text.parse::<u32>().ok());
+    sessions.is_some_and(|sessions| 2 + 2 * u64::from(sessions) == row.width() as u64)
+}
+
+/// Nodes are in the order of the lines.
 pub(super) fn read<'a>(
     rows: &[Row<'a>],
+    unit: &str,
     marks: &mut DecimalMarks<'a>,
-) -> Result<Vec<Vec<Session<'a>>>, InputError> {
+) -> Result<Trace<'a>, InputError> {
     if let Some(row) = rows.get(MAX_NODES) {
         return Err(InputError::new(format!("the trace is over the limit of {MAX_NODES} nodes"))
             .at_line(row.line));
@@ -24,11 +31,13 @@ pub(super) fn read<'a>(
             return Err(InputError::new(cause).at_line(row.line));
         }
     }
-    rows.iter().map(|&row| read_node(row, marks)).collect()
+    let nodes = rows.iter().map(|&row| read_node(row, unit, marks)).collect::<Result<_, _>>()?;
+    Ok(Trace { nodes, ..Trace::default() })
 }
 
 fn read_node<'a>(
     row: Row<'a>,
+    unit: &str,
     marks: &mut DecimalMarks<'a>,
 ) -> Result<Vec<Session<'a>>, InputError> {
     let cells: Vec<Cell<'a>> = row.cells().collect();
@@ -49,8 +58,8 @@ fn read_node<'a>(
     pairs
         .map(|&[start, end]| {
             Ok(Session {
-                start: time(start, "s", marks)?,
-                end: time(end, "s", marks)?,
+                start: time(start, unit, marks)?,
+                end: time(end, unit, marks)?,
                 cell: start,
             })
         })

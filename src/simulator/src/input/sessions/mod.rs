@@ -1,8 +1,13 @@
 //! Churn traces: when each node was up.
 
+mod archive;
 mod avt;
 mod columns;
+mod events;
+mod format;
+mod headings;
 mod list;
+mod numbering;
 #[cfg(test)]
 mod tests;
 
@@ -10,7 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::table::{self, Cell, DecimalMarks, Row, Separator, is_number};
+use super::table::{self, Cell, DecimalMarks, is_number};
 use super::text::normalise;
 use super::{InputError, format_duration, parse_duration, read_text};
 
@@ -27,6 +32,10 @@ const MAX_NODES: usize = 1_000_000;
 /// assert_eq!((trace.nodes(), trace.end()), (3, Duration::from_secs(1200)));
 /// assert_eq!(trace.of(0), [(Duration::ZERO, Duration::from_secs(90))]);
 /// assert_eq!(trace.of(1), []);
+///
+/// let events = Sessions::parse("oversim.trace", "2 1 JOIN\n5 1 PUT a b")?;
+/// assert_eq!(events.start(), Duration::from_secs(2));
+/// assert!(events.warnings()[0].starts_with("only JOIN and LEAVE"));
 /// assert_eq!(Sessions::load("absent.avt").unwrap_err().cause(), "no such file");
 /// # Ok::<(), sandtable::InputError>(())
 /// ```
@@ -34,10 +43,12 @@ const MAX_NODES: usize = 1_000_000;
 pub struct Sessions {
     by_node: Arc<[Vec<(Duration, Duration)>]>,
     end: Duration,
+    warnings: Arc<[String]>,
 }
 
 impl Sessions {
-    /// Reads an `.avt` file, or a CSV file of peer, start and end.
+    /// Reads an `.avt` file, a CSV file of peer, start and end, a table of the Failure Trace
+    /// Archive or an OverSim trace.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = path.as_ref();
         Self::parse(&path.display().to_string(), &read_text(path)?)
@@ -60,40 +71,47 @@ impl Sessions {
         self.by_node.get(node).map_or(&[], Vec::as_slice)
     }
 
-    /// The latest end of any session.
+    /// The earliest start of any session.
+    pub fn start(&self) -> Duration {
+        let starts = self.by_node.iter().filter_map(|sessions| sessions.first());
+        starts.map(|&(start, _)| start).min().unwrap_or_default()
+    }
+
+    /// When the trace ends: with its last session, unless the file tells of a later time.
     pub fn end(&self) -> Duration {
         self.end
     }
 
+    /// What was assumed or left out while reading, to be shown to the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     fn read(name: &str, text: &str) -> Result<Self, InputError> {
         table::check_length(text)?;
-        let rows = |separator| Vec::from_iter(table::filled_rows(text, separator));
-        let separator = table::detect_separator(text);
         let mut marks = DecimalMarks::default();
-        let spaced = matches!(separator, Separator::Space | Separator::Mark('\t'));
-        let nodes = if spaced && is_avt(name, &rows(Separator::Space)) {
-            avt::read(&rows(Separator::Space), &mut marks)?
-        } else {
-            list::read(&rows(separator), &mut marks)?
-        };
+        let trace = format::read(name, text, &mut marks)?;
         marks.check()?;
-        let by_node: Arc<[_]> = nodes.into_iter().map(merge).collect::<Result<_, _>>()?;
+        let by_node: Arc<[_]> = trace.nodes.into_iter().map(merge).collect::<Result<_, _>>()?;
         let end = by_node.iter().filter_map(|sessions| sessions.last()).map(|&(_, end)| end).max();
-        Ok(Self { by_node, end: end.ok_or_else(|| InputError::new("the trace has no sessions"))? })
+        let end = end.ok_or_else(|| InputError::new("the trace has no sessions"))?;
+        Ok(Self { by_node, end: end.max(trace.end), warnings: trace.warnings.into() })
     }
 }
 
-/// Goes by the file's name if that tells. Otherwise, a list has a header or three cells to a row.
-fn is_avt(name: &str, rows: &[Row<'_>]) -> bool {
-    match name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
-        Some("avt") => true,
-        Some("csv" | "tsv") => false,
-        _ => {
-            let has_header =
-                rows.first().is_some_and(|&row| columns::Columns::named_by(row).is_some());
-            !has_header
-                && 2 * rows.iter().filter(|row| row.width().is_multiple_of(2)).count() > rows.len()
-        }
+/// What a reader has found.
+#[derive(Default)]
+struct Trace<'a> {
+    nodes: Vec<Vec<Session<'a>>>,
+    /// The trace lasts at least until then.
+    end: Duration,
+    warnings: Vec<String>,
+}
+
+impl<'a> Trace<'a> {
+    fn node(&mut self, node: usize) -> &mut Vec<Session<'a>> {
+        self.nodes.resize_with(self.nodes.len().max(node + 1), Vec::new);
+        &mut self.nodes[node]
     }
 }
 

@@ -29,6 +29,13 @@ fn lists_come_in_many_forms() {
         "My trace\nb 0 1.5\na\t60  120\nb 3 4",
         "end\tid\tpeer\tstart\n1.5\t7\tb\t0\n120\t8\ta\t60\n4\t9\tb\t3",
         "peer,startMs,end (ms)\nb,0,1500\na,6e4,120000\nb,3000,4s",
+        "end_reason,node_name,node_id,start_time,stop_time\n7,x,0,0,1.5\n9,y,1,60,120\n7,x,0,3,4",
+        "# end start peer\n1.5 0 b\n120 60 a\n4 3 b",
+        "peer start (ms) end (ms)\nb 0 1500\na 60000 120000\nb 3000 4000",
+        "# Times in ms\nb,0,1500\na,60000,120000\nb,3000,4000",
+        "Sessions of 2020\npeer\tstart\tend\tnote\nb\t0\t1.5\tx\na\t60\t120\ty\nb\t3\t4\tz",
+        "host b\t0\t1.5\nhost a\t60\t120\nhost b\t3\t4",
+        "# id sessions start end\nb 2 0 1.5 3 4\na 1 60 120",
         "who,start,duration\nb,0,1.5\na,60,60\nb,3,1",
     ] {
         assert_eq!(
@@ -38,6 +45,50 @@ fn lists_come_in_many_forms() {
         );
     }
     assert_eq!(read("t", "2,0,1"), [vec![], vec![], vec![(0.0, 1.0)]]);
+}
+
+#[test]
+fn the_failure_trace_archive_has_rows_for_up_and_for_down() {
+    let names = "event_id component_id node_id platform_id node_name event_type \
+                 event_start_time event_stop_time event_end_reason";
+    let rows = "0\t0\t 70000000\t1\t\"a b\"\t1\t0\t50\tNULL\n\
+                1\t0\t 70000000\t1\t\"a b\"\t0\t50\t90\t7\n\
+                0\t0\t 5\t2\tc\t0\t0\t80\tNULL\n\
+                0\t0\t 5\t1\td\t1\t10\t30\tNULL\n\
+                0\t1\t 5\t1\td\t1\t20\t40\tNULL\n";
+    for header in [format!("# {names}"), names.replace(' ', "\t")] {
+        let text = format!("{header}\n{rows}");
+        assert_eq!(read("t", &text), [vec![(10.0, 40.0)], vec![(0.0, 50.0)], vec![]]);
+        let trace = Sessions::parse("t", &text).unwrap();
+        assert_eq!(trace.end(), Duration::from_secs(90));
+        assert_eq!(trace.warnings(), ["joined 1 session to an earlier one that overlaps"]);
+    }
+}
+
+#[test]
+fn joins_and_leaves_make_sessions() {
+    for text in [
+        "1 7 JOIN\n2.5 9 JOIN\n4 7 LEAVE\n6 7 JOIN\n8 9 LEAVE\n",
+        "# note\n8\t9\tleave\n1\t7\tjoin\n2.5\t9\tjoin\n4\t7\tleave\n6\t7\tjoin",
+        "event,node,time_ms\nJOIN,a,1000\nJOIN,b,2500\nLEAVE,a,4000\nJOIN,a,6000\nLEAVE,b,8000",
+    ] {
+        assert_eq!(read("t", text), [vec![(1.0, 4.0), (6.0, 9.0)], vec![(2.5, 8.0)]], "{text:?}");
+    }
+    let busy = Sessions::parse("t", "1 1 JOIN\n2 1 PUT a b\n3 1 GET a\n4 1 GET b").unwrap();
+    assert_eq!(
+        busy.warnings(),
+        [r#"only JOIN and LEAVE are applied; left out 3 lines of "GET", "PUT""#]
+    );
+}
+
+#[test]
+fn a_unit_that_is_not_certain_gets_a_warning() {
+    let warnings = |text| Sessions::parse("t", text).unwrap().warnings().concat();
+    assert_eq!(
+        warnings("# times in hours\na 1 0 2"),
+        r#"line 1: "hours" is taken as the unit of the values"#
+    );
+    assert!(warnings("peer,start_ms,end\na,0,2").ends_with("read in `ms` and `s`"));
 }
 
 #[test]
@@ -74,6 +125,30 @@ fn bad_traces_name_the_place_and_the_cause() {
             "t.csv",
             "0,1,2\nTotal,1,2",
             "line 2, column 1: this is a row of totals, not a session; remove it",
+        ),
+        (
+            "t.csv",
+            "peer,start,end,stop\na,0,1,2",
+            r#"line 1, column 16: "end" and "stop" could both be the end; rename one"#,
+        ),
+        (
+            "t.csv",
+            "peer,start,end_reason\na,0,1",
+            "line 1, column 12: \"end_reason\" may not be the end; if it is, call it `end`, \
+             with a unit such as `ms` or none",
+        ),
+        (
+            "t.tab",
+            "# node_id event_type start stop\n0 2 0 5",
+            r#"line 2, column 3: expected 1 for up or 0 for down, found "2""#,
+        ),
+        ("t.tab", "0\t7\t1\t0\t5\t9", "line 1: expected a header that names peer, start and end"),
+        ("t", "1 1 JOIN\n2 1 JOIN", "line 2, column 5: this node joins, but is up already"),
+        ("t", "1 1 JOIN\n2 2 LEAVE", "line 2, column 5: this node leaves, but is not up"),
+        (
+            "t",
+            "1 1 JOIN\n2 2",
+            "line 2, column 4: expected a time, a node and a command, as in `2 1 JOIN`",
         ),
         ("t.csv", "a,0,", "line 1, column 5: the end is missing"),
         (

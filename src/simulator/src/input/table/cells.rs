@@ -1,5 +1,7 @@
 //! Splitting a line into cells that know their place.
 
+use std::ops::Range;
+
 use crate::input::InputError;
 use crate::input::wording::quote;
 
@@ -31,7 +33,10 @@ pub struct Row<'a> {
     pub line: usize,
     text: &'a str,
     separator: Separator,
+    /// The columns that count: perhaps one of labels, and then those from `margin` up to `end`.
+    label: Option<usize>,
     margin: usize,
+    end: usize,
 }
 
 /// One cell, without its quotes and padding.
@@ -46,7 +51,7 @@ pub struct Cell<'a> {
 
 impl<'a> Row<'a> {
     pub(super) fn new(line: usize, text: &'a str, separator: Separator) -> Self {
-        Self { line, text, separator, margin: 0 }
+        Self { line, text, separator, label: None, margin: 0, end: usize::MAX }
     }
 
     /// The row without its first `margin` cells.
@@ -54,12 +59,33 @@ impl<'a> Row<'a> {
         Self { margin, ..self }
     }
 
+    /// The row as its cell in the column `label`, followed by those in `columns`.
+    pub(crate) fn select(self, label: usize, columns: Range<usize>) -> Self {
+        let (margin, end) = (self.margin + columns.start, self.margin + columns.end);
+        Self { label: Some(self.margin + label), margin, end, ..self }
+    }
+
+    /// Whether spaces part the cells, so that they may be the words of a title.
+    pub(crate) fn is_spaced(self) -> bool {
+        self.separator == Separator::Space
+    }
+
+    /// The whole line.
+    pub(crate) fn text(self) -> &'a str {
+        self.text
+    }
+
     /// The cells from left to right.
     pub fn cells(self) -> impl Iterator<Item = Cell<'a>> {
-        let Self { line, text, separator, margin } = self;
+        let label = self.label.and_then(|column| self.all_cells().nth(column));
+        label.into_iter().chain(self.all_cells().take(self.end).skip(self.margin))
+    }
+
+    fn all_cells(self) -> impl Iterator<Item = Cell<'a>> {
+        let Self { line, text, separator, .. } = self;
         let is_padding = move |c: char| c.is_whitespace() && separator != Separator::Mark(c);
         let mut unread = Some(text);
-        let cells = std::iter::from_fn(move || {
+        std::iter::from_fn(move || {
             let rest = unread?.trim_start_matches(is_padding);
             if rest.is_empty() && separator == Separator::Space {
                 return None;
@@ -74,8 +100,7 @@ impl<'a> Row<'a> {
             let content =
                 if quoted > 0 && raw.len() == quoted { raw[1..quoted - 1].trim() } else { raw };
             Some(Cell { text: content, line, before: &text[..text.len() - rest.len()] })
-        });
-        cells.skip(margin)
+        })
     }
 
     /// The number of cells, up to the last one that is not empty.
@@ -102,7 +127,15 @@ impl<'a> Row<'a> {
     /// Each cell of a header with its words in lower case: `startMs`, `start_ms` and `Start (ms)`
     /// give the same two.
     pub fn headings(self) -> impl Iterator<Item = (Cell<'a>, Vec<String>)> {
-        self.cells().take(self.width().min(MOST_COLUMNS)).map(|cell| (cell, words(cell.text)))
+        let mut headings: Vec<(Cell<'a>, Vec<String>)> = Vec::new();
+        for cell in self.cells().take(self.width().min(MOST_COLUMNS)) {
+            let is_unit = self.is_spaced() && cell.text.starts_with(['(', '[']);
+            match headings.last_mut().filter(|_| is_unit) {
+                Some((_, name)) => name.extend(words(cell.text)),
+                None => headings.push((cell, words(cell.text))),
+            }
+        }
+        headings.into_iter()
     }
 
     /// Whether every cell is empty.
@@ -133,13 +166,20 @@ fn quoted_length(text: &str) -> usize {
 }
 
 fn words(name: &str) -> Vec<String> {
+    let spaced = spaced_words(name);
+    let words = spaced.split(|it: char| !it.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// The text with a space at each hump of a name such as `startMs`.
+pub(super) fn spaced_words(text: &str) -> String {
     let (mut spaced, mut after_lower_case) = (String::new(), false);
-    for character in name.chars() {
+    for character in text.chars() {
         if after_lower_case && character.is_uppercase() {
             spaced.push(' ');
         }
-        spaced.push(if character.is_alphanumeric() { character } else { ' ' });
+        spaced.push(character);
         after_lower_case = character.is_lowercase();
     }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
+    spaced
 }

@@ -3,16 +3,20 @@
 mod cells;
 mod names;
 mod numbers;
+mod units;
 
 pub use cells::{Cell, Row, Separator};
 pub use names::distinct_names;
 pub(super) use names::{Name, ambiguous_number, case_clash, stray_name};
 pub use numbers::{DecimalMarks, is_number, whole_number};
+pub(crate) use units::{Unit, is_quantity};
 
 use super::InputError;
 
 /// How many rows a list of sessions or regions may have.
 const MOST_ROWS: usize = 10_000_000;
+/// How many comments are searched for a header or a unit.
+const MOST_COMMENTS: usize = 200;
 
 /// Whether the text starts with what a spreadsheet shows for a formula that failed.
 pub(crate) fn is_failed_formula(text: &str) -> bool {
@@ -20,16 +24,39 @@ pub(crate) fn is_failed_formula(text: &str) -> bool {
     text.starts_with('#') && marks.iter().any(|mark| text.starts_with(mark))
 }
 
+/// What a comment says, if the line is one. `sep=;` is the hint that Excel puts on a first line.
+fn comment(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let text = ["#", "%", "//", "sep="].iter().find_map(|mark| line.strip_prefix(mark));
+    text.filter(|_| !is_failed_formula(line)).map(|text| text.trim_start_matches(['#', '%']))
+}
+
+/// The comments above all else, as rows without their marks.
+pub(crate) fn leading_comments(text: &str, separator: Separator) -> impl Iterator<Item = Row<'_>> {
+    let is_filled =
+        |line: &str| line.contains(|it: char| !it.is_whitespace() && !",;".contains(it));
+    let lines = (1..).zip(text.lines()).filter(move |(_, line)| is_filled(line));
+    let rows =
+        lines.map_while(move |(number, line)| Some(Row::new(number, comment(line)?, separator)));
+    rows.take(MOST_COMMENTS)
+}
+
+/// The comments that have a name for each cell of the first row of data, the last one first. NumPy
+/// and the Failure Trace Archive write headers so, with spaces whatever parts the data.
+pub(crate) fn comments_as_wide_as<'a>(
+    text: &'a str,
+    separator: Separator,
+    first: Row<'_>,
+) -> impl Iterator<Item = Row<'a>> + use<'a> {
+    let widths = first.width()..=first.cells().count();
+    let rows = leading_comments(text, Separator::Space).chain(leading_comments(text, separator));
+    Vec::from_iter(rows.filter(|row| widths.contains(&row.headings().count()))).into_iter().rev()
+}
+
 /// The lines that are not comments, numbered from 1, each without its trailing comment.
 pub(crate) fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    // `sep=;` is the hint that Excel puts on a first line.
-    let is_comment = |line: &str| {
-        let line = line.trim_start();
-        ["#", "%", "//", "sep="].iter().any(|mark| line.starts_with(mark))
-            && !is_failed_formula(line)
-    };
     let lines =
-        (1..).zip(text.lines()).filter(move |(_, line)| !line.is_empty() && !is_comment(line));
+        (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty() && comment(line).is_none());
     lines.map(|(number, line)| match line.split_once("# ") {
         Some((data, _)) if data.ends_with([' ', '\t']) && !data.contains('"') => {
             (number, data.trim_end())

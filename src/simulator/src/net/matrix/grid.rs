@@ -1,14 +1,16 @@
 //! Latencies as a square grid of cells, with or without titles and labels.
 
 use super::labels::{Layout, heads_pairs, is_word};
-use super::measurements::{MAX_HOSTS, Measurements, Scale, is_value};
+use super::measurements::{MAX_HOSTS, Measurements, Settings, is_value};
+use super::{headings, text_columns};
 use crate::input::InputError;
 use crate::input::table::{self, DecimalMarks, Row};
 use crate::input::wording::{count, quote};
 
 /// Reads a grid. Hosts are in the order of the rows.
-pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError> {
-    let rows = significant_rows(text)?;
+pub(super) fn read(text: &str, settings: Settings) -> Result<Measurements, InputError> {
+    let mut rows = significant_rows(text)?;
+    text_columns::keep_one(&mut rows)?;
     let width = rows.last().map_or(0, |row| row.width());
     let (headings, rows) =
         rows.split_at(rows.iter().take_while(|&&row| is_heading(row, width)).count());
@@ -26,6 +28,14 @@ pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError>
     let column_hosts = layout.column_hosts()?;
     let mut measurements =
         Measurements::new(hosts).map_err(|cause| InputError::new(cause).at_line(rows[0].line))?;
+    let (settings, warning) = headings::apply(text, &layout, settings)?;
+    warning.into_iter().for_each(|warning| measurements.warn(warning));
+    if settings.round_trip.is_none() {
+        measurements.warn(
+            "the values are taken as round trips and halved; set `round_trip` to say which they are",
+        );
+    }
+    let scale = settings.scale(true);
     let mut marks = DecimalMarks::default();
     for (from, row) in layout.rows.iter().enumerate() {
         for (cell, &to) in row.cells().skip(layout.label_cells).zip(&column_hosts) {

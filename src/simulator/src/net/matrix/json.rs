@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::measurements::{Measurements, Scale};
+use super::measurements::{Measurements, Settings};
 use crate::input::InputError;
-use crate::input::table::content_lines;
+use crate::input::table::{Unit, content_lines};
 use crate::input::text::at_offset;
 use crate::input::tree::{Content, Node, parse_json};
 use crate::input::wording::quote;
@@ -18,12 +18,21 @@ pub(super) fn detect(text: &str) -> bool {
 }
 
 /// Reads the table under `data`, or the top level if there is none. Hosts are in the order of the rows.
-pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError> {
+pub(super) fn read(text: &str, mut settings: Settings) -> Result<Measurements, InputError> {
     let error = |node: &Node, cause: String| at_offset(InputError::new(cause), text, node.offset);
     let root = parse_json(text)?;
     let data =
         entries(&root, text)?.iter().find(|(key, _)| key == "data").map_or(&root, |(_, data)| data);
-    let rows = entries(data, text)?;
+    let beside_data = entries(&root, text)?.iter().filter(|_| !std::ptr::eq(data, &root));
+    for (_, node) in
+        beside_data.filter(|(key, _)| ["unit", "units"].contains(&&*key.to_lowercase()))
+    {
+        let unit = node.to_value().as_str().and_then(|word| Unit::named(word.trim(), 0));
+        let unit =
+            unit.ok_or_else(|| error(node, "expected a unit: s, ms, us or ns".to_owned()))?;
+        settings = settings.with_stated(&unit).map_err(|it| error(node, it.cause().to_owned()))?;
+    }
+    let (rows, scale) = (entries(data, text)?, settings.scale(true));
     let hosts: BTreeMap<&str, usize> =
         rows.iter().map(|(name, _)| name.as_str()).zip(0..).collect();
     let mut measurements = Measurements::new(rows.len()).map_err(|cause| error(data, cause))?;

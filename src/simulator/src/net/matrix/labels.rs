@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::headings::split_unit;
 use super::measurements::{is_value, marks_missing, with_unit};
 use crate::input::InputError;
 use crate::input::table::{Cell, Row};
@@ -15,11 +16,13 @@ pub(super) fn is_word(text: &str) -> bool {
 /// Where a grid's labels and values are.
 pub(super) struct Layout<'r, 'a> {
     /// The rows above the values, any of which may label the columns.
-    headings: Vec<Row<'a>>,
+    pub headings: Vec<Row<'a>>,
     /// A row per host.
     pub rows: &'r [Row<'a>],
     /// How many cells of a row come before its values: 0 or 1.
     pub label_cells: usize,
+    /// In lower case.
+    row_labels: BTreeSet<String>,
 }
 
 impl<'r, 'a> Layout<'r, 'a> {
@@ -30,7 +33,7 @@ impl<'r, 'a> Layout<'r, 'a> {
         let (top, below) = (rows[0], &rows[1..]);
         if numbers_both_axes(top, below) {
             headings.push(top);
-            return Self { headings, rows: below, label_cells: 1 };
+            return Self::new(headings, below, true);
         }
         let top_labels = texts(top);
         let top_counts = top_labels.len() >= below.len()
@@ -39,12 +42,41 @@ impl<'r, 'a> Layout<'r, 'a> {
             && top_labels.len() <= below.len() + usize::from(named)
             && is_hollow(below, named.into())
         {
-            return Self { headings, rows: below, label_cells: named.into() };
+            headings.push(top);
+            return Self::new(headings, below, named);
         }
         let has_corner = headings.last().is_some_and(|&row| texts(row).first() == Some(&""));
         let numbered = (has_corner || counts_up(&first_cells(rows)) && is_hollow(rows, 1))
             && rows.iter().any(|row| row.width() > rows.len());
-        Self { headings, rows, label_cells: (named || numbered).into() }
+        Self::new(headings, rows, named || numbered)
+    }
+
+    fn new(headings: Vec<Row<'a>>, rows: &'r [Row<'a>], has_labels: bool) -> Self {
+        let label_cells = has_labels.into();
+        let labels = rows.iter().flat_map(|row| row.cells().take(label_cells));
+        let row_labels = labels.map(|cell| cell.text.to_lowercase()).collect();
+        Self { headings, rows, label_cells, row_labels }
+    }
+
+    /// Whether a row has this label.
+    pub(super) fn has_row(&self, label: &str) -> bool {
+        self.row_labels.contains(&label.to_lowercase())
+    }
+
+    /// The corner and the column labels of a heading, unless it is a title.
+    pub(super) fn split_header(&self, row: Row<'a>) -> Option<(Vec<Cell<'a>>, Vec<Cell<'a>>)> {
+        let mut corner = Vec::from_iter(row.cells().take(row.width()));
+        let labels = corner.split_off(corner.len().checked_sub(self.rows.len())?);
+        // Where spaces part the cells, a title has as many as it has words.
+        let is_label = |cell: &Cell<'_>| {
+            self.has_row(cell.text)
+                || is_value(cell.text)
+                || split_unit(cell.text, row.line).is_some()
+                || labels.len() > 1 && labels[0].text == labels[1].text
+        };
+        let is_header = labels.iter().all(is_label)
+            || !row.is_spaced() && labels.len() > 1 && corner.len() <= self.label_cells;
+        is_header.then_some((corner, labels))
     }
 
     /// The host of each column: by label if rows and columns share their labels, or else by position.
@@ -58,7 +90,9 @@ impl<'r, 'a> Layout<'r, 'a> {
                 return Err(label.error(format!("two rows have the label {}", quote(label.text))));
             }
         }
-        let host = |cell: &Cell<'_>| host_of.get(&cell.text.to_lowercase()).copied();
+        let named = |label: &str| host_of.get(&label.to_lowercase()).copied();
+        let host =
+            |cell: &Cell<'_>| named(cell.text).or_else(|| named(split_unit(cell.text, 0)?.0));
         let known = |row: &Row<'_>| row.cells().filter(|cell| host(cell).is_some()).count();
         let Some(header) = self.headings.iter().rfind(|row| 2 * known(row) >= hosts) else {
             return Ok((0..hosts).collect());

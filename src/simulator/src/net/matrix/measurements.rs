@@ -3,16 +3,47 @@
 use std::time::Duration;
 
 use super::Matrix;
-use crate::input::table::is_number;
+use crate::input::table::{Unit, is_number};
 use crate::input::wording::{count, quote};
 use crate::input::{InputError, format_duration, parse_duration};
 
 /// At this size the matrix takes 200 MB.
 pub(super) const MAX_HOSTS: usize = 5_000;
-const MAX_LATENCY: Duration = Duration::from_secs(24 * 60 * 60);
+pub(super) const MAX_LATENCY: Duration = Duration::from_secs(24 * 60 * 60);
 /// No network has such a median, so the unit is probably wrong.
 const SUSPECT_MEDIAN: Duration = Duration::from_secs(10);
 const MISSING: u64 = u64::MAX;
+
+/// What is known about a file's values, from the caller or from the file.
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub unit: Option<Duration>,
+    pub round_trip: Option<bool>,
+}
+
+impl Settings {
+    pub(super) const USUAL_UNIT: Duration = Duration::from_millis(1);
+
+    pub(super) fn or_unit(self, unit: Duration) -> Self {
+        Self { unit: self.unit.or(Some(unit)), ..self }
+    }
+
+    /// Adds the unit that the file states, which the caller must not contradict.
+    pub(super) fn with_stated(self, stated: &Unit) -> Result<Self, InputError> {
+        let Some(unit) = self.unit.filter(|&unit| unit != stated.length) else {
+            return Ok(self.or_unit(stated.length));
+        };
+        let (word, unit) = (quote(&stated.word), format_duration(unit));
+        let cause = format!("the file's unit is {word}, but `unit` is {unit}; leave `unit` out");
+        Err(InputError::new(cause).at_line(stated.line))
+    }
+
+    /// `round_trip` is the format's custom.
+    pub(super) fn scale(self, round_trip: bool) -> Scale {
+        let unit = self.unit.unwrap_or(Self::USUAL_UNIT).as_nanos() as f64;
+        Scale { unit, one_way: if self.round_trip.unwrap_or(round_trip) { 0.5 } else { 1.0 } }
+    }
+}
 
 /// Turns a file's values into one-way nanoseconds.
 #[derive(Clone, Copy)]
@@ -24,10 +55,6 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub(super) fn new(unit: Duration, round_trip: bool) -> Self {
-        Self { unit: unit.as_nanos() as f64, one_way: if round_trip { 0.5 } else { 1.0 } }
-    }
-
     /// The latency that a value stands for, `None` if it is missing, or the cause of an error.
     pub(super) fn nanos(self, value: &str) -> Result<Option<u64>, String> {
         let (number, scale) = match with_unit(value) {
@@ -92,6 +119,11 @@ impl Measurements {
 
     pub(super) fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
+    }
+
+    /// Names what the file sets and a run does not follow, and the key that does its job.
+    pub(super) fn warn_of_unapplied(&mut self, name: &str, key: &str) {
+        self.warn(format!("this run ignores the file's `{name}`; set `{key}` instead"));
     }
 
     /// Fills each gap from the reverse direction, or else with the median. The diagonal's gaps are 0.

@@ -1,21 +1,29 @@
 //! Measured latencies between hosts.
 
 mod grid;
+mod headings;
 mod json;
 mod labels;
 mod measurements;
 mod p2psim;
+mod shadow;
 #[cfg(test)]
 mod tests;
+mod text_columns;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::measurements::Scale;
+use self::measurements::Settings;
+use self::shadow::{gml, graphml};
+use crate::actor::{PeerId, nanos};
 use crate::input::text::normalise;
-use crate::input::{InputError, read_text};
+use crate::input::{InputError, format_duration, read_text};
+
+/// Between two peers at a host whose own latency is 0 or missing.
+const WITHIN_HOST: Duration = Duration::from_millis(1);
 
 /// Measured one-way latencies between every two hosts. Clones share the data.
 ///
@@ -40,14 +48,16 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Reads a grid, a p2psim topology or a `{"data": {from: {to: value}}}` file, told apart by content.
+    /// Reads a grid, a topology of p2psim or Shadow, or a `{"data": {from: {to: value}}}` file,
+    /// told apart by content.
     ///
-    /// `unit` is what 1 in the file means. Round trips are halved. If `round_trip` is `None`, a p2psim
-    /// topology holds one-way latencies and the other formats hold round trips. A missing pair takes
-    /// the reverse direction's latency, or else the median of the known ones.
+    /// `unit` is what 1 in the file means: if `None`, what the file says, or else a millisecond.
+    /// Round trips are halved. If `round_trip` is `None`, the format says whether the values are
+    /// those. A missing pair takes the reverse direction's latency, or else the median of the known
+    /// ones.
     pub fn load(
         path: impl AsRef<Path>,
-        unit: Duration,
+        unit: impl Into<Option<Duration>>,
         round_trip: Option<bool>,
     ) -> Result<Self, InputError> {
         let path = path.as_ref();
@@ -58,10 +68,11 @@ impl Matrix {
     pub fn parse(
         name: &str,
         text: &str,
-        unit: Duration,
+        unit: impl Into<Option<Duration>>,
         round_trip: Option<bool>,
     ) -> Result<Self, InputError> {
-        Self::read(&normalise(text), unit, round_trip).map_err(|error| error.in_file(name))
+        let settings = Settings { unit: unit.into(), round_trip };
+        Self::read(&normalise(text), settings).map_err(|error| error.in_file(name))
     }
 
     /// The number of hosts, which is at least 1.
@@ -84,22 +95,44 @@ impl Matrix {
         &self.warnings
     }
 
-    fn read(text: &str, unit: Duration, round_trip: Option<bool>) -> Result<Self, InputError> {
-        if unit.is_zero() {
+    /// A warning, if so many peers share hosts for which the file has no latency of their own.
+    #[doc(hidden)]
+    pub fn crowding(&self, peers: u64) -> Option<String> {
+        let mut shared = (0..self.hosts).take_while(|&host| ((self.hosts + host) as u64) < peers);
+        shared.any(|host| self.one_way_nanos(host, host) == 0).then(|| {
+            format!(
+                "{peers} peers share {} hosts; where the file has no latency within a host, \
+                 its peers are {} apart",
+                self.hosts,
+                format_duration(WITHIN_HOST)
+            )
+        })
+    }
+
+    /// Peer p sits at host p modulo the number of hosts.
+    pub(super) fn between(&self, from: PeerId, to: PeerId) -> u64 {
+        match self.one_way_nanos(from.index() % self.hosts, to.index() % self.hosts) {
+            0 if from != to => nanos(WITHIN_HOST),
+            measured => measured,
+        }
+    }
+
+    fn read(text: &str, settings: Settings) -> Result<Self, InputError> {
+        if settings.unit.is_some_and(|unit| unit.is_zero()) {
             return Err(InputError::new("the unit of the latencies must be more than 0"));
         }
-        let scale = |by_default| Scale::new(unit, round_trip.unwrap_or(by_default));
-        if json::detect(text) {
-            return json::read(text, scale(true))?.complete();
-        }
-        if p2psim::detect(text) {
-            return p2psim::read(text, scale(false))?.complete();
-        }
-        let mut measurements = grid::read(text, scale(true))?;
-        if round_trip.is_none() {
-            measurements.warn("the values are taken as round trips and halved; set `round_trip` to say which they are");
-        }
-        measurements.complete()
+        let measurements = if json::detect(text) {
+            json::read(text, settings)
+        } else if graphml::detect(text) {
+            graphml::read(text, settings.scale(false))
+        } else if gml::detect(text) {
+            gml::read(text, settings)
+        } else if p2psim::detect(text) {
+            p2psim::read(text, settings)
+        } else {
+            grid::read(text, settings)
+        };
+        measurements?.complete()
     }
 }
 

@@ -2,24 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use super::measurements::{Measurements, Scale};
+use super::measurements::{Measurements, Settings};
 use crate::input::InputError;
 use crate::input::table::{self, Cell, DecimalMarks, Row, Separator, content_lines};
 use crate::input::wording::{count, quote};
+
+/// p2psim's clock ticks in milliseconds, and a message between two nodes takes at least one.
+const LEAST_NANOS: u64 = 1_000_000;
+/// Its other topologies, which hold positions, routers or latencies that change with time.
+#[rustfmt::skip]
+const OTHER_KINDS: &[&str] = &[
+    "ConstDistTopology", "Euclidean", "EuclideanGraph", "G2Graph", "RandomGraph", "gtitm",
+];
 
 /// Whether the text starts as a topology does.
 pub(super) fn detect(text: &str) -> bool {
     content_lines(text).take(20).any(|(_, line)| {
         match line.split_whitespace().take(3).collect::<Vec<_>>()[..] {
-            ["topology", kind, ..] => kind.starts_with("E2E"),
+            ["topology", kind, ..] => kind.starts_with("E2E") || OTHER_KINDS.contains(&kind),
             ["node", id] => id.parse::<u64>().is_ok(),
             _ => false,
         }
     })
 }
 
-/// Reads a topology. Each pair stands for both directions, and hosts are in the order of the `node` lines.
-pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError> {
+/// Reads a topology. Hosts are in the order of the `node` lines.
+pub(super) fn read(text: &str, settings: Settings) -> Result<Measurements, InputError> {
     let rows = || table::filled_rows(text, Separator::Space);
     let is_pair = |row: &Row<'_>| {
         row.cells().take(1).any(|cell| cell.text.starts_with(|c: char| c.is_ascii_digit()))
@@ -29,7 +37,7 @@ pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError>
     let at_end = |cause: String| {
         rows().last().map_or(InputError::new(&cause), |row| row.error_at_end(&cause))
     };
-    let hosts = header.ids.len();
+    let (hosts, scale) = (header.ids.len(), settings.scale(header.is_asymmetric));
     if let Some((declared, cell)) = header.declared.filter(|&(declared, _)| declared != hosts) {
         return Err(
             cell.error(format!("expected {}, but the file lists {hosts}", count(declared, "node")))
@@ -37,16 +45,21 @@ pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError>
     }
     let mut measurements = Measurements::new(hosts).map_err(at_end)?;
     let (mut given, mut marks) = (vec![false; hosts * hosts], DecimalMarks::default());
+    let directions = if header.is_asymmetric { 1 } else { 2 };
     for row in rows().filter(is_pair) {
         let (from, to, value) = header.read_pair(row)?;
-        let nanos = scale.nanos(&marks.read(value)).map_err(|cause| value.error(cause))?;
+        let number = marks.read(value);
+        let nanos = match number.parse() == Ok(0.0) && from != to {
+            true => Some(LEAST_NANOS),
+            false => scale.nanos(&number).map_err(|cause| value.error(cause))?,
+        };
         if given[from * hosts + to] && measurements.get(from, to) != nanos {
             let (from, to) = (header.ids[from], header.ids[to]);
             return Err(
                 value.error(format!("the pair {from},{to} was given before with another value"))
             );
         }
-        for (from, to) in [(from, to), (to, from)] {
+        for (from, to) in [(from, to), (to, from)].into_iter().take(directions) {
             given[from * hosts + to] = true;
             measurements.set(from, to, nanos);
         }
@@ -55,13 +68,14 @@ pub(super) fn read(text: &str, scale: Scale) -> Result<Measurements, InputError>
     // Any pair may be absent, but a file that lacks the last one has most likely lost its tail.
     if let [.., from, to] = header.ids[..]
         && !given[(hosts - 2) * hosts + hosts - 1]
+        && !given[(hosts - 1) * hosts + hosts - 2]
     {
         return Err(at_end(format!(
             "the file is cut short: its last pair, {from},{to}, is absent (write -1 if unknown)"
         )));
     }
-    if header.has_loss {
-        measurements.warn("the file's `loss_rate` is ignored; set `network.loss` instead");
+    for (name, key) in header.not_applied {
+        measurements.warn_of_unapplied(name, key);
     }
     Ok(measurements)
 }
@@ -72,14 +86,18 @@ struct Header<'a> {
     declared: Option<(usize, Cell<'a>)>,
     ids: Vec<u64>,
     host_of: BTreeMap<u64, usize>,
-    has_loss: bool,
+    /// An `E2EAsymGraph` has a round trip for each direction, an `E2EGraph` one latency for both.
+    is_asymmetric: bool,
+    /// Each with the key of a scenario that does its job.
+    not_applied: BTreeMap<&'static str, &'static str>,
 }
 
 impl<'a> Header<'a> {
     fn read(&mut self, row: Row<'a>) -> Result<(), InputError> {
         let cells: Vec<Cell<'a>> = row.cells().take(4).collect();
         match cells[..] {
-            [word, id] if word.text == "node" => {
+            // A third word names the node's protocol, which here is the scenario's to choose.
+            [word, id] | [word, id, _] if word.text == "node" => {
                 let malformed =
                     |_| id.error(format!("expected a node's number, found {}", quote(id.text)));
                 let number = id.text.parse().map_err(malformed)?;
@@ -91,12 +109,22 @@ impl<'a> Header<'a> {
             [word, ..] if !self.ids.is_empty() || word.text == "node" => {
                 return Err(word.error(MALFORMED));
             }
-            [word, _, size] if word.text == "topology" => {
-                self.declared = size.text.parse().ok().map(|nodes| (nodes, size))
+            [word, kind, ..] if word.text == "topology" => {
+                if !["E2EGraph", "E2EAsymGraph"].contains(&kind.text) {
+                    return Err(kind.error(format!(
+                        "{} is no table of latencies; expected `E2EGraph` or `E2EAsymGraph`",
+                        quote(kind.text)
+                    )));
+                }
+                self.is_asymmetric = kind.text == "E2EAsymGraph";
+                self.declared =
+                    cells.get(2).and_then(|&size| Some((size.text.parse().ok()?, size)));
             }
-            [word, rate] if word.text == "loss_rate" => {
-                self.has_loss = rate.text.parse::<f64>() != Ok(0.0)
-            }
+            [word, amount] if amount.text.parse() != Ok(0.0) => match word.text {
+                "loss_rate" => _ = self.not_applied.insert("loss_rate", "network.loss"),
+                "noise" => _ = self.not_applied.insert("noise", "network.jitter"),
+                _ => {}
+            },
             _ => {}
         }
         Ok(())

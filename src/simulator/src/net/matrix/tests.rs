@@ -7,14 +7,14 @@ fn parse(text: &str, round_trip: Option<bool>) -> Matrix {
     Matrix::parse("m", text, MS, round_trip).unwrap_or_else(|error| panic!("{text:?}: {error}"))
 }
 
-fn millis(matrix: &Matrix) -> Vec<Vec<f64>> {
+pub(super) fn millis(matrix: &Matrix) -> Vec<Vec<f64>> {
     let hosts = || 0..matrix.hosts();
     hosts()
         .map(|from| hosts().map(|to| matrix.one_way_nanos(from, to) as f64 / 1e6).collect())
         .collect()
 }
 
-fn assert_errors(cases: &[(&str, &str)]) {
+pub(super) fn assert_errors(cases: &[(&str, &str)]) {
     for (text, message) in cases {
         assert_eq!(
             Matrix::parse("m", text, MS, None).expect_err(text).to_string(),
@@ -47,6 +47,11 @@ fn grids_come_in_many_forms() {
         "0,1,2\n0,10.5,20\n11,0,30\n21,31,0",
         "1,0,10.5,20\n2,11,0,30\n3,21,31,0",
         ",0,1,2\na,0,10.5,20\nb,11,0,30\nc,21,31,0",
+        "host,city,a,b,c\na,Oslo,0,10.5,20\nb,,11,0,30\nc,Oslo,21,31,0",
+        "city,host,c,a,b\nOslo,a,20,0,10.5\nLima,b,30,11,0\nPune,c,0,21,31",
+        "id,city,9,7,8\n7,Oslo,20,0,10.5\n8,Lima,30,11,0\n9,Pune,0,21,31",
+        "c,a,b,host,note\n20,0,10.5,a,new\n30,11,0,b,old\n0,21,31,c,",
+        "a Oslo 0 10.5 20\nb Lima 11 0 30\nc Pune 21 31 0",
         ",a,b,c\n7,0,10.5,20\n8,11,0,30\n9,21,31,0",
     ] {
         let matrix = parse(text, Some(false));
@@ -117,6 +122,69 @@ fn the_unit_scales_the_values() {
 }
 
 #[test]
+fn a_unit_that_the_file_states_is_followed() {
+    let read = |text: &str| Matrix::parse("m", text, None, Some(false));
+    for text in [
+        "latency (s),a,b\na,0,2\nb,2,0",
+        "latency (s) a b\na 0 2\nb 2 0",
+        "rtt_sec,1,2\n1,0,2\n2,2,0",
+        "host,b [s],a [s]\na,2,0\nb,0,2",
+        "host,a_s,b_s\na,0,2\nb,2,0",
+        "host,a,b\n,s,s\na,0,2\nb,2,0",
+        "Pings in seconds\n0 2\n2 0",
+        "# unit: s\n0 2\n2 0",
+        r#"{"unit": "s", "data": {"a": {"b": 2}, "b": {}}}"#,
+    ] {
+        assert_eq!(millis(&read(text).expect(text)), [[0.0, 2000.0], [2000.0, 0.0]], "{text:?}");
+    }
+    for text in [
+        "host(s),us,s\nus,0,2\ns,2,0",
+        "RTT (min),east_us,Halifax (NS)\neast_us,0,2\nHalifax (NS),2,0",
+        "# 60 pings, one every 10 s\n0 2\n2 0",
+    ] {
+        assert_eq!(millis(&read(text).expect(text)), [[0.0, 2.0], [2.0, 0.0]], "{text:?}");
+    }
+    for (text, cause) in [
+        ("delay (ticks),a,b\na,0,2\nb,2,0", "\"ticks\" is no known unit"),
+        (",a (s),b (ms)\na,0,2\nb,2,0", "the file gives two units"),
+        (",a (s),b\na,0,2\nb,2,0", "\"b\" has no unit, but other columns do"),
+        (r#"{"unit": 1, "data": {}}"#, "expected a unit"),
+    ] {
+        assert!(read(text).expect_err(text).cause().starts_with(cause), "{text:?}");
+    }
+    let contradicted = "line 1: the file's unit is \"s\", but `unit` is 1ms; leave `unit` out";
+    assert_errors(&[("latency (s),a,b\na,0,2\nb,2,0", contradicted)]);
+    let one_way = parse("one-way delay,a,b\na,0,2\nb,2,0", None);
+    assert_eq!((one_way.one_way_nanos(0, 1), one_way.warnings()), (2_000_000, &[][..]));
+}
+
+#[test]
+fn p2psim_topologies_are_read_as_p2psim_reads_them() {
+    let asymmetric = parse("topology E2EAsymGraph 2\n\nnode 1\nnode 2\n1,2 30\n2,1 50", None);
+    assert_eq!(millis(&asymmetric), [[0.0, 15.0], [25.0, 0.0]]);
+    let text = "topology E2EGraph 2\nnoise 5\nloss_rate 0\n\nnode 1 Kelips\nnode 2 Kelips\n1,2 0";
+    let close = parse(text, None);
+    assert_eq!(millis(&close), [[0.0, 1.0], [1.0, 0.0]]);
+    assert_eq!(
+        close.warnings(),
+        ["this run ignores the file's `noise`; set `network.jitter` instead"]
+    );
+    assert_errors(&[(
+        "topology Euclidean\n\n1 20,30",
+        "line 1, column 10: \"Euclidean\" is no table of latencies; expected `E2EGraph` or `E2EAsymGraph`",
+    )]);
+}
+
+#[test]
+fn peers_that_share_a_host_are_apart() {
+    let matrix = parse("4 10\n10 0", Some(false));
+    let between = |(from, to)| matrix.between(PeerId(from), PeerId(to)) / 1_000_000;
+    assert_eq!([(0, 2), (1, 3), (1, 1), (2, 3)].map(between), [4, 1, 0, 10]);
+    assert_eq!(matrix.crowding(3), None);
+    assert!(matrix.crowding(4).unwrap().ends_with("its peers are 1ms apart"));
+}
+
+#[test]
 fn gaps_take_the_reverse_direction_or_the_median() {
     let matrix = parse("2,10,0\n-1,NA,30\n,50,-1", Some(false));
     assert_eq!(millis(&matrix), [[2.0, 10.0, 30.0], [10.0, 0.0, 30.0], [30.0, 50.0, 0.0]]);
@@ -135,7 +203,11 @@ fn bad_grids_name_the_place_and_the_cause() {
         ("0 1 2\n1 0 3 4\n2 3 0", "line 2, column 7: this row has 4 values, but others have 3"),
         ("0 1 2\n1 0 3", "line 2, column 6: the matrix is not square: it has 2 rows of 3 values"),
         ("0 1\n1 0\n2 3", "line 3, column 4: the matrix is not square: it has 3 rows of 2 values"),
-        ("0,1,a\n1,0,b", r#"line 1, column 5: expected a number, found "a""#),
+        ("0,a,1\n1,b,0", r#"line 1, column 3: expected a number, found "a""#),
+        (
+            "x,y,a,b\na,b,0,1\nb,a,1,0",
+            "line 2: two columns could both be the labels of the rows; remove one",
+        ),
         ("0;1,234.5\n1;0", r#"line 1, column 3: expected a number, found "1,234.5""#),
         ("0 x\n1 0", r#"line 1, column 3: expected a number, found "x""#),
         ("0 1\n1O 0", r#"line 2, column 1: expected a number, found "1O""#),
