@@ -134,3 +134,22 @@ fn a_trace_that_keeps_many_peers_away_gives_a_warning() {
     };
     assert!(warning("0,0,900\n1,50,900\n") && !warning("0,0,900\n1,0,900\n"));
 }
+
+#[test]
+fn a_trace_in_unix_time_gives_the_key_to_set() {
+    let command = "run lookup --set peers=2 --set lookup.count=1 --set churn.trace=t.csv";
+    let trace = "0,1200000000,1200000900\n1,1200000000,1200000900\n";
+    let ran = Folder::new().write("t.csv", trace).run(command);
+    assert!(ran.stderr.contains("set `churn.from` to \"1200000000s\""), "{}", ran.stderr);
+}
+
+#[test]
+fn peers_that_share_a_host_give_a_warning() {
+    let warning = |peers| {
+        let keys =
+            format!("--set peers={peers} --set lookup.count=1 --set network.matrix.file=m.txt");
+        let ran = Folder::new().write("m.txt", MATRIX).run(&format!("run lookup {keys}"));
+        ran.stderr.contains("its peers are 1ms apart")
+    };
+    assert!(warning(4) && !warning(3));
+}

@@ -21,7 +21,7 @@ lookup = { count = 20, over = "5s" }
 fn folder() -> TempDir {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("lossy.toml"), SCENARIO).unwrap();
-    fs::write(folder.path().join("matrix.csv"), "0,20,30\n20,0,40\n30,40,0\n").unwrap();
+    fs::write(folder.path().join("matrix.csv"), "2,20,30\n20,2,40\n30,40,2\n").unwrap();
     folder
 }
 

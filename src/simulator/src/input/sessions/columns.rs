@@ -74,6 +74,23 @@ impl Columns {
         }
     }
 
+    /// Takes the units from a row such as `,ms,ms` below the header. Says whether it is such a row.
+    pub fn take_units(&mut self, row: Row<'_>) -> Result<bool, InputError> {
+        let text = |column: &TimeColumn| {
+            let text = row.cells().nth(column.index).map_or("", |cell| cell.text);
+            text.trim_matches(['(', ')', '[', ']'])
+        };
+        let fits = |column| text(column) == "-" || Unit::named(text(column), row.line).is_some();
+        if !fits(&self.start) || !fits(&self.end) || row.cells().any(|cell| is_number(cell.text)) {
+            return Ok(false);
+        }
+        for column in [&mut self.start, &mut self.end] {
+            let below = Unit::named(text(column), row.line);
+            column.unit = Unit::agreed(column.unit.take().into_iter().chain(below))?;
+        }
+        Ok(true)
+    }
+
     pub fn named_by(row: Row<'_>) -> Result<Self, InputError> {
         let names = Names::of(row);
         let start = names.time(START, "start")?.ok_or_else(|| names.lacks(START, "start"))?;
@@ -106,7 +123,9 @@ impl<'a> Names<'a> {
 
     /// Whether the row speaks of a start and an end, as the header of a session list does.
     pub fn head_sessions(&self) -> bool {
-        self.mention(START).is_some() && self.mention(END).or(self.mention(LENGTH)).is_some()
+        let is_prose = self.columns.iter().any(|(_, words)| words == &["and"] || words == &["or"]);
+        let (start, end) = (self.mention(START), self.mention(END).or(self.mention(LENGTH)));
+        !is_prose && start.zip(end).is_some_and(|(start, end)| start.text != end.text)
     }
 
     /// Whether the row names a moment, as the header of a list of events does.

@@ -26,9 +26,18 @@ pub(super) fn read<'a>(
     // AVT mixes tabs and spaces.
     let is_spaced = matches!(separator, Separator::Space | Separator::Mark('\t'));
     let spaced = || table::filled_rows(text, Separator::Space).filter(move |_| is_spaced);
-    let (format, header) = detect(name, &parts, spaced)?;
-    let stated = parts.unit(header)?.filter(|unit| unit.length != Duration::from_secs(1));
-    let (rows, unit) = (parts.data(header), stated.as_ref().map_or("s", |unit| &unit.word));
+    let (mut format, header) = detect(name, &parts, spaced)?;
+    let mut last_heading = header;
+    if let (Format::List(columns), Some(row)) = (&mut format, header.and_then(|it| parts.below(it)))
+        && columns.take_units(row)?
+    {
+        last_heading = Some(row);
+    }
+    let has_units =
+        matches!(&format, Format::List(it) if it.start.unit.is_some() && it.end.unit.is_some());
+    let stated = if has_units { None } else { parts.unit(header)? };
+    let stated = stated.filter(|unit| unit.length != Duration::from_secs(1));
+    let (rows, unit) = (parts.data(last_heading), stated.as_ref().map_or("s", |unit| &unit.word));
     let mut trace = match format {
         Format::Avt => avt::read(&Vec::from_iter(spaced()), unit, marks),
         Format::Events { command_column } => {

@@ -34,6 +34,11 @@ impl<'r, 'a> Parts<'r, 'a> {
         rows.chain(comments.into_iter().flatten()).find(|&row| fits(&Names::of(row)))
     }
 
+    /// The row that follows a header.
+    pub fn below(&self, header: Row<'a>) -> Option<Row<'a>> {
+        self.rows.iter().find(|row| row.line > header.line).copied()
+    }
+
     /// The rows below the header, or below the titles if there is none.
     pub fn data(&self, header: Option<Row<'a>>) -> &'r [Row<'a>] {
         let is_above = |row: &&Row| header.is_some_and(|it| row.line <= it.line);

@@ -3,7 +3,7 @@
 use super::columns::Columns;
 use super::{Session, Trace, numbering, time};
 use crate::input::InputError;
-use crate::input::table::{Cell, DecimalMarks, Row};
+use crate::input::table::{Cell, DecimalMarks, Row, is_total};
 
 pub(super) fn read<'a>(
     rows: &[Row<'a>],
@@ -55,8 +55,4 @@ pub(super) fn read_row<'a>(
             cell: start_cell,
         },
     ))
-}
-
-fn is_total(name: &str) -> bool {
-    ["total", "totals", "grand total", "sum"].iter().any(|word| name.eq_ignore_ascii_case(word))
 }

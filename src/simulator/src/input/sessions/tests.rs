@@ -36,6 +36,8 @@ fn lists_come_in_many_forms() {
         "Sessions of 2020\npeer\tstart\tend\tnote\nb\t0\t1.5\tx\na\t60\t120\ty\nb\t3\t4\tz",
         "host b\t0\t1.5\nhost a\t60\t120\nhost b\t3\t4",
         "# id sessions start end\nb 2 0 1.5 3 4\na 1 60 120",
+        "peer,start,end\n,ms,[s]\nb,0,1.5\na,60000,120\nb,3000,4",
+        "# join and leave\nb 0 1.5\na 60 120\nb 3 4",
         "who,start,duration\nb,0,1.5\na,60,60\nb,3,1",
     ] {
         assert_eq!(
@@ -149,6 +151,12 @@ fn bad_traces_name_the_place_and_the_cause() {
             "t",
             "1 1 JOIN\n2 2",
             "line 2, column 4: expected a time, a node and a command, as in `2 1 JOIN`",
+        ),
+        (
+            "t.csv",
+            "a;20;9.000",
+            "line 1, column 6: \"9.000\" may have a decimal point or a thousands separator; \
+             write no thousands separators, or part the cells with commas",
         ),
         ("t.csv", "a,0,", "line 1, column 5: the end is missing"),
         (

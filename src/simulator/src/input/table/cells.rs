@@ -150,6 +150,10 @@ impl<'a> Row<'a> {
 }
 
 impl Cell<'_> {
+    pub(super) fn follows(self, separator: char) -> bool {
+        self.before.trim_end().ends_with(separator)
+    }
+
     /// An error at the cell's line and column.
     pub fn error(self, cause: impl Into<String>) -> InputError {
         InputError::new(cause).at_column(self.line, self.before.chars().count() + 1)

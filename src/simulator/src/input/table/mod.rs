@@ -7,6 +7,7 @@ mod units;
 
 pub use cells::{Cell, Row, Separator};
 pub use names::distinct_names;
+pub(crate) use names::is_total;
 pub(super) use names::{Name, ambiguous_number, case_clash, stray_name};
 pub use numbers::{DecimalMarks, is_number, whole_number};
 pub(crate) use units::{Unit, is_quantity};

@@ -36,6 +36,11 @@ pub fn distinct_names<'a>(
     Ok(names.into_iter().map(|name| name.text).collect())
 }
 
+/// Whether a row with this name holds a spreadsheet's sums.
+pub(crate) fn is_total(name: &str) -> bool {
+    ["total", "totals", "grand total", "sum"].iter().any(|word| name.eq_ignore_ascii_case(word))
+}
+
 /// Fails at a name such as `2.000`, which would otherwise not be taken for the number that it is.
 pub(in crate::input) fn ambiguous_number(names: &[Name<'_>]) -> Result<(), InputError> {
     let is_ambiguous =

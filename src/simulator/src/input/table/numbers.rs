@@ -35,6 +35,13 @@ fn with_point(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Whether a mark between these digits could be one that groups thousands.
+fn may_be_thousands(before: &str, after: &str) -> bool {
+    let before = before.trim_start_matches(['-', '+']);
+    let places = after.bytes().take_while(u8::is_ascii_digit).count();
+    places == 3 && before.len() <= 3 && !before.starts_with('0')
+}
+
 /// Reads commas as decimal marks, and checks at the end that the file as a whole bears that out.
 #[derive(Default)]
 pub struct DecimalMarks<'a> {
@@ -42,6 +49,10 @@ pub struct DecimalMarks<'a> {
     first_point: Option<Cell<'a>>,
     /// Whether some comma cannot be one that groups thousands.
     comma_is_decimal: bool,
+    /// The same for points.
+    point_is_decimal: bool,
+    /// Spreadsheets part cells with semicolons where points group thousands.
+    point_follows_semicolon: bool,
 }
 
 impl<'a> DecimalMarks<'a> {
@@ -52,11 +63,11 @@ impl<'a> DecimalMarks<'a> {
             return cell.text.into();
         }
         if let Some((whole, fraction)) = cell.text.split_once(',') {
-            let whole = whole.trim_start_matches(['-', '+']);
-            let places = fraction.bytes().take_while(u8::is_ascii_digit).count();
-            self.comma_is_decimal |= places != 3 || whole.len() > 3 || whole.starts_with('0');
+            self.comma_is_decimal |= !may_be_thousands(whole, fraction);
             self.first_comma.get_or_insert(cell);
-        } else if cell.text.contains('.') {
+        } else if let Some((whole, fraction)) = cell.text.split_once('.') {
+            self.point_is_decimal |= !may_be_thousands(whole, fraction);
+            self.point_follows_semicolon |= cell.follows(';');
             self.first_point.get_or_insert(cell);
         }
         with_point(cell.text)
@@ -64,7 +75,16 @@ impl<'a> DecimalMarks<'a> {
 
     /// Fails if the commas might group thousands, or if points might.
     pub fn check(self) -> Result<(), InputError> {
-        let Some(comma) = self.first_comma else { return Ok(()) };
+        let Some(comma) = self.first_comma else {
+            let is_ambiguous = self.point_follows_semicolon && !self.point_is_decimal;
+            return self.first_point.filter(|_| is_ambiguous).map_or(Ok(()), |point| {
+                Err(point.error(format!(
+                    "{} may have a decimal point or a thousands separator; \
+                     write no thousands separators, or part the cells with commas",
+                    quote(point.text)
+                )))
+            });
+        };
         let problem = match self.first_point {
             Some(point) => format!("has a comma but {} has a point", quote(point.text)),
             None if self.comma_is_decimal => return Ok(()),

@@ -1,7 +1,7 @@
 //! Latencies as a square grid of cells, with or without titles and labels.
 
 use super::labels::{Layout, heads_pairs, is_word};
-use super::measurements::{MAX_HOSTS, Measurements, Settings, is_value};
+use super::measurements::{MAX_HOSTS, Measurements, Settings, is_value, marks_missing};
 use super::{headings, text_columns};
 use crate::input::InputError;
 use crate::input::table::{self, DecimalMarks, Row};
@@ -12,8 +12,9 @@ pub(super) fn read(text: &str, settings: Settings) -> Result<Measurements, Input
     let mut rows = significant_rows(text)?;
     text_columns::keep_one(&mut rows)?;
     let width = rows.last().map_or(0, |row| row.width());
-    let (headings, rows) =
-        rows.split_at(rows.iter().take_while(|&&row| is_heading(row, width)).count());
+    let top = rows.iter().take_while(|&&row| is_heading(row, width)).count();
+    let top = top - usize::from(top > 0 && is_labelled_triangle(&rows[top - 1..]));
+    let (headings, rows) = rows.split_at(top);
     if rows.is_empty() {
         return Err(InputError::new("the file has no rows of numbers"));
     }
@@ -21,6 +22,11 @@ pub(super) fn read(text: &str, settings: Settings) -> Result<Measurements, Input
         let cause =
             "this is a list of pairs; expected a grid with a row and a column for each host";
         return Err(InputError::new(cause).at_line(header.line));
+    }
+    let last_label = rows.last().and_then(|row| row.cells().next());
+    if let Some(label) = last_label.filter(|cell| table::is_total(cell.text) && rows.len() >= width)
+    {
+        return Err(label.error("this is a row of totals, not a host; remove it"));
     }
     let layout = Layout::of(headings, rows);
     let hosts = layout.rows.len();
@@ -73,7 +79,11 @@ fn significant_rows(text: &str) -> Result<Vec<Row<'_>>, InputError> {
     if headings < rows.len() && is_triangle(&rows[headings..]) {
         return Ok(rows);
     }
-    rows.retain(|row| !row.is_blank());
+    // Where rows have labels, one with neither a label nor a value only rules off the header.
+    let first = |row: &Row<'_>| row.cells().next().is_some_and(|cell| is_word(cell.text));
+    let has_labels = rows.iter().rfind(|row| !row.is_blank()).is_some_and(first);
+    let is_rule = |row: &Row<'_>| has_labels && row.cells().all(|cell| marks_missing(cell.text));
+    rows.retain(|row| !row.is_blank() && !is_rule(row));
     let margin =
         rows.iter().map(|row| row.cells().take_while(|cell| cell.text.is_empty()).count()).min();
     Ok(rows.into_iter().map(|row| row.without_margin(margin.unwrap_or(0))).collect())
@@ -91,6 +101,18 @@ fn is_heading(row: Row<'_>, width: usize) -> bool {
         Some(first) if is_value(first) => words > 0 && numbers == 0 && row.width() != width,
         _ => words > numbers,
     }
+}
+
+/// Whether the rows have values only below the diagonal, so that the first is no title but a label.
+fn is_labelled_triangle(rows: &[Row<'_>]) -> bool {
+    let fits = |(host, row): (usize, &Row<'_>)| {
+        row.width() == host + 1 && row.cells().count() == rows.len() + 1
+    };
+    // With a zero at the end of each row, the diagonal is there and the first row is a title.
+    let ends_above_zero = |row: &Row<'_>| {
+        row.cells().nth(row.width() - 1).is_some_and(|cell| cell.text.parse() != Ok(0.0))
+    };
+    rows.iter().enumerate().all(fits) && rows[1..].iter().any(ends_above_zero)
 }
 
 fn check_square(rows: &[Row<'_>], label_cells: usize) -> Result<(), InputError> {

@@ -51,6 +51,7 @@ fn grids_come_in_many_forms() {
         "city,host,c,a,b\nOslo,a,20,0,10.5\nLima,b,30,11,0\nPune,c,0,21,31",
         "id,city,9,7,8\n7,Oslo,20,0,10.5\n8,Lima,30,11,0\n9,Pune,0,21,31",
         "c,a,b,host,note\n20,0,10.5,a,new\n30,11,0,b,old\n0,21,31,c,",
+        "host,city,a,b,c\n,,-,-,-\na,,0,10.5,20\nb,,11,0,30\nc,,21,31,0",
         "a Oslo 0 10.5 20\nb Lima 11 0 30\nc Pune 21 31 0",
         ",a,b,c\n7,0,10.5,20\n8,11,0,30\n9,21,31,0",
     ] {
@@ -72,6 +73,8 @@ fn values_that_look_like_labels_stay_values() {
         "-,5,6\n5,-,7\n6,7,-",
         ",5,6\n,,7\n,,",
         ",,\n5,,\n6,7,",
+        "a,,,\nb,5,,\nc,6,7,",
+        ",a,b,c\na,,,\nb,5,,\nc,6,7,",
     ] {
         assert_eq!(
             millis(&parse(text, Some(false))),
@@ -228,6 +231,10 @@ fn bad_grids_name_the_place_and_the_cause() {
         ),
         (",a,c\na,0,1\nb,1,0", r#"line 1, column 4: no row has this column's label, "c""#),
         (",a,a\na,0,1\nb,1,0", r#"line 1, column 4: two columns have the label "a""#),
+        (
+            "a,0,1\nb,1,0\nTotal,1,1",
+            "line 3, column 1: this is a row of totals, not a host; remove it",
+        ),
         ("a,0,1\na,1,0", r#"line 2, column 1: two rows have the label "a""#),
         (
             "from,to,ms\n0,1,5\n0,2,6\n1,2,7",

@@ -20,7 +20,16 @@ pub(super) fn keep_one(rows: &mut [Row<'_>]) -> Result<(), InputError> {
     let has_value = |row: &Row<'_>| row.cells().any(|cell| is_value(cell.text));
     let top = rows.iter().take_while(|row| !has_value(row) || !is_whole(row)).count();
     let body = &rows[top..];
-    let values = value_columns(&body[..body.len().min(SAMPLE)], width);
+    let mut values = value_columns(&body[..body.len().min(SAMPLE)], width);
+    // An empty column that the square has no room for is one of text.
+    let is_empty = |column| {
+        body.iter().all(|row| row.cells().nth(column).is_some_and(|it| it.text.is_empty()))
+    };
+    let filled = body.iter().map(|row| row.width()).take(SAMPLE).max().unwrap_or(0).min(values.end);
+    let spare = filled.saturating_sub(values.start + body.len()).min(MOST_BESIDE);
+    if values.start > 0 {
+        values.start += values.clone().take(spare).take_while(|&column| is_empty(column)).count();
+    }
     // One of the rows may be a header of numbers.
     let has_room = values.len() >= 2 && values.len() + 1 >= body.len();
     if !has_room || values.start <= 1 && values.end == width {
