@@ -99,9 +99,9 @@ impl Kind for MmoKind {
             ));
         }
         let (peers, ends) = (stage.peers(), self.ends(stage.peers()));
-        let (mut sim, settings) = self.spawn(stage);
         let operators = (0..=self.operators).map(sandtable_sim::actor::PeerId);
         operators.clone().for_each(|peer| stage.spare_from_churn(peer));
+        let (mut sim, settings) = self.spawn(stage);
         sim.budget().spare(operators).keep(self.operators + 2);
         for switch in self.switch.iter().copied() {
             sim.at(switch.at.0, move |sim| sim.errand(SERVER, SwitchTo(switch.mode)));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sandtable_sim::check::{Check, Life, Monitor};
 use sandtable_sim::input::Sessions;
-use sandtable_sim::{Churn, PeerId};
+use sandtable_sim::{Churn, Fault, PeerId};
 
 use crate::probe::*;
 
@@ -59,6 +59,70 @@ fn each_law_has_its_mean_and_its_shape() {
         assert_near(mean(&downtimes), 20.0, 0.5);
         assert_near(quantile(&downtimes, 0.5), 13.9, 0.5);
     }
+}
+
+/// Each law, with a mean session of 1,000 s.
+fn laws(downtime: &str) -> [Churn; 7] {
+    [
+        Churn::exponential("1000s", downtime),
+        Churn::weibull("1000s", 0.2, downtime),
+        Churn::weibull("1000s", 0.5, downtime),
+        Churn::weibull("1000s", 100.0, downtime),
+        Churn::pareto("1000s", 1.001, downtime),
+        Churn::pareto("1000s", 2.0, downtime),
+        Churn::pareto("1000s", 100.0, downtime),
+    ]
+}
+
+#[test]
+fn the_first_five_minutes_have_as_many_departures_and_peers_up_as_any_later_five() {
+    const PEERS: u32 = 4000;
+    let peers = f64::from(PEERS);
+    for downtime in [10.0, 250.0, 3000.0] {
+        let (departures, share_up) = (300.0 / (1000.0 + downtime), 1000.0 / (1000.0 + downtime));
+        for churn in laws(&format!("{downtime}s")) {
+            let lives = Lives::under(churn.clone().until("1h"), PEERS);
+            let lives = Vec::from_iter((0..PEERS).map(|peer| lives.of(peer)));
+            for from in (0..12).map(|window| 300.0 * f64::from(window)) {
+                let leaves = |&&(at, change): &&(f64, Life)| {
+                    change == Life::Crashed && (from..from + 300.0).contains(&at)
+                };
+                let counts = lives.iter().map(|changes| changes.iter().filter(leaves).count());
+                let counts = Vec::from_iter(counts.map(|count| count as f64));
+                // Short sessions come in bursts, so the error is taken from the peers' own spread.
+                let found = mean(&counts);
+                let squares = Vec::from_iter(counts.iter().map(|count| (count - found).powi(2)));
+                let error = (mean(&squares) / peers).sqrt();
+                assert!((found - departures).abs() < 4.0 * error, "{found} at {from}: {churn:?}");
+
+                let last = lives.iter().filter_map(|it| it.iter().rfind(|(at, _)| *at <= from));
+                let up = last.filter(|(_, change)| *change == Life::Up).count() as f64 / peers;
+                let error = (share_up * (1.0 - share_up) / peers).sqrt();
+                assert!((up - share_up).abs() < 4.0 * error, "{up} up at {from}: {churn:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_peers_that_start_up_are_known_beforehand_and_include_peer_0_and_the_spared() {
+    for (downtime, expected) in [("0s", 100), ("1m", 52), ("1d", 2)] {
+        let churn = Churn::weibull("1m", 0.5, downtime).sparing([8]).starting("1s").until("2s");
+        let founders = Vec::from_iter((0..100).filter(|&peer| churn.is_up_at_start(PeerId(peer))));
+        assert!(founders.contains(&0) && founders.contains(&8));
+        assert_eq!(founders.len(), expected);
+        let lives = Lives::under(churn, 100);
+        assert_eq!(Vec::from_iter((0..100).filter(|&peer| lives.of(peer)[0].0 < 1.0)), founders);
+    }
+}
+
+#[test]
+fn a_peer_that_joins_begins_a_whole_session() {
+    let mut sim = probes(1);
+    // Each of these sessions lasts 99 s or more.
+    sim.churn(Churn::pareto("100s", 100.0, "100s").sparing([0])).fault(Fault::join(50).at("1s"));
+    let peers = sim.stop_at("99s").run().peers;
+    assert_eq!((peers.live, peers.departures), (51, 0));
 }
 
 #[test]

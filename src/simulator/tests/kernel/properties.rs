@@ -99,7 +99,7 @@ impl Monitor for Workload {
 #[test]
 fn once_the_workload_is_over_churn_and_new_faults_stop_and_those_in_force_end() {
     let mut sim = three_notes();
-    sim.monitor(Workload(3)).churn(Churn::exponential("1s", "1s").starting("4s"));
+    sim.monitor(Workload(3)).churn(Churn::exponential("1s", "100ms").starting("4s"));
     sim.fault(Fault::crash(1).at("2s").lasting("8s")).fault(Fault::crash(0).at("5s"));
     let report = sim.finish();
     assert_eq!((report.peers.departures, report.faults[1].hit), (1, false));

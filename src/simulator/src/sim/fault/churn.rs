@@ -3,11 +3,15 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::session_law::Law;
 use crate::actor::{Instant, PeerId, Rng, nanos};
 use crate::input::{InputError, IntoDuration, Sessions};
 use crate::net::{check_share, no_such_peer};
 
 /// Sessions and downtimes for every peer, to give to [`Sim::churn`](crate::Sim::churn).
+///
+/// A model begins in its steady state, as if it had always been going on: some peers
+/// [start down](Self::is_up_at_start), and the others are part of the way through a session.
 ///
 /// ```
 /// # use sandtable::Churn;
@@ -40,12 +44,6 @@ pub struct Churn {
 enum Source {
     Model { law: Law, session: Duration, downtime: Duration },
     Trace { sessions: Rc<Sessions>, from: Duration, speed: f64 },
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Law {
-    Weibull(f64),
-    Pareto(f64),
 }
 
 /// Where one peer is in its churn.
@@ -125,7 +123,7 @@ impl Churn {
         Self { wipe: true, ..self }
     }
 
-    /// Nothing changes before this time; first sessions, or the trace, begin then.
+    /// Nothing changes before this time: peers that start down stay down, and the others up.
     #[track_caller]
     pub fn starting(self, at: impl IntoDuration) -> Self {
         Self { start: Instant::ZERO + at.into_duration(), ..self }
@@ -143,10 +141,25 @@ impl Churn {
         self
     }
 
-    /// Whether a peer that is spawned before the run starts with it.
-    #[doc(hidden)]
+    /// Whether a peer that is spawned before the run starts with it. In a model, the share that do
+    /// is the share of time that a peer is up. They are the same for every seed, so that a protocol
+    /// can be told its founders, and peer 0 is always one.
+    ///
+    /// ```
+    /// # use sandtable::{Churn, PeerId, overlay::PastryConfig};
+    /// let churn = Churn::exponential("30m", "10m");
+    /// let founders = (0..100).map(PeerId).filter(|&peer| churn.is_up_at_start(peer));
+    /// assert_eq!(founders.clone().count(), 76);
+    /// let ring = PastryConfig::default().founders(founders);
+    /// ```
     pub fn is_up_at_start(&self, peer: PeerId) -> bool {
-        self.schedule(0, peer, Instant::ZERO, true).up
+        let Source::Model { session, downtime, .. } = self.source else {
+            return self.schedule(0, peer, Instant::ZERO, true).up;
+        };
+        // Multiples of the golden ratio spread evenly, and fall into step with no other pattern.
+        let place = u128::from(peer.0.wrapping_mul(0x9e37_79b9));
+        let (up, down) = (session.as_nanos(), downtime.as_nanos());
+        place * (up + down) <= up << 32 || self.spared.contains(&peer)
     }
 
     pub(in crate::sim) fn wipes(&self) -> bool {
@@ -162,9 +175,16 @@ impl Churn {
     ) -> Schedule {
         let rng = Rng::keyed(seed, "churn", [peer.0.into()]);
         let mut schedule = Schedule { peer, up: true, next_change: None, rng };
-        let traced = matches!(self.source, Source::Trace { .. });
-        if !self.spared.contains(&peer) && (founding || !traced) {
-            self.plan_from(now.max(self.start), &mut schedule);
+        let now = now.max(self.start);
+        match self.source {
+            _ if self.spared.contains(&peer) => {}
+            Source::Trace { .. } if !founding => {}
+            // A downtime is exponential, so what is left of one is like a whole one.
+            Source::Model { .. } if founding => {
+                schedule.up = self.is_up_at_start(peer);
+                self.plan_from(now, &mut schedule, Law::remainder);
+            }
+            _ => self.plan_from(now, &mut schedule, Law::whole),
         }
         schedule
     }
@@ -173,21 +193,22 @@ impl Churn {
     pub(in crate::sim) fn advance(&self, schedule: &mut Schedule) -> bool {
         schedule.up = !schedule.up;
         if let Some(now) = schedule.next_change {
-            self.plan_from(now, schedule);
+            self.plan_from(now, schedule, Law::whole);
         }
         schedule.rng.chance(self.graceful)
     }
 
-    fn plan_from(&self, now: Instant, schedule: &mut Schedule) {
+    fn plan_from(&self, now: Instant, schedule: &mut Schedule, draw: fn(Law, &mut Rng) -> f64) {
         let rng = &mut schedule.rng;
-        let after =
-            |mean, draw: f64| Instant(now.0.saturating_add(1 + (nanos(mean) as f64 * draw) as u64));
+        let after = |mean, times: f64| {
+            Instant(now.0.saturating_add((nanos(mean) as f64 * times) as u64).saturating_add(1))
+        };
         schedule.next_change = match &self.source {
             Source::Model { downtime, .. } if !schedule.up => {
                 Some(after(*downtime, rng.exponential()))
             }
             Source::Model { law, session, .. } => {
-                Some(after(*session, law.draw(rng))).filter(|&at| at < self.until)
+                Some(after(*session, draw(*law, rng))).filter(|&at| at < self.until)
             }
             Source::Trace { sessions, from, speed } => {
                 let simulated = |time: Duration| {
@@ -221,7 +242,7 @@ impl Churn {
                 ("shape", "a Weibull shape must be from 0.1 to 100".into())
             }
             Source::Model { law: Law::Pareto(shape), .. } if !(*shape > 1.0 && *shape <= 100.0) => {
-                ("shape", "a Pareto shape must be above 1, to have a mean, and at most 100".into())
+                ("shape", "a Pareto shape must be above 1, to have a mean and a steady state, and at most 100".into())
             }
             Source::Trace { speed, .. } if !(1e-3..=1e6).contains(speed) => {
                 ("speed", "must be from 0.001 to 1000000".into())
@@ -236,18 +257,5 @@ impl Churn {
             _ => return Ok(()),
         };
         Err(InputError::at_key(key, cause))
-    }
-}
-
-impl Law {
-    /// A draw with mean 1.
-    fn draw(self, rng: &mut Rng) -> f64 {
-        let exponential = rng.exponential();
-        match self {
-            Self::Weibull(shape) => {
-                libm::pow(exponential, 1.0 / shape) / libm::tgamma(1.0 + 1.0 / shape)
-            }
-            Self::Pareto(shape) => libm::exp(exponential / shape) * (shape - 1.0) / shape,
-        }
     }
 }

@@ -4,6 +4,7 @@ mod budget;
 mod builder;
 mod churn;
 mod kind;
+mod session_law;
 mod strike;
 mod target;
 mod trigger;
