@@ -28,12 +28,23 @@ shard='"$@" --jobs 1 --json; [ $? -le 1 ]'
 # The command is passed as input, each word an argument, so that parallel neither gives it to a
 # shell nor expands a {} in it.
 words=("$sandtable" sweep "$@")
+status=0
 for ((number = 1; number <= shards; number++)); do
     printf '%s\0' "${words[@]}" --shard "$number/$shards"
 done | parallel --null --exit --max-args $((${#words[@]} + 2)) --quote --halt now,fail=1 \
-    --results "$reports/shard-{#}.out" sh -c "$shard" sh > /dev/null || {
+    --results "$reports/shard-{#}.out" sh -c "$shard" sh > /dev/null || status=$?
+
+# parallel has put each shard's messages in a file. What several shards say alike is shown once.
+for ((number = 1; number <= shards; number++)); do
+    messages=$reports/shard-$number.out.err
+    if [[ -s $messages ]] && ! cmp -s "$messages" "${shown:-/dev/null}"; then
+        cat "$messages" >&2
+        shown=$messages
+    fi
+done
+if [[ $status -ne 0 ]]; then
     echo "error: a shard broke, so there is no report" >&2
     exit 2
-}
+fi
 
 "$sandtable" merge --json "$reports"/shard-*.out
