@@ -1,7 +1,6 @@
 //! A run as Chrome trace JSON, which Perfetto opens.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -12,6 +11,10 @@ use super::stream::Stream;
 use super::words::{abridge, name};
 use crate::actor::{Instant, PeerId};
 use crate::sim::{Envelope, Happening, Life, Tap};
+
+/// Perfetto nests the slices of one instant, drops those that lie too deep, and gives their flows
+/// to others. So a track's marks are this many nanoseconds apart: one could be lost in rounding.
+const MARK_GAP: u64 = 2;
 
 /// A [`Tap`] that writes Chrome trace JSON as the run goes: a track for each peer, compute as
 /// slices, and messages as flows.
@@ -29,10 +32,23 @@ use crate::sim::{Envelope, Happening, Life, Tap};
 /// ```
 pub struct Perfetto<W> {
     output: Stream<W>,
-    tracks: BTreeMap<PeerId, Busy>,
-    /// Each message's flow, and when it was sent.
-    flights: Flights<(u64, Instant)>,
+    tracks: BTreeMap<PeerId, Track>,
+    flights: Flights<Flight>,
     flows: u64,
+}
+
+#[derive(Default)]
+struct Track {
+    busy: Busy,
+    /// The earliest time for the next mark, in nanoseconds.
+    free_from: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Flight {
+    flow: u64,
+    /// A time just after the send, kept free on its track in case the network makes a copy.
+    copy_at: Instant,
 }
 
 impl<W: Write> Perfetto<W> {
@@ -63,28 +79,39 @@ impl<W: Write> Perfetto<W> {
         });
     }
 
-    fn on_track(&mut self, peer: PeerId, at: Instant, mut event: Value) {
-        // Thread 0 means the idle task to Perfetto, so the test is 1 and the peers follow.
-        let tid = peer.0.wrapping_add(2);
-        if let Entry::Vacant(track) = self.tracks.entry(peer) {
-            track.insert(Busy::default());
+    /// Takes the first free time on a peer's track, from `at` on.
+    fn take_time(&mut self, peer: PeerId, at: Instant) -> Instant {
+        if !self.tracks.contains_key(&peer) {
             let args = json!({"name": name(peer)});
             self.write(
-                &json!({"ph": "M", "pid": 1, "tid": tid, "name": "thread_name", "args": args}),
+                &json!({"ph": "M", "pid": 1, "tid": tid(peer), "name": "thread_name", "args": args}),
             );
         }
-        (event["pid"], event["tid"], event["ts"]) = (1.into(), tid.into(), micros(at.0).into());
+        let track = self.tracks.entry(peer).or_default();
+        let taken = at.0.max(track.free_from);
+        track.free_from = taken.saturating_add(MARK_GAP);
+        Instant(taken)
+    }
+
+    fn on_track(&mut self, peer: PeerId, at: Instant, mut event: Value) {
+        (event["pid"], event["tid"], event["ts"]) =
+            (1.into(), tid(peer).into(), micros(at.0).into());
         self.write(&event);
     }
 
     /// A slice of no length, since a flow can only begin and end in a slice.
-    fn mark(&mut self, peer: PeerId, at: Instant, category: &str, name: &str, args: Value) {
+    fn mark_at(&mut self, peer: PeerId, at: Instant, category: &str, name: &str, args: Value) {
         let slice = json!({"ph": "X", "dur": 0, "cat": category, "name": name, "args": args});
         self.on_track(peer, at, slice);
     }
 
+    fn mark(&mut self, peer: PeerId, from: Instant, category: &str, name: &str, args: Value) {
+        let at = self.take_time(peer, from);
+        self.mark_at(peer, at, category, name, args);
+    }
+
     fn settle(&mut self, peer: PeerId, now: Instant) -> Option<&mut Busy> {
-        let spans = self.tracks.get_mut(&peer)?.settle(now);
+        let spans = self.tracks.get_mut(&peer)?.busy.settle(now);
         for (span, name) in spans.into_iter().zip(["compute", "background work"]) {
             if !span.is_empty() {
                 let length = micros(span.end - span.start);
@@ -92,14 +119,14 @@ impl<W: Write> Perfetto<W> {
                 self.on_track(peer, Instant(span.start), slice);
             }
         }
-        self.tracks.get_mut(&peer)
+        Some(&mut self.tracks.get_mut(&peer)?.busy)
     }
 
     fn begin_flow(&mut self, at: Instant, envelope: Envelope, verb: &str) -> u64 {
         let (path, content) = (envelope.type_path(), abridge(envelope.content()));
         let (to, bytes) = (name(envelope.to), envelope.bytes());
         let args = json!({"message": envelope.id, "to": to, "bytes": bytes, "content": content});
-        self.mark(envelope.from, at, verb, &format!("{verb} {path}"), args);
+        self.mark_at(envelope.from, at, verb, &format!("{verb} {path}"), args);
         self.flows += 1;
         let flow = json!({"ph": "s", "cat": "message", "name": path, "id": self.flows});
         self.on_track(envelope.from, at, flow);
@@ -107,13 +134,17 @@ impl<W: Write> Perfetto<W> {
     }
 
     fn end_flow(&mut self, at: Instant, envelope: Envelope, verb: &str, mut args: Value) {
-        let flow = self.flights.land(envelope.id).map(|((flow, sent), is_copy)| {
+        let landed = self.flights.land(envelope.id);
+        // With no latency, the end must still come after the start.
+        let after_send = landed.map_or(0, |(flight, _)| flight.copy_at.0.saturating_add(MARK_GAP));
+        let at = self.take_time(envelope.to, at.max(Instant(after_send)));
+        let flow = landed.map(|(Flight { flow, copy_at }, is_copy)| {
             // A flow has one end, so the network's copy gets a flow of its own.
-            if is_copy { self.begin_flow(sent, envelope, "copy") } else { flow }
+            if is_copy { self.begin_flow(copy_at, envelope, "copy") } else { flow }
         });
         let path = envelope.type_path();
         (args["message"], args["from"]) = (envelope.id.into(), name(envelope.from).into());
-        self.mark(envelope.to, at, verb, &format!("{verb} {path}"), args);
+        self.mark_at(envelope.to, at, verb, &format!("{verb} {path}"), args);
         if let Some(id) = flow {
             let end = json!({"ph": "f", "bp": "e", "cat": "message", "name": path, "id": id});
             self.on_track(envelope.to, at, end);
@@ -128,6 +159,11 @@ impl<W: Write> Perfetto<W> {
     }
 }
 
+/// Thread 0 means the idle task to Perfetto, so the test is 1 and the peers follow.
+fn tid(peer: PeerId) -> u32 {
+    peer.0.wrapping_add(2)
+}
+
 fn micros(nanos: u64) -> f64 {
     nanos as f64 / 1e3
 }
@@ -136,8 +172,10 @@ impl<W: Write + 'static> Tap for Perfetto<W> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         match *happening {
             Happening::Send { envelope, .. } => {
+                let at = self.take_time(envelope.from, at);
                 let flow = self.begin_flow(at, envelope, "send");
-                self.flights.depart(envelope.id, (flow, at));
+                let copy_at = self.take_time(envelope.from, at);
+                self.flights.depart(envelope.id, Flight { flow, copy_at });
             }
             Happening::Deliver { envelope } => self.end_flow(at, envelope, "deliver", json!({})),
             Happening::Drop { envelope, cause } => {
