@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::cli::folder::Folder;
 
-const ROUGH: &str = "skirmish --set battle.steps=4 --set network.loss=0.05 \
+const ROUGH: &str = "skirmish --set battle.steps=3 --set network.loss=0.05 \
     --set network.duplicate=0.05 --set fault=[{do=crash,at=1s,peers=[3],for=2s}]";
 
 type Clock = BTreeMap<String, usize>;
@@ -31,7 +31,7 @@ fn perfetto_gets_a_track_for_each_peer_slices_that_nest_and_whole_flows() {
         those("name", "thread_name").map(|it| (it["args"]["name"].as_str().unwrap(), &it["tid"])),
     );
     assert!(tracks.keys().copied().eq((0..8).map(|peer| format!("peer {peer}"))));
-    assert!(those("cat", "compute").count() >= 9 * 4);
+    assert!(those("cat", "compute").count() >= 9 * 3);
     for track in tracks.values() {
         let slices = Vec::from_iter(those("cat", "compute").filter(|it| it["tid"] == **track));
         let ends = |slice| number(slice, "ts") + number(slice, "dur");

@@ -1,13 +1,13 @@
 //! A run as a log with vector clocks, which ShiViz opens.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::rc::Rc;
 
-use super::Flights;
 use super::stream::Stream;
 use super::words::what;
+use super::{Flights, grouped};
 use crate::actor::{Address, Instant, PeerId};
 use crate::sim::{Happening, Tap};
 
@@ -15,9 +15,11 @@ use crate::sim::{Happening, Tap};
 const HEADER: &str = "(?<host>\\S*) (?<clock>{.*})\\n(?<event>.*)\n\n";
 /// Every event repeats a clock as long as the run has peers, so a big run would fill the disk.
 const MOST_BYTES: usize = 256 << 20;
+/// ShiViz's parser takes time by the square of a log's length, and about a second for this many.
+const WINDOW: usize = 3000;
 
-/// A [`Tap`] that writes a ShiViz log as the run goes. It stops at 256 MB, and its last event then
-/// says so.
+/// A [`Tap`] that writes a ShiViz log of a run's last 3,000 events, since ShiViz is very slow to
+/// open more. A log stops at 256 MB. Where events are left out, one more says so.
 ///
 /// ```
 /// # use sandtable::trace::ShiViz;
@@ -34,6 +36,25 @@ pub struct ShiViz<W> {
     clocks: BTreeMap<PeerId, BTreeMap<PeerId, u32>>,
     flights: Flights<Rc<[(PeerId, u32)]>>,
     written: usize,
+    /// How many events to keep for the end; `None` to write each at once.
+    window: Option<usize>,
+    /// They get their clocks as they are written, so that each host counts from 1.
+    kept: VecDeque<Event>,
+    left_out: u64,
+}
+
+struct Event {
+    host: PeerId,
+    at: Instant,
+    words: String,
+    message: Option<Passage>,
+}
+
+/// What an event does with the message of this id.
+enum Passage {
+    Sent(u64),
+    Delivered(u64),
+    Dropped(u64),
 }
 
 impl<W: Write> ShiViz<W> {
@@ -41,12 +62,82 @@ impl<W: Write> ShiViz<W> {
     pub fn new(output: W) -> Self {
         let mut output = Stream::new(output);
         output.write(|output| output.write_all(HEADER.as_bytes()));
-        Self { output, clocks: BTreeMap::new(), flights: Flights::new(usize::MAX), written: 0 }
+        Self {
+            output,
+            clocks: BTreeMap::new(),
+            flights: Flights::new(usize::MAX),
+            written: 0,
+            window: Some(WINDOW),
+            kept: VecDeque::new(),
+            left_out: 0,
+        }
+    }
+
+    /// Keeps this many of the last events, in memory until the end.
+    ///
+    /// ```
+    /// # use sandtable::trace::ShiViz;
+    #[doc = crate::actor::countdown!()]
+    /// let mut sim = Sim::new(1);
+    /// sim.spawn_many(5, Countdown::new);
+    /// sim.tap(ShiViz::new(Vec::<u8>::new()).last(2)).run().assert_pass();
+    /// let log = sim.tap_mut::<ShiViz<Vec<u8>>>().unwrap();
+    /// log.finish()?;
+    /// assert_eq!(log.left_out(), 3);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    #[must_use]
+    pub fn last(self, events: usize) -> Self {
+        Self { window: Some(events), ..self }
+    }
+
+    /// Writes every event, as the run goes.
+    #[must_use]
+    pub fn all(self) -> Self {
+        Self { window: None, ..self }
+    }
+
+    /// How many events the log lacks, for its window or its size. Ask after [`finish`](Self::finish).
+    pub fn left_out(&self) -> u64 {
+        self.left_out
     }
 
     /// Gives back the output, flushed, or the first error in writing to it.
     pub fn finish(&mut self) -> io::Result<W> {
+        if let Some(at) = self.kept.front().map(|first| first.at).filter(|_| self.left_out > 0) {
+            self.log(
+                test(),
+                at,
+                &format!("{} earlier events are left out", grouped(self.left_out)),
+            );
+        }
+        std::mem::take(&mut self.kept).into_iter().for_each(|event| self.write(event));
         self.output.finish()
+    }
+
+    fn write(&mut self, Event { host, at, words, message }: Event) {
+        if self.written > MOST_BYTES {
+            self.left_out += 1;
+            return;
+        }
+        match message {
+            Some(Passage::Delivered(id)) => {
+                if let Some((sent, _)) = self.flights.land(id) {
+                    self.merge(host, &sent);
+                }
+            }
+            // The receiver learns nothing, so no clock is merged.
+            Some(Passage::Dropped(id)) => _ = self.flights.land(id),
+            Some(Passage::Sent(_)) | None => {}
+        }
+        self.log(host, at, &words);
+        if let Some(Passage::Sent(id)) = message {
+            let clock = self.clocks[&host].iter().map(|(&peer, &count)| (peer, count));
+            self.flights.depart(id, clock.collect());
+        }
+        if self.written > MOST_BYTES {
+            self.log(test(), at, "the log is full, and the rest of the run is left out");
+        }
     }
 
     fn log(&mut self, host: PeerId, at: Instant, event: &str) {
@@ -72,6 +163,10 @@ impl<W: Write> ShiViz<W> {
     }
 }
 
+fn test() -> PeerId {
+    PeerId::at(Address::OUTSIDE)
+}
+
 struct Host(PeerId);
 
 impl std::fmt::Display for Host {
@@ -85,37 +180,27 @@ impl std::fmt::Display for Host {
 
 impl<W: Write + 'static> Tap for ShiViz<W> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
-        if self.written > MOST_BYTES {
-            return;
-        }
-        let test = PeerId::at(Address::OUTSIDE);
-        let host = match *happening {
+        let (host, message) = match *happening {
             Happening::Arm { .. } => return,
-            Happening::Send { envelope, .. } => envelope.from,
-            Happening::Deliver { envelope } => {
-                if let Some((sent, _)) = self.flights.land(envelope.id) {
-                    self.merge(envelope.to, &sent);
-                }
-                envelope.to
-            }
-            // The receiver learns nothing, so no clock is merged.
+            Happening::Send { envelope, .. } => (envelope.from, Some(Passage::Sent(envelope.id))),
+            Happening::Deliver { envelope } => (envelope.to, Some(Passage::Delivered(envelope.id))),
             Happening::Drop { envelope, .. } => {
-                self.flights.land(envelope.id);
-                envelope.from
+                (envelope.from, Some(Passage::Dropped(envelope.id)))
             }
             Happening::Timer { peer, .. }
             | Happening::Compute { peer, .. }
             | Happening::Life { peer, .. }
-            | Happening::Observe { peer, .. } => peer,
-            Happening::Fault { .. } | Happening::Violation { .. } => test,
+            | Happening::Observe { peer, .. } => (peer, None),
+            Happening::Fault { .. } | Happening::Violation { .. } => (test(), None),
         };
-        self.log(host, at, &what(happening));
-        if let Happening::Send { envelope, .. } = happening {
-            let clock = self.clocks[&host].iter().map(|(&peer, &count)| (peer, count));
-            self.flights.depart(envelope.id, clock.collect());
-        }
-        if self.written > MOST_BYTES {
-            self.log(test, at, "the log is full, and the rest of the run is left out");
+        // A full log need not have an event put into words.
+        let words = if self.written > MOST_BYTES { String::new() } else { what(happening) };
+        let event = Event { host, at, words, message };
+        let Some(window) = self.window else { return self.write(event) };
+        self.kept.push_back(event);
+        if self.kept.len() > window {
+            self.kept.pop_front();
+            self.left_out += 1;
         }
     }
 }

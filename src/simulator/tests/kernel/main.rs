@@ -9,6 +9,7 @@ mod crash_points;
 mod cuts;
 mod determinism;
 mod disk;
+mod exports;
 mod failures;
 mod goals;
 mod hits;
