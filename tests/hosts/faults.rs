@@ -104,7 +104,7 @@ fn churn_and_joins_build_new_actors() {
         site.recipient::<Keeper, _>(KEEPER).do_send(Note(site.peer().0));
         Scripted::default()
     });
-    sim.churn(Churn::exponential("1s", "1s").sparing([0]).until("20s"));
+    sim.churn(Churn::exponential("1s", "500ms").sparing([0]).until("20s"));
     let report = sim.fault(Fault::join(1).at("1s")).run();
     assert!(report.peers.arrivals > 10, "{report}");
     assert_eq!(notes(&sim).len() as u64, 1 + report.peers.arrivals);
