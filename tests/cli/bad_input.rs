@@ -36,6 +36,8 @@ const BAD_LINES: &[(&str, &str, &str)] = &[
     ("network.loss = '0,05'", "network.loss", "decimal point"),
     ("overlay.bootstrap = 'magic'", "overlay.bootstrap", "settled"),
     ("overlay.heartbeat = '0s'", "overlay.heartbeat", "10ms"),
+    ("overlay.leaves_per_side = 3", "overlay.leaves_per_side", "from 4 to 32"),
+    ("overlay.digit_bits = 0", "overlay.digit_bits", "from 1 to 6"),
     ("churn.session = '0s'", "churn.session", "1ms"),
     ("churn.speed = 2", "churn.speed", "without `trace`"),
     ("churn = { distribution = 'pareto', shape = 1 }", "churn.shape", "above 1"),

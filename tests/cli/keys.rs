@@ -35,6 +35,8 @@ fn top_level_and_overlay_keys() {
         "overlay.bootstrap=settled",
         "overlay.heartbeat=1s",
         "overlay.join_gap=1s",
+        "overlay.leaves_per_side=4",
+        "overlay.digit_bits=1",
         "overlay.repair_within=1ms",
         "fault=[{do=crash,at=2s,master_of=[1,1]}] overlay.patience=9s",
     ];

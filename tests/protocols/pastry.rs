@@ -1,9 +1,11 @@
 //! The ring forms, routes and mends, under an application of the test's own.
 
 use sandtable::overlay::check::{ClosestOwns, RingConverges};
+use sandtable::overlay::facts::{Adjacent, Arrived};
 use sandtable::overlay::pastry::{PastryMessage, Routes};
 use sandtable::overlay::{Key, OnRing, Pastry, PastryConfig, Ring, RingApp, RingEvent};
-use sandtable::{Fault, PeerId, Sim, View};
+use sandtable::scenario::Scenario;
+use sandtable::{Churn, Fault, PeerId, Sim, View};
 
 use crate::support::{assert_survived, metric, passing};
 
@@ -109,6 +111,73 @@ fn fifty_peers_joining_at_once_between_two_neighbours_end_in_one_ring() {
         assert_eq!(RingConverges::flaw(&sim.view()), None);
         assert_eq!(sim.view().actors::<Routes>().filter(|routes| routes.has_joined()).count(), 70);
     }
+}
+
+#[test]
+fn routes_are_shorter_with_wider_digits() {
+    for bootstrap in ["overlay.bootstrap=settled", "overlay.bootstrap=join"] {
+        let hops = [1, 2, 3, 4, 6].map(|bits| {
+            let bits = format!("overlay.digit_bits={bits}");
+            let keys =
+                ["peers=300", "overlay.leaves_per_side=4", "lookup.over=5s", &bits, bootstrap];
+            let result = passing("lookup", &keys);
+            assert_eq!(metric(&result, "wrong") + metric(&result, "lost"), 0.0);
+            metric(&result, "mean_hops")
+        });
+        assert!(hops.is_sorted_by(|narrow, wide| narrow > wide), "{bootstrap}: {hops:?}");
+    }
+}
+
+#[test]
+fn rings_of_other_sizes_hold_under_churn() {
+    for (seed, (per_side, bits)) in (1..).zip([(4, 1), (5, 3), (16, 5), (32, 6)]) {
+        let config = PastryConfig::default().leaves_per_side(per_side).digit_bits(bits);
+        let churn = Churn::weibull("10m", 0.5, "1m").until("5m");
+        let founders = (0..80).map(PeerId).filter(|&peer| churn.is_up_at_start(peer));
+        let mut sim = ring(seed, 80, config.founders(founders));
+        let report = sim.churn(churn).run();
+        assert_survived(&report);
+        assert!(report.peers.departures > 15, "{report}");
+        let is_full = |routes: &Routes| routes.leaves().len() == 2 * per_side as usize;
+        assert_eq!(sim.view().actors::<Routes>().filter(|it| is_full(it)).count(), 80);
+    }
+}
+
+#[test]
+fn a_peer_is_excused_only_once_as_many_neighbours_have_gone_as_a_side_holds() {
+    let line = by_closeness(1, 60, Key(0));
+    for per_side in [4, 8, 12] {
+        for gone in [per_side - 1, per_side] {
+            let mut sim = ring(1, 60, PastryConfig::default().leaves_per_side(per_side));
+            sim.fault(Fault::crash(line[..gone as usize].to_vec()).at("60s")).run_for("61s");
+            let key = Key::of_peer(1, PeerId(line[gone as usize + 1]));
+            sim.call(line[gone as usize], |_: &mut OnRing<Directory>, ctx| {
+                ctx.observe(Adjacent { clockwise: Key(1), anticlockwise: Key(1) });
+                ctx.observe(Arrived { key });
+            });
+            let is_caught = sim.run().violation("closest-peer-owns").is_some();
+            assert_eq!(is_caught, gone < per_side, "{gone} of {per_side}");
+        }
+    }
+}
+
+#[test]
+fn more_copies_or_neighbours_than_a_leaf_set_holds_are_errors() {
+    let error = |name, keys: &str| {
+        let keys = ["peers=12", "overlay.leaves_per_side=4", keys];
+        Scenario::load(name, &keys).and_then(|it| it.run()).err().map(|error| error.to_string())
+    };
+    assert_eq!(error("skirmish", "battle.replicas=9"), None);
+    let copies = error("skirmish", "battle.replicas=10").unwrap();
+    assert!(copies.contains("battle.replicas") && copies.contains("hold 9 copies"), "{copies}");
+    let degree = error("networld", "networld={substrate=ring,degree=10}").unwrap();
+    assert!(degree.contains("networld.degree") && degree.contains("only 8"), "{degree}");
+}
+
+#[test]
+#[should_panic = "`digit_bits` must be from 1 to 6, not 7"]
+fn a_setting_out_of_range_is_refused() {
+    _ = PastryConfig::default().digit_bits(7);
 }
 
 #[test]

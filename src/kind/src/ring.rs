@@ -19,6 +19,7 @@ pub fn overlay_observations() -> Vocabulary {
     use sandtable_protocols::overlay::facts::*;
     Vocabulary::default()
         .observation::<Promised>()
+        .observation::<LeafSetSize>()
         .observation::<Adjacent>()
         .observation::<Relayed>()
         .observation::<Joined>()

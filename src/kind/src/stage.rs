@@ -175,8 +175,14 @@ impl<'a> Stage<'a> {
     /// }
     /// ```
     pub fn pastry_among(&self, is_member: impl Fn(PeerId) -> bool) -> PastryConfig {
-        let members = Vec::from_iter(self.founders.iter().copied().filter(|&peer| is_member(peer)));
-        let ring = PastryConfig::default().heartbeat(self.common.overlay.heartbeat.0);
+        // The kind may have spared peers that would have started down.
+        let starts_up = |peer| self.churn.as_ref().is_none_or(|churn| churn.is_up_at_start(peer));
+        let founds = |&peer: &PeerId| starts_up(peer) && is_member(peer);
+        let members = Vec::from_iter((0..self.peers).map(PeerId).filter(founds));
+        let keys = &self.common.overlay;
+        let ring = PastryConfig::default().heartbeat(keys.heartbeat.0);
+        let ring = keys.leaves_per_side.into_iter().fold(ring, PastryConfig::leaves_per_side);
+        let ring = keys.digit_bits.into_iter().fold(ring, PastryConfig::digit_bits);
         let ring = ring.patience(self.patience).join_gap(self.join_gap).founders(members.clone());
         let (seed, network) = (self.seed, self.network.clone());
         let latency = move |from, to| network.median_latency(seed, from, to);

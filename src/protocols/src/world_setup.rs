@@ -154,8 +154,8 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         Self { look, ..self }
     }
 
-    /// The DHT: a [`PastryConfig`], as by default, or any other. Under a churn trace, it must know
-    /// its founders.
+    /// The DHT: a [`PastryConfig`], as by default, or any other. Under churn, it must know its
+    /// founders: see [`Churn::is_up_at_start`](sandtable_sim::Churn::is_up_at_start).
     pub fn ring<E: Dht>(self, ring: E) -> WorldSetup<W, E> {
         let Self { rules, entities, peers, regions, steps, replicas, balance, cameras, .. } = self;
         let (look, repair_limit) = (self.look, self.repair_limit);
@@ -226,6 +226,13 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             ));
         }
         let plan = Rc::new(Plan::new(rules, regions, steps, replicas)?);
+        let most = ring.most_replicas();
+        if replicas > most {
+            return Err(InputError::at_key(
+                "replicas",
+                format!("a peer and its leaf set can hold {most} copies, not {replicas}"),
+            ));
+        }
         let founders = (0..peers).map(PeerId).filter(|&peer| ring.is_founder(peer));
         let founders = Vec::from_iter(founders.map(|peer| (peer, ring.id_of(seed, peer))));
         let opening = ring.last_join(peers).saturating_add(OPENING).min(limit / 2);

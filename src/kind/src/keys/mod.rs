@@ -13,6 +13,7 @@ use churn::ChurnKeys;
 pub use fault::{Aims, FaultTable};
 pub use files::Files;
 pub use network::NetworkKeys;
+use sandtable_protocols::overlay::PastryConfig;
 use sandtable_sim::actor::{PeerId, Safeguard};
 use sandtable_sim::input::{Document, InputError, Span, suggest};
 use serde::Deserialize;
@@ -79,6 +80,8 @@ pub struct OverlayKeys {
     pub bootstrap: Bootstrap,
     pub heartbeat: Span,
     pub patience: Option<Span>,
+    pub leaves_per_side: Option<u32>,
+    pub digit_bits: Option<u32>,
     pub join_gap: Option<Span>,
     pub repair_within: Option<Span>,
 }
@@ -97,6 +100,8 @@ impl Default for OverlayKeys {
             bootstrap: Bootstrap::Join,
             heartbeat,
             patience: None,
+            leaves_per_side: None,
+            digit_bits: None,
             join_gap: None,
             repair_within: None,
         }
@@ -133,6 +138,16 @@ impl Common {
         }
         if self.overlay.heartbeat.0 < Duration::from_millis(10) {
             return Err(InputError::at_key("overlay.heartbeat", "must be 10ms or more"));
+        }
+        for (key, value, range) in [
+            (
+                "overlay.leaves_per_side",
+                self.overlay.leaves_per_side,
+                PastryConfig::LEAVES_PER_SIDE,
+            ),
+            ("overlay.digit_bits", self.overlay.digit_bits, PastryConfig::DIGIT_BITS),
+        ] {
+            value.map_or(Ok(()), |value| check_range(key, value, *range.start(), *range.end()))?;
         }
         let known = || safeguards.iter().map(|safeguard| safeguard.name());
         match self.disable.iter().position(|name| known().all(|known| known != name)) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use sandtable_protocols::overlay::pastry::LEAVES_PER_SIDE;
+use sandtable_protocols::overlay::Dht;
 use sandtable_protocols::overlay::{Graph, PastryConfig};
 
 use crate::Device;
@@ -30,10 +30,11 @@ pub(crate) enum Family {
 }
 
 impl Substrate {
-    /// A Pastry ring, on which a peer's neighbours are the nearest 1 to 8 on each side. A resource
-    /// is listed at the owner of its name, and a search is routed there.
+    /// A Pastry ring, on which a peer's neighbours are the nearest on each side, from 1 to all its
+    /// leaves. A resource is listed at the owner of its name, and a search is routed there.
     pub fn ring(pastry: PastryConfig, each_side: usize) -> Self {
-        Self(Family::Ring { pastry, each_side: each_side.clamp(1, LEAVES_PER_SIDE) })
+        let each_side = each_side.clamp(1, pastry.most_replicas() as usize / 2);
+        Self(Family::Ring { pastry, each_side })
     }
 
     /// An unstructured graph, on which a search is flooded for at most `ttl` hops.

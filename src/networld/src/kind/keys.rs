@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sandtable_kind::Stage;
 use sandtable_kind::keys::check_range;
+use sandtable_protocols::overlay::Dht;
 use sandtable_protocols::overlay::{Graph, Topology};
 use sandtable_sim::input::{InputError, Share, Span};
 use serde::Deserialize;
@@ -104,7 +105,16 @@ impl NetWorldKeys {
 
     pub fn substrate(&self, stage: &Stage) -> Result<Substrate, InputError> {
         Ok(match self.substrate {
-            Family::Ring => Substrate::ring(stage.pastry(), self.degree as usize / 2),
+            Family::Ring => {
+                let pastry = stage.pastry();
+                let leaves = pastry.most_replicas() - 1;
+                if self.degree > leaves {
+                    let cause =
+                        format!("a leaf set holds only {leaves}; see `overlay.leaves_per_side`");
+                    return Err(InputError::at_key("networld.degree", cause));
+                }
+                Substrate::ring(pastry, self.degree as usize / 2)
+            }
             Family::Graph => {
                 let graph =
                     Graph::generate(Topology::Random, stage.peers(), self.degree, stage.seed());

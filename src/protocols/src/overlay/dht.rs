@@ -41,6 +41,12 @@ pub trait Dht: 'static {
         true
     }
 
+    /// The most peers that a [replica set](super::RingView::replica_set) can have: a peer, and all
+    /// the neighbours that it keeps.
+    fn most_replicas(&self) -> u32 {
+        u32::MAX
+    }
+
     /// When the last of so many founding peers begins to join.
     fn last_join(&self, _peers: u32) -> Duration {
         Duration::ZERO

@@ -85,6 +85,14 @@ pub struct Promised {
     pub patience: Duration,
 }
 
+/// The peer has started, and keeps another number of neighbours than the 8 on each side that the
+/// checkers otherwise assume. It may lose its way only if that many go at once.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LeafSetSize {
+    /// How many it keeps on each side.
+    pub per_side: u32,
+}
+
 /// The peer has changed its mind about who lies next to it on the ring. While it is right about
 /// that, nothing excuses its taking another's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

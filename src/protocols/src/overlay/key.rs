@@ -51,16 +51,16 @@ impl Key {
         other.0.wrapping_sub(self.0)
     }
 
-    /// How many leading hexadecimal digits two keys share.
+    /// How many leading digits of so many bits two keys share.
     #[inline]
-    pub(crate) fn shared_digits(self, other: Key) -> u32 {
-        (self.0 ^ other.0).leading_zeros() / 4
+    pub(crate) fn shared_digits(self, other: Key, bits: u32) -> u32 {
+        (self.0 ^ other.0).leading_zeros() / bits
     }
 
-    /// The hexadecimal digit at a place from 0 to 31, counted from the left.
+    /// The digit of so many bits at a place, counted from the left. Zeros fill out the last one.
     #[inline]
-    pub(crate) fn digit(self, place: u32) -> u32 {
-        (self.0 >> (124 - 4 * place)) as u32 & 15
+    pub(crate) fn digit(self, place: u32, bits: u32) -> u32 {
+        (self.0 << (bits * place) >> (u128::BITS - bits)) as u32
     }
 }
 

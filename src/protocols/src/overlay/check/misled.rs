@@ -7,7 +7,7 @@ use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life};
 
 use super::Members;
-use crate::overlay::facts::{Doubted, Founded, Joined, Promised, Suspected};
+use crate::overlay::facts::{Doubted, Founded, Joined, LeafSetSize, Promised, Suspected};
 use crate::overlay::pastry::LEAVES_PER_SIDE;
 use crate::overlay::{Endpoint, Key, Ownership};
 
@@ -27,6 +27,8 @@ pub(crate) struct Misled {
     limit: Duration,
     /// The least that any peer has promised; `None` if the DHT makes no promise.
     patience: Option<Duration>,
+    /// The most that any peer has said it keeps on a side, since fewer would excuse more.
+    per_side: Option<usize>,
     misled_at: BTreeMap<PeerId, Instant>,
     latest: Option<Instant>,
     /// When each peer last began to doubt each other one.
@@ -49,6 +51,7 @@ impl Misled {
             members: Members::ruled_by(ownership),
             limit,
             patience: None,
+            per_side: None,
             misled_at: BTreeMap::new(),
             latest: None,
             doubts: BTreeMap::new(),
@@ -92,6 +95,8 @@ impl Misled {
             self.doubts.insert((peer, PeerId::at(endpoint.address)), now);
         } else if let Some(&Promised { patience, .. }) = fact.get() {
             self.patience = Some(self.patience.map_or(patience, |least| least.min(patience)));
+        } else if let Some(&LeafSetSize { per_side }) = fact.get() {
+            self.per_side = self.per_side.max(Some(per_side as usize));
         } else if fact.get::<Founded>().is_some() && self.members.count() > 0 {
             self.mislead(peer, now);
         } else if fact.get::<Joined>().is_some()
@@ -111,10 +116,14 @@ impl Misled {
         self.departed.push_back(Departure { at: now, id: node.id });
         if self.is_overwhelming(node.id) {
             let ring = || self.members.clockwise_from(node.id).map(|(_, peer)| peer);
-            let sides = ring().take(LEAVES_PER_SIDE).chain(ring().rev().take(LEAVES_PER_SIDE));
+            let sides = ring().take(self.side()).chain(ring().rev().take(self.side()));
             Vec::from_iter(sides).into_iter().for_each(|peer| self.mislead(peer, now));
             self.latest = Some(now);
         }
+    }
+
+    fn side(&self) -> usize {
+        self.per_side.unwrap_or(LEAVES_PER_SIDE)
     }
 
     fn mislead(&mut self, peer: PeerId, at: Instant) {
@@ -142,15 +151,16 @@ impl Misled {
 
     /// Whether as many of a departed peer's neighbours have lately gone as a leaf set has a side.
     fn is_overwhelming(&self, id: Key) -> bool {
+        let side = self.side();
         let ring = || self.members.clockwise_from(id).map(|(id, _)| id);
-        let (first, last) = (ring().nth_back(LEAVES_PER_SIDE / 2), ring().nth(LEAVES_PER_SIDE / 2));
+        let (first, last) = (ring().nth_back(side / 2), ring().nth(side / 2));
         let near = |gone: Key| match first.zip(last) {
-            Some((first, last)) if self.members.count() > LEAVES_PER_SIDE + 2 => {
+            Some((first, last)) if self.members.count() > side + 2 => {
                 first.clockwise_to(gone) < first.clockwise_to(last)
             }
             _ => true,
         };
         let gone_nearby = self.departed.iter().filter(|gone| near(gone.id));
-        self.members.count() == 0 || gone_nearby.take(LEAVES_PER_SIDE).count() == LEAVES_PER_SIDE
+        self.members.count() == 0 || gone_nearby.take(side).count() == side
     }
 }

@@ -8,7 +8,7 @@ use sandtable_sim::check::{Check, Convergence, Monitor, Status, View};
 use super::REPAIR_LIMIT;
 use crate::overlay::Node;
 use crate::overlay::facts::Joined;
-use crate::overlay::pastry::{LEAVES_PER_SIDE, Routes};
+use crate::overlay::pastry::Routes;
 
 /// Checks `ring-converges`: once faults stop, every running Pastry peer joins, and its leaf set
 /// becomes exactly its true neighbours.
@@ -64,16 +64,17 @@ impl RingConverges {
             if !routes.has_joined() && !optional.contains(&peer) {
                 return Some(format!("{} has not joined the ring", view.blame(peer)));
             }
-            ring.push((routes.node(), routes.leaves()));
+            ring.push((routes.node(), routes));
         }
         ring.sort_unstable_by_key(|&(node, _)| node);
         let is_required = |node: Node| !optional.contains(&name(node));
         let mut required = ring.iter().enumerate().filter(|(_, (node, _))| is_required(*node));
-        required.find_map(|(place, &(node, leaves))| {
+        required.find_map(|(place, &(node, routes))| {
+            let (leaves, per_side) = (routes.leaves(), routes.leaves_per_side());
             let others = ring[place + 1..].iter().chain(&ring[..place]).map(|&(other, _)| other);
             let mut others = others.filter(|&other| is_required(other) || leaves.contains(&other));
-            let clockwise = Vec::from_iter(others.by_ref().take(LEAVES_PER_SIDE));
-            let anticlockwise = Vec::from_iter(others.rev().take(LEAVES_PER_SIDE));
+            let clockwise = Vec::from_iter(others.by_ref().take(per_side));
+            let anticlockwise = Vec::from_iter(others.rev().take(per_side));
             let truth = || clockwise.iter().chain(anticlockwise.iter().rev()).copied();
             if truth().eq(leaves.iter().copied()) {
                 return None;

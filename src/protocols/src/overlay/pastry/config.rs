@@ -1,12 +1,13 @@
 //! How a ring comes to be, and Pastry's knobs.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Birth, Message, PeerId, Rng};
 
 use super::settled::Settled;
-use super::{Pastry, Routes};
+use super::{LEAVES_PER_SIDE, Pastry, Routes};
 use crate::overlay::{Dht, Endpoint, Key, Node, Ownership};
 
 /// Settings that all peers of a ring share.
@@ -22,11 +23,14 @@ use crate::overlay::{Dht, Endpoint, Key, Node, Ownership};
 /// let config = PastryConfig::default()
 ///     .heartbeat(Duration::from_secs(5))
 ///     .patience(Duration::from_secs(2))
+///     .leaves_per_side(4)
+///     .digit_bits(2)
 ///     .join_gap(Duration::from_millis(100))
 ///     .founders((0..10).map(PeerId))
 ///     .ids(|peer| Key(u128::from(peer.0) << 120));
 /// assert!(config.is_founder(PeerId(9)) && !config.is_founder(PeerId(10)));
 /// assert_eq!(config.last_join(10), Duration::from_secs(1));
+/// assert_eq!(config.most_replicas(), 9);
 ///
 /// let config = config.settled(1, (0..10).map(PeerId), |_, _| Duration::from_millis(20));
 /// assert_eq!(config.last_join(10), Duration::ZERO);
@@ -35,6 +39,8 @@ use crate::overlay::{Dht, Endpoint, Key, Node, Ownership};
 pub struct PastryConfig {
     pub(super) heartbeat: Duration,
     pub(super) patience: Duration,
+    pub(super) leaves_per_side: usize,
+    pub(super) digit_bits: u32,
     join_gap: Duration,
     founders: Option<Rc<[PeerId]>>,
     ids: Rc<dyn Fn(u64, PeerId) -> Key>,
@@ -54,6 +60,8 @@ impl Default for PastryConfig {
         Self {
             heartbeat: Duration::from_secs(20),
             patience: Duration::from_secs(4),
+            leaves_per_side: LEAVES_PER_SIDE,
+            digit_bits: 4,
             join_gap: Duration::ZERO,
             founders: None,
             ids: Rc::new(Key::of_peer),
@@ -63,6 +71,13 @@ impl Default for PastryConfig {
 }
 
 impl PastryConfig {
+    /// With fewer, a peer could not tell whether it is one of the four that hold a stored value.
+    #[doc(hidden)]
+    pub const LEAVES_PER_SIDE: RangeInclusive<u32> = 4..=32;
+    /// With more, a newcomer would be told of more peers than it measures at once.
+    #[doc(hidden)]
+    pub const DIGIT_BITS: RangeInclusive<u32> = 1..=6;
+
     /// How often a peer checks on its neighbour; by default 20 s, and at least 10 ms.
     #[must_use]
     pub fn heartbeat(self, period: Duration) -> Self {
@@ -73,6 +88,29 @@ impl PastryConfig {
     #[must_use]
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
+    }
+
+    /// How many neighbours a peer keeps on each side, which is half its leaf set; by default 8.
+    ///
+    /// # Panics
+    /// Unless it is from 4 to 32.
+    #[must_use]
+    #[track_caller]
+    pub fn leaves_per_side(self, count: u32) -> Self {
+        assert_within("leaves_per_side", count, Self::LEAVES_PER_SIDE);
+        Self { leaves_per_side: count as usize, ..self }
+    }
+
+    /// How many bits of the key a hop settles, the paper's *b*; by default 4. Wider digits make
+    /// shorter routes and larger tables.
+    ///
+    /// # Panics
+    /// Unless it is from 1 to 6.
+    #[must_use]
+    #[track_caller]
+    pub fn digit_bits(self, bits: u32) -> Self {
+        assert_within("digit_bits", bits, Self::DIGIT_BITS);
+        Self { digit_bits: bits, ..self }
     }
 
     /// The time between one founding peer's join and the next one's; by default none.
@@ -111,7 +149,7 @@ impl PastryConfig {
     }
 
     pub(super) fn settled_routes(&self, birth: &Birth, me: Node) -> Option<Routes> {
-        self.settled.as_ref().filter(|_| birth.is_founding())?.routes_of(me)
+        self.settled.as_ref().filter(|_| birth.is_founding())?.routes_of(me, self)
     }
 
     pub(super) fn bootstrap(&self, birth: &Birth) -> Bootstrap {
@@ -141,6 +179,12 @@ impl PastryConfig {
     }
 }
 
+#[track_caller]
+fn assert_within(name: &str, value: u32, range: RangeInclusive<u32>) {
+    let (least, most) = (range.start(), range.end());
+    assert!(range.contains(&value), "`{name}` must be from {least} to {most}, not {value}");
+}
+
 impl Dht for PastryConfig {
     type Router<P: Message> = Pastry<P>;
 
@@ -158,6 +202,10 @@ impl Dht for PastryConfig {
 
     fn is_founder(&self, peer: PeerId) -> bool {
         self.founders.as_ref().is_none_or(|founders| founders.binary_search(&peer).is_ok())
+    }
+
+    fn most_replicas(&self) -> u32 {
+        2 * self.leaves_per_side as u32 + 1
     }
 
     fn last_join(&self, peers: u32) -> Duration {

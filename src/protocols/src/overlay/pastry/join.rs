@@ -80,7 +80,7 @@ fn whom_to_seek(
 
 /// Adds a peer for each slot of the joiner's table that earlier hops, being nearer, left empty.
 fn add_useful_nodes(routes: &Routes, joiner: Node, known: &mut Vec<Node>) {
-    let mut table = Table::new(joiner.id);
+    let mut table = Table::new(joiner.id, routes.table.digit_bits());
     let mine = routes.table().chain([routes.me]);
     known.iter().copied().chain(mine).for_each(|node| table.offer(node, None));
     *known = table.nodes().collect();

@@ -2,7 +2,7 @@
 
 use crate::overlay::{Endpoint, Key, Node};
 
-/// How many neighbours a peer keeps on each side.
+/// How many neighbours a peer keeps on each side, unless its settings say otherwise.
 pub const LEAVES_PER_SIDE: usize = 8;
 
 const HALF_RING: u128 = 1 << 127;
@@ -11,14 +11,24 @@ const HALF_RING: u128 = 1 << 127;
 #[derive(Clone, Debug)]
 pub(super) struct Leaves {
     centre: Key,
+    per_side: usize,
     nodes: Vec<Node>,
 }
 
 impl Leaves {
-    pub fn new(centre: Key, nodes: impl IntoIterator<Item = Node>) -> Self {
-        let mut leaves = Self { centre, nodes: Vec::new() };
+    pub fn new(centre: Key, per_side: usize, nodes: impl IntoIterator<Item = Node>) -> Self {
+        let mut leaves = Self { centre, per_side, nodes: Vec::new() };
         nodes.into_iter().for_each(|node| _ = leaves.insert(node));
         leaves
+    }
+
+    /// Another peer's set, of this one's size.
+    pub fn like(&self, centre: Key, nodes: &[Node]) -> Self {
+        Self::new(centre, self.per_side, nodes.iter().copied())
+    }
+
+    pub fn per_side(&self) -> usize {
+        self.per_side
     }
 
     #[inline]
@@ -28,7 +38,7 @@ impl Leaves {
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.nodes.len() == 2 * LEAVES_PER_SIDE
+        self.nodes.len() == 2 * self.per_side
     }
 
     fn search(&self, id: Key) -> Result<usize, usize> {
@@ -45,7 +55,7 @@ impl Leaves {
         node.id != self.centre
             && match self.search(node.id) {
                 Ok(place) => self.nodes[place].endpoint.life < node.endpoint.life,
-                Err(place) => place != LEAVES_PER_SIDE || !self.is_full(),
+                Err(place) => place != self.per_side || !self.is_full(),
             }
     }
 
@@ -56,8 +66,8 @@ impl Leaves {
             Ok(place) => self.nodes[place] = node,
             Err(place) => self.nodes.insert(place, node),
         }
-        if self.nodes.len() > 2 * LEAVES_PER_SIDE {
-            self.nodes.remove(LEAVES_PER_SIDE);
+        if self.nodes.len() > 2 * self.per_side {
+            self.nodes.remove(self.per_side);
         }
         true
     }
@@ -91,7 +101,7 @@ impl Leaves {
         if !self.is_full() {
             return self.nodes.len() as u32 + 1;
         }
-        let span = self.nodes[LEAVES_PER_SIDE].id.clockwise_to(self.nodes[LEAVES_PER_SIDE - 1].id);
+        let span = self.nodes[self.per_side].id.clockwise_to(self.nodes[self.per_side - 1].id);
         (u128::MAX as f64 / span as f64 * self.nodes.len() as f64) as u32
     }
 }

@@ -90,7 +90,7 @@ impl<P: Message> Pastry<P> {
             && routes.table.towards(key).is_none()
         {
             self.locality.next_gap_question = ctx.now() + GAP_QUESTION_INTERVAL;
-            let row = routes.me.id.shared_digits(key);
+            let row = routes.table.row_for(key);
             self.link.send_once(ctx, hop.endpoint.address, Body::AskRow { row });
         }
     }

@@ -1,6 +1,6 @@
 //! Pastry (Rowstron and Druschel, 2001), with the failure handling that churn demands.
 //!
-//! Ids have 128 bits and digits 4. `docs/overlay.md` describes the protocol.
+//! Ids have 128 bits and digits 4 by default. `docs/overlay.md` describes the protocol.
 //!
 //! Give a [`Pastry`] and an application to [`OnRing`](super::OnRing). [`PastryConfig`] has the
 //! knobs, and a test reads a peer's [`Routes`].
@@ -56,7 +56,7 @@ use neighbours::Neighbours;
 pub use routes::Routes;
 use sandtable_sim::actor::{Address, Birth, Context, Message, Roster};
 
-use super::facts::{Adjacent, Promised, Relayed};
+use super::facts::{Adjacent, LeafSetSize, Promised, Relayed};
 use super::recent::Recent;
 use super::{
     Dht, Endpoint, Frame, Key, KeyRouting, Link, LinkEvent, Node, Order, RingEvent, RingView,
@@ -164,7 +164,7 @@ impl<P: Message> Pastry<P> {
             Node { id: config.id_of(birth.seed(), birth.peer()), endpoint: Endpoint::of(birth) };
         let (routes, bootstrap) = match config.settled_routes(birth, me) {
             Some(routes) => (routes, Bootstrap::Settled),
-            None => (Routes::new(me), unless_settled()),
+            None => (Routes::new(me, config), unless_settled()),
         };
         Self {
             link: Link::new(routes.me.endpoint, config.patience),
@@ -282,6 +282,10 @@ impl<P: Message> KeyRouting for Pastry<P> {
 
     fn on_start(&mut self, ctx: &mut Ctx<P>) {
         ctx.observe(Promised { node: self.routes.me, patience: self.link.patience() });
+        let per_side = self.routes.leaves.per_side();
+        if per_side != LEAVES_PER_SIDE {
+            ctx.observe(LeafSetSize { per_side: per_side as u32 });
+        }
         self.enter(ctx);
         self.hear_link(ctx);
     }

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Instant, Message};
 
-use super::leaves::Leaves;
-use super::{Body, Ctx, LEAVES_PER_SIDE, Pastry, Timer};
+use super::{Body, Ctx, Pastry, Timer};
 use crate::overlay::facts::Suspected;
 use crate::overlay::recent::Latest;
 use crate::overlay::safeguards::MERGE_RINGS;
@@ -136,7 +135,8 @@ impl<P: Message> Pastry<P> {
     }
 
     pub(super) fn on_heartbeat(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
-        let (theirs, mine) = (Leaves::new(from.id, leaves.iter().copied()), &self.routes.leaves);
+        let mine = &self.routes.leaves;
+        let theirs = mine.like(from.id, leaves);
         let they_lack =
             mine.nodes().iter().chain([&self.routes.me]).any(|&node| theirs.lacks(node));
         if they_lack || leaves.iter().any(|&node| mine.lacks(node)) {
@@ -168,7 +168,7 @@ impl<P: Message> Pastry<P> {
 
     /// Probes the leaves that a neighbour should know too, and does not.
     fn check_on_those_missing(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
-        let theirs = Leaves::new(from.id, leaves.iter().copied());
+        let theirs = self.routes.leaves.like(from.id, leaves);
         for leaf in self.routes.leaves().to_vec() {
             if theirs.lacks(leaf) {
                 self.link.probe(ctx, leaf.endpoint);
@@ -231,7 +231,7 @@ impl<P: Message> Pastry<P> {
         }
         // With most of a side gone, the leaves that are left may not know who lies beyond.
         let (clockwise, anticlockwise) = self.routes.leaves.sides();
-        if clockwise.len().min(anticlockwise.len()) < LEAVES_PER_SIDE / 2 {
+        if clockwise.len().min(anticlockwise.len()) < self.routes.leaves.per_side() / 2 {
             self.greet_those_that_fit(ctx, &Vec::from_iter(self.routes.table()));
         }
     }

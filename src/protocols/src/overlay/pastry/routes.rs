@@ -1,5 +1,6 @@
 //! A peer's routing state, and the choice of the next hop.
 
+use super::PastryConfig;
 use super::leaves::Leaves;
 use super::table::Table;
 use crate::overlay::{Key, Node};
@@ -14,8 +15,9 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub(super) fn new(me: Node) -> Self {
-        Self { me, joined: false, leaves: Leaves::new(me.id, []), table: Table::new(me.id) }
+    pub(super) fn new(me: Node, config: &PastryConfig) -> Self {
+        let leaves = Leaves::new(me.id, config.leaves_per_side, []);
+        Self { me, joined: false, leaves, table: Table::new(me.id, config.digit_bits) }
     }
 
     /// The peer itself.
@@ -32,6 +34,10 @@ impl Routes {
     #[inline]
     pub fn leaves(&self) -> &[Node] {
         self.leaves.nodes()
+    }
+
+    pub(crate) fn leaves_per_side(&self) -> usize {
+        self.leaves.per_side()
     }
 
     /// The entries of its routing table, row by row.
@@ -93,15 +99,15 @@ mod tests {
 
     /// Peer 5500, with leaves from 54f8 to 5508.
     fn routes(table: &[u16]) -> Routes {
-        let mut routes = Routes::new(node(0x5500));
-        routes.leaves = Leaves::new(key(0x5500), (0x54e0..0x5520).map(node));
+        let mut routes = Routes::new(node(0x5500), &PastryConfig::default());
+        routes.leaves = Leaves::new(key(0x5500), 8, (0x54e0..0x5520).map(node));
         table.iter().for_each(|&prefix| routes.table.offer(node(prefix), None));
         routes
     }
 
     #[test]
     fn the_leaf_set_keeps_the_eight_nearest_on_each_side_across_zero() {
-        let leaves = Leaves::new(key(2), (0xffe0..=0xffff).chain(0..40).map(node));
+        let leaves = Leaves::new(key(2), 8, (0xffe0..=0xffff).chain(0..40).map(node));
         let expected = (3..=10).chain(0xfffa..=0xffff).chain(0..2).map(node);
         assert!(leaves.nodes().iter().copied().eq(expected));
         assert!(leaves.spans(key(0xfffa)) && !leaves.spans(key(0xfff9)) && !leaves.spans(key(11)));
@@ -122,15 +128,15 @@ mod tests {
     fn a_hop_goes_round_an_unusable_peer_but_never_away_from_the_key() {
         let routes = routes(&[0xa000, 0x9000, 0x56ff]);
         assert_eq!(routes.next_hop(key(0xa001), |hop| hop != node(0xa000)), Some(node(0x9000)));
-        let mut edge = Routes::new(node(0x55f0));
-        edge.leaves = Leaves::new(key(0x55f0), [node(0x55f1)]);
+        let mut edge = Routes::new(node(0x55f0), &PastryConfig::default());
+        edge.leaves = Leaves::new(key(0x55f0), 8, [node(0x55f1)]);
         edge.table.offer(node(0x56ff), None);
         assert_eq!(edge.next_hop(key(0x5600), |_| true), Some(node(0x55f1)));
     }
 
     #[test]
     fn the_table_prefers_the_nearer_peer() {
-        let mut table = Table::new(key(0x5500));
+        let mut table = Table::new(key(0x5500), 4);
         for (prefix, millis) in [(0xa100, 80), (0xa200, 20), (0xa300, 50)] {
             table.offer(node(prefix), Some(Duration::from_millis(millis)));
         }

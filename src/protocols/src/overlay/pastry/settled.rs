@@ -5,7 +5,7 @@ use std::time::Duration;
 use sandtable_sim::actor::{PeerId, Rng};
 
 use super::leaves::Leaves;
-use super::{LEAVES_PER_SIDE, Routes};
+use super::{PastryConfig, Routes};
 use crate::overlay::Node;
 
 /// A slot takes the nearest of this many of the peers that fit it.
@@ -26,23 +26,25 @@ impl Settled {
         Self { seed, nodes, latency }
     }
 
-    pub fn routes_of(&self, me: Node) -> Option<Routes> {
+    pub fn routes_of(&self, me: Node, config: &PastryConfig) -> Option<Routes> {
         let (place, count) = (self.nodes.binary_search(&me).ok()?, self.nodes.len());
-        let mut routes = Routes::new(me);
-        let steps = (1..=LEAVES_PER_SIDE.min(count)).flat_map(|step| [step, count - step]);
-        routes.leaves = Leaves::new(me.id, steps.map(|step| self.nodes[(place + step) % count]));
+        let (per_side, bits) = (config.leaves_per_side, config.digit_bits);
+        let mut routes = Routes::new(me, config);
+        let steps = (1..=per_side.min(count)).flat_map(|step| [step, count - step]);
+        routes.leaves =
+            Leaves::new(me.id, per_side, steps.map(|step| self.nodes[(place + step) % count]));
 
         let here = PeerId::at(me.endpoint.address);
         let mut rng = Rng::keyed(self.seed, "settled", [here.0.into()]);
         let mut sharing_prefix = &self.nodes[..];
-        for row in 0..32 {
+        for row in 0..u128::BITS.div_ceil(bits) {
             let mut rest = sharing_prefix;
             while let Some(first) = rest.first() {
-                let digit = first.id.digit(row);
+                let digit = first.id.digit(row, bits);
                 let fitting;
                 (fitting, rest) =
-                    rest.split_at(rest.partition_point(|node| node.id.digit(row) == digit));
-                if digit == me.id.digit(row) {
+                    rest.split_at(rest.partition_point(|node| node.id.digit(row, bits) == digit));
+                if digit == me.id.digit(row, bits) {
                     sharing_prefix = fitting;
                     continue;
                 }

@@ -8,6 +8,7 @@ use crate::overlay::{Endpoint, Key, Node};
 #[derive(Clone, Debug)]
 pub(super) struct Table {
     centre: Key,
+    digit_bits: u32,
     entries: Vec<Entry>,
 }
 
@@ -15,7 +16,7 @@ pub(super) struct Table {
 struct Entry {
     id: Key,
     endpoint: Endpoint,
-    /// Sixteen times the row, plus the digit.
+    /// The row, and below it the bits of the digit.
     slot: u32,
     /// The round trip; the most possible if it is unknown.
     micros: u32,
@@ -29,13 +30,26 @@ impl Entry {
 }
 
 impl Table {
-    pub fn new(centre: Key) -> Self {
-        Self { centre, entries: Vec::new() }
+    pub fn new(centre: Key, digit_bits: u32) -> Self {
+        Self { centre, digit_bits, entries: Vec::new() }
+    }
+
+    pub fn digit_bits(&self) -> u32 {
+        self.digit_bits
+    }
+
+    /// The row in which a key belongs.
+    pub fn row_for(&self, key: Key) -> u32 {
+        self.centre.shared_digits(key, self.digit_bits)
+    }
+
+    fn row_of(&self, entry: &Entry) -> u32 {
+        entry.slot >> self.digit_bits
     }
 
     fn slot_for(&self, key: Key) -> Option<u32> {
-        let row = self.centre.shared_digits(key);
-        (key != self.centre).then(|| row * 16 + key.digit(row))
+        let row = self.row_for(key);
+        (key != self.centre).then(|| row << self.digit_bits | key.digit(row, self.digit_bits))
     }
 
     fn search(&self, slot: u32) -> Result<usize, usize> {
@@ -75,13 +89,13 @@ impl Table {
 
     /// A row's peers, each with its round trip in microseconds.
     pub fn row(&self, row: u32) -> impl Iterator<Item = (Node, u32)> {
-        let entries = self.entries.iter().filter(move |entry| entry.slot / 16 == row);
+        let entries = self.entries.iter().filter(move |entry| self.row_of(entry) == row);
         entries.map(|entry| (entry.node(), entry.micros))
     }
 
     /// The nearest of the wanted peers in this row and the later ones.
     pub fn nearest_from_row(&self, row: u32, wanted: impl Fn(Node) -> bool) -> Option<Node> {
-        let entries = self.entries.iter().filter(|entry| entry.slot / 16 >= row);
+        let entries = self.entries.iter().filter(|entry| self.row_of(entry) >= row);
         let nearest = entries.filter(|entry| wanted(entry.node())).min_by_key(|entry| entry.micros);
         nearest.map(Entry::node)
     }
@@ -104,6 +118,6 @@ impl Table {
     }
 
     pub fn rows(&self) -> u32 {
-        self.entries.last().map_or(0, |entry| entry.slot / 16 + 1)
+        self.entries.last().map_or(0, |entry| self.row_of(entry) + 1)
     }
 }
