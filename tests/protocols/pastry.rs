@@ -175,6 +175,16 @@ fn more_copies_or_neighbours_than_a_leaf_set_holds_are_errors() {
 }
 
 #[test]
+fn a_downtime_that_keeps_many_peers_from_the_start_gets_a_warning() {
+    let warnings = |churn| {
+        let scenario = Scenario::load("lookup", &["peers=100", churn]).unwrap();
+        Vec::from_iter(scenario.warnings().iter().map(ToString::to_string))
+    };
+    assert!(warnings("churn={session=10m,downtime=1m}").is_empty());
+    assert!(warnings("churn={session=1m,downtime=1m}")[0].contains("only 51 of the 100 peers"));
+}
+
+#[test]
 #[should_panic = "`digit_bits` must be from 1 to 6, not 7"]
 fn a_setting_out_of_range_is_refused() {
     _ = PastryConfig::default().digit_bits(7);

@@ -162,21 +162,21 @@ impl Common {
         }
     }
 
-    /// A warning, if a churn trace leaves the run much smaller than `peers` suggests.
+    /// A warning, if churn leaves the run much smaller than `peers` suggests.
     pub fn absentees(&self, files: &Files) -> Option<String> {
-        let sessions = files.sessions.as_deref()?;
-        let churn = self.churn.as_ref()?.build(Some(sessions)).ok()?;
+        let churn = self.churn.as_ref()?.build(files.sessions.as_deref()).ok()?;
+        let cause = if files.sessions.is_some() { "the trace has" } else { "`downtime` leaves" };
         let peers = self.peers as usize;
         let up = (0..self.peers).filter(|&peer| churn.is_up_at_start(PeerId(peer))).count();
         // Many traces keep Unix times, so that nobody is up for decades.
-        let advice = match sessions.start().as_secs_f64().ceil() {
+        let advice = match files.sessions.as_ref().map_or(0.0, |it| it.start().as_secs_f64().ceil()) {
             first if up == 0 && first > 0.0 => {
                 format!("to begin with its first session, set `churn.from` to \"{first}s\"")
             }
             _ => "see `live_peers`".to_owned(),
         };
         (4 * up < 3 * peers).then(|| {
-            format!("churn: the trace has only {up} of the {peers} peers up at the start; {advice}")
+            format!("churn: {cause} only {up} of the {peers} peers up at the start; {advice}")
         })
     }
 
