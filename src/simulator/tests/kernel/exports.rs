@@ -52,7 +52,7 @@ struct Logged {
 /// A log's events, and how many it says that it lacks.
 fn shiviz(choose: fn(ShiViz<Vec<u8>>) -> ShiViz<Vec<u8>>) -> (Vec<Logged>, u64) {
     let mut sim = crowded("1ms..80ms");
-    sim.tap(choose(ShiViz::new(Vec::new()))).finish();
+    sim.tap(choose(ShiViz::new(Vec::new()))).run().assert_pass();
     let tap = sim.tap_mut::<ShiViz<Vec<u8>>>().unwrap();
     let log = String::from_utf8(tap.finish().unwrap()).unwrap();
     let lines = Vec::from_iter(log.lines().skip(2));
