@@ -87,9 +87,17 @@ struct OutputFlags {
     /// Write every event as Chrome trace JSON, for Perfetto
     #[arg(long, value_name = "FILE")]
     perfetto: Option<PathBuf>,
-    /// Write every event with a vector clock, for ShiViz
+    /// Write the last events with vector clocks, for ShiViz
     #[arg(long, value_name = "FILE")]
     shiviz: Option<PathBuf>,
+    /// How many events that log holds, or `all` [default: 3000, which ShiViz opens in a second]
+    #[arg(long, value_name = "N", requires = "shiviz", value_parser = events)]
+    shiviz_events: Option<usize>,
+}
+
+fn events(text: &str) -> Result<usize, &'static str> {
+    let count = if text == "all" { Some(usize::MAX) } else { text.parse().ok() };
+    count.filter(|&count| count > 0).ok_or("expected a number above zero, or `all`")
 }
 
 impl OutputFlags {
@@ -100,7 +108,8 @@ impl OutputFlags {
         let outputs = self.records.iter().fold(outputs, Outputs::records);
         let outputs = self.html.iter().fold(outputs, Outputs::html);
         let outputs = self.perfetto.iter().fold(outputs, Outputs::perfetto);
-        let outputs = self.shiviz.iter().fold(outputs, Outputs::shiviz);
+        let outputs = self.shiviz.iter().fold(outputs, Outputs::shiviz).remarks(remark);
+        let outputs = self.shiviz_events.into_iter().fold(outputs, Outputs::shiviz_events);
         let result = scenario.run_with(self.trace.iter().fold(outputs, Outputs::trace));
         let wall_time = progress.finish();
         let result = result?;

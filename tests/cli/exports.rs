@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::cli::folder::Folder;
 
-const ROUGH: &str = "skirmish --set battle.steps=3 --set network.loss=0.05 \
+const ROUGH: &str = "skirmish --set battle.steps=4 --set network.loss=0.05 \
     --set network.duplicate=0.05 --set fault=[{do=crash,at=1s,peers=[3],for=2s}]";
 
 type Clock = BTreeMap<String, usize>;
@@ -31,7 +31,7 @@ fn perfetto_gets_a_track_for_each_peer_slices_that_nest_and_whole_flows() {
         those("name", "thread_name").map(|it| (it["args"]["name"].as_str().unwrap(), &it["tid"])),
     );
     assert!(tracks.keys().copied().eq((0..8).map(|peer| format!("peer {peer}"))));
-    assert!(those("cat", "compute").count() >= 9 * 3);
+    assert!(those("cat", "compute").count() >= 9 * 4);
     for track in tracks.values() {
         let slices = Vec::from_iter(those("cat", "compute").filter(|it| it["tid"] == **track));
         let ends = |slice| number(slice, "ts") + number(slice, "dur");
@@ -61,7 +61,7 @@ fn perfetto_gets_a_track_for_each_peer_slices_that_nest_and_whole_flows() {
 
 #[test]
 fn shiviz_gets_clocks_that_count_from_one_and_merge_just_their_senders() {
-    let (report, text) = export("--shiviz");
+    let (report, text) = export("--shiviz-events all --shiviz");
     let lines = Vec::from_iter(text.lines());
     assert_eq!(lines[..2], [r"(?<host>\S*) (?<clock>{.*})\n(?<event>.*)", ""]);
     let mut hosts = BTreeMap::<&str, Vec<(Clock, &str)>>::new();
@@ -108,4 +108,12 @@ fn a_replay_takes_the_same_flags() {
     for (name, start) in [("page", "<!doctype html>"), ("trace", "{"), ("log", "(?<host>")] {
         assert!(std::fs::read_to_string(folder.path(name)).unwrap().starts_with(start));
     }
+}
+
+#[test]
+fn a_long_run_gives_shiviz_a_window_and_says_so() {
+    let folder = Folder::new();
+    let ran = folder.run("run skirmish --shiviz log");
+    assert!(ran.stderr.contains("log leaves out"), "{}", ran.stderr);
+    assert_eq!(folder.read("log").lines().count(), 2 + 2 * 3001);
 }

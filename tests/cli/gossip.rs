@@ -82,3 +82,10 @@ fn a_hop_takes_one_step_unless_the_network_says_otherwise() {
         assert!((seconds.as_f64().unwrap() / hops.as_f64().unwrap() - hop).abs() < 1e-6);
     }
 }
+
+#[test]
+fn peers_that_are_down_are_not_taken_for_a_lossy_network() {
+    let report =
+        Folder::new().report("gossip --set peers=30 --seed 0 --set churn={session=1m,downtime=3m}");
+    assert!(!report["violations"].to_string().contains("the network"), "{report:#}");
+}

@@ -48,7 +48,9 @@ fn durations_lie_on_a_numeric_axis_and_get_a_numeric_column() {
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
     let [two, five, hours] = ["2", "5", "180"].map(|tick| place(&folder, tick));
     assert!(((five - two) / (hours - two) - 2.5_f64.ln() / 90_f64.ln()).abs() < 0.001);
-    ["Tail", "Churn session (min)", "Latency p99 (s)"].map(|words| place(&folder, words));
+    for words in ["Tail", "Churn session (min)", "Latency p99 (s)"] {
+        place(&folder, words);
+    }
 
     let csv = folder.read("out/runs.csv");
     let lines = Vec::from_iter(csv.lines());

@@ -35,7 +35,7 @@ fn work_that_the_uplinks_cannot_carry_is_stalled_and_names_one() {
 fn an_overloaded_ring_stalls_under_chaos_too_and_breaks_no_invariant() {
     let groups = "multicast={groups=1,members=8,messages=50,bytes=100000}";
     let keys = ["peers=8", groups, "network.bandwidth=32kbit/s"];
-    let report = sweep("multicast", &keys, 150, Some(Severity::WithinBudget));
+    let report = sweep("multicast", &keys, 240, Some(Severity::WithinBudget));
     assert!(report.summary.failures.iter().all(|it| it.invariant == "uplinks-keep-up"), "{report}");
 }
 

@@ -146,7 +146,7 @@ impl<'a> Stage<'a> {
         self.peers
     }
 
-    /// Those of them that start with the run, in order: all, unless a churn trace says otherwise.
+    /// Those of them that start with the run, in order: all, unless churn says otherwise.
     pub fn founders(&self) -> &[PeerId] {
         &self.founders
     }
@@ -175,10 +175,7 @@ impl<'a> Stage<'a> {
     /// }
     /// ```
     pub fn pastry_among(&self, is_member: impl Fn(PeerId) -> bool) -> PastryConfig {
-        // The kind may have spared peers that would have started down.
-        let starts_up = |peer| self.churn.as_ref().is_none_or(|churn| churn.is_up_at_start(peer));
-        let founds = |&peer: &PeerId| starts_up(peer) && is_member(peer);
-        let members = Vec::from_iter((0..self.peers).map(PeerId).filter(founds));
+        let members = Vec::from_iter(self.founders.iter().copied().filter(|&peer| is_member(peer)));
         let keys = &self.common.overlay;
         let ring = PastryConfig::default().heartbeat(keys.heartbeat.0);
         let ring = keys.leaves_per_side.into_iter().fold(ring, PastryConfig::leaves_per_side);
@@ -246,6 +243,13 @@ impl<'a> Stage<'a> {
     /// Keeps a peer out of the scenario's churn, as an operator's own machine would be.
     pub fn spare_from_churn(&mut self, peer: PeerId) {
         self.churn = self.churn.take().map(|churn| churn.sparing([peer]));
+        let starts_up = self.churn.as_ref().is_some_and(|churn| churn.is_up_at_start(peer));
+        if let Err(place) = self.founders.binary_search(&peer)
+            && starts_up
+            && peer.0 < self.peers
+        {
+            self.founders.insert(place, peer);
+        }
     }
 
     #[doc(hidden)]

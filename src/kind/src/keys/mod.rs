@@ -169,7 +169,8 @@ impl Common {
         let peers = self.peers as usize;
         let up = (0..self.peers).filter(|&peer| churn.is_up_at_start(PeerId(peer))).count();
         // Many traces keep Unix times, so that nobody is up for decades.
-        let advice = match files.sessions.as_ref().map_or(0.0, |it| it.start().as_secs_f64().ceil()) {
+        let advice = match files.sessions.as_ref().map_or(0.0, |it| it.start().as_secs_f64().ceil())
+        {
             first if up == 0 && first > 0.0 => {
                 format!("to begin with its first session, set `churn.from` to \"{first}s\"")
             }

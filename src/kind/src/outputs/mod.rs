@@ -48,6 +48,8 @@ pub struct Outputs {
     html: Option<PathBuf>,
     perfetto: Option<PathBuf>,
     shiviz: Option<PathBuf>,
+    shiviz_events: Option<usize>,
+    remark: Option<fn(String)>,
     title: Option<String>,
     notes: Vec<String>,
     progress: Option<Box<dyn FnMut(f64)>>,
@@ -87,9 +89,20 @@ impl Outputs {
         Self { perfetto: Some(path.into()), ..self }
     }
 
-    /// Writes every event to this file, for [`ShiViz`].
+    /// Writes the last events to this file, for [`ShiViz`].
     pub fn shiviz(self, path: impl Into<PathBuf>) -> Self {
         Self { shiviz: Some(path.into()), ..self }
+    }
+
+    /// How many events that log holds, as [`ShiViz::last`] takes it. `usize::MAX` means all.
+    pub fn shiviz_events(self, events: usize) -> Self {
+        Self { shiviz_events: Some(events), ..self }
+    }
+
+    /// Calls `tell` if a file leaves something out.
+    #[doc(hidden)]
+    pub fn remarks(self, tell: fn(String)) -> Self {
+        Self { remark: Some(tell), ..self }
     }
 
     /// Calls `tell` now and then with the share of the work that is done, from 0 to 1.
@@ -123,7 +136,12 @@ impl Outputs {
             sim.tap(Perfetto::new(WholeFile::create(path)?));
         }
         if let Some(path) = &self.shiviz {
-            sim.tap(ShiViz::new(WholeFile::create(path)?));
+            let log = ShiViz::new(WholeFile::create(path)?);
+            sim.tap(match self.shiviz_events {
+                None => log,
+                Some(usize::MAX) => log.all(),
+                Some(events) => log.last(events),
+            });
         }
         if let Some(path) = &self.records {
             sim.monitor(Recorder::new(path, &self.book, &products)?);
@@ -168,6 +186,12 @@ impl Outputs {
         }
         if let (Some(path), Some(log)) = (&self.shiviz, sim.tap_mut::<ShiViz<WholeFile>>()) {
             put_in_place(path, log.finish())?;
+            if let (Some(tell), left_out @ 1..) = (self.remark, log.left_out()) {
+                tell(format!(
+                    "{} leaves out {left_out} events; see --shiviz-events",
+                    path.display()
+                ));
+            }
         }
         if let (Some(path), Some(trace)) = (&self.trace, sim.tap_mut::<Trace<WholeFile>>()) {
             put_in_place(path, trace.finish())?;

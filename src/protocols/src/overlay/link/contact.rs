@@ -61,8 +61,15 @@ impl Contact {
         Receipt { arrivals: self.arrivals.abridged(), stamp }
     }
 
-    /// How much of a round trip was spent in queues. `queue` is the usual wait just now.
-    pub fn wait_in(&mut self, sample: Duration, load: Load, queue: Duration) -> Duration {
+    /// How much of a round trip was spent in queues. `queue` is the usual wait just now, and no
+    /// path alone takes over `longest`: one that seemed to was measured through somebody's queue.
+    pub fn wait_in(
+        &mut self,
+        sample: Duration,
+        load: Load,
+        queue: Duration,
+        longest: Duration,
+    ) -> Duration {
         let unloaded = match self.unloaded {
             // A pause or a clock's jump may have left it far too low, and such samples are few.
             Some(before) if load.is_light => {
@@ -74,12 +81,13 @@ impl Contact {
             None => sample.saturating_sub(queue),
         };
         // The rest of a delay is the path's or the receiver's, and no smaller window would cure it.
-        let unloaded = unloaded.max(sample.saturating_sub(load.longest_wait));
+        let not_ours = sample.saturating_sub(load.longest_wait);
+        let unloaded = unloaded.min(longest).max(not_ours);
         // A queue makes each round trip much like the last, and jitter does not.
         let before = self.last_sample.replace(sample).unwrap_or(sample);
         self.jitter = (self.jitter * 3 + before.abs_diff(sample)) / 4;
         let noise = (self.jitter * 3 / 2).saturating_sub(HARMLESS_JITTER);
-        sample.saturating_sub(*self.unloaded.insert(unloaded) + noise)
+        sample.saturating_sub((*self.unloaded.insert(unloaded) + noise).min(longest).max(not_ours))
     }
 
     pub fn unloaded_round_trip(&self) -> Duration {

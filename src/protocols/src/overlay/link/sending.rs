@@ -205,7 +205,8 @@ impl<B: Clone + Serialize> Link<B> {
             false
         });
         if let Some(load) = load {
-            let wait = contact.wait_in(sample, load, self.window.queue());
+            let wait =
+                contact.wait_in(sample, load, self.window.queue(), self.patience.least() / 2);
             self.window.adjust(now, bytes, load, wait);
         }
         outbound.release_cut();

@@ -112,12 +112,13 @@ impl Window {
         self.throughput.note_delivered(now, bytes);
         self.waits.rotate_right(1);
         self.waits[0] = wait;
+        let may_grow = load.is_heavy && wait < TARGET;
         let wait = self.waits.into_iter().fold(wait, Duration::min);
         self.queue = (self.queue * 7 + wait) / 8;
         let slack = 1.0 - wait.as_secs_f64() / TARGET.as_secs_f64();
         let gain = match slack {
             ..=0.0 => slack.max(-0.5),
-            _ if !load.is_heavy => 0.0,
+            _ if !may_grow => 0.0,
             _ if self.has_overflowed(now) => slack / 16.0,
             _ if wait < LEAST_QUEUE => 2.0,
             _ => slack,

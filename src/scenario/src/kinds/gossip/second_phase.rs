@@ -9,8 +9,9 @@ use sandtable_kind::second_phase::{SecondPhase, Workload};
 use sandtable_protocols::overlay::Graph;
 use sandtable_protocols::overlay::check::GossipDelivery;
 use sandtable_protocols::overlay::gossip::Received;
-use sandtable_sim::actor::{Fact, PeerId, Rng};
-use sandtable_sim::sim::{Check, Monitor, Sim};
+use sandtable_sim::actor::{Fact, Instant, PeerId, Rng};
+use sandtable_sim::net::DropCause;
+use sandtable_sim::sim::{Check, Happening, Monitor, Sim, Tap};
 
 use super::measure::measure;
 use super::player::Create;
@@ -39,7 +40,13 @@ impl GossipKind {
             measure: Box::new(move |sim| measure(sim, sim.view().traffic().delivered, &graph)),
             begin: Box::new(move |sim| {
                 is_recording.set(false);
-                sim.monitor(LateCopies { dropped_before: sim.view().traffic().dropped, taken: 0 });
+                let (dropped_before, unreceived) =
+                    (sim.view().traffic().dropped, Unreceived::default());
+                sim.tap(unreceived.clone()).monitor(LateCopies {
+                    dropped_before,
+                    unreceived,
+                    taken: 0,
+                });
                 let end = sim.now() + length;
                 sim.monitor_mut::<Playtime>().into_iter().for_each(|playtime| playtime.end_at(end));
                 workload::spread(sim, MESSAGES.into(), length, create);
@@ -51,7 +58,20 @@ impl GossipKind {
 /// Gossip promises no coverage on a lossy network, but one that carries next to nothing is no pass.
 struct LateCopies {
     dropped_before: u64,
+    unreceived: Unreceived,
     taken: u64,
+}
+
+/// Counts the copies for peers that are down, which the network is not to blame for.
+#[derive(Clone, Default)]
+struct Unreceived(Rc<Cell<u64>>);
+
+impl Tap for Unreceived {
+    fn on_happening(&mut self, _at: Instant, happening: &Happening) {
+        if let Happening::Drop { cause: DropCause::ReceiverDown, .. } = happening {
+            self.0.update(|count| count + 1);
+        }
+    }
 }
 
 impl Monitor for LateCopies {
@@ -60,8 +80,11 @@ impl Monitor for LateCopies {
     }
 
     fn on_end(&mut self, check: &mut Check) {
-        let lost = check.traffic().dropped - self.dropped_before;
-        if lost > 0 && check.calm_since().is_none() {
+        let unreceived = self.unreceived.0.get();
+        let lost = check.traffic().dropped - self.dropped_before - unreceived;
+        if unreceived > 0 && lost + self.taken == 0 {
+            check.stalled("second-phase", "every copy went to a peer that is down for good");
+        } else if lost > 0 && check.calm_since().is_none() {
             SecondPhase::judge(check, "copies", self.taken + lost, lost);
         } else if lost > 0 || check.is_live() {
             let due = u64::from(MESSAGES);
