@@ -48,7 +48,7 @@ pub fn set(bytes: &[u8]) -> bool {
 }
 
 pub fn matrix(bytes: &[u8]) -> bool {
-    let loaded = Matrix::load(file("", bytes), Duration::from_millis(1), None);
+    let loaded = Matrix::load(file("", bytes), None, None);
     let Some(matrix) = accepted(loaded) else { return false };
     assert!(matrix.hosts() >= 1);
     for (from, to) in
