@@ -21,10 +21,14 @@ pub fn flag_for_ctrl_c(notice: &'static str) -> Arc<AtomicBool> {
     flag(notice, false)
 }
 
-/// Likewise for a request to terminate or a closed terminal, where shutting down is quick and must not be skipped.
+/// Likewise for a request to terminate, where shutting down is quick and must not be skipped.
 pub fn flag_for_any_signal(notice: &'static str) -> Arc<AtomicBool> {
+    flag(notice, true)
+}
+
+/// And for a closed terminal. Commands that need no person leave that alone, for `nohup`'s sake.
+pub fn flag_for_hang_up_too(notice: &'static str) -> Arc<AtomicBool> {
     let flag = flag(notice, true);
-    // Other commands leave this signal alone, so that `nohup` keeps them running.
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&flag));
     flag

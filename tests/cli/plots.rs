@@ -77,9 +77,21 @@ fn a_plot_shows_where_runs_were_left_out() {
     let folder = Folder::new();
     let deadlines = "--set experiment.vary={deadline=[1s,1h]} --set churn.session=1h";
     assert_eq!(run(&folder, "x = 'deadline', y = ['success']", deadlines).status, Some(1));
-    assert!(place(&folder, "2 of 2 left out") < 200.0);
+    assert!(place(&folder, "×") < 200.0);
     run(&folder, "rows = 'hop_distribution', x = 'hops', cdf = true", deadlines);
     place(&folder, "Deadline: 1 s (2 of 2 left out)");
+}
+
+#[test]
+fn a_bare_zero_is_on_the_axis_and_a_variant_without_the_key_is_a_level_line() {
+    let folder = Folder::new();
+    let variants = "--set experiment.vary={} --set churn.session=1h \
+        --set experiment.variant=[{name=usual},{name=set,vary.network.latency=[0,10ms,100ms]}]";
+    let ran = run(&folder, "x = 'network.latency', y = ['mean_latency_s']", variants);
+    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+    let [zero, ten, hundred] = ["0", "10", "100"].map(|tick| place(&folder, tick));
+    assert!(((ten - zero) / (hundred - zero) - 0.1).abs() < 0.001);
+    place(&folder, "usual (does not set network.latency)");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use sandtable_networld::kind::Action;
 use sandtable_networld::kind::console::Console;
 use site::Site;
 
-use super::interrupt::flag_for_any_signal;
+use super::interrupt::flag_for_hang_up_too;
 use super::{print, program, remark, to_json};
 use crate::check::saved::shell_word;
 use crate::input::{InputError, Kept, WholeFile, parse_duration};
@@ -102,7 +102,7 @@ impl Play {
         scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
         WholeFile::check(&self.save)?;
 
-        let interrupted = flag_for_any_signal("ending the game and saving its replay");
+        let interrupted = flag_for_hang_up_too("ending the game and saving its replay");
         let (site, actions) = Site::open(self.port, peers)?;
         if self.json {
             remark(site.address())

@@ -44,7 +44,7 @@ impl Measuring {
 
     pub fn attach<M: Message>(&self, sim: &mut Sim<M>, is_live: bool) {
         if self.keys.every.is_some() {
-            sim.monitor(Census(self.series.mean("live_peers")));
+            sim.monitor(Census(self.series.level("live_peers")));
         }
         if !is_live && (self.keys.every.is_some() || self.keys.traffic) {
             sim.tap(Traffic::new(&self.series, self.keys.traffic));

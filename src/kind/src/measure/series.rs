@@ -9,6 +9,7 @@ use sandtable_sim::actor::Instant;
 use serde_json::Value;
 
 use crate::Metrics;
+use crate::result::ratio;
 
 /// A longer series has its intervals doubled until it fits.
 const MOST_ROWS: u64 = 100_000;
@@ -54,11 +55,19 @@ type End = Rc<Cell<Option<Instant>>>;
 #[derive(Clone, Debug)]
 pub struct Column {
     name: String,
-    is_rate: bool,
+    sort: Sort,
     every: Option<Duration>,
     end: End,
     /// By the number of the interval.
     totals: Rc<RefCell<BTreeMap<u64, Total>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sort {
+    Mean,
+    Rate,
+    /// The latest value holds.
+    Level,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,7 +82,10 @@ impl Column {
         if let Some(every) = self.every.filter(|_| self.end.get().is_none_or(|end| at <= end)) {
             let mut totals = self.totals.borrow_mut();
             let total = totals.entry(interval_of(at, every)).or_default();
-            (total.sum, total.count) = (total.sum + value, total.count + 1);
+            *total = match self.sort {
+                Sort::Level => Total { sum: value, count: 1 },
+                _ => Total { sum: total.sum + value, count: total.count + 1 },
+            };
         }
     }
 
@@ -82,7 +94,11 @@ impl Column {
         let within = || totals.range(intervals.clone()).map(|(_, total)| total);
         let count = within().map(|it| it.count).sum::<u64>() as f64;
         let sum = within().fold(0.0, |sum, it| sum + it.sum);
-        crate::result::ratio(sum, if self.is_rate { length.as_secs_f64() } else { count })
+        match self.sort {
+            Sort::Mean => ratio(sum, count),
+            Sort::Rate => ratio(sum, length.as_secs_f64()),
+            Sort::Level => totals.range(..intervals.end).next_back().map(|(_, last)| last.sum),
+        }
     }
 }
 
@@ -111,20 +127,24 @@ impl TimeSeries {
 
     /// A column with the mean of the values in each interval, or null if it has none.
     pub fn mean(&self, name: &str) -> Column {
-        self.column(name, false)
+        self.column(name, Sort::Mean)
     }
 
     /// A column with their sum for each second.
     pub fn rate(&self, name: &str) -> Column {
-        self.column(name, true)
+        self.column(name, Sort::Rate)
     }
 
-    fn column(&self, name: &str, is_rate: bool) -> Column {
+    pub(super) fn level(&self, name: &str) -> Column {
+        self.column(name, Sort::Level)
+    }
+
+    fn column(&self, name: &str, sort: Sort) -> Column {
         let mut columns = self.columns.borrow_mut();
         columns.iter().find(|column| column.name == name).cloned().unwrap_or_else(|| {
             let column = Column {
                 name: name.to_owned(),
-                is_rate,
+                sort,
                 every: self.every,
                 end: self.end.clone(),
                 totals: Rc::default(),

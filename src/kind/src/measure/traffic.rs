@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sandtable_sim::actor::{Instant, PeerId};
-use sandtable_sim::sim::{Check, Happening, Monitor, Status, Tap};
+use sandtable_sim::sim::{Check, Happening, Life, Monitor, Tap};
 
 use super::{Column, TimeSeries};
 use crate::{Metrics, metrics};
@@ -11,9 +11,8 @@ use crate::{Metrics, metrics};
 pub(super) struct Census(pub Column);
 
 impl Monitor for Census {
-    fn on_check(&mut self, check: &mut Check) -> Status {
+    fn on_life(&mut self, check: &mut Check, _peer: PeerId, _change: Life) {
         self.0.add(check.now(), check.population().live.into());
-        Status::Watching
     }
 }
 

@@ -37,7 +37,12 @@ impl<'a> Folder<'a> {
         WholeFile::make_folder(path)?;
         [RESULTS, RUNS].iter().try_for_each(|name| WholeFile::check(path.join(name)))?;
         let folder = Self { path, experiment: format!("{experiment:016x}") };
-        folder.list(folder.own_files()?)?;
+        let mut files = folder.own_files()?;
+        if has_records && !files.iter().any(|name| name == RECORDS) {
+            folder.check_is_free([RECORDS].into_iter())?;
+            files.push(RECORDS.to_owned());
+        }
+        folder.list(files)?;
         if has_records {
             WholeFile::make_folder(&path.join(RECORDS))?;
         }
@@ -57,12 +62,19 @@ impl<'a> Folder<'a> {
         if experiment == self.experiment {
             return Ok(files);
         }
-        let names = [RESULTS, RUNS, RECORDS].into_iter().chain(files.iter().map(String::as_str));
+        let names = [RESULTS, RUNS].into_iter().chain(files.iter().map(String::as_str));
+        self.check_is_free(names.chain(stranger)).map(|()| Vec::new())
+    }
+
+    fn check_is_free<'n>(
+        &self,
+        mut names: impl Iterator<Item = &'n str>,
+    ) -> Result<(), InputError> {
         let holds_any = |name: &&str| match fs::read_dir(self.path.join(name)) {
             Ok(mut entries) => entries.next().is_some(),
             Err(_) => self.path.join(name).exists(),
         };
-        names.chain(stranger).find(holds_any).map_or(Ok(Vec::new()), |name| {
+        names.find(holds_any).map_or(Ok(()), |name| {
             let cause = format!(
                 "its `{name}` is not from this experiment, with these keys and seeds; \
                  give another folder, or empty this one"
@@ -83,7 +95,8 @@ impl<'a> Folder<'a> {
     /// Puts these files in place of the experiment's earlier ones. A name that some other file has
     /// gets a number.
     pub fn publish(&self, files: &[File]) -> Result<(), InputError> {
-        let (old, mut new) = (self.own_files()?, Vec::new());
+        let (mut new, old): (Vec<_>, Vec<_>) =
+            self.own_files()?.into_iter().partition(|name| name == RECORDS);
         for File { name, bytes } in files {
             if old.contains(name) || [RESULTS, RUNS].contains(&name.as_str()) {
                 WholeFile::save(self.join(name), bytes)?;

@@ -27,6 +27,8 @@ impl Dimension {
 
     pub fn read(self, value: &Value) -> Option<f64> {
         match self {
+            // Zero needs no unit.
+            _ if value.as_f64() == Some(0.0) => Some(0.0),
             Self::None => value.as_f64().or_else(|| Some(Share::deserialize(value).ok()?.0)),
             Self::Seconds => Some(parse_duration(value.as_str()?).ok()?.as_secs_f64()),
             Self::BitsPerSecond => Some(parse_rate(value.as_str()?).ok()? as f64),

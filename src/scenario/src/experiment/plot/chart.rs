@@ -1,6 +1,7 @@
 //! All that a plot shows, before it has a place on the page.
 
-use super::axis::Axis;
+use super::axis::{Axis, TICK_FONT};
+use super::labels::{width, without_folder, wrap};
 use crate::experiment::{Estimate, FaultTime};
 
 pub(super) struct Chart {
@@ -88,8 +89,27 @@ impl Chart {
             points.iter_mut().for_each(|point| point.y = point.y.filter(|&y| self.y.can_show(y)));
             hidden += before - count(points);
         }
+        if !self.gaps.is_empty() {
+            let key = "A ring marks a mean without k of its n runs, as k/n, and × a place with none left.";
+            self.notes.push(key.to_owned());
+        }
         if hidden > 0 {
             self.notes.push("Values of zero or less lie off the logarithmic axis.".to_owned());
+        }
+    }
+
+    /// Categories whose names would not fit in so many pixels get numbers, and a key in the notes.
+    pub fn number_crowded_categories(&mut self, room: f64) {
+        let room = room / (self.x.categories.len() as f64 + 0.2) - 4.0;
+        let is_crowded = |name: &&str| {
+            wrap(name, TICK_FONT, room).len() > 4
+                || name.split(' ').any(|word| width(word, TICK_FONT) > room)
+        };
+        if self.mark != Mark::Stack && without_folder(&self.x.categories).iter().any(is_crowded) {
+            for (number, name) in (1..).zip(&mut self.x.categories) {
+                self.notes
+                    .push(format!("{number}. {}", std::mem::replace(name, format!("{number}"))));
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use super::axis::{Scale, TICK_FONT};
 use super::chart::{Chart, Gap, Mark, Point};
 use super::labels::{width, without_folder, wrap};
 use super::pen::{Pen, Spot, stroke};
+use crate::experiment::results::distinct;
 
 const WIDTH: f64 = 720.0;
 const PLOT_HEIGHT: f64 = 360.0;
@@ -42,6 +43,7 @@ pub(super) fn svg(mut chart: Chart) -> String {
     let y_title = wrap(&chart.y.title, FONT, PLOT_HEIGHT + 2.0 * MARGIN);
     let numbers = chart.y.ticks(&y).iter().map(|(_, it)| width(it, TICK_FONT)).fold(0.0, f64::max);
     let left = 2.0 * MARGIN + LINE * y_title.len() as f64 + numbers + 6.0;
+    chart.number_crowded_categories(WIDTH - 2.0 * MARGIN - left);
     let x = chart.x.scale(&chart.xs(), left..WIDTH - 2.0 * MARGIN, false);
     let mut page = Page { ink: Group::new(), x, y, foot: MARGIN };
 
@@ -113,6 +115,8 @@ impl Page {
         }
         let room = self.x.place(1.0) - self.x.place(0.0);
         let names = (0..).map(f64::from).zip(without_folder(&chart.x.categories));
+        let names =
+            names.step_by((width("00", TICK_FONT) / room).ceil().clamp(1.0, 1000.0) as usize);
         let ticks = match chart.x.categories.is_empty() {
             true => Vec::from_iter(chart.x.ticks(&self.x).into_iter().map(|(x, it)| (x, vec![it]))),
             false => names.map(|(x, name)| (x, wrap(name, TICK_FONT, room - 4.0))).collect(),
@@ -138,21 +142,25 @@ impl Page {
         self.foot += 8.0;
     }
 
-    /// A fault's name is left out where it would lie on the last one's.
+    /// Faults that lie close together share a label.
     fn faults(&mut self, chart: &Chart) {
-        let (mut named_to, bottom, top) = (f64::MIN, self.y.pixels.start, self.y.pixels.end);
+        let (bottom, top) = (self.y.pixels.start, self.y.pixels.end);
+        let mut labels = Vec::<(f64, Vec<&str>)>::new();
         for fault in &chart.faults {
             let x = self.x.place(fault.at_s);
             let line = stroke(&[Spot { x, y: bottom }, Spot { x, y: top }], GREY, 1.0);
             self.ink.append(line.set("stroke-dasharray", "3 3"));
-            let half = width(&fault.verb, NOTE_FONT) / 2.0;
-            if x - half > named_to {
-                self.ink.append(
-                    text(&fault.verb, Spot { x, y: top - 3.0 }, NOTE_FONT, "middle")
-                        .set("fill", GREY),
-                );
-                named_to = x + half;
+            match labels.last_mut() {
+                Some((start, verbs)) if x < *start + width(&verbs.join(", "), NOTE_FONT) + 6.0 => {
+                    *verbs = distinct(verbs.iter().copied().chain([&*fault.verb]));
+                }
+                _ => labels.push((x, vec![&fault.verb])),
             }
+        }
+        for (x, verbs) in labels {
+            let words = verbs.join(", ");
+            let spot = Spot { x: x.min(WIDTH - width(&words, NOTE_FONT)), y: top - 3.0 };
+            self.ink.append(text(&words, spot, NOTE_FONT, "start").set("fill", GREY));
         }
     }
 
@@ -242,18 +250,18 @@ impl Page {
         }
     }
 
-    /// A ring round the mean that lacks runs, or on the axis if it has none.
+    /// A ring round the mean that lacks runs, or a cross on the axis if it has none.
     fn gap(&mut self, chart: &Chart, &Gap { x, y, series, left_out, runs }: &Gap) {
-        let floor = self.y.pixels.start - 12.0 - LINE * series as f64;
-        let (x, y) =
-            (self.x.place(x) + self.aside(chart, series), y.map_or(floor, |y| self.y.place(y)));
+        let (x, colour) = (self.x.place(x) + self.aside(chart, series), Pen(series).colour());
+        let Some(y) = y.map(|y| self.y.place(y)) else {
+            let spot = Spot { x, y: self.y.pixels.start + 7.0 };
+            return self.ink.append(text("×", spot, 24.0, "middle").set("fill", colour));
+        };
         let ring =
             Circle::new().set("cx", format!("{x:.1}")).set("cy", format!("{y:.1}")).set("r", 9);
-        self.ink.append(ring.set("fill", "none").set("stroke", Pen(series).colour()));
-        let is_right = x > self.x.pixels.start.midpoint(self.x.pixels.end);
-        let (x, anchor) = if is_right { (x - 12.0, "end") } else { (x + 12.0, "start") };
-        let words = format!("{left_out} of {runs} left out");
-        self.ink.append(text(&words, Spot { x, y: y - 5.0 }, NOTE_FONT, anchor));
+        self.ink.append(ring.set("fill", "none").set("stroke", colour));
+        let spot = Spot { x: x + 9.0, y: y - 7.0 };
+        self.ink.append(text(&format!("{left_out}/{runs}"), spot, NOTE_FONT, "start"));
     }
 
     /// A lone series that the axis names needs none.

@@ -60,7 +60,29 @@ impl Plot<'_> {
                 );
             }
         }
+        if !is_metric {
+            let ends = [f64::min, f64::max].map(|pick| places.iter().map(&at).reduce(pick));
+            self.add_baselines(&mut chart, &Vec::from_iter(ends.into_iter().flatten()), &others);
+        }
         chart
+    }
+
+    /// A level line for each variant that does not set `x`, unless others of its name do.
+    fn add_baselines(self, chart: &mut Chart, ends: &[f64], keys: &[&str]) {
+        let placed = || self.shown().filter(|variant| variant.keys.contains_key(self.x()));
+        let baselines = self.shown().filter(|it| placed().all(|other| other.name != it.name));
+        for (variant, y) in baselines.flat_map(|it| self.keys.y.iter().map(move |y| (it, y))) {
+            let name =
+                format!("{} (does not set {})", self.series_name(variant, keys, y), self.x());
+            for &x in ends {
+                add_mean(
+                    chart,
+                    name.clone(),
+                    variant,
+                    Point::mean(x, variant.metrics.get(y).copied()),
+                );
+            }
+        }
     }
 
     /// Each variant's distance from the baseline.

@@ -121,9 +121,12 @@ impl<'a> Plot<'a> {
             let mut points = Vec::from_iter(
                 by_first(group.rows.iter().filter_map(timed).collect()).into_iter().map(mean),
             );
-            if let [.., before, last] = points[..] {
-                points.push(Point { x: (2.0 * last.x - before.x).min(end.max(last.x)), ..last });
-            }
+            let length = if let [.., before, last] = points[..] { last.x - before.x } else { end };
+            points.extend(
+                points
+                    .last()
+                    .map(|&last| Point { x: (last.x + length).min(end.max(last.x)), ..last }),
+            );
             chart.add(self.group_name(group, y), points);
         }
         let faults = self.shown().flat_map(VariantResult::passed).flat_map(|run| &run.faults);

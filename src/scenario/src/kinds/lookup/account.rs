@@ -48,6 +48,9 @@ impl Account {
         let (lost, started) = (journey.to.is_none(), journey.started);
         self.book
             .write(now, Record { record: if lost { "lost" } else { "lookup" }, journey, lost });
+        if journey.warm_up {
+            return;
+        }
         self.success.add(started, f64::from(!lost && !journey.wrong));
         if !lost {
             self.latency.add(started, (now - started).as_secs_f64());

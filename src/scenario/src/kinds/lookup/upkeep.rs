@@ -57,7 +57,8 @@ impl<M: 'static> Tap for UpkeepMeter<M> {
         let is_hop = |envelope: &Envelope| envelope.get().is_some_and(self.is_hop);
         match happening {
             Happening::Send { envelope, .. } => {
-                if !self.owed.remove(&(envelope.from, envelope.to)) && !is_hop(envelope) {
+                let acknowledges = self.owed.remove(&(envelope.from, envelope.to));
+                if !acknowledges && !is_hop(envelope) {
                     self.messages += u64::from(self.window.contains(&at));
                     self.series.add(at, 1.0 / f64::from(self.live.max(1)));
                 }

@@ -28,6 +28,10 @@ const FILLER: &[&str] = &[
     "utc", "offset",
 ];
 
+/// Names for a column that may say whether the peer was up, and the values that say it was not.
+const STATE: &[&str] = &["state", "status", "type", "available", "availability", "alive", "isup"];
+const DOWN: &[&str] = &["0", "down", "off", "offline", "false", "no", "dead", "unavailable"];
+
 /// The columns of a session list, counted from 0.
 pub(super) struct Columns {
     pub peer: usize,
@@ -38,6 +42,8 @@ pub(super) struct Columns {
     /// The Failure Trace Archive's: whether the node was up, and the system that it is part of.
     pub event_type: Option<usize>,
     pub platform: Option<usize>,
+    /// Other columns, which could change what a row means.
+    states: Vec<usize>,
     /// How many cells a row may have.
     pub width: usize,
 }
@@ -70,6 +76,7 @@ impl Columns {
             end_is_length: false,
             event_type: None,
             platform: None,
+            states: Vec::new(),
             width: 3,
         }
     }
@@ -93,6 +100,12 @@ impl Columns {
 
     pub fn named_by(row: Row<'_>) -> Result<Self, InputError> {
         let names = Names::of(row);
+        if let Some(index) = names.plain(&["unit", "units", "timeunit"], "unit")? {
+            let cause =
+                "a column of units is not read; put the unit in the names, as in `start_ms`";
+            return Err(names.columns[index].0.error(cause));
+        }
+        let is_state = |&index: &usize| STATE.contains(&&*names.columns[index].1.concat());
         let start = names.time(START, "start")?.ok_or_else(|| names.lacks(START, "start"))?;
         let named_end = names.time(END, "end")?;
         let end_is_length = named_end.is_none();
@@ -105,7 +118,20 @@ impl Columns {
             end_is_length,
             event_type: names.plain(&["eventtype"], "event's type")?,
             platform: names.plain(&["platformid"], "platform")?,
+            states: (0..names.columns.len()).filter(is_state).collect(),
             width: names.columns.len(),
+        })
+    }
+
+    /// A row that may stand for a downtime must not be taken for a session.
+    pub fn check_is_session(&self, cells: &[Cell<'_>]) -> Result<(), InputError> {
+        let mut states = self.states.iter().filter_map(|&index| cells.get(index));
+        let down = states.find(|cell| DOWN.iter().any(|it| it.eq_ignore_ascii_case(cell.text)));
+        down.filter(|_| self.event_type.is_none()).map_or(Ok(()), |cell| {
+            Err(cell.error(format!(
+                "{} may mean that the peer was down; if so remove such rows, and if not rename the column",
+                quote(cell.text)
+            )))
         })
     }
 }

@@ -38,6 +38,7 @@ pub(super) fn read_row<'a>(
     marks: &mut DecimalMarks<'a>,
 ) -> Result<(Cell<'a>, Session<'a>), InputError> {
     let cells = row.cells_within(columns.width)?;
+    columns.check_is_session(&cells)?;
     let cell = |index: usize, name: &str| match cells.get(index) {
         Some(cell) if cell.text.is_empty() => Err(cell.error(format!("the {name} is missing"))),
         Some(&cell) => Ok(cell),

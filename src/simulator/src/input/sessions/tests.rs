@@ -192,3 +192,15 @@ fn bad_traces_name_the_place_and_the_cause() {
         );
     }
 }
+
+#[test]
+fn a_column_that_could_change_what_rows_mean_is_not_ignored() {
+    let cause =
+        |text: &str| Sessions::parse("t.csv", text).map(drop).map_err(|it| it.cause().to_owned());
+    assert!(cause("peer,start,end,unit\n0,0,9,ms").unwrap_err().contains("`start_ms`"));
+    for (column, value) in [("state", "Down"), ("type", "0")] {
+        let text = format!("peer,start,end,{column}\n0,0,5,1\n0,5,9,{value}");
+        assert!(cause(&text).unwrap_err().contains("was down"));
+    }
+    assert_eq!(cause("peer,start,end,type\n0,0,5,phone"), Ok(()));
+}

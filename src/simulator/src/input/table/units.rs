@@ -12,6 +12,7 @@ use crate::input::wording::quote;
 const QUANTITIES: &[&str] = &[
     "latency", "latencies", "delay", "delays", "rtt", "rtts", "ping", "pings", "trip", "trips",
     "time", "times", "timestamp", "timestamps", "unit", "units", "value", "values",
+    "owd", "matrix",
 ];
 /// These are also a minimum, an axis or a date, so they need brackets or an `in` to be a unit.
 const DOUBTFUL: &[&str] = &["min", "m", "h", "d", "w", "y", "hour", "day", "week", "year"];
@@ -50,7 +51,8 @@ impl Unit {
     pub fn all_in_comments(text: &str) -> Vec<Self> {
         let comments = leading_comments(text, Separator::Space);
         let on_values = comments.filter(|row| {
-            row.headings().any(|(_, words)| words.iter().any(|word| is_quantity(word)))
+            row.headings()
+                .any(|(_, words)| words.iter().any(|word| is_quantity(word) || is_spelt_out(word)))
         });
         on_values.flat_map(|row| Self::all_in(row.text(), row.line)).collect()
     }
@@ -78,6 +80,11 @@ pub(crate) fn is_quantity(word: &str) -> bool {
     QUANTITIES.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
+/// Such a word can be nothing but a unit.
+fn is_spelt_out(word: &str) -> bool {
+    word.to_lowercase().ends_with("seconds")
+}
+
 /// Tells a unit from `host(s)`, `us-east`, `in US cities` and `mean (h): 3`.
 fn is_meant_as_unit(word: &str, previous: &str, before: &str, after: &str) -> bool {
     let is_bracketed =
@@ -88,7 +95,8 @@ fn is_meant_as_unit(word: &str, previous: &str, before: &str, after: &str) -> bo
     let is_country = word == "US" && (!is_bracketed || before.contains(char::is_lowercase));
     let has_figure = (after.trim_start_matches([')', ']']).trim_start_matches([' ', ':', '=']))
         .starts_with(|it: char| it.is_ascii_digit());
-    let is_alone = previous.is_empty() && !after.contains(char::is_alphanumeric);
+    let is_alone =
+        previous.is_empty() && (is_spelt_out(word) || !after.contains(char::is_alphanumeric));
     let is_plain =
         (is_quantity(previous) || is_alone) && !DOUBTFUL.contains(&&*word.to_lowercase());
     let is_part = after.starts_with(['-', '_']) || before.ends_with('\'');
@@ -108,6 +116,10 @@ mod tests {
     fn a_unit_is_told_from_the_words_that_look_like_one() {
         for text in ["from/to (s)", "RTT [S]", "latency(s)", "delay_s", "rttS", "All in s.", "s"] {
             assert_eq!(units(text), "s", "{text}");
+        }
+        assert_eq!(["owd_us", "RTT matrix / us"].map(units), ["us", "us"]);
+        for comment in ["# seconds", "# all in seconds", "# Seconds since the start"] {
+            assert_eq!(Unit::all_in_comments(&format!("{comment}\n1 2"))[0].word, "seconds");
         }
         assert_eq!(units("Pings of 2020 (\u{b5}s), unit: hours"), "\u{b5}s hours");
         for text in [
