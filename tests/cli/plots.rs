@@ -47,7 +47,8 @@ fn durations_lie_on_a_numeric_axis_and_get_a_numeric_column() {
     );
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
     let [two, five, hours] = ["2", "5", "180"].map(|tick| place(&folder, tick));
-    assert!(((five - two) / (hours - two) - 2.5_f64.ln() / 90_f64.ln()).abs() < 0.001);
+    // That is log 2.5 ÷ log 90.
+    assert!(((five - two) / (hours - two) - 0.2036).abs() < 0.001);
     for words in ["Tail", "Churn session (min)", "Latency p99 (s)"] {
         place(&folder, words);
     }

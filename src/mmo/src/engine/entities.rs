@@ -1,6 +1,7 @@
 //! Publishes this peer's entities, and keeps replicas of those near them.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::Address;
@@ -34,6 +35,9 @@ pub(crate) struct Belief {
     pub at: Point,
     pub has_properties: bool,
 }
+
+/// With a small share, updates come seconds apart.
+const SENDER_KEPT: Duration = Duration::from_secs(10);
 
 impl Engine {
     pub fn entities(&self) -> impl Iterator<Item = OwnEntity> {
@@ -127,10 +131,12 @@ impl Engine {
         // The game is shown nothing until it is online.
         let entities = entities.filter(|_| self.login.is_online);
         self.replicas.review(now, entities, self.settings.view, &mut self.events);
+        // A limited capacity is shared among the peers by how many entities each has to tell of.
+        // In a crowd, many that it has stopped telling still use the share that they were given.
+        self.senders.retain(|_, &mut heard| now - heard < SENDER_KEPT);
+        let mut shares = BTreeMap::from_iter(self.senders.keys().map(|&peer| (peer, 0)));
         let (mut finder_ctx, own) = self.split(ctx);
         let within = KEEP_WITHIN * finder_ctx.settings.reach();
-        // A limited capacity is shared among the peers by how many entities each has to tell of.
-        let mut shares = BTreeMap::new();
         if finder_ctx.capacity.is_some() {
             shares.extend(own.values().flat_map(|own| &own.listeners).map(|&peer| (peer, 0)));
             for (id, _) in finder_ctx.replicas.iter() {
@@ -158,6 +164,7 @@ impl Engine {
                 return self.net.accuse(ctx, sender, Offence::Forgery);
             }
             self.allowances.set(now, sender, update.allowance);
+            self.senders.extend(self.capacity.map(|_| (sender, now)));
             let is_teleport = self.replicas.on_update(now, update, &self.settings);
             if is_teleport && id.owner == from && ctx.keeps(SPOT_TELEPORTS) {
                 return self.net.accuse(ctx, sender, Offence::Teleport);

@@ -86,6 +86,8 @@ pub(super) struct Engine {
     published: u32,
     pub(super) replicas: Replicas,
     allowances: Allowances,
+    /// Who has lately sent it updates, and when, if its capacity is limited.
+    senders: BTreeMap<Address, Instant>,
     cells: CellServers,
     /// The bytes a second of updates that this peer can take, if that is limited.
     pub(super) capacity: Option<u32>,
@@ -115,6 +117,7 @@ impl Engine {
             published: 0,
             replicas: Replicas::default(),
             allowances: Allowances::default(),
+            senders: BTreeMap::new(),
             cells: CellServers::default(),
             capacity: None,
             cheat: None,
