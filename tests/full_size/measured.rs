@@ -73,7 +73,7 @@ fn measured_planetlab_latencies_with_loss_and_churn_leave_the_battle_unchanged()
     let matrix = Matrix::load(data("planetlab-490.txt"), Duration::from_millis(1), Some(true));
     let mut sim = by_hand();
     sim.network().latency(matrix.unwrap()).loss(0.05);
-    sim.churn(Churn::weibull("20m", 0.5, "1m").starting("30s")).monitor(FallenMasters::default());
+    sim.churn(Churn::weibull("5m", 0.5, "20s").starting("30s")).monitor(FallenMasters::default());
     assert_runs_unchanged(&mut sim);
     let fallen = sim.monitor_mut::<FallenMasters>().unwrap().count;
     assert!(fallen >= 10, "only {fallen} masters went down");
