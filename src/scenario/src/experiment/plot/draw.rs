@@ -273,7 +273,7 @@ impl Page {
         }
         let (left, right) = (self.x.pixels.start, WIDTH - MARGIN);
         let widest = entries.iter().map(|(_, name)| width(name, TICK_FONT)).fold(0.0, f64::max);
-        let column = (widest + 52.0).min(right - left);
+        let column = (widest + 64.0).min(right - left);
         for row in entries.chunks((((right - left) / column) as usize).max(1)) {
             let (y, mut lines) = (self.foot + LINE - 5.0, 1);
             for (x, &(pen, name)) in (0..).map(|it| left + column * f64::from(it)).zip(row) {

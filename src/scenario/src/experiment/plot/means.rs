@@ -9,9 +9,24 @@ use crate::experiment::quantity::Dimension;
 use crate::experiment::results::distinct;
 use crate::experiment::{Comparison, VariantResult};
 
-const BARS: &str = "with 95% intervals (thick) and ranges (thin)";
-
 impl Plot<'_> {
+    fn means_note(self) -> String {
+        match self.results.seeds.clone().nth(1) {
+            Some(_) => {
+                format!("Means of {}, with 95% intervals (thick) and ranges (thin).", self.seeds())
+            }
+            None => format!("One run of each, with {}.", self.seeds()),
+        }
+    }
+
+    /// Whether a key parts two variants of one name at one `x`. If not, it merely follows `x`.
+    fn parts_lines(self, key: &str) -> bool {
+        let differ =
+            |a: &VariantResult, b: &VariantResult, key: &str| a.keys.get(key) != b.keys.get(key);
+        let mut pairs = self.shown().flat_map(|a| self.shown().map(move |b| (a, b)));
+        pairs.any(|(a, b)| a.name == b.name && !differ(a, b, self.x()) && differ(a, b, key))
+    }
+
     /// Each variant's means. Those that differ only in `x` make a line.
     pub(super) fn means(self) -> Chart {
         let (x, all_keys) = (self.x(), self.results.telling_keys());
@@ -35,7 +50,7 @@ impl Plot<'_> {
         };
 
         let mark = if dimension.is_some() { Mark::Line } else { Mark::Dot };
-        let mut chart = self.blank(mark, format!("Means of {}, {BARS}.", self.seeds()));
+        let mut chart = self.blank(mark, self.means_note());
         unit.into_iter().for_each(|(unit, _)| chart.x.measure_in(unit));
         match dimension {
             None => chart.x.categories = places.iter().map(labels::value).collect(),
@@ -46,6 +61,8 @@ impl Plot<'_> {
         // Along a metric, a line runs through the values of the last key.
         let along = if is_metric { all_keys.last().copied() } else { Some(x) };
         let others = Vec::from_iter(all_keys.iter().copied().filter(|&key| Some(key) != along));
+        let others =
+            Vec::from_iter(others.into_iter().filter(|key| is_metric || self.parts_lines(key)));
         for (variant, x) in self.shown().filter_map(|it| Some((it, at(&place(it)?)))) {
             for y in &self.keys.y {
                 let name = match self.keys.x {
@@ -87,7 +104,7 @@ impl Plot<'_> {
 
     /// Each variant's distance from the baseline.
     pub(super) fn gains(self) -> Chart {
-        let note = format!("Means of {}, each against its own baseline, {BARS}.", self.seeds());
+        let note = self.means_note() + " Each run is set against its own seed's baseline.";
         let mut chart = self.blank(Mark::Line, note);
         if let (None, Some(baseline)) = (&self.keys.y_label, &self.keys.against) {
             chart.y.title += &format!(", less that of {baseline}");

@@ -156,16 +156,17 @@ impl<'a> Plot<'a> {
                 all.sort_by(|a, b| height(b, &ys[0]).total_cmp(&height(a, &ys[0])));
                 let (count, shown) = (all.len(), &all[..all.len().min(MOST_BARS)]);
                 let which = if has_several {
-                    format!(" of {}", labels::variant(variant, &keys))
+                    format!(" ({})", labels::variant(variant, &keys))
+                } else {
+                    String::new()
+                };
+                let left_out = if count > MOST_BARS {
+                    format!(" {MOST_BARS} of its {count} bars are drawn.")
                 } else {
                     String::new()
                 };
                 let figure = figure(run.number(by).unwrap_or_default());
-                let note = format!(
-                    "Seed {}{which}, with {by} {figure}. A bar for each of {} of the {count} rows of {metric}.",
-                    run.seed,
-                    shown.len(),
-                );
+                let note = format!("Seed {}{which}, with {by} {figure}.{left_out}", run.seed);
                 let mut chart = self.blank(Mark::Stack, note);
                 chart.title += &format!(": the {word} seed");
                 chart.x.categories = shown
