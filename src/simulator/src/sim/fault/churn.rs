@@ -146,6 +146,7 @@ impl Churn {
     /// can be told its founders, and peer 0 is always one.
     ///
     /// ```
+    /// # use sandtable_sim as sandtable;
     /// # use sandtable::{Churn, PeerId, overlay::PastryConfig};
     /// let churn = Churn::exponential("30m", "10m");
     /// let founders = (0..100).map(PeerId).filter(|&peer| churn.is_up_at_start(peer));
