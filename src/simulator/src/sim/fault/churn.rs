@@ -147,11 +147,10 @@ impl Churn {
     ///
     /// ```
     /// # use sandtable_sim as sandtable;
-    /// # use sandtable::{Churn, PeerId, overlay::PastryConfig};
+    /// # use sandtable::{Churn, PeerId};
     /// let churn = Churn::exponential("30m", "10m");
     /// let founders = (0..100).map(PeerId).filter(|&peer| churn.is_up_at_start(peer));
-    /// assert_eq!(founders.clone().count(), 76);
-    /// let ring = PastryConfig::default().founders(founders);
+    /// assert_eq!(founders.count(), 76);
     /// ```
     pub fn is_up_at_start(&self, peer: PeerId) -> bool {
         let Source::Model { session, downtime, .. } = self.source else {
