@@ -110,10 +110,17 @@ impl OutputFlags {
         let outputs = self.perfetto.iter().fold(outputs, Outputs::perfetto);
         let outputs = self.shiviz.iter().fold(outputs, Outputs::shiviz).remarks(remark);
         let outputs = self.shiviz_events.into_iter().fold(outputs, Outputs::shiviz_events);
-        let result = scenario.run_with(self.trace.iter().fold(outputs, Outputs::trace));
+        let outputs = self.trace.iter().fold(outputs, Outputs::trace);
+        let result = match self.json {
+            true => scenario.run_with(outputs).map(|result| (result, None)),
+            false => scenario.run_and_explain(outputs),
+        };
         let wall_time = progress.finish();
-        let result = result?;
+        let (result, failure) = result?;
         if self.json { print(to_json(&result)?) } else { print(&result) }?;
+        failure
+            .iter()
+            .try_for_each(|failure| print(format_args!("\n{}", failure.story().trim_start())))?;
         remark(format_args!("took {:.2} s of wall time", wall_time.as_secs_f64()));
         Ok(result)
     }
@@ -163,18 +170,10 @@ impl Replay {
     pub fn execute(self, catalogue: &Catalogue) -> Result<bool, InputError> {
         let replay = catalogue.load_replay(&self.file)?;
         let result = self.outputs.run(replay.scenario())?;
-        let passed = result.report.outcome == Outcome::Pass;
-        if !passed && !self.outputs.json {
-            replay
-                .scenario()
-                .explain()?
-                .into_iter()
-                .try_for_each(|failure| print(format_args!("\n{failure}")))?;
-        }
         replay
             .mismatch(&result)
             .into_iter()
             .for_each(|mismatch| remark(format_args!("warning: {mismatch}")));
-        Ok(passed)
+        Ok(result.report.outcome == Outcome::Pass)
     }
 }

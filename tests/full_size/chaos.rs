@@ -24,7 +24,7 @@ fn small(kind: &str) -> Scenario {
 fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
     // These are hunted beside the library tests that use them alone.
     let others = [lease::safeguards::ALL, store::safeguards::ALL].concat();
-    let catalogue = Catalogue::default();
+    let (catalogue, mut told, mut missed) = (Catalogue::default(), 0, Vec::new());
     for name in catalogue.safeguards().iter().filter(|it| !others.contains(it)).map(|it| it.name())
     {
         // The world asks again for what is lost and ignores repeats, so it needs neither of these.
@@ -63,7 +63,16 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         assert!(peers <= 6 && faults <= 4, "{name}: {failure}");
         let mended = replay.scenario().with(&["disable=[]"]).unwrap();
         mended.run().unwrap().report.assert_pass();
+
+        let line = failure.misstep.map(|it| format!(" {:.6}s  {}", it.at.as_secs_f64(), it.peer));
+        match line.is_some_and(|line| failure.chain.iter().any(|it| it.contains(&line))) {
+            _ if failure.to_string().contains("marks the last progress") => {}
+            true => told += 1,
+            false => missed.push(name),
+        }
     }
+    println!("{told} stories have the first misstep, and these do not: {missed:?}");
+    assert!(told >= 4 * missed.len(), "{missed:?}");
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! The failure message says what happened, and all that it offers works.
 
 use std::panic::catch_unwind;
+use std::path::Path;
 
 use sandtable::check::FaultKind;
-use sandtable::{Actor, Address, Chaos, Ctx, PeerId, Sim};
+use sandtable::{Chaos, Sim};
 use serde_json::Value;
 
 use crate::testing::bank::{self, Note};
 use crate::testing::child::{Child, between};
-use crate::testing::support::{Chatter, assert_has, failure};
+use crate::testing::support::assert_has;
 
 fn under_chaos(sim: &mut Sim<Note>, mended: bool) {
     bank::open(sim, mended);
@@ -31,9 +32,11 @@ fn the_message_explains_and_its_commands_reproduce() {
             "to 2 peers, 1 fault,",
             "clients = 1",
             "do = \"hold\"",
-            "peer 1's timer () fires",
-            "peer 0 gets from peer 1 Deposit(1)",
-            &format!("SANDTABLE_SEED={seed} cargo test testing::explaining::{name} -- --exact"),
+            "peer 1's timer fires",
+            "peer 0 gets Deposit(1) from peer 1",
+            &format!(
+                "SANDTABLE_SEED={seed} cargo test -p sandtable testing::explaining::{name} -- --exact"
+            ),
             &format!("#[test]\nfn {name}_seed_{seed}() {{"),
         ],
     );
@@ -52,7 +55,7 @@ fn the_message_explains_and_its_commands_reproduce() {
 fn a_failing_run_leaves_its_whole_trace() {
     let Some(child) = Child::of(|| _ = sandtable::check(200, bank::buggy)) else { return };
     let message = child.fails(&[]);
-    assert_has(message, &["Messages lost: 1", "peer 1 never gets from peer 0 Receipt(1)"]);
+    assert_has(message, &["peer 1 never gets Receipt(1) from peer 0"]);
     let trace = std::fs::read_to_string(child.saved("jsonl")).unwrap();
     let lines = trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let events = Vec::from_iter(lines.map(|line| line["event"].as_str().unwrap().to_owned()));
@@ -61,42 +64,30 @@ fn a_failing_run_leaves_its_whole_trace() {
 }
 
 #[test]
-fn the_chain_leads_to_the_peer_that_is_blamed_whatever_the_text_names() {
-    let failure = failure(|sim| {
-        sim.spawn_many(3, Chatter::new);
-        sim.eventually("peer 0 is content", "1100ms", |view| view.blame(PeerId(2)) == PeerId(0));
-    });
-    assert_eq!(failure.report.violations[0].peer, Some(PeerId(2)));
-    assert_has(failure.chain.last().unwrap(), &["s  peer 2"]);
-    assert_has(failure, &["What led to the last event of peer 2"]);
+fn its_paths_hold_in_any_folder_and_its_command_runs_an_ignored_test_of_any_member() {
+    let Some(child) = Child::of(|| _ = sandtable::check(200, bank::buggy)) else { return };
+    let message = child.fails(&[("CARGO_PKG_NAME", "member")]);
+    for (before, after) in
+        [("SANDTABLE_REPLAY=", " cargo"), ("trace is in ", "\n"), ("it in ", "\n")]
+    {
+        let path = Path::new(between(&message, before, after));
+        assert!(path.is_absolute() && path.exists(), "{message}");
+    }
+    assert_has(message, &[" cargo test -p member testing::", " -- --exact --include-ignored\n"]);
 }
 
 #[test]
-fn the_chain_follows_a_duplicate_back_to_the_call_that_sent_it() {
-    struct Counter(u32);
-
-    impl Actor for Counter {
-        type Message = ();
-        type Timer = ();
-
-        fn on_message(&mut self, ctx: &mut Ctx<Self>, _: Address, (): ()) {
-            self.0 += 1;
-            ctx.observe(self.0);
-        }
+fn of_all_the_runs_that_shrink_and_explain_a_failure_only_the_last_is_logged() {
+    let setup = |sim: &mut Sim<Note>| {
+        bank::buggy(sim);
+        let clients = sim.size("clients", 1..=8);
+        tracing::info!("a run with {clients} clients");
+    };
+    let Some(child) = Child::of(|| _ = sandtable::check(1, setup)) else { return };
+    let logged = || child.fails(&[("RUST_LOG", "info")]);
+    // First the seed and its shrunk case, and from then on the saved case.
+    for (output, runs) in [(logged(), 2), (logged(), 1)] {
+        assert_eq!(output.matches("a run with").count(), runs, "{output}");
+        assert_eq!(output.matches("a run with 1 clients").count(), 1, "{output}");
     }
-
-    let failure = failure(|sim| {
-        sim.spawn_many(2, |_| Counter(0));
-        sim.network().duplicate(1.0);
-        sim.at("1s", |sim| {
-            _ = sim.call(0, |_: &mut Counter, ctx| ctx.send(PeerId(1).address(), ()))
-        });
-        sim.invariant(
-            "once",
-            |_, &count: &u32| if count > 1 { Err("twice".into()) } else { Ok(()) },
-        );
-    });
-    assert_eq!(failure.report.violations[0].peer, Some(PeerId(1)));
-    assert_eq!(failure.chain.len(), 3, "{failure}");
-    assert_has(&failure.chain[1], &["1.000000s  peer 0 is called by the test"]);
 }

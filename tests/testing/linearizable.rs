@@ -88,7 +88,17 @@ fn a_read_during_a_write_may_see_either_value() {
 fn a_stale_read_is_named() {
     let report = judge(&[Calls(Write(1)), Gets(0, 1), Calls(Read), Gets(1, 0)]);
     let message = &report.violation("linearizable").unwrap().message;
-    assert_has(message, &["this one:\n  peer 0 called Read at 0s, and got 0", "Register(1)"]);
+    assert_has(message, &["├─┤      peer 0 called Write(1)", "    ├─┤  peer 0 called Read at 0s"]);
+}
+
+#[test]
+fn only_the_calls_that_conflict_are_named() {
+    let named = |history: &[Event]| judge(history).violations[0].message.matches("called").count();
+    let write = |place: usize, value| [Calls(Write(value)), Gets(place, value)];
+    let writes = Vec::from_iter((0..40).flat_map(|place| write(place, place as u8 + 1)));
+    let then_read = |value| [&writes[..], &[Calls(Read), Gets(40, value)]].concat();
+    // A value that nobody wrote; the first value, after any write; one write and any later one.
+    assert_eq!([99, 0, 3, 39].map(|value| named(&then_read(value))), [1, 2, 3, 3]);
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod panels;
 mod panics;
 mod several_checks;
 mod shrinking;
+mod stories;
 mod storms;
 mod support;
 mod twice;

@@ -316,6 +316,7 @@ impl<'a> Stage<'a> {
         if let Some((chaos, case)) = &self.outputs.chaos {
             sim.unleash(chaos, case, self.peers, vocabulary.names());
         }
+        sim.probe(self.outputs.probe.clone());
         if common.stops_at_once {
             sim.stop_at(Duration::ZERO);
         }

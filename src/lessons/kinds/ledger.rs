@@ -49,6 +49,7 @@ struct Finished {
     value: u32,
 }
 
+#[derive(Debug)]
 struct Replica {
     peers: Roster,
     edits_each: u32,
@@ -139,7 +140,7 @@ impl Kind for Ledger {
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let (mut sim, edits_each) = (Sim::new(stage.seed()), self.edits);
-        sim.spawn_many(stage.peers(), move |birth| Replica {
+        sim.inspect::<Replica>().spawn_many(stage.peers(), move |birth| Replica {
             peers: birth.group(),
             edits_each,
             proposed: 0,

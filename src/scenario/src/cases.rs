@@ -6,8 +6,8 @@ use sandtable_sim::check::Chaos;
 use sandtable_sim::check::chaos::seed_from;
 use sandtable_sim::check::subject::{Subject, Trial};
 use sandtable_sim::input::{Document, InputError};
-use sandtable_sim::sim::panics::hushed;
-use sandtable_sim::sim::{Case, Disturbance, Storm, Strike, Tap};
+use sandtable_sim::sim::panics::unseen;
+use sandtable_sim::sim::{Case, Disturbance, Report, Storm, Strike, Tap};
 use serde_json::{Value, json};
 
 use super::{Draws, Outputs, Scenario};
@@ -51,7 +51,7 @@ impl Cases<'_> {
     }
 
     /// Fills in what a case leaves to its seed and to the scenario.
-    fn complete(&self, case: &Case) -> Case {
+    pub fn complete(&self, case: &Case) -> Case {
         let mut case = case.clone();
         self.sizes()
             .into_iter()
@@ -75,6 +75,13 @@ impl Cases<'_> {
         case
     }
 
+    /// Of a complete case that has given this report.
+    pub fn trial(&self, case: Case, report: Report) -> Trial {
+        let fixed = |key: &str| self.scenario.files.peers().filter(|_| key == "peers");
+        let least = case.sizes.keys().map(|key| (key.clone(), fixed(key).unwrap_or(1))).collect();
+        Trial::new(report, case, least, self.scenario.common.fault.len())
+    }
+
     /// The scenario that a case stands for.
     pub fn scenario_of(&self, case: &Case) -> Result<Scenario, InputError> {
         let (case, mut keys) = (self.complete(case), self.scenario.document.value().clone());
@@ -93,9 +100,6 @@ impl Cases<'_> {
             files.sessions = None;
         } else if case.without.contains(&Disturbance::Departures) {
             keys["churn"]["until"] = "0s".into();
-        }
-        if let Some(events) = case.most_events {
-            keys["event_budget"] = events.into();
         }
         let document = Document::from_value("scenario", keys)?;
         let mut scenario = Scenario::read(&self.scenario.catalogue, &document, Some(&files))?;
@@ -185,10 +189,9 @@ impl Subject for Cases<'_> {
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
         let chaos = self.chaos_for(case).map(|chaos| (chaos, case.clone()));
         let case = self.complete(case);
-        let report = self.scenario_of(&case)?.run_with(Outputs::of_trial(taps, chaos))?.report;
-        let fixed = |key: &str| self.scenario.files.peers().filter(|_| key == "peers");
-        let least = case.sizes.keys().map(|key| (key.clone(), fixed(key).unwrap_or(1))).collect();
-        Ok(Trial::new(report, case, least, self.scenario.common.fault.len()))
+        let outputs = Outputs::of_trial(taps, chaos, case.probe.clone());
+        let report = self.scenario_of(&case)?.run_with(outputs)?.report;
+        Ok(self.trial(case, report))
     }
 }
 
@@ -208,7 +211,7 @@ impl Scenario {
     pub fn with_chaos(&self, severity: Severity) -> Result<Self, InputError> {
         self.validate()?;
         let cases = Cases { scenario: self, chaos: Some(severity) };
-        let rehearsal = hushed(|| cases.run(&Case::of_seed(self.common.seed), Vec::new()))?;
+        let rehearsal = unseen(|| cases.run(&Case::of_seed(self.common.seed), Vec::new()))?;
         cases.scenario_of(&rehearsal.case)
     }
 

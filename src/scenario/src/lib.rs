@@ -18,6 +18,7 @@ mod catalogue;
 mod console;
 #[cfg(feature = "experiments")]
 pub mod experiment;
+mod explain;
 mod kinds;
 #[cfg(feature = "actix")]
 mod live;

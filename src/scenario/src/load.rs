@@ -183,7 +183,10 @@ impl Scenario {
     /// # Ok::<(), sandtable::InputError>(())
     /// ```
     pub fn run_with(&self, outputs: Outputs) -> Result<ScenarioReport, InputError> {
-        self.run_at(Runner::Simulation(self.host), outputs)
+        if outputs.page("").is_none() {
+            return self.run_at(Runner::Simulation(self.host), outputs);
+        }
+        self.run_and_explain(outputs).map(|(result, _)| result)
     }
 
     pub(super) fn stage(&self, runner: Runner, outputs: Outputs) -> Result<Stage<'_>, InputError> {

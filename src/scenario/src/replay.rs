@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-use sandtable_sim::check::Failure;
 use sandtable_sim::check::saved::{Expected, json_text, write_json};
-use sandtable_sim::check::subject::Subject;
 use sandtable_sim::input::{Document, InputError};
-use sandtable_sim::sim::panics::hushed;
-use sandtable_sim::sim::{Case, Outcome, Report};
+use sandtable_sim::sim::Report;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::cases::Cases;
 use super::{Catalogue, Scenario, ScenarioReport};
 
 const FORMAT: u32 = 1;
@@ -126,23 +122,5 @@ impl Replay {
              replay.scenario().run().unwrap().report.assert_pass();\n}}",
             sandtable_sim::check::saved::raw_literal(&text)
         ))
-    }
-}
-
-impl Scenario {
-    /// Runs it and, if it fails, finds the chain of messages that led there.
-    ///
-    /// ```
-    /// # use sandtable::scenario::Scenario;
-    /// let scenario = Scenario::from_toml("kind = 'lookup'\npeers = 3\nlookup.count = 2")?;
-    /// assert!(scenario.explain()?.is_none());
-    /// let failure = scenario.with(&["event_budget=3"])?.explain()?.unwrap();
-    /// assert_eq!(failure.report.outcome, sandtable::Outcome::Stalled);
-    /// # Ok::<(), sandtable::InputError>(())
-    /// ```
-    pub fn explain(&self) -> Result<Option<Failure>, InputError> {
-        let cases = Cases { scenario: self, chaos: None };
-        let trial = hushed(|| cases.run(&Case::of_seed(self.common.seed), Vec::new()))?;
-        Ok((trial.report.outcome != Outcome::Pass).then(|| Failure::explain(&cases, trial)))
     }
 }

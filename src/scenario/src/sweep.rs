@@ -11,7 +11,7 @@ use sandtable_sim::check::search::{RUN_TWICE_EVERY, search};
 use sandtable_sim::check::subject::{Subject, Trial};
 use sandtable_sim::check::{FailedSeed, Failure, Summary, pool};
 use sandtable_sim::input::{InputError, IntoDuration, Kept, WholeFile};
-use sandtable_sim::sim::panics::hushed;
+use sandtable_sim::sim::panics::{hushed, unseen};
 use sandtable_sim::sim::{Case, Outcome, Report};
 
 use super::cases::Cases;
@@ -230,7 +230,7 @@ impl ScenarioSweep<'_> {
                 <= self.most_shrunk
         });
         let shrink = |seed| {
-            let trial = self.cases.run(&Case::of_seed(seed), Vec::new())?;
+            let trial = unseen(|| self.cases.run(&Case::of_seed(seed), Vec::new()))?;
             let failure = Failure::investigate(&self.cases, trial, &|| self.is_stopped());
             let replay = self.replay_of(&failure.case, &failure.report)?;
             let file = files.get(&seed).map(|file| file.supersede(replay.to_text()?.as_bytes()));

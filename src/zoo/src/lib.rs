@@ -38,7 +38,8 @@ pub mod viewstamped;
 use std::time::Duration;
 
 use sandtable_sim::actor::{Message, Safeguard, Turn};
-use sandtable_sim::check::{Case, Findings, Sweep};
+use sandtable_sim::check::subject::explain_case;
+use sandtable_sim::check::{Case, Failure, Findings, Sweep};
 use sandtable_sim::{Chaos, InputError, Instant, Report, Sim};
 
 /// For how long each test has work, and chaos.
@@ -84,6 +85,11 @@ impl Protocol {
         self.test.run(case, bug)
     }
 
+    /// Likewise, and explains it if it fails.
+    pub fn explain(&self, case: &Case, bug: Option<&Bug>) -> Result<Option<Failure>, InputError> {
+        self.test.explain(case, bug)
+    }
+
     /// How many peers its test has with a seed, for writing faults by hand.
     pub fn peers(&self, seed: u64) -> u32 {
         self.test.peers(seed)
@@ -98,6 +104,7 @@ impl Protocol {
 trait Test: Sync {
     fn peers(&self, seed: u64) -> u32;
     fn run(&self, case: Case, bug: Option<&Bug>) -> Report;
+    fn explain(&self, case: &Case, bug: Option<&Bug>) -> Result<Option<Failure>, InputError>;
     fn sweep(&self, sweep: &Sweep, bug: Option<&Bug>) -> Result<Findings, InputError>;
 }
 
@@ -120,6 +127,10 @@ impl<M: Message> Test for Setup<M> {
         let mut sim = Sim::of_case(case);
         self.fill(&mut sim, bug);
         sim.run()
+    }
+
+    fn explain(&self, case: &Case, bug: Option<&Bug>) -> Result<Option<Failure>, InputError> {
+        explain_case(case, &|sim| self.fill(sim, bug))
     }
 
     fn sweep(&self, sweep: &Sweep, bug: Option<&Bug>) -> Result<Findings, InputError> {

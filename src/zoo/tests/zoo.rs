@@ -19,6 +19,10 @@ fn case(value: Value) -> Case {
     serde_json::from_value(value).unwrap()
 }
 
+fn saved_cases() -> BTreeMap<String, Case> {
+    CASES.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
 #[test]
 fn every_protocol_is_sound_under_chaos() {
     for protocol in PROTOCOLS {
@@ -30,9 +34,7 @@ fn every_protocol_is_sound_under_chaos() {
 
 #[test]
 fn every_bug_has_a_case_that_the_sound_protocol_passes() {
-    let cases: BTreeMap<String, Case> =
-        CASES.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let mut fired = BTreeSet::new();
+    let (cases, mut fired) = (saved_cases(), BTreeSet::new());
     for (protocol, bug) in bugs().filter(|(_, it)| it.safeguard != raft::IGNORE_OLD_ACKS) {
         let case = &cases[bug.safeguard.name()];
         let violations = protocol.run(case.clone(), Some(bug)).violations;
@@ -55,6 +57,34 @@ fn every_bug_has_a_case_that_the_sound_protocol_passes() {
         "the-ring-is-ideal",
     ];
     assert_eq!(invariants.iter().find(|&&name| !fired.contains(name)), None);
+}
+
+#[test]
+fn four_in_five_stories_of_a_broken_safety_invariant_have_the_first_misstep() {
+    let (cases, mut told, mut missed) = (saved_cases(), 0, Vec::new());
+    for (protocol, bug) in bugs().filter(|(_, it)| it.safeguard != raft::IGNORE_OLD_ACKS) {
+        let name = bug.safeguard.name();
+        let failure = protocol.explain(&cases[name], Some(bug)).unwrap().unwrap();
+        assert!(failure.chain.len() < 25, "{failure}");
+        let misstep = failure.misstep.unwrap();
+        let line = format!(" {:.6}s  {}", misstep.at.as_secs_f64(), misstep.peer);
+        if failure.report.violations[0].message.contains("it still did not hold") {
+            assert!(failure.to_string().contains("marks the last progress"), "{failure}");
+        } else if failure.chain.iter().any(|it| it.contains(&line)) {
+            told += 1;
+        } else {
+            missed.push(name);
+        }
+        if name == "log-decision" {
+            let manual = include_str!("../../../docs/stories.md");
+            assert!(manual.contains(&failure.to_string()), "the manual should have\n{failure}");
+        }
+    }
+    println!("{told} have it, and these do not: {missed:?}");
+    assert!(told >= 4 * missed.len(), "{missed:?}");
+    for name in ["truncate-on-conflict", "sync-log", "commit-own-term", "commit-what-matches"] {
+        assert!(!missed.contains(&name), "{name}");
+    }
 }
 
 /// Chaos has not found this one, so it is staged by hand.

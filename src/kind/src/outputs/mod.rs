@@ -15,7 +15,7 @@ use sandtable_sim::actor::Message;
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Case, Chaos};
 use sandtable_sim::input::{InputError, WholeFile, is_same_file};
-use sandtable_sim::sim::{Report, Sim, Tap};
+use sandtable_sim::sim::{Probe, Report, Sim, Tap};
 use sandtable_sim::trace::{Page, Perfetto, ShiViz, Trace};
 
 /// The files to write during a run, and who to tell of its progress. None changes the run.
@@ -57,6 +57,7 @@ pub struct Outputs {
     taps: Vec<Box<dyn Tap>>,
     /// Chaos that is yet to watch the run, and the case that it draws from.
     pub(super) chaos: Option<(Chaos, Case)>,
+    pub(super) probe: Probe,
     pub(super) book: RecordBook,
 }
 
@@ -114,8 +115,17 @@ impl Outputs {
     }
 
     #[doc(hidden)]
-    pub fn of_trial(taps: Vec<Box<dyn Tap>>, chaos: Option<(Chaos, Case)>) -> Self {
-        Self { taps, chaos, ..Self::default() }
+    pub fn of_trial(taps: Vec<Box<dyn Tap>>, chaos: Option<(Chaos, Case)>, probe: Probe) -> Self {
+        Self { taps, chaos, probe, ..Self::default() }
+    }
+
+    /// An empty page, and its file, if one is asked for.
+    #[doc(hidden)]
+    pub fn page(&self, untitled: &str) -> Option<(Page, PathBuf)> {
+        let path = self.html.clone()?;
+        let mut page = Page::new(self.title.as_deref().unwrap_or(untitled));
+        self.notes.iter().for_each(|note| _ = page.note(note));
+        Some((page, path))
     }
 
     /// Opens the files, so that a bad path is found before the run.
@@ -130,9 +140,7 @@ impl Outputs {
         if let Some(path) = &self.trace {
             sim.tap(Trace::new(WholeFile::create(path)?));
         }
-        if let Some(path) = &self.html {
-            let mut page = Page::new(self.title.as_deref().unwrap_or(kind));
-            self.notes.iter().for_each(|note| _ = page.note(note));
+        if let Some((page, path)) = self.page(kind) {
             sim.tap(PageFile { page, file: Some(WholeFile::create(path)?) });
         }
         if let Some(path) = &self.perfetto {

@@ -1,6 +1,6 @@
 //! Filtering by zones: the cheap baselines that matching by auras improves on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Entry, Pair, Role, Units};
 
@@ -63,7 +63,9 @@ impl Accuracy {
             let both = heard_by.get(&pair.subscription).zip(zone_of.get(&pair.update));
             both.is_some_and(|(heard, &zone)| heard.contains(zone))
         };
+        // A run with a safeguard off may report a pair twice.
+        let pairs = BTreeSet::from_iter(pairs);
         self.wanted += pairs.len() as u64;
-        self.useful += pairs.iter().filter(is_delivered).count() as u64;
+        self.useful += pairs.into_iter().filter(is_delivered).count() as u64;
     }
 }

@@ -1,7 +1,9 @@
 //! Storage that outlives a crash.
 
 use std::any::{Any, type_name};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::fmt::Debug;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -37,6 +39,8 @@ pub struct Disk {
     pub(crate) pending: Vec<(Position, Operation)>,
     /// Where in that handler its next call falls.
     pub(super) position: Position,
+    /// The keys that it has read, if a tap listens.
+    pub(crate) reads: Option<RefCell<Vec<String>>>,
 }
 
 /// A point in a handler, by how much it has sent and observed.
@@ -64,6 +68,7 @@ pub(crate) struct Stored {
     /// The value's bytes, for a live peer's file.
     #[cfg_attr(not(feature = "actix"), expect(dead_code))]
     pub encode: fn(&dyn Any) -> Option<Vec<u8>>,
+    debug: fn(&dyn Any) -> &dyn Debug,
     seal: Seal,
 }
 
@@ -71,9 +76,14 @@ pub(crate) struct Stored {
 pub(crate) struct Unreadable;
 
 impl Stored {
-    pub fn new<V: Serialize + 'static>(value: V) -> Self {
+    pub fn new<V: Debug + Serialize + 'static>(value: V) -> Self {
         let encode = |value: &dyn Any| postcard::to_allocvec(value.downcast_ref::<V>()?).ok();
-        Self { seal: Seal::of(&value), value: Rc::new(value), type_name: type_name::<V>(), encode }
+        let (seal, type_name, debug) = (Seal::of(&value), type_name::<V>(), as_debug::<V>);
+        Self { seal, value: Rc::new(value), type_name, encode, debug }
+    }
+
+    pub fn content(&self) -> &dyn Debug {
+        (self.debug)(&*self.value)
     }
 
     /// A value that is neither read nor written to a file.
@@ -104,6 +114,7 @@ impl Disk {
     /// # Panics
     /// If it was written as another type, or has changed since through memory that it shares.
     pub fn read<V: Message>(&self, key: &str) -> Option<V> {
+        self.reads.iter().for_each(|reads| reads.borrow_mut().push(key.to_owned()));
         let stored = self.latest(key)?;
         let Some(value) = stored.value.downcast_ref::<V>() else {
             refuse(key, type_name::<V>(), stored.value.is::<Unreadable>())
@@ -173,13 +184,18 @@ impl Disk {
         })
     }
 
-    /// The peer has stopped. With `luck` it crashed, and each unsynced write may be lost.
-    pub(crate) fn power_off(&mut self, luck: Option<&mut Rng>) {
-        if let Some(rng) = luck {
-            self.unsynced.retain(|_| rng.chance(0.5));
-        }
+    /// The peer has stopped. With `luck` it crashed, and each unsynced write may be lost. Gives those
+    /// that are.
+    pub(crate) fn power_off(&mut self, luck: Option<&mut Rng>) -> Vec<Change> {
+        let lost = luck.map(|rng| self.unsynced.extract_if(.., |_| !rng.chance(0.5)).collect());
         self.apply(Operation::Sync, &mut |_| {});
+        lost.unwrap_or_default()
     }
+}
+
+/// A value that is known to be a `V`, for printing.
+pub(crate) fn as_debug<V: Any + Debug>(value: &dyn Any) -> &dyn Debug {
+    value.downcast_ref::<V>().map_or(&(), |value| value)
 }
 
 #[cold]

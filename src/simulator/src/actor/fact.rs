@@ -37,7 +37,32 @@ pub struct Fact {
     type_id: TypeId,
     type_name: &'static str,
     hash: u64,
+    pub(crate) evidence: Evidence,
 }
+
+/// Stands for one observation of a run, so that a checker can [cite](crate::check::Check::cite) it
+/// later. Earlier ones are less.
+///
+/// ```
+/// # use sandtable::{PeerId, actor::{Evidence, Fact}, check::{Check, Monitor}};
+#[doc = crate::actor::countdown!()]
+/// struct OnlyOne(Option<Evidence>);
+///
+/// impl Monitor for OnlyOne {
+///     fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
+///         if let Some(earlier) = self.0.replace(fact.evidence()) {
+///             check.cite(earlier).violation("only one", "there is another");
+///         }
+///     }
+/// }
+///
+/// let mut sim = Sim::new(1);
+/// sim.spawn_many(2, Countdown::new);
+/// sim.monitor(OnlyOne(None)).inject(0, 1);
+/// assert_eq!(sim.run().violations[0].evidence.len(), 2);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Evidence(pub(crate) u64);
 
 /// A tuple's or an array's name has its members' module paths. They are left out, so that moving a
 /// type changes no fingerprint.
@@ -59,7 +84,8 @@ impl Fact {
     pub(crate) fn new<F: Any + Debug + Serialize>(content: F) -> Self {
         let type_name = short_type_name::<F>();
         let hash = mix(hash_of_name(type_name), Digest::of(&content).hash());
-        Self { content: Box::new(content), type_id: TypeId::of::<F>(), type_name, hash }
+        let (content, evidence) = (Box::new(content), Evidence::default());
+        Self { content, type_id: TypeId::of::<F>(), type_name, hash, evidence }
     }
 
     /// A fact whose `Debug` text stands in for its serialized form.
@@ -82,6 +108,11 @@ impl Fact {
     /// The name of its type, without the module or type parameters.
     pub fn name(&self) -> &'static str {
         self.type_name
+    }
+
+    /// What stands for it in a checker's memory.
+    pub fn evidence(&self) -> Evidence {
+        self.evidence
     }
 
     pub(crate) fn hash(&self) -> u64 {

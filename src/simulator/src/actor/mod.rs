@@ -60,13 +60,13 @@ pub(crate) use digest::{form_of, parts_of};
 pub use digest::{mix, short_type_name, type_path};
 pub use disk::Disk;
 #[cfg(feature = "actix")]
-pub(crate) use disk::{Change, Unreadable};
-pub(crate) use disk::{Operation, Position, Stored};
+pub(crate) use disk::Unreadable;
+pub(crate) use disk::{Change, Operation, Position, Stored, as_debug};
 pub use encoded::Encoded;
 pub(crate) use example::countdown;
 #[cfg(feature = "actix")]
 pub(crate) use fact::AsText;
-pub use fact::Fact;
+pub use fact::{Evidence, Fact};
 pub use label::Label;
 pub use payload::{Padding, Shared};
 pub use prefetch::prefetch;

@@ -45,6 +45,8 @@ pub struct Turn {
     pub(crate) disks: FxHashMap<Address, Disk>,
     /// Whether this handler may have left calls pending on its disk.
     pub(crate) has_used_disk: bool,
+    /// Whether a tap listens, and so disks note what is read.
+    pub(crate) notes_reads: bool,
     pub(crate) disabled: Vec<&'static str>,
     /// How often each mark has been reached.
     pub(crate) marks: BTreeMap<&'static str, u64>,
@@ -69,6 +71,7 @@ impl Turn {
             facts: Vec::new(),
             disks: FxHashMap::default(),
             has_used_disk: false,
+            notes_reads: false,
             disabled: Vec::new(),
             marks: BTreeMap::new(),
             rare_seed: None,
@@ -184,6 +187,9 @@ impl Turn {
         self.has_used_disk = true;
         let disk = self.disks.entry(self.me).or_default();
         disk.position = Position { sends: self.sends, facts: self.facts.len() };
+        if self.notes_reads {
+            disk.reads.get_or_insert_default();
+        }
         disk
     }
 

@@ -96,7 +96,7 @@ impl Convergence {
         };
         if now >= due {
             let limit = self.limit.as_secs_f64();
-            check.violation(self.invariant, format!("after {limit} s without a fault, {flaw}"));
+            check.overdue(self.invariant, format!("after {limit} s without a fault, {flaw}"));
         } else if self.alarm <= now {
             self.alarm = due;
             check.check_at(due);

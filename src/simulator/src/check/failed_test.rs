@@ -7,12 +7,12 @@ use std::fmt::Write;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 
+use super::Failure;
 use super::saved::{Saved, raw_literal, shell_word, write_json};
 use super::shell::Shell;
 use super::subject::{Subject, Trial};
-use super::{Failure, twice};
 use crate::input::{InputError, WholeFile};
-use crate::sim::panics::hushed;
+use crate::sim::panics::unseen;
 use crate::sim::{Case, Report};
 use crate::trace::{Page, Trace};
 
@@ -50,7 +50,8 @@ impl Test {
         });
         let suffix = if call == 1 { String::new() } else { format!("-{call}") };
         let file = folder.join(format!("{}{suffix}.json", stem.trim_start_matches('-')));
-        Self { name, call, file }
+        // Cargo runs a test in its package's folder, which need not be where the user stands.
+        Self { name, call, file: std::path::absolute(&file).unwrap_or(file) }
     }
 
     fn save(&self, case: &Case, report: &Report) -> Result<(), InputError> {
@@ -76,14 +77,8 @@ impl Test {
         found_by: Option<u64>,
     ) -> String {
         let mut text = format!("{failure}\n\n");
-        let filter = self
-            .name
-            .as_deref()
-            .map(|name| format!(" {} -- --exact", shell_word(name)))
-            .unwrap_or_default();
-        let rerun = |variable, value: &str| {
-            Shell::HERE.with_variable(variable, value, &format!("cargo test{filter}"))
-        };
+        let rerun =
+            |variable, value: &str| Shell::HERE.with_variable(variable, value, &self.command());
         let _ = match saved {
             Ok(path) => writeln!(
                 text,
@@ -104,7 +99,8 @@ impl Test {
             let _ = writeln!(text, "Its trace is in {}", trace.display());
         }
         let page = self.file.with_extension("html");
-        if self.write_page(subject, failure, &page).is_ok() {
+        let title = self.name.as_deref().unwrap_or(failure.invariant());
+        if failure.save_page(subject, Page::new(title), &page).is_ok() {
             let _ = writeln!(text, "See it in {}", page.display());
         }
         let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
@@ -120,22 +116,25 @@ impl Test {
         text
     }
 
-    fn write_page(
-        &self,
-        subject: &dyn Subject,
-        failure: &Failure,
-        path: &Path,
-    ) -> Result<(), InputError> {
-        let page = Page::new(self.name.as_deref().unwrap_or(failure.invariant()));
-        let (trial, page) = hushed(|| subject.run_tapped(&failure.case, page))?;
-        // One run cannot show that two differ, so that verdict comes from the failure.
-        let differs = failure.invariant() == twice::INVARIANT;
-        page.save(path, if differs { &failure.report } else { &trial.report })
+    /// The command that runs this test alone, from any folder of its workspace, even if it is ignored.
+    fn command(&self) -> String {
+        let mut words = vec!["cargo test".to_owned()];
+        words.extend(env::var("CARGO_PKG_NAME").map(|package| format!("-p {package}")));
+        let program = env::current_exe().unwrap_or_default();
+        if program.parent().is_some_and(|folder| folder.ends_with("examples")) {
+            words.push("--examples".to_owned());
+        }
+        words.extend(
+            self.name
+                .as_deref()
+                .map(|name| format!("{} -- --exact --include-ignored", shell_word(name))),
+        );
+        words.join(" ")
     }
 }
 
 fn write_trace(subject: &dyn Subject, case: &Case, path: &Path) -> Result<(), InputError> {
     let trace = Trace::new(WholeFile::create(path)?);
-    let (_, mut trace) = hushed(|| subject.run_tapped(case, trace))?;
+    let (_, mut trace) = unseen(|| subject.run_tapped(case, trace))?;
     trace.finish().map_err(|error| InputError::new(error.to_string()))?.finish()
 }

@@ -1,13 +1,15 @@
 //! A failure, shrunk and explained.
 
 use std::fmt;
+use std::path::Path;
 
 use super::shrink::shrink;
 use super::subject::{Subject, Trial};
-use super::twice;
-use crate::sim::panics::hushed;
+use super::{Misstep, explain, twice};
+use crate::input::InputError;
+use crate::sim::panics::unseen;
 use crate::sim::{Case, Disturbance, MOST_FAULTS_LISTED, Report};
-use crate::trace::Causes;
+use crate::trace::{Page, Story};
 
 /// A failing run, as small as the shrinker could make it. It prints as an explanation.
 ///
@@ -33,14 +35,41 @@ pub struct Failure {
     pub case: Case,
     /// That case's report.
     pub report: Report,
-    /// The messages and timers that led to the failure, oldest first.
+    /// The events of its story, oldest first, each a line that begins with its time.
     pub chain: Vec<String>,
-    /// Where the chain leads, in words.
-    chain_end: String,
+    /// If a safeguard is off, where that first made a difference. The story is told without it.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Actor, Address, Ctx, actor::Safeguard, check::Sweep};
+    /// const CAP: Safeguard = Safeguard::new("cap", "no number is above 9");
+    /// struct Meter;
+    ///
+    /// impl Actor for Meter {
+    ///     type Message = u32;
+    ///     type Timer = ();
+    ///
+    ///     fn on_message(&mut self, ctx: &mut Ctx<Self>, _: Address, number: u32) {
+    ///         let shown = if ctx.keeps(CAP) { number.min(9) } else { number };
+    ///         ctx.observe(shown);
+    ///     }
+    /// }
+    ///
+    /// let findings = Sweep::new(0..1).run(|sim| {
+    ///     sim.disable(CAP).spawn(|_| Meter);
+    ///     sim.invariant("small", |_, &it: &u32| if it < 20 { Ok(()) } else { Err("big".into()) });
+    ///     sim.at("1s", |sim| sim.inject(0, 5));
+    ///     sim.at("2s", |sim| sim.inject(0, 15));
+    ///     sim.at("3s", |sim| sim.inject(0, 25));
+    /// })?;
+    /// assert_eq!(findings.failure.unwrap().misstep.unwrap().at.as_secs_f64(), 2.0);
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
+    pub misstep: Option<Misstep>,
+    story: Story,
     first: Report,
     /// For each of the report's faults, its keys if chaos drew it.
     drawn: Vec<Option<String>>,
-    losses: (u64, Vec<String>),
 }
 
 impl Failure {
@@ -52,51 +81,59 @@ impl Failure {
         stopped: &dyn Fn() -> bool,
     ) -> Self {
         if trial.invariant() != twice::INVARIANT {
-            let _ = hushed(|| twice::run_again(subject, &trial.case.clone(), &mut trial));
+            let _ = twice::run_again(subject, &trial.case.clone(), &mut trial);
         }
         let first = trial.report.clone();
         if trial.invariant() != twice::INVARIANT {
-            trial = hushed(|| shrink(subject, trial, stopped));
+            trial = unseen(|| shrink(subject, trial, stopped));
         }
-        Self { seed: first.seed, first, ..Self::explain(subject, trial) }
+        let is_shrunk = trial.report != first;
+        let failure = Self::explain(subject, trial);
+        if is_shrunk { Self { seed: first.seed, first, ..failure } } else { failure }
     }
 
     /// Finds a failing trial's causes. A panic is printed this time, with its place in the source.
     #[doc(hidden)]
-    pub fn explain(subject: &dyn Subject, trial: Trial) -> Self {
-        let repeats = trial.invariant() != twice::INVARIANT;
-        let causes =
-            repeats.then(|| subject.run_tapped(&trial.case, Causes::default()).ok()).flatten();
-        let causes = causes.map(|(_, causes)| causes).unwrap_or_default();
-        // A check of whole actors fails at no handler, so the peer that it blames is followed.
-        let violation = trial.report.violations.first();
-        let between_handlers =
-            violation.filter(|violation| Some(violation.at) != causes.last_handler());
-        let named = between_handlers.and_then(|violation| violation.peer);
-        let chain = causes.chain(named);
-        let chain_end = match (between_handlers, named) {
-            (None, _) => "there".to_owned(),
-            (Some(_), Some(peer)) => format!("to the last event of {peer}"),
-            (Some(_), None) => "to the last event before the check".to_owned(),
+    pub fn explain(subject: &dyn Subject, mut trial: Trial) -> Self {
+        let (story, misstep) = match trial.invariant() {
+            twice::INVARIANT => (Story::default(), None),
+            _ => explain::tell(subject, &mut trial),
         };
-        let (lost, last_lost) = causes.losses();
         let planned =
             std::iter::repeat_n(None, trial.planned.saturating_sub(trial.case.skipped.len()));
         let drawn = planned
             .chain(trial.case.strikes().iter().map(|strike| Some(format!("{strike:?}"))))
             .collect();
         let Trial { case, report, .. } = trial;
-        let losses = (lost, last_lost.map(str::to_owned).collect());
-        Self {
-            seed: report.seed,
-            first: report.clone(),
-            case,
-            report,
-            chain,
-            chain_end,
-            drawn,
-            losses,
-        }
+        let (seed, first, chain) = (report.seed, report.clone(), story.events());
+        Self { seed, first, case, report, chain, misstep, story, drawn }
+    }
+
+    /// Runs the case once more, and saves a page that tells its story.
+    #[doc(hidden)]
+    pub fn save_page(
+        &self,
+        subject: &dyn Subject,
+        page: Page,
+        path: &Path,
+    ) -> Result<(), InputError> {
+        let page = page.telling(&self.story, &self.report);
+        let (trial, page) = unseen(|| subject.run_tapped(&self.case, page))?;
+        // One run cannot show that two differ, so that verdict comes from the failure.
+        let differs = self.invariant() == twice::INVARIANT;
+        page.save(path, if differs { &self.report } else { &trial.report })
+    }
+
+    /// Its chapters, each after an empty line.
+    #[doc(hidden)]
+    pub fn story(&self) -> String {
+        let misstep = self.misstep.map(|Misstep { at, peer }| {
+            let at = at.as_secs_f64();
+            format!(
+                "\n\nWith every safeguard on, {peer} would first have done otherwise at {at:.6}s."
+            )
+        });
+        format!("{}{}", self.story, misstep.unwrap_or_default())
     }
 
     /// The first invariant that failed.
@@ -136,7 +173,9 @@ impl fmt::Display for Failure {
         self.case.sizes.iter().try_for_each(|(name, size)| write!(f, "\n  {name} = {size}"))?;
         let mut drawn = self.case.settings();
         drawn.try_for_each(|(key, value)| write!(f, "\n  {key} = {value}"))?;
-        for (index, fault) in report.faults.iter().enumerate().take(MOST_FAULTS_LISTED) {
+        let mut faults = Vec::from_iter(report.faults.iter().enumerate());
+        faults.sort_by_key(|(_, fault)| (fault.at.is_none(), fault.at));
+        for (index, fault) in faults.into_iter().take(MOST_FAULTS_LISTED) {
             write!(f, "\n  {fault}")?;
             self.drawn
                 .get(index)
@@ -153,15 +192,6 @@ impl fmt::Display for Failure {
         if by_chance > 0 && !is_off {
             write!(f, "\n  the network duplicates {}", counted(by_chance, "message"))?;
         }
-        let (lost, last_lost) = &self.losses;
-        if *lost > 0 {
-            let which = if *lost > last_lost.len() as u64 { ", the last of them" } else { "" };
-            write!(f, "\n\nMessages lost: {lost}{which}")?;
-            last_lost.iter().try_for_each(|line| write!(f, "\n{line}"))?;
-        }
-        if !self.chain.is_empty() {
-            write!(f, "\n\nWhat led {}, each event causing the next", self.chain_end)?;
-        }
-        self.chain.iter().try_for_each(|line| write!(f, "\n{line}"))
+        f.write_str(&self.story())
     }
 }

@@ -164,7 +164,7 @@ impl Monitor for Goals {
                 goal.ask(check);
             }
             if let Some(failure) = goal.failure(now, last) {
-                check.violation(&goal.name, failure);
+                check.overdue(&goal.name, failure);
             }
             let moments = [Some(goal.by), goal.met_at()].into_iter().flatten();
             let alarm = moments.filter(|&at| at > now).min();

@@ -12,8 +12,8 @@ use super::subject::{SetUp, Subject, Trial};
 use super::{Failure, Summary, Sweep, twice};
 use crate::actor::Message;
 use crate::input::{Document, InputError, IntoDuration, parse_duration};
-use crate::sim::panics::hushed;
-use crate::sim::{Outcome, Report, Sim};
+use crate::sim::panics::unseen;
+use crate::sim::{Outcome, Report, Sim, is_logging};
 
 /// Runs a set-up with seeds from 0 up to `seeds`, on all cores, and panics if any run fails.
 ///
@@ -193,8 +193,12 @@ fn idleness(summary: &Summary, observed: &BTreeSet<&str>) -> Option<String> {
 
 fn run_saved(subject: &dyn Subject, document: &Document) -> Result<Trial, InputError> {
     let saved = Saved::read(document)?;
-    let mut trial = hushed(|| subject.run(&saved.case, Vec::new()))?;
-    hushed(|| twice::run_again(subject, &saved.case, &mut trial))?;
+    let mut trial = unseen(|| subject.run(&saved.case, Vec::new()))?;
+    twice::run_again(subject, &saved.case, &mut trial)?;
+    // A failure is logged as it is explained.
+    if trial.report.outcome == Outcome::Pass && is_logging() {
+        subject.run(&saved.case, Vec::new())?;
+    }
     let expected = saved.expected.filter(|_| trial.invariant() != twice::INVARIANT);
     if let Some(mismatch) = expected.and_then(|expected| expected.mismatch(&trial.report)) {
         eprintln!("note: {mismatch}");

@@ -27,6 +27,8 @@ mod behaviours;
 #[doc(hidden)]
 pub mod chaos;
 mod convergence;
+mod event_log;
+mod explain;
 mod failed_test;
 mod failure;
 mod fuzz;
@@ -54,6 +56,7 @@ mod twice;
 pub use behaviours::Behaviours;
 pub use chaos::Chaos;
 pub use convergence::Convergence;
+pub use explain::Misstep;
 pub use failure::Failure;
 pub use fuzz::fuzz;
 #[doc(hidden)]

@@ -7,10 +7,11 @@ use std::mem::take;
 use std::path::Path;
 use std::rc::Rc;
 
+use super::Failure;
 use super::saved::{Saved, write_json};
 use crate::actor::{Instant, Message};
 use crate::input::InputError;
-use crate::sim::{Case, Happening, Report, Setup, Sim, Tap, guarded, panics};
+use crate::sim::{Case, Happening, Probe, Report, Setup, Sim, Tap, guarded, panics};
 
 #[doc(hidden)]
 pub trait Subject: Sync {
@@ -60,7 +61,7 @@ impl Trial {
         least: BTreeMap<String, u32>,
         planned: usize,
     ) -> Self {
-        let mut case = Case { stormy_like: None, most_events: None, ..case };
+        let mut case = Case { probe: Probe::default(), ..case };
         case.chaos.iter_mut().for_each(|storm| storm.faults.append(&mut report.improvised));
         Self { report, case, least, planned }
     }
@@ -109,6 +110,17 @@ pub fn run_seed<M: Message>(
     fill: &(dyn Fn(&mut Sim<M>) + Sync),
 ) -> Result<Trial, InputError> {
     SetUp::new(fill).run(&Case::of_seed(seed), Vec::new())
+}
+
+/// One case of a set-up, explained if it fails.
+#[doc(hidden)]
+pub fn explain_case<M: Message>(
+    case: &Case,
+    fill: &(dyn Fn(&mut Sim<M>) + Sync),
+) -> Result<Option<Failure>, InputError> {
+    let subject = SetUp::new(fill);
+    let trial = panics::unseen(|| subject.run(case, Vec::new()))?;
+    Ok((!trial.report.violations.is_empty()).then(|| Failure::explain(&subject, trial)))
 }
 
 fn save_on_abort(case: &Case, file: Option<&Path>) {

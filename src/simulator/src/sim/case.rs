@@ -1,13 +1,13 @@
 //! The data that picks one run out of all that a test's set-up allows.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Engine, Fault, Nemesis, Sim, Strike};
-use crate::actor::{Instant, Message, Rng};
+use crate::actor::{Evidence, Instant, Message, Rng};
 use crate::input::Span;
 
 /// A seed, and whatever the shrinker has put in place of what the seed would draw.
@@ -51,14 +51,25 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[doc(hidden)]
     pub without: BTreeSet<Disturbance>,
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub probe: Probe,
+}
+
+/// What the shrinker or the explainer asks of one run of a case. It is never saved.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[doc(hidden)]
+pub struct Probe {
     /// Another seed, and a time. Chaos is to behave throughout as it did there and then.
-    #[serde(skip)]
-    #[doc(hidden)]
-    pub stormy_like: Option<(u64, Duration)>,
-    /// After so many events the shrinker has no more use for the run.
-    #[serde(skip)]
-    #[doc(hidden)]
-    pub most_events: Option<u64>,
+    pub(crate) stormy_like: Option<(u64, Duration)>,
+    /// After so many events the run is of no more use.
+    pub(crate) most_events: Option<u64>,
+    /// The observations that no monitor hears.
+    pub(crate) withheld: Vec<Range<Evidence>>,
+    /// The one invariant that monitors may fail, and when the run is to stop.
+    pub(crate) only: Option<(String, Instant)>,
+    /// Whether every safeguard is on, whatever the set-up says.
+    pub(crate) is_sound: bool,
 }
 
 /// What chaos drew for one run.
@@ -174,6 +185,12 @@ impl<M: Message> Sim<M> {
         sim
     }
 
+    /// For a set-up that applies the rest of its case by itself.
+    #[doc(hidden)]
+    pub fn probe(&mut self, probe: Probe) {
+        self.engine.setup.case.probe = probe;
+    }
+
     /// A number that each seed draws from a range, and that the shrinker lowers.
     ///
     /// ```
@@ -221,9 +238,15 @@ impl Engine {
             case.chaos = Some(storm);
             nemesis.into_iter().for_each(|nemesis| kernel.unleash(nemesis));
         }
-        if let Some(events) = case.most_events {
+        if let Some(events) = case.probe.most_events {
             self.pace.limits.event_budget = Some(events);
         }
+        self.monitors.withheld.clone_from(&case.probe.withheld);
+        if let Some((invariant, stop)) = &case.probe.only {
+            self.monitors.verdicts.only = Some(invariant.clone());
+            self.pace.stop = self.pace.stop.min(*stop);
+        }
+        kernel.turn.disabled.retain(|_| !case.probe.is_sound);
         if let Some(storm) = &mut case.chaos {
             kernel.turn.is_under_chaos = true;
             kernel.wire.settings.worsen(storm.loss, storm.duplicate);

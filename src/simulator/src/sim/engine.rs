@@ -84,6 +84,7 @@ impl Engine {
         for mut tap in taps {
             self.offers.iter().for_each(|offer| tap.on_offer(&**offer));
             self.kernel.taps.push(tap);
+            self.kernel.turn.notes_reads = true;
         }
     }
 

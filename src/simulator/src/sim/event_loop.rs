@@ -213,6 +213,7 @@ impl Engine {
             marks: self.kernel.turn.marks.clone(),
             checks: self.monitors.verdicts.tally.by_name(),
             observed: self.monitors.observed.clone(),
+            observations: totals.observations,
             improvised: self.kernel.improvised(),
             violations,
         }

@@ -36,13 +36,19 @@ use crate::actor::{Instant, PeerId};
 pub fn log_to<W: Write>(writer: impl Fn() -> W + Send + Sync + 'static, filter: &str) -> Dispatch {
     // While it knows of one subscriber, `tracing` lets whichever thread first reaches a log call
     // decide for all threads whether it is wanted. A second, silent one makes it ask each.
-    static SILENT: OnceLock<Dispatch> = OnceLock::new();
-    SILENT.get_or_init(silent);
+    silent();
     subscriber(BoxMakeWriter::new(writer), parse_filter(filter))
 }
 
-fn silent() -> Dispatch {
-    subscriber(BoxMakeWriter::new(io::sink), Targets::new())
+fn silent() -> &'static Dispatch {
+    static SILENT: OnceLock<Dispatch> = OnceLock::new();
+    SILENT.get_or_init(|| subscriber(BoxMakeWriter::new(io::sink), Targets::new()))
+}
+
+/// Logs nothing of the runs in `search`, which repeat one that is logged.
+pub(crate) fn unlogged<R>(search: impl FnOnce() -> R) -> R {
+    install_from_environment();
+    if is_on() { dispatcher::with_default(silent(), search) } else { search() }
 }
 
 fn subscriber(writer: BoxMakeWriter, filter: Targets) -> Dispatch {
@@ -84,7 +90,7 @@ pub(super) fn install_from_environment() {
 }
 
 #[inline]
-pub(super) fn is_on() -> bool {
+pub(crate) fn is_on() -> bool {
     LevelFilter::current() != LevelFilter::OFF
 }
 

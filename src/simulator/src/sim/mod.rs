@@ -72,7 +72,7 @@ mod wheel;
 
 pub use case::Case;
 #[doc(hidden)]
-pub use case::{Disturbance, Setup, Storm};
+pub use case::{Disturbance, Probe, Setup, Storm};
 pub use checks::Checked;
 pub(crate) use checks::write_checks;
 pub use disturbance::Interference;
@@ -82,6 +82,7 @@ pub use fault::Condition;
 pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
 pub(crate) use fault::{Direction, EffectKind, Role};
 pub(crate) use kernel::{Deed, Nemesis, Order, Prompt};
+pub(crate) use log::is_on as is_logging;
 pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
 #[cfg(feature = "actix")]
@@ -91,5 +92,7 @@ pub(crate) use report::MOST_FAULTS_LISTED;
 pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};
 pub(crate) use running::AnySim;
 pub use simulation::{MOST_PEERS, Sim};
+#[doc(hidden)]
+pub use tap::{Access, Mishap};
 pub use tap::{Envelope, Happening, Tap};
 pub use view::View;

@@ -1,13 +1,14 @@
 //! The trait that checkers implement, and the context through which they give verdicts.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use serde::Serialize;
 
 use super::checks::Tally;
 use super::{Outcome, View, Violation};
-use crate::actor::{Fact, Instant, PeerId};
+use crate::actor::{Evidence, Fact, Instant, PeerId};
 
 /// A checker: it sees all observations and all peers, and no peer sees it.
 ///
@@ -198,6 +199,11 @@ pub(super) struct Verdicts {
     pub violations: Vec<Violation>,
     pub tally: Tally,
     pub checks_wanted: Vec<Instant>,
+    /// The observation that is being judged, and those that the running monitor has cited.
+    pub at_hand: Option<Evidence>,
+    pub cited: Vec<Evidence>,
+    /// The one invariant that monitors may fail, if not all.
+    pub only: Option<String>,
     /// Marks that monitors have named, each with whether it was reached.
     pub marks: Vec<(&'static str, bool)>,
 }
@@ -237,9 +243,24 @@ impl Check<'_> {
         self.verdicts.tally.skip(invariant, why);
     }
 
+    /// Names an earlier observation that the coming failure rests on: one that is contradicted or,
+    /// for a stall, the last progress. The explanation traces each back. Where a checker cites
+    /// none, it finds them by running the case again. [`Evidence`] has an example.
+    pub fn cite(&mut self, evidence: Evidence) -> &mut Self {
+        self.verdicts.cited.push(evidence);
+        self
+    }
+
     /// Ends the run because an invariant broke.
     pub fn violation(&mut self, invariant: &str, message: impl Into<String>) {
-        self.fail(Outcome::Violation, invariant, "", message.into());
+        let violation = self.breach(invariant, message.into());
+        self.fail(Outcome::Violation, violation);
+    }
+
+    /// Likewise, for something that did not happen in time. It is explained as a stall is.
+    pub fn overdue(&mut self, invariant: &str, message: impl Into<String>) {
+        let violation = self.breach(invariant, message.into());
+        self.fail(Outcome::Violation, Violation { is_overdue: true, ..violation });
     }
 
     /// Ends the run because it will not finish. Does nothing if it has failed already.
@@ -252,21 +273,31 @@ impl Check<'_> {
     /// As [`stalled`](Self::stalled), for one of several causes that share a name.
     pub fn stalled_by(&mut self, invariant: &str, cause: &'static str, message: String) {
         if self.verdicts.outcome.is_none_or(|outcome| outcome == Outcome::Stalled) {
-            self.fail(Outcome::Stalled, invariant, cause, message);
+            let stall = self.breach(invariant, message);
+            self.fail(Outcome::Stalled, Violation { cause, ..stall });
         }
     }
 
     /// Ends the run because faults destroyed every copy of some state.
     pub fn lost(&mut self, invariant: &str, message: impl Into<String>) {
-        self.fail(Outcome::Lost, invariant, "", message.into());
+        let loss = self.breach(invariant, message.into());
+        self.fail(Outcome::Lost, loss);
     }
 
-    fn fail(&mut self, outcome: Outcome, invariant: &str, cause: &'static str, message: String) {
-        let (peer, plain) =
-            (self.view.0.totals.blamed.get(), Violation::new(invariant, self.now(), message));
-        self.verdicts.fail(outcome, Violation { peer, cause, ..plain });
-        if self.verdicts.tally.declare(invariant).judged() == 0 {
-            self.judged(invariant, 1);
+    fn breach(&mut self, invariant: &str, message: String) -> Violation {
+        let is_cited = !self.verdicts.cited.is_empty();
+        let cited = self.verdicts.cited.drain(..).chain(self.verdicts.at_hand);
+        let evidence = BTreeSet::from_iter(cited).into_iter().collect();
+        let peer = self.view.0.totals.blamed.get();
+        Violation { peer, evidence, is_cited, ..Violation::new(invariant, self.now(), message) }
+    }
+
+    fn fail(&mut self, outcome: Outcome, violation: Violation) {
+        if self.verdicts.tally.declare(&violation.invariant).judged() == 0 {
+            self.judged(&violation.invariant, 1);
+        }
+        if self.verdicts.only.as_ref().is_none_or(|only| *only == violation.invariant) {
+            self.verdicts.fail(outcome, violation);
         }
     }
 

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use super::kernel::{Event, Kernel, News};
 use super::monitor::Verdicts;
 use super::{Check, Monitor, Status};
-use crate::actor::{Instant, PeerId};
+use crate::actor::{Evidence, Instant, PeerId};
 
 #[derive(Default)]
 pub(super) struct Monitors {
@@ -25,6 +26,8 @@ pub(super) struct Monitors {
     pub observed: BTreeSet<&'static str>,
     /// Those that monitors wait for, and have yet to hear.
     unheard: Vec<&'static str>,
+    /// Observations that are kept from the monitors, to learn which of them a failure rests on.
+    pub withheld: Vec<Range<Evidence>>,
 }
 
 struct Entry {
@@ -87,6 +90,7 @@ impl Monitors {
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
         for Entry { monitor, can_judge, .. } in &mut self.all {
             kernel.totals.blamed.set(subject);
+            self.verdicts.cited.clear();
             if !*can_judge {
                 if occasion != Occasion::Verdict {
                     call(&mut **monitor, &mut Check { view, verdicts: &mut Verdicts::default() });
@@ -113,6 +117,12 @@ impl Monitors {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
             let (News::Fact(peer, _) | News::Life(peer, _)) = item;
+            let evidence =
+                if let News::Fact(_, fact) = &item { Some(fact.evidence()) } else { None };
+            if evidence.is_some_and(|it| self.withheld.iter().any(|range| range.contains(&it))) {
+                continue;
+            }
+            self.verdicts.at_hand = evidence;
             if let News::Fact(_, fact) = &item
                 && !self.unheard.is_empty()
                 && self.observed.insert(fact.name())
@@ -124,7 +134,7 @@ impl Monitors {
                 News::Life(peer, change) => monitor.on_life(check, *peer, *change),
             });
         }
-        kernel.news = news;
+        (kernel.news, self.verdicts.at_hand) = (news, None);
     }
 
     /// Runs a round of checks, and says whether the run has nothing left to wait for.

@@ -58,6 +58,12 @@ pub fn hushed<R>(search: impl FnOnce() -> R) -> R {
     search()
 }
 
+/// As [`hushed`], and logs nothing either.
+#[doc(hidden)]
+pub fn unseen<R>(search: impl FnOnce() -> R) -> R {
+    hushed(|| super::log::unlogged(search))
+}
+
 pub(crate) fn text(panic: &dyn Any) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     let shared = panic.downcast_ref().map(|SharedMemory(words)| words.as_str());

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Checked, Strike, write_checks};
-use crate::actor::{Instant, PeerId};
+use crate::actor::{Evidence, Instant, PeerId};
 
 /// A storm has hundreds. The JSON has them all.
 pub(crate) const MOST_FAULTS_LISTED: usize = 50;
@@ -53,6 +53,8 @@ pub struct Report {
     /// The types that were observed while an invariant waited for its own.
     #[serde(skip)]
     pub(crate) observed: BTreeSet<&'static str>,
+    #[serde(skip)]
+    pub(crate) observations: u64,
     /// The faults that chaos planned as the run went. They are the last of `faults`.
     #[serde(skip)]
     pub(crate) improvised: Vec<Strike>,
@@ -226,6 +228,15 @@ pub struct Violation {
     /// The peer to look at, if one is known. See [`View::blame`](super::View::blame).
     #[serde(skip)]
     pub peer: Option<PeerId>,
+    /// The observations that its checker [cited](super::Check::cite) or was judging, oldest first.
+    #[serde(skip)]
+    pub evidence: Vec<Evidence>,
+    /// Whether any of those was cited, and so says where the harm was done.
+    #[serde(skip)]
+    pub(crate) is_cited: bool,
+    /// Whether it is for something that did not happen in time.
+    #[serde(skip)]
+    pub(crate) is_overdue: bool,
     /// Tells apart stalls of one invariant, so that the shrinker does not trade one for another.
     #[serde(skip)]
     pub(crate) cause: &'static str,
@@ -233,7 +244,9 @@ pub struct Violation {
 
 impl Violation {
     pub(crate) fn new(invariant: &str, at: Instant, message: String) -> Self {
-        Self { invariant: invariant.to_owned(), at, message, peer: None, cause: "" }
+        let (invariant, evidence) = (invariant.to_owned(), Vec::new());
+        let (is_cited, is_overdue) = (false, false);
+        Self { invariant, at, message, peer: None, evidence, is_cited, is_overdue, cause: "" }
     }
 }
 

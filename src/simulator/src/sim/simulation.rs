@@ -1,6 +1,7 @@
 //! Setting up a simulation.
 
 use std::any::{Any, TypeId};
+use std::fmt::Debug;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,8 @@ use super::native::Native;
 use super::process::Factory;
 use super::{AnySim, Budget, Churn, Engine, Fault, HasEngine, Monitor, Strike, Tap, View};
 use crate::actor::{
-    Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, nanos, short_type_name,
+    Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, as_debug, nanos,
+    short_type_name,
 };
 use crate::input::{InputError, IntoDuration};
 use crate::net::Network;
@@ -195,6 +197,38 @@ impl<M: Message> Sim<M> {
     /// ```
     pub fn disable(&mut self, safeguard: Safeguard) -> &mut Self {
         self.engine.kernel.turn.disabled.push(safeguard.name());
+        self.engine.offer_to_taps(Box::new(safeguard));
+        self
+    }
+
+    /// Shows the inside of each actor or [layer](Actor::parts) of this type, as its `Debug` text
+    /// has it. A failure's story then says what each step changed, and its page has the state
+    /// before and after each event. It costs nothing until a run has failed.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use sandtable::{Actor, Address, Ctx, Sim, check::Sweep};
+    /// #[derive(Debug)]
+    /// struct Adder { sum: u32 }
+    ///
+    /// impl Actor for Adder {
+    ///     type Message = u32;
+    ///     type Timer = ();
+    ///
+    ///     fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, amount: u32) {
+    ///         self.sum += amount;
+    ///     }
+    /// }
+    ///
+    /// let findings = Sweep::new(0..1).run(|sim| {
+    ///     sim.inspect::<Adder>().spawn(|_| Adder { sum: 0 });
+    ///     sim.always("small", |view| view.actors::<Adder>().all(|it| it.sum < 5)).inject(0, 7);
+    /// })?;
+    /// assert!(findings.failure.unwrap().to_string().contains("sum: 0 → 7"));
+    /// # Ok::<(), sandtable::InputError>(())
+    /// ```
+    pub fn inspect<A: Any + Debug>(&mut self) -> &mut Self {
+        self.engine.kernel.inspected.insert(TypeId::of::<A>(), as_debug::<A>);
         self
     }
 

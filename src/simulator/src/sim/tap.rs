@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use super::messages::Content;
-use super::{Life, Violation};
+use super::{Life, Strike, Violation};
 use crate::actor::{Digest, Fact, Instant, PeerId};
 use crate::net::DropCause;
 
@@ -76,10 +76,22 @@ pub enum Happening<'a> {
     /// A message was lost.
     #[non_exhaustive]
     Drop { envelope: Envelope<'a>, cause: DropCause },
-    /// A message that was just sent is late by a fault of delay, or will arrive twice.
+    /// Something befell a message on its way.
     #[doc(hidden)]
     #[non_exhaustive]
-    Mishap { envelope: Envelope<'a>, delay: Duration, is_repeated: bool },
+    Mishap { envelope: Envelope<'a>, mishap: Mishap },
+    /// A handler begins, by a call from the test or because its peer is leaving.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    Call { peer: PeerId, is_leaving: bool },
+    /// A handler used its disk, or a crash lost a write. A removal has no value.
+    #[doc(hidden)]
+    #[non_exhaustive]
+    Disk { peer: PeerId, access: Access, key: &'a str, value: Option<&'a dyn Debug> },
+    /// What a handler has left of the parts that are [inspected](crate::Sim::inspect).
+    #[doc(hidden)]
+    #[non_exhaustive]
+    State { peer: PeerId, parts: &'a [&'a dyn Debug] },
     /// A handler set a timer or queued background work. `serial` counts that life's settings.
     #[non_exhaustive]
     Arm { peer: PeerId, serial: u32 },
@@ -97,10 +109,30 @@ pub enum Happening<'a> {
     Observe { peer: PeerId, fact: &'a Fact },
     /// A fault began or ended. `index` is its place in the plan.
     #[non_exhaustive]
-    Fault { index: usize, verb: &'static str, peers: &'a [PeerId] },
+    Fault { index: usize, verb: &'static str, peers: &'a [PeerId], strike: &'a Strike },
     /// A check failed.
     #[non_exhaustive]
     Violation { violation: &'a Violation },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Mishap {
+    /// By a fault of delay.
+    Delayed(Duration),
+    /// By chance, it will arrive twice.
+    Repeated,
+    /// A hold, or a fault that picked it out, keeps it back.
+    Kept,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Access {
+    Read,
+    Write,
+    Sync,
+    Loss,
 }
 
 /// A message on its way.

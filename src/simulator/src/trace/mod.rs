@@ -1,4 +1,4 @@
-//! A run's history: as JSON Lines, in words, as chains of causes, as a page, and for other tools.
+//! A run's history: as JSON Lines, in words, as the story of a failure, as a page, and for other tools.
 //!
 //! Each is a [tap](crate::Sim::tap), which does not change the run. Start with [`Page`], which
 //! plays a run in a browser. [`Trace`] is for your own analysis, and [`Perfetto`] and [`ShiViz`]
@@ -20,25 +20,28 @@
 //! ```
 
 mod busy;
-mod causes;
 mod json_lines;
 mod lineage;
+mod log;
 mod page;
 mod perfetto;
 mod shiviz;
+mod story;
 mod stream;
+mod value;
 mod words;
 mod writer;
 
-pub(crate) use causes::Causes;
 #[doc(hidden)]
 pub use json_lines::JsonLines;
 #[doc(hidden)]
 pub use lineage::{Flights, Recent, Turns};
+pub(crate) use log::Log;
 #[doc(hidden)]
 pub use page::{DOM_SCRIPT, base64, grouped, one_in};
 pub use page::{Figure, Page, Panel};
 pub use perfetto::Perfetto;
 pub use shiviz::ShiViz;
+pub(crate) use story::{Story, Twin};
 pub(crate) use words::describe;
 pub use writer::Trace;

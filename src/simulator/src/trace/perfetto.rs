@@ -171,7 +171,10 @@ fn micros(nanos: u64) -> f64 {
 impl<W: Write + 'static> Tap for Perfetto<W> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         match *happening {
-            Happening::Mishap { .. } => {}
+            Happening::Mishap { .. }
+            | Happening::Call { .. }
+            | Happening::Disk { .. }
+            | Happening::State { .. } => {}
             Happening::Send { envelope, .. } => {
                 let at = self.take_time(envelope.from, at);
                 let flow = self.begin_flow(at, envelope, "send");

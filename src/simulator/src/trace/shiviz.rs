@@ -181,7 +181,11 @@ impl std::fmt::Display for Host {
 impl<W: Write + 'static> Tap for ShiViz<W> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         let (host, message) = match *happening {
-            Happening::Arm { .. } | Happening::Mishap { .. } => return,
+            Happening::Arm { .. }
+            | Happening::Mishap { .. }
+            | Happening::Call { .. }
+            | Happening::Disk { .. }
+            | Happening::State { .. } => return,
             Happening::Send { envelope, .. } => (envelope.from, Some(Passage::Sent(envelope.id))),
             Happening::Deliver { envelope } => (envelope.to, Some(Passage::Delivered(envelope.id))),
             Happening::Drop { envelope, .. } => {

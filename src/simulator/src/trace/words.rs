@@ -1,19 +1,17 @@
 //! Events in words.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Debug, Write};
 
+use super::value::Value;
 use crate::actor::{Address, Instant, PeerId};
-use crate::sim::{Envelope, Happening, Life};
+use crate::sim::{Access, Direction, Envelope, FaultKind, Happening, Life, Role, Strike};
 
 const MOST_BYTES: usize = 200;
 
 /// One line on an event.
 pub(crate) fn describe(at: Instant, happening: &Happening) -> String {
-    stamped(at, &what(happening))
-}
-
-pub(super) fn stamped(at: Instant, words: &str) -> String {
-    format!("{:>12.6}s  {words}", at.as_secs_f64())
+    format!("{:>12.6}s  {}", at.as_secs_f64(), what(happening))
 }
 
 /// An event without its time.
@@ -32,6 +30,15 @@ pub(super) fn what(happening: &Happening) -> String {
             content(envelope)
         ),
         Happening::Mishap { envelope, .. } => format!("{} goes astray", content(envelope)),
+        Happening::Call { peer, is_leaving: true } => format!("{peer} is told to leave"),
+        Happening::Call { peer, .. } => format!("{peer} is called by the test"),
+        Happening::Disk { peer, access, key, value } => match access {
+            Access::Read => format!("{peer} reads `{key}`"),
+            Access::Write => format!("{peer} writes {} to `{key}`", abridge(&value)),
+            Access::Sync => format!("{peer} syncs its disk"),
+            Access::Loss => format!("{peer} loses its write of `{key}`"),
+        },
+        Happening::State { peer, parts } => format!("{peer} is left as {}", abridge(&parts)),
         Happening::Arm { peer, .. } => format!("{peer} sets a timer"),
         Happening::Timer { peer, name, .. } => format!("{peer}'s timer {} fires", abridge(name)),
         Happening::Compute { peer, length, .. } => format!("{peer} computes for {length:?}"),
@@ -51,35 +58,59 @@ pub(super) fn name(peer: PeerId) -> String {
     if peer.address() == Address::OUTSIDE { "the test".to_owned() } else { peer.to_string() }
 }
 
-/// A short message whole; a long one from its innermost variant on, where its news usually is.
-fn content(envelope: Envelope) -> String {
-    let (path, whole) = (envelope.type_path(), bounded(envelope.content(), 4 * MOST_BYTES));
-    if !path.contains("::") || whole.len() <= 80 {
-        return abridge(envelope.content());
+/// Such as "peers 0, 1 and 4".
+pub(super) fn names(peers: impl Iterator<Item = PeerId>) -> String {
+    match &Vec::from_iter(BTreeSet::from_iter(peers))[..] {
+        [peer] => name(*peer),
+        many if many.len() > 8 => format!("{} peers", many.len()),
+        [others @ .., last] => {
+            let others = Vec::from_iter(others.iter().map(|peer| peer.0.to_string()));
+            format!("peers {} and {}", others.join(", "), last.0)
+        }
+        [] => "nobody".to_owned(),
     }
-    let mut rest = whole.as_str();
-    let parts = path.split(" + ").map(|path| {
-        let (outer, innermost) = path.rsplit_once("::").unwrap_or_default();
-        let start =
-            ['(', ' ', '['].iter().find_map(|mark| rest.find(&format!("{mark}{innermost}")));
-        let inner = start.map_or(innermost, |start| {
-            rest = &rest[start + 1..];
-            balanced(rest)
-        });
-        format!("{outer}::{}", bounded(&format_args!("{inner}"), MOST_BYTES / 2))
-    });
-    Vec::from_iter(parts).join(" + ")
 }
 
-/// The value with which a text begins.
-fn balanced(text: &str) -> &str {
-    let mut depth = 0;
-    let end = text.find(|character| {
-        depth += i32::from(matches!(character, '(' | '[' | '{'))
-            - i32::from(matches!(character, ')' | ']' | '}'));
-        depth < 0 || depth == 0 && character == ','
-    });
-    text[..end.unwrap_or(text.len())].trim_end()
+/// A fault of the network, of a clock or of speed. The others show in what they do.
+pub(super) fn trouble(strike: &Strike, peers: &[PeerId]) -> Option<String> {
+    let who = names(peers.iter().copied());
+    let towards = strike.towards.as_ref().map(|others| names(others.iter().copied().map(PeerId)));
+    let messages = |rest: &str| match (strike.direction, towards.as_deref().unwrap_or(rest)) {
+        (Some(Direction::Out), others) => format!("messages from {who} to {others}"),
+        (Some(Direction::In), others) => format!("messages from {others} to {who}"),
+        _ if strike.role == Some(Role::Everyone) && towards.is_none() => "all messages".to_owned(),
+        (_, others) => format!("messages between {who} and {others}"),
+    };
+    Some(match strike.kind {
+        FaultKind::Partition => format!("a partition drops {}", messages("the rest")),
+        FaultKind::Hold => format!("a hold keeps back {}", messages("the rest")),
+        FaultKind::Loss => {
+            format!("a fault loses {:.0}% of {}", 100.0 * strike.loss?.0, messages("anyone"))
+        }
+        FaultKind::Delay => {
+            format!("a fault delays {} by up to {:?}", messages("anyone"), strike.delay?.1)
+        }
+        FaultKind::Slow => format!("a fault slows {who}"),
+        FaultKind::Clock => {
+            let (offset, drift) = strike.skew();
+            let (jump, rate) = (offset as f64 / 1e9, 1.0 + drift);
+            format!(
+                "a fault sets the clock of {who} off by {jump:+}s, at {rate:.2} times true speed"
+            )
+        }
+        _ => return None,
+    })
+}
+
+/// A short message whole; a long one from its innermost variant on, where its news usually is.
+fn content(envelope: Envelope) -> String {
+    let whole = bounded(envelope.content(), 4 * MOST_BYTES);
+    if whole.len() <= 80 {
+        return whole;
+    }
+    let value = Value::of(&whole);
+    let cores = value.cores(&envelope.type_path());
+    Vec::from_iter(cores.iter().map(|core| core.gist(MOST_BYTES / 2, &[]))).join(" + ")
 }
 
 /// A value's `Debug` text, cut short without formatting the rest.

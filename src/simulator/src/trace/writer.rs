@@ -119,7 +119,10 @@ impl From<&Envelope<'_>> for Header {
 impl<W: Write + 'static> Tap for Trace<W> {
     fn on_happening(&mut self, t: Instant, happening: &Happening) {
         let event = match *happening {
-            Happening::Mishap { .. } => return,
+            Happening::Mishap { .. }
+            | Happening::Call { .. }
+            | Happening::Disk { .. }
+            | Happening::State { .. } => return,
             Happening::Send { ref envelope, leaves } => {
                 Event::Send { message: envelope.into(), leaves }
             }
@@ -142,7 +145,9 @@ impl<W: Write + 'static> Tap for Trace<W> {
             Happening::Observe { peer, fact } => {
                 Event::Observe { peer, r#type: fact.name(), content: abridge(fact) }
             }
-            Happening::Fault { index, verb, peers } => Event::Fault { index, r#do: verb, peers },
+            Happening::Fault { index, verb, peers, .. } => {
+                Event::Fault { index, r#do: verb, peers }
+            }
             Happening::Violation { violation } => {
                 Event::Violation { invariant: &violation.invariant, message: &violation.message }
             }

@@ -9,7 +9,7 @@ use crate::{DEADLINE, add_trouble, is_working};
 pub fn setup(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 3..=5);
     sim.spawn_many(peers, Bully::new);
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Bully>());
 
     let highest = PeerId(peers - 1);
     sim.eventually("all-follow-the-highest", DEADLINE, move |view| {

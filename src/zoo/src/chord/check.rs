@@ -9,7 +9,7 @@ use crate::{DEADLINE, add_trouble, is_working};
 pub fn setup(sim: &mut Sim<Note>) {
     let newcomers = sim.size("newcomers", 2..=4);
     sim.spawn_many(BASE + newcomers, Node::new);
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Node>());
     sim.budget().spare(0..BASE).crashes_allowed(|view| {
         let is_settled = view.actors::<Node>().all(|node| node.candidate.is_none());
         u32::from(

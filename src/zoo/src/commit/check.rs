@@ -11,7 +11,7 @@ pub fn setup(sim: &mut Sim<Note>) {
     let participants = sim.size("participants", 2..=4);
     sim.spawn(Coordinator::new);
     sim.spawn_many(participants, Participant::new);
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Coordinator>().inspect::<Participant>());
 
     agree(sim, "all-decide-alike", |_, it: &Decided| (it.transaction, it.commits));
     sim.eventually("nobody-is-in-doubt", DEADLINE, |view| {

@@ -13,7 +13,7 @@ const EXCLUSION: &str = "one-is-inside";
 pub fn setup(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 3..=4);
     sim.spawn_many(peers, Contender::new);
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Contender>());
 
     sim.monitor(Inside(None)).eventually("all-get-their-turn", DEADLINE, |view| {
         !is_working(view.now()) && view.actors::<Contender>().all(|it| it.request.is_none())

@@ -11,7 +11,7 @@ pub fn setup(sim: &mut Sim<Note>) {
     let acceptors = sim.spawn_many(3, |_| Acceptor);
     let proposers = sim.size("proposers", 2..=3);
     sim.spawn_many(proposers, move |birth| Proposer::new(birth, acceptors));
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Acceptor>().inspect::<Proposer>());
 
     agree(sim, "one-value-is-chosen", |_, it: &Chosen| (it.decree, it.value));
     sim.eventually("proposers-finish", DEADLINE, |view| {

@@ -1,7 +1,7 @@
 //! Raft's test.
 
 use sandtable_sim::Sim;
-use sandtable_sim::actor::{Fact, PeerId};
+use sandtable_sim::actor::{Evidence, Fact, PeerId};
 use sandtable_sim::check::{Check, Linearizable, Model, Monitor};
 
 use super::register::{Client, Operator};
@@ -18,7 +18,7 @@ pub fn setup(sim: &mut Sim<Note>) {
     sim.spawn_many(2, move |birth| Client::new(birth, servers));
     let operators = sim.size("operators", 0..=1);
     sim.spawn_many(operators, move |_| Operator(servers));
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Server>().inspect::<Client>());
 
     agree(sim, "one-leader-a-term", |peer, it: &Elected| (it.term, peer));
     agree(sim, "commits-agree", |_, it: &Committed| (it.place as u64, it.term));
@@ -43,9 +43,9 @@ impl Model for Register {
     }
 }
 
-/// For each committed entry: its term, and the term in which it was committed.
+/// For each committed entry: its term, the term in which it was committed, and that observation.
 #[derive(Default)]
-struct LeaderCompleteness(Vec<(u64, u64)>);
+struct LeaderCompleteness(Vec<(u64, u64, Evidence)>);
 
 impl Monitor for LeaderCompleteness {
     fn invariants(&self) -> Vec<&str> {
@@ -55,15 +55,15 @@ impl Monitor for LeaderCompleteness {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(Server { raft, .. }) = check.actor(peer) else { return };
         if let Some(&Committed { place, term }) = fact.get() {
-            self.0.extend((place == self.0.len()).then_some((term, raft.term)));
+            self.0.extend((place == self.0.len()).then_some((term, raft.term, fact.evidence())));
         } else if let Some(&Elected { term }) = fact.get() {
             check.judged(COMPLETE, 1);
-            let lacks = |(place, &(made, committed)): (usize, &(u64, u64))| {
+            let lacks = |(place, &(made, committed, _)): (usize, &(u64, u64, _))| {
                 committed < term && raft.log.get(place).is_none_or(|entry| entry.term != made)
             };
             if let Some(place) = self.0.iter().enumerate().position(lacks) {
                 let words = format!("{peer} leads term {term} without the committed entry {place}");
-                check.violation(COMPLETE, words);
+                check.cite(self.0[place].2).violation(COMPLETE, words);
             }
         }
     }

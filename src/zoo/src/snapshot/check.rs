@@ -11,7 +11,7 @@ use crate::{DEADLINE, add_trouble, is_working};
 pub fn setup(sim: &mut Sim<Note>) {
     let banks = sim.size("banks", 3..=4);
     sim.spawn_many(banks, Bank::new);
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Bank>());
 
     let mut snapshots = BTreeMap::<u64, BTreeMap<_, _>>::new();
     sim.invariant("snapshots-add-up", move |peer, &Recorded { snapshot, money }| {

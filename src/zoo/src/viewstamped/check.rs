@@ -9,7 +9,7 @@ use crate::{DEADLINE, add_trouble, is_working};
 /// Three replicas, of which one at a time may be without its log.
 pub fn setup(sim: &mut Sim<Note>) {
     sim.spawn_many(3, Replica::new);
-    add_trouble(sim);
+    add_trouble(sim.inspect::<Replica>());
     sim.budget().crashes_allowed(|view| {
         let sound = view.actors::<Replica>().filter(|it| !it.is_recovering());
         u32::from(sound.count() == view.peers().len())

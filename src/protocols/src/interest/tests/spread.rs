@@ -65,7 +65,7 @@ fn zones_deliver_needless_updates_and_miss_wanted_ones() {
     let regions = [listener, update(1, 1.0), update(2, 6.0), update(3, 11.0), update(4, 19.0)];
     let shares = |zoning| {
         let mut accuracy = Accuracy::default();
-        accuracy.add(zoning, &zones, &regions, &brute_force(regions));
+        accuracy.add(zoning, &zones, &regions, &brute_force(regions).repeat(2));
         (accuracy.delivered, accuracy.needless(), accuracy.missed())
     };
     assert_eq!([Zoning::Seamed, Zoning::Seamless].map(shares), [(2, 0.5, 0.5), (4, 0.5, 0.0)]);

@@ -233,7 +233,7 @@ impl Chaos {
     #[track_caller]
     fn install(self, setup: &mut Setup) {
         assert!(!setup.finished, "chaos must be set before the run begins");
-        let case = Case { stormy_like: setup.case.stormy_like, ..Case::of_seed(setup.case.seed) };
+        let case = Case { probe: setup.case.probe.clone(), ..Case::of_seed(setup.case.seed) };
         setup.draw_storm = Some(Box::new(move |peers, bytes| match bytes {
             Some(bytes) => (self.decode(bytes, peers), None),
             None => (self.draw(&case, peers), self.nemesis(&case, peers, None)),

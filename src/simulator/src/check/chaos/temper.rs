@@ -94,7 +94,7 @@ pub(super) struct Temper {
 impl Temper {
     /// The temper of a case's storm at a time.
     pub fn of(chaos: &Chaos, case: &Case, at: Duration) -> Self {
-        let (seed, at) = case.stormy_like.unwrap_or((case.seed, at));
+        let (seed, at) = case.probe.stormy_like.unwrap_or((case.seed, at));
         let front = at.div_duration_f64(Outlook::of(chaos, seed).front) as u64;
         let rng = &mut Rng::keyed(seed, "temper", [front]);
         let allows = |kind| chaos.kinds.contains(&kind);

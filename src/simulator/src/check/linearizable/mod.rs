@@ -1,20 +1,20 @@
 //! Checks that clients' calls and results could have come from one sequential object.
 
 mod calls;
+mod conflict;
 mod object;
 mod search;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 pub use calls::{Call, Model, Refused, Return, Unknown};
 use object::Modelled;
 use search::{Span, Verdict};
 
 use super::{Check, Life, Monitor};
-use crate::actor::{Fact, Instant, PeerId};
+use crate::actor::{Evidence, Fact, Instant, PeerId};
 
 const CALLS_SHOWN: usize = 8;
 const WELL_FORMED: &str = "history-is-well-formed";
@@ -77,6 +77,8 @@ struct Operation<S: Model> {
     span: Span,
     result: Option<(S::Result, Instant)>,
     is_refused: bool,
+    /// Its call, and any result.
+    evidence: Vec<Evidence>,
 }
 
 impl<S: Model> Operation<S> {
@@ -138,7 +140,13 @@ impl<S: Model> Linearizable<S> {
         Self { key_of: Some(Box::new(number)), ..self }
     }
 
-    fn begin(&mut self, check: &mut Check, peer: PeerId, Call { id, call }: &Call<S::Call>) {
+    fn begin(
+        &mut self,
+        check: &mut Check,
+        peer: PeerId,
+        Call { id, call }: &Call<S::Call>,
+        evidence: Evidence,
+    ) {
         if self.open.insert((peer, *id), self.history.len()).is_some() {
             check.violation(WELL_FORMED, format!("{peer} made call {id} twice"));
         }
@@ -150,6 +158,7 @@ impl<S: Model> Linearizable<S> {
             span: Span { called: self.ticks, returned: None },
             result: None,
             is_refused: false,
+            evidence: vec![evidence],
         });
     }
 
@@ -176,7 +185,7 @@ impl<S: Model> Linearizable<S> {
         let (mut wrong, mut has_given_up) = (Vec::new(), false);
         for operations in keys.into_values() {
             let spans = Vec::from_iter(operations.iter().map(|it| it.span));
-            let mut object = Modelled::new(self.start.clone(), &operations);
+            let mut object = Modelled::new(self.start.clone(), &operations, &spans);
             match search::judge(&spans, &mut object) {
                 Verdict::Linearizable => {}
                 Verdict::Stuck { call, state } => {
@@ -186,8 +195,7 @@ impl<S: Model> Linearizable<S> {
             }
         }
         if let Some((stuck, model)) = wrong.into_iter().min_by_key(|(it, _)| it.span.returned) {
-            check.blame(stuck.peer);
-            check.violation("linearizable", self.explain(stuck, &model));
+            self.explain(check, stuck, &model);
         } else if has_given_up {
             let split = if self.key_of.is_none() { "split them with `by_key`, or " } else { "" };
             let advice =
@@ -196,19 +204,33 @@ impl<S: Model> Linearizable<S> {
         }
     }
 
-    fn explain(&self, stuck: &Operation<S>, model: &str) -> String {
-        let mut message = format!(
-            "no order of the calls explains this one:\n  {}\nthe furthest order found leaves the model as {model}; the calls around it were",
-            stuck.line(),
-        );
-        let is_near = |it: &&Operation<S>| {
-            it.key == stuck.key
-                && it.span != stuck.span
-                && Some(it.span.called) < stuck.span.returned
+    fn explain(&self, check: &mut Check, stuck: &Operation<S>, model: &str) {
+        let of_key = self.history.iter().filter(|it| it.key == stuck.key && !it.is_refused);
+        let of_key = Vec::from_iter(of_key);
+        let (calls, words) = match conflict::fewest(&self.start, &of_key, stuck) {
+            Some(calls) if calls.len() == 1 => {
+                (calls, "no order of the calls gives this result".to_owned())
+            }
+            Some(calls) => (
+                calls,
+                "no order of these calls gives their results, whatever the others did".to_owned(),
+            ),
+            None => {
+                let end = of_key.partition_point(|it| Some(it.span.called) < stuck.span.returned);
+                let near = of_key[..end].iter().enumerate();
+                let near =
+                    near.filter(|(place, it)| place + CALLS_SHOWN >= end || it.span == stuck.span);
+                let words = format!(
+                    "no order of the calls explains this one:\n  {}\nthe furthest order found leaves \
+                     the model as {model}; the last calls were",
+                    stuck.line()
+                );
+                (near.map(|(_, it)| *it).collect(), words)
+            }
         };
-        let around = Vec::from_iter(self.history.iter().rev().filter(is_near).take(CALLS_SHOWN));
-        around.iter().rev().for_each(|it| _ = write!(message, "\n  {}", it.line()));
-        message
+        calls.iter().flat_map(|it| &it.evidence).for_each(|&it| _ = check.cite(it));
+        check.blame(stuck.peer);
+        check.violation("linearizable", format!("{words}:{}", conflict::draw(&calls)));
     }
 }
 
@@ -218,11 +240,12 @@ impl<S: Model> Monitor for Linearizable<S> {
         let (tick, now) = (self.ticks, check.now());
         let is_ours = |id: u64| !self.has_company || self.open.contains_key(&(peer, id));
         if let Some(call) = fact.get() {
-            self.begin(check, peer, call);
+            self.begin(check, peer, call, fact.evidence());
         } else if let Some(Return::<S::Result> { id, result }) = fact.get() {
             if let Some(operation) = self.end(check, peer, *id, "got a result for") {
                 (operation.result, operation.span.returned) =
                     (Some((result.clone(), now)), Some(tick));
+                operation.evidence.push(fact.evidence());
             }
         } else if let Some(Refused { id }) = fact.get().filter(|it: &&Refused| is_ours(it.id)) {
             self.end(check, peer, *id, "was refused")

@@ -5,21 +5,23 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::search::Object;
+use super::search::{Object, Span};
 use super::{Model, Operation};
 use crate::actor::Digest;
 
 pub(super) struct Modelled<'a, S: Model> {
     operations: &'a [&'a Operation<S>],
+    /// A call whose span has no end may give any result.
+    spans: &'a [Span],
     states: Vec<Rc<S>>,
     numbers: FxHashMap<Rc<S>, u32>,
     bytes: usize,
 }
 
 impl<'a, S: Model> Modelled<'a, S> {
-    pub fn new(start: S, operations: &'a [&'a Operation<S>]) -> Self {
+    pub fn new(start: S, operations: &'a [&'a Operation<S>], spans: &'a [Span]) -> Self {
         let mut object =
-            Self { operations, states: Vec::new(), numbers: FxHashMap::default(), bytes: 0 };
+            Self { operations, spans, states: Vec::new(), numbers: FxHashMap::default(), bytes: 0 };
         object.number(start);
         object
     }
@@ -42,7 +44,9 @@ impl<'a, S: Model> Modelled<'a, S> {
     fn apply(&self, mut model: S, call: u32) -> Option<S> {
         let operation = self.operations[call as usize];
         let result = model.apply(&operation.call);
-        operation.result.as_ref().is_none_or(|(seen, _)| *seen == result).then_some(model)
+        let seen =
+            operation.result.as_ref().filter(|_| self.spans[call as usize].returned.is_some());
+        seen.is_none_or(|(seen, _)| *seen == result).then_some(model)
     }
 }
 
@@ -72,7 +76,7 @@ impl<S: Model> Object for Modelled<'_, S> {
     }
 
     fn forget(&mut self) {
-        *self = Self::new(self.model(0).clone(), self.operations);
+        *self = Self::new(self.model(0).clone(), self.operations, self.spans);
     }
 }
 

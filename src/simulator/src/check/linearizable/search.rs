@@ -132,6 +132,11 @@ pub(super) fn judge(spans: &[Span], object: &mut dyn Object) -> Verdict {
     judge_by(&ATTEMPTS, spans, object)
 }
 
+/// Gives up after about a millisecond.
+pub(super) fn judge_briefly(spans: &[Span], object: &mut dyn Object) -> Verdict {
+    judge_by(&ATTEMPTS.map(|(course, share)| (course, 500 + 100 * share)), spans, object)
+}
+
 pub(super) fn judge_by(
     attempts: &[(Course, usize)],
     spans: &[Span],

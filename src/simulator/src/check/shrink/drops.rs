@@ -9,9 +9,9 @@ use crate::sim::{Case, FaultKind, Happening, Tap};
 
 /// Notes each message that is lost at random, by its number on its link.
 #[derive(Default)]
-struct Losses {
+pub(in crate::check) struct Losses {
     sent_on: BTreeMap<(PeerId, PeerId), u32>,
-    drops: Vec<[u32; 3]>,
+    pub drops: Vec<[u32; 3]>,
 }
 
 impl Tap for Losses {

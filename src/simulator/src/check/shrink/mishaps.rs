@@ -7,7 +7,7 @@ use super::{MOST_WORTH_LISTING, Shrinker};
 use crate::actor::{Address, Instant};
 use crate::check::chaos::{Moments, Names};
 use crate::input::Span;
-use crate::sim::{Deed, Disturbance, FaultKind, Happening, Strike, Tap};
+use crate::sim::{Deed, Disturbance, FaultKind, Happening, Mishap, Strike, Tap};
 
 /// With more, each run would spend its time on their triggers.
 const MOST_PICKED_OUT: usize = 2000;
@@ -26,15 +26,18 @@ impl Tap for Mishaps {
             Happening::Send { envelope, .. } if envelope.from.address() != Address::OUTSIDE => {
                 self.sort = self.moments.note(at, envelope.from, Deed::Send(envelope)).sort;
             }
-            Happening::Mishap { envelope, delay, is_repeated } => {
+            Happening::Mishap { envelope, mishap } if mishap != Mishap::Kept => {
                 let on = Some(self.moments.trigger(envelope.from, Deed::Send(envelope), self.sort));
                 let repeat = Strike { on, ..Strike::new(FaultKind::Repeat, at - Instant::ZERO) };
-                if !delay.is_zero() && self.delays.len() <= MOST_PICKED_OUT {
-                    let lasting = Some(Span(delay));
-                    self.delays.push(Strike { kind: FaultKind::Defer, lasting, ..repeat.clone() });
-                }
-                if is_repeated && self.repeats.len() <= MOST_PICKED_OUT {
-                    self.repeats.push(repeat);
+                let (strikes, strike) = match mishap {
+                    Mishap::Delayed(delay) => {
+                        let lasting = Some(Span(delay));
+                        (&mut self.delays, Strike { kind: FaultKind::Defer, lasting, ..repeat })
+                    }
+                    _ => (&mut self.repeats, repeat),
+                };
+                if strikes.len() <= MOST_PICKED_OUT {
+                    strikes.push(strike);
                 }
             }
             _ => {}
@@ -63,10 +66,13 @@ impl Shrinker<'_> {
 
     pub(super) fn pick_out_delays(&mut self) {
         let is_delay = |strike: &Strike| strike.kind == FaultKind::Delay;
-        let Some(Mishaps { mut delays, .. }) = self.mishaps() else { return };
+        let has_delay = self.best.case.strikes().iter().any(is_delay);
+        let Some(Some(Mishaps { mut delays, .. })) = has_delay.then(|| self.mishaps()) else {
+            return;
+        };
         let Some(last) = delays.last().map(Strike::at) else { return };
         delays.iter_mut().for_each(|it| it.until = Some(Span(last + Duration::from_nanos(1))));
-        if delays.len() <= MOST_PICKED_OUT && self.best.case.strikes().iter().any(is_delay) {
+        if delays.len() <= MOST_PICKED_OUT {
             self.itemise(2, |case| {
                 strikes_of(case).retain(|strike| !is_delay(strike));
                 strikes_of(case).extend(delays);

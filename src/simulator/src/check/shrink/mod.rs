@@ -11,6 +11,8 @@ mod strikes;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub(super) use drops::Losses;
+
 use super::subject::{Subject, Trial};
 use crate::actor::{Instant, scramble};
 use crate::sim::{Case, Disturbance, FaultReport};
@@ -174,7 +176,7 @@ impl Shrinker<'_> {
     }
 }
 
-fn other_seed(seed: u64, attempt: u64) -> u64 {
+pub(super) fn other_seed(seed: u64, attempt: u64) -> u64 {
     scramble(seed ^ attempt << 32) % 1_000_000
 }
 

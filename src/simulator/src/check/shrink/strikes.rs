@@ -1,7 +1,7 @@
 //! Fewer faults.
 
 use super::{Shrinker, other_seed};
-use crate::sim::{Case, FaultKind, FaultReport, Outcome, Strike};
+use crate::sim::{Case, FaultKind, FaultReport, Outcome, Probe, Strike};
 
 /// How many other storms are tried for each fault beyond the second, and the most in all.
 const STORMS_PER_STRIKE: u64 = 300;
@@ -70,8 +70,8 @@ impl Shrinker<'_> {
         let most_events = is_sudden.then(|| 2 * best.report.events + 200);
         self.attempt(|case| {
             let seed = other_seed(case.seed, attempt);
-            *case =
-                Case { seed, chaos: None, drops: None, stormy_like, most_events, ..case.clone() };
+            let probe = Probe { stormy_like, most_events, ..Probe::default() };
+            *case = Case { seed, chaos: None, drops: None, probe, ..case.clone() };
             change(case);
         })
     }
@@ -91,7 +91,7 @@ impl Shrinker<'_> {
             let grow = |case: &mut Case| {
                 for (name, size) in case.sizes.iter_mut().filter(|_| grows) {
                     *size = size.midpoint(first_sizes.get(name).copied().unwrap_or(*size));
-                    case.most_events = None;
+                    case.probe.most_events = None;
                 }
             };
             if self.try_storm(attempt, grow) {

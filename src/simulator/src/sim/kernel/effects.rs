@@ -2,10 +2,10 @@
 
 use super::post::Outgoing;
 use super::{Kernel, Mark, News};
-use crate::actor::{Fact, Operation, PeerId, Position};
-use crate::sim::Happening;
+use crate::actor::{Change, Evidence, Fact, Operation, PeerId, Position, Stored};
 use crate::sim::fault::EffectKind;
 use crate::sim::process::Effect;
+use crate::sim::{Access, Happening};
 
 impl Kernel {
     #[inline(always)]
@@ -24,7 +24,11 @@ impl Kernel {
     fn carry_out_in_order(&mut self, peer: PeerId) {
         let mut operations = Vec::new();
         if self.turn.has_used_disk {
-            operations = std::mem::take(&mut self.turn.disk().pending);
+            let disk = self.turn.disk();
+            operations = std::mem::take(&mut disk.pending);
+            for key in &disk.reads.take().unwrap_or_default().into_inner() {
+                self.tell_taps(|| Happening::Disk { peer, access: Access::Read, key, value: None });
+            }
             self.turn.has_used_disk = false;
         }
         let mut operations = operations.into_iter().peekable();
@@ -71,7 +75,9 @@ impl Kernel {
         false
     }
 
-    pub(super) fn observe(&mut self, peer: PeerId, fact: Fact) -> bool {
+    pub(super) fn observe(&mut self, peer: PeerId, mut fact: Fact) -> bool {
+        fact.evidence = Evidence(self.totals.observations);
+        self.totals.observations += 1;
         self.totals.record(Mark::Fact, peer, fact.hash());
         self.tell_taps(|| Happening::Observe { peer, fact: &fact });
         let crashes = self.watch_fact(peer, &fact);
@@ -80,12 +86,20 @@ impl Kernel {
     }
 
     fn use_disk(&mut self, peer: PeerId, operation: Operation) -> bool {
-        let kind = match operation {
-            Operation::Change(_) => EffectKind::Write,
-            Operation::Sync => EffectKind::Sync,
+        let kind = if let Operation::Change(change) = &operation {
+            self.note_change(peer, Access::Write, change);
+            EffectKind::Write
+        } else {
+            self.tell_taps(|| Happening::Disk { peer, access: Access::Sync, key: "", value: None });
+            EffectKind::Sync
         };
         self.turn.disks.entry(peer.address()).or_default().apply(operation, &mut |_| {});
         self.watch_disk(peer, kind)
+    }
+
+    pub(super) fn note_change(&mut self, peer: PeerId, access: Access, change: &Change) {
+        let (key, value) = (&change.key, change.value.as_ref());
+        self.tell_taps(|| Happening::Disk { peer, access, key, value: value.map(Stored::content) });
     }
 
     pub(super) fn drop_effects(&mut self) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::lives::{Absence, Cause};
-use super::{Event, Kernel, Mark};
+use super::{Event, Kernel, Mark, tell};
 use crate::actor::{Instant, PeerId, nanos};
 use crate::input::SpanRange;
 use crate::net::{LinkEffect, LinkFault, Links, PeerSet};
@@ -50,7 +50,8 @@ impl Kernel {
 
     fn note_fault(&mut self, index: usize, verb: &'static str, peers: &[PeerId]) {
         peers.iter().for_each(|&peer| self.totals.record(Mark::Fault, peer, index as u64));
-        self.tell_taps(|| Happening::Fault { index, verb, peers });
+        let strike = self.plan.strike(index);
+        tell(&mut self.taps, self.totals.now, &Happening::Fault { index, verb, peers, strike });
     }
 
     /// Says whether the fault has hit already. A link fault or slowness hits later, if at all.

@@ -2,10 +2,10 @@
 
 use std::any::{Any, TypeId};
 
-use super::Kernel;
+use super::{Kernel, tell};
 use crate::actor::{Instant, PeerId};
 use crate::net::LinkEffect;
-use crate::sim::View;
+use crate::sim::{Happening, View};
 
 impl Kernel {
     pub fn view(&self) -> View<'_> {
@@ -26,6 +26,19 @@ impl Kernel {
             found = found.or((part.type_id() == wanted).then_some(part));
         });
         found
+    }
+
+    #[cold]
+    pub(super) fn show_state(&mut self, peer: PeerId) {
+        let process = self.peers[peer.index()].process.as_ref();
+        let Some(process) = process.filter(|_| !self.inspected.is_empty()) else { return };
+        let mut parts = Vec::new();
+        process.parts(&mut |part| {
+            parts.extend(self.inspected.get(&part.type_id()).map(|debug| debug(part)));
+        });
+        if !parts.is_empty() {
+            tell(&mut self.taps, self.totals.now, &Happening::State { peer, parts: &parts });
+        }
     }
 
     pub fn is_up(&self, peer: PeerId) -> bool {

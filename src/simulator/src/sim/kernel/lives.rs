@@ -7,7 +7,7 @@ use super::{Event, Kernel, Mark, News};
 use crate::actor::{Birth, PeerId, Rng, Roster, Turn};
 use crate::net::{DropCause, Wire};
 use crate::sim::process::{Factory, Input, Outbox, Process};
-use crate::sim::{Detached, Happening, Life};
+use crate::sim::{Access, Detached, Happening, Life};
 
 /// A reason for a peer to be down. It is up when it has none, so overlapping faults add up.
 #[derive(Clone, Copy)]
@@ -139,6 +139,7 @@ impl Kernel {
             return false;
         }
         if graceful {
+            self.tell_taps(|| Happening::Call { peer, is_leaving: true });
             self.take_turn(peer, Input::Leave);
         }
         if self.peers[peer.index()].is_paused() {
@@ -147,11 +148,11 @@ impl Kernel {
         self.end_backlog(peer);
         self.clear_load(peer, graceful);
         let id = [peer.0.into(), self.peers[peer.index()].starts.into()];
-        if let Some(disk) = self.turn.disks.get_mut(&peer.address()) {
-            disk.power_off((!graceful).then_some(&mut Rng::keyed(self.seed, "disk", id)));
-        }
+        let mut luck = (!graceful).then(|| Rng::keyed(self.seed, "disk", id));
+        let lost = self.turn.disks.get_mut(&peer.address()).map(|it| it.power_off(luck.as_mut()));
         self.count_departure();
         self.announce(peer, if graceful { Life::Left } else { Life::Crashed });
+        lost.iter().flatten().for_each(|change| self.note_change(peer, Access::Loss, change));
         if let Some(process) = self.peers[peer.index()].process.take() {
             process.parts(&mut |part| _ = self.totals.types.insert(part.type_id()));
             self.running = Some(peer);

@@ -17,9 +17,10 @@ mod spells;
 mod triggers;
 mod turns;
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -96,6 +97,7 @@ pub(super) struct Totals {
     pub now: Instant,
     pub fingerprint: u64,
     pub events: u64,
+    pub observations: u64,
     pub traffic: Traffic,
     pub population: Population,
     /// Types of actors and layers that are known to have run.
@@ -140,6 +142,8 @@ pub(crate) struct Kernel {
     pub turn: Turn,
     pub news: Vec<News>,
     pub taps: Vec<Box<dyn Tap>>,
+    /// The types of actors and layers whose states the taps hear.
+    pub inspected: BTreeMap<TypeId, fn(&dyn Any) -> &dyn Debug>,
     pub churn: Churning,
     pub budget: Budget,
     pub history: History,
@@ -186,6 +190,7 @@ impl Kernel {
             turn,
             news: Vec::new(),
             taps: Vec::new(),
+            inspected: BTreeMap::new(),
             churn: Churning::default(),
             budget: Budget::default(),
             history: History::default(),

@@ -8,7 +8,7 @@ use super::{Event, InFlight, Kernel, Mark};
 use crate::actor::{Address, Digest, Instant, PeerId, mix};
 use crate::net::{Carrier, DropCause, Fate, Firing, LinkEffect, LinkFault};
 use crate::sim::messages::{MessageRef, Messages};
-use crate::sim::{Envelope, Happening};
+use crate::sim::{Envelope, Happening, Mishap};
 
 impl InFlight {
     pub fn envelope<'a>(&self, messages: &'a dyn Messages) -> Envelope<'a> {
@@ -82,21 +82,17 @@ impl Kernel {
             Fate::Arrives { at, again, delay } => {
                 if delay > 0 {
                     self.history.note_delay((from, to), now, delay);
+                    self.note_mishap(&in_flight, Mishap::Delayed(Duration::from_nanos(delay)));
                 }
                 if leaves > now {
                     self.note_leaving(from, leaves, in_flight.id);
                 }
                 self.note_carrier(in_flight.id, carrier, 1 + u8::from(again.is_some()));
-                let is_repeated = again.is_some() && triggered.repeats.is_none();
-                if delay > 0 || is_repeated {
-                    let delay = Duration::from_nanos(delay);
-                    self.tell_taps_of(&in_flight, |envelope| Happening::Mishap {
-                        envelope,
-                        delay,
-                        is_repeated,
-                    });
+                if again.is_some() && triggered.repeats.is_none() {
+                    self.note_mishap(&in_flight, Mishap::Repeated);
                 }
                 if triggered.defers.is_some() {
+                    self.note_mishap(&in_flight, Mishap::Kept);
                     self.history.note_loss((from, to), now);
                 }
                 self.launch_or_keep(at, in_flight, triggered.defers);
@@ -108,6 +104,10 @@ impl Kernel {
             }
         }
         triggered.crashes_sender
+    }
+
+    fn note_mishap(&mut self, in_flight: &InFlight, mishap: Mishap) {
+        self.tell_taps_of(in_flight, |envelope| Happening::Mishap { envelope, mishap });
     }
 
     #[inline(always)]
@@ -166,6 +166,7 @@ impl Kernel {
 
     fn hold(&mut self, at: Instant, in_flight: InFlight) {
         self.history.note_loss((in_flight.from, in_flight.to), self.totals.now);
+        self.note_mishap(&in_flight, Mishap::Kept);
         self.held.push((at, in_flight));
     }
 

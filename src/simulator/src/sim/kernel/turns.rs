@@ -67,6 +67,7 @@ impl Kernel {
 
     /// Runs a test's closure as one of a peer's handlers.
     pub fn call(&mut self, peer: PeerId, handler: &mut Handler) {
+        self.tell_taps(|| Happening::Call { peer, is_leaving: false });
         self.prompt_nemesis(None);
         self.run_handler(peer, Occasion::CALL, handler);
     }
@@ -108,6 +109,9 @@ impl Kernel {
             self.hold_up(id, self.turn.spent - backlog);
         }
         self.carry_out(id);
+        if !self.taps.is_empty() {
+            self.show_state(id);
+        }
         self.peers[id.index()].rng.clone_from(&self.turn.rng);
         self.running = None;
     }

@@ -32,6 +32,7 @@ const MODULES: &[(&str, &str)] = modules![
     "main.js",
     "page.js",
     "search.js",
+    "story.js",
     "timeline.js",
     "transport.js",
     "troubles.js",
@@ -55,7 +56,7 @@ pub(super) fn write(mut output: impl Write, data: &Value, figures: &[Figure]) ->
 <link rel="icon" href="data:,">
 <title>Sandtable</title>
 <style>
-{theme}{layout}{diagram}</style>
+{theme}{layout}{diagram}{story}</style>
 <script type="importmap">{imports}</script>
 <script type="application/json" id="run">{data}</script>
 <script type="module">import "sandtable/main.js";</script>
@@ -65,6 +66,7 @@ pub(super) fn write(mut output: impl Write, data: &Value, figures: &[Figure]) ->
         theme = include_str!("web/theme.css"),
         layout = include_str!("web/layout.css"),
         diagram = include_str!("web/diagram/style.css"),
+        story = include_str!("web/story.css"),
         imports = inert(&json!({"imports": imports})),
         data = inert(data),
     )

@@ -1,9 +1,8 @@
 //! A run as one self-contained web page. The browser's side is in `web/`.
 
-mod archive;
 mod html;
-mod log;
 mod panel;
+mod rows;
 mod troubles;
 mod usage;
 
@@ -13,13 +12,13 @@ use std::path::Path;
 
 #[doc(hidden)]
 pub use html::{DOM_SCRIPT, base64};
-use log::Log;
 use panel::Maker;
 pub use panel::{Figure, Panel};
 use serde_json::{Value, json};
 use troubles::Troubles;
 use usage::Usage;
 
+use super::{Log, Story};
 use crate::actor::Instant;
 use crate::input::{InputError, WholeFile};
 use crate::sim::{Happening, Report, Tap, Violation};
@@ -47,6 +46,8 @@ pub struct Page {
     title: String,
     notes: Vec<String>,
     log: Log,
+    /// With none, the page tells what its own log shows.
+    story: Option<Story>,
     usage: Usage,
     troubles: Troubles,
     panels: Vec<Box<dyn Panel>>,
@@ -59,6 +60,7 @@ impl Page {
             title: title.into(),
             notes: Vec::new(),
             log: Log::default(),
+            story: None,
             usage: Usage::default(),
             troubles: Troubles::default(),
             panels: Vec::new(),
@@ -70,6 +72,11 @@ impl Page {
         let paragraphs = text.as_ref().split("\n\n").map(str::trim);
         self.notes.extend(paragraphs.filter(|text| !text.is_empty()).map(str::to_owned));
         self
+    }
+
+    /// Has it tell this story, of a run that is yet to give this report once more.
+    pub(crate) fn telling(self, story: &Story, report: &Report) -> Self {
+        Self { log: Log::of_failure(report, story.rows()), story: Some(story.clone()), ..self }
     }
 
     /// Writes the page of the run that gave this report, whole or not at all.
@@ -87,7 +94,8 @@ impl Page {
 
     fn data(&self, report: &Report, figures: &[Figure]) -> io::Result<Value> {
         let mut left_out = Vec::new();
-        let log = self.log.data(&mut left_out);
+        let log = rows::pack(&self.log, &mut left_out);
+        let story = self.story.clone().unwrap_or_else(|| Story::tell(&self.log, report, &[]));
         let usage = self.usage.data(report, &mut left_out);
         let (faults, outages) = self.troubles.data(&mut left_out);
         left_out.extend(figures.iter().flat_map(|figure| figure.left_out.iter().cloned()));
@@ -109,6 +117,7 @@ impl Page {
             "peers": report.peers.total,
             "network": report.network,
             "violations": Vec::from_iter(violations),
+            "story": story,
             "leftOut": left_out,
         });
         // Moved in, where `json!` would copy them.
@@ -120,13 +129,14 @@ impl Page {
 
 impl Tap for Page {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
-        self.log.hear(at, happening);
+        self.log.on_happening(at, happening);
         self.usage.hear(at, happening);
         self.troubles.hear(at, happening);
         self.panels.iter_mut().for_each(|panel| panel.on_happening(at, happening));
     }
 
     fn on_offer(&mut self, offer: &dyn Any) {
+        self.log.on_offer(offer);
         self.panels.extend(offer.downcast_ref().map(|Maker(make)| make()));
     }
 }

@@ -41,7 +41,7 @@ struct Struck {
 impl Troubles {
     pub fn hear(&mut self, at: Instant, happening: &Happening) {
         match *happening {
-            Happening::Fault { index, verb, peers } => self.strike(at, index, verb, peers),
+            Happening::Fault { index, verb, peers, .. } => self.strike(at, index, verb, peers),
             Happening::Life { change: Life::Wiped, .. } => {}
             Happening::Life { peer, change } => {
                 if let Some((since, why)) = self.away.remove(&peer) {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
-use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::actor::{Evidence, Fact, Instant, PeerId};
 use sandtable_sim::check::{Budget, Check, Life, Monitor, Status, View};
 
 use super::derivable::lost_state;
@@ -35,6 +35,8 @@ pub struct Survival {
     last_loans: BTreeMap<Region, Loan>,
     newest_computed: u32,
     last_progress: Instant,
+    /// For each region, the observation of its newest published step.
+    publications: Vec<Option<Evidence>>,
     /// For each owed crash, the step that every region must get beyond.
     debts: Vec<u32>,
     most_owed: usize,
@@ -74,6 +76,7 @@ impl Survival {
             last_loans: BTreeMap::new(),
             newest_computed: 0,
             last_progress: Instant::ZERO,
+            publications: vec![None; plan.grid.count()],
             debts: Vec::new(),
             most_owed: 0,
             has_counted_shortfall: false,
@@ -176,6 +179,7 @@ impl Monitor for Survival {
             let published = &mut self.published[self.grid.index(region)];
             if *published < Some(step) {
                 (*published, self.last_progress) = (Some(step), check.now());
+                self.publications[self.grid.index(region)] = Some(fact.evidence());
                 if !self.debts.is_empty() {
                     self.owed();
                 }

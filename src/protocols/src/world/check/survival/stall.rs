@@ -41,6 +41,10 @@ impl Survival {
         } else {
             "the protocol"
         };
+        // The other regions go on for a step or two, but only until they need these.
+        let last_progress =
+            backward.iter().filter_map(|&it| self.publications[self.grid.index(it)]);
+        last_progress.max().into_iter().for_each(|evidence| _ = check.cite(evidence));
         let (step, last) = (self.steps_published(), self.last_step);
         check.stalled_by(
             "world-finishes",

@@ -50,11 +50,18 @@ export function header(page) {
  */
 function failure(page, violation) {
   const { invariant, at, message } = violation;
+  // Further lines may be a drawing.
+  const [first, ...rest] = message.split("\n");
   return html(
     "div",
     { class: "failure" },
     button({ class: "urgent", title: "V" }, () => page.jumpTo(violation), "Jump to it"),
-    html("p", {}, html("strong", {}, invariant), ` fails at ${instant(at)}: ${message}`),
+    html(
+      "div",
+      {},
+      html("p", {}, html("strong", {}, invariant), ` fails at ${instant(at)}: ${first}`),
+      rest.length > 0 && html("pre", {}, rest.join("\n")),
+    ),
   );
 }
 

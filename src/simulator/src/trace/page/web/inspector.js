@@ -1,7 +1,7 @@
 // The selected event: its content, its causes and its effects. With none, how to read the page.
 
 import { button, fill, html } from "sandtable/dom.js";
-import { causesOf } from "sandtable/log.js";
+import { causesOf, isHandler } from "sandtable/log.js";
 import { MOST_CAUSES, peersBehind } from "sandtable/page.js";
 import { counted, describe, duration, instant } from "sandtable/words.js";
 
@@ -9,6 +9,7 @@ import { counted, describe, duration, instant } from "sandtable/words.js";
 /** @import { Page } from "sandtable/page.js" */
 
 const MOST_EFFECTS = 40;
+const HAVE_CONTENT = ["timer", "observe", "write", "lost-write"];
 const KEYS = [
   ["Space", "play or pause"],
   ["← →", "one event; with Shift, a leap"],
@@ -62,23 +63,49 @@ function guide({ run }) {
  */
 function details(page, row) {
   const { message } = row;
-  const content = message ? contentOf(message) : row.kind === "observe" && row.text;
+  const content = message ? contentOf(message) : HAVE_CONTENT.includes(row.kind) && row.text;
   const { causes, oldest } = causesOf(row, MOST_CAUSES);
   const origin = oldest.cause
     ? "Select the last of these to go further back."
     : oldest.causeLeftOut && "Earlier causes were left out.";
-  const more = row.effects.length - MOST_EFFECTS;
+  const effects = row.effects.filter((it) => it.kind !== "state");
+  const more = effects.length - MOST_EFFECTS;
   return [
     html("p", { class: "headline" }, describe(row)),
     html("p", { class: "aside" }, message ? journey(page, message) : `at ${instant(row.at)}`),
     content && html("pre", { class: "content" }, content),
+    ...stateTable(page, row),
     html("h3", {}, "Caused by, nearest first"),
     links(page, "causes", causes),
     html("p", { class: "aside" }, origin || (causes.length === 0 && "No earlier handler.")),
-    row.effects.length > 0 && html("h3", {}, "Led to"),
-    links(page, "effects", row.effects.slice(0, MOST_EFFECTS)),
+    effects.length > 0 && html("h3", {}, "Led to"),
+    links(page, "effects", effects.slice(0, MOST_EFFECTS)),
     more > 0 && html("p", { class: "aside" }, `and ${more} more`),
   ];
+}
+
+/**
+ * What has changed comes first.
+ * @param {Page} page
+ * @param {Row} row
+ */
+function stateTable({ log, run }, row) {
+  const fields = log.stateAround(row);
+  if (!fields) {
+    const isNowhere = isHandler(row) && run.log.states.length === 0 && run.violations.length > 0;
+    const hint = "To see inside a peer whose actor is Debug, call sim.inspect::<TheActor>().";
+    return [isNowhere && html("p", { class: "aside" }, hint)];
+  }
+  const changed = fields.filter((it) => it.before !== it.after);
+  const lines = [...changed, ...fields.filter((it) => it.before === it.after)].map(
+    ({ path, before, after }) => {
+      const change = [before && html("del", {}, before), after && html("ins", {}, after)];
+      const value = html("td", {}, ...(before === after ? [after] : change));
+      return html("tr", {}, html("th", {}, path), value);
+    },
+  );
+  const heading = changed.length > 0 ? "State, before and after" : "State, which it left as it was";
+  return [html("h3", {}, heading), html("table", { class: "state" }, ...lines)];
 }
 
 /**

@@ -1,6 +1,6 @@
 // The run's events, unpacked and linked to their causes.
 
-/** In the order of `Kind` in `archive.rs`. */
+/** In the order of `Kind` in `trace/log/row.rs`. */
 const KINDS = /** @type {const} */ ([
   "start",
   "call",
@@ -11,6 +11,11 @@ const KINDS = /** @type {const} */ ([
   "observe",
   "compute",
   "life",
+  "read",
+  "write",
+  "sync",
+  "lost-write",
+  "state",
 ]);
 const NUMBERS_PER_ROW = 9;
 /** How many types of message have a colour of their own. */
@@ -19,6 +24,7 @@ const COLOURS = 6;
 /**
  * @typedef {object} Row
  * @property {number} index its place among the rows that were kept
+ * @property {number} serial its place among all rows
  * @property {number} at
  * @property {typeof KINDS[number]} kind
  * @property {number} peer -1 for the test
@@ -28,7 +34,7 @@ const COLOURS = 6;
  * @property {Row[]} effects
  * @property {string} label
  * @property {string} text
- * @property {number} size a message's bytes, or a computation's length
+ * @property {number} size a message's bytes, a computation's length, or the number of a life or a state
  * @property {Message} [message]
  *
  * @typedef {object} Message one copy of a message
@@ -39,13 +45,18 @@ const COLOURS = 6;
  * @property {Type[]} types of the messages that travel in it
  *
  * @typedef {{ path: string, name: string, count: number, colour: string }} Type
- * @typedef {{ rows: number[], texts: string[], thinned: [number, number][] }} LogData
+ * @typedef {{ path: string, before: string, after: string }} Field
+ * @typedef {{ rows: number[], texts: string[], states: number[][], thinned: [number, number][] }} LogData
  */
 
 export class Log {
+  #data;
+
   /** @param {LogData} data */
   constructor(data) {
-    this.rows = unpack(data);
+    this.#data = data;
+    this.bySerial = unpack(data);
+    this.rows = [...this.bySerial.values()];
     /** The stretches of time of which only a sample was kept. */
     this.thinned = data.thinned;
     /** @type {Map<string, Type>} */
@@ -58,6 +69,22 @@ export class Log {
     this.types.forEach((type, rank) => {
       type.name = shortName(type.path, this.types);
       type.colour = rank < COLOURS ? `series-${rank}` : "muted";
+    });
+  }
+
+  /**
+   * The state of a handler's peer before it and after it, if that is known.
+   * @param {Row} row
+   * @returns {Field[] | undefined}
+   */
+  stateAround(row) {
+    const { states, texts } = this.#data;
+    const state = row.effects.find((it) => it.kind === "state");
+    if (!state) return undefined;
+    const table = states[state.size].map((place) => texts[place]);
+    return Array.from({ length: table.length / 3 }, (_, place) => {
+      const [path, before, after] = table.slice(3 * place, 3 * place + 3);
+      return { path, before, after };
     });
   }
 
@@ -101,6 +128,7 @@ function unpack({ rows: numbers, texts }) {
     /** @type {Row} */
     const row = {
       index: rows.size,
+      serial,
       at,
       kind: KINDS[kind],
       peer: peer - 1,
@@ -115,7 +143,7 @@ function unpack({ rows: numbers, texts }) {
     cause?.effects.push(row);
     rows.set(serial, row);
   }
-  return [...rows.values()];
+  return rows;
 }
 
 /**

@@ -5,6 +5,7 @@ import { html } from "sandtable/dom.js";
 import { header } from "sandtable/header.js";
 import { mountInspector } from "sandtable/inspector.js";
 import { Page } from "sandtable/page.js";
+import { mountStory } from "sandtable/story.js";
 import { transport } from "sandtable/transport.js";
 import { mountUsage } from "sandtable/usage.js";
 
@@ -33,6 +34,7 @@ async function show(run) {
   await mountPanels(page);
   mountUsage(page);
   mountDiagram(page);
+  mountStory(page);
   mountInspector(page);
   const { panels, events } = page.shelves;
   const main = run.panels.length

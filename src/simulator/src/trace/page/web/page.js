@@ -7,6 +7,7 @@ import { countUpTo } from "sandtable/search.js";
 import { Troubles } from "sandtable/troubles.js";
 
 /** @import { LogData, Row } from "sandtable/log.js" */
+/** @import { Story } from "sandtable/story.js" */
 /** @import { Fault, OutageData } from "sandtable/troubles.js" */
 /** @import { UsageData } from "sandtable/usage.js" */
 
@@ -25,6 +26,7 @@ import { Troubles } from "sandtable/troubles.js";
  * @property {number} peers
  * @property {{ sent: number, dropped: number }} network
  * @property {Violation[]} violations
+ * @property {Story} story
  * @property {string[]} leftOut
  * @property {LogData} log
  * @property {UsageData} usage
@@ -155,18 +157,24 @@ export class Page {
   }
 
   /**
-   * Moves the clock to a violation, and selects the handler that is likeliest to explain it.
-   * @param {Violation} violation
+   * Selects the row with a serial, with its causes in view. If it was left out, only the clock moves.
+   * @param {number | null} serial
+   * @param {number} at
    */
-  jumpTo({ at, peer }) {
-    const handlers = this.log.rows.filter((row) => isHandler(row) && row.at <= at);
-    const last = handlers.at(-1);
-    // A check of whole actors fails at no handler, so the peer that it blames is followed.
-    const blamed = last?.at === at && this.run.outcome === "violation" ? null : peer;
-    this.selected = handlers.findLast((row) => row.peer === blamed) ?? last;
+  goTo(serial, at) {
+    this.selected = serial === null ? undefined : this.log.bySerial.get(serial);
     if (this.selected && this.peers) this.showPeers(peersBehind(this.selected));
     this.hidden.clear();
-    this.clock.set(at);
+    this.clock.set(this.selected?.at ?? at, "select");
+  }
+
+  /**
+   * Goes to where the story says that the first violation shows, or to the time of a later one.
+   * @param {Violation} violation
+   */
+  jumpTo(violation) {
+    const { story, violations } = this.run;
+    this.goTo(violation === violations[0] ? story.climax : null, violation.at);
   }
 }
 

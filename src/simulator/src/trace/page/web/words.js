@@ -61,11 +61,12 @@ export function describe(row) {
   const type = row.message && nameOf(row.message);
   switch (row.kind) {
     case "start":
-      return `${peer} starts`;
+      return `${peer} ${row.size > 0 ? "restarts" : "starts"}`;
     case "call":
-      return `${peer} acts on an order from outside`;
+      if (row.label === "live") return `${peer} reports`;
+      return `${peer} is ${row.label === "leave" ? "told to leave" : "called by the test"}`;
     case "timer":
-      return `${peer}'s timer ${row.text} fires`;
+      return `${peer}'s timer ${row.text === "()" ? "" : `${row.label} `}fires`;
     case "send":
       return `${peer} sends ${type} to ${other}`;
     case "deliver":
@@ -76,6 +77,16 @@ export function describe(row) {
       return `${peer} observes ${row.label}`;
     case "compute":
       return `${peer} computes for ${duration(row.size)}`;
+    case "read":
+      return `${peer} reads \`${row.label}\` from its disk`;
+    case "write":
+      return `${peer} ${row.text ? "writes" : "removes"} \`${row.label}\``;
+    case "sync":
+      return `${peer} syncs its disk`;
+    case "lost-write":
+      return `${peer} loses its unsynced write of \`${row.label}\``;
+    case "state":
+      return `${peer}'s state`;
     case "life":
       return row.label === "wiped" ? `${peer}'s disk is wiped` : `${peer} has ${row.label}`;
   }

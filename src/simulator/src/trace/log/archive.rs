@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use super::{grouped, one_in};
-use crate::actor::{Address, Instant, PeerId, mix};
+use super::{Kind, Row};
+use crate::actor::{Instant, mix};
+use crate::trace::{grouped, one_in};
 
 const START_BYTES: usize = 800_000;
 const FAULT_BYTES: usize = 200_000;
@@ -15,60 +16,6 @@ const ALL_FAULTS_BYTES: usize = 800_000;
 const SAMPLE_BYTES: usize = 1_400_000;
 /// The end has what the start and the faults leave of this.
 const WHOLE_BYTES: usize = 3_600_000;
-
-/// In the order of `KINDS` in `web/log.js`.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Start,
-    Call,
-    Timer,
-    Send,
-    Deliver,
-    Drop,
-    Observe,
-    Compute,
-    Life,
-}
-
-pub(super) struct Row {
-    pub serial: u64,
-    pub at: Instant,
-    pub kind: Kind,
-    pub peer: PeerId,
-    /// A message's other end.
-    pub other: PeerId,
-    pub cause: Option<u64>,
-    /// A delivery or a drop keeps its send, however long ago that was.
-    pub send: Option<Rc<Row>>,
-    pub label: String,
-    pub text: String,
-    /// A message's bytes, or a computation's nanoseconds.
-    pub size: u64,
-}
-
-impl Row {
-    pub fn new(at: Instant, kind: Kind, peer: PeerId) -> Self {
-        Self {
-            serial: 0,
-            at,
-            kind,
-            peer,
-            other: PeerId::at(Address::OUTSIDE),
-            cause: None,
-            send: None,
-            label: String::new(),
-            text: String::new(),
-            size: 0,
-        }
-    }
-
-    /// About what it adds to the page, at most.
-    fn bytes(&self) -> usize {
-        let escaped = |byte: &u8| matches!(byte, b'<' | b'"' | b'\\' | ..b' ');
-        let escapes = self.text.as_bytes().iter().filter(|&byte| escaped(byte)).count();
-        36 + self.text.len() + 5 * escapes
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Archive {
@@ -120,6 +67,11 @@ impl Archive {
     pub fn keep_what_follows(&mut self) {
         let wanted = (self.pinned_bytes + FAULT_BYTES).saturating_sub(START_BYTES);
         self.pin_until = wanted.min(ALL_FAULTS_BYTES);
+    }
+
+    /// The serial of the next row.
+    pub fn count(&self) -> u64 {
+        self.count
     }
 
     fn recent(&self, serial: u64) -> Option<&Rc<Row>> {
