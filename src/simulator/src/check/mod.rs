@@ -29,6 +29,7 @@ pub mod chaos;
 mod convergence;
 mod failed_test;
 mod failure;
+mod feed;
 mod fuzz;
 mod goals;
 mod harness;
@@ -55,6 +56,8 @@ pub use behaviours::Behaviours;
 pub use chaos::Chaos;
 pub use convergence::Convergence;
 pub use failure::Failure;
+#[doc(hidden)]
+pub use feed::Feed;
 pub use fuzz::fuzz;
 #[doc(hidden)]
 pub use harness::parse_open_seeds;
