@@ -45,6 +45,8 @@ pub(super) struct Routes {
     stride: u64,
     sampled: Vec<Route>,
     last: VecDeque<Route>,
+    /// When the route began that the last happening ended.
+    pub just_ended: Option<Instant>,
 }
 
 impl Routes {
@@ -60,10 +62,12 @@ impl Routes {
             stride: 1,
             sampled: Vec::new(),
             last: VecDeque::new(),
+            just_ended: None,
         }
     }
 
     pub fn hear(&mut self, at: Instant, happening: &Happening) {
+        self.just_ended = None;
         if self.turns.unannounced(at, happening).is_some() {
             self.trail = None;
         }
@@ -107,6 +111,7 @@ impl Routes {
 
     fn end(&mut self, trail: &Trail) {
         let handlers = std::iter::successors(Some(trail), |trail| trail.cause.as_deref());
+        self.just_ended = handlers.clone().last().map(|first| first.at);
         let mut stops = Vec::from_iter(handlers.map(|trail| (trail.peer, trail.at.as_nanos())));
         stops.reverse();
         stops.dedup_by_key(|&mut (peer, _)| peer);

@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::actor::Message;
+use crate::actor::{Instant, Message};
 use crate::sim::{Sim, Tap};
 
 /// The recorder behind a view of its own on a [`Page`](super::Page). It hears what the page hears,
@@ -40,6 +40,18 @@ use crate::sim::{Sim, Tap};
 pub trait Panel: Tap {
     /// What the page needs to draw it, once the run is over.
     fn figure(&self) -> Figure;
+
+    /// Whether what it shows has yet to recover from a fault. Meanwhile the diagram of a big run
+    /// stays whole, and playback slows.
+    fn is_recovering(&self) -> bool {
+        false
+    }
+
+    /// If the last happening ended something that it shows, such as a lookup: when that began. The
+    /// diagram of a big run keeps that happening's causes since then, or an even share of them.
+    fn ended_what_began(&self) -> Option<Instant> {
+        None
+    }
 }
 
 /// A panel's script and data.

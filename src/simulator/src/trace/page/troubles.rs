@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::grouped;
+use super::{Panel, grouped};
 use crate::actor::{Instant, PeerId};
 use crate::sim::{Happening, Life};
 
@@ -25,6 +25,7 @@ pub(super) struct Troubles {
     faults_left_out: u64,
     outages_left_out: u64,
     peers_left_out: bool,
+    is_recovering: bool,
 }
 
 #[derive(Serialize)]
@@ -34,6 +35,8 @@ struct Struck {
     verb: &'static str,
     from: u64,
     to: Option<u64>,
+    /// When the panels had recovered from it, if any had to.
+    recovered: Option<u64>,
     peers: Vec<PeerId>,
     count: usize,
 }
@@ -61,6 +64,15 @@ impl Troubles {
         }
     }
 
+    /// Notes the end of a recovery, which is that of every fault that was waiting for one.
+    pub fn heed(&mut self, at: Instant, panels: &[Box<dyn Panel>]) {
+        let is_recovering = panels.iter().any(|panel| panel.is_recovering());
+        if std::mem::replace(&mut self.is_recovering, is_recovering) && !is_recovering {
+            let waiting = self.faults.iter_mut().rev().take_while(|it| it.recovered.is_none());
+            waiting.for_each(|fault| fault.recovered = Some(at.0));
+        }
+    }
+
     fn strike(&mut self, at: Instant, index: usize, verb: &'static str, peers: &[PeerId]) {
         let is_undone = |it: &&mut Struck| it.index == index && it.verb != verb && it.to.is_none();
         if UNDOINGS.contains(&verb)
@@ -72,7 +84,15 @@ impl Troubles {
         self.peers_left_out |= peers.len() > MOST_PEERS_OF_A_FAULT;
         let (count, peers) =
             (peers.len(), peers.iter().copied().take(MOST_PEERS_OF_A_FAULT).collect());
-        self.faults.push_back(Struck { index, verb, from: at.0, to: None, peers, count });
+        self.faults.push_back(Struck {
+            index,
+            verb,
+            from: at.0,
+            to: None,
+            recovered: None,
+            peers,
+            count,
+        });
         if self.faults.len() > MOST_FAULTS {
             self.faults.pop_front();
             self.faults_left_out += 1;
