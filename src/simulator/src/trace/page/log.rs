@@ -18,7 +18,7 @@ const MESSAGES_FOLLOWED: usize = 50_000;
 const TIMERS_FOLLOWED: usize = 200_000;
 
 pub(super) struct Log {
-    archive: Archive,
+    pub archive: Archive,
     turns: Turns,
     /// The row that began the handler that is running.
     turn: Option<u64>,

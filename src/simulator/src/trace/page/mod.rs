@@ -124,6 +124,8 @@ impl Tap for Page {
         self.usage.hear(at, happening);
         self.troubles.hear(at, happening);
         self.panels.iter_mut().for_each(|panel| panel.on_happening(at, happening));
+        self.log.archive.heed(&self.panels);
+        self.troubles.heed(at, &self.panels);
     }
 
     fn on_offer(&mut self, offer: &dyn Any) {
