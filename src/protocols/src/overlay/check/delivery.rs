@@ -111,6 +111,13 @@ impl MulticastDelivery {
         }
     }
 
+    /// Calls groups by these names, in place of their keys.
+    #[must_use]
+    pub fn naming(mut self, names: impl IntoIterator<Item = (Key, String)>) -> Self {
+        self.forest.names.extend(names);
+        self
+    }
+
     /// The counts so far.
     pub fn tally(&self) -> MulticastTally {
         self.tally
@@ -152,7 +159,8 @@ impl MulticastDelivery {
         check.judged(AT_MOST_ONCE, 1);
         if !message.reached.insert(peer) {
             self.tally.duplicates += 1;
-            let text = format!("{peer} got {} twice", describe(id, message.group));
+            let text =
+                format!("{peer} got {} twice", describe(id, &self.forest.name(message.group)));
             check.violation(AT_MOST_ONCE, text);
         }
         let (published, is_expected) = (message.published, message.waiting.remove(&peer));
@@ -212,8 +220,11 @@ impl MulticastDelivery {
         for &peer in &message.waiting {
             let is_excused = self.is_excused(check, id, peer);
             if check.unless_excused(REACHES_ALL, is_excused) {
-                let miss =
-                    format!("{} never got {}", check.blame(peer), describe(id, message.group));
+                let miss = format!(
+                    "{} never got {}",
+                    check.blame(peer),
+                    describe(id, &self.forest.name(message.group))
+                );
                 match overloaded {
                     Some((full, _)) => {
                         check.stalled(KEEP_UP, format!("{full}'s uplink is full, and {miss}"))
@@ -237,8 +248,8 @@ impl MulticastDelivery {
     }
 }
 
-fn describe(id: MulticastId, group: Key) -> String {
-    format!("message {} of {} in group {group}", id.serial, PeerId::at(id.origin.address))
+fn describe(id: MulticastId, group: &str) -> String {
+    format!("message {} of {} in {group}", id.serial, PeerId::at(id.origin.address))
 }
 
 impl Monitor for MulticastDelivery {

@@ -14,6 +14,7 @@ pub(super) const NO_CYCLE: &str = "trees-have-no-cycle";
 #[derive(Default)]
 pub(super) struct Forest {
     pub members: Members,
+    pub names: BTreeMap<Key, String>,
     places: BTreeMap<PeerId, BTreeMap<Key, Place>>,
 }
 
@@ -77,6 +78,11 @@ impl Forest {
         None
     }
 
+    /// What messages call a group. The page's ring calls it the same.
+    pub fn name(&self, group: Key) -> String {
+        self.names.get(&group).cloned().unwrap_or_else(|| format!("group {group:?}"))
+    }
+
     fn update(&mut self, peer: PeerId, group: Key, change: impl FnOnce(&mut Place)) {
         let places = self.places.entry(peer).or_default();
         let place = places.entry(group).or_default();
@@ -100,7 +106,7 @@ impl Forest {
             if line.contains(&peer) {
                 let line = Vec::from_iter(line.iter().map(|peer| peer.0));
                 let message =
-                    format!("in group {group}, the parents of peers {line:?} form a cycle");
+                    format!("in {}, the parents of peers {line:?} form a cycle", self.name(group));
                 return check.violation(NO_CYCLE, message);
             }
             line.push(peer);
@@ -132,7 +138,7 @@ impl Forest {
                     }
                 }
             };
-            Some(format!("in group {group}, {} {flaw}", check.blame(peer)))
+            Some(format!("in {}, {} {flaw}", self.name(group), check.blame(peer)))
         })
     }
 }

@@ -7,8 +7,8 @@ use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
 
 use super::forest::{Forest, NO_CYCLE};
 use super::{Members, REPAIR_LIMIT};
-use crate::overlay::Ownership;
 use crate::overlay::facts::Parent;
+use crate::overlay::{Key, Ownership};
 
 /// Checks `trees-have-no-cycle` at every change, and `trees-reach-members`: once faults stop, an
 /// unbroken line of parents leads from each member to the closest peer to the group's key.
@@ -34,6 +34,13 @@ impl TreesConverge {
     #[must_use]
     pub fn ruled_by(mut self, ownership: Ownership) -> Self {
         self.forest.members = Members::ruled_by(ownership);
+        self
+    }
+
+    /// Calls groups by these names, in place of their keys.
+    #[must_use]
+    pub fn naming(mut self, names: impl IntoIterator<Item = (Key, String)>) -> Self {
+        self.forest.names.extend(names);
         self
     }
 }

@@ -22,7 +22,9 @@ use sandtable_kind::ring::{
 };
 use sandtable_kind::second_phase::{SecondPhase, Workload};
 use sandtable_kind::{Draws, Keys, Kind, metrics};
-use sandtable_protocols::overlay::check::{ClosestOwns, RingConverges, TreesConverge};
+use sandtable_protocols::overlay::check::{
+    ClosestOwns, MulticastDelivery, RingConverges, TreesConverge,
+};
 use sandtable_protocols::overlay::facts::Multicast;
 use sandtable_protocols::overlay::scribe::ScribePayload;
 use sandtable_protocols::overlay::{Dht, OnRing, OnScribe, Pastry, RingView};
@@ -225,11 +227,13 @@ impl Kind for MulticastKind {
         let paths = (!stage.is_live()).then(Paths::default);
         paths.iter().for_each(|paths| _ = sim.tap(paths.clone()));
         let account = Account::new(stage, self.messages, paths);
-        sim.monitor(Publishing::new(limit, self.messages > 0, account))
-            .monitor(ClosestOwns::within(limit));
-        sim.monitor(RingConverges::within(limit)).monitor(TreesConverge::within(limit));
-        sim.monitor(Shape::default());
         let names = move || (0..keys.groups).map(|group| (key_of(group), format!("group {group}")));
+        let delivery = MulticastDelivery::within(limit).naming(names());
+        sim.monitor(Publishing::new(delivery, limit, self.messages > 0, account))
+            .monitor(ClosestOwns::within(limit));
+        sim.monitor(RingConverges::within(limit))
+            .monitor(TreesConverge::within(limit).naming(names()));
+        sim.monitor(Shape::default());
         sim.panel(move || RingPanel::default().keys(names()));
         workload::when_ring_is_ready(&mut sim, stage, last_join, self.start, move |sim| {
             members.iter().for_each(|&peer| sim.errand(peer, Request::Subscribe));

@@ -26,15 +26,13 @@ pub(super) struct Publishing {
 }
 
 impl Publishing {
-    pub fn new(limit: Duration, has_messages: bool, account: Account) -> Self {
-        Self {
-            delivery: MulticastDelivery::within(limit),
-            account,
-            limit,
-            left: None,
-            has_messages,
-            first_phase: None,
-        }
+    pub fn new(
+        delivery: MulticastDelivery,
+        limit: Duration,
+        has_messages: bool,
+        account: Account,
+    ) -> Self {
+        Self { delivery, account, limit, left: None, has_messages, first_phase: None }
     }
 
     pub fn of(sim: &mut Sim<Wire>) -> &mut Self {
