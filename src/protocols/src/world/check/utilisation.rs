@@ -35,12 +35,25 @@ struct Completion {
 pub struct PeerTime {
     /// How many regions it masters now.
     pub regions: u32,
-    /// The time that it took over steps, borrowed ones included.
+    /// The time that it computed, in borrowed and unfinished steps too.
     pub compute: Duration,
     /// The time for which it was idle, though its next step's inputs had been computed.
     pub communication: Duration,
     /// When it last began or finished a step, or started.
     pub since: Instant,
+    /// Whether it is amid a step.
+    pub is_busy: bool,
+    /// Whether it is paused.
+    pub is_paused: bool,
+}
+
+impl PeerTime {
+    /// Counts the part of a step that it has computed so far.
+    fn settle(&mut self, now: Instant) {
+        if self.is_busy {
+            self.compute += now - std::mem::replace(&mut self.since, now);
+        }
+    }
 }
 
 impl<W: World> Utilisation<W> {
@@ -75,7 +88,7 @@ impl<W: World> Monitor for Utilisation<W> {
             // Before the first step, the ring is forming.
             let ready = inputs_computed.filter(|_| step > 1).unwrap_or(now);
             time.communication += now - ready.max(time.since);
-            time.since = now;
+            (time.since, time.is_busy) = (now, true);
         } else if let Some(&Computed::<W::Entity> { region, step, .. }) = fact.get() {
             let now = check.now();
             let last = self.completion(region, step);
@@ -84,6 +97,7 @@ impl<W: World> Monitor for Utilisation<W> {
             }
             let time = self.peer(peer);
             time.compute += now - std::mem::replace(&mut time.since, now);
+            time.is_busy = false;
         } else if let Some(&Mastery { taken, .. }) = fact.get() {
             let regions = &mut self.peer(peer).regions;
             *regions = regions.saturating_add_signed(if taken { 1 } else { -1 });
@@ -91,9 +105,19 @@ impl<W: World> Monitor for Utilisation<W> {
     }
 
     fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
-        if change == Life::Up || change.is_departure() {
-            let time = self.peer(peer);
-            (time.regions, time.since) = (0, check.now());
+        let (now, time) = (check.now(), self.peer(peer));
+        // A step stands still while its peer is paused.
+        if time.is_paused && time.is_busy {
+            time.since = now;
         }
+        time.settle(now);
+        time.is_paused = change == Life::Paused;
+        if change == Life::Up || change.is_departure() {
+            (time.regions, time.since, time.is_busy) = (0, now, false);
+        }
+    }
+
+    fn on_end(&mut self, check: &mut Check) {
+        self.peers.iter_mut().filter(|it| !it.is_paused).for_each(|it| it.settle(check.now()));
     }
 }
