@@ -240,12 +240,13 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         let handout = Handout::new(&plan, &entities, &founders, rule, opening)?;
 
         let grid = plan.grid();
-        sim.panel(MapPanel::maker(&plan, &entities, look));
-        sim.panel(move || RingPanel::of_regions(grid));
+        let survival = Survival::new(&plan, limit.saturating_mul(3));
+        sim.panel(MapPanel::maker(&plan, &entities, look, &survival));
+        let names = move || grid.regions().map(|region| (region.key(), region.to_string()));
+        sim.panel(move || RingPanel::default().keys(names()));
         let census = Census::new(Rc::clone(&plan), &entities);
         sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
         sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
-        let survival = Survival::new(&plan, limit.saturating_mul(3));
         survival.limit(sim.budget());
         sim.monitor(survival).monitor(OneMaster::new(&plan, limit).ruled_by(rule));
         sim.monitor(CamerasFollow::new(&plan, limit));
@@ -254,7 +255,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         if (&ring as &dyn Any).is::<PastryConfig>() {
             sim.monitor(RingConverges::within(limit));
         }
-        sim.monitor(TreesConverge::within(limit).ruled_by(rule));
+        sim.monitor(TreesConverge::within(limit).ruled_by(rule).naming(names()));
         sim.monitor(Utilisation::new(&plan));
         if balance {
             sim.monitor(LoanTally::default());

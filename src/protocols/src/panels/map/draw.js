@@ -1,13 +1,12 @@
 // Paints the map.
 
+import { colourOf } from "sandtable/map/tints.js";
 import { clamp } from "sandtable/search.js";
 
 /** @import { Canvas, Point } from "sandtable/canvas.js" */
 /** @import { Entity } from "sandtable/map/film.js" */
 /** @import { MapData, Region } from "sandtable/map/regions.js" */
 
-/** Successive peers' hues lie this far apart, so that few are close. */
-const GOLDEN_ANGLE = 137.508;
 const MOST_ZOOM = 24;
 
 /** @typedef {{ zoom: number, centre: Point }} Lens the centre's x and y run from 0 to 1 */
@@ -20,17 +19,20 @@ export class MapPainter {
    */
   constructor(canvas, data, { zoom, centre }) {
     const [wide, high] = data.size;
-    const scale = Math.min((canvas.width - 4) / wide, (canvas.height - 4) / high);
+    /** Room for the axes, above and to the left. */
+    const margin = (this.margin = 1.2 * canvas.em);
+    const [across, down] = [canvas.width - margin, canvas.height - margin];
+    const scale = Math.min((across - 2) / wide, (down - 2) / high);
     /** @type {(room: number, length: number, middle: number) => number} */
     const edge = (room, length, middle) =>
       length <= room ? (room - length) / 2 : clamp(room / 2 - middle * length, room - length, 0);
     this.canvas = canvas;
     this.data = data;
     // A map as thin as a road is widened, to leave room for its labels.
-    this.width = zoom * Math.max(wide * scale, canvas.width / 4);
-    this.height = zoom * Math.max(high * scale, canvas.height / 4);
-    this.left = edge(canvas.width, this.width, centre[0]);
-    this.top = edge(canvas.height, this.height, centre[1]);
+    this.width = zoom * Math.max(wide * scale, across / 4);
+    this.height = zoom * Math.max(high * scale, down / 4);
+    this.left = margin + edge(across, this.width, centre[0]);
+    this.top = margin + edge(down, this.height, centre[1]);
     this.cell = [this.width / data.columns, this.height / data.rows];
   }
 
@@ -43,7 +45,8 @@ export class MapPainter {
    */
   zoomed(lens, factor, [x, y]) {
     const zoom = clamp(lens.zoom * factor, 1, MOST_ZOOM);
-    const [across, down] = [this.canvas.width / 2 - x, this.canvas.height / 2 - y].map(
+    const { canvas, margin } = this;
+    const [across, down] = [(canvas.width + margin) / 2 - x, (canvas.height + margin) / 2 - y].map(
       (it) => (it * lens.zoom) / zoom,
     );
     return {
@@ -78,39 +81,55 @@ export class MapPainter {
   /**
    * @param {Region} region
    * @param {number} time
+   * @param {Map<number, import("sandtable/map/tints.js").Tint>} tints
    */
-  ground(region, time) {
+  ground(region, time, tints) {
     const { canvas } = this;
     const { masters, computing } = region;
     const [x, y, wide, high] = this.area(region, this.cell[0] > 12 ? 1 : 0);
     masters.forEach((peer, place) => {
-      const lightness = Number(canvas.colour("tint-lightness")) + 5 * ((peer % 3) - 1);
-      canvas.pen.fillStyle = `hsl(${(200 + peer * GOLDEN_ANGLE) % 360} ${canvas.colour("tint-saturation")} ${lightness}%)`;
+      canvas.pen.fillStyle = colourOf(canvas, tints.get(peer));
       canvas.pen.fillRect(x + (place * wide) / masters.length, y, wide / masters.length, high);
     });
     if (masters.length === 0) canvas.hatch("faint", [x, y, wide, high]);
     if (!computing) return;
     const share = (time - computing.began) / (computing.computed - computing.began);
-    const thick = clamp(high / 14, 1.5, 6);
+    const thick = clamp(high / 14, 1.5, 5);
     canvas.fill("faint", (pen) => pen.rect(x, y + high - thick, wide, thick));
     canvas.fill("ink", (pen) => pen.rect(x, y + high - thick, wide * share, thick));
   }
 
-  /** @param {Region} region */
+  /**
+   * The master, and then the step, as far as there is room.
+   * @param {Region} region
+   */
   label(region) {
-    const [x, y, wide, high] = this.area(region, 4);
-    const size = Math.min(0.85, Math.min(wide, high) / this.canvas.em / 3.6);
-    if (size < 0.5) return;
-    const half = (size * this.canvas.em) / 2;
-    this.canvas.text(region.masters.map((peer) => `p${peer}`).join(" "), [x, y + half], {
-      size,
-      bold: true,
-    });
-    this.canvas.text(String(region.step), [x + wide, y + high - half - 1], {
-      size,
-      align: "right",
-      colour: "muted",
-    });
+    const { canvas } = this;
+    const [x, y, wide, high] = this.area(region, 2);
+    const [masters, half] = [region.masters.join(" "), 0.5 * canvas.em];
+    if (wide < 1.1 * canvas.em || high < 0.9 * canvas.em) return;
+    const [peer, step] = wide > 5.5 * canvas.em ? ["peer ", "step "] : ["", ""];
+    canvas.text(masters && peer + masters, [x + 1, y + half], { bold: true });
+    if (wide < 1.6 * canvas.em || high < 1.7 * canvas.em) return;
+    canvas.text(step + region.step, [x + wide - 1, y + high - half], { align: "right" });
+  }
+
+  /** Numbers the columns and the rows, which together name a region. */
+  axes() {
+    const { canvas, data, margin } = this;
+    const [left, top] = [Math.max(this.left, margin), Math.max(this.top, margin)];
+    canvas.pen.clearRect(0, 0, left, canvas.height);
+    canvas.pen.clearRect(0, 0, canvas.width, top);
+    const [wide, high] = this.cell;
+    const style = /** @type {const} */ ({ colour: "muted", align: "center" });
+    for (let x = 0; x < data.columns; x += Math.ceil((1.5 * canvas.em) / wide)) {
+      const middle = this.left + (x + 0.5) * wide;
+      if (middle > left) canvas.text(String(x), [middle, top - margin / 2], style);
+    }
+    for (let y = 0; y < data.rows; y += Math.ceil(canvas.em / high)) {
+      const middle = this.top + (y + 0.5) * high;
+      if (middle > top) canvas.text(String(y), [left - margin / 2, middle], style);
+    }
   }
 
   /**
@@ -171,9 +190,8 @@ export class MapPainter {
     this.canvas.stroke("series-5", 2.2, (pen) =>
       pen.roundRect(left, top, right - left, bottom - top, 6),
     );
-    this.canvas.text(`camera p${peer}`, [(left + right) / 2, bottom], {
+    this.canvas.text(`camera ${peer}`, [(left + right) / 2, bottom], {
       colour: "series-5",
-      size: 0.68,
       bold: true,
       halo: true,
       align: "center",

@@ -1,20 +1,23 @@
 //! The map: entities, regions with their masters and steps, handovers and cameras.
 
-mod inputs;
 mod positions;
 mod progress;
+mod standing;
+mod waits;
 
 use std::collections::VecDeque;
 
-use inputs::Inputs;
 pub use positions::Look;
 use positions::{Frames, Positions};
 use progress::Progress;
 use sandtable_sim::actor::{Instant, PeerId};
+use sandtable_sim::check::Feed;
 use sandtable_sim::sim::{Happening, Tap};
 use sandtable_sim::trace::{Figure, Panel};
 use serde_json::json;
+use standing::Standing;
 
+use crate::world::check::{Survival, Waits};
 use crate::world::facts::{Began, Computed, Looking, Mastery, Published};
 use crate::world::{Grid, Plan, Region, World};
 
@@ -33,7 +36,8 @@ struct History {
     size: [f64; 2],
     steps: u32,
     progress: Progress,
-    inputs: Inputs,
+    waits: Feed<Waits>,
+    standing: Standing,
     /// For each region, oldest first.
     masters: Vec<VecDeque<MasterChange>>,
     /// As the script reads them: the nanosecond, the peer, and its view.
@@ -54,12 +58,14 @@ impl<W: World> MapPanel<W> {
         plan: &Plan<W>,
         entities: &[W::Entity],
         look: fn(&W::Entity) -> Look,
+        survival: &Survival,
     ) -> impl Fn() -> Self + use<W> {
         let (grid, size, steps) = (plan.grid(), plan.rules().size(), plan.steps());
         let (sample, total) = (Positions::<W>::sample(entities), entities.len());
+        let waits = survival.waits().clone();
         move || Self {
             positions: Positions::new(size, &sample, total, look),
-            history: History::new(grid, size, steps),
+            history: History::new(grid, size, steps, &waits),
         }
     }
 }
@@ -82,27 +88,32 @@ impl<W: World> Panel for MapPanel<W> {
     fn figure(&self) -> Figure {
         self.history.figure(&self.positions.frames)
     }
+
+    fn is_recovering(&self) -> bool {
+        self.history.standing.is_recovering()
+    }
 }
 
 impl History {
-    fn new(grid: Grid, size: [f64; 2], steps: u32) -> Self {
+    fn new(grid: Grid, size: [f64; 2], steps: u32, waits: &Feed<Waits>) -> Self {
         Self {
             grid,
             size,
             steps,
             progress: Progress::new(grid),
-            inputs: Inputs::default(),
+            waits: waits.open(Waits::new(grid)),
+            standing: Standing::new(grid, steps),
             masters: vec![VecDeque::new(); grid.count()],
             cameras: VecDeque::new(),
             has_forgotten: false,
         }
     }
 
-    /// A region's last master, its last step, and the inputs at that step which never came.
-    fn missing(&self, region: Region) -> Option<(PeerId, u32, Vec<usize>)> {
-        let master = self.masters[self.grid.index(region)].iter().rfind(|it| it.taken)?.peer;
-        let step = Some(self.progress.last_computed(region)).filter(|&step| step < self.steps)?;
-        Some((master, step, self.inputs.missing(self.grid, master, region, step)))
+    /// Has the waits kept that a reader is likeliest to look at.
+    fn follow_waits(&self) {
+        if let Some(mut waits) = self.waits.get() {
+            waits.follow((!self.standing.is_recovering()).then(|| self.standing.hindmost()));
+        }
     }
 
     fn note_mastery(&mut self, at: Instant, peer: PeerId, Mastery { region, taken }: Mastery) {
@@ -115,14 +126,18 @@ impl History {
     }
 
     fn hear(&mut self, at: Instant, happening: &Happening) {
-        self.inputs.hear(at, happening);
+        if let Happening::Fault { .. } = happening {
+            self.standing.on_fault();
+            self.follow_waits();
+        }
         let &Happening::Observe { peer, fact, .. } = happening else { return };
         let grid = self.grid;
         if let Some(&Began { region, step }) = fact.get() {
-            let last_input = self.inputs.last(grid, peer, region, step.saturating_sub(1));
-            self.progress.began(region, step, peer, at, last_input);
+            self.progress.began(region, step, peer, at);
         } else if let Some(&Published { region, step }) = fact.get() {
             self.progress.published(region, step, peer, at);
+            self.standing.on_published(region, step);
+            self.follow_waits();
         } else if let Some(&mastery) = fact.get::<Mastery>().filter(|it| grid.contains(it.region)) {
             self.note_mastery(at, peer, mastery);
         } else if let Some(Looking { view }) = fact.get() {
@@ -141,6 +156,7 @@ impl History {
         let row = |it: &MasterChange| (it.at.as_nanos(), it.peer, it.taken);
         let masters = self.masters.iter().map(|changes| Vec::from_iter(changes.iter().map(row)));
         let Region { x, y } = self.grid.region_at(self.size);
+        let waits = self.waits.get();
         let data = json!({
             "size": self.size,
             "columns": x + 1,
@@ -148,7 +164,7 @@ impl History {
             "steps": self.steps,
             "frames": frames.data(),
             "progress": self.progress.data(),
-            "missing": Vec::from_iter(self.grid.regions().map(|region| self.missing(region))),
+            "waits": waits.as_deref().map(|waits| waits::data(self.grid, waits)),
             "masters": Vec::from_iter(masters),
             "cameras": self.cameras,
         });
@@ -157,8 +173,10 @@ impl History {
             .module("draw.js", include_str!("draw.js"))
             .module("film.js", include_str!("film.js"))
             .module("regions.js", include_str!("regions.js"))
+            .module("tints.js", include_str!("tints.js"))
             .left_out(frames.left_out())
             .left_out(self.progress.left_out())
+            .left_out(waits.as_deref().and_then(waits::left_out))
             .left_out(self.has_forgotten.then(|| forgotten.to_owned()))
     }
 }

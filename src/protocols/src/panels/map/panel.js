@@ -5,7 +5,9 @@ import { fill, html, legend } from "sandtable/dom.js";
 import { MapPainter } from "sandtable/map/draw.js";
 import { Film } from "sandtable/map/film.js";
 import { Regions } from "sandtable/map/regions.js";
+import { chooseTints } from "sandtable/map/tints.js";
 import { clamp } from "sandtable/search.js";
+import { instant } from "sandtable/words.js";
 
 /** @import { MapData, Region } from "sandtable/map/regions.js" */
 /** @import { Page } from "sandtable/page.js" */
@@ -26,7 +28,7 @@ export default function mount(page, data) {
   tools.append(summary);
   body.append(canvas.box, html("div", { class: "sidebar" }, status, key(film, data)));
 
-  const spacing = film.spacing();
+  const [spacing, tints] = [film.spacing(), chooseTints(data)];
   /** @type {import("sandtable/map/draw.js").Lens} */
   let lens = { zoom: 1, centre: [0.5, 0.5] };
   canvas.element.title = "Click to follow a region; turn the wheel to zoom";
@@ -53,16 +55,14 @@ export default function mount(page, data) {
     if (!canvas.begin()) return;
     const { now } = page.clock;
     const [regions, painter] = [history.at(now), new MapPainter(canvas, data, lens)];
-    const slowest = regions.reduce((one, other) => (other.published < one.published ? other : one));
-    const [oldest, newest] = [Math.min, Math.max].map((pick) =>
-      regions.reduce((step, region) => pick(step, region.step), slowest.step),
-    );
+    const slowest = regions.reduce((one, other) => (other.step < one.step ? other : one));
+    const newest = regions.reduce((step, region) => Math.max(step, region.step), 0);
     const picked = regions.find((region) => nameOf(region) === page.focus);
-    const { doing, awaited = [] } = history.explain(picked ?? slowest, regions, now);
+    const wait = history.wait(picked ?? slowest, now);
 
     /** @type {(share: number, count: number) => number} */
     const line = (share, count) => Math.min(count - 1, Math.floor(share * count));
-    regions.forEach((region) => painter.ground(region, now));
+    regions.forEach((region) => painter.ground(region, now, tints));
     const entities = film.entities(
       newest,
       ({ x, y }) => regions[line(x, data.columns) * data.rows + line(y, data.rows)].step,
@@ -74,31 +74,34 @@ export default function mount(page, data) {
       data.cameras.filter(([at]) => at <= now).map(([, peer, view]) => [peer, view]),
     );
     views.forEach((view, peer) => page.troubles.whyAway(peer, now) || painter.camera(peer, view));
-    awaited.forEach((region) => painter.outline(region, "bad", [5, 3]));
+    if (typeof wait?.blamed === "number") painter.outline(regions[wait.blamed], "bad", [5, 3]);
     if (picked || !page.clock.isPlaying) painter.outline(picked ?? slowest, "ink");
+    painter.axes();
 
+    const oldest = slowest.step;
     summary.textContent = `${oldest === newest ? `step ${newest}` : `steps ${oldest} to ${newest}`} of ${data.steps}`;
-    fill(status, describe(picked ?? slowest, doing, picked !== undefined));
+    fill(status, describe(picked ?? slowest, wait, picked !== undefined));
   });
 }
 
 /**
  * @param {Region} region
- * @param {string} doing
+ * @param {ReturnType<Regions["wait"]>} wait
  * @param {boolean} isPicked
  */
-function describe(region, doing, isPicked) {
-  const masters = region.masters.map((peer) => `peer ${peer}`).join(" and ") || "nobody";
-  const left = (region.last?.handovers ?? []).reduce((sum, [, count]) => sum + count, 0);
+function describe(region, wait, isPicked) {
+  const { step, computing, last } = region;
+  const left = (last?.handovers ?? []).reduce((sum, [, count]) => sum + count, 0);
   return [
     html("h3", {}, isPicked ? "Picked" : "Furthest behind"),
-    html("p", { class: "headline" }, `${nameOf(region)} at step ${region.step}`),
-    html("p", {}, doing),
+    html("p", { class: "headline" }, `${nameOf(region)} at step ${step}`),
+    html("p", { class: "wait" }, wait?.sentence ?? "Its waits here were brief, and were left out."),
     html(
       "p",
       { class: "aside" },
-      `Mastered by ${masters}.`,
-      left > 0 && ` It handed over ${left} in that step.`,
+      wait && `Since ${instant(wait.since, 3)}. `,
+      computing && `Peer ${computing.peer} is computing step ${computing.step}. `,
+      left > 0 && `Step ${step} handed over ${left}.`,
     ),
   ];
 }
@@ -116,11 +119,12 @@ function key(film, { cameras }) {
     teams.length > 1 ? `team ${team}` : "entity",
   ]);
   entries.push(
-    ["p3", "ink", " master, and tint"],
+    ["◤", "ink", "master"],
+    ["◢", "ink", "step"],
     ["▬", "ink", "computing"],
     ["➔", "ink", "handover"],
   );
   entries.push(["▨", "muted", "no master"], ["⬚", "bad", "waited for"]);
-  if (cameras.length > 0) entries.push(["▢", "series-5", "camera"]);
+  if (cameras.length > 0) entries.push(["▢", "series-5", "a peer's camera"]);
   return legend(entries);
 }

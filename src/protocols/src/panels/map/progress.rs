@@ -22,8 +22,6 @@ pub(super) struct Progress {
 struct Step {
     peer: PeerId,
     began: Instant,
-    /// When the last of its inputs reached the peer, and whose that was.
-    last_input: Option<(Instant, Region)>,
     computed: Option<Instant>,
     published: Option<Instant>,
     /// How many entities went to each other region.
@@ -41,16 +39,9 @@ impl Progress {
     }
 
     /// A step that is begun again, as after a crash, counts from then unless it was finished.
-    pub fn began(
-        &mut self,
-        region: Region,
-        step: u32,
-        peer: PeerId,
-        at: Instant,
-        last_input: Option<(Instant, Region)>,
-    ) {
+    pub fn began(&mut self, region: Region, step: u32, peer: PeerId, at: Instant) {
         if let Some(step) = self.step(region, step, peer, at).filter(|it| it.computed.is_none()) {
-            (step.peer, step.began, step.last_input) = (peer, at, last_input);
+            (step.peer, step.began) = (peer, at);
         }
     }
 
@@ -79,24 +70,12 @@ impl Progress {
         }
     }
 
-    pub fn last_computed(&self, region: Region) -> u32 {
-        let mut steps = self.regions[self.grid.index(region)].iter();
-        steps.rfind(|(_, step)| step.computed.is_some()).map_or(0, |(&number, _)| number)
-    }
-
     fn step(&mut self, region: Region, step: u32, peer: PeerId, at: Instant) -> Option<&mut Step> {
         self.thin();
         let index = Some(self.grid.index(region)).filter(|_| self.grid.contains(region))?;
         Some(self.regions[index].entry(step).or_insert_with(|| {
             self.kept += 1;
-            Step {
-                peer,
-                began: at,
-                last_input: None,
-                computed: None,
-                published: None,
-                handovers: BTreeMap::new(),
-            }
+            Step { peer, began: at, computed: None, published: None, handovers: BTreeMap::new() }
         }))
     }
 
@@ -115,9 +94,8 @@ impl Progress {
     }
 
     /// For each region, rows of: the step, its peer, the microseconds from the last row's beginning
-    /// to its own, from that to its end, and from that to its publication (-1 for never), the
-    /// region whose input came last (or -1) and how long before the beginning, and then
-    /// pairs of a region and how many entities went there.
+    /// to its own, from that to its end, and from that to its publication (-1 for never), and
+    /// then pairs of a region and how many entities went there.
     pub fn data(&self) -> Value {
         let micros = |at: Instant| (at.as_nanos() / 1000) as i64;
         let rows = |steps: &BTreeMap<u32, Step>| {
@@ -127,17 +105,10 @@ impl Progress {
                 let published = step.published.zip(computed).map(|(at, since)| micros(at) - since);
                 let wait = began - std::mem::replace(&mut last, began);
                 let times = [wait, computed.map_or(-1, |at| at - began), published.unwrap_or(-1)];
-                let input = step.last_input.map_or([-1, 0], |(at, region)| {
-                    [self.grid.index(region) as i64, began - micros(at)]
-                });
                 let moves =
                     step.handovers.iter().flat_map(|(&to, &count)| [to as i64, count.into()]);
                 Vec::from_iter(
-                    [number.into(), step.peer.0.into()]
-                        .into_iter()
-                        .chain(times)
-                        .chain(input)
-                        .chain(moves),
+                    [number.into(), step.peer.0.into()].into_iter().chain(times).chain(moves),
                 )
             }))
         };

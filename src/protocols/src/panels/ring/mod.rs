@@ -14,7 +14,6 @@ use trees::{Change, Trees};
 
 use crate::overlay::Key;
 use crate::overlay::facts::{Joined, Member, Parent};
-use crate::world::Grid;
 
 const MOST_PEERS: usize = 10_000;
 const MOST_NAMES: usize = 1024;
@@ -55,11 +54,6 @@ impl RingPanel {
         self.names.extend(names.by_ref().take(MOST_NAMES));
         self.has_more_names |= names.next().is_some();
         self
-    }
-
-    /// Marks the key of each of a world's regions.
-    pub(crate) fn of_regions(grid: Grid) -> Self {
-        Self::default().keys(grid.regions().map(|region| (region.key(), region.to_string())))
     }
 
     /// Follows a route from each handler whose observation gives a key, until that key arrives.
@@ -112,5 +106,9 @@ impl Panel for RingPanel {
             .left_out(self.has_more_names.then(names))
             .left_out(self.trees.left_out())
             .left_out(self.routes.as_ref().and_then(Routes::left_out))
+    }
+
+    fn ended_what_began(&self) -> Option<Instant> {
+        self.routes.as_ref()?.just_ended
     }
 }

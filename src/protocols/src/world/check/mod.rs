@@ -71,6 +71,7 @@ pub use matches_reference::MatchesReference;
 pub use reference::world_hash;
 use sandtable_sim::actor::PeerId;
 pub use survival::Survival;
+pub(crate) use survival::{Noted, Waits};
 #[doc(hidden)]
 pub use utilisation::{PeerTime, Utilisation};
 

@@ -1,14 +1,18 @@
 //! The world finishes, or the report says exactly what was lost or who waits for what.
 
+mod feed;
+mod history;
 mod stall;
+mod wait;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
+pub(crate) use history::{Noted, Waits};
 use sandtable_sim::actor::{Fact, Instant, PeerId};
-use sandtable_sim::check::{Budget, Check, Life, Monitor, Status, View};
+use sandtable_sim::check::{Budget, Check, Feed, Life, Monitor, Status, View};
 
 use super::derivable::lost_state;
 use super::holdings::Holdings;
@@ -44,6 +48,7 @@ pub struct Survival {
     /// When the world was last known to be derivable.
     last_derivable: Option<Instant>,
     in_doubt: Option<Doubt>,
+    waits: Feed<Waits>,
 }
 
 struct Loan {
@@ -80,6 +85,7 @@ impl Survival {
             owed_for_budget: Rc::default(),
             last_derivable: None,
             in_doubt: None,
+            waits: Feed::default(),
         }
     }
 
@@ -128,6 +134,7 @@ impl Survival {
         }
         self.holdings
             .retain(|holding| check.is_up(holding.peer) || check.will_return(holding.peer));
+        self.tell_waits(check, self.grid.regions());
         let Some((region, step)) = lost_state(&self.holdings, &self.published) else {
             (self.last_derivable, self.in_doubt) = (Some(check.now()), None);
             return;
@@ -193,9 +200,10 @@ impl Monitor for Survival {
             self.computing.remove(&peer);
             self.last_progress = check.now();
         }
+        self.tell_waits_after(check, peer, fact);
     }
 
-    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
         if change != Life::Up {
             self.count_initial_shortfall();
         }
@@ -205,6 +213,10 @@ impl Monitor for Survival {
             self.computing.remove(&peer);
             self.debts.push(self.newest_computed);
             self.most_owed = self.most_owed.max(self.owed());
+        }
+        // A peer that starts is master of nothing yet.
+        if change != Life::Up {
+            self.tell_waits(check, self.grid.regions());
         }
     }
 

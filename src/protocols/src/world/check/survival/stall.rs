@@ -1,11 +1,9 @@
 //! Says who waits for what in a world that has stopped.
 
-use sandtable_sim::actor::PeerId;
 use sandtable_sim::check::Check;
 
-use super::{Loan, Survival};
+use super::Survival;
 use crate::world::Region;
-use crate::world::check::name_peers;
 
 const MOST_REGIONS_EXPLAINED: usize = 4;
 
@@ -49,53 +47,8 @@ impl Survival {
         );
     }
 
-    fn running_master(&self, check: &Check, region: Region) -> Option<PeerId> {
-        self.masters[self.grid.index(region)].iter().copied().find(|&peer| check.is_running(peer))
-    }
-
     fn explain(&self, check: &Check, region: Region) -> String {
-        let index = self.grid.index(region);
-        let Some(master) = self.running_master(check, region) else {
-            return format!("{region} waits for a master");
-        };
-        let holders = |region, step| name_peers(self.holdings.holders(region, step));
-        let own = self.holdings.of(region).iter().filter(|holding| holding.peer == master);
-        let (own, published) = (own.map(|holding| holding.step).max(), self.published[index]);
-        let wait = match own {
-            _ if own < published || own.is_none() => {
-                let step = published.unwrap_or(0);
-                format!("its own step {step}, held by {}", holders(region, step))
-            }
-            Some(step) if own > published => {
-                let are_made = self.holdings.holders(region, step).count() >= self.replicas;
-                format!(
-                    "{}{} copies of its step {step}, held by {}",
-                    if are_made { "word of " } else { "" },
-                    self.replicas,
-                    holders(region, step)
-                )
-            }
-            _ => {
-                let step = published.unwrap_or(0);
-                let lacks = |&input: &Region| {
-                    self.holdings.holders(input, step).all(|holder| holder != master)
-                };
-                match (self.grid.around(region).find(lacks), self.computing.get(&master)) {
-                    (Some(input), _) => {
-                        format!("step {step} of {input}, held by {}", holders(input, step))
-                    }
-                    (None, Some((busy, step))) => {
-                        format!("its peer to compute step {step} of {busy}")
-                    }
-                    (None, None) => match self.last_loans.get(&region) {
-                        Some(&Loan { step: lent, borrower }) if lent > step => {
-                            format!("its step {lent}, which it lent to {borrower}")
-                        }
-                        _ => format!("word that its neighbours' step {step} is replicated"),
-                    },
-                }
-            }
-        };
-        format!("{region} on {master} waits for {wait}")
+        let (awaited, step) = self.wait(check, region);
+        awaited.sentence(region, step)
     }
 }
