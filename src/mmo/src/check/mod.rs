@@ -33,8 +33,8 @@ pub(crate) use meter::Meter;
 use sandtable_sim::check::View;
 pub(crate) use security::TunnelsAreOpaque;
 use security::{ActionsAreValidated, OnlyCheatsAreRemoved, StrangersGetNothing};
-pub(crate) use service::DirectWherePossible;
 use service::{CentreCountsUsers, PlayersGetOnline, WhileCentreRuns};
+pub(crate) use service::{DirectWherePossible, tunnels};
 
 use super::Centre;
 

@@ -19,6 +19,19 @@ fn honest_engines<'a>(
     peers.filter_map(move |peer| Some((peer, view.actor(peer)?)))
 }
 
+/// Each end of each tunnel in use: the peer, its relay, and the far end.
+fn tunnel_ends(view: View) -> impl Iterator<Item = [PeerId; 3]> {
+    honest_engines(view, &[]).flat_map(|(peer, engine)| {
+        let tunnels = engine.tunnels().into_iter();
+        tunnels.map(move |(other, relay)| [peer, PeerId::at(relay), PeerId::at(other)])
+    })
+}
+
+/// The tunnels that the report counts: each once, as its lower end sees it.
+pub(crate) fn tunnels(view: View) -> impl Iterator<Item = [PeerId; 3]> {
+    tunnel_ends(view).filter(|[peer, _, other]| peer < other)
+}
+
 /// Checks `players-get-online`: every running player has logged in and found a ring, within a limit
 /// after the last fault and after the workload.
 pub(crate) struct PlayersGetOnline {
@@ -152,16 +165,13 @@ impl Monitor for DirectWherePossible {
     fn on_check(&mut self, check: &mut Check) -> Status {
         let (now, before) = (check.now(), std::mem::take(&mut self.needless_since));
         let calm = check.calm_since_ignoring(HARMLESS).unwrap_or(now);
-        let mut tunnels = 0;
-        for (peer, engine) in honest_engines(**check, &[]) {
-            for other in engine.tunnels().into_iter().map(PeerId::at) {
-                tunnels += usize::from(peer < other);
-                if (self.can_meet)(peer, other) {
-                    let since = before.get(&(peer, other)).map_or(now, |&since| since.max(calm));
-                    self.needless_since.insert((peer, other), since);
-                }
+        for [peer, _, other] in tunnel_ends(**check) {
+            if (self.can_meet)(peer, other) {
+                let since = before.get(&(peer, other)).map_or(now, |&since| since.max(calm));
+                self.needless_since.insert((peer, other), since);
             }
         }
+        let tunnels = tunnels(**check).count();
         check.judged(DIRECT, tunnels as u64);
         self.most_tunnels = self.most_tunnels.max(tunnels);
         let mut needless = self.needless_since.iter();

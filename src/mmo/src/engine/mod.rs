@@ -146,8 +146,8 @@ impl Engine {
         self.login.notice.mode
     }
 
-    /// The far ends of its tunnels in use.
-    pub fn tunnels(&self) -> Vec<Address> {
+    /// The far end and the relay of each of its tunnels in use.
+    pub fn tunnels(&self) -> Vec<(Address, Address)> {
         self.net.tunnels(self.clock)
     }
 

@@ -115,8 +115,7 @@ impl Kind for MmoKind {
                 * EVENTS_A_SECOND,
         );
         self.add_checkers(&mut sim, stage, &settings);
-        let mode = self.mode;
-        sim.panel(move || PlayersPanel::new(&settings, mode));
+        PlayersPanel::attach(&mut sim, &settings, self.mode);
 
         let steady = self.arrival(peers - 1).as_secs() as usize..ends.as_secs() as usize;
         if peers > 1 {

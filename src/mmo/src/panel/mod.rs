@@ -1,23 +1,24 @@
 //! An MMO's entities as they walk, with their tiers and the tunnels between their peers.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+mod counts;
 
+use std::collections::BTreeMap;
+
+use counts::{Counter, Counts};
 use sandtable_sim::actor::{Instant, PeerId};
-use sandtable_sim::sim::{Happening, Tap};
+use sandtable_sim::check::Feed;
+use sandtable_sim::sim::{Happening, Sim, Tap};
 use sandtable_sim::trace::{Figure, Panel};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::facts::{Carried, Removed, Steered, Switched, Tiered, Withdrawn};
-use crate::{EntityId, Mode, Scene, Settings, Tier};
+use crate::facts::{Removed, Steered, Switched, Tiered, Withdrawn};
+use crate::{EntityId, Mode, Packet, Scene, Settings, Tier};
 
 const MOST_NOTES: usize = 100_000;
-/// A tunnel is shown for this long after its last packet.
-const TUNNEL_LINGERS: Duration = Duration::from_secs(5);
 
-/// The page's view of an MMO. The kind `mmo` adds it; a game of your own
-/// offers it to its simulation, with [`Sim::panel`](sandtable_sim::Sim::panel).
+/// The page's view of an MMO. The kind `mmo` adds it; a game of your own calls
+/// [`attach`](Self::attach).
 ///
 /// ```
 /// use sandtable::apps::mmo::{Mode, Packet, Settings};
@@ -27,7 +28,7 @@ const TUNNEL_LINGERS: Duration = Duration::from_secs(5);
 ///
 /// let (mut sim, settings) = (Sim::<Packet>::new(1), Settings::new(PeerId(0).address(), None));
 /// sim.tap(Page::new("my game"));
-/// sim.panel(move || PlayersPanel::new(&settings, Mode::Hybrid));
+/// PlayersPanel::attach(&mut sim, &settings, Mode::Hybrid);
 /// let (report, mut html) = (sim.run(), Vec::new());
 /// sim.tap_mut::<Page>().unwrap().write(&mut html, &report).unwrap();
 /// assert!(String::from_utf8_lossy(&html).contains("hybrid"));
@@ -37,8 +38,7 @@ pub struct PlayersPanel {
     first_tier: Tier,
     modes: Vec<(Instant, Mode)>,
     tracks: BTreeMap<EntityId, Track>,
-    /// When each pair of peers used each relay.
-    tunnels: BTreeMap<[PeerId; 3], Vec<(Instant, Instant)>>,
+    counts: Feed<Counts>,
     removed: Vec<(Instant, PeerId)>,
     notes: usize,
     full_at: Option<Instant>,
@@ -55,18 +55,20 @@ struct Track {
 }
 
 impl PlayersPanel {
-    /// For a game with these settings, which begins in this mode.
-    pub fn new(settings: &Settings, mode: Mode) -> Self {
-        Self {
-            view: settings.view,
-            first_tier: Tier::first(settings.interest),
+    /// Adds it to the page, if any, of a game with these settings, which begins in this mode.
+    pub fn attach(sim: &mut Sim<Packet>, settings: &Settings, mode: Mode) {
+        let (view, first_tier, counts) =
+            (settings.view, Tier::first(settings.interest), Feed::default());
+        sim.monitor(Counter(counts.clone())).panel(move || Self {
+            view,
+            first_tier,
             modes: vec![(Instant::ZERO, mode)],
             tracks: BTreeMap::new(),
-            tunnels: BTreeMap::new(),
+            counts: counts.open(Counts::default()),
             removed: Vec::new(),
             notes: 0,
             full_at: None,
-        }
+        });
     }
 
     fn on_steered(
@@ -82,18 +84,6 @@ impl PlayersPanel {
         let numbers = numbers.map(|it| (f64::from(it / self.view) * 1000.0).round());
         self.tracks.entry(entity).or_insert(new).legs.push((at, numbers));
         self.notes += 1;
-    }
-
-    fn on_carried(&mut self, at: Instant, relay: PeerId, ends: [PeerId; 2]) {
-        let spans =
-            self.tunnels.entry([ends[0].min(ends[1]), relay, ends[0].max(ends[1])]).or_default();
-        match spans.last_mut().filter(|(_, until)| at <= *until) {
-            Some((_, until)) => *until = at + TUNNEL_LINGERS,
-            None => {
-                spans.push((at, at + TUNNEL_LINGERS));
-                self.notes += 1;
-            }
-        }
     }
 }
 
@@ -112,8 +102,6 @@ impl Tap for PlayersPanel {
         let &Happening::Observe { peer, fact, .. } = happening else { return };
         if let Some(steered) = fact.get() {
             self.on_steered(at, peer, steered);
-        } else if let Some(&Carried { from, to, .. }) = fact.get() {
-            self.on_carried(at, peer, [from, to].map(PeerId::at));
         } else if let Some(&Tiered { entity, tier }) = fact.get() {
             self.tracks.entry(entity).and_modify(|track| track.tiers.push((at, tier)));
         } else if let Some(&Withdrawn { entity }) = fact.get() {
@@ -128,14 +116,20 @@ impl Tap for PlayersPanel {
 
 impl Panel for PlayersPanel {
     fn figure(&self) -> Figure {
+        let counts = self.counts.get();
+        let uncounted = counts.as_ref().and_then(|counts| counts.full_at);
         let data = json!({
             "tracks": Vec::from_iter(self.tracks.values()),
-            "tunnels": Vec::from_iter(&self.tunnels),
+            "counts": counts.as_deref(),
             "modes": self.modes,
             "removed": self.removed,
             "ends": self.full_at,
         });
         Figure::new("players", include_str!("panel.js"), data)
             .left_out(self.full_at.map(|at| format!("The players are followed until {at}.")))
+            .left_out(
+                uncounted
+                    .map(|at| format!("Users and tunnels are counted until {at}, and at the end.")),
+            )
     }
 }

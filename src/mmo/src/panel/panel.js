@@ -18,9 +18,15 @@ import { counted } from "sandtable/words.js";
  * @property {number | null} ends
  */
 /**
+ * @typedef {object} Count as the checkers last saw it
+ * @property {[users: number, removed: number] | null} centre
+ * @property {[end: number, relay: number, end: number][]} tunnels
+ * @property {number} mostTunnels
+ */
+/**
  * @typedef {object} PlayersData
  * @property {Track[]} tracks
- * @property {[[number, number, number], [number, number][]][]} tunnels an end, the relay, the other end
+ * @property {{ changes: [number, Count][] }} counts
  * @property {[number, string][]} modes
  * @property {[number, number][]} removed
  * @property {number | null} ends
@@ -66,22 +72,21 @@ export default function mount(page, data) {
     const now = Math.min(page.clock.now, data.ends ?? Infinity);
     const tracks = data.tracks.filter((it) => it.scene === scenes[shown]);
     const entities = tracks.flatMap((track) => entityOf(track, now) ?? []);
-    const tunnels = data.tunnels
-      .filter(([, spans]) => spans.some(([from, until]) => from <= now && now < until))
-      .map(([peers]) => peers);
+    const count = latest(data.counts.changes, page.clock.now)?.[1];
     const removed = new Set(data.removed.filter(([at]) => at <= now).map(([, peer]) => peer));
-    draw(canvas, frame, entities, tunnels, removed);
+    draw(canvas, frame, entities, count?.tunnels ?? [], removed);
     const inTier = (/** @type {string} */ tier) => entities.filter((it) => it.tier === tier).length;
     const byTier = Object.keys(COLOURS).map((tier) => `${inTier(tier)} ${tier}`);
     fill(status, [
       html("h3", {}, `scene ${scenes[shown] ?? 0}, mode ${latest(data.modes, now)?.[1]}`),
-      html("p", { class: "headline" }, `${entities.length} in play`),
-      html("p", {}, byTier.join(", ")),
-      html(
-        "p",
-        { class: "aside" },
-        `${counted(tunnels.length, "tunnel")}, ${removed.size} removed`,
-      ),
+      html("p", { class: "headline" }, ofCentre(count)),
+      html("p", {}, `Entities here: ${byTier.join(", ")}`),
+      count &&
+        html(
+          "p",
+          {},
+          `${counted(count.tunnels.length, "tunnel")}, at most ${count.mostTunnels} at once`,
+        ),
     ]);
   };
   if (scenes.length > 1) {
@@ -92,6 +97,13 @@ export default function mount(page, data) {
     tools.append(iconButton("Next scene", "M6 3l5 5-5 5", next));
   }
   page.onDraw(redraw);
+}
+
+/** @param {Count | undefined} count */
+function ofCentre(count) {
+  if (!count) return "Not counted";
+  if (!count.centre) return "The centre is down";
+  return `${counted(count.centre[0], "user")}, ${count.centre[1]} removed`;
 }
 
 /**
@@ -165,7 +177,7 @@ function draw(canvas, frame, entities, tunnels, removed) {
       });
     }
     if (entities.length <= MOST_NAMED) {
-      canvas.text(String(peer), [x + size + 3, y - size], { size: 0.7, halo: true });
+      canvas.text(String(peer), [x + size + 3, y - size], { halo: true });
     }
   }
 }

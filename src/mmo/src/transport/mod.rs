@@ -194,11 +194,13 @@ impl Transport {
         Some(PeerInfo { endpoint: Endpoint { address: peer, life }, is_public })
     }
 
-    /// The far ends of the tunnels through which something has come lately.
-    pub fn tunnels(&self, now: Instant) -> Vec<Address> {
-        let is_open = |it: &Contact| it.is_ready(now) && matches!(it.path, Path::Tunnel(_));
-        let open = self.contacts.iter().filter(|(_, contact)| is_open(contact));
-        let mut tunnels = Vec::from_iter(open.map(|(&peer, _)| peer));
+    /// The far end and the relay of each tunnel through which something has come lately.
+    pub fn tunnels(&self, now: Instant) -> Vec<(Address, Address)> {
+        let ready = self.contacts.iter().filter(|(_, contact)| contact.is_ready(now));
+        let mut tunnels = Vec::from_iter(ready.filter_map(|(&peer, contact)| match contact.path {
+            Path::Tunnel(relay) => Some((peer, relay)),
+            _ => None,
+        }));
         tunnels.sort_unstable();
         tunnels
     }
