@@ -77,6 +77,14 @@ export default function mount(page, data) {
     fill(status, [
       html("p", { class: "headline" }, counted(maze.players.size, "player")),
       html("p", {}, `${walking} in corridors`),
+      html(
+        "p",
+        {},
+        `${counted(
+          best.reduce((sum, [, score]) => sum + score, 0),
+          "point",
+        )} in all`,
+      ),
       ...best.slice(0, SCORES_LISTED).map(([peer, score]) => {
         return html("p", { class: "aside" }, `peer ${peer}: ${counted(score, "point")}`);
       }),
@@ -115,7 +123,7 @@ function draw(canvas, { clock, troubles }, { devices, servers }, spots, { edges,
       canvas.line("bad", 2, [x - half, y - half], [x + half, y + half]);
       canvas.line("bad", 2, [x - half, y + half], [x + half, y - half]);
     }
-    if (unit > 6) canvas.text(String(peer), [x + half + 3, y - half], { size: 0.7, halo: true });
+    if (unit > 6) canvas.text(String(peer), [x + half + 3, y - half], { halo: true });
   });
   for (const [player, [from, to]] of players) {
     if (!points[from] || !points[to]) continue;

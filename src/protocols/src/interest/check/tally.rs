@@ -60,6 +60,26 @@ pub struct Totals {
     pub seamless: Accuracy,
 }
 
+impl Totals {
+    /// The busiest peer's work over the mean of so many peers, idle ones included.
+    pub fn imbalance(&self, peers: u32) -> Option<f64> {
+        (self.work > 0).then(|| self.busiest_work as f64 * f64::from(peers) / self.work as f64)
+    }
+
+    #[doc(hidden)]
+    pub fn add_survey(&mut self, survey: &Surveyed) {
+        let mut by_peer = BTreeMap::<_, u64>::new();
+        for (holder, load) in survey.holders.iter().zip(&survey.loads) {
+            *by_peer.entry(holder).or_default() += load;
+        }
+        self.work += by_peer.values().sum::<u64>();
+        self.busiest_work += by_peer.values().max().unwrap_or(&0);
+        self.copies += survey.copies;
+        self.isolated += u64::from(survey.isolated);
+        self.last_isolated = survey.isolated;
+    }
+}
+
 impl<const D: usize> Tally<D> {
     /// A tally for a run on these regions, with these zones as the baseline.
     pub fn new(source: Arc<dyn Source<D>>, zones: Units<D>) -> Self {
@@ -85,18 +105,6 @@ impl<const D: usize> Tally<D> {
         totals.seamless.add(Zoning::Seamless, &self.zones, &regions, pairs);
         pairs.clone_into(&mut self.last_pairs);
     }
-
-    fn on_surveyed(&mut self, survey: &Surveyed) {
-        let mut by_peer = BTreeMap::<_, u64>::new();
-        for (holder, load) in survey.holders.iter().zip(&survey.loads) {
-            *by_peer.entry(holder).or_default() += load;
-        }
-        self.totals.work += by_peer.values().sum::<u64>();
-        self.totals.busiest_work += by_peer.values().max().unwrap_or(&0);
-        self.totals.copies += survey.copies;
-        self.totals.isolated += u64::from(survey.isolated);
-        self.totals.last_isolated = survey.isolated;
-    }
 }
 
 impl<const D: usize> Monitor for Tally<D> {
@@ -111,7 +119,7 @@ impl<const D: usize> Monitor for Tally<D> {
                 false => self.totals.repeated_steps += 1,
             }
         } else if let Some(survey) = fact.get::<Surveyed>().filter(|it| it.step == due) {
-            self.on_surveyed(survey);
+            self.totals.add_survey(survey);
         } else if fact.get::<Planned>().is_some_and(|plan| plan.step == due) {
             self.step_began.get_or_insert(check.now());
         }

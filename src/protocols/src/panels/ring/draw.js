@@ -124,7 +124,6 @@ export class RingPainter {
     this.#labels.push([x, y]);
     this.canvas.text(String(peer), [x, y], {
       align: "center",
-      size: 0.75,
       bold,
       colour: bold ? "ink" : "muted",
     });

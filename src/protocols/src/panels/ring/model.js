@@ -1,7 +1,9 @@
 // The ring's trees and routes at a time.
 
+import { causesOf, isHandler } from "sandtable/log.js";
 import { countUpTo } from "sandtable/search.js";
 
+/** @import { Log } from "sandtable/log.js" */
 /** @import { Troubles } from "sandtable/troubles.js" */
 
 /**
@@ -46,6 +48,24 @@ export function treeAt(changes, troubles, time) {
 /** @param {Route} route */
 export function startOf([, stops]) {
   return stops[0][1];
+}
+
+/**
+ * The handler at which a route ended, if the log has it and the messages of every hop.
+ * @param {Route} route
+ * @param {Log} log
+ */
+export function arrivalOf([, stops], { rows }) {
+  const [before, upTo] = [-0.5, 0].map((by) =>
+    countUpTo(rows, stops[stops.length - 1][1] + by, (row) => row.at),
+  );
+  return rows.slice(before, upTo).find((row) => {
+    if (!isHandler(row) || row.peer !== stops[stops.length - 1][0]) return false;
+    const chain = [row, ...causesOf(row, Infinity).causes];
+    return stops
+      .slice(1)
+      .every(([peer, at]) => chain.some((it) => it.peer === peer && it.at === at));
+  });
 }
 
 /**

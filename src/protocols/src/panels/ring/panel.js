@@ -3,7 +3,7 @@
 import { Canvas } from "sandtable/canvas.js";
 import { fill, html, iconButton, legend } from "sandtable/dom.js";
 import { RingPainter } from "sandtable/ring/draw.js";
-import { hex, latestRoute, startOf, treeAt } from "sandtable/ring/model.js";
+import { arrivalOf, hex, latestRoute, startOf, treeAt } from "sandtable/ring/model.js";
 import { counted, duration } from "sandtable/words.js";
 
 /** @import { Page } from "sandtable/page.js" */
@@ -61,14 +61,15 @@ export default function mount(page, data) {
   };
   /** @param {1 | -1} direction */
   const step = (direction) => {
-    const next = shownRoute() + direction;
+    let next = shownRoute() + direction;
+    // In a big run, the diagram has the messages of only some.
+    while (routes[next] && !arrivalOf(routes[next], page.log)) next += direction;
     if (!routes[next]) return;
-    const [, stops] = routes[next];
-    const [owner, end] = stops[stops.length - 1];
-    const arrival = page.log.rows.find((row) => row.at === end && row.peer === owner);
+    const [[, stops], arrival] = [routes[next], arrivalOf(routes[next], page.log)];
     [pinned, page.focus, page.selected] = [next, LOOKUPS, arrival];
+    page.hidden.clear();
     if (page.peers) page.showPeers(stops.map(([peer]) => peer));
-    page.frame(stops[0][1], end);
+    page.frame(stops[0][1], stops[stops.length - 1][1]);
   };
   if (routes.length > 0) {
     tools.append(iconButton("Previous lookup", "M10 3 5 8l5 5", () => step(-1)));
@@ -88,7 +89,7 @@ export default function mount(page, data) {
     const present = drawPeers(painter, page, data, subject);
     const [heading, ...lines] = subject.words;
     fill(status, [
-      html("h3", {}, `${counted(present, "peer")} up`),
+      html("h3", {}, `${counted(present, "peer")} up on the ring`),
       html("p", { class: "headline" }, heading),
       ...lines.map((line) => html("p", {}, line)),
     ]);
@@ -113,13 +114,18 @@ function drawTree(painter, { troubles, clock }, name, [group, changes]) {
   }
   painter.target(group);
   const involved = new Set([...members, ...parents.keys(), ...roots]);
+  // As in the report, a forwarder is any peer with children.
+  const forwarders = [...new Set(parents.values())].filter(
+    (it) => !troubles.hasLeft(it, clock.now),
+  );
   const words = [
     name,
-    `${counted(members.size, "member")}, ${counted(involved.size - members.size, "forwarder")}`,
+    `${counted(members.size, "member")}, ${counted(forwarders.length, "forwarder")}`,
   ];
   if (roots.length > 0)
     words.push(`Rooted at ${roots.map((peer) => `peer ${peer}`).join(" and ")}`);
   if (orphans > 0) words.push(`${counted(orphans, "peer")} with a parent that is away`);
+  if (!name.includes(hex(group))) words.push(`Key ${hex(group)}`);
   return { involved, members, roots, words };
 }
 
@@ -140,13 +146,13 @@ function drawRoute(painter, { clock }, route) {
   const words = [
     `key ${hex(key)}`,
     `${counted(stops.length - 1, "hop")} in ${duration(end - stops[0][1])}`,
-    ...peers.map((peer) => `${hex(painter.ids.get(peer) ?? 0)} peer ${peer}`),
+    ...peers.map((peer) => `peer ${peer} at ${hex(painter.ids.get(peer) ?? 0)}`),
   ];
   return { involved: new Set(peers), members: new Set([peers[0], owner]), roots: [owner], words };
 }
 
 /**
- * Gives how many are up.
+ * Gives how many are up, which a paused peer is.
  * @param {RingPainter} painter
  * @param {Page} page
  * @param {RingData} data
@@ -172,7 +178,7 @@ function drawPeers(painter, { troubles, clock }, data, { involved, members, root
     .reverse()
     .filter((it) => rank(it) > 0 || data.peers.length <= MOST_PEERS_NAMED);
   named.forEach((it) => painter.label(it.peer, it.id, rank(it) > 0));
-  return peers.filter((it) => !it.isAway).length;
+  return peers.filter((it) => !troubles.hasLeft(it.peer, clock.now)).length;
 }
 
 /** @param {RingData} data */
@@ -181,7 +187,7 @@ function key({ trees, names }) {
   const entries = trees.length
     ? [
         ["●", "accent", "member"],
-        ["○", "accent", "forwarder"],
+        ["○", "accent", "no member"],
         ["◎", "ink", "root"],
       ]
     : [

@@ -6,7 +6,7 @@
  * @property {number} origin
  * @property {number} created
  * @property {number} peers
- * @property {[peer: number, from: number, at: number][]} receipts
+ * @property {[peer: number, from: number, at: number, hops: number][]} receipts
  *
  * @typedef {object} Place
  * @property {number} peer
@@ -48,13 +48,12 @@ export function oneAtATime(messages) {
 export function layOut({ origin, created, peers, receipts }) {
   /** @type {Map<number, Place>} */
   const places = new Map();
-  /** @type {(peer: number, parent: Place | undefined, at: number) => void} */
-  const add = (peer, parent, at) => {
-    const hops = parent ? parent.hops + 1 : 0;
+  /** @type {(peer: number, parent: Place | undefined, at: number, hops: number) => void} */
+  const add = (peer, parent, at, hops) => {
     if (!places.has(peer)) places.set(peer, { peer, parent, at, hops, turn: 0, reach: 1 });
   };
-  add(origin, undefined, created);
-  for (const [peer, from, at] of receipts) add(peer, places.get(from), at);
+  add(origin, undefined, created, 0);
+  for (const [peer, from, at, hops] of receipts) add(peer, places.get(from), at, hops);
   const reached = [...places.values()];
   const depth = reached.reduce((most, it) => Math.max(most, it.hops), 0);
   const circles = depth + Number(reached.length < peers);

@@ -49,8 +49,8 @@ struct Followed {
     created: Instant,
     /// How many peers there were then.
     peers: u32,
-    /// The receiver, the sender and the time, in time order.
-    receipts: Vec<(PeerId, PeerId, Instant)>,
+    /// The receiver, the sender, the time and the hops, in time order.
+    receipts: Vec<(PeerId, PeerId, Instant, u32)>,
 }
 
 impl SpreadPanel {
@@ -90,13 +90,13 @@ impl Tap for SpreadPanel {
             self.peers = self.peers.max(peer.0 + 1);
         }
         let &Happening::Observe { peer, fact, .. } = happening else { return };
-        if let Some(&Received { id, from, .. }) = fact.get() {
+        if let Some(&Received { id, from, hops }) = fact.get() {
             let Some(message) = self.messages.get_mut(&id) else { return };
             if message.receipts.len() == MOST_RECEIPTS {
                 self.is_cut_short = true;
                 return;
             }
-            message.receipts.push((peer, PeerId::at(from), at));
+            message.receipts.push((peer, PeerId::at(from), at, hops));
             self.count_receipt();
         } else if let Some(&Created { id }) = fact.get() {
             let number = self.created;

@@ -111,7 +111,7 @@ function draw(canvas, { clock: { now }, troubles }, { edges }, { places, circles
       if (place.at > now) canvas.dot("card", [x, y], 0.6 * size);
     }
     if (places.size <= MOST_PEERS_NAMED) {
-      canvas.text(String(place.peer), [x + size + 3, y - size], { size: 0.7, halo: true });
+      canvas.text(String(place.peer), [x + size + 3, y - size], { halo: true });
     }
   }
 }
@@ -124,7 +124,7 @@ function draw(canvas, { clock: { now }, troubles }, { edges }, { places, circles
  */
 function describe({ clock: { now } }, { names }, message, { places, depth }) {
   const { number, origin, created, peers } = message;
-  const reached = [...places.values()].filter((it) => it.parent && it.at <= now);
+  const reached = [...places.values()].filter((it) => it.hops > 0 && it.at <= now);
   const byHops = Array.from({ length: Math.min(depth, MOST_HOPS_LISTED) }, (_, index) => {
     return reached.filter((it) => it.hops === index + 1).length;
   });

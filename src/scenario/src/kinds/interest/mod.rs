@@ -78,7 +78,7 @@ impl Kind for InterestKind {
         sim.monitor(Tally::new(source, self.zones()?));
         sim.monitor(UplinksKeepUp::only_explaining());
         let play = Play::new(sim).vocabulary(vocabulary()).portable(Portable::new);
-        let play = play.panel(move || UnitsPanel::new(units.counts(), first_step));
+        let play = play.panel(move || UnitsPanel::new(units.counts(), first_step, peers));
         let play = play.progress(steps.into(), |fact| fact.get::<Matched>().is_some());
         stage.perform(play.records(recorder(self.script.clone())).measure(
             move |sim, _, metrics| {
@@ -148,7 +148,7 @@ fn measure(totals: &Totals, peers: u32) -> Metrics {
         matching_s: totals.matching.as_secs_f64(),
         completion_s: totals.completion.as_secs_f64(),
         compute_s: totals.compute.values().fold(0.0, |sum, it| sum + it.as_secs_f64()),
-        imbalance: ratio(totals.busiest_work as f64 * f64::from(peers), totals.work as f64),
+        imbalance: totals.imbalance(peers),
         unit_moves: totals.moves,
         isolated_units: totals.last_isolated,
         mean_isolated_units: per_step(totals.isolated as f64),

@@ -1,5 +1,6 @@
 //! The panel of work units: who holds each, and how much work it is.
 
+use sandtable_protocols::interest::check::Totals;
 use sandtable_protocols::interest::facts::Surveyed;
 use sandtable_sim::actor::{Instant, PeerId};
 use sandtable_sim::sim::{Happening, Tap};
@@ -13,6 +14,9 @@ const MOST_CELLS: usize = 150_000;
 pub(crate) struct UnitsPanel {
     counts: [u32; 2],
     first: u64,
+    peers: u32,
+    #[serde(skip)]
+    totals: Totals,
     /// One step in so many is kept, and the latest.
     stride: u32,
     frames: Vec<Frame>,
@@ -25,23 +29,30 @@ struct Frame {
     holders: Vec<PeerId>,
     loads: Vec<u64>,
     isolated: u32,
+    /// The report's `imbalance`, of this step alone and of all up to it.
+    imbalance: [Option<f64>; 2],
 }
 
 impl UnitsPanel {
-    pub fn new(counts: [u32; 2], first: u64) -> Self {
-        Self { counts, first, stride: 1, frames: Vec::new() }
+    pub fn new(counts: [u32; 2], first: u64, peers: u32) -> Self {
+        Self { counts, first, peers, totals: Totals::default(), stride: 1, frames: Vec::new() }
     }
 }
 
 impl Tap for UnitsPanel {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         let Happening::Observe { fact, .. } = happening else { return };
-        let Some(&Surveyed { step, ref holders, ref loads, isolated, .. }) = fact.get() else {
+        let Some(survey @ &Surveyed { step, ref holders, ref loads, isolated, .. }) = fact.get()
+        else {
             return;
         };
         if self.frames.last().is_some_and(|last| last.step >= step) {
             return;
         }
+        let imbalance = [&mut Totals::default(), &mut self.totals].map(|totals| {
+            totals.add_survey(survey);
+            totals.imbalance(self.peers)
+        });
         self.frames.pop_if(|last| last.step % self.stride != 0);
         if self.frames.len() > 1 && (self.frames.len() + 1) * (holders.len() + 16) > MOST_CELLS {
             self.stride *= 2;
@@ -54,6 +65,7 @@ impl Tap for UnitsPanel {
             holders,
             loads: loads.clone(),
             isolated,
+            imbalance,
         });
     }
 }

@@ -1,11 +1,20 @@
 // The card of work units: their holders and loads, beside each peer's total.
 
 import { Canvas } from "sandtable/canvas.js";
-import { html } from "sandtable/dom.js";
+import { fill, html } from "sandtable/dom.js";
 import { counted } from "sandtable/words.js";
 
-/** @typedef {{ at: number, step: number, holders: number[], loads: number[], isolated: number }} Frame */
-/** @typedef {{ counts: [number, number], first: number, frames: Frame[] }} UnitsData */
+/**
+ * @typedef {object} Frame
+ * @property {number} at
+ * @property {number} step
+ * @property {number[]} holders
+ * @property {number[]} loads
+ * @property {number} isolated
+ * @property {[ofStep: number | null, soFar: number | null]} imbalance
+ *
+ * @typedef {{ counts: [number, number], first: number, peers: number, frames: Frame[] }} UnitsData
+ */
 
 /** The golden angle keeps the hues of any number of peers apart. */
 const hue = (/** @type {number} */ peer, /** @type {number} */ opacity) =>
@@ -15,7 +24,7 @@ const hue = (/** @type {number} */ peer, /** @type {number} */ opacity) =>
  * @param {import("sandtable/page.js").Page} page
  * @param {UnitsData} data
  */
-export default function mount(page, { counts, first, frames }) {
+export default function mount(page, { counts, first, peers, frames }) {
   const canvas = new Canvas("The work units, coloured by their holders, and each peer's load");
   const status = html("div", { class: "status" });
   page.card("Work units").body.append(canvas.box, html("div", { class: "sidebar" }, status));
@@ -25,10 +34,19 @@ export default function mount(page, { counts, first, frames }) {
     if (!frame || !canvas.begin()) return;
     const side = Math.min(canvas.height - 16, canvas.width * 0.62);
     drawUnits(canvas, frame, counts, side);
-    const excess = drawLoads(canvas, frame, side + 16, side);
-    status.textContent =
-      `Step ${first + frame.step}: the busiest peer has ${excess.toFixed(2)} times the mean load; ` +
-      `${counted(frame.isolated, "isolated unit")}. Deeper colour is more work.`;
+    drawLoads(canvas, frame, peers, side + 16, canvas.height - 16);
+    const [ofStep, soFar] = frame.imbalance.map((it) => it?.toFixed(2));
+    fill(status, [
+      html("h3", {}, `Step ${first + frame.step}`),
+      html(
+        "p",
+        { class: "headline" },
+        ofStep ? `The busiest peer has ${ofStep} times the mean load` : "No work",
+      ),
+      soFar && html("p", {}, `Imbalance so far: ${soFar}`),
+      html("p", {}, counted(frame.isolated, "isolated unit")),
+      html("p", { class: "aside" }, "Deeper colour is more work, and the line is the mean."),
+    ]);
   });
 }
 
@@ -47,9 +65,8 @@ function drawUnits(canvas, { holders, loads }, [columns, rows], side) {
     const [x, y] = corner(unit);
     canvas.pen.fillStyle = hue(peer, 0.15 + 0.75 * Math.sqrt(loads[unit] / most));
     canvas.pen.fillRect(x, y, width, height);
-    if (Math.min(width, height) < canvas.em * 0.8) return;
+    if (Math.min(width, height) < canvas.em * 1.1) return;
     canvas.text(`${peer}`, [x + width / 2, y + height / 2], {
-      size: 0.6,
       align: "center",
     });
   });
@@ -63,23 +80,19 @@ function drawUnits(canvas, { holders, loads }, [columns, rows], side) {
 }
 
 /**
- * Draws a bar for each holder, and gives the longest as a multiple of the mean.
+ * Draws a bar for each peer, idle ones too.
  * @param {Canvas} canvas
  * @param {Frame} frame
+ * @param {number} peers
  * @param {number} left
  * @param {number} height
  */
-function drawLoads(canvas, { holders, loads }, left, height) {
-  /** @type {Map<number, number>} */
-  const totals = new Map();
+function drawLoads(canvas, { holders, loads, imbalance }, peers, left, height) {
+  const totals = new Map(Array.from({ length: peers }, (_, peer) => [peer, 0]));
   holders.forEach((peer, unit) => totals.set(peer, (totals.get(peer) ?? 0) + loads[unit]));
   const most = Math.max(1, ...totals.values());
-  const mean =
-    Math.max(
-      1,
-      loads.reduce((sum, load) => sum + load, 0),
-    ) / totals.size;
-  const [start, row] = [left + 3.2 * canvas.em, Math.min(height / totals.size, 1.6 * canvas.em)];
+  const mean = most / (imbalance[0] ?? Infinity);
+  const [start, row] = [left + 3.8 * canvas.em, Math.min(height / totals.size, 1.6 * canvas.em)];
   const scale = (canvas.width - start - 8) / most;
   [...totals]
     .sort(([one], [other]) => one - other)
@@ -87,12 +100,10 @@ function drawLoads(canvas, { holders, loads }, left, height) {
       const top = 8 + place * row;
       canvas.pen.fillStyle = hue(peer, 0.85);
       canvas.pen.fillRect(start, top, total * scale, row * 0.8);
-      if (row < 0.7 * canvas.em) return;
+      if (place % Math.ceil((0.9 * canvas.em) / row) > 0) return;
       canvas.text(`peer ${peer}`, [start - 4, top + row * 0.4], {
-        size: 0.7,
         align: "right",
       });
     });
   canvas.line("ink", 1, [start + mean * scale, 4], [start + mean * scale, 8 + row * totals.size]);
-  return most / mean;
 }

@@ -3,13 +3,22 @@
 import { addTo } from "sandtable/search.js";
 
 /**
- * @typedef {{ verb: string, from: number, to: number | null, peers: number[], count: number }} Fault
+ * @typedef {object} Fault
+ * @property {string} verb
+ * @property {number} from
+ * @property {number | null} to
+ * @property {number | null} recovered when the panels had recovered from it, if any knows
+ * @property {number[]} peers
+ * @property {number} count
+ *
  * @typedef {[peer: number, from: number, to: number | null, why: string]} OutageData
  * @typedef {{ from: number, to: number, why: string }} Outage
  */
 
 /** The faults that last, and that leave their peers running. */
 const SPELLS = ["partition", "hold", "loss", "delay", "slow", "clock"];
+/** The share of the run that counts as a fault's aftermath, when no recovery is known. */
+const AFTERMATH = 0.03;
 
 export class Troubles {
   /** @type {Map<number, Outage[]>} */
@@ -27,6 +36,21 @@ export class Troubles {
     }
   }
 
+  /**
+   * The stretches from a fault to the recovery, joined where they overlap.
+   * @param {number} end the run's
+   */
+  aftermaths(end) {
+    /** @type {[from: number, to: number][]} */
+    const stretches = [];
+    for (const { from, recovered } of this.faults) {
+      const [last, to] = [stretches.at(-1), Math.min(recovered ?? from + AFTERMATH * end, end)];
+      if (last && from <= last[1]) last[1] = Math.max(last[1], to);
+      else if (from < to) stretches.push([from, to]);
+    }
+    return stretches;
+  }
+
   /** @param {number} peer */
   outagesOf(peer) {
     return this.#outages.get(peer) ?? [];
@@ -39,6 +63,15 @@ export class Troubles {
    */
   whyAway(peer, time) {
     return this.outagesOf(peer).find(({ from, to }) => from <= time && time < to)?.why;
+  }
+
+  /**
+   * Whether a peer is down, by a crash or by leaving.
+   * @param {number} peer
+   * @param {number} time
+   */
+  hasLeft(peer, time) {
+    return (this.whyAway(peer, time) ?? "paused") !== "paused";
   }
 
   /**
