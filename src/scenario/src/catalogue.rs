@@ -84,7 +84,9 @@ impl Catalogue {
         let document = find(source.as_ref(), self.scenarios(), "scenario")?;
         let is_built_in = self.scenarios().iter().any(|it| Path::new(it.name) == source.as_ref());
         let presets = if is_built_in { &["network.latency", "network.bandwidth"][..] } else { &[] };
-        Scenario::from_document(self, document, overrides)?.with_presets(presets, overrides)
+        let mut scenario = Scenario::from_document(self, document, overrides)?;
+        scenario.name = source.as_ref().file_stem().map(|stem| stem.to_string_lossy().into_owned());
+        scenario.with_presets(presets, overrides)
     }
 
     /// As [`Replay::load`], with this catalogue's kinds.

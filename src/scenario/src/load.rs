@@ -42,6 +42,8 @@ pub struct Scenario {
     pub(super) presets: Vec<&'static str>,
     pub(super) drawn: Vec<String>,
     warnings: Vec<String>,
+    /// What it was loaded as: a built-in name, or a file's without the folder and the ending.
+    pub(super) name: Option<String>,
 }
 
 impl Scenario {
@@ -58,7 +60,8 @@ impl Scenario {
     /// The same scenario with some keys set.
     pub fn with(&self, overrides: &[&str]) -> Result<Self, InputError> {
         let scenario = Self::from_document(&self.catalogue, self.document.clone(), overrides)?;
-        scenario.with_host(self.host).with_presets(&self.presets, overrides)
+        Self { name: self.name.clone(), host: self.host, ..scenario }
+            .with_presets(&self.presets, overrides)
     }
 
     pub(super) fn with_presets(
@@ -147,6 +150,7 @@ impl Scenario {
             host: Host::default(),
             presets: Vec::new(),
             drawn: Vec::new(),
+            name: None,
             catalogue: catalogue.clone(),
         })
     }
@@ -187,6 +191,7 @@ impl Scenario {
     }
 
     pub(super) fn stage(&self, runner: Runner, outputs: Outputs) -> Result<Stage<'_>, InputError> {
+        let outputs = outputs.or_title(self.name.clone());
         Stage::new(&self.common, &self.files, self.catalogue.safeguards(), runner, outputs)
     }
 

@@ -76,9 +76,15 @@ impl Outputs {
         Self { html: Some(path.into()), ..self }
     }
 
-    /// Gives the page a title, in place of the kind's name.
+    /// Gives the page a title, in place of the scenario's name.
     pub fn title(self, title: impl Into<String>) -> Self {
         Self { title: Some(title.into()), ..self }
+    }
+
+    /// The title to have if none was given. With neither, the page takes the kind's name.
+    #[doc(hidden)]
+    pub fn or_title(self, title: Option<String>) -> Self {
+        Self { title: self.title.or(title), ..self }
     }
 
     /// Adds text to the page, as [`Page::note`] does.
