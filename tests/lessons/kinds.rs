@@ -38,3 +38,15 @@ fn a_lesson_with_no_peer_left_is_no_pass() {
         assert!(!result.report.violations.is_empty(), "{result}");
     }
 }
+
+#[test]
+fn a_game_that_stops_says_who_waits_for_which_input() {
+    let lost = "fault=[{do=drop,on={message=Input,from=2,to=1}}]";
+    let report = catalogue().load("lesson-5", &[lost]).unwrap().run().unwrap().report;
+    let violation = report.violation("the-game-ends").unwrap();
+    let waits = ": peer 1 waits for the input for frame 1 from peer 2; \
+                 peer 0 waits for the input for frame 2 from peer 1; \
+                 peer 2 waits for the input for frame 2 from peer 1";
+    assert!(violation.message.ends_with(waits), "{}", violation.message);
+    assert_eq!(violation.peer, Some(sandtable::PeerId(1)));
+}

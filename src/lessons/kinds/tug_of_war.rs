@@ -6,11 +6,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{PEERS, WAIT_FOR_INPUTS, lateness, within};
-use crate::actor::{Actor, Address, Ctx, Instant, Rng, Roster};
+use crate::actor::{Actor, Address, Ctx, Instant, PeerId, Rng, Roster};
 use crate::check::Chaos;
 use crate::input::{InputError, Span};
 use crate::scenario::{Keys, Kind, Play, ScenarioReport, Stage, Vocabulary};
-use crate::sim::Sim;
+use crate::sim::{Sim, View};
+
+const MOST_WAITS_TOLD: usize = 3;
 
 /// The `[tug-of-war]` table.
 #[derive(Clone, Copy, Deserialize)]
@@ -64,6 +66,16 @@ impl Player {
         }
     }
 
+    fn wait(&self) -> String {
+        let frame = self.played + 1;
+        let has_come = |from| self.pulls.get(&frame).is_some_and(|it| it.contains_key(&from));
+        let missing = self.players.iter().filter(|&player| !has_come(player));
+        match Vec::from_iter(missing.map(|it| PeerId::at(it).to_string())).join(" and ") {
+            nobody if nobody.is_empty() => format!("has yet to play frame {frame}"),
+            others => format!("waits for the input for frame {frame} from {others}"),
+        }
+    }
+
     fn play_if_ready(&mut self, ctx: &mut Ctx<Self>) {
         let frame = self.played + 1;
         let has_all = self.pulls.get(&frame).is_some_and(|it| it.len() >= self.players.len());
@@ -78,6 +90,19 @@ impl Player {
             ctx.set_timer((), self.game.frame_time.0);
         }
     }
+}
+
+/// If not, says who waits for what, from the player that is furthest behind.
+fn all_have_finished(view: &View) -> Result<(), String> {
+    let players = view.actors_by_peer::<Player>();
+    let mut behind = Vec::from_iter(players.filter(|(_, it)| it.played < it.game.frames));
+    behind.sort_by_key(|(_, player)| player.played);
+    let Some(&(last, _)) = behind.first() else { return Ok(()) };
+    view.blame(last);
+    let waits = behind.iter().map(|(peer, player)| format!("{peer} {}", player.wait()));
+    let more = behind.len().saturating_sub(MOST_WAITS_TOLD);
+    let more = (more > 0).then(|| format!("and {more} more"));
+    Err(Vec::from_iter(waits.take(MOST_WAITS_TOLD).chain(more)).join("; "))
 }
 
 impl Actor for Player {
@@ -139,9 +164,7 @@ impl Kind for TugOfWar {
             }
             Err(format!("after frame {frame} {peer} has the rope at {rope}, {other} at {theirs}"))
         });
-        sim.eventually("the-game-ends", "30d", move |view| {
-            view.actors::<Player>().all(|player| player.played == game.frames)
-        });
+        sim.eventually("the-game-ends", "30d", all_have_finished);
         let vocabulary = Vocabulary::default().message::<Note>().observation::<Played>();
         let play = Play::new(sim).vocabulary(vocabulary);
         stage.perform(play.measure(|sim, _report, metrics| {
