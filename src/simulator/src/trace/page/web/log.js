@@ -56,7 +56,7 @@ export class Log {
     this.messages.sort((one, other) => one.first.index - other.first.index);
     this.types = [...types.values()].sort((one, other) => other.count - one.count);
     this.types.forEach((type, rank) => {
-      type.name = shortName(type.path, this.types);
+      type.name ||= shortName(type.path, this.types);
       type.colour = rank < COLOURS ? `series-${rank}` : "muted";
     });
   }
@@ -74,7 +74,10 @@ export class Log {
     }
     const first = sent?.first ?? row;
     const inside = [...new Set(first.label.split(" + "))].map((path) => {
-      const type = types.get(path) ?? { path, name: "", count: 0, colour: "" };
+      // `Propose(Add(1))` is a `Propose`, where `Data { body: Hello }` is a `Hello`.
+      const name =
+        path.includes("::") && first.text.startsWith(path.replace("::", "(")) ? path : "";
+      const type = types.get(path) ?? { path, name, count: 0, colour: "" };
       types.set(path, type);
       type.count += 1;
       return type;
