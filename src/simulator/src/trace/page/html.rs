@@ -32,6 +32,7 @@ const MODULES: &[(&str, &str)] = modules![
     "main.js",
     "page.js",
     "search.js",
+    "tabs.js",
     "timeline.js",
     "transport.js",
     "troubles.js",
