@@ -4,6 +4,9 @@ import { html } from "sandtable/dom.js";
 
 /** @typedef {[x: number, y: number]} Point */
 
+/** As `--small` in `theme.css`: no text is smaller, so that it can be read from a projector. */
+const SMALL = 0.85;
+
 export class Canvas {
   width = 0;
   height = 0;
@@ -54,9 +57,9 @@ export class Canvas {
    * @param {Point} at
    * @param {{ colour?: string, size?: number, align?: CanvasTextAlign, bold?: boolean, halo?: boolean }} style
    */
-  text(text, [x, y], { colour = "ink", size = 0.8, align = "left", bold, halo } = {}) {
+  text(text, [x, y], { colour = "ink", size = SMALL, align = "left", bold, halo } = {}) {
     const { pen } = this;
-    pen.font = `${bold ? 700 : 400} ${size * this.em}px ${this.colour("sans")}`;
+    pen.font = `${bold ? 700 : 400} ${Math.max(size, SMALL) * this.em}px ${this.colour("sans")}`;
     [pen.textAlign, pen.textBaseline, pen.fillStyle] = [align, "middle", this.colour(colour)];
     [pen.strokeStyle, pen.lineWidth] = [this.colour("card"), 4];
     if (halo) pen.strokeText(text, x, y);

@@ -5,6 +5,7 @@ import { html } from "sandtable/dom.js";
 import { header } from "sandtable/header.js";
 import { mountInspector } from "sandtable/inspector.js";
 import { Page } from "sandtable/page.js";
+import { tabs } from "sandtable/tabs.js";
 import { transport } from "sandtable/transport.js";
 import { mountUsage } from "sandtable/usage.js";
 
@@ -35,13 +36,19 @@ async function show(run) {
   mountDiagram(page);
   mountInspector(page);
   const { panels, events } = page.shelves;
+  if (run.panels.length) panels.prepend(tabs([...panels.children]));
   const main = run.panels.length
     ? html("main", {}, panels, events)
     : html("main", { class: "plain" }, events, panels);
   document.body.append(header(page), main, transport(page));
 
-  const seconds = Number(new URLSearchParams(location.hash.slice(1)).get("t"));
-  page.clock.set(seconds * 1e9 || 0);
+  page.clock.slowIn(page.troubles.aftermaths(run.end));
+  const followAddress = () => {
+    const seconds = Number(new URLSearchParams(location.hash.slice(1)).get("t"));
+    page.clock.set(seconds * 1e9 || 0);
+  };
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
 
 const run = JSON.parse(document.getElementById("run")?.textContent ?? "{}");

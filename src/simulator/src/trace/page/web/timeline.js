@@ -47,7 +47,7 @@ function draw(canvas, { run, clock, troubles }) {
   canvas.line("faint", 1, [x(0), floor], [x(run.end), floor]);
   for (const [time, label] of ticks(0, run.end, width / (7 * em))) {
     const align = time === 0 ? "left" : x(time) > width - 2 * em ? "right" : "center";
-    canvas.text(label, [x(time), floor + 0.85 * em], { colour: "muted", size: 0.75, align });
+    canvas.text(label, [x(time), floor + 0.8 * em], { colour: "muted", align });
   }
 
   let labelled = -Infinity;
@@ -55,9 +55,8 @@ function draw(canvas, { run, clock, troubles }) {
     canvas.line("warn", 2, [x(from), 0], [x(from), floor]);
     if (to !== null) canvas.line("warn", 3, [x(from), top], [x(to), top]);
     if (x(from) < labelled || x(from) > width - 4 * em) continue;
-    canvas.text(verb, [x(from) + 4, 0.4 * em], {
+    canvas.text(verb, [x(from) + 4, 0.5 * em], {
       colour: "warn",
-      size: 0.75,
       bold: true,
       halo: true,
     });

@@ -19,7 +19,9 @@ export function transport(page) {
   page.onDraw(() => {
     play.querySelector("path")?.setAttribute("d", clock.isPlaying ? PAUSE : PLAY);
     time.textContent = instant(clock.now);
-    speed.textContent = `${duration(clock.speed * 1e9)} a second`;
+    speed.textContent = `${duration(clock.pace * 1e9)} a second`;
+    speed.classList.toggle("slowed", clock.pace < clock.speed);
+    speed.title = clock.pace < clock.speed ? "Slowed by a fault" : "";
   });
   addEventListener("keydown", (event) => onKey(page, event));
   return html(
@@ -47,10 +49,11 @@ function hasten(page, factor) {
 
 /**
  * Whether a key is the page's, and not the browser's or that of a control which has the focus.
+ * A menu keeps the focus once it has been used, so it gets only the keys that the page leaves.
  * @param {KeyboardEvent} event
  */
 export function isShortcut({ target, key, ctrlKey, metaKey, altKey }) {
-  const taken = key === " " ? "input[type=text], select, button" : "input[type=text], select";
+  const taken = key === " " ? "input[type=text], button" : "input[type=text]";
   return !(ctrlKey || metaKey || altKey || (target instanceof Element && target.matches(taken)));
 }
 

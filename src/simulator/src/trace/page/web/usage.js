@@ -33,7 +33,7 @@ export function mountUsage(page) {
 
   // The diagram's filter picks the rows here too.
   const shown = () => [...usage.peers.keys()].filter((peer) => page.peers?.has(peer) ?? true);
-  const margins = () => [4.2 * canvas.em, canvas.width - 8 * canvas.em];
+  const margins = () => [4.4 * canvas.em, canvas.width - 8 * canvas.em];
   canvas.element.addEventListener("click", (event) => {
     const [[x], [left, right]] = [canvas.pointOf(event), margins()];
     if (left <= x && x <= right) page.clock.set(((x - left) / (right - left)) * end);
@@ -46,7 +46,7 @@ export function mountUsage(page) {
     const x = (time) => left + clamp(time / (end || 1), 0, 1) * (right - left);
     const fullest = (/** @type {number} */ peer) => Math.max(1, ...usage.peers[peer].buckets);
     const full = usage.computes ? 100 : Math.max(1, ...peers.map(fullest));
-    const labelled = Math.ceil((0.8 * em) / tall);
+    const labelled = Math.ceil((0.9 * em) / tall);
     peers.forEach((peer, place) => {
       const y = top + place * tall;
       drawRow(canvas, page, peer, { x, y, tall: tall > 6 ? tall - 2 : tall, full });

@@ -36,7 +36,7 @@ export function drawEvents(page, layout) {
   const { from, to } = layout.window;
   const chain = new Set(selected && [selected, ...causesOf(selected, MOST_CAUSES).causes]);
   const messages = log.messages.filter(
-    (it) => it.first.at <= to && (it.landing ?? it.first).at >= from && page.shows(it.first),
+    (it) => it.first.at <= to && endOf(page, it) >= from && page.shows(it.first),
   );
   const local = log.rows.filter(
     (row) => row.at <= to && !row.message && layout.places.has(row.peer) && page.shows(row),
@@ -64,7 +64,7 @@ export function drawEvents(page, layout) {
   // The chain is drawn last, but has the first choice of places for its labels.
   const arrows = some(messages, rowOf)
     .reverse()
-    .map((it) => drawArrow(layout, it, standing(rowOf(it)), isSparse, labels))
+    .map((it) => drawArrow(page, layout, it, standing(rowOf(it)), isSparse, labels))
     .reverse();
   const shapes = [
     ...some(work, (row) => row).map((row) => drawWork(page, layout, row)),
@@ -72,6 +72,16 @@ export function drawEvents(page, layout) {
     ...arrows,
   ];
   return { shapes, isCrowded: Math.max(messages.length, marks.length, work.length) > MOST_DRAWN };
+}
+
+/**
+ * When an arrow ends. A message that never landed is on its way at the end of the run, unless its
+ * landing may have been left out.
+ * @param {Page} page
+ * @param {Message} message
+ */
+function endOf({ run, log }, { first, landing }) {
+  return landing?.at ?? (log.thinned.some(([, to]) => to >= first.at) ? first.at : run.end);
 }
 
 /** @param {Message} message */
@@ -113,21 +123,22 @@ function drawMark(layout, row, standing) {
 }
 
 /**
+ * @param {Page} page
  * @param {Layout} layout
  * @param {Message} message
  * @param {string} standing
  * @param {boolean} isSparse
  * @param {Label[]} labels those placed so far; this adds its own, unless it finds no room
  */
-function drawArrow(layout, message, standing, isSparse, labels) {
+function drawArrow(page, layout, message, standing, isSparse, labels) {
   const { first, landing, types } = message;
   const name = nameOf(message);
   const [x, y, targetY] = [layout.x(first.at), layout.y(message.from), layout.y(message.to)];
   const isDelivered = landing?.kind === "deliver";
   // What never arrives stops short of its lane, and has some length even if it was lost at once.
-  const endX = isDelivered
-    ? layout.x(landing.at)
-    : Math.max(layout.x(rowOf(message).at), x + layout.em);
+  const end = endOf(page, message);
+  const endX =
+    isDelivered || end > rowOf(message).at ? layout.x(end) : Math.max(layout.x(end), x + layout.em);
   const endY = isDelivered ? targetY : targetY - 0.4 * Math.sign(targetY - y) * layout.laneHeight;
   const rise = y === targetY ? Math.min(layout.laneHeight, 2 * layout.em) : 0;
   const [bendX, bendY] = [(x + endX) / 2, (y + endY) / 2 - rise];
@@ -142,7 +153,7 @@ function drawArrow(layout, message, standing, isSparse, labels) {
   const places = (isLabelled ? LABEL_SHARES : []).map((share) => ({
     x: x + share * (endX - x) + 6,
     y: y + share * (endY - y) - rise / 2,
-    width: 0.46 * layout.em * name.length,
+    width: 0.52 * layout.em * name.length,
   }));
   const label = places.find((place) => labels.every((it) => areApart(place, it, layout.em)));
   if (label) labels.push(label);

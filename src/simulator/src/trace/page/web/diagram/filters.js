@@ -37,7 +37,7 @@ function listPeers(peers) {
 export function peerFilter(page) {
   const input = html("input", {
     type: "text",
-    placeholder: "all, or such as 0-3, 7",
+    placeholder: "all, or 0-3, 7",
     spellcheck: "false",
   });
   input.addEventListener("input", () => {

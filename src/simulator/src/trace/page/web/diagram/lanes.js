@@ -30,7 +30,7 @@ export class Layout {
     this.places = new Map(peers.map((peer, place) => [peer, place]));
     this.window = window;
     this.em = parseFloat(getComputedStyle(document.documentElement).fontSize);
-    this.left = 4.4 * this.em;
+    this.left = 4.6 * this.em;
     this.right = box.clientWidth;
     this.top = 1.2 * this.em;
     this.bottom = box.clientHeight - 1.3 * this.em;
@@ -77,7 +77,7 @@ export function drawFrame(layout) {
     const text = x < right - 2.5 * em && svg("text", { class: "tick", x, y: bottom + em }, label);
     return [svg("path", { class: "grid", d: `M${x} ${top}V${bottom}` }), text];
   });
-  const labelled = Math.ceil((0.75 * em) / layout.laneHeight);
+  const labelled = Math.ceil((0.8 * em) / layout.laneHeight);
   const lanes = [...layout.places].flatMap(([peer, place]) => {
     if (place % labelled > 0 && layout.laneHeight < 5) return [];
     const [y, name] = [
@@ -128,7 +128,7 @@ export function drawTroubles({ troubles, log }, layout) {
   const flags = inForce.flatMap((fault) => {
     const [x, label] = [layout.x(fault.from), describeFault(fault)];
     const start = Math.max(x + 4, labelled);
-    labelled = start + (label.length + 2) * 0.5 * em;
+    labelled = start + (label.length + 2) * 0.56 * em;
     const line = x >= left && svg("path", { class: "fault", d: `M${x} 0V${bottom}` });
     return [line, svg("text", { class: "fault-name", x: start, y: 0.8 * em }, label)];
   });

@@ -138,9 +138,9 @@ function steer(page, window, box) {
     { passive: false },
   );
   addEventListener("keydown", (event) => {
-    if (!isShortcut(event)) return;
-    if (event.key === "+" || event.key === "=") window.zoom(0.5);
-    if (event.key === "-") window.zoom(2);
+    if (!isShortcut(event) || !["+", "=", "-", "0"].includes(event.key)) return;
+    event.preventDefault();
     if (event.key === "0") window.fit();
+    else window.zoom(event.key === "-" ? 2 : 0.5);
   });
 }

@@ -74,7 +74,7 @@ export class TimeWindow {
     const flights = near.map(({ first, landing }) => (landing ?? first).at - first.at);
     const typical = flights.sort((one, other) => one - other)[flights.length >> 1];
     return clamp(
-      Math.max(filled, 5 * typical, clock.isPlaying ? 1e9 * clock.speed : 0),
+      Math.max(filled, 5 * typical, clock.isPlaying ? 1e9 * clock.pace : 0),
       SHORTEST,
       whole,
     );
