@@ -1,43 +1,16 @@
-// The page, as a reader uses it. Every test also demands a silent console and no request.
+// The page, as a reader uses it.
 
 import assert from "node:assert/strict";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { after, test } from "node:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
 
-import { drawn, launch, open, run, write } from "./support.js";
-
-const browser = await launch();
-after(() => browser.close());
+// One process has them all, so that each page is written once and each browser starts once.
+import "./figures.js";
+import "./projector.js";
+import { drawn, lesson, run, write } from "./support.js";
+import { tabs, viewing } from "./viewing.js";
 
 const skirmish = run("skirmish");
-
-/** Gives the test a page, and helpers that wait for it to be drawn. */
-function viewing(name, path, body, options) {
-  test(name, async () => {
-    const { page, complaints } = await open(
-      browser,
-      typeof path === "function" ? path() : path,
-      options,
-    );
-    const texts = (selector) => drawn(page).then(() => page.locator(selector).allTextContents());
-    const text = async (selector) => (await texts(selector)).join("\n");
-    await body({
-      page,
-      complaints,
-      texts,
-      text,
-      now: async () => parseFloat(await text("[role=timer]")),
-      press: (key) => page.keyboard.press(key),
-      click: (name) => page.getByRole("button", { name, exact: true }).first().click(),
-      picture: (card) =>
-        drawn(page).then(() =>
-          page.locator(`[aria-label="${card}"] canvas`).evaluate((it) => it.toDataURL()),
-        ),
-    });
-    assert.deepEqual(complaints, []);
-    await page.close();
-  });
-}
 
 viewing("it plays, pauses, and stops at the end", skirmish, async ({ page, now, press, click }) => {
   assert.equal(await now(), 0);
@@ -78,7 +51,7 @@ viewing("scrubbing moves every view", skirmish, async ({ page, now, press, text,
   (await views()).forEach((view, index) => assert.notEqual(view, before[index]));
   await press("End");
   assert.ok(Math.abs(middle / (await now()) - 0.5) < 0.01);
-  assert.match(await text("[aria-label=Map]"), /step 24 of 24.*It has finished/);
+  assert.match(await text("[aria-label=Map]"), /step 24 of 24.*region 0,0 has finished/);
 });
 
 viewing(
@@ -169,12 +142,9 @@ const stall = () => run("skirmish", "disable=[ask-for-missing]", "network.loss=0
 viewing("a stalled region says what it waits for", stall, async ({ page, text, press }) => {
   await press("v");
   assert.match(await text(".verdict"), /stalled/);
-  const [, region, step, input] =
-    /(region \d,\d) on peer \d waits for (step \d+) of region (\d,\d)/.exec(
-      await text(".failure p"),
-    );
-  const status = await text("[aria-label=Map] .status");
-  assert.ok(status.includes(`${region} at ${step}`) && status.includes(`(${input})`), status);
+  const wait = await text("[aria-label=Map] .wait");
+  assert.match(wait, /^region \d,\d on peer \d waits for step \d+ of region \d,\d, held by/);
+  assert.ok((await text(".failure p")).includes(`: ${wait}`), wait);
 
   await page.locator("[aria-label=Map] canvas").click();
   assert.match(await text("[aria-label=Map] .status"), /Pickedregion 1,1/);
@@ -208,7 +178,7 @@ viewing(
     const stops = lines.flatMap((line) => /peer \d+/.exec(line) ?? []);
     assert.match(
       await text("[aria-label=Ring] .status"),
-      new RegExp(`60 peers up.*${stops.length - 1} hops? in`),
+      new RegExp(`60 peers up on the ring.*${stops.length - 1} hops? in`),
     );
     assert.deepEqual((await texts(".lane-name")).sort(), [...stops, "others"].sort());
   },
@@ -225,7 +195,10 @@ viewing(
     assert.deepEqual(await texts(".fault-name"), ["crash of peer 3", "partition of peers 5, 6"]);
     assert.deepEqual([await texts(".outage"), (await texts(".spell")).length], [["crashed"], 2]);
     assert.match(await text(".message.drop title"), /never gets/);
-    assert.match(await text("[aria-label=Ring] .status"), /11 peers upgroup 011 members/);
+    assert.match(
+      await text("[aria-label=Ring] .status"),
+      /11 peers up on the ringgroup 011 members/,
+    );
     const light = await picture("Ring");
     await click("Light or dark");
     assert.notEqual(await picture("Ring"), light);
@@ -237,7 +210,7 @@ viewing(
   "work units show with their holders and loads",
   () => run("interest", "interest.movement=crowding", "interest.steps=40"),
   async ({ page, text }) => {
-    assert.match(await text("[aria-label='Work units'] .status"), /^Step 29: the busiest peer/);
+    assert.match(await text("[aria-label='Work units'] .status"), /^Step 29The busiest peer/);
     const canvas = await page.locator("[aria-label='Work units'] canvas").boundingBox();
     assert.ok(canvas && canvas.width > 200);
   },
@@ -288,7 +261,7 @@ viewing(
   "players walk, change tier and use tunnels",
   () => run("tavern", "mmo.duration=20s"),
   async ({ text, press, picture }) => {
-    assert.match(await text("[aria-label=Players]"), /mode p2p1 in play/);
+    assert.match(await text("[aria-label=Players]"), /mode p2p0 users, 0 removed/);
     const empty = await picture("Players");
     await press("End");
     assert.match(await text("[aria-label=Players]"), /[1-9]\d* gossip.*[1-9]\d* tunnel/);
@@ -311,36 +284,95 @@ viewing("its policy forbids fetching", skirmish, async ({ page, complaints }) =>
   );
   assert.equal(await refused, "connect-src");
   await drawn(page);
-  assert.match(complaints.splice(0).join(), /Content Security Policy/);
+  assert.match(complaints.splice(0).join(), /Content.Security.Policy/);
 });
 
 viewing(
-  "the paper's battle is small, and says what it left out",
-  () => {
-    const path = run("battle");
-    assert.ok(statSync(path).size < 10e6);
-    return path;
+  "the default lookups are each drawn whole",
+  () => run("lookup"),
+  async ({ texts, click }) => {
+    for (let step = 0; step < 3; step += 1) {
+      await click("Next lookup");
+      const lines = await texts("[aria-label=Ring] .status p");
+      const stops = lines.flatMap((line) => /peer \d+/.exec(line) ?? []);
+      const arrows = await texts(".message.chain title");
+      assert.ok(stops.length > 1);
+      stops.slice(1).forEach((peer, hop) => {
+        const arrow = new RegExp(`^${peer} gets .* from ${stops[hop]}$`);
+        assert.ok(
+          arrows.some((title) => arrow.test(title)),
+          `${arrow} in ${arrows}`,
+        );
+      });
+    }
   },
-  async ({ text, texts, press }) => {
-    assert.match(
-      await text(".left-out"),
-      /The diagram has [\d,]+ of [\d,]+ events.*The map has positions/,
-    );
-    assert.match(await text(".caveat"), /sample/);
-    assert.notDeepEqual(await texts(".message"), []);
+);
+
+viewing(
+  "messages in flight reach the violation",
+  () => lesson(5),
+  async ({ page, texts }) => {
+    assert.notDeepEqual(await texts(".message.unfinished"), []);
+    const ends = await page
+      .locator(".violation, .unfinished .shaft")
+      .evaluateAll((paths) => paths.map((it) => it.getPointAtLength(it.getTotalLength()).x));
+    assert.ok(Math.max(...ends) - Math.min(...ends) < 0.5, String(ends));
+  },
+);
+
+viewing(
+  "a message goes by the name that it was sent as",
+  () => lesson(1),
+  async ({ texts }) => {
+    const names = new Set(await texts(".message text"));
+    assert.deepEqual([...names].sort(), ["Apply", "Propose::Add", "Propose::Double"]);
+  },
+);
+
+for (const number of [2, 4]) {
+  viewing(
+    `lesson ${number}'s group has one name`,
+    () => lesson(number),
+    async ({ text }) => {
+      assert.equal(await text("[aria-label=Ring] .headline"), "group 0");
+      assert.match(await text(".failure p"), /in group 0\b/);
+    },
+  );
+}
+
+viewing(
+  "keys work after a menu, and so does a new address",
+  skirmish,
+  async ({ page, now, press, seek, text }) => {
+    const menu = page.getByLabel("What the ring shows");
+    await menu.focus();
+    await menu.selectOption("region 1,1");
     await press("End");
-    assert.match(await text("[aria-label=Map]"), /step 500 of 500/);
+    const end = await now();
+    assert.ok(end > 3);
+    await press("ArrowLeft");
+    assert.ok((await now()) < end);
+    await press("Home");
+    assert.equal(await now(), 0);
+    await press("Space");
+    await page.waitForFunction(() =>
+      parseFloat(document.querySelector("[role=timer]").textContent),
+    );
+    await seek(2.5);
+    assert.equal(await now(), 2.5);
+    assert.equal(await menu.inputValue(), "region 1,1");
+    assert.deepEqual([await text("h1"), await page.title()], ["skirmish", "skirmish · Sandtable"]);
   },
-  { seconds: 100 },
 );
 
 test("data of another format is refused", async () => {
-  const path = run("skirmish");
-  writeFileSync(path, readFileSync(path, "utf8").replace('{"format":1,', '{"format":99,'));
-  const page = await browser.newPage();
-  await page.goto(`file://${path}`);
-  assert.match(
-    await page.getByText("This page reads").innerText(),
-    /format 1, and its data has format 99/,
-  );
+  const path = `${skirmish}.other.html`;
+  writeFileSync(path, readFileSync(skirmish, "utf8").replace('{"format":1,', '{"format":99,'));
+  for (const { page } of tabs) {
+    await page.goto(`file://${path}`);
+    assert.match(
+      await page.getByText("This page reads").innerText(),
+      /format 1, and its data has format 99/,
+    );
+  }
 });

@@ -1,4 +1,4 @@
-// Plays NetWorld in Chromium. Every step waits for what the page shows, and none for a time.
+// Plays NetWorld in each browser. Every step waits for what the page shows, and none for a time.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -6,20 +6,18 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import test from "node:test";
+import { describe, test } from "node:test";
 
-import { drawn, launch } from "./support.js";
+import { BROWSERS, SANDTABLE, drawn, launch } from "./support.js";
 
-const SANDTABLE = process.env.SANDTABLE ?? "target/release/sandtable";
-
-async function play(context, ...settings) {
+async function play(context, name, ...settings) {
   const folder = mkdtempSync(join(tmpdir(), "sandtable-play-"));
   const [replay, flags] = [join(folder, "game.json"), settings.flatMap((it) => ["--set", it])];
   const game = spawn(SANDTABLE, ["play", "--save", replay, ...flags]);
   const ended = once(game, "close");
   const address = String(await once(game.stdout, "data")).trim();
   game.stdout.resume();
-  const browser = await launch();
+  const browser = await launch(name);
   context.after(async () => {
     game.kill();
     await Promise.all([browser.close(), ended]);
@@ -98,9 +96,14 @@ async function faceBoard(page) {
   ];
 }
 
-test("a player crosses, solves, scores, and is diverted from a crashed peer", async (context) => {
+async function crossAndSolve(context, name) {
   // Five peers are all linked. Peer 3 is the player's desktop, and peer 4 a phone.
-  const { page, complaints, ended, replay } = await play(context, "peers=5", "networld.bots=0");
+  const { page, complaints, ended, replay } = await play(
+    context,
+    name,
+    "peers=5",
+    "networld.bots=0",
+  );
   await reach(page, "Room 3, your own");
   await faceBoard(page);
   const fast = await tint(page);
@@ -138,10 +141,10 @@ test("a player crosses, solves, scores, and is diverted from a crashed peer", as
   assert.equal(report.fingerprint, JSON.parse(readFileSync(replay)).expected.fingerprint);
   assert.equal(report.metrics.solved, 1);
   assert.equal(report.metrics.diverted_share, 0.5);
-});
+}
 
-test("bots come by, and a cut link shuts its door", async (context) => {
-  const { page, complaints } = await play(context, "peers=5");
+async function cutALink(context, name) {
+  const { page, complaints } = await play(context, name, "peers=5");
   await reach(page, "Room 3, your own");
   await press(page, "Cut the link to 0");
   await page.waitForFunction(() => {
@@ -154,4 +157,14 @@ test("bots come by, and a cut link shuts its door", async (context) => {
   await press(page, "Mend cuts at 3");
   await page.locator("#doors .row", { hasText: /To 0\s*\d+ ms/ }).waitFor();
   assert.deepEqual(complaints, []);
-});
+}
+
+// A game runs on the real clock, so the browsers play side by side.
+for (const [title, body] of [
+  ["a player crosses, solves, scores, and is diverted from a crashed peer", crossAndSolve],
+  ["bots come by, and a cut link shuts its door", cutALink],
+]) {
+  describe(title, { concurrency: true }, () => {
+    for (const name of BROWSERS) test(name, (context) => body(context, name));
+  });
+}

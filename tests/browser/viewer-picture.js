@@ -4,7 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 
-import { drawn, launch, open, run } from "./support.js";
+import { drawn, launch, newTab, open, run } from "./support.js";
 
 const CRASH = 300;
 
@@ -14,7 +14,9 @@ const path = run(
   "network.latency=10ms..60ms",
 );
 const browser = await launch();
-const { page } = await open(browser, path, {
+const tab = await newTab(browser);
+const { page } = tab;
+await open(tab, path, {
   seconds: CRASH + 1,
   viewport: { width: 1600, height: 960 },
 });
