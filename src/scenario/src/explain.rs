@@ -36,7 +36,7 @@ impl Scenario {
         &self,
         outputs: Outputs,
     ) -> Result<(ScenarioReport, Option<Failure>), InputError> {
-        let page = outputs.page(&self.common.kind);
+        let page = outputs.page(self.name.as_ref().unwrap_or(&self.common.kind));
         let result = self.run_at(Runner::Simulation(self.host), outputs)?;
         if result.report.outcome == Outcome::Pass || result.report.events > MOST_EVENTS_REPEATED {
             return Ok((result, None));

@@ -31,6 +31,7 @@ mod event_log;
 mod explain;
 mod failed_test;
 mod failure;
+mod feed;
 mod fuzz;
 mod goals;
 mod harness;
@@ -58,6 +59,8 @@ pub use chaos::Chaos;
 pub use convergence::Convergence;
 pub use explain::Misstep;
 pub use failure::Failure;
+#[doc(hidden)]
+pub use feed::Feed;
 pub use fuzz::fuzz;
 #[doc(hidden)]
 pub use harness::parse_open_seeds;

@@ -1,11 +1,8 @@
-//! The parts from which a tap follows causes: whose turn it is, and what each message carries.
+//! The parts from which a tap follows causes: what each message and timer carries.
 
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-
-use crate::actor::{Address, Instant, PeerId};
-use crate::sim::{Happening, Life};
 
 /// A map that forgets its oldest entries: it holds at least `most`, and at most twice that.
 #[doc(hidden)]
@@ -58,32 +55,6 @@ impl<T: Clone> Flights<T> {
         };
         self.landed.insert(id, value.clone());
         Some((value, false))
-    }
-}
-
-/// Finds the handlers that nothing announces: a call from the test, or a graceful leave.
-#[derive(Default)]
-#[doc(hidden)]
-pub struct Turns(Option<(PeerId, Instant)>);
-
-impl Turns {
-    /// The peer, if this is the first that is heard of such a handler.
-    pub fn unannounced(&mut self, at: Instant, happening: &Happening) -> Option<PeerId> {
-        let (peer, is_announced) = match *happening {
-            Happening::Deliver { envelope } => (envelope.to, true),
-            Happening::Timer { peer, .. } | Happening::Life { peer, change: Life::Up } => {
-                (peer, true)
-            }
-            Happening::Send { envelope, .. } if envelope.from.address() != Address::OUTSIDE => {
-                (envelope.from, false)
-            }
-            Happening::Arm { peer, .. }
-            | Happening::Observe { peer, .. }
-            | Happening::Compute { peer, background: false, .. } => (peer, false),
-            _ => return None,
-        };
-        let is_new = self.0.replace((peer, at)) != Some((peer, at));
-        (is_new && !is_announced).then_some(peer)
     }
 }
 

@@ -35,7 +35,7 @@ mod writer;
 #[doc(hidden)]
 pub use json_lines::JsonLines;
 #[doc(hidden)]
-pub use lineage::{Flights, Recent, Turns};
+pub use lineage::{Flights, Recent};
 pub(crate) use log::Log;
 #[doc(hidden)]
 pub use page::{DOM_SCRIPT, base64, grouped, one_in};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::sim::{Happening, Life};
-use sandtable_sim::trace::{Flights, Recent, Turns, grouped};
+use sandtable_sim::trace::{Flights, Recent, grouped};
 use serde_json::{Value, json};
 
 use super::place;
@@ -36,7 +36,6 @@ struct Route {
 
 pub(super) struct Routes {
     key_sought: fn(&Fact) -> Option<Key>,
-    turns: Turns,
     trail: Option<Rc<Trail>>,
     flights: Flights<Rc<Trail>>,
     timers: Recent<(PeerId, u32), Rc<Trail>>,
@@ -45,13 +44,14 @@ pub(super) struct Routes {
     stride: u64,
     sampled: Vec<Route>,
     last: VecDeque<Route>,
+    /// When the route began that the last happening ended.
+    pub just_ended: Option<Instant>,
 }
 
 impl Routes {
     pub fn new(key_sought: fn(&Fact) -> Option<Key>) -> Self {
         Self {
             key_sought,
-            turns: Turns::default(),
             trail: None,
             flights: Flights::new(MOST_FOLLOWED),
             timers: Recent::new(MOST_FOLLOWED),
@@ -60,13 +60,12 @@ impl Routes {
             stride: 1,
             sampled: Vec::new(),
             last: VecDeque::new(),
+            just_ended: None,
         }
     }
 
     pub fn hear(&mut self, at: Instant, happening: &Happening) {
-        if self.turns.unannounced(at, happening).is_some() {
-            self.trail = None;
-        }
+        self.just_ended = None;
         match *happening {
             Happening::Send { envelope, .. } => {
                 if let Some(trail) = self.trail.clone().filter(|it| it.peer == envelope.from) {
@@ -84,7 +83,7 @@ impl Routes {
                 let cause = self.timers.take(&(peer, serial));
                 self.follow(cause, peer, at);
             }
-            Happening::Life { change: Life::Up, .. } => self.trail = None,
+            Happening::Life { change: Life::Up, .. } | Happening::Call { .. } => self.trail = None,
             Happening::Observe { peer, fact, .. } => {
                 if let Some(key) = (self.key_sought)(fact) {
                     self.begun += 1;
@@ -107,6 +106,7 @@ impl Routes {
 
     fn end(&mut self, trail: &Trail) {
         let handlers = std::iter::successors(Some(trail), |trail| trail.cause.as_deref());
+        self.just_ended = handlers.clone().last().map(|first| first.at);
         let mut stops = Vec::from_iter(handlers.map(|trail| (trail.peer, trail.at.as_nanos())));
         stops.reverse();
         stops.dedup_by_key(|&mut (peer, _)| peer);

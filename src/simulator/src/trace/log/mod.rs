@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::value::Value;
 use super::words::{bounded, trouble};
-use super::{Flights, Recent};
+use super::{Flights, Panel, Recent};
 use crate::actor::{Address, Instant, PeerId, Safeguard, nanos};
 use crate::sim::process::Token;
 use crate::sim::{Access, Envelope, Happening, Life, Mishap, Report, Tap};
@@ -99,6 +99,11 @@ impl Log {
         self.archive.left_out(kept)
     }
 
+    /// Keeps what the panels ask for, now that they have heard the last happening.
+    pub(super) fn heed(&mut self, panels: &[Box<dyn Panel>]) {
+        self.archive.heed(panels);
+    }
+
     fn add(&mut self, row: Row) -> Rc<Row> {
         self.ration += self.ration_per_row;
         let row = self.archive.add(row);
@@ -168,11 +173,11 @@ impl Log {
         let after: Rc<str> = before.clone().filter(|_| is_same).unwrap_or_else(|| text.into());
         self.states.insert(peer, Rc::clone(&after));
         let left = self.ration.checked_sub(if is_same { 0 } else { after.len() });
-        if left.is_some() || self.is_wanted(self.archive.count()) {
-            self.ration = left.unwrap_or(0);
-            let state = Some([before.unwrap_or_else(|| Rc::clone(&after)), after]);
-            self.add(Row { state, ..self.effect(at, Kind::State, peer) });
-        }
+        self.ration = left.unwrap_or(self.ration);
+        let state = (left.is_some() || self.is_wanted(self.archive.count()))
+            .then(|| [before.unwrap_or_else(|| Rc::clone(&after)), after]);
+        // Even with no state, so that the serials do not depend on the ration.
+        self.add(Row { state, ..self.effect(at, Kind::State, peer) });
     }
 
     fn note_life(&mut self, at: Instant, peer: PeerId, change: Life) {

@@ -33,6 +33,7 @@ const MODULES: &[(&str, &str)] = modules![
     "page.js",
     "search.js",
     "story.js",
+    "tabs.js",
     "timeline.js",
     "transport.js",
     "troubles.js",

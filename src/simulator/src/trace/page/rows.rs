@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use crate::trace::log::{Kind, Log};
+use crate::trace::log::{Kind, Log, Row};
 use crate::trace::value::{Field, Value};
 
 /// Each text stands once, and is referred to by its place.
@@ -31,7 +31,11 @@ pub(super) fn pack(log: &Log, left_out: &mut Vec<String>) -> Json {
     let (mut texts, mut tables, mut places) = (Texts::default(), Vec::new(), BTreeMap::new());
     let mut numbers = Vec::with_capacity(9 * kept.len());
     let (mut serial, mut at) = (0, 0);
-    for row in kept.iter().filter(|row| !matches!(row.kind, Kind::Fault | Kind::Repair)) {
+    let is_shown = |row: &&&Row| match row.kind {
+        Kind::Fault | Kind::Repair => false,
+        kind => kind != Kind::State || row.state.is_some(),
+    };
+    for row in kept.iter().filter(is_shown) {
         let [label, text] = [&row.label, &row.text].map(|text| texts.place(text));
         let table = row.state.as_ref().map(|state @ [before, after]| {
             *places.entry(state).or_insert_with(|| {
