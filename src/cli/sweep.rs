@@ -57,12 +57,14 @@ pub struct Sweep {
     json: bool,
 }
 
+const NO_SEEDS: &str = "expected a range with at least one seed, such as 0..1000";
+
 pub(super) fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
-    parse_seeds(text).ok_or("expected a range with at least one seed, such as 0..1000")
+    parse_seeds(text).ok_or(NO_SEEDS)
 }
 
 fn open_seeds(text: &str) -> Result<Range<u64>, &'static str> {
-    parse_open_seeds(text).ok_or("expected a range with at least one seed, such as 0..1000")
+    parse_open_seeds(text).ok_or(NO_SEEDS)
 }
 
 impl Sweep {

@@ -34,9 +34,8 @@ fn the_message_explains_and_its_commands_reproduce() {
             "do = \"hold\"",
             "peer 1's timer fires",
             "peer 0 gets Deposit(1) from peer 1",
-            &format!(
-                "SANDTABLE_SEED={seed} cargo test -p sandtable testing::explaining::{name} -- --exact"
-            ),
+            &format!("SANDTABLE_SEED={seed} cargo test "),
+            &format!(" testing::explaining::{name} -- --exact"),
             &format!("#[test]\nfn {name}_seed_{seed}() {{"),
         ],
     );

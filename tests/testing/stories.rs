@@ -170,11 +170,9 @@ fn a_goal_that_is_missed_is_told_from_the_last_progress() {
     let failure = failure(|sim| {
         bank::open(sim, true);
         sim.fault(Fault::partition(0).outbound());
-        sim.eventually("receipts come", "1m", |view| {
-            view.traffic().dropped == 0 || {
-                view.blame(PeerId(1));
-                false
-            }
+        sim.eventually("a receipt comes", "1m", |view| {
+            view.blame(PeerId(1));
+            view.traffic().delivered >= 2 && view.traffic().dropped == 0
         });
     });
     assert_has(evidence(&failure)[0], &["peer 0 gets Deposit(1) from peer 1; observes Credited"]);
@@ -197,7 +195,8 @@ fn a_check_of_whole_actors_follows_the_peer_that_is_blamed_whatever_the_text_nam
             view.now().as_secs_f64() < 1.05 || view.blame(PeerId(2)) == PeerId(0)
         });
     });
-    assert_has(failure.chain.last().unwrap(), &["s  peer 2"]);
+    assert_has(evidence(&failure).concat(), &["s  peer 2"]);
+    assert_has(failure, &["> marks the blamed peer's last event"]);
 }
 
 #[test]

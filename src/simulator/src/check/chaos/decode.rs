@@ -70,7 +70,7 @@ impl Chaos {
     pub fn decode(&self, bytes: &[u8], peers: u32) -> Storm {
         let [.., loss, duplicate]: Header = padded(bytes);
         let steady = |on: bool, byte| match upper_half(share(byte)) {
-            Some(share) if on => hundredths(0.01 + 0.14 * share),
+            Some(share) if on => super::mild_share(share),
             _ => 0.0,
         };
         let chunks = bytes.get(size_of::<Header>()..).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::strikes::Scene;
 use super::temper::Outlook;
-use super::{Chaos, hundredths, log_uniform, tidy};
+use super::{Chaos, log_uniform, tidy};
 use crate::actor::Rng;
 use crate::input::Span;
 use crate::sim::{Case, FaultKind, Storm, Strike};
@@ -43,7 +43,7 @@ impl Chaos {
             faults.push(Strike { peers, lasting, ..Strike::new(FaultKind::Crash, at) });
         }
         let duplicate = if self.duplicates && self.longest.is_some() && rng.chance(0.3) {
-            hundredths(0.01 + 0.14 * rng.unit())
+            super::mild_share(rng.unit())
         } else {
             0.0
         };

@@ -197,6 +197,11 @@ fn tidy(time: Duration) -> Duration {
     Duration::from_nanos(nanos - nanos % 10_u64.pow(nanos.max(1).ilog10().saturating_sub(2)))
 }
 
+/// Of messages that are lost or repeated throughout a run, from 1% at 0 to 15% at 1.
+fn mild_share(severity: f64) -> f64 {
+    hundredths(0.01 + 0.14 * severity)
+}
+
 fn hundredths(share: f64) -> f64 {
     (share * 100.0).round() / 100.0
 }

@@ -10,7 +10,22 @@ use crate::actor::{Instant, PeerId, Rng, mix, nanos};
 use crate::input::Span;
 use crate::sim::{Case, Deed, FaultKind, Nemesis, Order, Prompt, Strike, View};
 
-const ON_MESSAGES: [FaultKind; 3] = [FaultKind::Drop, FaultKind::Defer, FaultKind::Repeat];
+const ON_MESSAGES: [(FaultKind, Purpose); 3] = [
+    (FaultKind::Drop, Purpose::Drop),
+    (FaultKind::Defer, Purpose::Defer),
+    (FaultKind::Repeat, Purpose::Repeat),
+];
+
+/// A temper picks other shapes for each of these.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Strike,
+    Reunion,
+    Ambush,
+    Drop,
+    Defer,
+    Repeat,
+}
 
 struct Watcher {
     chaos: Chaos,
@@ -25,12 +40,18 @@ struct Watcher {
     correspondent: Option<PeerId>,
     /// One length for each power of two in which timers have been set.
     timers: Vec<u64>,
-    planned: usize,
-    /// Of those, how many are on peers or links, and how many on single messages.
-    spent: [u32; 2],
+    /// How many faults it has planned on peers or links, and how many on single messages.
+    on_peers: Allowance,
+    on_messages: Allowance,
     in_force: Vec<Standing>,
     /// The faults of delay, which add up: when each is over at the latest, and the most that it adds.
     delays: Vec<(Duration, Duration)>,
+}
+
+struct Allowance {
+    /// Of all the faults that are improvised.
+    share: f64,
+    spent: u32,
 }
 
 struct Standing {
@@ -67,8 +88,8 @@ impl Chaos {
                 moments: Moments::new(names),
                 correspondent: None,
                 timers: Vec::new(),
-                planned: 0,
-                spent: [0; 2],
+                on_peers: Allowance { share: 0.35, spent: 0 },
+                on_messages: Allowance { share: 0.65, spent: 0 },
                 in_force: Vec::new(),
                 delays: Vec::from_iter(
                     timed.iter().filter_map(|it| Some((it.at() + it.lasting()?, it.delay?.1))),
@@ -108,15 +129,17 @@ impl Nemesis for Watcher {
         let at = &Occasion { view, peer, deed, moment: self.moments.note(view.now(), peer, deed) };
         let (shape, rarity) = (at.moment.shape, at.moment.rarity);
         let Temper { fury, focus, breadth, ambush, reunion, .. } = self.temper;
-        for (purpose, likelihood, kept_from) in [(1, reunion, None), (2, ambush, Some(peer))] {
+        for (purpose, likelihood, kept_from) in
+            [(Purpose::Reunion, reunion, None), (Purpose::Ambush, ambush, Some(peer))]
+        {
             if rarity > 1.0 && self.is_chosen(shape, purpose, 0.3) && self.rng.chance(likelihood) {
                 self.end(at, kept_from, &mut orders);
             }
         }
         // A short run has few moments, so the first ones count for more.
         let fury = fury + 0.3 / (self.moments.seen as f64 + 5.0);
-        let is_struck = self.is_chosen(shape, 0, breadth)
-            && self.has_room(0, now)
+        let is_struck = self.is_chosen(shape, Purpose::Strike, breadth)
+            && self.has_room(&self.on_peers, now)
             && self.rng.chance((fury / breadth * at.moment.weight(focus)).min(0.9));
         if is_struck || self.is_aimed_at(deed) {
             self.strike_peers(at, &mut orders);
@@ -132,8 +155,8 @@ impl Nemesis for Watcher {
 
 impl Watcher {
     /// Whether a shape is among the share that this seed picks for a purpose.
-    fn is_chosen(&self, shape: u64, purpose: u64, share: f64) -> bool {
-        (mix(mix(self.temper.key, purpose), shape) as f64) < share * u64::MAX as f64
+    fn is_chosen(&self, shape: u64, purpose: Purpose, share: f64) -> bool {
+        (mix(mix(self.temper.key, purpose as u64), shape) as f64) < share * u64::MAX as f64
     }
 
     fn is_aimed_at(&mut self, deed: Deed) -> bool {
@@ -145,10 +168,10 @@ impl Watcher {
     }
 
     /// Faults are let out over the whole window, or a busy protocol would have them all at once.
-    fn has_room(&self, class: usize, now: Duration) -> bool {
+    fn has_room(&self, allowance: &Allowance, now: Duration) -> bool {
         let passed = now.div_duration_f64(self.chaos.window).min(1.0);
-        let share = [0.35, 0.65][class] * (0.2 + 0.8 * passed);
-        f64::from(self.spent[class]) < share * f64::from(self.outlook.improvised)
+        let share = allowance.share * (0.2 + 0.8 * passed);
+        f64::from(allowance.spent) < share * f64::from(self.outlook.improvised)
     }
 
     /// What draws a fault's kind and shape: often the same as at the last such moment.
@@ -173,9 +196,9 @@ impl Watcher {
             1 => trip / 100,
             _ => log_uniform(&mut self.rng, trip / 2, trip * 3),
         };
-        let mut lengths = self.temper.lengths;
+        let [blink, timer, long] = self.temper.lengths;
         // A fault that a rare moment is to end must last until one comes.
-        lengths[2] += if self.temper.reunion > 0.0 { 1.0 } else { 0.0 };
+        let lengths = [blink, timer, long + if self.temper.reunion > 0.0 { 1.0 } else { 0.0 }];
         let (lasting, beat) = (self.length(habit, trip, lengths), self.beat(trip));
         let circle =
             Some(at.view.group_of(at.peer)).filter(|it| it.len() > 1 && habit.chance(0.75));
@@ -189,7 +212,12 @@ impl Watcher {
         };
         let mut strike = self.chaos.strike(kind, &scene, habit, &mut self.rng);
         // A fierce storm does little more lasting harm than a mild one.
-        self.chaos.worsen(&mut strike, peers, 0.7 / f64::from(1 + self.spent[0]), &mut self.rng);
+        self.chaos.worsen(
+            &mut strike,
+            peers,
+            0.7 / f64::from(1 + self.on_peers.spent),
+            &mut self.rng,
+        );
         if !at.view.can_spare(&strike) {
             return;
         }
@@ -204,11 +232,11 @@ impl Watcher {
 
     fn strike_message(&mut self, at: &Occasion, to: PeerId, orders: &mut Vec<Order>) {
         let Temper { mishaps, message_breadth: breadth, message_focus: focus, .. } = self.temper;
-        for (place, (kind, share)) in ON_MESSAGES.into_iter().zip(mishaps).enumerate() {
+        for ((kind, purpose), share) in ON_MESSAGES.into_iter().zip(mishaps) {
             let likelihood = || (share / breadth * at.moment.weight(focus)).min(0.7);
             if share == 0.0
-                || !self.is_chosen(at.moment.sort, 3 + place as u64, breadth)
-                || !self.has_room(1, at.view.now() - Instant::ZERO)
+                || !self.is_chosen(at.moment.sort, purpose, breadth)
+                || !self.has_room(&self.on_messages, at.view.now() - Instant::ZERO)
                 || !self.rng.chance(likelihood())
             {
                 continue;
@@ -299,21 +327,18 @@ impl Watcher {
             let last = self.chaos.window - overhang - strike.lasting().unwrap_or_default();
             strike.until = Some(Span(last.min(self.outlook.last_strike?)));
         }
-        if self.planned >= self.outlook.room || strike.lasting() == Some(Duration::ZERO) {
+        let planned = (self.on_peers.spent + self.on_messages.spent) as usize;
+        if planned >= self.outlook.room || strike.lasting() == Some(Duration::ZERO) {
             return None;
         }
         let mut on = self.moments.trigger(at.peer, at.deed, at.moment.sort);
         on.after = (!after.is_zero()).then_some(Span(after));
         (strike.at, strike.on) = (Span(now), Some(on));
         let ends = strike.lasting().map(|lasting| at.view.now() + after + lasting);
-        self.in_force.extend(ends.map(|ends| Standing {
-            nth: self.planned,
-            ends,
-            kept_from: receiver,
-        }));
+        self.in_force.extend(ends.map(|ends| Standing { nth: planned, ends, kept_from: receiver }));
         self.delays.extend(ends.zip(strike.delay).map(|(ends, it)| (ends - Instant::ZERO, it.1)));
-        self.planned += 1;
-        self.spent[usize::from(receiver.is_some())] += 1;
+        let allowance = if receiver.is_some() { &mut self.on_messages } else { &mut self.on_peers };
+        allowance.spent += 1;
         Some(Order::Strike(Box::new(strike)))
     }
 }

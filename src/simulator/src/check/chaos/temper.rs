@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::strikes::weighted;
-use super::{Chaos, hundredths, tidy};
+use super::{Chaos, tidy};
 use crate::actor::Rng;
 use crate::sim::{Case, FaultKind};
 
@@ -29,7 +29,7 @@ impl Outlook {
         let rng = &mut Rng::keyed(seed, "outlook", []);
         let front = chaos.window.div_f64(between(rng, 2.0, 12.0));
         let is_lossy = chaos.steady_loss && rng.chance(0.3);
-        let steady_loss = if is_lossy { hundredths(0.01 + 0.14 * rng.unit()) } else { 0.0 };
+        let steady_loss = if is_lossy { super::mild_share(rng.unit()) } else { 0.0 };
         // Steady loss is also tried alone, since checkers demand more when nothing else fails.
         let most = if is_lossy && rng.chance(0.1) {
             0

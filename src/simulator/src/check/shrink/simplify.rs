@@ -63,7 +63,7 @@ impl Shrinker<'_> {
         });
     }
 
-    /// A fault must end no later than it did, or it might itself make a goal miss its deadline.
+    /// Downwards, since a fault that ended later might itself make a goal miss its deadline.
     fn round_start(&mut self, index: usize) {
         self.change(index, |strike| {
             strike.at = if strike.on.is_some() { Span::default() } else { strike.at }

@@ -94,7 +94,9 @@ impl Story {
         let is_stall = report.outcome == Outcome::Stalled || violation.is_overdue;
         let progress = is_stall.then(|| stall::last_progress(steps, violation)).flatten();
         let anchors = progress.map_or_else(|| anchors(steps, violation), |step| vec![step]);
-        let is_sudden = anchors.last().is_some_and(|&last| steps.all[last].row.at == violation.at);
+        let is_sudden = anchors.last().is_some_and(|&last| {
+            last + 1 == steps.all.len() && steps.all[last].row.at == violation.at
+        });
         let is_settled = !is_stall && (is_sudden || violation.is_cited);
         let end = anchors.last().filter(|_| is_settled).map(|&last| steps.all[last].row.serial);
 
@@ -107,7 +109,8 @@ impl Story {
         let room = if is_stall { room.min(MOST_BEFORE_A_STALL) } else { room };
         let topics = &Topics::of(steps, &violation.message);
         let plot = relevance::Plot { violation, topics, anchors: &anchors, end, is_stall };
-        let told = relevance::choose(steps, &plot, &incidents.seeds, room);
+        let seeds = Vec::from_iter(incidents.seeds.iter().copied().chain(mentioned(steps, report)));
+        let told = relevance::choose(steps, &plot, &seeds, room);
 
         let teller = &Teller::new(steps, topics, &told, violation);
         let incident = |rows: &Vec<_>| Line::of_row(rows[0], incidents::words(teller, rows));
@@ -121,7 +124,8 @@ impl Story {
         let mark = match anchors.len() {
             _ if progress.is_some() => "; > marks the last progress",
             0 => "",
-            1 => "; > marks where it shows",
+            1 if is_sudden => "; > marks where it shows",
+            1 if violation.evidence.is_empty() => "; > marks the blamed peer's last event",
             _ => "; > marks the evidence",
         };
         let (count, all) = (told.len(), grouped(report.events));
@@ -154,9 +158,18 @@ fn anchors(steps: &Steps, violation: &Violation) -> Vec<usize> {
     let cited = violation.evidence.iter().rev().take(MOST).filter_map(|it| steps.observing(*it));
     let mut anchors = BTreeSet::from_iter(cited);
     // A panic has no evidence, and neither has a check of whole actors.
-    let last = steps.all.last().filter(|last| anchors.is_empty() && last.row.at == violation.at);
-    anchors.extend(last.map(|_| steps.all.len() - 1));
+    let blamed = || steps.all.iter().rposition(|step| Some(step.row.peer) == violation.peer);
+    anchors.extend(anchors.is_empty().then(blamed).flatten());
     anchors.into_iter().collect()
+}
+
+/// The steps whose exact times the checkers name, in any of the run's violations.
+fn mentioned(steps: &Steps, report: &Report) -> impl Iterator<Item = (usize, f32)> {
+    let words =
+        report.violations.iter().flat_map(|it| it.message.split([' ', ',', ';', ':', '\n']));
+    let times = BTreeSet::from_iter(words.filter(|word| word.ends_with('s') && word.contains('.')));
+    let is_named = move |&step: &usize| times.contains(&*steps.all[step].row.at.to_string());
+    (0..steps.all.len()).filter(is_named).map(|step| (step, 0.9))
 }
 
 impl fmt::Display for Line {

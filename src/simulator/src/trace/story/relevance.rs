@@ -77,6 +77,8 @@ pub(super) fn choose(
     let mut ranked =
         Vec::from_iter((0..steps.all.len()).filter(is_in_time).map(|it| (worth(it), it)));
     ranked.retain(|(worth, step)| *worth >= LEAST_WORTH && !plot.anchors.contains(step));
+    // That a peer started, or that its timer fired to no effect, tells nothing.
+    ranked.retain(|&(_, step)| !steps.all[step].is_silent());
     let mut told = BTreeSet::from_iter(plot.anchors.iter().copied());
     while told.len() < room
         && let Some(best) = (0..ranked.len()).max_by_key(|&place| ranked[place].0.to_bits())

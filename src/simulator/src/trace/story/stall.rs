@@ -13,6 +13,8 @@ use crate::trace::log::{Kind, Row};
 use crate::trace::words::name;
 
 const MOST_HABITS: usize = 5;
+/// A message that stems from a timer by more is taken to have a life of its own.
+const HOPS: usize = 4;
 
 /// What the checker cites. Or else the last observation of a sort that has ceased, by the peer that
 /// is blamed if it has made one. Or else the last time that a peer did something new.
@@ -20,29 +22,33 @@ pub(super) fn last_progress(steps: &Steps, violation: &Violation) -> Option<usiz
     if let Some(step) = violation.evidence.last().and_then(|it| steps.observing(*it)) {
         return Some(step);
     }
-    let mut sorts = BTreeMap::<(PeerId, &str), Vec<usize>>::new();
-    for (place, step) in steps.all.iter().enumerate() {
+    let mut sorts = BTreeMap::<(PeerId, &str), Vec<&Step>>::new();
+    for step in &steps.all {
         for row in step.effects_of(Kind::Observe) {
-            sorts.entry((row.peer, &row.label)).or_default().push(place);
+            sorts.entry((row.peer, &row.label)).or_default().push(step);
         }
     }
-    let has_ceased = |places: &Vec<usize>| {
-        let at = |&place: &usize| steps.all[place].row.at;
-        let longest_gap = places.windows(2).map(|pair| at(&pair[1]) - at(&pair[0])).max();
-        let silence = violation.at - at(&places[places.len() - 1]);
-        places.len() < 4 || longest_gap.is_none_or(|gap| silence > gap)
+    let goes_on = |seen: &Vec<&Step>| {
+        let longest_gap = seen.windows(2).map(|pair| pair[1].row.at - pair[0].row.at).max();
+        seen.len() >= 4 && Some(violation.at - seen[seen.len() - 1].row.at) <= longest_gap
     };
-    let ceased = sorts.iter().filter(|(_, places)| has_ceased(places));
-    let last =
-        ceased.map(|((peer, _), places)| (Some(*peer) == violation.peer, places.last())).max();
+    let (going, ceased): (Vec<_>, Vec<_>) = sorts.into_values().partition(goes_on);
+    // Whatever else comes of the timers that keep those going is upkeep too.
+    let origin = |step: &Step| steps.origin(step, HOPS).map(|it| (it.row.peer, it.prompt()));
+    let upkeep = BTreeSet::from_iter(
+        going.iter().flat_map(|seen| &seen[seen.len() - 3..]).filter_map(|it| origin(it)),
+    );
+    let progress =
+        ceased.into_iter().flatten().filter(|it| origin(it).is_none_or(|it| !upkeep.contains(&it)));
+    let last = progress.map(|step| (Some(step.row.peer) == violation.peer, step.row.serial)).max();
     let mut seen = BTreeSet::new();
     let new = (0..steps.all.len())
         .filter(|&it| seen.insert((steps.all[it].row.peer, steps.all[it].shape)));
-    last.and_then(|(_, place)| place.copied()).or(new.last())
+    last.and_then(|(_, serial)| steps.place_of(serial)).or(new.last())
 }
 
 /// What a message came to.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq)]
 enum Fate {
     Dropped(String),
     Ignored,
@@ -54,6 +60,7 @@ enum Fate {
 struct Habit<'a> {
     step: &'a Step<'a>,
     send: &'a Row,
+    fate: Fate,
     times: BTreeMap<PeerId, u64>,
 }
 
@@ -63,18 +70,21 @@ pub(super) fn since(teller: &Teller, progress: usize, violation: &Violation) -> 
     let routine = BTreeSet::from_iter(steps.all[..progress].iter().map(|step| step.shape));
     let mut habits = BTreeMap::new();
     // An answer is told with its question.
-    let is_answer = |step: &Step| {
-        let causes = std::iter::successors(Some(step), |step| Some(&steps.all[step.cause?]));
-        step.row.kind == Kind::Deliver && causes.take(5).any(|it| it.row.kind != Kind::Deliver)
-    };
+    let is_answer =
+        |step: &Step| step.row.kind == Kind::Deliver && steps.origin(step, HOPS).is_some();
     for step in later.iter().filter(|step| !is_answer(step)) {
         let mut sent = BTreeSet::new();
         for send in step.effects_of(Kind::Send) {
             let Some(fate) = fate_of(steps, send) else { continue };
-            let is_first = sent.insert((&send.label, fate.clone()));
-            let new = || Habit { step, send, times: BTreeMap::new() };
-            let habit = habits.entry((step.prompt(), type_of(send), fate)).or_insert_with(new);
+            let kind = (step.prompt(), type_of(send), matches!(fate, Fate::Dropped(_)));
+            let is_first = sent.insert(kind.clone());
+            let new = || Habit { step, send, fate: fate.clone(), times: BTreeMap::new() };
+            let habit = habits.entry(kind).or_insert_with(new);
             *habit.times.entry(step.row.peer).or_default() += u64::from(is_first);
+            // It is told only if it is always the same.
+            if habit.fate != fate && !matches!(fate, Fate::Dropped(_)) {
+                habit.fate = Fate::Taken;
+            }
             let rank = |step: &Step, send: &Row| {
                 (teller.topics.bearing(&send.text).to_bits(), Some(step.row.peer) == violation.peer)
             };
@@ -83,9 +93,9 @@ pub(super) fn since(teller: &Teller, progress: usize, violation: &Violation) -> 
             }
         }
     }
-    let mut habits = Vec::from_iter(habits.into_iter().map(|((.., fate), habit)| (fate, habit)));
-    habits.retain(|(_, habit)| habit.times[&habit.step.row.peer] > 2);
-    habits.sort_by_key(|(fate, Habit { step, send, times })| {
+    let mut habits = Vec::from_iter(habits.into_values());
+    habits.retain(|habit| habit.times[&habit.step.row.peer] > 2);
+    habits.sort_by_key(|Habit { step, send, fate, times }| {
         let is_stranger = Some(step.row.peer) != violation.peer;
         let (bearing, count) = (teller.topics.bearing(&send.text).to_bits(), times[&step.row.peer]);
         (
@@ -97,8 +107,7 @@ pub(super) fn since(teller: &Teller, progress: usize, violation: &Violation) -> 
         )
     });
     let is_whole = steps.is_whole(then, violation.at);
-    let tell = |(fate, habit): &(Fate, Habit)| {
-        let Habit { step, send, times } = habit;
+    let tell = |Habit { step, send, fate, times }: &Habit| {
         let (prompt, message) = (teller.prompt(step.row), teller.gist(send, 70, None));
         let fate = match fate {
             Fate::Dropped(cause) => format!(", which never gets it ({})", cause_words(cause)),

@@ -40,6 +40,13 @@ impl<'a> Step<'a> {
         self.changes.is_some() && !self.leaves_mark()
     }
 
+    /// Whether nothing came in, and nothing is seen to come of it. A restart is news in itself.
+    pub fn is_silent(&self) -> bool {
+        let is_news =
+            self.row.kind == Kind::Deliver || self.row.kind == Kind::Start && self.row.size > 0;
+        !is_news && !self.leaves_mark() && self.effects_of(Kind::Send).next().is_none()
+    }
+
     /// The type of its message, or the variant of its timer, without any numbers.
     pub fn prompt(&self) -> String {
         match self.row.kind {
@@ -164,6 +171,12 @@ impl<'a> Steps<'a> {
     pub fn receivers(&self, step: &Step) -> impl Iterator<Item = usize> {
         let landings = step.effects_of(Kind::Send).flat_map(|send| self.landings_of(send));
         landings.filter_map(|row| self.place_of(row.serial))
+    }
+
+    /// The timer, the start or the call from which a step's messages stem.
+    pub fn origin<'b>(&'b self, step: &'b Step<'a>, most_hops: usize) -> Option<&'b Step<'a>> {
+        let causes = std::iter::successors(Some(step), |step| Some(&self.all[step.cause?]));
+        causes.take(most_hops + 1).find(|it| it.row.kind != Kind::Deliver)
     }
 
     /// A peer's steps from one of them backwards.

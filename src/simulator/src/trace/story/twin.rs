@@ -106,7 +106,9 @@ fn difference(teller: &Teller, theirs: &Steps, from: usize, waiting: Option<Peer
     let is_forked = twins.first() == Some(&Some(0)) && ours[0].row.at == theirs[0].row.at;
     let mut lines = match (ours.first(), theirs.first()) {
         _ if is_forked => return fork(0).unwrap_or_default(),
-        (Some(step), twin) if twin.is_none_or(|twin| step.row.at < twin.row.at) => {
+        (Some(step), twin)
+            if twin.is_none_or(|twin| (step.row.at, twins[0].is_some()) < (twin.row.at, true)) =>
+        {
             only_here(step, twins[0].map(|place| &theirs[place]))
         }
         (_, Some(twin)) => {

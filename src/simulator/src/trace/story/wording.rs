@@ -127,6 +127,9 @@ impl<'a> Teller<'a> {
         let last_on_disk =
             step.effects.iter().rfind(|it| matches!(it.kind, Kind::Write | Kind::Sync));
         let mut writes = keys(Kind::Write);
+        if let many @ 3.. = BTreeSet::from_iter(own(Kind::Write).map(|row| &row.label)).len() {
+            writes = format!("{many} keys");
+        }
         if !writes.is_empty() && last_on_disk.is_some_and(|it| it.kind == Kind::Write) {
             writes += " with no sync";
         }
@@ -137,7 +140,8 @@ impl<'a> Teller<'a> {
             true if foil.is_some() => listed(others.iter().map(|row| self.gist(row, SHORT, foil))),
             true => {
                 let first = others.first().map(|row| self.gist(row, 2 * LONG / 3, None));
-                listed(first.into_iter().chain(others.iter().skip(1).map(|row| row.label.clone())))
+                let more = (others.len() > 1).then(|| format!(" and {} more", others.len() - 1));
+                String::from_iter(first.into_iter().chain(more))
             }
             false => listed(cited.iter().map(|row| self.gist(row, LONG, foil))),
         };
@@ -213,7 +217,8 @@ pub(super) fn is_same(one: &Row, other: &Row) -> bool {
 pub(super) fn type_of(row: &Row) -> String {
     let mut names =
         Vec::from_iter(row.label.split(" + ").filter_map(|path| path.rsplit("::").next()));
-    names.dedup();
+    let mut seen = BTreeSet::new();
+    names.retain(|name| seen.insert(*name));
     names.join(" + ")
 }
 
@@ -244,7 +249,11 @@ fn change_words(Field { path, before, after }: &Field) -> String {
 
 /// Why a message was dropped.
 pub(super) fn cause_words(cause: &str) -> String {
-    cause.replace(['-', '_'], " ")
+    match cause {
+        "loss" | "burst" => "by chance".to_owned(),
+        "fault" => "by a fault".to_owned(),
+        other => other.replace(['-', '_'], " "),
+    }
 }
 
 /// The first few that differ, and how many more there are.

@@ -42,7 +42,8 @@ impl Survival {
         // The other regions go on for a step or two, but only until they need these.
         let last_progress =
             backward.iter().filter_map(|&it| self.publications[self.grid.index(it)]);
-        last_progress.max().into_iter().for_each(|evidence| _ = check.cite(evidence));
+        let any = || self.publications.iter().copied().flatten().max();
+        last_progress.max().or_else(any).into_iter().for_each(|evidence| _ = check.cite(evidence));
         let (step, last) = (self.steps_published(), self.last_step);
         check.stalled_by(
             "world-finishes",
