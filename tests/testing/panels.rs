@@ -93,7 +93,7 @@ fn a_long_world_keeps_a_spread_of_steps_and_all_of_the_last() {
         left_out.contains("for at least 1 in 4 steps") && left_out.contains("of at least 1 in 2")
     );
     let waits = list(&map["waits"]).iter().map(|region| list(&region[1]).len() / 3);
-    assert!(waits.sum::<usize>() <= 100_000 && left_out.contains("reasons for waits of"));
+    assert!(waits.sum::<usize>() <= 60_000 && left_out.contains("reasons for waits of"));
     assert_eq!(last_waits(map)[4], "region 1,1 has finished");
 }
 

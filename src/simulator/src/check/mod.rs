@@ -27,6 +27,8 @@ mod behaviours;
 #[doc(hidden)]
 pub mod chaos;
 mod convergence;
+mod event_log;
+mod explain;
 mod failed_test;
 mod failure;
 mod feed;
@@ -55,6 +57,7 @@ mod twice;
 pub use behaviours::Behaviours;
 pub use chaos::Chaos;
 pub use convergence::Convergence;
+pub use explain::Misstep;
 pub use failure::Failure;
 #[doc(hidden)]
 pub use feed::Feed;

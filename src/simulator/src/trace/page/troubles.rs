@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Panel, grouped};
+use super::grouped;
 use crate::actor::{Instant, PeerId};
 use crate::sim::{Happening, Life};
 
@@ -44,7 +44,7 @@ struct Struck {
 impl Troubles {
     pub fn hear(&mut self, at: Instant, happening: &Happening) {
         match *happening {
-            Happening::Fault { index, verb, peers } => self.strike(at, index, verb, peers),
+            Happening::Fault { index, verb, peers, .. } => self.strike(at, index, verb, peers),
             Happening::Life { change: Life::Wiped, .. } => {}
             Happening::Life { peer, change } => {
                 if let Some((since, why)) = self.away.remove(&peer) {
@@ -65,8 +65,7 @@ impl Troubles {
     }
 
     /// Notes the end of a recovery, which is that of every fault that was waiting for one.
-    pub fn heed(&mut self, at: Instant, panels: &[Box<dyn Panel>]) {
-        let is_recovering = panels.iter().any(|panel| panel.is_recovering());
+    pub fn set_recovering(&mut self, at: Instant, is_recovering: bool) {
         if std::mem::replace(&mut self.is_recovering, is_recovering) && !is_recovering {
             let waiting = self.faults.iter_mut().rev().take_while(|it| it.recovered.is_none());
             waiting.for_each(|fault| fault.recovered = Some(at.0));

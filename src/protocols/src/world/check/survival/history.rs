@@ -7,7 +7,7 @@ use sandtable_sim::actor::Instant;
 use super::wait::{Awaited, Wait};
 use crate::world::{Grid, Region};
 
-const MOST_WAITS: usize = 100_000;
+const MOST_WAITS: usize = 60_000;
 /// So many of each region's last waits are always kept.
 const LAST_WAITS: usize = 16;
 /// A wait that matters is kept as if it had lasted so many times as long.

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub(crate) use history::{Noted, Waits};
-use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::actor::{Evidence, Fact, Instant, PeerId};
 use sandtable_sim::check::{Budget, Check, Feed, Life, Monitor, Status, View};
 
 use super::derivable::lost_state;
@@ -39,6 +39,8 @@ pub struct Survival {
     last_loans: BTreeMap<Region, Loan>,
     newest_computed: u32,
     last_progress: Instant,
+    /// For each region, the observation of its newest published step.
+    publications: Vec<Option<Evidence>>,
     /// For each owed crash, the step that every region must get beyond.
     debts: Vec<u32>,
     most_owed: usize,
@@ -79,6 +81,7 @@ impl Survival {
             last_loans: BTreeMap::new(),
             newest_computed: 0,
             last_progress: Instant::ZERO,
+            publications: vec![None; plan.grid.count()],
             debts: Vec::new(),
             most_owed: 0,
             has_counted_shortfall: false,
@@ -183,6 +186,7 @@ impl Monitor for Survival {
             let published = &mut self.published[self.grid.index(region)];
             if *published < Some(step) {
                 (*published, self.last_progress) = (Some(step), check.now());
+                self.publications[self.grid.index(region)] = Some(fact.evidence());
                 if !self.debts.is_empty() {
                     self.owed();
                 }

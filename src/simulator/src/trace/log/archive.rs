@@ -7,71 +7,18 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use super::{Panel, grouped, one_in};
-use crate::actor::{Address, Instant, PeerId, mix};
+use super::{Kind, Row};
+use crate::actor::{Instant, mix};
+use crate::trace::{grouped, one_in};
 
 const START_BYTES: usize = 800_000;
 const FAULT_BYTES: usize = 200_000;
 const ALL_FAULTS_BYTES: usize = 800_000;
-const RECOVERY_BYTES: usize = 2_400_000;
+const RECOVERY_BYTES: usize = 1_800_000;
 const SAMPLE_BYTES: usize = 1_400_000;
 const CHAINS_BYTES: usize = 1_200_000;
 /// The end has what the start and the faults leave of this.
 const WHOLE_BYTES: usize = 3_600_000;
-
-/// In the order of `KINDS` in `web/log.js`.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Start,
-    Call,
-    Timer,
-    Send,
-    Deliver,
-    Drop,
-    Observe,
-    Compute,
-    Life,
-}
-
-pub(super) struct Row {
-    pub serial: u64,
-    pub at: Instant,
-    pub kind: Kind,
-    pub peer: PeerId,
-    /// A message's other end.
-    pub other: PeerId,
-    pub cause: Option<u64>,
-    /// A delivery or a drop keeps its send, however long ago that was.
-    pub send: Option<Rc<Row>>,
-    pub label: String,
-    pub text: String,
-    /// A message's bytes, or a computation's nanoseconds.
-    pub size: u64,
-}
-
-impl Row {
-    pub fn new(at: Instant, kind: Kind, peer: PeerId) -> Self {
-        Self {
-            serial: 0,
-            at,
-            kind,
-            peer,
-            other: PeerId::at(Address::OUTSIDE),
-            cause: None,
-            send: None,
-            label: String::new(),
-            text: String::new(),
-            size: 0,
-        }
-    }
-
-    /// About what it adds to the page, at most.
-    fn bytes(&self) -> usize {
-        let escaped = |byte: &u8| matches!(byte, b'<' | b'"' | b'\\' | ..b' ');
-        let escapes = self.text.as_bytes().iter().filter(|&byte| escaped(byte)).count();
-        36 + self.text.len() + 5 * escapes
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Archive {
@@ -160,12 +107,13 @@ impl Archive {
         true
     }
 
-    /// Keeps what the panels ask for, now that they have heard the happening of the last row.
-    pub fn heed(&mut self, panels: &[Box<dyn Panel>]) {
-        self.is_recovering = panels.iter().any(|panel| panel.is_recovering());
-        let Some(since) = panels.iter().filter_map(|panel| panel.ended_what_began()).min() else {
-            return;
-        };
+    /// From now on, whether rows belong to a recovery from a fault.
+    pub fn set_recovering(&mut self, is_recovering: bool) {
+        self.is_recovering = is_recovering;
+    }
+
+    /// Offers the last row and its causes since a time to the sample of chains.
+    pub fn keep_causes(&mut self, since: Instant) {
         let last = self.latest.back().map(|(row, _)| row);
         let causes = std::iter::successors(last, |row| recent(&self.latest, row.cause?));
         // A send comes with its delivery.
@@ -178,6 +126,11 @@ impl Archive {
     pub fn keep_what_follows(&mut self) {
         let wanted = (self.pinned_bytes + FAULT_BYTES).saturating_sub(START_BYTES);
         self.pin_until = wanted.min(ALL_FAULTS_BYTES);
+    }
+
+    /// The serial of the next row.
+    pub fn count(&self) -> u64 {
+        self.count
     }
 
     fn forget_oldest(&mut self) -> bool {
