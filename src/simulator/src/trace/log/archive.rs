@@ -9,12 +9,12 @@ use std::rc::Rc;
 
 use super::{Kind, Row};
 use crate::actor::{Instant, mix};
-use crate::trace::{Panel, grouped, one_in};
+use crate::trace::{grouped, one_in};
 
 const START_BYTES: usize = 800_000;
 const FAULT_BYTES: usize = 200_000;
 const ALL_FAULTS_BYTES: usize = 800_000;
-const RECOVERY_BYTES: usize = 2_400_000;
+const RECOVERY_BYTES: usize = 1_800_000;
 const SAMPLE_BYTES: usize = 1_400_000;
 const CHAINS_BYTES: usize = 1_200_000;
 /// The end has what the start and the faults leave of this.
@@ -107,12 +107,13 @@ impl Archive {
         true
     }
 
-    /// Keeps what the panels ask for, now that they have heard the happening of the last row.
-    pub fn heed(&mut self, panels: &[Box<dyn Panel>]) {
-        self.is_recovering = panels.iter().any(|panel| panel.is_recovering());
-        let Some(since) = panels.iter().filter_map(|panel| panel.ended_what_began()).min() else {
-            return;
-        };
+    /// From now on, whether rows belong to a recovery from a fault.
+    pub fn set_recovering(&mut self, is_recovering: bool) {
+        self.is_recovering = is_recovering;
+    }
+
+    /// Offers the last row and its causes since a time to the sample of chains.
+    pub fn keep_causes(&mut self, since: Instant) {
         let last = self.latest.back().map(|(row, _)| row);
         let causes = std::iter::successors(last, |row| recent(&self.latest, row.cause?));
         // A send comes with its delivery.

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::value::Value;
 use super::words::{bounded, trouble};
-use super::{Flights, Panel, Recent};
+use super::{Flights, Recent};
 use crate::actor::{Address, Instant, PeerId, Safeguard, nanos};
 use crate::sim::process::Token;
 use crate::sim::{Access, Envelope, Happening, Life, Mishap, Report, Tap};
@@ -99,9 +99,10 @@ impl Log {
         self.archive.left_out(kept)
     }
 
-    /// Keeps what the panels ask for, now that they have heard the last happening.
-    pub(super) fn heed(&mut self, panels: &[Box<dyn Panel>]) {
-        self.archive.heed(panels);
+    /// Keeps all that comes during a recovery, and the causes of the last row since a time.
+    pub(super) fn keep(&mut self, is_recovering: bool, causes_since: Option<Instant>) {
+        self.archive.set_recovering(is_recovering);
+        causes_since.into_iter().for_each(|since| self.archive.keep_causes(since));
     }
 
     fn add(&mut self, row: Row) -> Rc<Row> {

@@ -133,8 +133,10 @@ impl Tap for Page {
         self.usage.hear(at, happening);
         self.troubles.hear(at, happening);
         self.panels.iter_mut().for_each(|panel| panel.on_happening(at, happening));
-        self.log.heed(&self.panels);
-        self.troubles.heed(at, &self.panels);
+        let is_recovering = self.panels.iter().any(|panel| panel.is_recovering());
+        let began = self.panels.iter().filter_map(|panel| panel.ended_what_began()).min();
+        self.log.keep(is_recovering, began);
+        self.troubles.set_recovering(at, is_recovering);
     }
 
     fn on_offer(&mut self, offer: &dyn Any) {
