@@ -68,7 +68,7 @@ pub(crate) struct Stored {
     /// The value's bytes, for a live peer's file.
     #[cfg_attr(not(feature = "actix"), expect(dead_code))]
     pub encode: fn(&dyn Any) -> Option<Vec<u8>>,
-    debug: fn(&dyn Any) -> &dyn Debug,
+    debug: AsDebug,
     seal: Seal,
 }
 
@@ -192,6 +192,8 @@ impl Disk {
         lost.unwrap_or_default()
     }
 }
+
+pub(crate) type AsDebug = fn(&dyn Any) -> &dyn Debug;
 
 /// A value that is known to be a `V`, for printing.
 pub(crate) fn as_debug<V: Any + Debug>(value: &dyn Any) -> &dyn Debug {

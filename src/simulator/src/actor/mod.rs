@@ -61,7 +61,7 @@ pub use digest::{mix, short_type_name, type_path};
 pub use disk::Disk;
 #[cfg(feature = "actix")]
 pub(crate) use disk::Unreadable;
-pub(crate) use disk::{Change, Operation, Position, Stored, as_debug};
+pub(crate) use disk::{AsDebug, Change, Operation, Position, Stored, as_debug};
 pub use encoded::Encoded;
 pub(crate) use example::countdown;
 #[cfg(feature = "actix")]

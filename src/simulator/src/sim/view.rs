@@ -86,7 +86,7 @@ impl<'a> View<'a> {
     }
 
     /// Names the peer to look at if the check that is running fails, and gives it back. The
-    /// explanation and the page then follow what led to that peer's last handler.
+    /// story then follows what led to that peer's last handler.
     ///
     /// A check of an observation blames its observer unless told otherwise.
     ///

@@ -83,6 +83,9 @@ impl<'a> Value<'a> {
 
     /// For each message of a type path, its innermost variant, where its news usually is.
     pub fn cores(&self, type_path: &str) -> Vec<&Self> {
+        if is_wrapped_plainly(self.text, type_path) {
+            return vec![self];
+        }
         let names = Vec::from_iter(type_path.split(" + ").filter_map(|it| it.rsplit("::").next()));
         let mut cores = Vec::new();
         self.find(&names, &mut cores);
@@ -239,6 +242,11 @@ impl<'a> Value<'a> {
     }
 }
 
+/// `Propose(Add(1))` is no mere `Add`, where `Data { body: Hello }` is a `Hello`.
+pub(super) fn is_wrapped_plainly(text: &str, type_path: &str) -> bool {
+    type_path.contains("::") && text.starts_with(&type_path.replacen("::", "(", 1))
+}
+
 /// The length of the string or the character with which a text begins, quotes included.
 fn literal_bytes(text: &str) -> Option<usize> {
     let quote = text.chars().next().filter(|it| matches!(it, '"' | '\''))?;
@@ -275,10 +283,13 @@ mod tests {
         let gist = |rival: String| {
             let own = append(7, 5);
             let [own, rival] = [&own, &rival].map(|text| Value::of(text));
-            own.cores("Raft::Append")[0].gist(55, &[rival.cores("Raft::Append")])
+            own.cores("Raft::Append")[0].gist(61, &[rival.cores("Raft::Append")])
         };
-        assert_eq!(gist(append(8, 5)), "Append { term: 1, previous_term: 1, round: 7, .. }");
-        assert_eq!(gist(append(7, 6)), "Append { entries: [Entry { item: Put(5), .. }], .. }");
+        assert_eq!(gist(append(8, 5)), "Raft(Append { term: 1, previous_term: 1, round: 7, .. })");
+        assert_eq!(
+            gist(append(7, 6)),
+            "Raft(Append { entries: [Entry { item: Put(5), .. }], .. })"
+        );
     }
 
     #[test]

@@ -22,7 +22,11 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
         let (trial, log) = experiments.subject.run_tapped(&case, log_of(report)).ok()?;
         let is_cut_short = trial.report.events >= case.probe.most_events?;
         let passing = (trial.report.outcome == Outcome::Pass).then_some(log);
-        (!is_cut_short).then_some(Twin { change, passing })
+        (!is_cut_short).then_some(Twin {
+            change,
+            has_other_seed: case.seed != report.seed,
+            passing,
+        })
     };
     let mut changes = without_faults(experiments);
     if changes.len() > MOST_FAULTS {
@@ -42,7 +46,7 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
         }
     }
     let change = format!("There is no fault. With the timing of each of {failed} other seeds");
-    Vec::from_iter((failed > 1).then_some(Twin { change, passing: None }))
+    Vec::from_iter((failed > 1).then_some(Twin { change, has_other_seed: true, passing: None }))
 }
 
 fn without_faults(experiments: &Experiments) -> Vec<Change> {

@@ -17,10 +17,9 @@ mod spells;
 mod triggers;
 mod turns;
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -40,7 +39,7 @@ use super::wheel::Wheel;
 use super::{
     Budget, Envelope, Happening, Life, OutsideClock, OutsideEvent, Population, Tap, Traffic,
 };
-use crate::actor::{Address, Fact, Instant, PeerId, Rng, Roster, Turn, mix};
+use crate::actor::{Address, AsDebug, Fact, Instant, PeerId, Rng, Roster, Turn, mix};
 use crate::net::{Firing, Wire};
 
 #[derive(Clone, Copy)]
@@ -143,7 +142,7 @@ pub(crate) struct Kernel {
     pub news: Vec<News>,
     pub taps: Vec<Box<dyn Tap>>,
     /// The types of actors and layers whose states the taps hear.
-    pub inspected: BTreeMap<TypeId, fn(&dyn Any) -> &dyn Debug>,
+    pub inspected: BTreeMap<TypeId, AsDebug>,
     pub churn: Churning,
     pub budget: Budget,
     pub history: History,

@@ -82,6 +82,8 @@ fn seconds(at: Instant) -> String {
 pub(crate) struct Twin {
     /// Such as "Without the crash of peer 1 at 2s".
     pub change: String,
+    /// With another seed, nothing keeps its time.
+    pub has_other_seed: bool,
     /// Its log, if it passes.
     pub passing: Option<Log>,
 }
@@ -112,7 +114,8 @@ impl Story {
         let seeds = Vec::from_iter(incidents.seeds.iter().copied().chain(mentioned(steps, report)));
         let told = relevance::choose(steps, &plot, &seeds, room);
 
-        let teller = &Teller::new(steps, topics, &told, violation);
+        let teller = &mut Teller::new(steps, topics, &told, violation);
+        teller.drops_told.extend(incidents.groups.iter().map(|rows| rows[0].serial));
         let incident = |rows: &Vec<_>| Line::of_row(rows[0], incidents::words(teller, rows));
         let mut events = Vec::from_iter(incidents.groups.iter().map(incident));
         events.extend(told.iter().map(|&step| Line {

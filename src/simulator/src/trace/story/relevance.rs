@@ -20,6 +20,8 @@ const DISK: f32 = 0.9;
 const MEMORY: f32 = 0.9;
 /// Forwards, where the evidence is of something that was begun and never ended.
 const SEQUEL: f32 = 0.8;
+/// For a step that is about something else than the checker is.
+const STRAY: f32 = 0.6;
 /// What is left of a memory with each later one.
 const FADING: f32 = 0.93;
 const MOST_REMEMBERED: usize = 40;
@@ -56,7 +58,7 @@ pub(super) fn choose(
     seeds: &[(usize, f32)],
     room: usize,
 ) -> BTreeSet<usize> {
-    let Topics { of_steps: topics, subject } = plot.topics;
+    let Topics { of_steps: topics, subject, .. } = plot.topics;
     let (novelty, relevance) = (novelty(steps), vec![0.0; steps.all.len()]);
     let mut flow = Flow { steps, topics, subject, novelty, relevance, agenda: BinaryHeap::new() };
     // What led to the last progress is of less use than what failed to follow it.
@@ -72,7 +74,8 @@ pub(super) fn choose(
     let worth = |step: usize| {
         let topics = plot.anchors.iter().map(|&it| &flow.topics[it]).chain([flow.subject]);
         let likeness = topics.map(|it| it.likeness(&flow.topics[step])).fold(0.0, f32::max);
-        flow.relevance[step] * (0.4 + 0.45 * flow.novelty[step] + 0.3 * likeness)
+        let bearing = if plot.topics.strays(step) { STRAY } else { 1.0 };
+        bearing * flow.relevance[step] * (0.4 + 0.45 * flow.novelty[step] + 0.3 * likeness)
     };
     let mut ranked =
         Vec::from_iter((0..steps.all.len()).filter(is_in_time).map(|it| (worth(it), it)));

@@ -27,6 +27,7 @@ pub(super) struct Topics {
     pub of_steps: Vec<Topic>,
     /// What the checker's words are about.
     pub subject: Topic,
+    strays: Vec<bool>,
 }
 
 impl Topics {
@@ -42,8 +43,20 @@ impl Topics {
             weights.iter_mut().for_each(|(_, weight)| *weight /= length);
             Topic(weights)
         };
+        let wanted = Vec::from_iter(named_numbers(words));
+        let strays = |step: &Step| {
+            let is_like = |(name, _): &(&str, &str)| wanted.iter().any(|(it, _)| it == name);
+            let rivals = Vec::from_iter(texts_of(step).flat_map(named_numbers).filter(is_like));
+            !rivals.is_empty() && !rivals.iter().any(|it| wanted.contains(it))
+        };
+        let strays = steps.all.iter().map(strays).collect();
         let subject = weigh(terms_of(words.split([';', '\n'])));
-        Self { of_steps: terms.into_iter().map(weigh).collect(), subject }
+        Self { of_steps: terms.into_iter().map(weigh).collect(), subject, strays }
+    }
+
+    /// Whether a step is of transaction 2, say, where the checker speaks of transaction 1.
+    pub fn strays(&self, step: usize) -> bool {
+        self.strays[step]
     }
 
     /// How much of the subject a text mentions, whatever else it does, from 0 to 1.
@@ -66,6 +79,15 @@ fn texts_of<'a>(step: &'a Step) -> impl Iterator<Item = &'a str> {
     let rows = step.effects.iter().copied().chain([step.row.content()]);
     let changes = step.changes.iter().flatten().map(|change| change.after);
     rows.flat_map(|row| [row.label.as_str(), &row.text]).chain(changes)
+}
+
+/// Such as `step: 3` and "step 3".
+fn named_numbers(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let words = || {
+        text.split([' ', ':', ';', '{', '}']).filter(|word| !word.is_empty()).take(MOST_PER_TEXT)
+    };
+    let pairs = words().zip(words().skip(1).map(|word| word.trim_end_matches(',')));
+    pairs.filter(|(name, number)| *name != "peer" && number.starts_with(char::is_numeric))
 }
 
 /// Each number alone, and with the word before it, as in `step: 3` and "step 3".

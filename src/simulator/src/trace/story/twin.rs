@@ -8,9 +8,6 @@ use super::{Chapter, Line, Twin, seconds};
 use crate::actor::{Instant, PeerId};
 use crate::trace::log::{Kind, Row};
 
-/// In steps.
-const NEAR: usize = 20;
-
 /// The nearest twin, which keeps to the run for longest, comes first. In a stall, `waiting` is the
 /// peer that is blamed.
 pub(super) fn contrast(
@@ -18,18 +15,23 @@ pub(super) fn contrast(
     twins: &[Twin],
     waiting: Option<PeerId>,
 ) -> Option<Chapter> {
-    let mut contrasts = Vec::from_iter(twins.iter().map(|Twin { change, passing }| {
-        let Some(log) = passing else {
-            return (None, vec![Line::plain(format!("{change}, it fails too."))]);
-        };
-        let theirs = &Steps::of(log);
-        let Some((place, at)) = parting(teller.steps, theirs) else {
-            return (None, vec![Line::plain(format!("{change}, it passes."))]);
-        };
-        let verdict = format!("{change}, it passes. The runs part at {}.", seconds(at));
-        let difference = difference(teller, theirs, place, waiting);
-        (Some(at), [Line::plain(verdict)].into_iter().chain(difference).collect())
-    }));
+    let mut contrasts =
+        Vec::from_iter(twins.iter().map(|Twin { change, has_other_seed, passing }| {
+            let Some(log) = passing else {
+                return (None, vec![Line::plain(format!("{change}, it fails too."))]);
+            };
+            let theirs = &Steps::of(log);
+            if *has_other_seed {
+                let verdict = Line::plain(format!("{change}, it passes."));
+                return (None, [vec![verdict], difference(teller, theirs, None, waiting)].concat());
+            }
+            let Some((place, at)) = parting(teller.steps, theirs) else {
+                return (None, vec![Line::plain(format!("{change}, it passes."))]);
+            };
+            let verdict = format!("{change}, it passes. The runs part at {}.", seconds(at));
+            let difference = difference(teller, theirs, Some(place), waiting);
+            (Some(at), [Line::plain(verdict)].into_iter().chain(difference).collect())
+        }));
     contrasts.sort_by_key(|&(at, _)| std::cmp::Reverse(at));
     let lines = contrasts.into_iter().flat_map(|(_, lines)| lines).collect();
     Some(Chapter { heading: "What made the difference".to_owned(), lines })
@@ -57,7 +59,13 @@ fn parting(ours: &Steps, theirs: &Steps) -> Option<(usize, Instant)> {
 
 /// Where they part, and then the most telling of what follows: a message that a stalled peer lacks,
 /// or a step of the story that gets the same in both runs and does otherwise.
-fn difference(teller: &Teller, theirs: &Steps, from: usize, waiting: Option<PeerId>) -> Vec<Line> {
+fn difference(
+    teller: &Teller,
+    theirs: &Steps,
+    parting: Option<usize>,
+    waiting: Option<PeerId>,
+) -> Vec<Line> {
+    let from = parting.unwrap_or(0);
     let (ours, theirs) = (&teller.steps.all[from..], &theirs.all[from..]);
     let mut unmatched = BTreeMap::<_, Vec<_>>::new();
     for (place, step) in theirs.iter().enumerate().rev() {
@@ -105,6 +113,7 @@ fn difference(teller: &Teller, theirs: &Steps, from: usize, waiting: Option<Peer
 
     let is_forked = twins.first() == Some(&Some(0)) && ours[0].row.at == theirs[0].row.at;
     let mut lines = match (ours.first(), theirs.first()) {
+        _ if parting.is_none() => Vec::new(),
         _ if is_forked => return fork(0).unwrap_or_default(),
         (Some(step), twin)
             if twin.is_none_or(|twin| (step.row.at, twins[0].is_some()) < (twin.row.at, true)) =>
@@ -123,13 +132,17 @@ fn difference(teller: &Teller, theirs: &Steps, from: usize, waiting: Option<Peer
             && !heard.contains(&sort(step))
     };
     match theirs.iter().position(is_awaited) {
-        Some(0) => {}
+        Some(0) if parting.is_some() => {}
         Some(place) => lines.extend(only_there(&theirs[place], None)),
         None => {
-            let mut told = teller.told.range(from..).map(|step| step - from);
+            let told = teller.told.range(from..).filter(|&&it| !teller.topics.strays(it));
+            let mut told =
+                told.map(|step| step - from).filter(|&it| ours[it].row.kind == Kind::Deliver);
             // Far apart in time, the two have little but their text in common.
-            let is_near =
-                |place: usize| twins[place].is_some_and(|twin| twin.abs_diff(place) <= NEAR);
+            let is_near = |place: usize| {
+                let (at, since) = (ours[place].row.at.0, ours[0].row.at.0);
+                twins[place].is_some_and(|twin| theirs[twin].row.at.0.abs_diff(at) <= (at - since) / 4)
+            };
             lines.extend(
                 told.find_map(|place| fork(place).filter(|_| is_near(place))).unwrap_or_default(),
             );

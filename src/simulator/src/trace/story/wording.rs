@@ -8,7 +8,7 @@ use super::steps::{Step, Steps, words_of};
 use super::terms::Topics;
 use crate::sim::Violation;
 use crate::trace::log::{Kind, Row};
-use crate::trace::value::{Field, Value};
+use crate::trace::value::{Field, Value, is_wrapped_plainly};
 use crate::trace::words::{name, names};
 
 /// The most bytes for what begins a step or is evidence, and for anything else.
@@ -25,6 +25,8 @@ pub(super) struct Teller<'a> {
     pub topics: &'a Topics,
     pub told: &'a BTreeSet<usize>,
     evidence: BTreeSet<u64>,
+    /// The serials of the drops that have lines of their own.
+    pub drops_told: BTreeSet<u64>,
     /// By type, the texts of the story's messages and observations, and of some others.
     rivals: BTreeMap<&'a str, [Vec<&'a Row>; 2]>,
     /// How many steps change each field. What changes seldom is told first.
@@ -53,7 +55,7 @@ impl<'a> Teller<'a> {
             *churn.entry(words_of(&change.path)).or_default() += 1;
         }
         let evidence = violation.evidence.iter().map(|it| it.0).collect();
-        Self { steps, topics, told, evidence, rivals, churn }
+        Self { steps, topics, told, evidence, drops_told: BTreeSet::new(), rivals, churn }
     }
 
     /// A message or an observation, which above all shows how it differs from those of `foil`.
@@ -163,7 +165,9 @@ impl<'a> Teller<'a> {
     fn losses(&self, sends: &[&Row]) -> Option<String> {
         let drop_of =
             |send: &&Row| self.steps.landings_of(send).first().filter(|it| it.kind == Kind::Drop);
-        let drops = Vec::from_iter(sends.iter().filter_map(drop_of));
+        let drops = Vec::from_iter(
+            sends.iter().filter_map(drop_of).filter(|it| !self.drops_told.contains(&it.serial)),
+        );
         let cause = cause_words(&drops.first()?.text);
         Some(match drops.len() == sends.len() {
             true => format!(" (lost: {cause})"),
@@ -213,8 +217,11 @@ pub(super) fn is_same(one: &Row, other: &Row) -> bool {
         == (other.kind, other.other, &other.label, &other.text)
 }
 
-/// A message's innermost variants.
+/// A message's name, as the page has it.
 pub(super) fn type_of(row: &Row) -> String {
+    if is_wrapped_plainly(&row.text, &row.label) {
+        return row.label.clone();
+    }
     let mut names =
         Vec::from_iter(row.label.split(" + ").filter_map(|path| path.rsplit("::").next()));
     let mut seen = BTreeSet::new();
@@ -225,7 +232,7 @@ pub(super) fn type_of(row: &Row) -> String {
 fn change_words(Field { path, before, after }: &Field) -> String {
     let [old, new] = [before, after].map(|text| Value::of(text));
     // The last name will do, with any place in a collection.
-    let last_name = |path: &str| path.rfind(|it: char| it == '.').map_or(0, |dot| dot + 1);
+    let last_name = |path: &str| path.rfind('.').map_or(0, |dot| dot + 1);
     let start = path
         .find('[')
         .map_or(last_name(path.trim_end_matches(|it: char| it.is_numeric() || it == '.')), |end| {
