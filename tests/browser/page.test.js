@@ -140,7 +140,7 @@ viewing(
 
 const stall = () => run("skirmish", "disable=[ask-for-missing]", "network.loss=0.05");
 viewing("a stalled region says what it waits for", stall, async ({ page, text, press }) => {
-  await press("v");
+  await press("End");
   assert.match(await text(".verdict"), /stalled/);
   const wait = await text("[aria-label=Map] .wait");
   assert.match(wait, /^region \d,\d on peer \d waits for step \d+ of region \d,\d, held by/);
@@ -221,12 +221,17 @@ const guestbook = () => write("target/debug/examples/guestbook");
 viewing("markup in names and payloads shows as text", guestbook, async ({ page, text, press }) => {
   await press("v");
   const markup = "</script><!--<script><img src=x onerror=alert(1)><marquee>hi</marquee>";
-  for (const place of [".notes", ".failure p", ".content", ".causes", "[aria-label=Guestbook]"]) {
+  for (const place of [".notes", ".failure p", ".content", ".story", "[aria-label=Guestbook]"]) {
     assert.ok((await text(place)).includes(markup), place);
   }
   for (const place of ["h1", ".failure strong", ".chips", ".message text"]) {
     assert.match(await text(place), /<marquee>/);
   }
+  // A timer's name is cut short in the list, and whole once it is selected.
+  assert.ok((await text(".causes")).includes(markup.slice(0, 32)));
+  assert.equal(await page.locator("marquee, img").count(), 0);
+  await page.locator(".causes button").first().click();
+  assert.equal(await text(".content"), JSON.stringify(markup));
   assert.equal(await page.locator("marquee, img").count(), 0);
 });
 

@@ -19,7 +19,11 @@ async function assertReadable({ page, written }) {
     const isCut = (it) => {
       const { right, bottom } = it.getBoundingClientRect();
       const spills = it.scrollWidth > it.clientWidth + 1 || it.scrollHeight > it.clientHeight + 1;
-      return right > innerWidth || bottom > innerHeight || spills;
+      const [title, tool] = ["h2", ".tools > :not(:empty)"].map((part) =>
+        it.querySelector(part)?.getBoundingClientRect(),
+      );
+      const overlaps = it.matches(".card") && tool?.width > 0 && tool.left < title.right;
+      return overlaps || right > innerWidth || bottom > innerHeight || spills;
     };
     const boxes = all.filter((it) => it.matches("main, footer, .card, .sidebar, .failures"));
     return [...all.filter(isSmall), ...boxes.filter(isCut)].map((it) => it.cloneNode().outerHTML);
