@@ -159,12 +159,12 @@ async function cutALink(context, name) {
   assert.deepEqual(complaints, []);
 }
 
-// A game runs on the real clock, so the browsers play side by side.
-for (const [title, body] of [
-  ["a player crosses, solves, scores, and is diverted from a crashed peer", crossAndSolve],
-  ["bots come by, and a cut link shuts its door", cutALink],
-]) {
-  describe(title, { concurrency: true }, () => {
-    for (const name of BROWSERS) test(name, (context) => body(context, name));
-  });
-}
+// A game runs on the real clock, so they are all played side by side.
+describe("NetWorld", { concurrency: true }, () => {
+  for (const name of BROWSERS) {
+    test(`a player crosses, solves, scores, and is diverted from a crashed peer (${name})`, (context) =>
+      crossAndSolve(context, name));
+    test(`bots come by, and a cut link shuts its door (${name})`, (context) =>
+      cutALink(context, name));
+  }
+});
