@@ -7,6 +7,7 @@ import { test } from "node:test";
 // One process has them all, so that each page is written once and each browser starts once.
 import "./figures.js";
 import "./projector.js";
+import "./story.js";
 import { drawn, lesson, run, write } from "./support.js";
 import { tabs, viewing } from "./viewing.js";
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 
-import { PROGRAM, PROJECTOR, run } from "./support.js";
+import { PROJECTOR, SANDTABLE, run } from "./support.js";
 import { viewing } from "./viewing.js";
 
 const words = (text) => text.replaceAll(/\s+/g, "");
@@ -13,7 +13,7 @@ for (const [name, scenario, safeguard] of [
   ["a stall", "lesson-8", "keep-offering"],
 ]) {
   const setting = `disable=[${safeguard}]`;
-  const { stdout } = spawnSync(PROGRAM, ["run", scenario, "--set", setting], { encoding: "utf8" });
+  const { stdout } = spawnSync(SANDTABLE, ["run", scenario, "--set", setting], { encoding: "utf8" });
   const told = stdout.slice(stdout.indexOf("The story"), stdout.indexOf("With every safeguard"));
   viewing(
     `the story of ${name} is the terminal's, and opens where it shows`,
