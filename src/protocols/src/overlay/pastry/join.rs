@@ -209,7 +209,7 @@ impl<P: Message> Pastry<P> {
         tracing::debug!(target: "sandtable::overlay::pastry", leaves = self.routes.leaves().len(), "joined the ring");
         self.events.push_back(RingEvent::Joined);
         self.begin_maintenance(ctx);
-        self.retry_parked(ctx);
+        self.may_unpark = true;
     }
 
     pub(super) fn check_joiner(&mut self, ctx: &mut Ctx<P>) {
@@ -226,7 +226,7 @@ impl<P: Message> Pastry<P> {
         if self.joining.is_helping(joiner) {
             self.joining.helping = None;
             ctx.cancel_timer(Timer::CheckJoiner);
-            self.retry_parked(ctx);
+            self.may_unpark = true;
         }
     }
 }

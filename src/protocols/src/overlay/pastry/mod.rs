@@ -103,6 +103,8 @@ pub struct Pastry<P> {
     locality: Locality,
     /// Messages that wait until this peer has joined, or knows who owns their keys.
     parked: Vec<Body<P>>,
+    /// Whether what they wait for may have happened.
+    may_unpark: bool,
     /// What it last observed.
     adjacent: Option<Adjacent>,
     serial: u32,
@@ -175,6 +177,7 @@ impl<P: Message> Pastry<P> {
             joining: Joining::new(bootstrap),
             neighbours: Neighbours::default(),
             parked: Vec::new(),
+            may_unpark: false,
             adjacent: None,
             serial: 0,
             delivered: Recent::new(),
@@ -189,6 +192,7 @@ impl<P: Message> Pastry<P> {
 
     /// Acts on all that the link has to tell, and on what follows from that.
     fn hear_link(&mut self, ctx: &mut Ctx<P>) {
+        let mut unacknowledged = Vec::new();
         while let Some(event) = self.link.poll_event() {
             match event {
                 LinkEvent::Received(from, body) => self.on_body(ctx, from, body),
@@ -199,15 +203,21 @@ impl<P: Message> Pastry<P> {
                 LinkEvent::Doubted(peer) => self.route_round(ctx, peer),
                 // The link has observed that it is overloaded, and no other way is any less so.
                 LinkEvent::Refused(..) => {}
-                LinkEvent::Failed(peer, unacknowledged) => {
+                LinkEvent::Failed(peer, bodies) => {
                     self.on_failure(ctx, peer);
-                    unacknowledged.into_iter().for_each(|body| self.forward_again(ctx, body));
+                    unacknowledged.extend(bodies);
                 }
             }
         }
         // What it has delivered was decided by the neighbours that it had then.
         if !self.events.iter().any(|event| matches!(event, RingEvent::Routed { .. })) {
             self.tell_of_adjacent(ctx);
+        }
+        // What has waited goes last, since the frame that ends a peer's life may introduce its next.
+        if std::mem::take(&mut self.may_unpark) {
+            self.retry_parked(ctx);
+            unacknowledged.into_iter().for_each(|body| self.forward_again(ctx, body));
+            self.hear_link(ctx);
         }
     }
 

@@ -133,7 +133,7 @@ impl<P: Message> Pastry<P> {
             self.check_on_those_missing(ctx, from, leaves);
         }
         self.finish_joining_if_greeted(ctx);
-        self.retry_parked(ctx);
+        self.may_unpark = true;
     }
 
     pub(super) fn on_heartbeat(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
@@ -221,7 +221,7 @@ impl<P: Message> Pastry<P> {
         }
         self.stop_helping(ctx, peer);
         self.finish_joining_if_greeted(ctx);
-        self.retry_parked(ctx);
+        self.may_unpark = true;
     }
 
     fn refill_side_of(&mut self, ctx: &mut Ctx<P>, dead: Node) {
