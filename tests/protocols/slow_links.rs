@@ -32,6 +32,27 @@ fn work_that_the_uplinks_cannot_carry_is_stalled_and_names_one() {
 }
 
 #[test]
+fn no_peer_is_suspected_though_all_uplinks_fill_at_once() {
+    let groups = "multicast={groups=2,members=10,messages=50,bytes=100000}";
+    let suspicion = "fault=[{do=pause,for=1ms,on={observation=Suspected}}]";
+    for seed in 0..20 {
+        let seed = format!("seed={seed}");
+        let keys = ["peers=10", groups, "network.bandwidth=32kbit/s", suspicion, &seed];
+        let result = run("multicast", &keys);
+        assert!(!result.report.faults[0].hit, "{result}");
+    }
+}
+
+#[test]
+fn windows_open_again_after_a_long_delay_on_a_lossy_network() {
+    let groups = "multicast={groups=1,members=6,messages=3,bytes=100000,over=20s}";
+    let delay =
+        r#"fault=[{do=delay,role=everyone,on={observation=Multicast},for=90s,delay="0s..9s"}]"#;
+    let report = sweep("multicast", &["peers=6", groups, "network.loss=0.15", delay], 24, None);
+    assert!(report.passed(), "{report}");
+}
+
+#[test]
 fn an_overloaded_ring_stalls_under_chaos_too_and_breaks_no_invariant() {
     let groups = "multicast={groups=1,members=8,messages=50,bytes=100000}";
     let keys = ["peers=8", groups, "network.bandwidth=32kbit/s"];

@@ -180,7 +180,7 @@ impl<B: Clone + Serialize> Link<B> {
             urgent: VecDeque::new(),
             creditors: Vec::new(),
             patient_creditors: VecDeque::new(),
-            window: Window::new(),
+            window: Window::new(patience),
             is_corked: false,
             packets: 0,
             congested_for: Duration::ZERO,

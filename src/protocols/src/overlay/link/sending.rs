@@ -177,10 +177,12 @@ impl<B: Clone + Serialize> Link<B> {
         if self.is_congested() && self.window.is_uplink_full(now) {
             self.congested_for += (now - self.last_receipt).min(LONGEST_GAP).min(sample);
         }
-        self.last_receipt = now;
         // A clock that has been set back stands still, and would show no delay however long it is.
+        // But if it has moved on and still shows none, there is none.
+        let is_instant = self.stood_at == Some(self.last_receipt) && self.last_receipt < now;
+        self.last_receipt = now;
         self.stood_at = sample.is_zero().then_some(now).or(self.stood_at);
-        let is_measured = self.stood_at < Some(receipt.stamp);
+        let is_measured = self.stood_at < Some(receipt.stamp) || sample.is_zero() && is_instant;
         if is_measured {
             self.any_round_trip.measure(sample);
         }
@@ -214,7 +216,7 @@ impl<B: Clone + Serialize> Link<B> {
         if let Some(load) = load.filter(|_| is_measured) {
             let wait =
                 contact.wait_in(sample, load, self.window.queue(), self.patience.least() / 2);
-            self.window.adjust(now, bytes, load, wait);
+            self.window.adjust(now, bytes, load, sample, wait);
         }
         outbound.release_cut();
         self.review(ctx, from.address);

@@ -106,3 +106,30 @@ fn more_loss_asks_for_more_probes() {
     };
     assert_eq!([0, 1, 4].map(probes_with), [5, 21, 71]);
 }
+
+fn exchange(a: &mut End, b: &mut End, round_trip: Duration) {
+    a.link.ping(&mut a.host.context(), b.me.address);
+    a.flush_to(b);
+    a.host.advance(round_trip);
+    b.flush_to(a);
+}
+
+#[test]
+fn a_path_with_no_delay_is_measured_but_a_clock_that_stands_is_not() {
+    let (mut a, mut b) = (End::new(0, 0), End::new(1, 0));
+    a.host.advance(Duration::from_secs(1));
+    (0..5).for_each(|_| exchange(&mut a, &mut b, Duration::ZERO));
+    assert_eq!(a.link.round_trip(b.me), None);
+    a.host.advance(Duration::from_secs(1));
+    exchange(&mut a, &mut b, Duration::ZERO);
+    assert_eq!(a.link.round_trip(b.me), Some(Duration::ZERO));
+}
+
+#[test]
+fn the_timeout_soon_falls_once_a_delay_is_over() {
+    let (mut a, mut b) = (End::new(0, 0), End::new(1, 0));
+    (0..20).for_each(|turn| exchange(&mut a, &mut b, Duration::from_secs(1 + turn % 2 * 8)));
+    assert_eq!(a.link.timeout(b.me), 4 * PATIENCE);
+    (0..3).for_each(|_| exchange(&mut a, &mut b, Duration::from_millis(100)));
+    assert!(a.link.timeout(b.me) < PATIENCE);
+}

@@ -18,12 +18,18 @@ struct Smoothed {
 
 /// Keeps a steady link from timing out on a hair's breadth.
 const LEAST_MARGIN: Duration = Duration::from_millis(20);
+/// A sample so many times quicker than the mean shows that a delay is over. To take it for spread
+/// would lengthen the timeout, just when a shut window brings few samples.
+const FAR_QUICKER: u32 = 8;
 
 impl RoundTrip {
     #[inline]
     pub fn measure(&mut self, sample: Duration) {
         self.0 = Some(match self.0 {
             None => Smoothed { mean: sample, spread: sample / 2 },
+            Some(Smoothed { mean, spread }) if sample < mean / FAR_QUICKER => {
+                Smoothed { mean: (mean + sample) / 2, spread: spread / 2 }
+            }
             Some(Smoothed { mean, spread }) => Smoothed {
                 mean: (mean * 7 + sample) / 8,
                 spread: (spread * 3 + mean.abs_diff(sample)) / 4,

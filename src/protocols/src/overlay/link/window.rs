@@ -2,7 +2,7 @@
 //!
 //! The uplink is the bottleneck and all receivers share it, so there is one window for them all. As
 //! in LEDBAT (RFC 6817), it follows the delay that queues add. As in TCP Veno, a loss counts only if
-//! a queue was seen too, since most loss is random.
+//! a backlog was seen too, since most loss is random.
 
 use std::time::Duration;
 
@@ -22,12 +22,19 @@ const LIGHT_LOAD: u64 = 1500;
 const LEAST_QUEUE: Duration = Duration::from_millis(40);
 /// For so long after an overflow the uplink counts as full, and the window grows slowly.
 const AFTER_OVERFLOW: Duration = Duration::from_secs(30);
+/// One round trip's growth may add this part of the patience to a queue that has yet to show.
+const OVERSHOOTS_IN_PATIENCE: u32 = 8;
+/// However long a round trip is, an open window may grow by this share in each.
+const SLOWEST_GROWTH: f64 = 0.25;
 
 pub(super) struct Window {
     size: u64,
     under_way: u64,
     /// The smoothed wait in queues.
     queue: Duration,
+    /// The smoothed bytes in queues. On a long path a wait may be that of less than a packet.
+    backlog: u64,
+    overshoot: Duration,
     /// The latest waits. A queue delays every packet, while jitter leaves some of them quick.
     waits: [Duration; 4],
     last_overflow: Option<Instant>,
@@ -37,6 +44,7 @@ pub(super) struct Window {
 /// How full the window was once a packet had been sent.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Load {
+    under_way: u64,
     pub is_light: bool,
     pub is_heavy: bool,
     /// The longest that the packet can have waited for this peer's own uplink.
@@ -44,11 +52,13 @@ pub(super) struct Load {
 }
 
 impl Window {
-    pub fn new() -> Self {
+    pub fn new(patience: Duration) -> Self {
         Self {
             size: FIRST,
             under_way: 0,
             queue: Duration::ZERO,
+            backlog: 0,
+            overshoot: patience / OVERSHOOTS_IN_PATIENCE,
             waits: [Duration::MAX; 4],
             last_overflow: None,
             throughput: Throughput::default(),
@@ -76,6 +86,7 @@ impl Window {
     pub fn take(&mut self, bytes: u64) -> Load {
         self.under_way += bytes;
         Load {
+            under_way: self.under_way,
             is_light: self.under_way <= LIGHT_LOAD,
             is_heavy: self.under_way >= self.size / 2,
             longest_wait: self.throughput.longest_for(self.under_way + self.size),
@@ -113,19 +124,31 @@ impl Window {
 
     /// A packet that was sent at this time is lost. The losses of one burst count once.
     pub fn note_loss(&mut self, now: Instant, sent: Instant, load: Load) {
-        if load.is_heavy && self.queue >= LEAST_QUEUE && self.last_overflow < Some(sent) {
+        let has_backlog = self.queue >= LEAST_QUEUE && self.backlog >= MOST_BUNDLED;
+        if load.is_heavy && has_backlog && self.last_overflow < Some(sent) {
             (self.size, self.last_overflow) = ((self.size * 2 / 3).max(LEAST), Some(now));
         }
     }
 
-    /// So many bytes were acknowledged after this wait in queues. Only a window that was used grows.
-    pub fn adjust(&mut self, now: Instant, bytes: u64, load: Load, wait: Duration) {
+    /// So many bytes were acknowledged after a round trip with this wait in queues. Only a window
+    /// that was used grows.
+    pub fn adjust(
+        &mut self,
+        now: Instant,
+        bytes: u64,
+        load: Load,
+        round_trip: Duration,
+        wait: Duration,
+    ) {
         self.throughput.note_delivered(now, bytes);
         self.waits.rotate_right(1);
         self.waits[0] = wait;
         let may_grow = load.is_heavy && wait < TARGET;
         let wait = self.waits.into_iter().fold(wait, Duration::min);
         self.queue = (self.queue * 7 + wait) / 8;
+        // By Little's law.
+        let backlog = load.under_way as f64 * wait.div_duration_f64(round_trip);
+        self.backlog = (self.backlog * 7 + backlog as u64) / 8;
         let slack = 1.0 - wait.as_secs_f64() / TARGET.as_secs_f64();
         let gain = match slack {
             ..=0.0 => slack.max(-0.5),
@@ -134,6 +157,8 @@ impl Window {
             _ if wait < LEAST_QUEUE => 2.0,
             _ => slack,
         };
+        // A queue can pass for part of the path, and then the uplink is full already.
+        let gain = gain.min(self.overshoot.div_duration_f64(round_trip).max(SLOWEST_GROWTH));
         let size = self.size.saturating_add_signed((bytes as f64 * gain) as i64);
         self.size = size.clamp(LEAST, MOST);
     }
