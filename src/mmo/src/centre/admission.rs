@@ -64,10 +64,23 @@ impl Centre {
         let at_once = [caller, callee].iter().any(|&it| self.net.path_to(it) == Some(Path::Stream));
         self.net.send(turn, callee, Message::Plumbing(Control::Called { by: caller }));
         if needs_relay {
-            // With no public player to spare, the centre carries the tunnel itself.
-            let relay = self.users.relay(turn).unwrap_or(turn.me());
+            let relay = self.users.relay(turn);
             let detour = Control::Detour { peer: callee, relay, at_once };
             self.net.send(turn, caller, Message::Plumbing(detour));
+        }
+    }
+
+    pub(super) fn on_overloaded(
+        &mut self,
+        turn: &mut Turn,
+        old: Address,
+        end: Address,
+        peer: Address,
+    ) {
+        self.users.pause_relay(turn.now(), old);
+        let new = self.users.relay(turn);
+        if new != old && self.users.contains(end) {
+            self.net.send(turn, end, Message::Plumbing(Control::Reroute { peer, old, new }));
         }
     }
 }

@@ -165,8 +165,8 @@ impl Centre {
             }
             Message::Heartbeat(heartbeat) => self.on_heartbeat(turn, sender, heartbeat),
             Message::Plumbing(Control::Call { peer }) => self.on_call(turn, sender, peer),
-            Message::Plumbing(Control::Overloaded { .. }) => {
-                self.users.pause_relay(turn.now(), sender)
+            Message::Plumbing(Control::Overloaded { from, to }) => {
+                self.on_overloaded(turn, sender, from, to)
             }
             Message::Fetch { chunks } => {
                 for chunk in content::serve(&self.content, chunks) {

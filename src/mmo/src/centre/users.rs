@@ -119,7 +119,8 @@ impl Users {
         self.relays.retain(|&other| other != relay);
     }
 
-    pub fn relay(&self, turn: &mut Turn) -> Option<Address> {
-        turn.rng().pick(&self.relays).copied()
+    /// With no public player to spare, the centre carries a tunnel itself.
+    pub fn relay(&self, turn: &mut Turn) -> Address {
+        turn.rng().pick(&self.relays).copied().unwrap_or(turn.me())
     }
 }

@@ -6,6 +6,8 @@ use sandtable_sim::{Fault, PeerId};
 
 use super::fixture::Fixture;
 use crate::check::{Checks, TunnelsAreOpaque};
+use crate::message::Message;
+use crate::transport::Control;
 use crate::{Discovery, Level, Path};
 
 #[test]
@@ -60,6 +62,27 @@ fn a_tunnel_moves_when_its_relay_crashes() {
     fixture.whisper(3, 4, "after");
     fixture.wait("40s");
     assert_eq!(fixture.lines(4), ["before", "after"]);
+}
+
+#[test]
+fn a_tunnel_that_is_shed_moves_with_no_new_handshake() {
+    let mut fixture = Fixture::new(&[Nat::Open, Nat::Open, Nat::Symmetric, Nat::Symmetric], |_| {});
+    fixture.wait("20s");
+    fixture.whisper(3, 4, "before");
+    fixture.wait("5s");
+    let Some(Path::Tunnel(relay)) = fixture.path(3, 4) else { panic!() };
+    let [from, to] = [3, 4].map(|peer| PeerId(peer).address());
+    fixture.send_raw(PeerId::at(relay).0, 0, Message::Plumbing(Control::Overloaded { from, to }));
+    for _ in 0..100 {
+        fixture.wait("20ms");
+        assert!(!fixture.engine(3).net.is_calling(to) && !fixture.engine(4).net.is_calling(from));
+    }
+    fixture.whisper(4, 3, "after");
+    fixture.wait("2s");
+    assert_eq!(fixture.lines(3), ["after"]);
+    for path in [fixture.path(3, 4), fixture.path(4, 3)] {
+        assert!(matches!(path, Some(Path::Tunnel(new)) if new != relay), "{path:?}");
+    }
 }
 
 #[test]

@@ -29,6 +29,8 @@ pub(super) struct Contact {
     /// When something last came by that path.
     pub heard: Instant,
     pub sent: Instant,
+    /// Until then it does not follow the peer to another tunnel.
+    pub keeps_relay_until: Instant,
     next_probe: Instant,
     probe_interval: Duration,
 }
@@ -50,6 +52,7 @@ impl Contact {
             path: Path::Direct,
             heard: now,
             sent: now,
+            keeps_relay_until: now,
             next_probe: now,
             probe_interval: FIRST_PROBE_INTERVAL,
         }
@@ -87,6 +90,12 @@ impl Contact {
         let life = state.session.peer.life;
         (self.current, self.answered) = (Some(state.session.id), None);
         self.sessions.retain(|state| state.session.peer.life >= life);
+    }
+
+    /// Whether a path that the peer has used is as good as the present one.
+    pub fn would_follow(&self, path: Path, now: Instant) -> bool {
+        let is_draining = matches!(path, Path::Tunnel(_)) && now < self.keeps_relay_until;
+        !is_draining && !path.is_worse_than(self.path)
     }
 
     pub fn take_path(&mut self, path: Path, now: Instant) {

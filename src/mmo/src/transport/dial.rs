@@ -111,7 +111,8 @@ impl Transport {
             return;
         }
         let by_stream = [to, self.centre].iter().any(|&it| self.path_to(it) == Some(Path::Stream));
-        if by_stream || tries >= TRIES_BEFORE_STREAM {
+        // The centre names a relay only for a peer with no public address, which no stream reaches.
+        if detour.is_none() && (by_stream || tries >= TRIES_BEFORE_STREAM) {
             self.say_hello(turn, to, Path::Stream);
         }
         if !involves_centre && tries.is_multiple_of(2) {

@@ -109,9 +109,16 @@ pub(crate) enum Control {
         relay: Address,
         at_once: bool,
     },
-    /// From a relay, to a tunnel's end and to the centre: find another for the tunnel to this peer.
+    /// From a relay to the centre: find another for this tunnel.
     Overloaded {
+        from: Address,
+        to: Address,
+    },
+    /// From the centre: if the tunnel to this peer has the old relay, use the new one.
+    Reroute {
         peer: Address,
+        old: Address,
+        new: Address,
     },
     /// To a relay. It cannot see what the bytes are, so it is told whether they can give way.
     Relay {

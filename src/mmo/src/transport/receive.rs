@@ -156,7 +156,7 @@ impl Transport {
         let was_ready = contact.is_ready(now);
         if path == contact.path {
             contact.heard = now;
-        } else if !path.is_worse_than(contact.path) || now - contact.heard >= STALE {
+        } else if contact.would_follow(path, now) || now - contact.heard >= STALE {
             contact.take_path(path, now);
             turn.observe(Connected { peer, path });
         }
@@ -177,8 +177,8 @@ impl Transport {
             Message::Plumbing(Control::Relay { to, is_game, bytes }) => {
                 self.relay(turn, from.address, to, is_game, bytes);
             }
-            Message::Plumbing(Control::Overloaded { peer }) if turn.me() != self.centre => {
-                self.leave_tunnel(turn, peer, from.address);
+            Message::Plumbing(Control::Reroute { peer, old, new }) if is_from_centre => {
+                self.reroute(turn, peer, old, new);
             }
             // The centre takes a guest's address on trust, so it is never the end of a tunnel.
             Message::Plumbing(Control::Relayed { from: origin, bytes, .. }) => {
