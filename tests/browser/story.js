@@ -18,10 +18,15 @@ for (const [name, scenario, safeguard] of [
   viewing(
     `the story of ${name} is the terminal's, and opens where it shows`,
     () => run(scenario, setting),
-    async ({ text, texts, click, now }) => {
+    async ({ page, text, texts, click, now }) => {
       assert.ok(told.includes(safeguard));
       assert.equal(words(await text(".story .body")), words(told));
       await click("Jump to it");
+      // A stall shows in the state at its time, which the panels must have as the banner does.
+      if (name === "a stall") {
+        assert.ok((await text(".failure")).includes(`fails at ${(await now()).toFixed(6)} s`));
+        await page.locator(".story .evidence button").click();
+      }
       const marked = (await texts(".story .evidence")).at(-1);
       assert.ok((await texts(".story .current")).includes(marked));
       assert.ok(Math.abs((await now()) - parseFloat(marked.slice(1))) < 0.001);

@@ -7,7 +7,7 @@ use std::{fmt, fs};
 use sandtable::check::{Call, Failure, Linearizable, Model, Return};
 use sandtable::scenario::{Outputs, Scenario, Severity};
 use sandtable::trace::Page;
-use sandtable::{Actor, Address, Ctx, Fault, PeerId, Sim};
+use sandtable::{Actor, Address, Ctx, Fault, Instant, PeerId, Sim};
 use serde::Serialize;
 
 use crate::testing::bank;
@@ -109,7 +109,7 @@ fn a_stale_read_is_told_by_the_calls_that_conflict_and_not_by_later_traffic() {
         &[
             "peer 1 gets Copy(5) from peer 0; value: 0 → 5",
             "a hold keeps back messages between peer 0 and peer 1 until 2.500000s",
-            "Without the hold at 1.500000s, it passes. The runs part at 2.020000s.",
+            "Without the hold of peer 0 at 1.500000s, it passes. The runs part at 2.020000s.",
             "here  it sends Value(5) to peer 2\n        there  it sends Value(6) to peer 2",
         ],
     );
@@ -162,7 +162,7 @@ fn a_duplicate_is_marked_and_is_the_only_one_left() {
     });
     assert_eq!(failure.report.network.duplicated, 1, "{failure}");
     assert_has(evidence(&failure)[1], &["Deposit(1) from peer 1 AGAIN (a duplicate, sent at 0.0"]);
-    assert_has(&failure, &["Without the duplicate at 0.000000s, it passes."]);
+    assert_has(&failure, &["Without the repeat of peer 1 at 0.000000s, it passes."]);
 }
 
 #[test]
@@ -181,8 +181,8 @@ fn a_goal_that_is_missed_is_told_from_the_last_progress() {
         &[
             "> marks the last progress",
             "sends Receipt(1) to peer 1 (lost: partition)",
-            " times  peer 1's timer fires; sends Deposit(1) to peer 0, which answers Receipt",
-            "peer 1 gets Receipt(1) from peer 0; here that never happens",
+            " times  peer 1's timer fires; sends Deposit(1) to peer 0, and is answered with Receipt",
+            "peer 1 gets Receipt(1) from peer 0; here the run ends without that",
         ],
     );
 }
@@ -222,6 +222,129 @@ fn a_peer_that_leaves_is_not_said_to_be_called() {
     });
     assert_eq!(evidence(&failure), ["1.000000s  peer 0 is told to leave; observes 'x'"]);
     assert_has(&failure, &["peer 0 gets () from the test; writes `heard`"]);
+}
+
+/// Adds up what the test gives it, and deals each peer a number made of that. It has one timer.
+struct Dealer(Vec<Address>, u32);
+
+impl Actor for Dealer {
+    type Message = u32;
+    type Timer = ();
+
+    fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+        ctx.set_timer((), Duration::from_secs(1));
+    }
+
+    fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, number: u32) {
+        if from == Address::OUTSIDE {
+            self.1 += number;
+            (1..).zip(&self.0).for_each(|(place, &to)| ctx.send(to, 10 * place + self.1));
+        } else {
+            ctx.observe(number);
+        }
+    }
+
+    fn on_timer(&mut self, ctx: &mut Ctx<Self>, (): ()) {
+        let now = ctx.now();
+        ctx.observe(now);
+    }
+}
+
+fn dealers(sim: &mut Sim<u32>) -> &mut Sim<u32> {
+    sim.spawn_many(3, |birth| Dealer(birth.group().iter().skip(1).collect(), 0));
+    sim.network().latency("10ms");
+    sim
+}
+
+fn by(seconds: f64) -> impl FnMut(PeerId, &Instant) -> Result<(), String> {
+    move |_, at| if at.as_secs_f64() <= seconds { Ok(()) } else { Err("late".into()) }
+}
+
+#[test]
+fn a_timer_that_a_fault_has_moved_is_not_said_to_be_missing() {
+    let failure = failure(|sim| {
+        dealers(sim)
+            .invariant("on time", by(1.0))
+            .fault(Fault::pause(0).at("900ms").lasting("500ms"));
+    });
+    assert_has(failure, &["at 1.000000s, peer 0's timer fires; here that is at 1.400000s"]);
+}
+
+#[test]
+fn a_fault_that_a_script_adds_is_not_denied() {
+    let failure = failure(|sim| {
+        dealers(sim).invariant("on time", by(1.0));
+        sim.at("900ms", |sim| _ = sim.fault(Fault::pause(0).lasting("500ms")));
+    });
+    assert!(!failure.to_string().contains("no fault"), "{failure}");
+}
+
+#[test]
+fn peers_that_crash_together_keep_their_own_restarts_and_a_twin_its_own_failure() {
+    let failure = failure(|sim| {
+        dealers(sim).eventually("another", "1m", |_| false);
+        sim.fault(Fault::crash(0).at("500ms").lasting("1s"));
+        sim.fault(Fault::crash(1).at("500ms").lasting("5s"));
+        sim.always("one is spared", |view| (0..2).any(|it| view.incarnation(PeerId(it)) == 0));
+    });
+    assert_has(
+        failure,
+        &[
+            "peer 0 crashes, and is down until 1.500000s",
+            "peer 1 crashes, and is down until 5.500000s",
+            "Without the crash of peer 1 at 0.500000s, it fails `another` instead.",
+        ],
+    );
+}
+
+#[test]
+fn a_twin_quotes_each_receiver_s_own_message() {
+    let failure = failure(|sim| {
+        dealers(sim)
+            .invariant("even", |_, it: &u32| if *it == 21 { Err("odd".into()) } else { Ok(()) });
+        sim.fault(Fault::crash(0).at("100ms").lasting("1ms")).inject(0, 2);
+        sim.at("200ms", |sim| sim.inject(0, 1));
+    });
+    assert_has(
+        failure,
+        &[
+            "here  it sends 11 to peer 1, 21 to peer 2",
+            "there  it sends 13 to peer 1, 23 to peer 2",
+        ],
+    );
+}
+
+#[test]
+fn the_one_peer_that_repeats_something_else_has_a_line_of_its_own() {
+    struct Waiter(u32);
+
+    impl Actor for Waiter {
+        type Message = u32;
+        type Timer = ();
+
+        fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+            self.on_timer(ctx, ());
+        }
+
+        fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, _: u32) {}
+
+        fn on_timer(&mut self, ctx: &mut Ctx<Self>, (): ()) {
+            ctx.send(PeerId(0).address(), self.0);
+            ctx.set_timer((), Duration::from_secs(1));
+        }
+    }
+
+    let failure = failure(|sim| {
+        sim.spawn_many(4, |birth| Waiter(if birth.peer() == PeerId(3) { 7 } else { 8 }));
+        sim.eventually("they pass", "1m", |_| false);
+    });
+    assert_has(
+        failure,
+        &[
+            "sends 8 to peer 0; peers 1 and 2 send that too\n",
+            "peer 3's timer fires; sends 7 to peer 0\n",
+        ],
+    );
 }
 
 #[test]

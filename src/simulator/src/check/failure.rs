@@ -186,6 +186,9 @@ impl fmt::Display for Failure {
         if let Some(more @ 1..) = report.faults.len().checked_sub(MOST_FAULTS_LISTED) {
             write!(f, "\n  and {more} more")?;
         }
+        if let lost @ 1.. = self.case.drops().len() {
+            write!(f, "\n  the network loses {}", counted(lost as u64, "message"))?;
+        }
         let repeats = report.faults.iter().filter(|fault| fault.verb == "repeat" && fault.hit);
         let by_chance = report.network.duplicated.saturating_sub(repeats.count() as u64);
         let is_off = self.case.without.contains(&Disturbance::Duplicates);

@@ -43,5 +43,5 @@ pub use page::{Figure, Page, Panel};
 pub use perfetto::Perfetto;
 pub use shiviz::ShiViz;
 pub(crate) use story::{Story, Twin};
-pub(crate) use words::describe;
+pub(crate) use words::{describe, names};
 pub use writer::Trace;

@@ -1,12 +1,14 @@
 //! `Debug` text as a tree, so that a long value can be shortened, and two can be compared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A value this short is shown whole or not at all.
 const ATOM_BYTES: usize = 24;
 const MOST_DEPTH: usize = 40;
-/// Of a value's fields, only so many are considered for its gist.
-const MOST_ATOMS: usize = 200;
+/// Of one collection, only so many members are considered for a gist.
+const MOST_MEMBERS: usize = 300;
+/// Of those that rank first, so many are tried.
+const MOST_TRIED: usize = 60;
 
 /// Any text is one. What does not look like Rust has no fields, and a cut-off value has fewer.
 pub(super) struct Value<'a> {
@@ -133,10 +135,8 @@ impl<'a> Value<'a> {
         if self.is_atom() && (depth > 0 || self.fields.is_empty()) {
             return all.push((path.to_owned(), depth, self.text));
         }
-        for (place, (_, field)) in self.fields.iter().enumerate() {
-            if all.len() < MOST_ATOMS {
-                field.atoms(&self.path_of(path, place), depth + 1, all);
-            }
+        for (place, (_, field)) in self.fields.iter().enumerate().take(MOST_MEMBERS) {
+            field.atoms(&self.path_of(path, place), depth + 1, all);
         }
     }
 
@@ -146,30 +146,29 @@ impl<'a> Value<'a> {
         if self.text.len() <= most_bytes || self.fields.is_empty() {
             return clipped(self.text, most_bytes);
         }
-        let atoms_of = |value: &Value<'_>| {
-            let mut atoms = Vec::new();
-            value.atoms("", 0, &mut atoms);
-            Vec::from_iter(atoms.into_iter().map(|(path, depth, it)| (path, depth, it.to_owned())))
-        };
-        let by_path = |value: &&Value| {
-            BTreeMap::from_iter(atoms_of(value).into_iter().map(|(path, _, text)| (path, text)))
-        };
-        let rivals =
-            Vec::from_iter(rivals.iter().map(|set| Vec::from_iter(set.iter().map(by_path))));
-        let atoms = atoms_of(self);
-        let mut order = Vec::from_iter(0..atoms.len());
-        order.sort_by_cached_key(|&place| {
-            let (path, depth, text) = &atoms[place];
-            let differs = |rival: &BTreeMap<_, _>| rival.get(path) != Some(text);
-            (rivals.iter().take_while(|set| !set.iter().any(differs)).count(), *depth)
-        });
-        let mut kept = vec![false; atoms.len()];
-        let mut gist = clipped(self.text, most_bytes);
-        for place in order {
-            kept[place] = true;
-            match self.keeping(&mut kept.iter().copied(), true) {
+        let mut atoms = Vec::new();
+        self.atoms("", 0, &mut atoms);
+        // For each atom, the first set of rivals in which one differs there.
+        let mut ranks = vec![rivals.len(); atoms.len()];
+        for (rank, rival) in
+            rivals.iter().enumerate().flat_map(|(rank, set)| set.iter().map(move |it| (rank, it)))
+        {
+            let mut theirs = Vec::new();
+            rival.atoms("", 0, &mut theirs);
+            let theirs =
+                BTreeMap::from_iter(theirs.into_iter().map(|(path, _, text)| (path, text)));
+            for ((path, _, text), least) in atoms.iter().zip(&mut ranks) {
+                *least = if theirs.get(path) == Some(text) { *least } else { rank.min(*least) };
+            }
+        }
+        let mut order = Vec::from_iter(atoms.iter().zip(ranks));
+        order.sort_by_key(|((_, depth, _), rank)| (*rank, *depth));
+        let (mut kept, mut gist) = (BTreeSet::new(), clipped(self.text, most_bytes));
+        for ((.., text), _) in order.into_iter().take(MOST_TRIED) {
+            kept.insert(text.as_ptr());
+            match self.keeping(&kept, true) {
                 Some(longer) if longer.len() <= most_bytes => gist = longer,
-                _ => kept[place] = false,
+                _ => _ = kept.remove(&text.as_ptr()),
             }
         }
         gist
@@ -182,10 +181,10 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// `kept` answers for each atom in turn. `None` if that leaves nothing.
-    fn keeping(&self, kept: &mut dyn Iterator<Item = bool>, is_root: bool) -> Option<String> {
+    /// `kept` has where the atoms to keep begin. `None` if that leaves nothing.
+    fn keeping(&self, kept: &BTreeSet<*const u8>, is_root: bool) -> Option<String> {
         if self.is_atom() && !is_root {
-            return kept.next()?.then(|| clipped(self.text, 2 * ATOM_BYTES));
+            return kept.contains(&self.text.as_ptr()).then(|| clipped(self.text, 2 * ATOM_BYTES));
         }
         let mut parts = Vec::new();
         for (key, field) in &self.fields {
@@ -213,12 +212,28 @@ impl<'a> Value<'a> {
         fields
     }
 
+    /// A `HashMap` may print the same entries in another order.
+    fn is_same_as(&self, other: &Self) -> bool {
+        let form = |it: &Self| (it.name, it.brackets, it.fields.len(), it.text.len());
+        if self.text == other.text || self.fields.is_empty() || form(self) != form(other) {
+            return self.text == other.text;
+        }
+        let [mut ours, mut theirs] = [self, other].map(|it| Vec::from_iter(&it.fields));
+        if (self.name, self.brackets[0]) == ("", '{') {
+            [&mut ours, &mut theirs]
+                .into_iter()
+                .for_each(|it| it.sort_by_key(|(key, field)| (*key, field.text)));
+        }
+        ours.iter().zip(theirs).all(|(one, other)| one.0 == other.0 && one.1.is_same_as(&other.1))
+    }
+
     fn compare(&self, after: &Self, path: String, all: &mut Vec<Field<'a>>) {
         let is_alike = (self.name, self.brackets) == (after.name, after.brackets);
         let is_root = path.is_empty() && !after.fields.is_empty();
-        let is_opened = self.text != after.text && !(self.is_atom() && after.is_atom());
+        let before = if self.is_same_as(after) { after.text } else { self.text };
+        let is_opened = before != after.text && !(self.is_atom() && after.is_atom());
         if !is_alike || !(is_root || is_opened) {
-            return all.push(Field { path, before: self.text, after: after.text });
+            return all.push(Field { path, before, after: after.text });
         }
         // The members of a set have no keys, and their places mean nothing.
         let key_of = |(place, (key, field)): (usize, &(Option<&'a str>, Self))| {
@@ -290,6 +305,22 @@ mod tests {
             gist(append(7, 6)),
             "Raft(Append { entries: [Entry { item: Put(5), .. }], .. })"
         );
+    }
+
+    #[test]
+    fn a_long_field_hides_no_other() {
+        let [one, other] =
+            [1, 2].map(|seq| format!("Chunk {{ data: {:?}, seq: {seq} }}", [0; 2000]));
+        assert!(Value::of(&one).gist(40, &[vec![&Value::of(&other)]]).ends_with(", seq: 1 }"));
+    }
+
+    #[test]
+    fn a_map_in_another_order_is_no_change_but_a_list_is() {
+        let changes = |before, after| {
+            Value::of(before).beside(&Value::of(after)).iter().any(|it| it.before != it.after)
+        };
+        assert!(!changes("Bank { got: {2: 7, 1: 7} }", "Bank { got: {1: 7, 2: 7} }"));
+        assert!(changes("Bank { got: [1, 2, 3, 4] }", "Bank { got: [1, 3, 2, 4] }"));
     }
 
     #[test]

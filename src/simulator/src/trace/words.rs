@@ -59,7 +59,7 @@ pub(super) fn name(peer: PeerId) -> String {
 }
 
 /// Such as "peers 0, 1 and 4".
-pub(super) fn names(peers: impl Iterator<Item = PeerId>) -> String {
+pub(crate) fn names(peers: impl Iterator<Item = PeerId>) -> String {
     match &Vec::from_iter(BTreeSet::from_iter(peers))[..] {
         [peer] => name(*peer),
         many if many.len() > 8 => format!("{} peers", many.len()),

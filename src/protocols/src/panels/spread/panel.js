@@ -29,7 +29,7 @@ export default function mount(page, data) {
     ["◎", "ink", "creator"],
     ["●", "accent", "has it"],
     ["○", "faint", "will get it"],
-    ["○", "bad", "never gets it"],
+    ["○", "bad", page.run.outcome === "pass" ? "never gets it" : "lacks it at the end"],
     ["✕", "bad", "away"],
   ]);
   body.append(canvas.box, html("div", { class: "sidebar" }, status, key));
@@ -38,6 +38,10 @@ export default function mount(page, data) {
   let pinned;
   const shown = () => {
     const { now } = page.clock;
+    const { selected } = page;
+    const isItsReceipt = (/** @type {Message} */ { receipts }) =>
+      receipts.some(([peer, , at]) => peer === selected?.peer && at === now);
+    pinned = (selected?.at === now && messages.find(isItsReceipt)) || pinned;
     if (pinned && pinned.created <= now && now <= endOf(pinned)) return pinned;
     return inTurn.at(Math.max(0, countUpTo(inTurn, now, (it) => it.created) - 1));
   };

@@ -3,8 +3,8 @@
 use super::{Experiments, log_of};
 use crate::actor::PeerId;
 use crate::check::shrink::{Losses, other_seed};
-use crate::sim::{Case, Disturbance, FaultReport, Outcome};
-use crate::trace::Twin;
+use crate::sim::{Case, Disturbance, FaultReport};
+use crate::trace::{Twin, names};
 
 /// A case with more has not been shrunk, and would mostly fail without any one of them.
 const MOST_FAULTS: usize = 12;
@@ -21,12 +21,12 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
         case.probe.most_events = Some(super::MOST_EVENTS.max(2 * report.events));
         let (trial, log) = experiments.subject.run_tapped(&case, log_of(report)).ok()?;
         let is_cut_short = trial.report.events >= case.probe.most_events?;
-        let passing = (trial.report.outcome == Outcome::Pass).then_some(log);
-        (!is_cut_short).then_some(Twin {
-            change,
-            has_other_seed: case.seed != report.seed,
-            passing,
-        })
+        let outcome = match trial.invariant() {
+            "" => Ok(log),
+            invariant => Err(invariant.to_owned()),
+        };
+        let has_other_seed = case.seed != report.seed;
+        (!is_cut_short).then_some(Twin { change, has_other_seed, outcome })
     };
     let mut changes = without_faults(experiments);
     if changes.len() > MOST_FAULTS {
@@ -36,17 +36,24 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
     if !changes.is_empty() {
         return changes.into_iter().filter_map(twin).collect();
     }
-    let seeds = (1..=OTHER_SEEDS).map(|attempt| other_seed(experiments.trial.case.seed, attempt));
+    // Some troubles cannot be taken away, such as a fault that a script adds.
+    let (report, invariant) = (&experiments.trial.report, experiments.trial.invariant());
+    if report.events == 0 || report.network.dropped > 0 || report.faults.iter().any(|it| it.hit) {
+        return Vec::new();
+    }
     let mut failed = 0;
-    for seed in seeds {
+    for seed in (1..=OTHER_SEEDS).map(|attempt| other_seed(report.seed, attempt)) {
         let change = format!("There is no fault. With the timing of seed {seed}");
         match twin((change, Box::new(move |case| case.seed = seed))) {
-            Some(twin) if twin.passing.is_some() => return vec![twin],
-            other => failed += u64::from(other.is_some()),
+            Some(Twin { outcome: Err(other), .. }) => failed += u64::from(other == invariant),
+            Some(passing) => return vec![passing],
+            None => {}
         }
     }
-    let change = format!("There is no fault. With the timing of each of {failed} other seeds");
-    Vec::from_iter((failed > 1).then_some(Twin { change, has_other_seed: true, passing: None }))
+    let change =
+        format!("There is no fault. With the timing of {failed} of {OTHER_SEEDS} other seeds");
+    let outcome = Err(invariant.to_owned());
+    Vec::from_iter((failed > 1).then_some(Twin { change, has_other_seed: true, outcome }))
 }
 
 fn without_faults(experiments: &Experiments) -> Vec<Change> {
@@ -61,20 +68,16 @@ fn without_faults(experiments: &Experiments) -> Vec<Change> {
             None => case.chaos.iter_mut().for_each(|storm| _ = storm.faults.remove(place - count)),
         };
         let at = fault.at.unwrap_or_default().as_secs_f64();
-        (format!("Without the {} at {at:.6}s", noun(fault.verb)), Box::new(apply))
+        (
+            format!(
+                "Without the {} of {} at {at:.6}s",
+                fault.verb,
+                names(fault.peers.iter().copied())
+            ),
+            Box::new(apply),
+        )
     };
     faults.filter(|(_, fault)| fault.hit && !fault.has_cured()).map(change).collect()
-}
-
-fn noun(verb: &str) -> &str {
-    match verb {
-        "defer" | "delay" => "delay",
-        "repeat" => "duplicate",
-        "leave" => "departure",
-        "slow" => "slowness",
-        "clock" => "wrong clock",
-        same => same,
-    }
 }
 
 /// Losses one by one, if there is room for so many, and the rest by their kinds.

@@ -23,6 +23,7 @@ use crate::sim::{Access, Envelope, Happening, Life, Mishap, Report, Tap};
 const MESSAGES_FOLLOWED: usize = 50_000;
 /// A cancelled timer is never heard of again, so old settings must be forgotten.
 const TIMERS_FOLLOWED: usize = 200_000;
+const CLOCKS_STAND: &str = "; when it is set back, it stands still until it has caught up";
 const TIMER_BYTES: usize = 44;
 const LANDMARKS_KEPT: usize = 1000;
 /// What long texts and states may take at first, and over a whole run that is known to fail.
@@ -263,7 +264,8 @@ impl Tap for Log {
                 if let Some(text) = trouble(strike, peers) {
                     let kind = if verb == strike.kind.verb() { Kind::Fault } else { Kind::Repair };
                     let row = Row::new(at, kind, PeerId::at(Address::OUTSIDE));
-                    self.add(Row { text, size: index as u64, ..row });
+                    let label = if strike.skew().0 == 0 { "" } else { CLOCKS_STAND }.to_owned();
+                    self.add(Row { label, text, size: index as u64, ..row });
                 }
             }
             Happening::Mishap { .. } | Happening::Violation { .. } => {}

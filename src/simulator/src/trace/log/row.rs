@@ -45,7 +45,7 @@ pub(in crate::trace) struct Row {
     pub cause: Option<u64>,
     /// A delivery or a drop keeps its send, however long ago that was.
     pub send: Option<Rc<Row>>,
-    /// A type, a timer's own name, a key on a disk, or a change of life.
+    /// A type, a timer's own name, a key on a disk, a change of life, or a remark on a fault.
     pub label: String,
     pub text: String,
     /// A message's bytes, a computation's nanoseconds, or the number of an observation, a life or

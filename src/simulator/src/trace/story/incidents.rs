@@ -33,9 +33,15 @@ pub(super) fn gather<'a>(steps: &Steps<'a>, report: &Report, end: Option<u64>) -
     };
     let rows =
         Vec::from_iter(steps.others.iter().copied().filter(|it| is_in_time(it)).filter(is_told));
+    let fate = |row: &Row| {
+        let back = restart_after(steps, row).map(|step| steps.all[step].row.at);
+        let next = following(steps, row).find(|it| matches!(&*it.label, "wiped" | "resumed"));
+        (back, next.map(|it| (it.at, it.label == "wiped")))
+    };
     let together = |one: &&Row, next: &&Row| {
-        (one.kind, one.at, &one.label) == (Kind::Life, next.at, &next.label)
-            && next.kind == Kind::Life
+        [one.kind, next.kind] == [Kind::Life; 2]
+            && (one.at, &one.label) == (next.at, &next.label)
+            && fate(one) == fate(next)
     };
     let mut groups = Vec::from_iter(rows.chunk_by(together));
     let all = groups.len();
@@ -116,7 +122,7 @@ pub(super) fn words(teller: &Teller, rows: &[&Row]) -> String {
         Kind::Drop => teller.loss(first),
         Kind::Fault => {
             let end = later(&|it| (it.kind, it.size) == (Kind::Repair, first.size));
-            format!("{}{}", first.text, until(end).unwrap_or_default())
+            format!("{}{}{}", first.text, until(end).unwrap_or_default(), first.label)
         }
         _ if first.label == "paused" => {
             format!(

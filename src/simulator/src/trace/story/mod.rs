@@ -26,14 +26,16 @@ use crate::sim::{Outcome, Report, Violation};
 
 /// With the safeguards that are off.
 const MOST_LINES: usize = 25;
+/// The relevance of a step whose time a checker names.
+const NAMED: f32 = 0.9;
 /// What repeats has a chapter of its own.
 const MOST_BEFORE_A_STALL: usize = 12;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Story {
     chapters: Vec<Chapter>,
-    /// The row at which the failure shows.
-    climax: Option<u64>,
+    /// For each violation, the row at which it shows, unless it shows only in the state at its time.
+    climaxes: Vec<Option<u64>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -84,8 +86,8 @@ pub(crate) struct Twin {
     pub change: String,
     /// With another seed, nothing keeps its time.
     pub has_other_seed: bool,
-    /// Its log, if it passes.
-    pub passing: Option<Log>,
+    /// Its log if it passes, or else the invariant that it fails.
+    pub outcome: Result<Log, String>,
 }
 
 impl Story {
@@ -111,7 +113,9 @@ impl Story {
         let room = if is_stall { room.min(MOST_BEFORE_A_STALL) } else { room };
         let topics = &Topics::of(steps, &violation.message);
         let plot = relevance::Plot { violation, topics, anchors: &anchors, end, is_stall };
-        let seeds = Vec::from_iter(incidents.seeds.iter().copied().chain(mentioned(steps, report)));
+        let named = report.violations.iter().flat_map(|it| mentioned(steps, it));
+        let seeds =
+            Vec::from_iter(incidents.seeds.iter().copied().chain(named.map(|step| (step, NAMED))));
         let told = relevance::choose(steps, &plot, &seeds, room);
 
         let teller = &mut Teller::new(steps, topics, &told, violation);
@@ -136,10 +140,19 @@ impl Story {
 
         let mut chapters = vec![Chapter { heading, lines }];
         chapters.extend(progress.map(|step| stall::since(teller, step, violation)));
-        chapters.extend(twin::contrast(teller, twins, violation.peer.filter(|_| is_stall)));
+        chapters.extend(twin::contrast(
+            teller,
+            twins,
+            &violation.invariant,
+            violation.peer.filter(|_| is_stall),
+        ));
         chapters.retain(|chapter| !chapter.lines.is_empty());
-        let climax = anchors.last().or(told.last()).map(|&step| steps.all[step].row.serial);
-        Self { chapters, climax }
+        let first = anchors.last().copied().filter(|_| !is_stall);
+        let others = report.violations[1..].iter().map(|it| {
+            mentioned(steps, it).last().or_else(|| steps.observing(*it.evidence.last()?))
+        });
+        let serial = |step: Option<usize>| step.map(|step| steps.all[step].row.serial);
+        Self { chapters, climaxes: [first].into_iter().chain(others).map(serial).collect() }
     }
 
     /// The events of its first chapter, each after its time.
@@ -166,13 +179,12 @@ fn anchors(steps: &Steps, violation: &Violation) -> Vec<usize> {
     anchors.into_iter().collect()
 }
 
-/// The steps whose exact times the checkers name, in any of the run's violations.
-fn mentioned(steps: &Steps, report: &Report) -> impl Iterator<Item = (usize, f32)> {
-    let words =
-        report.violations.iter().flat_map(|it| it.message.split([' ', ',', ';', ':', '\n']));
+/// The steps whose exact times a checker names.
+fn mentioned(steps: &Steps, violation: &Violation) -> impl Iterator<Item = usize> {
+    let words = violation.message.split([' ', ',', ';', ':', '\n']);
     let times = BTreeSet::from_iter(words.filter(|word| word.ends_with('s') && word.contains('.')));
-    let is_named = move |&step: &usize| times.contains(&*steps.all[step].row.at.to_string());
-    (0..steps.all.len()).filter(is_named).map(|step| (step, 0.9))
+    let steps = steps.all.iter().enumerate().take(if times.is_empty() { 0 } else { usize::MAX });
+    steps.filter(move |(_, it)| times.contains(&*it.row.at.to_string())).map(|(place, _)| place)
 }
 
 impl fmt::Display for Line {

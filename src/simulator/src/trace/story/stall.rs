@@ -10,7 +10,8 @@ use crate::actor::{PeerId, nanos};
 use crate::sim::Violation;
 use crate::trace::grouped;
 use crate::trace::log::{Kind, Row};
-use crate::trace::words::name;
+use crate::trace::value::Value;
+use crate::trace::words::names;
 
 const MOST_HABITS: usize = 5;
 /// A message that stems from a timer by more is taken to have a life of its own.
@@ -56,78 +57,123 @@ enum Fate {
     Answered(String),
 }
 
-/// Something that peers do over and over.
+/// Something that one peer does over and over.
 struct Habit<'a> {
+    /// The occasion that is quoted.
     step: &'a Step<'a>,
     send: &'a Row,
+    /// What is sent, if that is always the same.
+    content: Option<String>,
+    receivers: BTreeSet<PeerId>,
     fate: Fate,
-    times: BTreeMap<PeerId, u64>,
+    times: u64,
+    last: &'a Row,
 }
 
-pub(super) fn since(teller: &Teller, progress: usize, violation: &Violation) -> Chapter {
-    let steps = teller.steps;
-    let (then, later) = (steps.all[progress].row.at, &steps.all[progress + 1..]);
-    let routine = BTreeSet::from_iter(steps.all[..progress].iter().map(|step| step.shape));
-    let mut habits = BTreeMap::new();
+fn content_of(send: &Row) -> String {
+    String::from_iter(Value::of(&send.text).cores(&send.label).iter().map(|core| core.text()))
+}
+
+/// Of the steps after the last progress.
+fn habits<'a>(teller: &Teller<'a>, later: &'a [Step<'a>]) -> Vec<Habit<'a>> {
+    let (steps, mut habits) = (teller.steps, BTreeMap::new());
     // An answer is told with its question.
-    let is_answer =
-        |step: &Step| step.row.kind == Kind::Deliver && steps.origin(step, HOPS).is_some();
+    let is_answer = |it: &Step| it.row.kind == Kind::Deliver && steps.origin(it, HOPS).is_some();
     for step in later.iter().filter(|step| !is_answer(step)) {
-        let mut sent = BTreeSet::new();
         for send in step.effects_of(Kind::Send) {
             let Some(fate) = fate_of(steps, send) else { continue };
-            let kind = (step.prompt(), type_of(send), matches!(fate, Fate::Dropped(_)));
-            let is_first = sent.insert(kind.clone());
-            let new = || Habit { step, send, fate: fate.clone(), times: BTreeMap::new() };
-            let habit = habits.entry(kind).or_insert_with(new);
-            *habit.times.entry(step.row.peer).or_default() += u64::from(is_first);
+            let (content, is_dropped) = (Some(content_of(send)), matches!(fate, Fate::Dropped(_)));
+            let (receivers, last) = (BTreeSet::new(), step.row);
+            let new = Habit {
+                step,
+                send,
+                content: content.clone(),
+                receivers,
+                fate: fate.clone(),
+                times: 1,
+                last,
+            };
+            let key = (step.row.peer, step.prompt(), type_of(send), is_dropped);
+            let habit = habits.entry(key).or_insert(new);
+            habit.times +=
+                u64::from(std::mem::replace(&mut habit.last, last).serial != last.serial);
+            habit.receivers.insert(send.other);
+            habit.content.take_if(|it| Some(&*it) != content.as_ref());
             // It is told only if it is always the same.
-            if habit.fate != fate && !matches!(fate, Fate::Dropped(_)) {
+            if habit.fate != fate && !is_dropped {
                 habit.fate = Fate::Taken;
             }
-            let rank = |step: &Step, send: &Row| {
-                (teller.topics.bearing(&send.text).to_bits(), Some(step.row.peer) == violation.peer)
-            };
-            if rank(step, send) >= rank(habit.step, habit.send) {
+            if teller.topics.bearing(&send.text) >= teller.topics.bearing(&habit.send.text) {
                 (habit.step, habit.send) = (step, send);
             }
         }
     }
-    let mut habits = Vec::from_iter(habits.into_values());
-    habits.retain(|habit| habit.times[&habit.step.row.peer] > 2);
-    habits.sort_by_key(|Habit { step, send, fate, times }| {
+    habits.into_values().collect()
+}
+
+pub(super) fn since(teller: &Teller, progress: usize, violation: &Violation) -> Chapter {
+    let steps = teller.steps;
+    let then = steps.all[progress].row.at;
+    let routine = BTreeSet::from_iter(steps.all[..progress].iter().map(|step| step.shape));
+    let mut habits = habits(teller, &steps.all[progress + 1..]);
+    habits.retain(|it| it.times > 2 && it.last.at - then >= violation.at - it.last.at);
+    habits.sort_by_cached_key(|Habit { step, send, fate, content, times, .. }| {
+        let bearing = Reverse(teller.topics.bearing(&send.text).to_bits());
         let is_stranger = Some(step.row.peer) != violation.peer;
-        let (bearing, count) = (teller.topics.bearing(&send.text).to_bits(), times[&step.row.peer]);
+        let is_answered = matches!(fate, Fate::Answered(_));
         (
-            Reverse(bearing),
+            bearing,
+            content.is_none(),
             routine.contains(&step.shape),
             is_stranger,
-            matches!(fate, Fate::Answered(_)),
-            Reverse(count),
+            is_answered,
+            Reverse(*times),
         )
     });
-    let is_whole = steps.is_whole(then, violation.at);
-    let tell = |Habit { step, send, fate, times }: &Habit| {
-        let (prompt, message) = (teller.prompt(step.row), teller.gist(send, 70, None));
-        let fate = match fate {
-            Fate::Dropped(cause) => format!(", which never gets it ({})", cause_words(cause)),
-            Fate::Ignored => ", which does nothing".to_owned(),
-            Fate::Taken => String::new(),
-            Fate::Answered(answer) => format!(", which answers {answer}"),
-        };
-        let others = match times.len() - 1 {
-            0 => String::new(),
-            1 => "; so does 1 other peer".to_owned(),
-            count => format!("; so do {count} other peers"),
-        };
-        let text = format!("{prompt}; sends {message} to {}{fate}{others}", name(send.other));
-        let count = grouped(times[&step.row.peer]);
-        let margin = if is_whole { format!("{count} times") } else { "often".to_owned() };
-        Line { margin, ..Line::of_row(step.row, text) }
+    // Peers that send the same share a line.
+    let mut sorts = Vec::<Vec<&Habit>>::new();
+    let sort_of = |it: &Habit| {
+        (
+            it.step.prompt(),
+            type_of(it.send),
+            it.content.clone(),
+            matches!(it.fate, Fate::Dropped(_)),
+        )
     };
-    let mut lines = Vec::from_iter(habits.iter().take(MOST_HABITS).map(tell));
+    for habit in &habits {
+        match sorts.iter().position(|sort| sort_of(sort[0]) == sort_of(habit)) {
+            Some(place) => sorts[place].push(habit),
+            None if sorts.len() < MOST_HABITS => sorts.push(vec![habit]),
+            None => {}
+        }
+    }
+    let is_whole = steps.is_whole(then, violation.at);
+    let tell = |sort: &Vec<&Habit>| {
+        let margin =
+            if is_whole { format!("{} times", grouped(sort[0].times)) } else { "often".into() };
+        Line { margin, ..Line::of_row(sort[0].step.row, words(teller, sort[0], &sort[1..])) }
+    };
+    let mut lines = Vec::from_iter(sorts.iter().map(tell));
     lines.extend(silence(steps, violation, lines.is_empty()).map(Line::plain));
     Chapter { heading: format!("What has repeated since {}", seconds(then)), lines }
+}
+
+fn words(teller: &Teller, habit: &Habit, others: &[&Habit]) -> String {
+    let (prompt, message) = (teller.prompt(habit.step.row), teller.gist(habit.send, 70, None));
+    let likes = if habit.content.is_some() { "" } else { "the likes of " };
+    let fate = match &habit.fate {
+        Fate::Dropped(cause) => format!(" (lost: {})", cause_words(cause)),
+        Fate::Ignored => ", to no effect".to_owned(),
+        Fate::Taken => String::new(),
+        Fate::Answered(answer) => format!(", and is answered with {answer}"),
+    };
+    let others = match others {
+        [] => String::new(),
+        [other] => format!("; {} sends that too", other.step.row.peer),
+        _ => format!("; {} send that too", names(others.iter().map(|it| it.step.row.peer))),
+    };
+    let to = names(habit.receivers.iter().copied());
+    format!("{prompt}; sends {likes}{message} to {to}{fate}{others}")
 }
 
 /// `None` if it was still on its way.

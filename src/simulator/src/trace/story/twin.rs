@@ -13,20 +13,23 @@ use crate::trace::log::{Kind, Row};
 pub(super) fn contrast(
     teller: &Teller,
     twins: &[Twin],
+    invariant: &str,
     waiting: Option<PeerId>,
 ) -> Option<Chapter> {
     let mut contrasts =
-        Vec::from_iter(twins.iter().map(|Twin { change, has_other_seed, passing }| {
-            let Some(log) = passing else {
-                return (None, vec![Line::plain(format!("{change}, it fails too."))]);
+        Vec::from_iter(twins.iter().map(|Twin { change, has_other_seed, outcome }| {
+            let verdict = |words: &str| (None, vec![Line::plain(format!("{change}, it {words}."))]);
+            let theirs = &match outcome {
+                Ok(log) => Steps::of(log),
+                Err(failed) if failed == invariant => return verdict("fails too"),
+                Err(other) => return verdict(&format!("fails `{other}` instead")),
             };
-            let theirs = &Steps::of(log);
             if *has_other_seed {
                 let verdict = Line::plain(format!("{change}, it passes."));
                 return (None, [vec![verdict], difference(teller, theirs, None, waiting)].concat());
             }
             let Some((place, at)) = parting(teller.steps, theirs) else {
-                return (None, vec![Line::plain(format!("{change}, it passes."))]);
+                return verdict("passes");
             };
             let verdict = format!("{change}, it passes. The runs part at {}.", seconds(at));
             let difference = difference(teller, theirs, Some(place), waiting);
@@ -66,6 +69,7 @@ fn difference(
     waiting: Option<PeerId>,
 ) -> Vec<Line> {
     let from = parting.unwrap_or(0);
+    let (here, there) = (teller.steps, theirs);
     let (ours, theirs) = (&teller.steps.all[from..], &theirs.all[from..]);
     let mut unmatched = BTreeMap::<_, Vec<_>>::new();
     for (place, step) in theirs.iter().enumerate().rev() {
@@ -80,14 +84,14 @@ fn difference(
         places.iter().copied().find(|&place| theirs[place].row.at == step.row.at)
     }));
     let dated = |step: &Step| format!("at {}, {}", seconds(step.row.at), teller.prompt(step.row));
-    let only_here = |step: &Step, there: Option<&Step>| {
-        let text = format!("{}; there {}", dated(step), when(there));
+    let only_here = |step: &Step| {
+        let text = format!("{}; there {}", dated(step), when(step, there, from));
         vec![Line { margin: "here".to_owned(), ..Line::of_row(step.row, text) }]
     };
-    let only_there = |step: &Step, here: Option<&Step>| {
+    let only_there = |step: &Step| {
         vec![Line {
             margin: "there".to_owned(),
-            ..Line::plain(format!("{}; here {}", dated(step), when(here)))
+            ..Line::plain(format!("{}; here {}", dated(step), when(step, here, from)))
         }]
     };
     let fork = |place: usize| {
@@ -118,11 +122,9 @@ fn difference(
         (Some(step), twin)
             if twin.is_none_or(|twin| (step.row.at, twins[0].is_some()) < (twin.row.at, true)) =>
         {
-            only_here(step, twins[0].map(|place| &theirs[place]))
+            only_here(step)
         }
-        (_, Some(twin)) => {
-            only_there(twin, twins.iter().position(|&it| it == Some(0)).map(|it| &ours[it]))
-        }
+        (_, Some(twin)) => only_there(twin),
         (_, None) => Vec::new(),
     };
     let sort = |step: &Step| (step.row.peer, step.row.other, step.prompt());
@@ -133,7 +135,7 @@ fn difference(
     };
     match theirs.iter().position(is_awaited) {
         Some(0) if parting.is_some() => {}
-        Some(place) => lines.extend(only_there(&theirs[place], None)),
+        Some(place) => lines.extend(only_there(&theirs[place])),
         None => {
             let told = teller.told.range(from..).filter(|&&it| !teller.topics.strays(it));
             let mut told =
@@ -141,7 +143,8 @@ fn difference(
             // Far apart in time, the two have little but their text in common.
             let is_near = |place: usize| {
                 let (at, since) = (ours[place].row.at.0, ours[0].row.at.0);
-                twins[place].is_some_and(|twin| theirs[twin].row.at.0.abs_diff(at) <= (at - since) / 4)
+                twins[place]
+                    .is_some_and(|twin| theirs[twin].row.at.0.abs_diff(at) <= (at - since) / 4)
             };
             lines.extend(
                 told.find_map(|place| fork(place).filter(|_| is_near(place))).unwrap_or_default(),
@@ -151,6 +154,14 @@ fn difference(
     lines
 }
 
-fn when(step: Option<&Step>) -> String {
-    step.map_or("that never happens".to_owned(), |it| format!("that is at {}", seconds(it.row.at)))
+/// When another run first has the like of a step, from one of its own steps on.
+fn when(step: &Step, other: &Steps, from: usize) -> String {
+    let like = other.all[from..].iter().find(|it| input(it) == input(step));
+    match like.map(|it| it.row.at) {
+        at if !other.is_whole(Instant::ZERO, at.unwrap_or(Instant::NEVER)) => {
+            "it does not, just then".to_owned()
+        }
+        Some(at) => format!("that is at {}", seconds(at)),
+        None => "the run ends without that".to_owned(),
+    }
 }

@@ -42,7 +42,8 @@ impl<'a> Teller<'a> {
     ) -> Self {
         let mut rivals = BTreeMap::<_, [Vec<_>; 2]>::new();
         for (place, step) in steps.all.iter().enumerate() {
-            for row in step.effects_of(Kind::Observe).chain([step.row.content()]) {
+            let outputs = step.effects_of(Kind::Observe).chain(step.effects_of(Kind::Send));
+            for row in [step.row.content()].into_iter().chain(outputs) {
                 let set = &mut rivals.entry(&*row.label).or_default()
                     [usize::from(!told.contains(&place))];
                 if set.len() < MOST_RIVALS && set.iter().all(|it: &&Row| it.text != row.text) {
@@ -183,7 +184,10 @@ impl<'a> Teller<'a> {
     ) -> String {
         let mut sorts = Vec::<Vec<&Row>>::new();
         for send in sends {
-            match sorts.iter_mut().find(|sort| sort[0].label == send.label) {
+            // With a foil each is quoted, so it must be the very same.
+            let is_like =
+                |it: &Row| it.label == send.label && (foil.is_none() || it.text == send.text);
+            match sorts.iter_mut().find(|sort| is_like(sort[0])) {
                 Some(sort) => sort.push(send),
                 None => sorts.push(vec![send]),
             }

@@ -1,7 +1,7 @@
 // The selected event: its content, its causes and its effects. With none, how to read the page.
 
 import { button, fill, html } from "sandtable/dom.js";
-import { causesOf, isHandler } from "sandtable/log.js";
+import { causesOf } from "sandtable/log.js";
 import { MOST_CAUSES, peersBehind } from "sandtable/page.js";
 import { counted, describe, duration, instant } from "sandtable/words.js";
 
@@ -89,13 +89,9 @@ function details(page, row) {
  * @param {Page} page
  * @param {Row} row
  */
-function stateTable({ log, run }, row) {
+function stateTable({ log }, row) {
   const fields = log.stateAround(row);
-  if (!fields) {
-    const isNowhere = isHandler(row) && run.log.states.length === 0 && run.violations.length > 0;
-    const hint = "To see inside a peer whose actor is Debug, call sim.inspect::<TheActor>().";
-    return [isNowhere && html("p", { class: "aside" }, hint)];
-  }
+  if (!fields) return [];
   const changed = fields.filter((it) => it.before !== it.after);
   const lines = [...changed, ...fields.filter((it) => it.before === it.after)].map(
     ({ path, before, after }) => {

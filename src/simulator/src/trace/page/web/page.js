@@ -125,6 +125,15 @@ export class Page {
     this.clock.set(to, "frame");
   }
 
+  /** The rows that the diagram stresses: the story's if one of them is selected, or else its causes. */
+  stressed() {
+    const { selected } = this;
+    const lines = this.run.story.chapters.at(0)?.lines ?? [];
+    const told = lines.flatMap(({ row }) => (row === null ? [] : (this.log.bySerial.get(row) ?? [])));
+    if (!selected) return new Set();
+    return new Set(told.includes(selected) ? told : [selected, ...causesOf(selected, MOST_CAUSES).causes]);
+  }
+
   /** @param {Iterable<number> | undefined} peers */
   showPeers(peers) {
     this.peers = peers && new Set([...peers].filter((peer) => peer >= 0));
@@ -169,12 +178,12 @@ export class Page {
   }
 
   /**
-   * Goes to where the story says that the first violation shows, or to the time of a later one.
+   * Goes to where the story says that a violation shows, or else to its time.
    * @param {Violation} violation
    */
   jumpTo(violation) {
     const { story, violations } = this.run;
-    this.goTo(violation === violations[0] ? story.climax : null, violation.at);
+    this.goTo(story.climaxes[violations.indexOf(violation)] ?? null, violation.at);
   }
 }
 

@@ -14,7 +14,7 @@ import { button, html } from "sandtable/dom.js";
  *
  * @typedef {object} Story
  * @property {{ heading: string, lines: Line[] }[]} chapters
- * @property {number | null} climax the serial of the row at which the failure shows
+ * @property {(number | null)[]} climaxes for each violation, the serial of the row at which it shows
  */
 
 /** @param {Page} page */

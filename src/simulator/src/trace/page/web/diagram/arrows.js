@@ -1,8 +1,7 @@
 // The diagram's foreground: messages as arrows, and marks for what happened on one peer.
 
 import { svg } from "sandtable/dom.js";
-import { causesOf, nameOf } from "sandtable/log.js";
-import { MOST_CAUSES } from "sandtable/page.js";
+import { nameOf } from "sandtable/log.js";
 import { describe } from "sandtable/words.js";
 
 /** @import { Layout } from "sandtable/diagram/lanes.js" */
@@ -34,7 +33,7 @@ const MARKS = {
 export function drawEvents(page, layout) {
   const { log, selected } = page;
   const { from, to } = layout.window;
-  const chain = new Set(selected && [selected, ...causesOf(selected, MOST_CAUSES).causes]);
+  const chain = page.stressed();
   const messages = log.messages.filter(
     (it) => it.first.at <= to && endOf(page, it) >= from && page.shows(it.first),
   );
@@ -150,10 +149,11 @@ function drawArrow(page, layout, message, standing, isSparse, labels) {
     transform: `translate(${endX} ${endY}) rotate(${degrees})`,
   };
   const isLabelled = isSparse || standing.startsWith("chain");
+  const width = 0.52 * layout.em * name.length;
   const places = (isLabelled ? LABEL_SHARES : []).map((share) => ({
-    x: x + share * (endX - x) + 6,
+    x: Math.min(x + share * (endX - x) + 6, layout.right - width),
     y: y + share * (endY - y) - rise / 2,
-    width: 0.52 * layout.em * name.length,
+    width,
   }));
   const label = places.find((place) => labels.every((it) => areApart(place, it, layout.em)));
   if (label) labels.push(label);

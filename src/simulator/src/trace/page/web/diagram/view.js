@@ -93,7 +93,7 @@ function drawViolations({ run }, layout) {
       svg("path", { class: "violation", d: `M${layout.x(at)} 0V${layout.bottom}` }),
       svg(
         "text",
-        { class: "violation-name", x: layout.x(at) - 6, y: 0.8 * layout.em },
+        { class: "violation-name", x: layout.x(at) - 6, y: layout.bottom - 0.3 * layout.em },
         `✕ ${invariant}`,
       ),
     ]);
