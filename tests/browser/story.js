@@ -13,7 +13,9 @@ for (const [name, scenario, safeguard] of [
   ["a stall", "lesson-8", "keep-offering"],
 ]) {
   const setting = `disable=[${safeguard}]`;
-  const { stdout } = spawnSync(SANDTABLE, ["run", scenario, "--set", setting], { encoding: "utf8" });
+  const { stdout } = spawnSync(SANDTABLE, ["run", scenario, "--set", setting], {
+    encoding: "utf8",
+  });
   const told = stdout.slice(stdout.indexOf("The story"), stdout.indexOf("With every safeguard"));
   viewing(
     `the story of ${name} is the terminal's, and opens where it shows`,

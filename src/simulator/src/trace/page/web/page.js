@@ -129,9 +129,13 @@ export class Page {
   stressed() {
     const { selected } = this;
     const lines = this.run.story.chapters.at(0)?.lines ?? [];
-    const told = lines.flatMap(({ row }) => (row === null ? [] : (this.log.bySerial.get(row) ?? [])));
+    const told = lines.flatMap(({ row }) =>
+      row === null ? [] : (this.log.bySerial.get(row) ?? []),
+    );
     if (!selected) return new Set();
-    return new Set(told.includes(selected) ? told : [selected, ...causesOf(selected, MOST_CAUSES).causes]);
+    return new Set(
+      told.includes(selected) ? told : [selected, ...causesOf(selected, MOST_CAUSES).causes],
+    );
   }
 
   /** @param {Iterable<number> | undefined} peers */
