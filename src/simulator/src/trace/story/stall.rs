@@ -123,10 +123,10 @@ pub(super) fn since(teller: &Teller, progress: usize, violation: &Violation) -> 
         let is_answered = matches!(fate, Fate::Answered(_));
         (
             bearing,
-            content.is_none(),
-            routine.contains(&step.shape),
-            is_stranger,
             is_answered,
+            is_stranger,
+            routine.contains(&step.shape),
+            content.is_none(),
             Reverse(*times),
         )
     });
