@@ -39,6 +39,8 @@ pub struct Turn {
     pub(crate) spent: u64,
     /// How many times longer than asked this peer's compute takes.
     pub(crate) slowdown: f64,
+    /// Its clock's seconds in a true second.
+    pub(crate) rate: f64,
     pub(crate) sends: u32,
     /// Each with the number of sends before it, so that a crash can fall between the two.
     pub(crate) facts: Vec<(u32, Fact)>,
@@ -67,6 +69,7 @@ impl Turn {
             rng,
             spent: 0,
             slowdown: 1.0,
+            rate: 1.0,
             sends: 0,
             facts: Vec::new(),
             disks: FxHashMap::default(),
@@ -90,7 +93,13 @@ impl Turn {
     /// This peer's clock. Faults can make it differ from other peers', but it never runs backwards.
     #[inline]
     pub fn now(&self) -> Instant {
-        Instant(self.clock.0.saturating_add(self.spent))
+        Instant(self.clock.0.saturating_add(self.as_measured(self.spent)))
+    }
+
+    /// True nanoseconds, as its clock counts them.
+    #[inline]
+    pub(crate) fn as_measured(&self, nanos: u64) -> u64 {
+        if self.rate == 1.0 { nanos } else { (nanos as f64 * self.rate) as u64 }
     }
 
     /// This peer's random stream. Drawing from it changes nothing for other peers or the network.

@@ -36,6 +36,13 @@ fn a_clock_that_is_set_back_stands_still_until_it_catches_up() {
 }
 
 #[test]
+fn a_slow_clock_is_slow_while_its_peer_computes_and_so_never_stands_still() {
+    let mut sim = with(Fault::clock(0, 0, -0.25));
+    sim.act(0, 0, |ctx| ctx.spend(ms(8000)));
+    assert_eq!(readings(sim, &[8400, 9200]), [6300, 6900]);
+}
+
+#[test]
 fn drift_speeds_up_the_clock_and_its_timers() {
     assert_eq!(readings(with(Fault::clock(0, 0, 0.25).at("1s")), &[1000, 5000]), [1000, 6000]);
     let mut sim = with(Fault::clock(0, 0, 0.25));

@@ -84,13 +84,14 @@ impl Kernel {
         // Only a call from the test or a leave can find the peer still busy.
         let mut backlog = 0;
         (turn.me, turn.sends) = (id.address(), 0);
+        turn.rate = peer.load.as_ref().map_or(1.0, |load| load.clock.rate());
         (turn.clock, turn.spent, turn.slowdown) = match &peer.load {
             None => (now, 0, 1.0),
             Some(load) => {
                 backlog = load.busy_until.0.saturating_sub(now.0);
                 // The turn adds what is spent to its clock, and that includes the backlog.
                 let when_free = load.clock.read(now.max(load.busy_until));
-                let clock = Instant(when_free.0.saturating_sub(backlog));
+                let clock = Instant(when_free.0.saturating_sub(turn.as_measured(backlog)));
                 (clock, backlog.saturating_add(load.lag), load.slowdown)
             }
         };
