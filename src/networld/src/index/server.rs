@@ -70,7 +70,12 @@ impl Server {
 
     pub fn on_start(&mut self, ctx: &mut CoreCtx) {
         for key in ctx.disk().keys().iter().filter(|key| key.starts_with(ON_DISK)) {
-            ctx.disk().read(key).into_iter().for_each(|tally| self.enter(tally));
+            let Some(tally @ Tally { issuer, player, total }) = ctx.disk().read(key) else {
+                continue;
+            };
+            self.enter(tally);
+            // A crash may have spared the write, and cut off the word of it.
+            ctx.observe(Tallied { issuer, player, total });
         }
         ctx.set_timer(FrameworkTimer::Pull, PULL_PERIOD);
     }
