@@ -78,8 +78,8 @@ pub use sandtable_scenario as scenario;
 #[doc(inline)]
 pub use sandtable_sim::{
     Actor, Address, Birth, Chaos, Churn, Context, Ctx, Fault, InputError, Instant, Latency,
-    Outcome, PeerId, Report, Roster, Sim, Target, Trigger, View, actor, check, check_for, host,
-    input, net, replay, sim, trace,
+    Outcome, PeerId, Report, Roster, Sim, Target, Trigger, View, actor, check, check_for, explore,
+    host, input, net, replay, sim, trace,
 };
 #[doc(inline)]
 pub use sandtable_zoo as zoo;

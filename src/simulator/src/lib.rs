@@ -74,7 +74,7 @@ pub mod sim;
 pub mod trace;
 
 pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};
-pub use check::{Chaos, check, check_for, replay};
+pub use check::{Chaos, check, check_for, explore, replay};
 pub use input::InputError;
 pub use net::Latency;
 pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};

@@ -1,9 +1,9 @@
 //! The context through which an actor sends messages and sets timers.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::time::Duration;
 
-use super::{Address, Turn};
+use super::{Address, Turn, nanos};
 
 pub(crate) enum TimerEffect<T> {
     Set(T, Duration),
@@ -50,6 +50,26 @@ impl<M, T> Context<'_, M, T> {
     /// Sets a timer. Setting it again replaces it.
     pub fn set_timer(&mut self, timer: T, after: Duration) {
         self.sink.timer(self.turn.spent, TimerEffect::Set(timer, after));
+    }
+
+    /// Sets a timer for a random time in a range, so that peers do not act in step. An
+    /// [exhaustive search](crate::check::Search) covers the whole range, which it cannot do for a
+    /// time that the actor has drawn itself.
+    ///
+    /// ```
+    /// # use sandtable_sim as sandtable;
+    /// # use std::time::Duration;
+    /// # let mut recorder = sandtable::actor::Recorder::<(), &str>::new();
+    /// # let mut ctx = recorder.context();
+    /// ctx.set_timer_between("election", Duration::from_millis(150)..Duration::from_millis(300));
+    /// assert_eq!(recorder.fire_next_timer(), Some("election"));
+    /// ```
+    pub fn set_timer_between(&mut self, timer: T, after: Range<Duration>) {
+        let after = match &mut self.turn.rng.dice {
+            Some(dice) => Duration::from_nanos(dice.timeout(nanos(after.start), nanos(after.end))),
+            None => self.turn.rng.duration(after),
+        };
+        self.set_timer(timer, after);
     }
 
     /// Cancels a timer or background work. It will not fire.

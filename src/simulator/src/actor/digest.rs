@@ -91,6 +91,19 @@ pub fn mix(hash: u64, word: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
+/// A hash of some words, in their order.
+#[inline]
+pub(crate) fn hash_of<const N: usize>(words: [u64; N]) -> u64 {
+    words.into_iter().fold(N as u64, |hash, word| mix(mix(hash, 0), word))
+}
+
+/// A hash that is only ever compared with others of the same process.
+#[expect(clippy::disallowed_types, reason = "no result depends on its value")]
+pub(crate) fn hash_by_std<T: std::hash::Hash>(value: &T) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
 /// A message's enum variants from the outside in, such as `Data::Routed::Publish`.
 ///
 /// The path goes on through a newtype variant or a field named `body`.

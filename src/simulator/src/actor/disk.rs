@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use serde::Serialize;
 
-use super::{Message, Rng, Seal};
+use super::{Digest, Message, Seal, hash_of};
 
 /// A peer's durable key-value store.
 ///
@@ -69,6 +69,7 @@ pub(crate) struct Stored {
     #[cfg_attr(not(feature = "actix"), expect(dead_code))]
     pub encode: fn(&dyn Any) -> Option<Vec<u8>>,
     debug: AsDebug,
+    hash: fn(&dyn Any) -> u64,
     seal: Seal,
 }
 
@@ -79,7 +80,8 @@ impl Stored {
     pub fn new<V: Debug + Serialize + 'static>(value: V) -> Self {
         let encode = |value: &dyn Any| postcard::to_allocvec(value.downcast_ref::<V>()?).ok();
         let (seal, type_name, debug) = (Seal::of(&value), type_name::<V>(), as_debug::<V>);
-        Self { seal, value: Rc::new(value), type_name, encode, debug }
+        let hash = |value: &dyn Any| Digest::of(&value.downcast_ref::<V>()).hash();
+        Self { seal, value: Rc::new(value), type_name, encode, debug, hash }
     }
 
     pub fn content(&self) -> &dyn Debug {
@@ -184,12 +186,21 @@ impl Disk {
         })
     }
 
-    /// The peer has stopped. With `luck` it crashed, and each unsynced write may be lost. Gives those
-    /// that are.
-    pub(crate) fn power_off(&mut self, luck: Option<&mut Rng>) -> Vec<Change> {
-        let lost = luck.map(|rng| self.unsynced.extract_if(.., |_| !rng.chance(0.5)).collect());
+    /// The peer has stopped. Gives the unsynced writes that are lost.
+    pub(crate) fn power_off(&mut self, is_lost: &mut dyn FnMut(&Change) -> bool) -> Vec<Change> {
+        let lost = self.unsynced.extract_if(.., |change| is_lost(change)).collect();
         self.apply(Operation::Sync, &mut |_| {});
-        lost.unwrap_or_default()
+        lost
+    }
+
+    /// A hash of all that it holds; 0 if that is nothing.
+    pub(crate) fn hash(&self) -> u64 {
+        let entry = |key: &String, stored: Option<&Stored>| {
+            hash_of([Digest::of(key).hash(), stored.map_or(0, |it| (it.hash)(&*it.value))])
+        };
+        let synced = self.synced.iter().map(|(key, stored)| entry(key, Some(stored)));
+        let unsynced = self.unsynced.iter().map(|it| entry(&it.key, it.value.as_ref()));
+        unsynced.fold(synced.fold(0, u64::wrapping_add), |all, change| hash_of([all, change]))
     }
 }
 

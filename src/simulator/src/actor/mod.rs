@@ -29,6 +29,7 @@ mod address;
 mod birth;
 mod bundle;
 mod context;
+mod dice;
 mod digest;
 mod disk;
 mod encoded;
@@ -54,8 +55,9 @@ pub(crate) use bundle::about_part;
 pub use bundle::{Bundle, Weight};
 pub use context::Context;
 pub(crate) use context::{Sink, TimerEffect};
+pub(crate) use dice::{Dice, MOST_SIDES, Topic};
 pub use digest::Digest;
-pub(crate) use digest::{form_of, parts_of};
+pub(crate) use digest::{form_of, hash_by_std, hash_of, parts_of};
 #[doc(hidden)]
 pub use digest::{mix, short_type_name, type_path};
 pub use disk::Disk;
@@ -72,6 +74,7 @@ pub use payload::{Padding, Shared};
 pub use prefetch::prefetch;
 pub use recorder::Recorder;
 pub use rng::Rng;
+pub(crate) use rng::Stream;
 #[doc(hidden)]
 pub use rng::scramble;
 pub use safeguard::Safeguard;

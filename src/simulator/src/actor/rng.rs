@@ -7,6 +7,8 @@ use std::time::Duration;
 use rand_core::{Rng as _, TryRng};
 use rand_pcg::Pcg64Mcg;
 
+use super::{Dice, MOST_SIDES};
+
 /// A random stream that depends only on its key.
 ///
 /// Its own methods give the same values on every platform. It also implements `rand_core`'s
@@ -28,8 +30,30 @@ use rand_pcg::Pcg64Mcg;
 /// rng.shuffle(&mut cards);
 /// assert!(cards.contains(rng.pick(&cards).unwrap()));
 /// ```
+#[derive(Debug)]
+pub struct Rng {
+    pub(crate) stream: Stream,
+    /// In a steered run, they decide the draws that have few outcomes.
+    pub(crate) dice: Option<Box<Dice>>,
+}
+
+/// An [`Rng`]'s own state.
 #[derive(Clone, Debug)]
-pub struct Rng(Pcg64Mcg);
+pub(crate) struct Stream(Pcg64Mcg);
+
+impl Stream {
+    /// The next draw, which stands for the state.
+    pub fn peek(&self) -> u64 {
+        self.0.clone().next_u64()
+    }
+}
+
+impl Clone for Rng {
+    fn clone(&self) -> Self {
+        self.dice.iter().for_each(|dice| dice.note_sample());
+        Self { stream: self.stream.clone(), dice: None }
+    }
+}
 
 impl Rng {
     /// The stream for a seed, a purpose and any further numbers, such as a peer and a step.
@@ -55,18 +79,34 @@ impl Rng {
     /// The stream for a key whose bits are well mixed already.
     #[inline]
     pub(crate) fn from_key(key: u64) -> Self {
-        Self(Pcg64Mcg::new(u128::from(key) << 64 | u128::from(key.rotate_left(32))))
+        let state = u128::from(key) << 64 | u128::from(key.rotate_left(32));
+        Self { stream: Stream(Pcg64Mcg::new(state)), dice: None }
+    }
+
+    #[inline]
+    fn sample(&mut self) -> &mut Pcg64Mcg {
+        if let Some(dice) = &self.dice {
+            dice.note_sample();
+        }
+        &mut self.stream.0
+    }
+
+    pub(crate) fn dice(&mut self) -> &mut Dice {
+        self.dice.get_or_insert_default()
     }
 
     /// Sixty-four random bits.
     #[inline]
     pub fn next_u64(&mut self) -> u64 {
-        self.0.next_u64()
+        self.sample().next_u64()
     }
 
     /// A whole number from 0 up to, but not including, `bound`. A bound of 0 gives 0.
     #[inline]
     pub fn below(&mut self, bound: u64) -> u64 {
+        if let Some(dice) = self.dice.as_mut().filter(|_| bound <= MOST_SIDES) {
+            return dice.below(bound);
+        }
         ((u128::from(self.next_u64()) * u128::from(bound)) >> 64) as u64
     }
 
@@ -79,7 +119,10 @@ impl Rng {
     /// True with the given probability.
     #[inline]
     pub fn chance(&mut self, probability: f64) -> bool {
-        self.unit() < probability
+        match &mut self.dice {
+            Some(dice) => dice.chance(probability),
+            None => self.unit() < probability,
+        }
     }
 
     /// A duration drawn evenly from a range.
@@ -115,15 +158,15 @@ impl TryRng for Rng {
     type Error = Infallible;
 
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        self.0.try_next_u32()
+        self.sample().try_next_u32()
     }
 
     fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        self.0.try_next_u64()
+        self.sample().try_next_u64()
     }
 
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        self.0.try_fill_bytes(bytes)
+        self.sample().try_fill_bytes(bytes)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The part of a context that does not depend on message or timer types.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Address, Disk, Fact, Instant, Position, Rng, Safeguard, nanos};
+use super::{Address, Disk, Fact, Instant, Position, Rng, Safeguard, Topic, nanos};
 
 /// A peer's clock, randomness, disk and voice during one handler. Every context derefs to it.
 ///
@@ -34,6 +35,7 @@ use super::{Address, Disk, Fact, Instant, Position, Rng, Safeguard, nanos};
 pub struct Turn {
     pub(crate) me: Address,
     pub(crate) clock: Instant,
+    pub(crate) has_read_clock: Cell<bool>,
     pub(crate) rng: Rng,
     /// Compute charged so far in this handler, in nanoseconds.
     pub(crate) spent: u64,
@@ -66,6 +68,7 @@ impl Turn {
         Self {
             me,
             clock: Instant::ZERO,
+            has_read_clock: Cell::new(false),
             rng,
             spent: 0,
             slowdown: 1.0,
@@ -93,6 +96,12 @@ impl Turn {
     /// This peer's clock. Faults can make it differ from other peers', but it never runs backwards.
     #[inline]
     pub fn now(&self) -> Instant {
+        self.has_read_clock.set(true);
+        self.reading()
+    }
+
+    #[inline]
+    pub(crate) fn reading(&self) -> Instant {
         Instant(self.clock.0.saturating_add(self.as_measured(self.spent)))
     }
 
@@ -176,8 +185,13 @@ impl Turn {
         let Some(seed) = self.rare_seed else { return false };
         let asks = self.rare_asks.entry((self.me, name)).or_default();
         *asks += 1;
-        let taken = Rng::keyed(seed, name, []).chance(0.5)
-            && Rng::keyed(seed, name, [self.me.0.into(), *asks]).chance(0.25);
+        let taken = match &mut self.rng.dice {
+            Some(dice) => dice.roll(2, |_| Topic::RareBranch(name)) == 1,
+            None => {
+                Rng::keyed(seed, name, []).chance(0.5)
+                    && Rng::keyed(seed, name, [self.me.0.into(), *asks]).chance(0.25)
+            }
+        };
         if taken {
             self.reach(name);
         }

@@ -65,8 +65,13 @@ impl Test {
         let _ = self.save(&Case::of_seed(trial.report.seed), &trial.report);
         eprintln!("seed {} fails `{}`; shrinking it", trial.report.seed, trial.invariant());
         let failure = Failure::investigate(subject, trial, &|| false);
+        self.keep(subject, &failure, Some(failure.seed))
+    }
+
+    /// Saves a failure, and gives its message.
+    pub fn keep(&self, subject: &dyn Subject, failure: &Failure, found_by: Option<u64>) -> String {
         let written = self.save(&failure.case, &failure.report);
-        self.message(subject, &failure, written.map(|()| self.file.as_path()), Some(failure.seed))
+        self.message(subject, failure, written.map(|()| self.file.as_path()), found_by)
     }
 
     pub fn message(

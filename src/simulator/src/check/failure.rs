@@ -8,7 +8,7 @@ use super::subject::{Subject, Trial};
 use super::{Misstep, explain, twice};
 use crate::input::InputError;
 use crate::sim::panics::unseen;
-use crate::sim::{Case, Disturbance, MOST_FAULTS_LISTED, Report};
+use crate::sim::{Case, Disturbance, MOST_FAULTS_LISTED, Report, Steered};
 use crate::trace::{Page, Story};
 
 /// A failing run, as small as the shrinker could make it. It prints as an explanation.
@@ -146,18 +146,34 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+fn write_order(f: &mut fmt::Formatter<'_>, steered: &Steered) -> fmt::Result {
+    for (number, (at, words)) in (1..).zip(&steered.departures) {
+        write!(f, "\n  {number}. at {:.6}s, {words}", at.as_secs_f64())?;
+    }
+    steered.cycle.iter().try_for_each(|(began, ended)| {
+        let [began, ended] = [began, ended].map(|it| it.as_secs_f64());
+        write!(f, "\n  a cycle makes no progress: at {ended:.6}s all is as it was at {began:.6}s")
+    })
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (first, report) = (&self.first, &self.report);
-        writeln!(f, "`{}` fails with seed {} ({})", self.invariant(), self.seed, report.outcome)?;
+        let (invariant, outcome) = (self.invariant(), report.outcome);
+        match &report.steered {
+            Some(_) => writeln!(f, "`{invariant}` fails in one order ({outcome})")?,
+            None => writeln!(f, "`{invariant}` fails with seed {} ({outcome})", self.seed)?,
+        }
         report.violations.iter().try_for_each(|violation| {
             write!(f, "\n  {}", violation.to_string().replace('\n', "\n  "))
         })?;
         let size = |report: &Report| {
             let (peers, faults) = (report.peers.total, report.faults.len());
+            let departures = report.steered.as_ref().map(|it| it.departures.len() as u64);
             [
                 counted(peers.into(), "peer"),
-                counted(faults as u64, "fault"),
+                departures
+                    .map_or_else(|| counted(faults as u64, "fault"), |it| counted(it, "departure")),
                 counted(report.events, "event"),
             ]
             .join(", ")
@@ -174,6 +190,11 @@ impl fmt::Display for Failure {
         let mut drawn = self.case.settings();
         drawn.try_for_each(|(key, value)| write!(f, "\n  {key} = {value}"))?;
         let mut faults = Vec::from_iter(report.faults.iter().enumerate());
+        if let Some(steered) = &report.steered {
+            // Its crashes are among its departures.
+            faults.truncate(self.drawn.len());
+            write_order(f, steered)?;
+        }
         faults.sort_by_key(|(_, fault)| (fault.at.is_none(), fault.at));
         for (index, fault) in faults.into_iter().take(MOST_FAULTS_LISTED) {
             write!(f, "\n  {fault}")?;
@@ -191,7 +212,8 @@ impl fmt::Display for Failure {
         }
         let repeats = report.faults.iter().filter(|fault| fault.verb == "repeat" && fault.hit);
         let by_chance = report.network.duplicated.saturating_sub(repeats.count() as u64);
-        let is_off = self.case.without.contains(&Disturbance::Duplicates);
+        let is_off =
+            self.case.without.contains(&Disturbance::Duplicates) || report.steered.is_some();
         if by_chance > 0 && !is_off {
             write!(f, "\n  the network duplicates {}", counted(by_chance, "message"))?;
         }

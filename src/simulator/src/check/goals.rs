@@ -6,7 +6,7 @@ use super::Answer;
 use super::properties::Objection;
 use crate::actor::{Instant, Message};
 use crate::input::IntoDuration;
-use crate::sim::{Check, Engine, Monitor, Sim, Status, View};
+use crate::sim::{Check, Engine, Monitor, Recall, Sim, Status, View};
 
 impl<M: Message> Sim<M> {
     /// Fails the run unless the condition is true once the planned faults are over, by a deadline
@@ -96,6 +96,7 @@ struct Goals {
     /// Those that are not yet met, and those that must stay.
     open: Vec<Goal>,
     was_second_phase_ahead: bool,
+    was_steered: bool,
     /// They have all held since the second phase began, so they cannot tell when it is over.
     are_blind: bool,
 }
@@ -127,7 +128,7 @@ impl Goal {
             ))
         });
         self.holds_since =
-            self.holds_since.or(Some(check.now())).filter(|_| self.shortfall.is_none());
+            self.holds_since.or(Some(check.timestamp())).filter(|_| self.shortfall.is_none());
         self.has_held |= self.shortfall.is_none();
     }
 
@@ -151,12 +152,24 @@ impl Goal {
 }
 
 fn has_no_more_faults(check: &Check) -> bool {
-    check.last_fault().is_some() && !check.has_faults_ahead()
+    check.unnoticed(|| check.last_fault()).is_some() && !check.has_faults_ahead()
 }
 
 impl Monitor for Goals {
+    fn recall(&self) -> Recall {
+        Recall::Nothing
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let now = check.now();
+        let now = check.timestamp();
+        if check.is_steered() {
+            self.was_steered = true;
+            return Status::Waiting;
+        }
+        // A steered run may keep anything waiting for any time, so deadlines count from its end.
+        if std::mem::take(&mut self.was_steered) {
+            self.open.iter_mut().for_each(|goal| goal.by = now + (goal.by - Instant::ZERO));
+        }
         let is_early = check.has_faults_ahead() || check.is_second_phase_ahead();
         let last = self.open.iter().map(|goal| goal.by).max().unwrap_or(now);
         for goal in &mut self.open {
@@ -202,7 +215,7 @@ impl Monitor for Goals {
             goal.ask(check);
             let shortfall = match (&goal.shortfall, goal.met_at()) {
                 (Some(why), _) => format!("the run ended before it held{why}"),
-                (None, met) if met > Some(check.now()) => {
+                (None, met) if met > Some(check.timestamp()) => {
                     "the run ended before it had stayed".to_owned()
                 }
                 _ => continue,

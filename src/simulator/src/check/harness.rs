@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::panic::Location;
 use std::path::PathBuf;
 
@@ -103,8 +103,6 @@ impl Sweep {
         // No range holds the last seed, so a sweep of it would pass on nothing.
         let seed = |text: &str| text.parse().ok().filter(|&seed| seed < u64::MAX);
         let only_seed = or_panic(variable("SANDTABLE_SEED", seed));
-        let only_file =
-            env::var_os("SANDTABLE_REPLAY").filter(|path| !path.is_empty()).map(PathBuf::from);
         let time = or_panic(variable("SANDTABLE_TIME", |text| parse_duration(text).ok()));
         match (or_panic(variable("SANDTABLE_SEEDS", parse_open_seeds)), time) {
             // A whole range is run whole, and one with no end for as long as the test says.
@@ -120,36 +118,9 @@ impl Sweep {
             or_panic(variable("SANDTABLE_JOBS", |text| text.parse().ok())).unwrap_or(self.jobs);
         assert!(!self.seeds.is_empty(), "a sweep of no seeds would check nothing");
 
-        let saved = only_file.clone().or_else(|| {
-            Some(test.file.clone()).filter(|file| only_seed.is_none() && file.exists())
-        });
-        let mut summary = Summary::default();
-        if let Some(path) = saved {
-            let document = or_panic(Document::load(&path));
-            let call = Saved::read(&document).ok().and_then(|saved| saved.call);
-            if let Some(call) = call.filter(|&call| only_file.is_some() && call != test.call) {
-                eprintln!(
-                    "note: {} is for call {call} of `check`, so call {} is passed over",
-                    path.display(),
-                    test.call
-                );
-                return summary;
-            }
-            match run_saved(subject, &document) {
-                Ok(trial) if trial.report.outcome != Outcome::Pass => {
-                    let failure = Failure::explain(subject, trial);
-                    let message = test.message(subject, &failure, Ok(&path), None);
-                    panic!("the saved case fails: {message}");
-                }
-                Ok(trial) => summary.add_run(&trial.report, None),
-                Err(error) if only_file.is_some() => panic!("{error}"),
-                Err(error) => eprintln!(
-                    "{} no longer fits the test, and is passed over: {error}",
-                    path.display()
-                ),
-            }
-        }
-        if only_file.is_some() {
+        if let ControlFlow::Break(report) = try_saved_case(test, subject, only_seed.is_none()) {
+            let mut summary = Summary::default();
+            report.iter().for_each(|report| summary.add_run(report, None));
             return summary;
         }
         self.seeds = only_seed.map_or(self.seeds, |seed| seed..seed + 1);
@@ -172,6 +143,38 @@ impl Sweep {
         }
         summary
     }
+}
+
+/// Runs the file that the environment names, or else the test's own last failure if that is wanted,
+/// and panics if it fails. Breaks if that is all that the test is to do.
+#[track_caller]
+pub(super) fn try_saved_case(
+    test: &Test,
+    subject: &dyn Subject,
+    wants_own: bool,
+) -> ControlFlow<Option<Report>> {
+    let named = env::var_os("SANDTABLE_REPLAY").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let is_named = named.is_some();
+    let own = || Some(test.file.clone()).filter(|file| wants_own && file.exists());
+    let Some(path) = named.or_else(own) else { return ControlFlow::Continue(()) };
+    let (document, file) = (or_panic(Document::load(&path)), path.display());
+    let call = Saved::read(&document).ok().and_then(|saved| saved.call);
+    if let Some(call) = call.filter(|&call| is_named && call != test.call) {
+        let this = test.call;
+        eprintln!("note: {file} is for call {call} of `check`, so call {this} is passed over");
+        return ControlFlow::Break(None);
+    }
+    match run_saved(subject, &document) {
+        Ok(trial) if trial.report.outcome != Outcome::Pass => {
+            let failure = Failure::explain(subject, trial);
+            panic!("the saved case fails: {}", test.message(subject, &failure, Ok(&path), None));
+        }
+        Ok(trial) if is_named => return ControlFlow::Break(Some(trial.report)),
+        Ok(_) => {}
+        Err(error) if is_named => panic!("{error}"),
+        Err(error) => eprintln!("{file} no longer fits the test, and is passed over: {error}"),
+    }
+    ControlFlow::Continue(())
 }
 
 /// Why a sweep in which every run passed has shown nothing, if that is so.
@@ -228,14 +231,17 @@ pub fn parse_open_seeds(text: &str) -> Option<Range<u64>> {
     }
 }
 
-fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, InputError> {
+pub(super) fn variable<T>(
+    name: &str,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Result<Option<T>, InputError> {
     let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
     let value = text.to_str().and_then(|text| parse(text.trim()));
     value.map(Some).ok_or_else(|| InputError::at_key(name, format!("cannot read {text:?}")))
 }
 
 #[track_caller]
-fn or_panic<T>(result: Result<T, InputError>) -> T {
+pub(super) fn or_panic<T>(result: Result<T, InputError>) -> T {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error}"),

@@ -5,6 +5,7 @@
 //! [`eventually`](crate::Sim::eventually) or a [`Monitor`], and lets each seed draw faults with
 //! [`Chaos`]. A [`Sweep`] gives the failure as a value, and [`replay`] keeps one as a test.
 //!
+//! - [`explore`](fn@explore) and a [`Search`] check every order of a small case.
 //! - [`Linearizable`] and [`Convergence`] are ready-made checkers.
 //! - [`fuzz`](fn@fuzz) and `strategies` let a fuzzer or proptest choose the faults.
 //!
@@ -29,6 +30,7 @@ pub mod chaos;
 mod convergence;
 mod event_log;
 mod explain;
+mod explore;
 mod failed_test;
 mod failure;
 mod feed;
@@ -58,6 +60,7 @@ pub use behaviours::Behaviours;
 pub use chaos::Chaos;
 pub use convergence::Convergence;
 pub use explain::Misstep;
+pub use explore::{Bounds, Exploration, Interruption, Search, explore};
 pub use failure::Failure;
 #[doc(hidden)]
 pub use feed::Feed;

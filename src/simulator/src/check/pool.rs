@@ -2,9 +2,10 @@
 
 use std::num::NonZero;
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
 
-use crossbeam_channel::{Receiver, bounded};
+use crossbeam_channel::{Receiver, bounded, unbounded};
 
 /// Deeply layered actors in a debug build outgrow the default of 2 MB.
 const STACK_BYTES: usize = 32 << 20;
@@ -34,14 +35,10 @@ pub fn for_each<I: Send, O: Send>(
         for _ in 0..jobs {
             let (to_do, finish, work): (Receiver<I>, _, _) = (to_do.clone(), finish.clone(), &work);
             let worker = move || {
-                let attempt =
-                    |input| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(input)));
+                let attempt = |input| catch_unwind(AssertUnwindSafe(|| work(input)));
                 _ = to_do.iter().try_for_each(|input| finish.send(attempt(input)));
             };
-            thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, worker)
-                .expect("the system can start a thread");
+            spawn(scope, worker);
         }
         let (give, done, mut inputs) = (give, done, inputs.fuse());
         let (mut underway, mut stopping) = (0, false);
@@ -54,11 +51,43 @@ pub fn for_each<I: Send, O: Send>(
             }
             let Some(Ok(result)) = (underway > 0).then(|| done.recv()) else { break };
             underway -= 1;
-            stopping |=
-                take(result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).is_break();
+            stopping |= take(result.unwrap_or_else(|panic| resume_unwind(panic))).is_break();
             if stopping {
                 underway -= to_do.try_iter().count();
             }
         }
     });
+}
+
+/// Keeps some threads for as long as `direct` runs, each with the worker that `hire` made on it.
+/// `direct` gives them batches of inputs, and gets each batch's outputs in order.
+pub(super) fn with_crew<I: Send, O: Send, W: FnMut(I) -> O, R>(
+    jobs: usize,
+    hire: impl Fn() -> W + Sync,
+    direct: impl FnOnce(&dyn Fn(Vec<I>) -> Vec<O>) -> R,
+) -> R {
+    let (give, to_do) = unbounded::<(usize, I)>();
+    let (finish, done) = unbounded::<(usize, thread::Result<O>)>();
+    thread::scope(|scope| {
+        for _ in 0..jobs.clamp(1, 1024) {
+            spawn(scope, || {
+                let mut work = hire();
+                for (place, input) in &to_do {
+                    _ = finish.send((place, catch_unwind(AssertUnwindSafe(|| work(input)))));
+                }
+            });
+        }
+        let give = give;
+        direct(&|inputs| {
+            let count = inputs.into_iter().enumerate().filter_map(|it| give.send(it).ok()).count();
+            let mut outputs = Vec::from_iter(done.iter().take(count));
+            outputs.sort_unstable_by_key(|&(place, _)| place);
+            outputs.into_iter().map(|(_, it)| it.unwrap_or_else(|it| resume_unwind(it))).collect()
+        })
+    })
+}
+
+fn spawn<'scope>(scope: &'scope thread::Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) {
+    let builder = thread::Builder::new().stack_size(STACK_BYTES);
+    builder.spawn_scoped(scope, work).expect("the system can start a thread");
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use crate::actor::{Fact, Message, PeerId, short_type_name};
-use crate::sim::{Check, Monitor, Sim, Status, View};
+use crate::sim::{Check, Monitor, Recall, Sim, Status, View};
 
 /// What a condition gives: a `bool`, or a `Result<(), String>` whose error says what is amiss.
 ///
@@ -59,8 +59,9 @@ impl<M: Message> Sim<M> {
         name: &str,
         mut holds: impl FnMut(&View) -> A + 'static,
     ) -> &mut Self {
+        let recall = Recall::of(&holds, NO_FACTS);
         let objection = Box::new(move |view: &View| holds(view).objection());
-        self.monitor(Always { name: name.to_owned(), objection })
+        self.monitor(Always { name: name.to_owned(), objection, recall })
     }
 
     /// Makes a sweep fail unless the condition is true at some check of some run.
@@ -123,12 +124,19 @@ impl<M: Message> Sim<M> {
 
 pub(super) type Objection = Box<dyn FnMut(&View) -> Option<String>>;
 
+const NO_FACTS: Recall = Recall::Facts(|_| false);
+
 struct Always {
     name: String,
     objection: Objection,
+    recall: Recall,
 }
 
 impl Monitor for Always {
+    fn recall(&self) -> Recall {
+        self.recall
+    }
+
     fn invariants(&self) -> Vec<&str> {
         vec![&self.name]
     }
@@ -148,6 +156,10 @@ struct Sometimes<C> {
 }
 
 impl<C: FnMut(&View) -> bool + 'static> Monitor for Sometimes<C> {
+    fn recall(&self) -> Recall {
+        Recall::of(&self.holds, NO_FACTS)
+    }
+
     fn on_check(&mut self, check: &mut Check) -> Status {
         let reached = (self.holds)(check);
         check.sometimes(self.mark, reached);
@@ -162,6 +174,10 @@ struct Invariant<F, J> {
 }
 
 impl<F: Any, J: FnMut(PeerId, &F) -> Result<(), String> + 'static> Monitor for Invariant<F, J> {
+    fn recall(&self) -> Recall {
+        Recall::of(&self.judge, Recall::Facts(|fact| fact.get::<F>().is_some()))
+    }
+
     fn invariants(&self) -> Vec<&str> {
         vec![&self.name]
     }
@@ -185,6 +201,10 @@ struct Never<F> {
 }
 
 impl<F: Any> Monitor for Never<F> {
+    fn recall(&self) -> Recall {
+        Recall::Nothing
+    }
+
     fn invariants(&self) -> Vec<&str> {
         vec![&self.name]
     }

@@ -11,7 +11,7 @@ use super::Failure;
 use super::saved::{Saved, write_json};
 use crate::actor::{Instant, Message};
 use crate::input::InputError;
-use crate::sim::{Case, Happening, Probe, Report, Setup, Sim, Tap, guarded, panics};
+use crate::sim::{AnySim, Case, Happening, Probe, Report, Setup, Sim, Tap, guarded, panics};
 
 #[doc(hidden)]
 pub trait Subject: Sync {
@@ -87,16 +87,26 @@ impl<'a, M: Message> SetUp<'a, M> {
     pub fn saving_in(self, file: &'a Path) -> Self {
         Self { file: Some(file), ..self }
     }
-}
 
-impl<M: Message> Subject for SetUp<'_, M> {
-    fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+    fn fill(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Sim<M>, InputError> {
         save_on_abort(case, self.file);
         let mut sim = Sim::of_case(case.clone());
         sim.tap_all(taps);
         guarded(&mut sim, self.fill);
         sim.engine.finish_setup();
         sim.validate()?;
+        Ok(sim)
+    }
+
+    /// A case's simulation, which has yet to run.
+    pub fn build(&self, case: &Case) -> Result<Box<dyn AnySim>, InputError> {
+        Ok(Box::new(self.fill(case, Vec::new())?))
+    }
+}
+
+impl<M: Message> Subject for SetUp<'_, M> {
+    fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+        let mut sim = self.fill(case, taps)?;
         let report = sim.run();
         let Setup { case, least, planned, .. } = &mut sim.engine.setup;
         Ok(Trial::new(report, take(case), take(least), *planned))

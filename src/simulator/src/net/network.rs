@@ -154,6 +154,25 @@ impl Network {
         self.links.values_mut().for_each(|link| link.loss = None);
     }
 
+    /// Turns off loss, duplication and reordering, and says whether it had the first two.
+    pub(crate) fn leave_nothing_to_chance(&mut self) -> (bool, bool) {
+        let has_lossy_link = self.links.values().any(|link| link.loss > Some(0.0));
+        let had =
+            (self.loss > 0.0 || self.bursts.is_some() || has_lossy_link, self.duplicate > 0.0);
+        self.stop_losing();
+        (self.duplicate, self.reorder) = (0.0, 0.0);
+        had
+    }
+
+    /// Whether a message's fate depends on when it is sent.
+    pub(crate) fn is_timed(&self) -> bool {
+        self.bandwidth.is_some() || !self.uplinks.is_empty() || self.sites.has_nats()
+    }
+
+    pub(crate) fn picks_out_drops(&self) -> bool {
+        !self.drops.is_empty()
+    }
+
     /// Raises the loss and the duplication to at least these.
     pub(crate) fn worsen(&mut self, loss: f64, duplicate: f64) {
         (self.loss, self.duplicate) = (self.loss.max(loss), self.duplicate.max(duplicate));

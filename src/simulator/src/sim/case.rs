@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, Fault, Nemesis, Sim, Strike};
+use super::order::Licence;
+use super::{Engine, Fault, Nemesis, Order, Sim, Strike};
 use crate::actor::{Evidence, Instant, Message, Rng};
 use crate::input::Span;
 
@@ -51,6 +52,10 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[doc(hidden)]
     pub without: BTreeSet<Disturbance>,
+    /// In place of the order that the events' times would give.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub order: Option<Order>,
     #[serde(skip)]
     #[doc(hidden)]
     pub probe: Probe,
@@ -70,6 +75,8 @@ pub struct Probe {
     pub(crate) only: Option<(String, Instant)>,
     /// Whether every safeguard is on, whatever the set-up says.
     pub(crate) is_sound: bool,
+    /// What a search may do next, for the run to list its choices.
+    pub(crate) licence: Option<Licence>,
 }
 
 /// What chaos drew for one run.
@@ -123,6 +130,11 @@ impl Case {
         self.chaos.as_ref().map_or(&[], |storm| &storm.faults)
     }
 
+    /// How often its [order](crate::check::Search) departs from the normal one; 0 if it has none.
+    pub fn departures(&self) -> u32 {
+        self.order.as_ref().map_or(0, |order| order.departures.len() as u32)
+    }
+
     /// The keys of a scenario that chaos has drawn, with their values.
     pub fn settings(&self) -> impl Iterator<Item = (&String, &serde_json::Value)> {
         self.chaos.iter().flat_map(|storm| &storm.settings)
@@ -146,6 +158,8 @@ pub struct Setup {
     /// How many faults the test has planned, the skipped ones too.
     pub planned: usize,
     pub(crate) draw_storm: Option<DrawStorm>,
+    /// What that storm could do.
+    pub(crate) allowed: Licence,
     pub fuzzed: Option<Vec<u8>>,
     pub finished: bool,
 }
@@ -157,6 +171,7 @@ impl Setup {
             least: BTreeMap::new(),
             planned: 0,
             draw_storm: None,
+            allowed: Licence::default(),
             fuzzed: None,
             finished: false,
         }
@@ -191,6 +206,12 @@ impl<M: Message> Sim<M> {
         self.engine.setup.case.probe = probe;
     }
 
+    /// Likewise.
+    #[doc(hidden)]
+    pub fn follow(&mut self, order: Option<Order>) {
+        self.engine.setup.case.order = order;
+    }
+
     /// A number that each seed draws from a range, and that the shrinker lowers.
     ///
     /// ```
@@ -216,6 +237,7 @@ impl Setup {
         assert!(least <= most, "the range of the size `{name}` is empty");
         let drawn =
             least + Rng::keyed(self.case.seed, name, []).below(u64::from(most - least) + 1) as u32;
+        let drawn = if self.case.order.is_some() { least } else { drawn };
         self.least.insert(name.to_owned(), least);
         let size = self.case.sizes.entry(name.to_owned()).or_insert(drawn);
         *size = (*size).clamp(least, most);
@@ -229,6 +251,7 @@ impl Engine {
         if std::mem::replace(&mut self.setup.finished, true) {
             return;
         }
+        self.begin_steering();
         let (case, kernel) = (&mut self.setup.case, &mut self.kernel);
         let peers = kernel.totals.population.total;
         // A smaller size may plan fewer faults than the run in which these were skipped.

@@ -79,7 +79,7 @@ pub(crate) fn write_checks(
 
 /// A run's counts. It has few invariants and counts often, so a list beats a map.
 #[derive(Default)]
-pub(super) struct Tally(Vec<(String, Checked)>);
+pub(crate) struct Tally(Vec<(String, Checked)>);
 
 impl Tally {
     pub fn declare(&mut self, invariant: &str) -> &mut Checked {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{FaultKind, View};
+use super::{FaultKind, Looks, View};
 use crate::actor::{Instant, PeerId};
 
 /// What has lately come between two peers, from [`View::interference`].
@@ -32,30 +32,35 @@ pub struct Interference {
 impl View<'_> {
     /// When a fault that hit last began or ended, or a peer came or went; `None` if none has.
     pub fn last_fault(&self) -> Option<Instant> {
+        self.look(Looks::TIME);
         self.last_fault_beyond(None)
     }
 
     /// Since when no fault that hit has begun or ended; `None` while one has the network in its
     /// grip. Loss or delay that never ends counts as the network's own.
     pub fn calm_since(&self) -> Option<Instant> {
+        self.look(Looks::TIME);
         self.calm_beyond(None)
     }
 
     /// As [`calm_since`](Self::calm_since), but passing over the faults that cannot have held
     /// anything up, or put a clock out, by more than `harmless`.
     pub fn calm_since_ignoring(&self, harmless: Duration) -> Option<Instant> {
+        self.look(Looks::TIME);
         self.calm_beyond(Some(harmless))
     }
 
     /// When a fault that hit last could make a live peer look dead: a cut, a hold, added loss or
     /// delay, a pause, slowness or a wrong clock. `None` if none has.
     pub fn last_deception(&self) -> Option<Instant> {
+        self.look(Looks::TIME);
         self.0.spells(Instant::ZERO).next_back().map(|spell| spell.until.unwrap_or(self.now()))
     }
 
     /// The end of the unbroken series of such faults from a time on, where a calm of `gap` breaks
     /// it. Until then, peers may have been kept from repairing what was wrong at that time.
     pub fn hindered_until(&self, from: Instant, gap: Duration) -> Instant {
+        self.look(Looks::TIME);
         self.0.spells(from).fold(from, |end, spell| {
             // Running peers get on without a paused one, and with a clock that stays wrong.
             let hinders = spell.until.is_some() || spell.grips();
@@ -70,6 +75,7 @@ impl View<'_> {
     /// What has come between two peers since a time, within the last hour. It is recorded only in
     /// a run that has a monitor.
     pub fn interference(&self, one: PeerId, other: PeerId, since: Instant) -> Interference {
+        self.look(Looks::TIME);
         let (lost, each_way) = self.0.history.since(one, other, since);
         let at_peer = |peer| self.0.longest_backlog(peer, since) + self.clock_error(peer, since);
         Interference { lost, delay: 2 * each_way + at_peer(one) + at_peer(other) }
@@ -77,6 +83,7 @@ impl View<'_> {
 
     /// The most by which a peer's clock can have mismeasured any span since a time.
     pub fn clock_error(&self, peer: PeerId, since: Instant) -> Duration {
+        self.look(Looks::TIME);
         let clocks = self.0.spells(Instant::ZERO).filter(|it| it.strike.kind == FaultKind::Clock);
         let errors = clocks.filter(|spell| spell.peers.contains(&peer)).map(|spell| {
             let (offset, drift) = spell.strike.skew();

@@ -14,11 +14,11 @@ use super::{Churn, Fault, Monitor, Nemesis, Outcome, Setup, Tap, View, Violation
 use crate::actor::{Instant, PeerId, SharedMemory};
 
 pub(crate) struct Engine {
-    pub(super) kernel: Kernel,
-    pub(super) monitors: Monitors,
+    pub kernel: Kernel,
+    pub monitors: Monitors,
     pub(super) pace: Pace,
     pub setup: Setup,
-    scripts_added: u64,
+    pub(super) scripts_added: u64,
     offers: Vec<Box<dyn Any>>,
 }
 

@@ -33,6 +33,12 @@ impl Default for Pace {
     }
 }
 
+impl Pace {
+    pub fn check_now(&mut self, now: Instant) {
+        self.next_check = now;
+    }
+}
+
 /// Why a stretch of running ended.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Halt {
@@ -62,6 +68,9 @@ impl Engine {
                 panic!("the simulation cannot run: {error}");
             }
             self.pace.validated = true;
+            if self.is_steered() {
+                self.take_chance_out_of_the_network();
+            }
             self.kernel.wire.refresh();
         }
         while self.kernel.has_peers_to_start() && self.monitors.verdicts.outcome.is_none() {
@@ -198,6 +207,7 @@ impl Engine {
             self.kernel.tell_taps(|| Happening::Violation { violation });
         }
         let outcome = self.monitors.verdicts.outcome.unwrap_or(Outcome::Pass);
+        let steered = self.account().map(|account| Box::new(account.clone()));
         let totals = &self.kernel.totals;
         self.monitors.verdicts.tally.count("no-panic", totals.events, 0);
         let verdict = Digest::of(&(outcome, &violations)).hash();
@@ -215,6 +225,7 @@ impl Engine {
             observed: self.monitors.observed.clone(),
             observations: totals.observations,
             improvised: self.kernel.improvised(),
+            steered,
             violations,
         }
     }

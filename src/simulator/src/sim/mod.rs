@@ -45,12 +45,14 @@
 //! assert_eq!(report.network.dropped, 1);
 //! ```
 
+pub(crate) mod agenda;
 mod case;
 mod checks;
 mod disturbance;
 mod engine;
 mod event_loop;
 mod fault;
+mod hearing;
 mod kernel;
 mod limits;
 mod log;
@@ -58,6 +60,7 @@ pub(crate) mod messages;
 mod monitor;
 mod monitors;
 pub(crate) mod native;
+pub(crate) mod order;
 mod outside;
 #[doc(hidden)]
 pub mod panics;
@@ -65,6 +68,7 @@ pub(crate) mod process;
 mod report;
 mod running;
 mod simulation;
+mod steered;
 mod tap;
 mod view;
 mod watchdog;
@@ -81,10 +85,15 @@ pub(crate) use engine::{Engine, HasEngine, guarded};
 pub use fault::Condition;
 pub use fault::{Budget, Churn, Fault, FaultKind, Strike, Target, Trigger};
 pub(crate) use fault::{Direction, EffectKind, Role};
-pub(crate) use kernel::{Deed, Nemesis, Order, Prompt};
+#[doc(hidden)]
+pub use hearing::Recall;
+pub(crate) use hearing::{Hearing, Looks};
+pub(crate) use kernel::{Deed, Directive, Nemesis, Prompt, Snapshot};
 pub(crate) use log::is_on as is_logging;
 pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
+#[doc(hidden)]
+pub use order::Order;
 #[cfg(feature = "actix")]
 pub(crate) use outside::Surroundings;
 pub(crate) use outside::{Detached, OutsideClock, OutsideEvent};
@@ -92,6 +101,7 @@ pub(crate) use report::MOST_FAULTS_LISTED;
 pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};
 pub(crate) use running::AnySim;
 pub use simulation::{MOST_PEERS, Sim};
+pub(crate) use steered::Steered;
 #[doc(hidden)]
 pub use tap::{Access, Mishap};
 pub use tap::{Envelope, Happening, Tap};

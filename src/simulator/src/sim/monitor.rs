@@ -7,7 +7,7 @@ use std::ops::Deref;
 use serde::Serialize;
 
 use super::checks::Tally;
-use super::{Outcome, View, Violation};
+use super::{Outcome, Recall, View, Violation};
 use crate::actor::{Evidence, Fact, Instant, PeerId};
 
 /// A checker: it sees all observations and all peers, and no peer sees it.
@@ -65,6 +65,12 @@ pub trait Monitor: Any {
     /// a live run that does not carry them all.
     fn needs_facts(&self) -> Vec<&'static str> {
         Vec::new()
+    }
+
+    /// What it may remember. A search merges no two orders that differ in that.
+    #[doc(hidden)]
+    fn recall(&self) -> Recall {
+        Recall::of(self, Recall::Everything)
     }
 }
 
@@ -194,7 +200,7 @@ pub struct Check<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Verdicts {
+pub(crate) struct Verdicts {
     pub outcome: Option<Outcome>,
     pub violations: Vec<Violation>,
     pub tally: Tally,
@@ -289,7 +295,12 @@ impl Check<'_> {
         let cited = self.verdicts.cited.drain(..).chain(self.verdicts.at_hand);
         let evidence = BTreeSet::from_iter(cited).into_iter().collect();
         let peer = self.view.0.totals.blamed.get();
-        Violation { peer, evidence, is_cited, ..Violation::new(invariant, self.now(), message) }
+        Violation {
+            peer,
+            evidence,
+            is_cited,
+            ..Violation::new(invariant, self.timestamp(), message)
+        }
     }
 
     fn fail(&mut self, outcome: Outcome, violation: Violation) {

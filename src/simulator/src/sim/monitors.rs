@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use super::kernel::{Event, Kernel, News};
 use super::monitor::Verdicts;
-use super::{Check, Monitor, Status};
+use super::{Check, Hearing, Looks, Monitor, Status};
 use crate::actor::{Evidence, Instant, PeerId};
 
 #[derive(Default)]
-pub(super) struct Monitors {
+pub(crate) struct Monitors {
     all: Vec<Entry>,
     pub verdicts: Verdicts,
     /// The monitors' opinions at the last round of checks.
@@ -28,6 +28,8 @@ pub(super) struct Monitors {
     unheard: Vec<&'static str>,
     /// Observations that are kept from the monitors, to learn which of them a failure rests on.
     pub withheld: Vec<Range<Evidence>>,
+    /// Kept only in a steered run.
+    pub hearing: Option<Box<Hearing>>,
 }
 
 struct Entry {
@@ -40,7 +42,8 @@ struct Entry {
 #[derive(Clone, Copy, PartialEq)]
 enum Occasion {
     News(PeerId),
-    Verdict,
+    Check,
+    End,
 }
 
 impl Monitors {
@@ -88,18 +91,26 @@ impl Monitors {
     ) {
         let view = kernel.view();
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
-        for Entry { monitor, can_judge, .. } in &mut self.all {
+        for Entry { monitor, can_judge, type_name } in &mut self.all {
             kernel.totals.blamed.set(subject);
+            kernel.totals.looks.take();
             self.verdicts.cited.clear();
             if !*can_judge {
-                if occasion != Occasion::Verdict {
+                if subject.is_some() {
                     call(&mut **monitor, &mut Check { view, verdicts: &mut Verdicts::default() });
                 }
             } else {
                 call(&mut **monitor, &mut Check { view, verdicts: &mut self.verdicts });
             }
+            if let Some(hearing) = &mut self.hearing {
+                note_looks(hearing, kernel, occasion, &**monitor, type_name);
+            }
         }
         self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
+        self.count_marks(kernel);
+    }
+
+    fn count_marks(&mut self, kernel: &mut Kernel) {
         for (mark, reached) in self.verdicts.marks.drain(..) {
             *kernel.turn.marks.entry(mark).or_default() += u64::from(reached);
         }
@@ -123,6 +134,9 @@ impl Monitors {
                 continue;
             }
             self.verdicts.at_hand = evidence;
+            if let Some(hearing) = &mut self.hearing {
+                hearing.hear(&item, self.all.iter().map(|entry| entry.monitor.recall()));
+            }
             if let News::Fact(_, fact) = &item
                 && !self.unheard.is_empty()
                 && self.observed.insert(fact.name())
@@ -141,9 +155,7 @@ impl Monitors {
     pub fn check(&mut self, kernel: &mut Kernel) -> bool {
         let mut statuses = Vec::new();
         kernel.totals.is_second_phase_ahead = !self.after_faults.is_empty();
-        self.each(kernel, Occasion::Verdict, |monitor, check| {
-            statuses.push(monitor.on_check(check))
-        });
+        self.each(kernel, Occasion::Check, |monitor, check| statuses.push(monitor.on_check(check)));
         self.statuses = statuses;
         if self.is_working() {
             self.had_work = true;
@@ -183,7 +195,7 @@ impl Monitors {
         }
     }
 
-    fn is_working(&self) -> bool {
+    pub fn is_working(&self) -> bool {
         self.statuses.contains(&Status::Working)
     }
 
@@ -203,6 +215,53 @@ impl Monitors {
     }
 
     pub fn end(&mut self, kernel: &mut Kernel) {
-        self.each(kernel, Occasion::Verdict, |monitor, check| monitor.on_end(check));
+        self.each(kernel, Occasion::End, |monitor, check| monitor.on_end(check));
+    }
+
+    pub fn has_second_phase(&self) -> bool {
+        !self.after_faults.is_empty()
+    }
+
+    /// Asks the monitors that remember nothing about actors that were swapped in. Says whether
+    /// they all pass, on the strength of those actors alone.
+    pub fn glance(&mut self, kernel: &mut Kernel) -> bool {
+        kernel.totals.looks.take();
+        for entry in self.all.iter_mut().filter(|entry| entry.monitor.recall().is_nothing()) {
+            entry
+                .monitor
+                .on_check(&mut Check { view: kernel.view(), verdicts: &mut self.verdicts });
+        }
+        self.verdicts.violations.clear();
+        self.verdicts.checks_wanted.clear();
+        self.count_marks(kernel);
+        let looks = kernel.totals.looks.get();
+        self.verdicts.outcome.take().is_none() && (looks == Looks::ACTORS || looks.is_empty())
+    }
+}
+
+#[cold]
+fn note_looks(
+    hearing: &mut Hearing,
+    kernel: &Kernel,
+    occasion: Occasion,
+    monitor: &dyn Monitor,
+    type_name: &str,
+) {
+    let (looks, is_steered) = (kernel.totals.looks.get(), kernel.is_steered());
+    let seen = match occasion {
+        Occasion::News(_) if is_steered => &mut hearing.looks_on_news,
+        Occasion::Check if is_steered => &mut hearing.looks_on_check,
+        _ => &mut hearing.looks_on_end,
+    };
+    *seen = *seen | looks;
+    let name = || format!("`{}`", monitor.invariants().first().unwrap_or(&type_name));
+    if looks.has(Looks::TIME) {
+        hearing.entanglements.insert(format!("{} reads the time", name()), true);
+    }
+    if looks.has(Looks::TRAFFIC) {
+        hearing.entanglements.insert(format!("{} counts messages", name()), false);
+    }
+    if is_steered && looks.has(Looks::ACTORS | Looks::LIVES) && !monitor.recall().is_nothing() {
+        hearing.onlooker.get_or_insert_with(name);
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::messages::{MessageRef, Messages, Slab};
 use super::process::{Effect, Input, Outbox, Process, Token};
 use crate::actor::{
-    Actor, Address, Context, Ctx, Message, Sink, TimerEffect, TimerName, Turn, nanos,
+    Actor, Address, Context, Ctx, Message, Sink, TimerEffect, TimerName, Turn, hash_by_std, nanos,
     short_type_name,
 };
 
@@ -21,6 +21,10 @@ pub(crate) struct Native<A: Actor> {
 impl<A: Actor> Native<A> {
     pub fn new(actor: A) -> Self {
         Self { actor, timers: None }
+    }
+
+    pub fn actor(&self) -> &A {
+        &self.actor
     }
 
     #[inline(always)]
@@ -57,6 +61,10 @@ impl<A: Actor> Process for Native<A> {
 
     fn timer(&self, token: Token) -> Option<&dyn Debug> {
         Some(self.timers.as_ref()?.name(token)?)
+    }
+
+    fn hash_of_timer(&self, token: Token) -> u64 {
+        hash_by_std(&self.timers.as_ref().and_then(|timers| timers.name(token)))
     }
 
     fn name(&self) -> &'static str {

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::rc::Rc;
 
 use super::messages::{MessageRef, Messages, Slab};
-use crate::actor::{Address, Birth, Digest, Message, Seal, Turn};
+use crate::actor::{Address, Birth, Digest, Message, Seal, Turn, hash_by_std};
 
 /// One setting of a timer. It goes stale when the timer is set again or cancelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,11 @@ pub(crate) trait Process: Any {
     fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox);
     /// The timer's name, unless the token is stale.
     fn timer(&self, token: Token) -> Option<&dyn Debug>;
+    /// A hash of the timer's name, for comparing states.
+    fn hash_of_timer(&self, token: Token) -> u64 {
+        hash_by_std(&format!("{:?}", self.timer(token)))
+    }
+
     fn name(&self) -> &'static str;
     fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any));
 

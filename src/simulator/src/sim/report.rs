@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Checked, Strike, write_checks};
+use super::{Checked, Steered, Strike, write_checks};
 use crate::actor::{Evidence, Instant, PeerId};
 
 /// A storm has hundreds. The JSON has them all.
@@ -58,6 +58,9 @@ pub struct Report {
     /// The faults that chaos planned as the run went. They are the last of `faults`.
     #[serde(skip)]
     pub(crate) improvised: Vec<Strike>,
+    /// If its case has an order, what became of that.
+    #[serde(skip)]
+    pub(crate) steered: Option<Box<Steered>>,
     /// Why the run did not pass; empty if it did.
     pub violations: Vec<Violation>,
 }

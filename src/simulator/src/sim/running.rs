@@ -1,6 +1,6 @@
 //! Running a simulation, to its end or by hand.
 
-use super::event_loop::{Halt, Pause, Stop};
+use super::event_loop::{Halt, Pace, Pause, Stop};
 use super::{HasEngine, Report, Sim, View, guarded};
 use crate::actor::{Instant, Message};
 use crate::input::IntoDuration;
@@ -90,12 +90,13 @@ pub(crate) trait AnySim: HasEngine {
 impl dyn AnySim {
     #[track_caller]
     pub fn run(&mut self) -> Report {
-        let pace = &self.engine().pace;
-        if let Some(report) = &pace.report {
+        if let Some(report) = &self.engine().pace.report {
             return report.clone();
         }
-        let (deadline, stop) = (pace.deadline, pace.stop);
-        let halt = self.drive(deadline.min(stop), true, None);
+        self.engine().prepare();
+        let halt = if self.engine().is_steered() { self.steer_to_the_end() } else { None };
+        let Pace { deadline, stop, .. } = self.engine().pace;
+        let halt = halt.unwrap_or_else(|| self.drive(deadline.min(stop), true, None));
         self.engine().conclude(halt, deadline < stop)
     }
 
@@ -120,6 +121,10 @@ impl dyn AnySim {
         self.engine().prepare();
         if self.engine().pace.report.is_some() {
             return Halt::Failed;
+        }
+        if self.engine().is_steered() {
+            self.engine().entangle("the test drives the run by hand", true);
+            self.engine().kernel.catch_up();
         }
         let halt = guarded(self, |sim| {
             loop {

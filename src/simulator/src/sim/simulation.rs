@@ -517,7 +517,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.now().as_secs_f64(), 90.0);
     /// ```
     pub fn now(&self) -> Instant {
-        self.engine.kernel.totals.now
+        self.view().now()
     }
 
     /// Checks the network, the faults and the churn. Running does this too, and panics on an error.

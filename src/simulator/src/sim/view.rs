@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::time::Duration;
 
 use super::kernel::Kernel;
-use super::{Population, Traffic};
+use super::{Looks, Population, Traffic};
 use crate::actor::{Fact, Instant, PeerId};
 
 /// What checkers and tests see: every peer's state, the true time, and the faults in force.
@@ -35,8 +35,31 @@ use crate::actor::{Fact, Instant, PeerId};
 pub struct View<'a>(pub(super) &'a Kernel);
 
 impl<'a> View<'a> {
+    #[inline]
+    pub(super) fn look(&self, at: Looks) {
+        self.0.totals.looks.update(|looks| looks | at);
+    }
+
+    /// Runs a part of a check whose reading of the view cannot change a verdict.
+    pub(crate) fn unnoticed<R>(&self, read: impl FnOnce() -> R) -> R {
+        let (before, result) = (self.0.totals.looks.get(), read());
+        self.0.totals.looks.set(before);
+        result
+    }
+
+    /// The true time, for the words of a verdict and never for the verdict.
+    pub(crate) fn timestamp(&self) -> Instant {
+        self.0.totals.now
+    }
+
+    /// Whether a case is still choosing the order of events.
+    pub(crate) fn is_steered(&self) -> bool {
+        self.0.is_steered()
+    }
+
     /// The true time, which no clock fault affects.
     pub fn now(&self) -> Instant {
+        self.look(Looks::TIME);
         self.0.totals.now
     }
 
@@ -47,21 +70,25 @@ impl<'a> View<'a> {
 
     /// Whether the peer is up. A paused peer is.
     pub fn is_up(&self, peer: PeerId) -> bool {
+        self.look(Looks::ACTORS);
         self.0.is_up(peer)
     }
 
     /// Whether the peer is up and not paused.
     pub fn is_running(&self, peer: PeerId) -> bool {
+        self.look(Looks::ACTORS);
         self.0.is_up(peer) && !self.0.is_paused(peer)
     }
 
     /// Whether a peer that is down or paused is planned to run again, with its disk.
     pub fn will_return(&self, peer: PeerId) -> bool {
+        self.look(Looks::LIVES);
         self.0.will_return(peer)
     }
 
     /// One peer's actor, or a layer inside it; `None` if the peer is down or has none.
     pub fn actor<A: Any>(&self, peer: impl Into<PeerId>) -> Option<&'a A> {
+        self.look(Looks::ACTORS);
         self.0.part(peer.into(), TypeId::of::<A>())?.downcast_ref()
     }
 
@@ -115,32 +142,38 @@ impl<'a> View<'a> {
 
     /// The counts of peers so far.
     pub fn population(&self) -> Population {
+        self.look(Looks::LIVES);
         self.0.totals.population
     }
 
     /// The counts of messages so far.
     pub fn traffic(&self) -> Traffic {
+        self.look(Looks::TRAFFIC);
         self.0.totals.traffic
     }
 
     /// Whether any of the first `sent` messages may yet be delivered. It scans all that are.
     pub fn has_in_flight_among_first(&self, sent: u64) -> bool {
+        self.look(Looks::TRAFFIC);
         self.0.oldest_in_flight().is_some_and(|id| id < sent)
     }
 
     /// When the oldest of the partitions that now cut a link began; `None` if none does.
     pub fn cut_since(&self, from: PeerId, to: PeerId) -> Option<Instant> {
+        self.look(Looks::TIME);
         self.0.cut_since(from, to)
     }
 
     /// How many times the peer has started before its present or last life.
     pub fn incarnation(&self, peer: PeerId) -> u32 {
+        self.look(Looks::LIVES);
         self.0.starts(peer).saturating_sub(1)
     }
 
     /// If a crash stopped the peer within a handler, what that handler had yet to observe. No
     /// monitor hears these, but they show what the peer was doing. Empty once it has restarted.
     pub fn cut_off(&self, peer: PeerId) -> &'a [Fact] {
+        self.look(Looks::LIVES);
         self.0.cut_off.get(&peer).map_or(&[], Vec::as_slice)
     }
 
@@ -151,6 +184,7 @@ impl<'a> View<'a> {
 
     /// How long a peer's uplink needs for the messages that it has been given.
     pub fn uplink_backlog(&self, peer: PeerId) -> Duration {
+        self.look(Looks::TIME);
         self.0.wire.uplink_free_at(peer) - self.now()
     }
 
@@ -161,6 +195,7 @@ impl<'a> View<'a> {
 
     /// Whether chance has lost any message. In a live run it may always have.
     pub fn has_lost_messages(&self) -> bool {
+        self.look(Looks::TRAFFIC);
         self.0.totals.lossy
     }
 

@@ -9,6 +9,7 @@ mod crash_points;
 mod cuts;
 mod determinism;
 mod disk;
+mod explore;
 mod exports;
 mod failures;
 mod goals;

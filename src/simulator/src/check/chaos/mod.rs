@@ -21,6 +21,7 @@ pub(super) use moments::{Moments, Shape};
 
 use crate::actor::{Message, PeerId, Rng};
 use crate::input::IntoDuration;
+use crate::sim::order::{Licence, Troubles};
 use crate::sim::{Case, FaultKind, Setup, Sim};
 
 /// The most seconds that one fault makes a clock gain or lose in a second.
@@ -238,6 +239,14 @@ impl Chaos {
     #[track_caller]
     fn install(self, setup: &mut Setup) {
         assert!(!setup.finished, "chaos must be set before the run begins");
+        let has = |kind| u8::from(self.kinds.contains(&kind));
+        let most = Troubles {
+            losses: has(FaultKind::Loss) | has(FaultKind::Partition),
+            duplicates: self.duplicates.into(),
+            crashes: has(FaultKind::Crash),
+            rare_branches: 0,
+        };
+        setup.allowed = Licence { most, wipes: self.wipes, for_good: self.for_good };
         let case = Case { probe: setup.case.probe.clone(), ..Case::of_seed(setup.case.seed) };
         setup.draw_storm = Some(Box::new(move |peers, bytes| match bytes {
             Some(bytes) => (self.decode(bytes, peers), None),

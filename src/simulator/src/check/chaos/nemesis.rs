@@ -8,7 +8,7 @@ use super::temper::{Outlook, Temper, between};
 use super::{Chaos, log_between, log_uniform, tidy};
 use crate::actor::{Instant, PeerId, Rng, mix, nanos};
 use crate::input::Span;
-use crate::sim::{Case, Deed, FaultKind, Nemesis, Order, Prompt, Strike, View};
+use crate::sim::{Case, Deed, Directive, FaultKind, Nemesis, Prompt, Strike, View};
 
 const ON_MESSAGES: [(FaultKind, Purpose); 3] = [
     (FaultKind::Drop, Purpose::Drop),
@@ -116,7 +116,7 @@ impl Nemesis for Watcher {
         }
     }
 
-    fn on_deed(&mut self, view: &View, peer: PeerId, deed: Deed) -> Vec<Order> {
+    fn on_deed(&mut self, view: &View, peer: PeerId, deed: Deed) -> Vec<Directive> {
         let mut orders = Vec::new();
         if self.outlook.last_strike.is_some_and(|last| view.now() >= Instant::ZERO + last) {
             return orders;
@@ -180,7 +180,7 @@ impl Watcher {
         Rng::from_key(if is_habitual { mix(self.temper.key, shape) } else { self.rng.next_u64() })
     }
 
-    fn strike_peers(&mut self, at: &Occasion, orders: &mut Vec<Order>) {
+    fn strike_peers(&mut self, at: &Occasion, orders: &mut Vec<Directive>) {
         let habit = &mut self.habit(at.moment.shape);
         let Some(&kind) = habit.pick(&self.temper.kinds) else { return };
         let (peers, trip) = (at.view.population().total, self.trip(at));
@@ -230,7 +230,7 @@ impl Watcher {
         }
     }
 
-    fn strike_message(&mut self, at: &Occasion, to: PeerId, orders: &mut Vec<Order>) {
+    fn strike_message(&mut self, at: &Occasion, to: PeerId, orders: &mut Vec<Directive>) {
         let Temper { mishaps, message_breadth: breadth, message_focus: focus, .. } = self.temper;
         for ((kind, purpose), share) in ON_MESSAGES.into_iter().zip(mishaps) {
             let likelihood = || (share / breadth * at.moment.weight(focus)).min(0.7);
@@ -292,13 +292,15 @@ impl Watcher {
     }
 
     /// Ends the faults of peers and links or, for a peer, those that keep a message from it.
-    fn end(&mut self, at: &Occasion, kept_from: Option<PeerId>, orders: &mut Vec<Order>) {
+    fn end(&mut self, at: &Occasion, kept_from: Option<PeerId>, orders: &mut Vec<Directive>) {
         self.in_force.retain(|it| it.ends > at.view.now());
         let trip = if self.in_force.is_empty() { return } else { nanos(self.trip(at)) };
         for Standing { nth, .. } in self.in_force.extract_if(.., |it| it.kept_from == kept_from) {
             // At an odd nanosecond, so that its order among the events of its instant cannot matter.
-            orders
-                .push(Order::End(nth, Duration::from_nanos(1 + self.rng.below(trip.max(1 << 20)))));
+            orders.push(Directive::End(
+                nth,
+                Duration::from_nanos(1 + self.rng.below(trip.max(1 << 20))),
+            ));
         }
     }
 
@@ -309,7 +311,7 @@ impl Watcher {
         mut strike: Strike,
         after: Duration,
         receiver: Option<PeerId>,
-    ) -> Option<Order> {
+    ) -> Option<Directive> {
         let now = at.view.now() - Instant::ZERO;
         // What a fault has delayed is still under way after it, and may hold up what follows.
         let delayed: Duration = self.delays.iter().map(|&(_, most)| most).sum();
@@ -339,6 +341,6 @@ impl Watcher {
         self.delays.extend(ends.zip(strike.delay).map(|(ends, it)| (ends - Instant::ZERO, it.1)));
         let allowance = if receiver.is_some() { &mut self.on_messages } else { &mut self.on_peers };
         allowance.spent += 1;
-        Some(Order::Strike(Box::new(strike)))
+        Some(Directive::Strike(Box::new(strike)))
     }
 }

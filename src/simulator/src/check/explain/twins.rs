@@ -1,9 +1,9 @@
 //! Runs a failing case without each of its faults in turn.
 
 use super::{Experiments, log_of};
-use crate::actor::PeerId;
+use crate::actor::{Instant, PeerId};
 use crate::check::shrink::{Losses, other_seed};
-use crate::sim::{Case, Disturbance, FaultReport};
+use crate::sim::{Case, Disturbance, FaultReport, Steered};
 use crate::trace::{Twin, names};
 
 /// A case with more has not been shrunk, and would mostly fail without any one of them.
@@ -29,6 +29,10 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
         (!is_cut_short).then_some(Twin { change, has_other_seed, outcome })
     };
     let mut changes = without_faults(experiments);
+    if let Some(steered) = &experiments.trial.report.steered {
+        changes.extend(without_departures(experiments, steered));
+        return changes.into_iter().take(MOST_FAULTS).filter_map(twin).collect();
+    }
     if changes.len() > MOST_FAULTS {
         return Vec::new();
     }
@@ -113,4 +117,17 @@ fn without_chance(experiments: &Experiments, room: usize) -> Vec<Change> {
         changes.extend(is_on.then(|| -> Change { (words.into(), Box::new(apply)) }));
     }
     changes
+}
+
+fn without_departures(experiments: &Experiments, steered: &Steered) -> Vec<Change> {
+    // Otherwise the protocol has changed since the case was saved, and the words fit no place.
+    let were_all_made = steered.departures.len() == experiments.trial.case.departures() as usize;
+    let change = |(place, (at, _)): (usize, &(Instant, String))| -> Change {
+        let apply = move |case: &mut Case| {
+            case.order.iter_mut().for_each(|order| _ = order.departures.remove(place));
+        };
+        let (number, at) = (place + 1, at.as_secs_f64());
+        (format!("Without departure {number}, at {at:.6}s"), Box::new(apply))
+    };
+    steered.departures.iter().enumerate().filter(|_| were_all_made).map(change).collect()
 }

@@ -154,7 +154,7 @@ impl<S: Model> Linearizable<S> {
             peer,
             call: call.clone(),
             key: self.key_of.as_mut().map_or(0, |key_of| key_of(call)),
-            called: check.now(),
+            called: check.timestamp(),
             span: Span { called: self.ticks, returned: None },
             result: None,
             is_refused: false,
@@ -237,7 +237,7 @@ impl<S: Model> Linearizable<S> {
 impl<S: Model> Monitor for Linearizable<S> {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.ticks += 1;
-        let (tick, now) = (self.ticks, check.now());
+        let (tick, now) = (self.ticks, check.timestamp());
         let is_ours = |id: u64| !self.has_company || self.open.contains_key(&(peer, id));
         if let Some(call) = fact.get() {
             self.begin(check, peer, call, fact.evidence());

@@ -55,6 +55,10 @@ impl Budget {
         self
     }
 
+    pub(in crate::sim) fn asks_the_run(&self) -> bool {
+        self.crashes_allowed.is_some()
+    }
+
     /// Takes from a budgeted fault's peers those that cannot be spared.
     pub(in crate::sim) fn trim(&self, fault: &Strike, view: &View, peers: &mut Vec<PeerId>) {
         if !fault.within_budget || fault.kind.is_on_network() || fault.kind.is_on_one_message() {

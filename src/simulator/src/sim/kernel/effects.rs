@@ -31,6 +31,11 @@ impl Kernel {
             }
             self.turn.has_used_disk = false;
         }
+        let (mut effects, mut disk_calls, mut crash_point) = (0, 0, None);
+        if self.plan.is_steered {
+            effects = self.turn.sends + (self.turn.facts.len() + operations.len()) as u32;
+            crash_point = self.roll_crash_point(peer, effects);
+        }
         let mut operations = operations.into_iter().peekable();
         let mut all_facts = std::mem::take(&mut self.turn.facts);
         let mut facts = all_facts.drain(..).peekable();
@@ -39,6 +44,7 @@ impl Kernel {
         while !has_crashed {
             let is_due = |at: &Position| at.sends <= done.sends && at.facts <= done.facts;
             has_crashed = if let Some((_, operation)) = operations.next_if(|(at, _)| is_due(at)) {
+                disk_calls += 1;
                 self.use_disk(peer, operation)
             } else if let Some((_, fact)) = facts.next_if(|&(sends, _)| sends <= done.sends) {
                 done.facts += 1;
@@ -49,6 +55,11 @@ impl Kernel {
             } else {
                 break;
             };
+            let done = disk_calls + done.sends + done.facts as u32;
+            if let Some(point) = crash_point.filter(|&(after, _)| after == done && !has_crashed) {
+                self.crash_within_handler(peer, point, effects);
+                has_crashed = true;
+            }
         }
         let cut_off = Vec::from_iter(facts.map(|(_, fact)| fact));
         if has_crashed {

@@ -41,6 +41,10 @@ impl Kernel {
         }
     }
 
+    pub fn is_steered(&self) -> bool {
+        self.plan.is_steered
+    }
+
     pub fn is_up(&self, peer: PeerId) -> bool {
         self.peers.get(peer.index()).is_some_and(|peer| peer.process.is_some())
     }
@@ -64,6 +68,7 @@ impl Kernel {
 
     pub fn has_faults_ahead(&self) -> bool {
         let more_to_come = self.plan.beginnings_ahead > 0
+            || self.plan.is_steered
             || self.plan.is_waiting_at(self.totals.now)
             || !self.churn.schedules.is_empty();
         self.plan.has_endings_ahead() || more_to_come && self.totals.work_ended.is_none()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::peer::{Peer, Waiting};
 use super::{Event, Kernel, Mark, News};
-use crate::actor::{Birth, PeerId, Rng, Roster, Turn};
+use crate::actor::{Birth, Change, PeerId, Rng, Roster, Topic, Turn};
 use crate::net::{DropCause, Wire};
 use crate::sim::process::{Factory, Input, Outbox, Process};
 use crate::sim::{Access, Detached, Happening, Life};
@@ -107,7 +107,7 @@ impl Kernel {
         let Some((birth, factory)) = self.birth(id, starts, !self.started) else { return };
         let (peer, population) = (&mut self.peers[id.index()], &mut self.totals.population);
         let life = [id.0.into(), peer.starts.into()];
-        peer.rng = Rng::keyed(self.seed, "actor", life);
+        peer.stream = Rng::keyed(self.seed, "actor", life).stream;
         peer.fate = Rng::keyed(self.seed, "fate", life).next_u64();
         peer.starts += 1;
         self.cut_off.remove(&id);
@@ -148,8 +148,14 @@ impl Kernel {
         self.end_backlog(peer);
         self.clear_load(peer, graceful);
         let id = [peer.0.into(), self.peers[peer.index()].starts.into()];
-        let mut luck = (!graceful).then(|| Rng::keyed(self.seed, "disk", id));
-        let lost = self.turn.disks.get_mut(&peer.address()).map(|it| it.power_off(luck.as_mut()));
+        let (mut luck, dice) = (Rng::keyed(self.seed, "disk", id), &mut self.turn.rng.dice);
+        dice.iter_mut().for_each(|dice| dice.begin_turn(peer));
+        let is_lost = &mut |change: &Change| match dice {
+            _ if graceful => false,
+            Some(dice) => dice.roll(2, |_| Topic::Write(change.key.clone())) == 1,
+            None => !luck.chance(0.5),
+        };
+        let lost = self.turn.disks.get_mut(&peer.address()).map(|it| it.power_off(is_lost));
         self.count_departure();
         self.announce(peer, if graceful { Life::Left } else { Life::Crashed });
         lost.iter().flatten().for_each(|change| self.note_change(peer, Access::Loss, change));

@@ -13,7 +13,9 @@ mod peer;
 mod plan;
 mod post;
 mod prefetch;
+mod snapshot;
 mod spells;
+mod steering;
 mod triggers;
 mod turns;
 
@@ -26,18 +28,20 @@ use std::sync::Arc;
 use churning::Churning;
 use history::History;
 use lives::Absence;
-pub(crate) use nemesis::{Deed, Nemesis, Order, Prompt};
+pub(crate) use nemesis::{Deed, Directive, Nemesis, Prompt};
 use peer::{Peer, Waiting};
 use plan::Plan;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use snapshot::{Mergeable, Snapshot};
 use spells::Spells;
+use steering::Steering;
 
 use super::messages::{MessageRef, Messages};
 use super::process::{Factory, Hosting, Outbox, Token};
 use super::watchdog::Pulse;
 use super::wheel::Wheel;
 use super::{
-    Budget, Envelope, Happening, Life, OutsideClock, OutsideEvent, Population, Tap, Traffic,
+    Budget, Envelope, Happening, Life, Looks, OutsideClock, OutsideEvent, Population, Tap, Traffic,
 };
 use crate::actor::{Address, AsDebug, Fact, Instant, PeerId, Rng, Roster, Turn, mix};
 use crate::net::{Firing, Wire};
@@ -77,7 +81,7 @@ pub(super) enum Event {
     Check,
 }
 
-pub(super) enum Handled {
+pub(crate) enum Handled {
     Nothing,
     Event,
     Script(u64),
@@ -85,14 +89,14 @@ pub(super) enum Handled {
 }
 
 /// What the monitors have yet to hear.
-pub(super) enum News {
+pub(crate) enum News {
     Fact(PeerId, Fact),
     Life(PeerId, Life),
 }
 
 /// The kernel's running totals.
 #[derive(Default)]
-pub(super) struct Totals {
+pub(crate) struct Totals {
     pub now: Instant,
     pub fingerprint: u64,
     pub events: u64,
@@ -109,6 +113,8 @@ pub(super) struct Totals {
     pub is_second_phase_ahead: bool,
     /// Whom the monitor that is running would blame for a failure.
     pub blamed: Cell<Option<PeerId>>,
+    /// What it has read of the run.
+    pub looks: Cell<Looks>,
     departures_at: (Instant, u32),
 }
 
@@ -143,10 +149,13 @@ pub(crate) struct Kernel {
     pub taps: Vec<Box<dyn Tap>>,
     /// The types of actors and layers whose states the taps hear.
     pub inspected: BTreeMap<TypeId, AsDebug>,
-    pub churn: Churning,
+    /// The hosts of the actors that a search may merge.
+    pub merged: BTreeMap<TypeId, Mergeable>,
+    pub steering: Option<Box<Steering>>,
+    pub(super) churn: Churning,
     pub budget: Budget,
-    pub history: History,
-    pub spells: Spells,
+    pub(super) history: History,
+    pub(super) spells: Spells,
     /// For each peer that a crash stopped within a handler, the observations that it never made.
     pub cut_off: BTreeMap<PeerId, Vec<Fact>>,
     pulse: Arc<Pulse>,
@@ -190,6 +199,8 @@ impl Kernel {
             news: Vec::new(),
             taps: Vec::new(),
             inspected: BTreeMap::new(),
+            merged: BTreeMap::new(),
+            steering: None,
             churn: Churning::default(),
             budget: Budget::default(),
             history: History::default(),
@@ -217,7 +228,7 @@ impl Kernel {
     }
 
     #[inline(always)]
-    pub fn schedule(&mut self, at: Instant, event: Event) {
+    pub(super) fn schedule(&mut self, at: Instant, event: Event) {
         if at != Instant::NEVER {
             self.wheel.push(at.max(self.totals.now).0, event);
         }
@@ -254,6 +265,11 @@ impl Kernel {
         if self.peers.len() > prefetch::PEERS_IN_CACHE {
             self.prefetch();
         }
+        self.handle(event)
+    }
+
+    #[inline(always)]
+    fn handle(&mut self, event: Event) -> Handled {
         match event {
             Event::Deliver(in_flight) => self.arrive(in_flight),
             Event::Timer { peer, token, .. } => self.offer(peer, Waiting::Timer(token)),

@@ -28,7 +28,7 @@ pub(crate) enum Deed<'a> {
     Disk(EffectKind),
 }
 
-pub(crate) enum Order {
+pub(crate) enum Directive {
     /// A fault whose trigger the deed at hand completes.
     Strike(Box<Strike>),
     /// Ends the nemesis's nth fault this long from now, if it is in force and would last longer.
@@ -38,7 +38,7 @@ pub(crate) enum Order {
 pub(crate) trait Nemesis {
     fn on_turn(&mut self, prompt: Prompt);
     fn on_timer_set(&mut self, nanos: u64);
-    fn on_deed(&mut self, view: &View, peer: PeerId, deed: Deed) -> Vec<Order>;
+    fn on_deed(&mut self, view: &View, peer: PeerId, deed: Deed) -> Vec<Directive>;
 }
 
 impl View<'_> {
@@ -106,8 +106,8 @@ impl Kernel {
         self.plan.nemesis = Some(nemesis);
         for order in orders {
             match order {
-                Order::Strike(strike) => self.improvise(*strike),
-                Order::End(nth, after) => self.cut_short(self.plan.improvised[nth], after),
+                Directive::Strike(strike) => self.improvise(*strike),
+                Directive::End(nth, after) => self.cut_short(self.plan.improvised[nth], after),
             }
         }
     }

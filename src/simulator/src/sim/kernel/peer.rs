@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::InFlight;
-use crate::actor::{Instant, Rng};
+use crate::actor::{Instant, Rng, Stream};
 use crate::sim::process::{Process, Token};
 
 /// One cache line. Whatever most peers never need is behind `load`.
@@ -11,7 +11,7 @@ use crate::sim::process::{Process, Token};
 pub(super) struct Peer {
     /// `None` while the peer is down.
     pub process: Option<Box<dyn Process>>,
-    pub rng: Rng,
+    pub stream: Stream,
     /// Counts up from a keyed start, and gives each message sent its own randomness.
     pub fate: u64,
     pub turns: u64,
@@ -47,7 +47,8 @@ pub(super) struct Load {
 
 impl Peer {
     pub fn unborn() -> Self {
-        Self { process: None, rng: Rng::from_key(0), fate: 0, turns: 0, starts: 0, load: None }
+        let stream = Rng::from_key(0).stream;
+        Self { process: None, stream, fate: 0, turns: 0, starts: 0, load: None }
     }
 
     pub fn has_timer(&self, token: Token) -> bool {

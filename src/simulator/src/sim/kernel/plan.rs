@@ -30,6 +30,8 @@ pub(super) struct Plan {
     /// Those whose triggers have yet to count, with when they will.
     pub dormant: BinaryHeap<Reverse<(Instant, usize)>>,
     pub nemesis: Option<Box<dyn Nemesis>>,
+    /// Whether a case is choosing the order of events.
+    pub is_steered: bool,
     /// The faults that it has planned.
     pub improvised: Vec<usize>,
     /// Until then, the run goes on as if a fault were still to come.
@@ -53,7 +55,10 @@ impl Plan {
 
     #[inline]
     pub fn is_watching(&self) -> bool {
-        !self.watching.is_empty() || !self.dormant.is_empty() || self.nemesis.is_some()
+        !self.watching.is_empty()
+            || !self.dormant.is_empty()
+            || self.nemesis.is_some()
+            || self.is_steered
     }
 
     /// Whether a trigger with a time limit may still fire.
@@ -106,6 +111,11 @@ impl Kernel {
             self.plan.beginnings_ahead += 1;
             self.schedule(fault.strike.start(), Event::FaultBegins(index));
         }
+        self.enlist(fault);
+    }
+
+    /// Gives a fault its number, and its line in the report.
+    pub(super) fn enlist(&mut self, fault: Fault) -> usize {
         self.plan.faults.push(Planned {
             fault,
             firings: 0,
@@ -114,6 +124,7 @@ impl Kernel {
             aimed_at: BTreeSet::new(),
             matches: 0,
         });
+        self.plan.faults.len() - 1
     }
 
     pub fn await_calm(&mut self, from: Instant) {

@@ -61,6 +61,8 @@ impl Kernel {
         spent: u64,
     ) -> bool {
         let (from, to, now) = (in_flight.from, in_flight.to, self.totals.now);
+        // In a steered run, a link has one latency.
+        let key = if self.plan.is_steered { 0 } else { key };
         let ready = Instant(now.0.saturating_add(spent));
         let departure = self.wire.depart(from, ready, bytes);
         let leaves = departure.unwrap_or(ready);

@@ -13,10 +13,20 @@ pub(in crate::sim) struct Spells {
     in_force: BTreeMap<Firing, Record>,
     /// Those that hit, in the order in which they ended.
     over: Vec<(Instant, Record)>,
+    /// What stands for a steered run's departures.
+    hold_up: Option<Box<Strike>>,
+}
+
+impl Spells {
+    /// A steered run has kept events waiting, as a hold would.
+    pub(super) fn note_hold_up(&mut self, since: Instant, now: Instant) {
+        self.hold_up.get_or_insert_with(|| Box::new(Strike::new(FaultKind::Hold, Duration::ZERO)));
+        self.over.push((now, Record { fault: None, since, has_hit: true, peers: Vec::new() }));
+    }
 }
 
 struct Record {
-    fault: usize,
+    fault: Option<usize>,
     since: Instant,
     /// The wire knows this of the faults of the network.
     has_hit: bool,
@@ -62,7 +72,7 @@ impl Kernel {
         let peers = if is_clock { peers.to_vec() } else { Vec::new() };
         // A clock runs on while its peer is down, and a second pause outlasts the first.
         let has_hit = has_hit || is_clock || is_pause;
-        let record = Record { fault: firing.0, since: self.totals.now, has_hit, peers };
+        let record = Record { fault: Some(firing.0), since: self.totals.now, has_hit, peers };
         self.spells.in_force.insert(firing, record);
     }
 
@@ -79,7 +89,7 @@ impl Kernel {
     /// Slowness hits only a peer that computes.
     pub(super) fn note_slowness(&mut self, peer: PeerId) {
         for (firing, record) in &mut self.spells.in_force {
-            let planned = &mut self.plan.faults[record.fault];
+            let planned = &mut self.plan.faults[firing.0];
             if planned.fault.strike.kind == FaultKind::Slow
                 && self.plan.in_force[firing].contains(&peer)
             {
@@ -93,17 +103,15 @@ impl Kernel {
         &self,
         from: Instant,
     ) -> impl DoubleEndedIterator<Item = Spell<'_>> {
-        let Spells { in_force, over } = &self.spells;
+        let Spells { in_force, over, hold_up } = &self.spells;
         let over = over[over.partition_point(|&(until, _)| until < from)..].iter();
         let in_force =
             in_force.iter().filter(|(firing, it)| it.has_hit || self.wire.hits.contains(firing));
         let records =
             over.map(|(until, it)| (Some(*until), it)).chain(in_force.map(|(_, it)| (None, it)));
-        records.map(|(until, Record { fault, since, peers, .. })| Spell {
-            strike: self.plan.strike(*fault),
-            since: *since,
-            until,
-            peers,
+        records.filter_map(|(until, Record { fault, since, peers, .. })| {
+            let strike = fault.map(|fault| self.plan.strike(fault)).or(hold_up.as_deref())?;
+            Some(Spell { strike, since: *since, until, peers })
         })
     }
 }

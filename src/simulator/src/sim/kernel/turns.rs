@@ -95,7 +95,10 @@ impl Kernel {
                 (clock, backlog.saturating_add(load.lag), load.slowdown)
             }
         };
-        turn.rng.clone_from(&peer.rng);
+        turn.rng.stream.clone_from(&peer.stream);
+        if let Some(dice) = &mut turn.rng.dice {
+            dice.begin_turn(id);
+        }
         self.running = Some(id);
         self.totals.events += 1;
         peer.turns += 1;
@@ -113,13 +116,16 @@ impl Kernel {
         if !self.taps.is_empty() {
             self.show_state(id);
         }
-        self.peers[id.index()].rng.clone_from(&self.turn.rng);
+        self.peers[id.index()].stream.clone_from(&self.turn.rng.stream);
         self.running = None;
     }
 
     pub(super) fn set_timer(&mut self, id: PeerId, spent: u64, after: u64, token: Token) {
         self.tell_taps(|| Happening::Arm { peer: id, serial: token.serial });
         self.plan.nemesis.iter_mut().for_each(|nemesis| nemesis.on_timer_set(after));
+        if self.plan.is_steered {
+            self.note_setting(id, token.serial, after);
+        }
         let peer = &self.peers[id.index()];
         let after = peer.load.as_ref().map_or(after, |load| load.clock.true_length(after));
         let at = Instant(self.totals.now.0.saturating_add(spent).saturating_add(after));
@@ -130,7 +136,7 @@ impl Kernel {
         let until = Instant(self.totals.now.0.saturating_add(self.turn.spent));
         let load = self.peers[peer.index()].load();
         load.busy_until = until;
-        load.clock.was_read_as(self.turn.now());
+        load.clock.was_read_as(self.turn.reading());
         self.schedule(until, Event::Wake(peer));
         self.note_compute(peer, compute, false);
     }
