@@ -138,7 +138,8 @@ impl Suite {
         while units == 0 || start.elapsed().as_secs_f64() < seconds {
             units += slice();
         }
-        let per_second = (units as f64 / start.elapsed().as_secs_f64()).round();
+        let rate = units as f64 / start.elapsed().as_secs_f64();
+        let per_second = if rate < 1000.0 { (rate * 1e4).round() / 1e4 } else { rate.round() };
         let row = Row {
             engine: engine.to_owned(),
             size,

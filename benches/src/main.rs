@@ -4,6 +4,8 @@
 #![expect(clippy::disallowed_methods, reason = "a benchmark reads the real clock")]
 
 mod bugs;
+#[cfg(feature = "explore")]
+mod explore;
 #[cfg(feature = "krabmaga")]
 mod flocking;
 mod gossip;
@@ -57,6 +59,8 @@ enum Benchmark {
     Bugs,
     /// Calls a second that are judged for linearizability, in right and wrong histories
     Histories,
+    /// Whole checks a second of two-phase commit and Paxos; the sizes are participants, acceptors
+    Explore,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -76,6 +80,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Benchmark::Waterloo => waterloo::SUITE,
         Benchmark::Gossip => gossip::SUITE,
         Benchmark::Histories => histories::SUITE,
+        #[cfg(feature = "explore")]
+        Benchmark::Explore => explore::SUITE,
+        #[cfg(not(feature = "explore"))]
+        Benchmark::Explore => return Err("this needs the cargo feature `explore`".into()),
         Benchmark::Bugs => return bugs::compare(*arguments.sizes.first().unwrap_or(&bugs::SEEDS)),
     };
     let sizes = if arguments.sizes.is_empty() { suite.sizes } else { &arguments.sizes };
@@ -87,6 +95,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Benchmark::Flocking => flocking::compare(sizes, arguments.seconds, arguments.rounds),
         #[cfg(feature = "matching")]
         Benchmark::Matching => matching::compare(sizes, arguments.seconds, arguments.rounds),
+        #[cfg(feature = "explore")]
+        Benchmark::Explore => explore::compare(sizes, arguments.rounds),
         Benchmark::Waterloo => waterloo::compare(sizes, arguments.rounds),
         Benchmark::Gossip => gossip::compare(sizes, arguments.seconds, arguments.rounds),
         _ => suite.compare(sizes, arguments.seconds, arguments.rounds),

@@ -13,6 +13,7 @@
 
 mod editors;
 mod experiment;
+mod explore;
 mod interrupt;
 mod lesson;
 mod listing;
@@ -58,10 +59,13 @@ enum Command {
     /// Run a scenario with many seeds
     #[command(after_help = sweep::EXAMPLES)]
     Sweep(sweep::Sweep),
+    /// Run a small scenario in every order, from the fewest departures upwards
+    #[command(after_help = explore::EXAMPLES)]
+    Explore(explore::Explore),
     /// Join the reports of a sweep's shards
     #[command(after_help = sweep::MERGE_EXAMPLES)]
     Merge(sweep::Merge),
-    /// Run a replay file, which `sweep --save` or `play` wrote
+    /// Run a replay file, which `sweep`, `explore` or `play` wrote
     #[command(after_help = run::REPLAY_EXAMPLES)]
     Replay(run::Replay),
     /// Run a scenario with keys varied, and write means, tables and plots
@@ -103,6 +107,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
     let passed = match Arguments::parse().command {
         Command::Run(run) => run.execute(catalogue),
         Command::Sweep(sweep) => sweep.execute(catalogue),
+        Command::Explore(explore) => explore.execute(catalogue),
         Command::Merge(merge) => merge.execute(),
         Command::Replay(replay) => replay.execute(catalogue),
         Command::Experiment(experiment) => experiment.execute(catalogue),

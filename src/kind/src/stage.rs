@@ -317,6 +317,10 @@ impl<'a> Stage<'a> {
             sim.unleash(chaos, case, self.peers, vocabulary.names());
         }
         sim.probe(self.outputs.probe.clone());
+        if common.order.is_some() && !matches!(self.runner, Runner::Simulation(_)) {
+            return Err(InputError::at_key("order", "real processes cannot keep to an order"));
+        }
+        sim.follow(common.order.clone());
         if common.stops_at_once {
             sim.stop_at(Duration::ZERO);
         }

@@ -56,6 +56,7 @@ impl Cases<'_> {
         self.sizes()
             .into_iter()
             .for_each(|(key, size)| _ = case.sizes.entry(key.to_owned()).or_insert(size));
+        case.order = case.order.or_else(|| self.scenario.common.order.clone());
         let peers = case.sizes["peers"];
         if let Some(chaos) = self.chaos_for(&case) {
             let is_set = |key: &str| self.scenario.sets(key);
@@ -92,6 +93,7 @@ impl Cases<'_> {
         for (key, value) in case.settings() {
             entry(&mut keys, key).clone_from(value);
         }
+        case.order.iter().for_each(|order| keys["order"] = json!(order));
         self.set_faults(&case, &mut keys);
         self.set_network(&case, &mut keys);
         let mut files = self.scenario.files.clone();

@@ -19,6 +19,7 @@ mod console;
 #[cfg(feature = "experiments")]
 pub mod experiment;
 mod explain;
+mod explore;
 mod kinds;
 #[cfg(feature = "actix")]
 mod live;

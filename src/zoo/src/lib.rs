@@ -1,8 +1,8 @@
 //! Classic distributed protocols, each with bugs that others have published.
 //!
 //! Every protocol here is sound until a run [disables](Sim::disable) one of its safeguards, which
-//! plants that bug. Each module's `setup` is a whole test, with untuned chaos. `docs/zoo.md` lists
-//! the bugs, and how soon chaos finds them.
+//! plants that bug. Each module's `setup` is a whole test, with untuned chaos, and its `small` is one
+//! for an exhaustive search. `docs/zoo.md` lists the bugs, and how soon each way finds them.
 //!
 //! ```
 //! # mod sandtable { pub use sandtable_sim::*; pub use sandtable_zoo as zoo; }
@@ -34,13 +34,15 @@ pub mod paxos;
 pub mod raft;
 pub mod snapshot;
 pub mod viewstamped;
+mod workload;
 
+use std::ops::Range;
 use std::time::Duration;
 
 use sandtable_sim::actor::{Message, Safeguard, Turn};
 use sandtable_sim::check::subject::explain_case;
-use sandtable_sim::check::{Case, Failure, Findings, Sweep};
-use sandtable_sim::{Chaos, InputError, Instant, Report, Sim};
+use sandtable_sim::check::{Case, Exploration, Failure, Findings, Search, Sweep};
+use sandtable_sim::{Chaos, InputError, Report, Sim};
 
 /// For how long each test has work, and chaos.
 pub const WINDOW: Duration = Duration::from_secs(10);
@@ -49,14 +51,22 @@ const DEADLINE: Duration = Duration::from_secs(20);
 
 /// Every protocol of the zoo.
 pub const PROTOCOLS: &[Protocol] = &[
-    Protocol { name: "raft", bugs: raft::BUGS, test: &Setup(raft::setup) },
-    Protocol { name: "paxos", bugs: paxos::BUGS, test: &Setup(paxos::setup) },
-    Protocol { name: "commit", bugs: commit::BUGS, test: &Setup(commit::setup) },
-    Protocol { name: "viewstamped", bugs: viewstamped::BUGS, test: &Setup(viewstamped::setup) },
-    Protocol { name: "bully", bugs: bully::BUGS, test: &Setup(bully::setup) },
-    Protocol { name: "mutex", bugs: mutex::BUGS, test: &Setup(mutex::setup) },
-    Protocol { name: "snapshot", bugs: snapshot::BUGS, test: &Setup(snapshot::setup) },
-    Protocol { name: "chord", bugs: chord::BUGS, test: &Setup(chord::setup) },
+    Protocol { name: "raft", bugs: raft::BUGS, test: &Setup(raft::setup, raft::small) },
+    Protocol { name: "paxos", bugs: paxos::BUGS, test: &Setup(paxos::setup, paxos::small) },
+    Protocol { name: "commit", bugs: commit::BUGS, test: &Setup(commit::setup, commit::small) },
+    Protocol {
+        name: "viewstamped",
+        bugs: viewstamped::BUGS,
+        test: &Setup(viewstamped::setup, viewstamped::small),
+    },
+    Protocol { name: "bully", bugs: bully::BUGS, test: &Setup(bully::setup, bully::small) },
+    Protocol { name: "mutex", bugs: mutex::BUGS, test: &Setup(mutex::setup, mutex::small) },
+    Protocol {
+        name: "snapshot",
+        bugs: snapshot::BUGS,
+        test: &Setup(snapshot::setup, snapshot::small),
+    },
+    Protocol { name: "chord", bugs: chord::BUGS, test: &Setup(chord::setup, chord::small) },
 ];
 
 /// A protocol with its test, whatever the type of its messages.
@@ -99,6 +109,11 @@ impl Protocol {
     pub fn sweep(&self, sweep: &Sweep, bug: Option<&Bug>) -> Result<Findings, InputError> {
         self.test.sweep(sweep, bug)
     }
+
+    /// Searches its small test, with a bug or without.
+    pub fn explore(&self, search: &Search, bug: Option<&Bug>) -> Result<Exploration, InputError> {
+        self.test.explore(search, bug)
+    }
 }
 
 trait Test: Sync {
@@ -106,9 +121,11 @@ trait Test: Sync {
     fn run(&self, case: Case, bug: Option<&Bug>) -> Report;
     fn explain(&self, case: &Case, bug: Option<&Bug>) -> Result<Option<Failure>, InputError>;
     fn sweep(&self, sweep: &Sweep, bug: Option<&Bug>) -> Result<Findings, InputError>;
+    fn explore(&self, search: &Search, bug: Option<&Bug>) -> Result<Exploration, InputError>;
 }
 
-struct Setup<M: Message>(fn(&mut Sim<M>));
+/// The whole test, and the small one.
+struct Setup<M: Message>(fn(&mut Sim<M>), fn(&mut Sim<M>));
 
 impl<M: Message> Setup<M> {
     fn fill(&self, sim: &mut Sim<M>, bug: Option<&Bug>) {
@@ -136,6 +153,10 @@ impl<M: Message> Test for Setup<M> {
     fn sweep(&self, sweep: &Sweep, bug: Option<&Bug>) -> Result<Findings, InputError> {
         sweep.run(|sim| self.fill(sim, bug))
     }
+
+    fn explore(&self, search: &Search, bug: Option<&Bug>) -> Result<Exploration, InputError> {
+        search.run(|sim| self.1(bug.iter().fold(sim, |sim, bug| sim.disable(bug.safeguard))))
+    }
 }
 
 /// The network and the chaos that all the tests share.
@@ -144,18 +165,13 @@ fn add_trouble<M: Message>(sim: &mut Sim<M>) {
     sim.chaos(Chaos::until(WINDOW));
 }
 
-/// Whether it is still time to begin new work.
-fn is_working(now: Instant) -> bool {
-    now < Instant::ZERO + WINDOW
-}
-
 fn millis(count: u64) -> Duration {
     Duration::from_millis(count)
 }
 
 /// From `least` milliseconds to twice as many, so that peers do not act in step.
-fn about(turn: &mut Turn, least: u64) -> Duration {
-    turn.rng().duration(millis(least)..millis(2 * least))
+fn about(least: u64) -> Range<Duration> {
+    millis(least)..millis(2 * least)
 }
 
 /// Writes a value, and makes it safe.

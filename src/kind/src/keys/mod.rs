@@ -46,6 +46,7 @@ pub struct Common {
     #[serde(default)]
     pub rare_branches: bool,
     pub calm_from: Option<Span>,
+    pub order: Option<sandtable_sim::sim::Order>,
     #[serde(default)]
     pub network: NetworkKeys,
     pub churn: Option<ChurnKeys>,

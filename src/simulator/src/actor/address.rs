@@ -127,7 +127,7 @@ impl fmt::Display for PeerId {
 /// let anyone = roster.pick(&mut Rng::keyed(1, "example", [])).unwrap();
 /// assert!(roster.contains(anyone));
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Roster {
     pub(crate) first: u32,
     pub(crate) len: u32,

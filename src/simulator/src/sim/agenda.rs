@@ -4,6 +4,9 @@
 use super::order::{Choice, Kind, Licence, Return, Slot, Troubles};
 use crate::actor::Address;
 
+/// An overtaken message takes so many nanoseconds more, so that a story's times show its order.
+const LATENESS: u64 = 1000;
+
 /// An event that is waiting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Item {
@@ -145,5 +148,5 @@ pub(crate) fn advance(items: &mut Vec<Item>, now: u64, step: Move, is_normal: bo
     }
     let overtaken = items[..place].iter_mut().filter(|it| it.kind == Kind::Message);
     overtaken.for_each(|it| it.is_behind = true);
-    now.max(item.due)
+    now.max(item.due).saturating_add(if item.is_behind { LATENESS } else { 0 })
 }

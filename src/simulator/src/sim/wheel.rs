@@ -237,11 +237,12 @@ impl<E> Wheel<E> {
         for (at, index) in current {
             taken.extend(self.batch[index].take_if(|event| wanted(event)).map(|event| (at, event)));
         }
-        for index in 0..SLOTS {
-            if self.occupied[index / 64] >> (index % 64) & 1 == 1 {
-                self.drain(index, |wheel, at, event| {
+        for (word, mut bits) in self.occupied.into_iter().enumerate() {
+            while bits != 0 {
+                self.drain(word * 64 + bits.trailing_zeros() as usize, |wheel, at, event| {
                     if wanted(&event) { taken.push((at, event)) } else { wheel.file(at, event) }
                 });
+                bits &= bits - 1;
             }
         }
         self.len -= taken.len();

@@ -3,14 +3,26 @@
 use sandtable_sim::{PeerId, Sim};
 
 use super::{Bully, Note, State};
-use crate::{DEADLINE, add_trouble, is_working};
+use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due};
+use crate::{DEADLINE, add_trouble};
 
 /// Three to five peers.
 pub fn setup(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 3..=5);
     sim.spawn_many(peers, Bully::new);
     add_trouble(sim.inspect::<Bully>());
+    add_checks(sim, AFTER_THE_WINDOW, peers);
+}
 
+/// From two peers up, for an exhaustive search.
+pub fn small(sim: &mut Sim<Note>) {
+    let peers = sim.size("peers", 2..=5);
+    sim.spawn_many(peers, Bully::new);
+    add_trouble(sim.inspect::<Bully>());
+    add_checks(sim.merge::<Bully>(), AT_ONCE, peers);
+}
+
+fn add_checks(sim: &mut Sim<Note>, is_due: Due, peers: u32) {
     let highest = PeerId(peers - 1);
     sim.eventually("all-follow-the-highest", DEADLINE, move |view| {
         let is_astray = |&(peer, it): &(PeerId, &Bully)| match it.state {
@@ -19,7 +31,7 @@ pub fn setup(sim: &mut Sim<Note>) {
         };
         match view.actors_by_peer().find(is_astray) {
             Some((peer, it)) => Err(format!("{} is {:?}", view.blame(peer), it.state)),
-            None if is_working(view.now()) => Err("it is too early to tell".to_owned()),
+            None if !is_due(view) => Err("it is too early to tell".to_owned()),
             None => Ok(()),
         }
     });

@@ -5,7 +5,7 @@
 
 mod check;
 
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 

@@ -3,7 +3,8 @@
 use sandtable_sim::{PeerId, Sim, View};
 
 use super::{BASE, Name, Node, Note};
-use crate::{DEADLINE, add_trouble, is_working};
+use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
+use crate::{DEADLINE, add_trouble};
 
 /// The base, and two to four peers that come and go. One may fail once the ring has mended.
 pub fn setup(sim: &mut Sim<Note>) {
@@ -16,7 +17,18 @@ pub fn setup(sim: &mut Sim<Note>) {
             is_settled && misplaced(view, |node, [_, next @ ..]| node.successors == next).is_none(),
         )
     });
+    add_checks(sim, AFTER_THE_WINDOW);
+}
 
+/// The base and one newcomer, for an exhaustive search with at most one crash.
+pub fn small(sim: &mut Sim<Note>) {
+    sim.spawn_many(BASE + 1, |birth| Node { work: Workload::small(birth), ..Node::new(birth) });
+    add_trouble(sim.inspect::<Node>());
+    sim.budget().spare(0..BASE);
+    add_checks(sim.merge::<Node>(), AT_ONCE);
+}
+
+fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
     sim.always("members-have-a-live-successor", |view| {
         let is_live = |name: &Name| {
             view.actor::<Node>(PeerId::at(name.address)).is_some_and(|it| it.me == *name)
@@ -27,11 +39,11 @@ pub fn setup(sim: &mut Sim<Note>) {
             None => Ok(()),
         }
     });
-    sim.eventually("the-ring-is-ideal", DEADLINE, |view| {
+    sim.eventually("the-ring-is-ideal", DEADLINE, move |view| {
         let is_right = |node: &Node, [previous, next @ ..]: [Name; 3]| {
             node.predecessor == Some(previous) && node.successors == next
         };
-        !is_working(view.now())
+        is_due(view)
             && view.actors::<Node>().all(|node| node.is_member)
             && misplaced(view, is_right).map(|peer| view.blame(peer)).is_none()
     });

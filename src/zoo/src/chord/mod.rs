@@ -6,11 +6,12 @@
 
 mod check;
 
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx, PeerId};
 use serde::Serialize;
 
 use crate::millis;
+use crate::workload::Workload;
 
 bugs! {
     CHECK_BEFORE_JOINING = "check-before-joining", "a node hears from its successor before it counts as joined",
@@ -72,6 +73,7 @@ pub struct Node {
     /// A nearer successor, which is taken once it has answered.
     candidate: Option<Name>,
     questions: u64,
+    work: Workload,
 }
 
 impl Node {
@@ -91,6 +93,7 @@ impl Node {
             },
             candidate: None,
             questions: 0,
+            work: Workload::Long,
         }
     }
 
@@ -137,7 +140,13 @@ impl Actor for Node {
 
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
         if !self.is_member {
-            self.me.position = ctx.rng().next_u64() as u16;
+            self.me.position = match self.work {
+                Workload::Long => ctx.rng().next_u64() as u16,
+                // Only the arc of the base that it falls in can matter.
+                Workload::Small(offset) => {
+                    Name::of_base(ctx.rng().below(BASE.into()) as u32).position + offset as u16
+                }
+            };
         }
         self.on_timer(ctx, ());
     }

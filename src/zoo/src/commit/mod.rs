@@ -5,11 +5,12 @@ mod check;
 
 use std::collections::BTreeSet;
 
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 
-use crate::{is_working, millis, store};
+use crate::workload::Workload;
+use crate::{millis, store};
 
 bugs! {
     LOG_DECISION = "log-decision", "the coordinator stores a commit before it tells anyone",
@@ -59,13 +60,14 @@ pub struct Coordinator {
     transaction: u64,
     /// Those that have yet to vote; empty between transactions.
     awaited: BTreeSet<Address>,
+    work: Workload,
 }
 
 impl Coordinator {
     /// The coordinator of all other peers.
     pub fn new(birth: &Birth) -> Self {
         let participants = birth.everyone().iter().skip(1).collect();
-        Self { participants, transaction: 0, awaited: BTreeSet::new() }
+        Self { participants, transaction: 0, awaited: BTreeSet::new(), work: Workload::Long }
     }
 
     fn decide(&mut self, ctx: &mut Ctx<Self>, commits: bool) {
@@ -95,7 +97,7 @@ impl Actor for Coordinator {
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
         if !self.awaited.is_empty() {
             self.decide(ctx, false);
-        } else if is_working(ctx.now()) {
+        } else if self.work.goes_on(ctx) {
             self.transaction += 1;
             store(ctx, "last", self.transaction);
             self.awaited.extend(&self.participants);

@@ -5,7 +5,8 @@ use sandtable_sim::check::{Check, Life, Monitor};
 use sandtable_sim::{PeerId, Sim};
 
 use super::{Contender, Note, Section};
-use crate::{DEADLINE, add_trouble, is_working};
+use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
+use crate::{DEADLINE, add_trouble};
 
 const EXCLUSION: &str = "one-is-inside";
 
@@ -14,9 +15,23 @@ pub fn setup(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 3..=4);
     sim.spawn_many(peers, Contender::new);
     add_trouble(sim.inspect::<Contender>());
+    add_checks(sim, AFTER_THE_WINDOW);
+}
 
-    sim.monitor(Inside(None)).eventually("all-get-their-turn", DEADLINE, |view| {
-        !is_working(view.now()) && view.actors::<Contender>().all(|it| it.request.is_none())
+/// From two peers up, for an exhaustive search.
+pub fn small(sim: &mut Sim<Note>) {
+    let peers = sim.size("peers", 2..=4);
+    sim.spawn_many(peers, |birth| Contender {
+        work: Workload::small(birth),
+        ..Contender::new(birth)
+    });
+    add_trouble(sim.inspect::<Contender>());
+    add_checks(sim.merge::<Contender>(), AT_ONCE);
+}
+
+fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
+    sim.monitor(Inside(None)).eventually("all-get-their-turn", DEADLINE, move |view| {
+        is_due(view) && view.actors::<Contender>().all(|it| it.request.is_none())
     });
 }
 

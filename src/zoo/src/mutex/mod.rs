@@ -5,11 +5,12 @@ mod check;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 
-use crate::{about, is_working, millis, store};
+use crate::workload::Workload;
+use crate::{about, millis, store};
 
 bugs! {
     MATCH_REPLIES = "match-replies", "a reply counts only for the request that it answers",
@@ -45,6 +46,7 @@ pub struct Contender {
     request: Option<u64>,
     awaited: BTreeSet<Address>,
     deferred: BTreeMap<Address, u64>,
+    work: Workload,
 }
 
 impl Contender {
@@ -57,12 +59,12 @@ impl Contender {
             request: None,
             awaited: BTreeSet::new(),
             deferred: BTreeMap::new(),
+            work: Workload::Long,
         }
     }
 
     fn rest(ctx: &mut Ctx<Self>) {
-        let pause = about(ctx, 150);
-        ctx.set_timer((), pause);
+        ctx.set_timer_between((), about(150));
     }
 
     fn ask(&self, ctx: &mut Ctx<Self>, stamp: u64) {
@@ -97,7 +99,7 @@ impl Actor for Contender {
 
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
         match self.request {
-            None if !is_working(ctx.now()) => {}
+            None if !self.work.goes_on(ctx) => {}
             None => {
                 self.highest += 1;
                 store(ctx, "highest", self.highest);

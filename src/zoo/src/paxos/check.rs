@@ -4,7 +4,8 @@ use sandtable_sim::Sim;
 
 use super::{Acceptor, Chosen, Note, Phase, Proposer};
 use crate::agreement::agree;
-use crate::{DEADLINE, add_trouble, is_working};
+use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
+use crate::{DEADLINE, add_trouble};
 
 /// Three acceptors, and two or three proposers.
 pub fn setup(sim: &mut Sim<Note>) {
@@ -12,9 +13,24 @@ pub fn setup(sim: &mut Sim<Note>) {
     let proposers = sim.size("proposers", 2..=3);
     sim.spawn_many(proposers, move |birth| Proposer::new(birth, acceptors));
     add_trouble(sim.inspect::<Acceptor>().inspect::<Proposer>());
+    add_checks(sim, AFTER_THE_WINDOW);
+}
 
+/// The same, for an exhaustive search.
+pub fn small(sim: &mut Sim<Note>) {
+    let acceptors = sim.spawn_many(3, |_| Acceptor);
+    let proposers = sim.size("proposers", 2..=3);
+    sim.spawn_many(proposers, move |birth| Proposer {
+        work: Workload::small(birth),
+        ..Proposer::new(birth, acceptors)
+    });
+    add_trouble(sim.inspect::<Acceptor>().inspect::<Proposer>());
+    add_checks(sim.merge::<Acceptor>().merge::<Proposer>(), AT_ONCE);
+}
+
+fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
     agree(sim, "one-value-is-chosen", |_, it: &Chosen| (it.decree, it.value));
-    sim.eventually("proposers-finish", DEADLINE, |view| {
-        !is_working(view.now()) && view.actors::<Proposer>().all(|it| it.phase == Phase::Resting)
+    sim.eventually("proposers-finish", DEADLINE, move |view| {
+        is_due(view) && view.actors::<Proposer>().all(|it| it.phase == Phase::Resting)
     });
 }

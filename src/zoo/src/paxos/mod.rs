@@ -6,11 +6,12 @@ mod check;
 
 use std::collections::BTreeSet;
 
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx, Roster};
 use serde::Serialize;
 
-use crate::{about, is_working, store};
+use crate::workload::Workload;
+use crate::{about, store};
 
 bugs! {
     STORE_PROMISE = "store-promise", "a promise is stored before it is given",
@@ -103,6 +104,7 @@ pub struct Proposer {
     phase: Phase,
     /// Those that have answered in this phase.
     heard: BTreeSet<Address>,
+    work: Workload,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,6 +125,7 @@ impl Proposer {
             outbid: 0,
             phase: Phase::Resting,
             heard: BTreeSet::new(),
+            work: Workload::Long,
         }
     }
 
@@ -137,8 +140,7 @@ impl Proposer {
     }
 
     fn wait(ctx: &mut Ctx<Self>) {
-        let pause = about(ctx, 100);
-        ctx.set_timer((), pause);
+        ctx.set_timer_between((), about(100));
     }
 }
 
@@ -155,7 +157,7 @@ impl Actor for Proposer {
     }
 
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
-        if self.phase != Phase::Resting || is_working(ctx.now()) {
+        if self.phase != Phase::Resting || self.work.goes_on(ctx) {
             self.ballot.0 = self.ballot.0.max(self.outbid) + 1;
             store(ctx, "round", self.ballot.0);
             let prepare = Note::Prepare { decree: self.decree, ballot: self.ballot };
@@ -175,8 +177,7 @@ impl Actor for Proposer {
                 let highest = if is_higher { accepted } else { highest };
                 self.phase = Phase::Preparing { highest };
                 if self.completes_majority(from) {
-                    let value =
-                        highest.map_or(ctx.rng().below(1_000_000) as u32, |(_, value)| value);
+                    let value = highest.map_or(self.work.value(ctx, 1_000_000), |(_, value)| value);
                     let accept = Note::Accept { decree, ballot: self.ballot, value };
                     self.begin(ctx, Phase::Proposing { value }, accept);
                 }

@@ -7,7 +7,8 @@ use sandtable_sim::check::{Check, Linearizable, Model, Monitor};
 use super::register::{Client, Operator};
 use super::{Access, Committed, Elected, Note, Server};
 use crate::agreement::agree;
-use crate::{DEADLINE, add_trouble, is_working};
+use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
+use crate::{DEADLINE, add_trouble};
 
 const COMPLETE: &str = "leaders-have-all-commits";
 
@@ -19,12 +20,29 @@ pub fn setup(sim: &mut Sim<Note>) {
     let operators = sim.size("operators", 0..=1);
     sim.spawn_many(operators, move |_| Operator(servers));
     add_trouble(sim.inspect::<Server>().inspect::<Client>());
+    add_checks(sim, AFTER_THE_WINDOW);
+    sim.monitor(LeaderCompleteness::default());
+}
 
+/// Three servers and one client, for an exhaustive search. It leaves out the check of leaders'
+/// logs, which remembers what it has read of the peers.
+pub fn small(sim: &mut Sim<Note>) {
+    let servers = sim.spawn_many(3, |birth| Server::new(birth, 3));
+    sim.spawn(move |birth| {
+        let mut client = Client::new(birth, servers);
+        client.work = Workload::small(birth);
+        client
+    });
+    add_trouble(sim.inspect::<Server>().inspect::<Client>());
+    add_checks(sim.merge::<Server>().merge::<Client>(), AT_ONCE);
+}
+
+fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
     agree(sim, "one-leader-a-term", |peer, it: &Elected| (it.term, peer));
     agree(sim, "commits-agree", |_, it: &Committed| (it.place as u64, it.term));
-    sim.monitor(LeaderCompleteness::default()).monitor(Linearizable::new(Register(0)));
-    sim.eventually("clients-are-answered", DEADLINE, |view| {
-        !is_working(view.now()) && view.actors::<Client>().all(|client| client.open.is_none())
+    sim.monitor(Linearizable::new(Register(0)));
+    sim.eventually("clients-are-answered", DEADLINE, move |view| {
+        is_due(view) && view.actors::<Client>().all(|client| client.open.is_none())
     });
 }
 

@@ -11,8 +11,7 @@ use crate::store;
 
 impl<C: Message> Raft<C> {
     pub(super) fn await_leader(&self, ctx: &mut RaftCtx<C>) {
-        let patience = ctx.rng().duration(3 * self.heartbeat..6 * self.heartbeat);
-        ctx.set_timer(Timer::Election, patience);
+        ctx.set_timer_between(Timer::Election, 3 * self.heartbeat..6 * self.heartbeat);
     }
 
     pub(super) fn step_down(&mut self, ctx: &mut RaftCtx<C>) {

@@ -7,7 +7,8 @@ use sandtable_sim::{Actor, Address, Birth, Ctx, Roster};
 use serde::Serialize;
 
 use super::{APPLY_ONCE, Raft, RaftCtx, Read, Rpc, Timer};
-use crate::{about, is_working, millis};
+use crate::workload::Workload;
+use crate::{about, millis};
 
 const FEWEST_MEMBERS: usize = 3;
 
@@ -134,18 +135,25 @@ impl Actor for Server {
 }
 
 /// Makes one call at a time, and repeats it until it is answered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(super) struct Client {
     servers: Roster,
     server: Option<Address>,
     number: u64,
     pub open: Option<Access>,
+    pub work: Workload,
 }
 
 impl Client {
     pub fn new(birth: &Birth, servers: Roster) -> Self {
         // Its numbers must go on rising after a restart.
-        Self { servers, server: None, number: 1000 * u64::from(birth.incarnation()), open: None }
+        Self {
+            servers,
+            server: None,
+            number: 1000 * u64::from(birth.incarnation()),
+            open: None,
+            work: Workload::Long,
+        }
     }
 
     fn ask(&mut self, ctx: &mut Ctx<Self>) {
@@ -169,8 +177,7 @@ impl Actor for Client {
         match note {
             Note::Answer(number, value) if number == self.number && self.open.take().is_some() => {
                 ctx.observe(Return::new(number, value));
-                let pause = about(ctx, 150);
-                ctx.set_timer((), pause);
+                ctx.set_timer_between((), about(150));
             }
             Note::Try(leader) if self.server == Some(from) => {
                 self.server = Some(leader);
@@ -183,8 +190,8 @@ impl Actor for Client {
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
         if self.open.is_some() {
             self.server = None;
-        } else if is_working(ctx.now()) {
-            let value = ctx.rng().below(1_000_000) as u32;
+        } else if self.work.goes_on(ctx) {
+            let value = self.work.value(ctx, 1_000_000);
             let access = if ctx.rng().chance(0.5) { Access::Write(value) } else { Access::Read };
             (self.number, self.open) = (self.number + 1, Some(access));
             ctx.observe(Call::new(self.number, access));
@@ -202,14 +209,13 @@ impl Actor for Operator {
     type Timer = ();
 
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
-        let pause = about(ctx, 200);
-        ctx.set_timer((), pause);
+        ctx.set_timer_between((), about(200));
     }
 
     fn on_message(&mut self, _ctx: &mut Ctx<Self>, _from: Address, _note: Note) {}
 
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
-        if let Some(chosen) = self.0.pick(ctx.rng()).filter(|_| is_working(ctx.now())) {
+        if let Some(chosen) = self.0.pick(ctx.rng()).filter(|_| Workload::Long.goes_on(ctx)) {
             self.0.iter().for_each(|server| ctx.send(server, Note::Toggle(chosen)));
             self.on_start(ctx);
         }

@@ -5,14 +5,26 @@ use std::collections::BTreeMap;
 use sandtable_sim::Sim;
 
 use super::{Bank, CAPITAL, Channel, Note, Recorded};
-use crate::{DEADLINE, add_trouble, is_working};
+use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
+use crate::{DEADLINE, add_trouble};
 
 /// Three or four banks.
 pub fn setup(sim: &mut Sim<Note>) {
     let banks = sim.size("banks", 3..=4);
     sim.spawn_many(banks, Bank::new);
     add_trouble(sim.inspect::<Bank>());
+    add_checks(sim, AFTER_THE_WINDOW, banks);
+}
 
+/// From two banks up, for an exhaustive search.
+pub fn small(sim: &mut Sim<Note>) {
+    let banks = sim.size("banks", 2..=4);
+    sim.spawn_many(banks, |birth| Bank { work: Workload::small(birth), ..Bank::new(birth) });
+    add_trouble(sim.inspect::<Bank>());
+    add_checks(sim.merge::<Bank>(), AT_ONCE, banks);
+}
+
+fn add_checks(sim: &mut Sim<Note>, is_due: Due, banks: u32) {
     let mut snapshots = BTreeMap::<u64, BTreeMap<_, _>>::new();
     sim.invariant("snapshots-add-up", move |peer, &Recorded { snapshot, money }| {
         let parts = snapshots.entry(snapshot).or_default();
@@ -23,9 +35,9 @@ pub fn setup(sim: &mut Sim<Note>) {
         }
         Err(format!("snapshot {snapshot} holds {sum}, but the banks have {due}"))
     });
-    sim.eventually("snapshots-end", DEADLINE, |view| {
+    sim.eventually("snapshots-end", DEADLINE, move |view| {
         let is_done =
             |it: &Bank| it.open.is_empty() && it.channels.values().all(Channel::is_drained);
-        !is_working(view.now()) && view.actors().all(is_done)
+        is_due(view) && view.actors().all(is_done)
     });
 }

@@ -9,11 +9,12 @@ mod check;
 use std::collections::{BTreeMap, BTreeSet};
 
 use channel::Channel;
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx, Instant};
 use serde::Serialize;
 
-use crate::{about, is_working, millis, store};
+use crate::workload::Workload;
+use crate::{about, millis, store};
 
 bugs! {
     KEEP_ORDER = "keep-order", "nothing overtakes a marker, nor a marker anything",
@@ -77,6 +78,8 @@ pub struct Bank {
     open: BTreeMap<u64, (u32, BTreeSet<Address>)>,
     /// Those that the last change made whole. A crash may have kept them from being observed.
     whole: Vec<Recorded>,
+    #[serde(skip)]
+    work: Workload,
 }
 
 impl Bank {
@@ -91,6 +94,7 @@ impl Bank {
             seen: BTreeSet::new(),
             open: BTreeMap::new(),
             whole: Vec::new(),
+            work: Workload::Long,
         }
     }
 
@@ -131,14 +135,12 @@ impl Bank {
     }
 
     fn wait(&self, ctx: &mut Ctx<Self>, timer: Timer) {
+        if timer == Timer::Pay || self.work != Workload::Long {
+            return ctx.set_timer_between(timer, about(100));
+        }
         // Two banks begin snapshots by turns, on the half second.
         let now = (ctx.now() - Instant::ZERO).as_millis() as u64;
-        let pause = if timer == Timer::Pay {
-            about(ctx, 100)
-        } else {
-            millis(1000 - (now + 500 * u64::from(1 - self.rank)) % 1000)
-        };
-        ctx.set_timer(timer, pause);
+        ctx.set_timer(timer, millis(1000 - (now + 500 * u64::from(1 - self.rank)) % 1000));
     }
 }
 
@@ -161,9 +163,9 @@ impl Actor for Bank {
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, timer: Timer) {
         match timer {
             Timer::Resend(peer) => return self.channels.entry(peer).or_default().resend(ctx, peer),
-            _ if !is_working(ctx.now()) => return,
+            _ if !self.work.goes_on(ctx) => return,
             Timer::Pay => {
-                let amount = self.balance.min(1 + ctx.rng().below(20) as u32);
+                let amount = self.balance.min(1 + self.work.value(ctx, 20));
                 let payee = ctx.rng().below(self.channels.len() as u64) as usize;
                 self.balance -= amount;
                 self.channels

@@ -10,11 +10,12 @@ mod view_change;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use check::setup;
+pub use check::{setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 
-use crate::{about, is_working, millis};
+use crate::workload::Workload;
+use crate::{about, millis};
 
 bugs! {
     PREFER_LATEST_VIEW = "prefer-latest-view", "a new primary takes the log of the latest view, not the longest",
@@ -80,6 +81,7 @@ pub struct Replica {
     log: Vec<u32>,
     committed: usize,
     status: Status,
+    work: Workload,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -97,7 +99,16 @@ impl Replica {
             nonce => Status::Recovering { nonce, answers: BTreeMap::new() },
         };
         let (me, group) = (birth.address(), birth.group().iter().collect());
-        Self { me, group, view: 0, normal_view: 0, log: Vec::new(), committed: 0, status }
+        Self {
+            me,
+            group,
+            view: 0,
+            normal_view: 0,
+            log: Vec::new(),
+            committed: 0,
+            status,
+            work: Workload::Long,
+        }
     }
 
     fn primary_of(&self, view: u64) -> Address {
@@ -125,14 +136,13 @@ impl Replica {
     }
 
     fn await_primary(ctx: &mut Ctx<Self>) {
-        let patience = about(ctx, 300);
-        ctx.set_timer(Timer::Suspect, patience);
+        ctx.set_timer_between(Timer::Suspect, about(300));
     }
 
     fn prepare(&mut self, ctx: &mut Ctx<Self>) {
         let (view, at, committed) = (self.view, self.log.len(), self.committed);
-        let has_work = is_working(ctx.now()) && ctx.rng().chance(0.5);
-        let operation = has_work.then(|| ctx.rng().below(1_000_000) as u32);
+        let has_work = self.work.goes_on(ctx) && ctx.rng().chance(0.5);
+        let operation = has_work.then(|| self.work.value(ctx, 1_000_000));
         self.log.extend(operation);
         self.broadcast(ctx, Note::Prepare { view, at, operation, committed });
     }

@@ -53,6 +53,10 @@ pub struct Exploration {
     pub marks: BTreeMap<&'static str, bool>,
     /// The invariants that judged nothing in any run.
     pub unjudged: Vec<String>,
+    /// How much of the level at hand has been begun, if it runs order by order.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub share_of_level: f64,
 }
 
 /// The bounds that a search kept to, with the defaults filled in. See [`Search`](super::Search).
@@ -109,6 +113,13 @@ impl Exploration {
     /// length, and nothing was only sampled.
     pub fn is_complete(&self) -> bool {
         self.is_exhausted && self.failure.is_none() && self.sampled.is_empty() && !self.met_steps
+    }
+
+    /// Whether it has covered all that was asked, which is whatever fits if it `was_given_a_time`.
+    #[doc(hidden)]
+    pub fn has_covered_enough(&self, was_given_a_time: bool) -> bool {
+        let is_on_time = was_given_a_time && self.interrupted == Some(Interruption::Time);
+        self.interrupted.is_none() || is_on_time && self.departures.is_some()
     }
 
     /// Its size so far, as "1,200 states" or "35 orders".

@@ -206,9 +206,8 @@ impl Search {
         if let Some(failure) = &found.failure {
             panic!("{found}\n\n{}", test.keep(subject, failure, None));
         }
-        let is_on_time = is_timed && found.interrupted == Some(Interruption::Time);
         assert!(
-            found.interrupted.is_none() || is_on_time && found.departures.is_some(),
+            found.has_covered_enough(is_timed),
             "{found}\n\nThe case is too large to check whole. Give a `Search` lower bounds, such as \
              `departures` or `timeouts`, or call `lasting` to accept as much as fits in a time."
         );

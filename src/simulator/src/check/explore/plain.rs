@@ -22,10 +22,14 @@ pub(super) fn search(job: &Job, progress: &mut Progress) -> Result<(), Halt> {
         let is_last = job.search.departures == Some(level);
         let room = job.bytes_of_states() / 2 / (64 + level as usize * size_of::<Departure>());
         let (lapse, is_stopped) = (Cell::new(None), Cell::new(false));
+        let (share, count) = (&Cell::new(0.0), parents.len() as f64);
         let children = parents.iter().flat_map(|parent| {
             let listed = run(parent).map_err(|error| lapse.set(Some(error))).ok();
-            let next = listed.and_then(|trial| trial.report.steered).map(|it| it.next);
-            next.into_iter().flatten().map(move |next| [&parent[..], &[next]].concat())
+            let steered = listed.and_then(|trial| trial.report.steered);
+            let next = steered.map(|it| it.next).unwrap_or_default();
+            let each = 1.0 / count / next.len() as f64;
+            let next = next.into_iter().inspect(move |_| share.update(|share| share + each));
+            next.map(move |next| [&parent[..], &[next]].concat())
         });
         let paths = (level == 0).then(Vec::new).into_iter().chain(children);
         let paths = paths.take_while(|_| {
@@ -37,6 +41,7 @@ pub(super) fn search(job: &Job, progress: &mut Progress) -> Result<(), Halt> {
         let work = |(number, path): (u64, Path)| (number, run(&path).map(|it| it.report), path);
         pool::for_each(job.search.jobs, (1..).zip(paths), work, |(number, report, path)| {
             progress.found.orders += 1;
+            progress.found.share_of_level = share.get();
             match report.map_err(Halt::Error).and_then(|report| judge(job, &path, report)) {
                 Ok(report) => {
                     progress.sightings.add_report(&report);

@@ -1,7 +1,9 @@
 //! The one place that orders events, draws fates and fingerprints a run.
 
 mod border;
+mod chosen_crashes;
 mod churning;
+mod departures;
 mod effects;
 mod fire;
 mod history;
@@ -18,6 +20,7 @@ mod spells;
 mod steering;
 mod triggers;
 mod turns;
+mod waiting;
 
 use std::any::TypeId;
 use std::cell::Cell;

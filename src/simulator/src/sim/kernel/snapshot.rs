@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 
-use super::steering::age;
+use super::waiting::age;
 use super::{Event, Kernel};
 use crate::actor::{PeerId, hash_of};
 use crate::sim::agenda::Item;

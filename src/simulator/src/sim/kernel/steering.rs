@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::plan::Shot;
+use super::waiting::Setting;
 use super::{Event, Handled, InFlight, Kernel};
 use crate::actor::{Dice, Instant, PeerId, Topic};
 use crate::net::DropCause;
 use crate::sim::agenda::{self, Agenda, Item, Move};
-use crate::sim::order::{Choice, Departure, Kind, Licence, Order, Return, Troubles};
-use crate::sim::{Fault, FaultKind, Happening, Mishap, Steered, Strike};
+use crate::sim::order::{Choice, Departure, Kind, Licence, Order, Troubles};
+use crate::sim::{Happening, Mishap, Steered};
 
 pub(crate) struct Steering {
     pub order: Order,
@@ -26,31 +26,13 @@ pub(crate) struct Steering {
     /// Whether each of the order's departures has been made.
     made: Vec<bool>,
     /// This step's crashes within handlers, in words.
-    cuts: Vec<String>,
+    pub(super) cuts: Vec<String>,
     /// The messages that have been overtaken.
-    behind: FxHashSet<u64>,
+    pub(super) behind: FxHashSet<u64>,
     /// By peer, life and serial.
     pub(super) settings: FxHashMap<(PeerId, u32, u32), Setting>,
     /// The faults that are its own crashes.
     pub(super) crashes: Vec<usize>,
-}
-
-/// How a timer was set: in which of its peer's turns, and for at least and at most how long.
-#[derive(Clone, Copy)]
-pub(super) struct Setting {
-    turn: u64,
-    serial: u32,
-    pub after: u64,
-    pub least: u64,
-    pub most: u64,
-}
-
-impl Setting {
-    /// Whether this timer runs out before the other in any run.
-    pub fn precedes(&self, other: &Self) -> bool {
-        self.turn <= other.turn && self.most < other.least
-            || self.serial < other.serial && self.most <= other.least
-    }
 }
 
 impl Steering {
@@ -124,62 +106,6 @@ impl Kernel {
         self.turn.rng.dice().loaded = rolls.collect();
     }
 
-    /// Empties the wheel, of all but the monitors' alarms.
-    pub(super) fn take_agenda(&mut self) -> (Vec<Item>, Vec<Event>) {
-        let mut waiting = Vec::new();
-        for (due, event) in self.wheel.extract(|_| true) {
-            match event {
-                Event::Check if due > self.totals.now.0 => self.wheel.push(due, event),
-                Event::Check => {}
-                _ if self.is_stale(&event) => {}
-                _ => waiting.push((self.item_of(due, &event), event)),
-            }
-        }
-        waiting.sort_by_key(|(item, event)| (item.rank(), age(event)));
-        let settings = Vec::from_iter(waiting.iter().map(|(_, event)| self.setting_of(event)));
-        for place in 0..waiting.len() {
-            let (peer, Some(setting)) = (waiting[place].0.to, settings[place]) else { continue };
-            let others = waiting.iter().zip(&settings).filter(|((item, _), _)| item.to == peer);
-            waiting[place].0.is_blocked =
-                others.flat_map(|(_, other)| other).any(|other| other.precedes(&setting));
-        }
-        waiting.into_iter().unzip()
-    }
-
-    pub(super) fn put_back(&mut self, items: &[Item], events: Vec<Event>) {
-        items.iter().zip(events).for_each(|(item, event)| self.wheel.push(item.due, event));
-    }
-
-    fn item_of(&self, due: u64, event: &Event) -> Item {
-        let steering = self.steering.as_ref().expect("the run is steered");
-        let (kind, from, to) = match *event {
-            Event::Deliver(InFlight { from, to, .. }) => (Kind::Message, from, to),
-            Event::Timer { peer, .. } => (Kind::Timer, peer, peer),
-            Event::Wake(peer) => (Kind::Work, peer, peer),
-            Event::FaultEnds { fault, .. } if steering.crashes.contains(&fault) => {
-                let peer = self.plan.strike(fault).peers().next().unwrap_or(PeerId(0));
-                (Kind::Restart, peer, peer)
-            }
-            _ => (Kind::Planned, PeerId(0), PeerId(0)),
-        };
-        let is_behind = matches!(event, Event::Deliver(it) if steering.behind.contains(&it.id));
-        Item { due, id: 0, from: from.0, to: to.0, kind, is_blocked: false, is_behind }
-    }
-
-    pub(super) fn setting_of(&self, event: &Event) -> Option<Setting> {
-        let Event::Timer { peer, life, token } = *event else { return None };
-        self.steering.as_ref()?.settings.get(&(peer, life, token.serial)).copied()
-    }
-
-    #[cold]
-    pub(super) fn note_setting(&mut self, id: PeerId, serial: u32, after: u64) {
-        let spread = self.turn.rng.dice().spreads.iter().find(|spread| spread[0] == after);
-        let [_, least, most] = spread.copied().unwrap_or([after; 3]);
-        let (life, turn) = (self.peers[id.index()].starts, self.peers[id.index()].turns);
-        let setting = Setting { turn, serial, after, least, most };
-        self.steering().settings.insert((id, life, serial), setting);
-    }
-
     /// Makes the next move. `None` if there is none within the bounds.
     pub fn steer(&mut self) -> Option<Handled> {
         self.load_dice();
@@ -188,12 +114,10 @@ impl Kernel {
             self.put_back(&items, events);
             return None;
         };
-        if !is_normal {
-            let words = self.describe(step, &items, &events);
-            self.note_departure(words);
-        }
+        let words = (!is_normal).then(|| self.describe(step, &items, &events));
         let (before, chosen) = (self.totals.now, place_of(step).map(|place| items[place]));
         self.totals.now = Instant(agenda::advance(&mut items, before.0, step, is_normal));
+        words.into_iter().for_each(|words| self.note_departure(words));
         let event = place_of(step).map(|place| match (step, &events[place]) {
             (Move::Repeat(_), &Event::Deliver(it)) => {
                 Event::Deliver(InFlight { message: self.outbox.messages.copy(it.message), ..it })
@@ -279,59 +203,6 @@ impl Kernel {
         Some((step, Some(step) == normal))
     }
 
-    fn crash_of(&self, peer: PeerId, then: Return) -> Strike {
-        let downtime = self.steering.as_ref().map(|steering| steering.order.downtime);
-        Strike {
-            peers: Some(vec![peer.0]),
-            lasting: downtime.filter(|_| then != Return::Never),
-            wipe: then == Return::Wiped,
-            within_budget: true,
-            ..Strike::new(FaultKind::Crash, self.totals.now - Instant::ZERO)
-        }
-    }
-
-    pub fn may_crash(&self, peer: PeerId, then: Return) -> bool {
-        self.view().can_spare(&self.crash_of(peer, then))
-    }
-
-    /// It strikes once the monitors have heard what came before, as a triggered fault does.
-    fn crash(&mut self, peer: PeerId, then: Return) {
-        let fault = self.enlist(Fault::from(self.crash_of(peer, then)));
-        self.plan.triggered.push_front(Shot { fault, peers: vec![peer], cuts_handler: true });
-        let steering = self.steering();
-        steering.crashes.push(fault);
-        steering.used.crashes = steering.used.crashes.saturating_add(1);
-    }
-
-    /// After how many of its effects the handler that has just run is to crash, and what follows.
-    #[cold]
-    pub(super) fn roll_crash_point(&mut self, peer: PeerId, effects: u32) -> Option<(u32, Return)> {
-        let kinds = Return::ALL.len() as u32;
-        let sides = 1 + effects.checked_sub(1).filter(|&points| points > 0)? * kinds;
-        let point =
-            |value: u32| (value.div_ceil(kinds), Return::ALL[((value - 1) % kinds) as usize]);
-        let Steering { licence, used, .. } = *self.steering();
-        let licence = licence.filter(|it| used.crashes < it.most.crashes);
-        let returns = licence.into_iter().flat_map(Licence::returns);
-        let returns = Vec::from_iter(returns.filter(|&then| self.may_crash(peer, then)));
-        let open = (1..sides).filter(|&value| returns.contains(&point(value).1)).collect();
-        let value = self.turn.rng.dice().roll(sides, |_| Topic::CrashPoint(open));
-        (value > 0).then(|| point(value)).filter(|&(_, then)| self.may_crash(peer, then))
-    }
-
-    #[cold]
-    pub(super) fn crash_within_handler(
-        &mut self,
-        peer: PeerId,
-        (done, then): (u32, Return),
-        of: u32,
-    ) {
-        let fate = fate(then);
-        let words = format!("{peer} crashes after {done} of its handler's {of} effects{fate}");
-        self.steering().cuts.push(words);
-        self.crash(peer, then);
-    }
-
     /// Accounts for the step's dice, and counts the step.
     pub fn end_step(&mut self) {
         let dice = self.turn.rng.dice();
@@ -381,69 +252,11 @@ impl Kernel {
         let since = late.map(|item| Instant(item.due)).min().or((!is_normal).then_some(now));
         since.into_iter().for_each(|since| self.spells.note_hold_up(since, now));
     }
-
-    fn describe(&self, step: Move, items: &[Item], events: &[Event]) -> String {
-        let name = |place: usize| match events[place] {
-            Event::Deliver(InFlight { from, to, message, .. }) => {
-                let name = self.outbox.messages.content(message).type_path();
-                format!("`{name}` from {from} to {to}")
-            }
-            Event::Timer { peer, token, .. } => {
-                let process = self.peers[peer.index()].process.as_ref();
-                let name = process.and_then(|it| it.timer(token)).unwrap_or(&());
-                format!("{peer}'s timer `{name:?}`")
-            }
-            Event::Wake(peer) => format!("the end of {peer}'s work"),
-            Event::Script(_) => "the test's script".to_owned(),
-            _ if items[place].kind == Kind::Restart => {
-                format!("the restart of {}", PeerId(items[place].to))
-            }
-            _ => "a planned fault".to_owned(),
-        };
-        let normal = self.steering.as_ref().and_then(|steering| {
-            place_of(steering.agenda(items, self.wire.settings.is_fifo()).normal()?)
-        });
-        let early = |place| {
-            let normal = normal.filter(|&normal| normal != place);
-            normal.map(|normal| format!(" before {}", name(normal))).unwrap_or_default()
-        };
-        match (step, place_of(step).unwrap_or_default()) {
-            (Move::Take(_), place) => format!("{} comes{}", name(place), early(place)),
-            (Move::Lose(_), place) => format!("{} is lost", name(place)),
-            (Move::Repeat(_), place) => {
-                format!("{} arrives{}, and a copy follows", name(place), early(place))
-            }
-            (Move::Crash(peer, then), _) => {
-                format!("{} crashes{}", PeerId(peer.into()), fate(then))
-            }
-        }
-    }
 }
 
-fn fate(then: Return) -> &'static str {
-    match then {
-        Return::Restarts => "",
-        Return::Wiped => ", and loses its disk",
-        Return::Never => ", for good",
-    }
-}
-
-fn place_of(step: Move) -> Option<usize> {
+pub(super) fn place_of(step: Move) -> Option<usize> {
     match step {
         Move::Take(place) | Move::Lose(place) | Move::Repeat(place) => Some(place.into()),
         Move::Crash(..) => None,
-    }
-}
-
-/// Tells apart the events of one rank, oldest first.
-pub(super) fn age(event: &Event) -> (u8, u64) {
-    match *event {
-        Event::Deliver(InFlight { id, .. }) => (0, id),
-        Event::Timer { life, token, .. } => (0, u64::from(life) << 32 | u64::from(token.serial)),
-        Event::FaultEnds { fault, .. } => (1, fault as u64),
-        Event::FaultBegins(fault) | Event::FaultTriggered { fault, .. } => (2, fault as u64),
-        Event::Churn(peer) => (3, peer.0.into()),
-        Event::Script(key) => (4, key),
-        _ => (5, 0),
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use sandtable_sim::View;
@@ -104,12 +105,13 @@ fn search_three_ways<R>(mut search: impl FnMut(&dyn Fn(Search) -> Search, bool) 
 fn small_protocols() -> impl Iterator<Item = u64> {
     let count = std::env::var("SANDTABLE_PROTOCOLS").map_or(150, |it| it.parse().unwrap());
     (0..count).filter(|&seed| {
-        let found = bounds(seed).run(|sim| fill(sim, seed, |_| true)).unwrap();
-        assert!(found.unmerged_because.is_none(), "{found}");
-        found.states < 120 && {
-            let plain = bounds(seed).without_merging().memory(40_000);
-            plain.run(|sim| fill(sim, seed, |_| true)).unwrap().interrupted.is_none()
-        }
+        let runs = AtomicU32::new(0);
+        // Too large a search is ended by a failure.
+        let found = bounds(seed).without_merging().jobs(1).run(|sim| {
+            let is_small = runs.fetch_add(1, Ordering::Relaxed) < 400;
+            fill(sim, seed, move |_| is_small);
+        });
+        found.unwrap().failure.is_none()
     })
 }
 
@@ -124,7 +126,8 @@ fn the_reduced_searches_find_the_same_endings_as_the_plain_one_and_as_soon() {
                 fill(sim, seed, move |ending| endings.lock().unwrap().insert(ending) | true);
                 is_hashed.then(|| sim.merge::<Automaton>());
             });
-            assert!(found.unwrap().failure.is_none());
+            let found = found.unwrap();
+            assert!(found.failure.is_none() && found.unmerged_because.is_none(), "{found}");
             endings.lock().unwrap().clone()
         });
         assert_eq!(plain, by_inputs, "seed {seed}");

@@ -35,8 +35,8 @@ fn one_message_overtakes_another() {
         add(sim, COUNTER);
         sim.always("in order", |view| memory_of(view, 0).is_sorted());
     });
-    let words = "`u32` from peer 1 to peer 0 comes before";
-    assert_says(&failure, &[words, "late", "Without departure 1"]);
+    let words = "`2` from peer 1 to peer 0 comes before `1`";
+    assert_says(&failure, &[words, "LATE", "Without departure 1"]);
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn a_copy_comes_late() {
         sim.network().fifo(false);
         sim.always("1 is not last", |view| memory_of(view, 0) != [1, 2, 3, 1]);
     });
-    assert_says(&failure, &["and a copy follows", "again"]);
+    assert_says(&failure, &["and a copy follows", "AGAIN"]);
 }
 
 #[test]

@@ -1,0 +1,95 @@
+//! Lists the events that are waiting in a steered run, as an agenda.
+
+use super::{Event, InFlight, Kernel};
+use crate::actor::PeerId;
+use crate::sim::agenda::Item;
+use crate::sim::order::Kind;
+
+/// How a timer was set: in which of its peer's turns, and for at least and at most how long.
+#[derive(Clone, Copy)]
+pub(super) struct Setting {
+    turn: u64,
+    serial: u32,
+    pub after: u64,
+    pub least: u64,
+    pub most: u64,
+}
+
+impl Setting {
+    /// Whether this timer runs out before the other in any run.
+    pub fn precedes(&self, other: &Self) -> bool {
+        self.turn <= other.turn && self.most < other.least
+            || self.serial < other.serial && self.most <= other.least
+    }
+}
+
+impl Kernel {
+    /// Empties the wheel, of all but the monitors' alarms.
+    pub(super) fn take_agenda(&mut self) -> (Vec<Item>, Vec<Event>) {
+        let mut waiting = Vec::new();
+        for (due, event) in self.wheel.extract(|_| true) {
+            match event {
+                Event::Check if due > self.totals.now.0 => self.wheel.push(due, event),
+                Event::Check => {}
+                _ if self.is_stale(&event) => {}
+                _ => waiting.push((self.item_of(due, &event), event)),
+            }
+        }
+        waiting.sort_by_key(|(item, event)| (item.rank(), age(event)));
+        let settings = Vec::from_iter(waiting.iter().map(|(_, event)| self.setting_of(event)));
+        for place in 0..waiting.len() {
+            let (peer, Some(setting)) = (waiting[place].0.to, settings[place]) else { continue };
+            let others = waiting.iter().zip(&settings).filter(|((item, _), _)| item.to == peer);
+            waiting[place].0.is_blocked =
+                others.flat_map(|(_, other)| other).any(|other| other.precedes(&setting));
+        }
+        waiting.into_iter().unzip()
+    }
+
+    pub(super) fn put_back(&mut self, items: &[Item], events: Vec<Event>) {
+        items.iter().zip(events).for_each(|(item, event)| self.wheel.push(item.due, event));
+    }
+
+    fn item_of(&self, due: u64, event: &Event) -> Item {
+        let steering = self.steering.as_ref().expect("the run is steered");
+        let (kind, from, to) = match *event {
+            Event::Deliver(InFlight { from, to, .. }) => (Kind::Message, from, to),
+            Event::Timer { peer, .. } => (Kind::Timer, peer, peer),
+            Event::Wake(peer) => (Kind::Work, peer, peer),
+            Event::FaultEnds { fault, .. } if steering.crashes.contains(&fault) => {
+                let peer = self.plan.strike(fault).peers().next().unwrap_or(PeerId(0));
+                (Kind::Restart, peer, peer)
+            }
+            _ => (Kind::Planned, PeerId(0), PeerId(0)),
+        };
+        let is_behind = matches!(event, Event::Deliver(it) if steering.behind.contains(&it.id));
+        Item { due, id: 0, from: from.0, to: to.0, kind, is_blocked: false, is_behind }
+    }
+
+    pub(super) fn setting_of(&self, event: &Event) -> Option<Setting> {
+        let Event::Timer { peer, life, token } = *event else { return None };
+        self.steering.as_ref()?.settings.get(&(peer, life, token.serial)).copied()
+    }
+
+    #[cold]
+    pub(super) fn note_setting(&mut self, id: PeerId, serial: u32, after: u64) {
+        let spread = self.turn.rng.dice().spreads.iter().find(|spread| spread[0] == after);
+        let [_, least, most] = spread.copied().unwrap_or([after; 3]);
+        let (life, turn) = (self.peers[id.index()].starts, self.peers[id.index()].turns);
+        let setting = Setting { turn, serial, after, least, most };
+        self.steering().settings.insert((id, life, serial), setting);
+    }
+}
+
+/// Tells apart the events of one rank, oldest first.
+pub(super) fn age(event: &Event) -> (u8, u64) {
+    match *event {
+        Event::Deliver(InFlight { id, .. }) => (0, id),
+        Event::Timer { life, token, .. } => (0, u64::from(life) << 32 | u64::from(token.serial)),
+        Event::FaultEnds { fault, .. } => (1, fault as u64),
+        Event::FaultBegins(fault) | Event::FaultTriggered { fault, .. } => (2, fault as u64),
+        Event::Churn(peer) => (3, peer.0.into()),
+        Event::Script(key) => (4, key),
+        _ => (5, 0),
+    }
+}
