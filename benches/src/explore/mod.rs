@@ -13,7 +13,7 @@ use crate::harness::Suite;
 /// The sizes are the participants of the commit, and the acceptors of Paxos.
 pub const SUITE: Suite = Suite {
     name: "explore",
-    sizes: &[5, 5],
+    sizes: &[7, 4],
     time_cap: None,
     engines: &[
         ("sandtable-commit", |size| engine::<Commit>(0, size)),
@@ -49,11 +49,6 @@ fn engine<P: Machine>(checker: usize, size: u32) -> Box<dyn FnMut() -> u64> {
 }
 
 pub fn compare(sizes: &[u32], rounds: usize) -> Result<(), Box<dyn Error>> {
-    for checker in 0..CHECKERS {
-        if check::<Commit>(checker, 3, false).holds || check::<Paxos>(checker, 3, false).holds {
-            return Err("a checker has missed a planted bug".into());
-        }
-    }
     for (engines, &size) in SUITE.engines.chunks(CHECKERS).zip(sizes.iter().cycle()) {
         let runs = Vec::from_iter(engines.iter().map(|&(engine, _)| (engine, size)));
         let rows = SUITE.medians(&runs, 0.0, rounds)?;
@@ -64,6 +59,12 @@ pub fn compare(sizes: &[u32], rounds: usize) -> Result<(), Box<dyn Error>> {
                 "at {size}, {} takes {time:.2} times the time and {memory:.2} times the memory of {}",
                 rows[0].engine, other.engine
             );
+        }
+    }
+    // Last, since a child's peak memory is never below its parent's.
+    for checker in 0..CHECKERS {
+        if check::<Commit>(checker, 3, false).holds || check::<Paxos>(checker, 3, false).holds {
+            return Err("a checker has missed a planted bug".into());
         }
     }
     Ok(())

@@ -20,6 +20,8 @@ pub(crate) struct Item {
     pub is_blocked: bool,
     /// A message that has been overtaken, and normally waits until no other is under way.
     pub is_behind: bool,
+    /// A message that a search knows its receiver to ignore.
+    pub is_idle: bool,
 }
 
 impl Item {
@@ -58,6 +60,7 @@ pub(crate) struct Agenda<'a> {
     pub items: &'a [Item],
     pub is_fifo: bool,
     pub may_time_out: bool,
+    pub skips_idle: bool,
     /// Nothing that is due later ever happens.
     pub stop: u64,
 }
@@ -66,7 +69,7 @@ impl Agenda<'_> {
     fn is_open(&self, place: usize) -> bool {
         let item = &self.items[place];
         let has_one_ahead = || self.items[..place].iter().any(|it| it.lane() == item.lane());
-        !item.is_blocked
+        !(item.is_blocked || item.is_idle && self.skips_idle)
             && item.due <= self.stop
             && (self.may_time_out || item.kind != Kind::Timer)
             && !(item.keeps_lane(self.is_fifo) && has_one_ahead())

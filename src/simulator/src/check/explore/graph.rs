@@ -1,7 +1,4 @@
 //! The states that a merging search has seen, level by level of departures.
-//!
-//! No state is stored, only its key. A *chain* is one departure from an earlier chain, and the
-//! states that then follow in the normal order. A worker walks to it again to go on from there.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +6,9 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::BYTES_PER_KEY;
-use crate::sim::agenda::Move;
+use super::chains::{Chain, Chains};
+use super::idle::Idlers;
+use super::model::Rules;
 
 /// Each part of the keys grows by itself, so that no table is ever held twice.
 const SHARDS: usize = 64;
@@ -17,22 +16,6 @@ const SHARDS: usize = 64;
 const TASKS_PER_BATCH: usize = 16;
 const STATES_PER_TASK: usize = 2000;
 const MOST_CHAINS_PER_TASK: usize = 512;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Chain {
-    pub parent: u32,
-    /// The step at which it leaves its parent, with a move and a fall of the dice.
-    pub at: u16,
-    pub step: Option<Move>,
-    pub fall: u32,
-    /// How many states it has.
-    pub len: u16,
-}
-
-impl Chain {
-    /// It stands before the peers' first start, and is its own parent.
-    pub const ROOT: Self = Self { parent: 0, at: 0, step: None, fall: 0, len: 0 };
-}
 
 pub(super) enum Task {
     /// Find all departures from these chains.
@@ -48,12 +31,13 @@ pub(super) struct Harvest {
     pub keys: Vec<u64>,
     /// Each with its departures beyond the first.
     pub put_off: Vec<(u32, Chain)>,
+    pub woken: FxHashSet<u64>,
 }
 
 pub(super) struct Graph {
     pub is_timed: bool,
     seen: Vec<FxHashSet<u64>>,
-    pub chains: Vec<Chain>,
+    pub chains: Chains,
     put_off: BTreeMap<u32, Vec<Chain>>,
     /// The departures of the chains that are being found.
     pub level: u32,
@@ -62,6 +46,9 @@ pub(super) struct Graph {
     chains_per_task: usize,
     pub states: u64,
     pub endings: u64,
+    /// The messages that are never left [idle](super::idle), and those that should not have been.
+    pub light_sleepers: FxHashSet<u64>,
+    woken: FxHashSet<u64>,
 }
 
 impl Graph {
@@ -69,13 +56,15 @@ impl Graph {
         Self {
             is_timed,
             seen: vec![FxHashSet::default(); SHARDS],
-            chains: Vec::new(),
+            chains: Chains::default(),
             put_off: BTreeMap::from([(0, vec![Chain::ROOT])]),
             level: 0,
             unexpanded: 0..0,
             chains_per_task: 1,
             states: 0,
             endings: 0,
+            light_sleepers: FxHashSet::default(),
+            woken: FxHashSet::default(),
         }
     }
 
@@ -84,10 +73,21 @@ impl Graph {
         self.seen[key as usize % SHARDS].contains(&key)
     }
 
+    /// `None` if it delivers every message, as it must for exact levels.
+    #[inline]
+    pub fn idlers<'a>(
+        &'a self,
+        rules: &'a Rules,
+        woken: &'a mut FxHashSet<u64>,
+    ) -> Option<Idlers<'a>> {
+        (!self.is_timed).then_some(Idlers { rules, light_sleepers: &self.light_sleepers, woken })
+    }
+
     /// The most that it can take, just after its tables have doubled.
     pub fn bytes(&self) -> usize {
-        let chains = self.chains.len() + self.put_off.values().map(Vec::len).sum::<usize>();
-        self.states as usize * BYTES_PER_KEY + 2 * chains * size_of::<Chain>()
+        let put_off = self.put_off.values().map(Vec::len).sum::<usize>();
+        self.states as usize * BYTES_PER_KEY
+            + 2 * (self.chains.bytes() + put_off * size_of::<Chain>())
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -121,7 +121,8 @@ impl Graph {
         let size = self.chains_per_task;
         let size = if most > STATES_PER_TASK { size.div_ceil(2) } else { 2 * size };
         self.chains_per_task = size.min(MOST_CHAINS_PER_TASK);
-        for Harvest { chains, keys, put_off } in harvests {
+        for Harvest { chains, keys, put_off, woken } in harvests {
+            self.woken.extend(woken);
             let mut keys = keys.into_iter();
             for (chain, has_ended) in chains {
                 // Another task may have found some of them first.
@@ -132,7 +133,9 @@ impl Graph {
                     }
                 }
                 self.endings += u64::from(has_ended && len == chain.len);
-                self.chains.extend((len > 0).then_some(Chain { len, ..chain }));
+                if len > 0 {
+                    self.chains.push(Chain { len, ..chain });
+                }
             }
             for (more, chain) in put_off {
                 self.put_off.entry(self.level + more).or_default().push(chain);
@@ -141,6 +144,10 @@ impl Graph {
         if self.unexpanded.is_empty() && !self.put_off.contains_key(&self.level) {
             self.level += 1;
             self.unexpanded.end = self.chains.len();
+        }
+        if self.is_exhausted() && !self.woken.is_empty() {
+            let light_sleepers = &self.light_sleepers | &self.woken;
+            *self = Self { light_sleepers, ..Self::new(self.is_timed) };
         }
     }
 }

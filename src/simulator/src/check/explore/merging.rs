@@ -80,12 +80,13 @@ impl Course {
         let main = if self.is_timed && self.failure.is_none() { timed } else { untimed };
         let found = &mut progress.found;
         (found.states, found.endings) = (main.states, main.endings);
-        found.departures = timed.level.max(untimed.level.min(1)).checked_sub(1);
+        found.departures = timed.level.checked_sub(1);
         found.is_exhausted = self.failure.is_none() && main.is_exhausted();
         let is_done = found.is_exhausted || self.most.is_some() && found.departures >= self.most;
         progress.tell();
         let has_tried = timed.states > PROOF_EFFORT.0 * untimed.states + PROOF_EFFORT.1;
-        let is_behind = (timed.states + 100) * LEAD < untimed.states && !timed.is_exhausted();
+        let has_fallen_behind = (timed.states + 100) * LEAD < untimed.states;
+        let is_behind = timed.level == 0 || has_fallen_behind && !timed.is_exhausted();
         if is_done || self.failure.is_some() && (has_tried || timed.is_exhausted()) {
             Ok(None)
         } else if untimed.bytes() + timed.bytes() > job.bytes_of_states() {

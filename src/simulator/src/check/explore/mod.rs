@@ -2,9 +2,11 @@
 
 #![expect(clippy::disallowed_methods, reason = "wall time says how far a search gets, and not how")]
 
+mod chains;
 mod exploration;
 mod gallery;
 mod graph;
+mod idle;
 mod merging;
 mod model;
 mod oracle;

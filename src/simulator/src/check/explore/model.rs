@@ -6,7 +6,7 @@
 use crate::actor::{hash_of, mix};
 use crate::sim::Snapshot;
 use crate::sim::agenda::{self, Agenda, Item, Move};
-use crate::sim::order::{Kind, Licence, Troubles};
+use crate::sim::order::{Choice, Departure, Kind, Licence, Troubles};
 
 /// What is the same in every state of a search.
 #[derive(Clone, Copy)]
@@ -43,6 +43,8 @@ pub(super) struct Effect {
     pub fall: u32,
     /// If so, nothing else is known of it.
     pub fails: bool,
+    /// Whether it leaves all as it was.
+    pub is_void: bool,
     pub locals: Vec<(u32, u64)>,
     /// The timers that it ends, and those of its peers' that are then blocked.
     pub removed: Vec<u64>,
@@ -59,7 +61,13 @@ pub(super) struct Effect {
 impl State {
     pub fn agenda(&self, rules: &Rules) -> Agenda<'_> {
         let may_time_out = rules.timeouts.is_none_or(|most| self.timeouts < most);
-        Agenda { items: &self.items, is_fifo: rules.is_fifo, may_time_out, stop: rules.stop }
+        let Rules { is_fifo, stop, .. } = *rules;
+        Agenda { items: &self.items, is_fifo, may_time_out, skips_idle: false, stop }
+    }
+
+    /// The agenda without its [idle](super::idle) messages.
+    pub fn business(&self, rules: &Rules) -> Agenda<'_> {
+        Agenda { skips_idle: true, ..self.agenda(rules) }
     }
 
     /// A hash of the peers' states together.
@@ -82,6 +90,19 @@ impl State {
         };
         let used = u64::from(self.used.crashes) << 8 | u64::from(self.used.rare_branches);
         hash_of([what, state, self.absent ^ used])
+    }
+
+    /// The path gains a move, if that is a departure. Says whether it is the normal one.
+    pub fn note_move(&self, rules: &Rules, step: Option<Move>, path: &mut Vec<Departure>) -> bool {
+        let agenda = self.agenda(rules);
+        let choice = step.filter(|_| step != agenda.normal()).map(|step| agenda.choice_of(step));
+        path.extend(choice.map(|choice| Departure { step: self.step, choice }));
+        choice.is_none()
+    }
+
+    pub fn note_rolls(&self, rolls: &[(u32, u32)], path: &mut Vec<Departure>) {
+        let choices = rolls.iter().map(|&(die, value)| Choice::Roll { die, value });
+        path.extend(choices.map(|choice| Departure { step: self.step, choice }));
     }
 
     pub fn copy_from(&mut self, other: &Self) {
@@ -152,7 +173,7 @@ impl State {
     /// Whether a real run is in this state.
     pub fn fits(&self, real: &Snapshot) -> bool {
         let peers = real.peers.iter().zip(&self.locals);
-        real.items == self.items
+        real.items.iter().copied().eq(self.items.iter().map(|it| Item { is_idle: false, ..*it }))
             && peers.into_iter().all(|(it, &own)| it.hash.is_none_or(|it| it == own))
     }
 }
@@ -184,6 +205,11 @@ impl Effect {
             }
         }
         self.absent = Some(after.absent);
+        let is_kept = |&(peer, local): &(u32, u64)| state.locals.get(peer as usize) == Some(&local);
+        self.is_void = self.news == 0
+            && self.added.is_empty()
+            && self.removed.is_empty()
+            && self.locals.iter().all(is_kept);
         self
     }
 }

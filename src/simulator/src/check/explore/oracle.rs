@@ -90,6 +90,28 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// Whether a delivery would change nothing. The path leads to the state.
+    #[inline]
+    pub fn is_ignored(
+        &mut self,
+        state: &State,
+        step: Move,
+        path: &mut Vec<Departure>,
+    ) -> Result<bool, Halt> {
+        let (step, before) = (Some(step), path.len());
+        let cause = state.cause(step);
+        let effects = match self.by_cause.get(&cause) {
+            Some(known) => known.clone(),
+            None => {
+                state.note_move(self.rules, step, path);
+                let learnt = self.learn(state, step, path, cause);
+                path.truncate(before);
+                learnt?
+            }
+        };
+        Ok(effects.len() == 1 && self.effects[effects.start].is_void)
+    }
+
     #[inline(never)]
     fn learn(
         &mut self,
@@ -106,9 +128,8 @@ impl<'a> Oracle<'a> {
             falls.clear();
         }
         while let Some(rolls) = falls.get(self.effects.len() - first).cloned() {
-            let roll =
-                |&(die, value)| Departure { step: state.step, choice: Choice::Roll { die, value } };
-            let path = Vec::from_iter(path.iter().copied().chain(rolls.iter().map(roll)));
+            let mut path = path.to_vec();
+            state.note_rolls(&rolls, &mut path);
             let fails = !self.run(&path, state.step + 1)?;
             let engine = self.engine();
             for next in &engine.kernel.steering().account.next {

@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Chain, Graph, Harvest, Task};
+use super::chains::Chain;
+use super::graph::{Graph, Harvest, Task};
 use super::model::{Rules, State};
 use super::oracle::Oracle;
 use super::sightings::Sightings;
 use super::{Halt, Job};
 use crate::input::InputError;
 use crate::sim::agenda::Move;
-use crate::sim::order::{Choice, Departure, Kind};
+use crate::sim::order::{Departure, Kind};
 
 pub(super) struct Walker<'a> {
     job: &'a Job<'a>,
@@ -49,6 +50,8 @@ impl<'a> Walker<'a> {
     pub fn work(&mut self, graph: &Graph, task: Task) -> (Result<Harvest, Halt>, Sightings) {
         self.oracle.keep_within(self.job.bytes_per_worker());
         self.found.clear();
+        // The last task may have been on another graph.
+        self.walked = 1;
         self.harvest = Harvest::default();
         let done = match task {
             Task::Expand(mut chains) => chains.try_for_each(|chain| self.expand(graph, chain)),
@@ -65,8 +68,8 @@ impl<'a> Walker<'a> {
     fn walk(&mut self, graph: &Graph, mut index: usize, last: usize) -> Result<(), Halt> {
         let mut lineage = Vec::new();
         while index > 0 {
-            lineage.push(Chain { parent: 0, len: 0, ..graph.chains[index] });
-            index = graph.chains[index].parent as usize;
+            lineage.push(Chain { parent: 0, len: 0, ..graph.chains.get(index) });
+            index = graph.chains.get(index).parent as usize;
         }
         lineage.reverse();
         let shared = lineage.iter().zip(&self.lineage).take_while(|(new, old)| new == old).count();
@@ -78,14 +81,18 @@ impl<'a> Walker<'a> {
         self.trail.resize_with(self.trail.len().max(last + 1), State::default);
         while self.walked <= last {
             let (done, rest) = self.trail.split_at_mut(self.walked);
-            let state = &done[self.walked - 1];
-            let normal = state.agenda(self.rules).normal();
-            let fork = self.lineage.iter().find(|it| u32::from(it.at) == state.step);
-            let (step, fall) = fork.map_or((normal, 0), |it| (it.step, it.fall));
-            let path = &mut self.trail_path;
-            let effect = effect_of(&mut self.oracle, self.rules, state, (step, fall), path)?;
-            rest[0].copy_from(state);
-            rest[0].apply(self.rules, step, step == normal, &self.oracle.effects[effect]);
+            let (state, next, path) = (&done[self.walked - 1], &mut rest[0], &mut self.trail_path);
+            let (step, fall) = match self.lineage.iter().find(|it| u32::from(it.at) == state.step) {
+                Some(fork) => (fork.step, fork.fall),
+                None => (state.business(self.rules).normal(), 0),
+            };
+            let is_normal = state.note_move(self.rules, step, path);
+            let effect = effect_of(&mut self.oracle, state, (step, fall), path)?;
+            next.copy_from(state);
+            next.apply(self.rules, step, is_normal, &self.oracle.effects[effect]);
+            if let Some(mut idlers) = graph.idlers(self.rules, &mut self.harvest.woken) {
+                idlers.mark(&mut self.oracle, (state, effect, next), true, path)?;
+            }
             self.walked += 1;
         }
         Ok(())
@@ -97,44 +104,45 @@ impl<'a> Walker<'a> {
     }
 
     fn expand(&mut self, graph: &Graph, index: usize) -> Result<(), Halt> {
-        let Chain { at, len, .. } = graph.chains[index];
+        let Chain { at, len, .. } = graph.chains.get(index);
         let last = usize::from(at + len);
         self.walk(graph, index, last)?;
         let (trail, mut moves) = (std::mem::take(&mut self.trail), Vec::new());
         // The first chain also has the state before the peers start.
         let states = &trail[if index == 0 { 0 } else { usize::from(at) + 1 }..=last];
         let done = states.iter().filter(|it| it.step <= self.rules.steps).try_for_each(|state| {
-            let agenda = state.agenda(self.rules);
+            let agenda = state.business(self.rules);
             moves.clear();
             agenda.moves(self.rules.licence, state.used, state.locals.len() as u32, &mut moves);
             self.stand_before(state.step);
-            let (normal, start) = (agenda.normal(), (state.step == 0).then_some(None));
+            let (followed, start) = (agenda.normal(), (state.step == 0).then_some(None));
             let mut steps = moves.iter().copied().map(Some).chain(start);
-            steps.try_for_each(|step| self.depart(graph, index, state, step, step == normal))
+            steps.try_for_each(|step| self.depart(graph, index, state, step, step == followed))
         });
         self.trail = trail;
         done
     }
 
+    /// `is_followed` if this is the move with which the state's own chain goes on.
     fn depart(
         &mut self,
         graph: &Graph,
         parent: usize,
         state: &State,
         step: Option<Move>,
-        is_normal: bool,
+        is_followed: bool,
     ) -> Result<(), Halt> {
         let before = self.path.len();
-        note_move(&mut self.path, self.rules, state, step.filter(|_| !is_normal));
+        let is_normal = state.note_move(self.rules, step, &mut self.path);
         let with_move = self.path.len();
         for effect in self.oracle.effects_of(state, step, &self.path)? {
             let known = &self.oracle.effects[effect];
             let (parent, at, fall) = (parent as u32, state.step as u16, known.fall);
             let chain = Chain { parent, at, step, fall, len: 0 };
-            match known.rolls.len() as u32 + u32::from(!is_normal) {
+            match known.rolls.len() as u32 + u32::from(!is_followed) {
                 0 => {}
                 1 => {
-                    note_rolls(&mut self.path, state, &known.rolls);
+                    state.note_rolls(&known.rolls, &mut self.path);
                     self.follow(graph, chain, state, effect, is_normal)?;
                     self.path.truncate(with_move);
                 }
@@ -142,10 +150,11 @@ impl<'a> Walker<'a> {
                     let next = &mut self.spare[0];
                     next.copy_from(state);
                     next.apply(self.rules, step, is_normal, known);
-                    let is_old = graph.has_seen(next.key(self.rules, graph.is_timed));
-                    if known.fails || !is_old || !self.oracle.has_passed_news(state, known) {
-                        self.harvest.put_off.push((departures - 1, chain));
-                    }
+                    let is_settled = !known.fails
+                        && graph.has_seen(next.key(self.rules, graph.is_timed))
+                        && self.oracle.has_passed_news(state, known)
+                        && !next.items.iter().any(|item| item.is_idle);
+                    self.harvest.put_off.extend((!is_settled).then_some((departures - 1, chain)));
                 }
             }
         }
@@ -158,9 +167,9 @@ impl<'a> Walker<'a> {
         self.stand_before(chain.at.into());
         let mut state = State::default();
         state.copy_from(&self.trail[usize::from(chain.at)]);
-        let act = (chain.step, chain.fall);
-        let effect = effect_of(&mut self.oracle, self.rules, &state, act, &mut self.path)?;
-        self.follow(graph, chain, &state, effect, chain.step == state.agenda(self.rules).normal())
+        let is_normal = state.note_move(self.rules, chain.step, &mut self.path);
+        let effect = effect_of(&mut self.oracle, &state, (chain.step, chain.fall), &mut self.path)?;
+        self.follow(graph, chain, &state, effect, is_normal)
     }
 
     /// Takes a chain's first step, and then normal ones until it meets a known state or ends.
@@ -187,6 +196,9 @@ impl<'a> Walker<'a> {
             if !graph.is_timed && next.items.last().is_some_and(|it| it.due > rules.stop) {
                 return Err(Halt::MetTheStop);
             }
+            if let Some(mut idlers) = graph.idlers(rules, &mut self.harvest.woken) {
+                idlers.mark(&mut self.oracle, (state, effect, next), is_new, &mut self.path)?;
+            }
             let cycle = found.filter(|&(chain, _)| chain == number).map(|(_, step)| step);
             if is_new {
                 self.found.insert(key, (number, next.step));
@@ -195,7 +207,7 @@ impl<'a> Walker<'a> {
             } else if cycle.is_none() {
                 break false;
             }
-            let (agenda, is_long) = (next.agenda(rules), next.step > rules.steps);
+            let (agenda, is_long) = (next.business(rules), next.step > rules.steps);
             step = agenda.normal();
             if step.is_none() || is_long || cycle.is_some() {
                 let has_timer = next.items.iter().any(|it| it.kind == Kind::Timer);
@@ -206,7 +218,8 @@ impl<'a> Walker<'a> {
                     None => break step.is_none(),
                 }
             }
-            (effect, is_normal) = (self.oracle.effects_of(next, step, &self.path)?.start, true);
+            is_normal = next.note_move(rules, step, &mut self.path);
+            effect = self.oracle.effects_of(next, step, &self.path)?.start;
             std::mem::swap(last, next);
         };
         self.harvest.chains.extend((chain.len > 0).then_some((chain, has_ended)));
@@ -214,29 +227,17 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// The effect of a move and a fall of its dice. The path gains them, if they are departures.
+/// The effect of a move and a fall of its dice. The path has the move, and gains the dice.
 fn effect_of(
     oracle: &mut Oracle,
-    rules: &Rules,
     state: &State,
     (step, fall): (Option<Move>, u32),
     path: &mut Vec<Departure>,
 ) -> Result<usize, Halt> {
-    note_move(path, rules, state, step.filter(|_| step != state.agenda(rules).normal()));
     let mut effects = oracle.effects_of(state, step, path)?;
     let effect = effects
         .find(|&effect| oracle.effects[effect].fall == fall)
         .ok_or_else(|| InputError::new("two runs in the same state made different random draws"))?;
-    note_rolls(path, state, &oracle.effects[effect].rolls);
+    state.note_rolls(&oracle.effects[effect].rolls, path);
     Ok(effect)
-}
-
-fn note_move(path: &mut Vec<Departure>, rules: &Rules, state: &State, step: Option<Move>) {
-    let choice = step.map(|step| state.agenda(rules).choice_of(step));
-    path.extend(choice.map(|choice| Departure { step: state.step, choice }));
-}
-
-fn note_rolls(path: &mut Vec<Departure>, state: &State, rolls: &[(u32, u32)]) {
-    let choices = rolls.iter().map(|&(die, value)| Choice::Roll { die, value });
-    path.extend(choices.map(|choice| Departure { step: state.step, choice }));
 }

@@ -38,7 +38,7 @@ pub(crate) struct Steering {
 impl Steering {
     pub fn agenda<'a>(&self, items: &'a [Item], is_fifo: bool) -> Agenda<'a> {
         let may_time_out = self.order.timeouts.is_none_or(|most| self.timeouts < most);
-        Agenda { items, is_fifo, may_time_out, stop: self.stop.0 }
+        Agenda { items, is_fifo, may_time_out, skips_idle: false, stop: self.stop.0 }
     }
 
     fn lists(&self, next: Departure) -> bool {

@@ -63,7 +63,16 @@ impl Kernel {
             _ => (Kind::Planned, PeerId(0), PeerId(0)),
         };
         let is_behind = matches!(event, Event::Deliver(it) if steering.behind.contains(&it.id));
-        Item { due, id: 0, from: from.0, to: to.0, kind, is_blocked: false, is_behind }
+        Item {
+            due,
+            id: 0,
+            from: from.0,
+            to: to.0,
+            kind,
+            is_blocked: false,
+            is_behind,
+            is_idle: false,
+        }
     }
 
     pub(super) fn setting_of(&self, event: &Event) -> Option<Setting> {

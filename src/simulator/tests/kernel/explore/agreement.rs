@@ -23,6 +23,9 @@ impl Automaton {
     fn react(&mut self, ctx: &mut Ctx<Self>, input: u32) {
         let (fuel, me) = (input / 4, u64::from(PeerId::at(ctx.me()).0));
         let table = &mut Rng::keyed(self.seed, "table", [me, self.state, input.into()]);
+        if table.chance(0.3) {
+            return;
+        }
         self.state = table.below(3);
         for _ in 0..table.below(3) {
             let output = (fuel.max(1) - 1) * 4 + table.below(2) as u32;
@@ -103,7 +106,7 @@ fn search_three_ways<R>(mut search: impl FnMut(&dyn Fn(Search) -> Search, bool) 
 
 /// Those whose orders can all be run in a moment.
 fn small_protocols() -> impl Iterator<Item = u64> {
-    let count = std::env::var("SANDTABLE_PROTOCOLS").map_or(150, |it| it.parse().unwrap());
+    let count = std::env::var("SANDTABLE_PROTOCOLS").map_or(300, |it| it.parse().unwrap());
     (0..count).filter(|&seed| {
         let runs = AtomicU32::new(0);
         // Too large a search is ended by a failure.

@@ -39,6 +39,15 @@ fn messages_to_different_peers_cannot_differ() {
 }
 
 #[test]
+fn messages_that_are_ignored_make_no_states() {
+    let found = Search::new().run(|sim| {
+        add(sim.merge::<Puppet>(), |_, _, _| {});
+        add(sim, COUNTER);
+    });
+    assert_eq!(found.map(|it| (it.states, it.endings)).unwrap(), (1, 1));
+}
+
+#[test]
 fn a_sum_merges_what_a_list_does_not() {
     let setup = |sim: &mut Sim<u32>| {
         add(sim, |memory, _, cue| match cue {

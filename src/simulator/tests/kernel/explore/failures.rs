@@ -79,6 +79,20 @@ fn a_timer_that_jumps_past_a_deadline_fails_no_goal() {
 }
 
 #[test]
+fn a_message_that_comes_too_soon_to_be_heeded_is_missed() {
+    let failure = failure(Search::new(), 1, |sim| {
+        add(sim, |memory, _, cue| {
+            if cue == Cue::Message(memory.len() as u32 + 1) {
+                memory.push(0);
+            }
+        });
+        add(sim, COUNTER);
+        sim.eventually("all heeded", "1s", |view| memory_of(view, 0).len() == 3);
+    });
+    assert_eq!(failure.invariant(), "all heeded");
+}
+
+#[test]
 fn a_copy_comes_late() {
     let failure = failure(Search::new().duplicates(1), 1, |sim| {
         add(sim, LISTENER);
