@@ -55,6 +55,21 @@ fn chaos_shrinks_to_one_fault() {
 }
 
 #[test]
+fn joiners_that_only_make_up_the_numbers_become_founders() {
+    let failure = failure(|sim| {
+        let peers = sim.size("peers", 1..=40);
+        sim.spawn_many(peers, Chatter::new);
+        sim.chaos(Chaos::until("1s").kinds([FaultKind::Join])).stop_at("3s");
+        sim.always("few peers", |view| view.now().as_secs_f64() < 2.0 || view.peers().len() < 3);
+    });
+    assert_eq!(
+        (failure.case.size("peers"), failure.report.faults.len()),
+        (Some(3), 0),
+        "{failure}"
+    );
+}
+
+#[test]
 fn a_fault_for_each_peer_shrinks_with_the_peers() {
     let failure = failure(|sim| {
         let idle = sim.size("idle", 1..=12);

@@ -2,6 +2,7 @@
 
 mod churn;
 mod drops;
+mod joins;
 mod mishaps;
 mod recount;
 mod simplify;
@@ -39,6 +40,7 @@ pub(super) fn shrink(subject: &dyn Subject, failure: Trial, stopped: &dyn Fn() -
     });
     shrinker.afresh().until_settled(Shrinker::recount_triggers);
     shrinker.try_other_storms();
+    shrinker.afresh().lower_joins();
     shrinker.afresh().pick_out_departures();
     shrinker.pick_out_repeats();
     shrinker.pick_out_delays();

@@ -4,7 +4,7 @@ use super::{Shrinker, other_seed};
 use crate::sim::Case;
 
 /// A smaller run is another run, in which the same seed may well miss the bug.
-const OTHER_SEEDS: u64 = 40;
+pub(super) const OTHER_SEEDS: u64 = 40;
 const OTHER_STORMS: u64 = 100;
 const EVENTS_OF_STORMS: u64 = 60_000;
 
