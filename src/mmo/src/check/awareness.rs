@@ -123,7 +123,7 @@ impl Awareness {
                         Some(full) => {
                             check.stalled(FOUND, format!("{full}'s uplink is full, and {message}"))
                         }
-                        None => check.violation(FOUND, message),
+                        None => check.overdue(FOUND, message),
                     }
                 }
             }

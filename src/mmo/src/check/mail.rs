@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use sandtable_protocols::overlay::{Endpoint, Key};
-use sandtable_sim::actor::{Fact, Instant, PeerId};
+use sandtable_sim::actor::{Evidence, Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor, Status};
 
 use crate::facts::{Abandoned, Forgot, Listening, Mailed, Online, Opened, Overheard, Spoke};
@@ -41,6 +41,7 @@ pub(crate) struct MailArrives {
 struct Sent {
     digest: u64,
     at: Instant,
+    evidence: Evidence,
 }
 
 fn name(endpoint: Endpoint) -> PeerId {
@@ -103,19 +104,21 @@ impl MailArrives {
     }
 
     /// The oldest item that one running peer still owes another.
-    fn oldest_owed(&self, check: &Check) -> Option<(Instant, Endpoint, Endpoint)> {
-        let mailed =
-            self.on_the_way.iter().filter_map(|(&(from, to), it)| Some((it.front()?.at, from, to)));
+    fn oldest_owed(&self, check: &Check) -> Option<(Instant, Endpoint, Endpoint, Evidence)> {
+        let mailed = self.on_the_way.iter().filter_map(|(&(from, to), it)| {
+            it.front().map(|sent| (sent.at, from, to, sent.evidence))
+        });
         let spoken = self.members.iter().flat_map(|(&(group, to), &joined)| {
             let speakers = self.spoken.get(&group).into_iter().flatten();
             speakers.filter(move |(from, _)| **from != to).filter_map(move |(&from, lines)| {
                 let heard = self.heard.get(&(group, from, to)).copied().unwrap_or(0);
                 let forgotten = self.forgotten.get(&(group, from)).copied().unwrap_or(0);
-                Some((lines.get(heard.max(forgotten))?.at.max(joined), from, to))
+                let line = lines.get(heard.max(forgotten))?;
+                Some((line.at.max(joined), from, to, line.evidence))
             })
         });
         let counts = |peer: Endpoint| self.online.contains(&peer) && check.is_running(name(peer));
-        mailed.chain(spoken).filter(|&(_, from, to)| counts(from) && counts(to)).min()
+        mailed.chain(spoken).filter(|&(_, from, to, _)| counts(from) && counts(to)).min()
     }
 }
 
@@ -130,8 +133,9 @@ impl Monitor for MailArrives {
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let now = check.now();
+        let sent = |digest| Sent { digest, at: now, evidence: fact.evidence() };
         if let Some(&Mailed { from, to, digest }) = fact.get() {
-            self.on_the_way.entry((from, to)).or_default().push_back(Sent { digest, at: now });
+            self.on_the_way.entry((from, to)).or_default().push_back(sent(digest));
         } else if let Some(&Abandoned { from, to }) = fact.get() {
             let items = self.on_the_way.remove(&(from, to)).into_iter().flatten();
             self.abandoned.entry((from, to)).or_default().extend(items.map(|item| item.digest));
@@ -139,12 +143,7 @@ impl Monitor for MailArrives {
             self.delivered += 1;
             self.on_opened(check, opened);
         } else if let Some(&Spoke { from, group, digest }) = fact.get() {
-            self.spoken
-                .entry(group)
-                .or_default()
-                .entry(from)
-                .or_default()
-                .push(Sent { digest, at: now });
+            self.spoken.entry(group).or_default().entry(from).or_default().push(sent(digest));
         } else if let Some(&Forgot { from, group }) = fact.get() {
             let said = self.spoken.entry(group).or_default().entry(from).or_default().len();
             self.forgotten.insert((group, from), said);
@@ -168,7 +167,7 @@ impl Monitor for MailArrives {
     }
 
     fn on_check(&mut self, check: &mut Check) -> Status {
-        let Some((sent, from, to)) = self.oldest_owed(check) else { return Status::Done };
+        let Some((sent, from, to, evidence)) = self.oldest_owed(check) else { return Status::Done };
         let calm =
             check.calm_since().filter(|_| self.centre.is_some_and(|it| check.is_running(it)));
         if calm.is_none() && check.has_faults_ahead() {
@@ -179,9 +178,9 @@ impl Monitor for MailArrives {
         if check.now() - sent.max(since) >= self.limit {
             let message =
                 format!("what {} sent {} at {sent} has not arrived", name(from), name(to));
-            check.blame(name(from));
+            check.cite(evidence).blame(name(from));
             match calm {
-                Some(_) => check.violation(ARRIVES, message),
+                Some(_) => check.overdue(ARRIVES, message),
                 None => check.stalled(ARRIVES, format!("a fault never ended, and {message}")),
             }
         }

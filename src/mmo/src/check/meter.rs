@@ -202,6 +202,7 @@ impl Monitor for Meter {
             }
             let message =
                 format!("{peer} sent {bytes} bytes in 5 s, and may send {}", counters.budget);
+            check.blame(peer);
             check.violation(UPLINK, message);
         }
         for peer in view.peers() {
@@ -231,6 +232,7 @@ impl Monitor for Meter {
                 if check.unless_excused(CAPACITY, is_excused) && rate > capacity.into() {
                     let message =
                         format!("{peer} was sent {rate:.0} bytes a second, and takes {capacity}");
+                    check.blame(peer);
                     check.violation(CAPACITY, message);
                 }
             }

@@ -179,7 +179,8 @@ impl Monitor for DirectWherePossible {
             needless.find(|&(_, &since)| now - since >= Duration::from_secs(40))
         {
             let message = format!("{one} and {other} could meet, but talk through a relay");
-            check.violation(DIRECT, message);
+            check.blame(*one);
+            check.overdue(DIRECT, message);
         }
         Status::Watching
     }
