@@ -18,6 +18,9 @@ struct Outputs;
 #[doc = include_str!("../docs/testing.md")]
 struct Testing;
 
+#[doc = include_str!("../docs/exploring.md")]
+struct Exploring;
+
 #[cfg(feature = "proptest")]
 #[doc = include_str!("../docs/fuzzing.md")]
 struct Fuzzing;

@@ -19,7 +19,7 @@ use crate::scenario::{Catalogue, Scenario};
 
 pub const EXAMPLES: &str = "\
 Examples:
-  sandtable explore skirmish --set peers=3 --set battle={regions=[2,1],steps=2} --crashes 1
+  sandtable explore skirmish --set peers=3 --set battle.regions=[2,1] --set battle.steps=2 --crashes 1
   sandtable explore my-scenario.toml --losses 1 --for 10m --save failure.json";
 
 #[derive(Args)]

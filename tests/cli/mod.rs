@@ -3,6 +3,7 @@
 mod bad_input;
 mod commands;
 mod experiments;
+mod explore;
 mod exports;
 pub mod folder;
 mod formats;

@@ -8,6 +8,7 @@
 mod balance;
 mod battle;
 mod chaos;
+mod explore;
 mod fingerprints;
 mod gossip;
 mod measured;

@@ -2,6 +2,7 @@
 
 mod dense;
 mod release;
+mod search;
 
 use std::time::{Duration, Instant};
 
@@ -52,6 +53,7 @@ pub fn compare(most_seeds: u32) -> Result<(), Box<dyn std::error::Error>> {
             for row in &rows {
                 println!("{}", serde_json::to_string(row)?);
             }
+            println!("{}", serde_json::to_string(&search::measure(protocol, bug))?);
             all.push((protocol.name, rows));
         }
     }

@@ -269,7 +269,7 @@ impl Search {
             Err(Halt::Error(error)) => return Err(error),
         }
         let Sightings { marks, invariants, sampled, met_steps, met_timeouts } = sightings;
-        (found.sampled, found.met_steps) = (Vec::from_iter(sampled), met_steps);
+        (found.sampled, found.met_steps) = (sightings::in_brief(sampled), met_steps);
         found.met_timeouts = met_timeouts;
         if found.failure.is_none() {
             found.marks = marks;

@@ -11,7 +11,7 @@ use super::{Halt, Job};
 use crate::actor::{PeerId, hash_of};
 use crate::input::InputError;
 use crate::sim::agenda::Move;
-use crate::sim::order::{Choice, Departure};
+use crate::sim::order::{Choice, Departure, Kind};
 use crate::sim::{AnySim, Case, Engine, Hearing, Outcome, Snapshot};
 
 /// A handler with more falls of its dice than this is left to the plain search.
@@ -232,7 +232,10 @@ impl<'a> Oracle<'a> {
         cycle: Option<u32>,
     ) -> Result<Option<Case>, Halt> {
         let key = hash_of([Verdict::End as u64, state.memory]);
-        if cycle.is_none() && self.passed.contains(&key) {
+        // A peer's own state has its timers.
+        let is_bare = state.items.iter().all(|it| it.is_idle || it.kind == Kind::Timer);
+        let own_key = is_bare.then(|| hash_of([key, state.peers()]));
+        if cycle.is_none() && own_key.iter().chain([&key]).any(|key| self.passed.contains(key)) {
             return Ok(None);
         }
         let mut case = self.job.case_of(path);
@@ -251,6 +254,7 @@ impl<'a> Oracle<'a> {
         self.refuse_entanglements()?;
         let has_goal = self.engine().monitors.has_goal();
         let is_left_alone = report.steered.as_ref().is_some_and(|it| it.unsearched.is_empty());
+        self.passed.extend(own_key);
         if !has_goal && is_left_alone && self.hearing().looks_on_end.is_empty() {
             self.passed.insert(key);
         }

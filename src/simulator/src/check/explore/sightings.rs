@@ -64,3 +64,13 @@ impl Sightings {
         self.met_timeouts |= other.met_timeouts;
     }
 }
+
+/// Many checks that read the time share a line.
+pub(super) fn in_brief(sampled: BTreeSet<String>) -> Vec<String> {
+    let is_a_check = |why: &String| why.starts_with('`');
+    let (mut checks, others): (Vec<_>, Vec<_>) = sampled.into_iter().partition(is_a_check);
+    if let more @ 2.. = checks.len().saturating_sub(1) {
+        checks = vec![format!("{}, as do {more} more checks", checks[0])];
+    }
+    [others, checks].concat()
+}

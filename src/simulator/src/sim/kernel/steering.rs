@@ -172,6 +172,7 @@ impl Kernel {
         let agenda = steering.agenda(items, is_fifo);
         let normal = agenda.normal();
         if self.totals.work_ended.is_some() {
+            self.steering().account.unsearched.extend(normal.map(|_| "what follows the workload"));
             return None;
         }
         if steering.step > steering.order.steps {
