@@ -24,7 +24,8 @@ fn the_world_survives_one_crash_at_any_point() {
 #[test]
 fn a_missing_safeguard_fails_and_its_file_replays_with_a_page() {
     let folder = folder();
-    let ran = folder.run("explore two.toml --crashes 1 --set disable=[keep-offering] --save f.json");
+    let ran =
+        folder.run("explore two.toml --crashes 1 --set disable=[keep-offering] --save f.json");
     assert_eq!(ran.status, Some(1), "{}", ran.stderr);
     for words in ["fails with 1 departure", "`world-finishes`", "crashes", "replay f.json"] {
         assert!(ran.stdout.contains(words), "no {words:?} in {}", ran.stdout);

@@ -53,7 +53,9 @@ pub fn compare(most_seeds: u32) -> Result<(), Box<dyn std::error::Error>> {
             for row in &rows {
                 println!("{}", serde_json::to_string(row)?);
             }
-            println!("{}", serde_json::to_string(&search::measure(protocol, bug))?);
+            for engine in search::ENGINES {
+                println!("{}", serde_json::to_string(&search::measure(protocol, bug, engine))?);
+            }
             all.push((protocol.name, rows));
         }
     }

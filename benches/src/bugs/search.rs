@@ -6,8 +6,13 @@ use sandtable::check::Search;
 use sandtable::zoo::{Bug, Protocol};
 use serde::Serialize;
 
-/// The same for every bug, beside the default of one of each fault.
-const TIMEOUTS: u32 = 4;
+type Engine = (&'static str, fn() -> Search);
+
+/// Each is the same for every bug: one of each fault, and then orders alone.
+pub const ENGINES: [Engine; 2] = [
+    ("sandtable-explore", || Search::new().timeouts(4)),
+    ("sandtable-explore-orders", || Search::new().timeouts(3).losses(0).duplicates(0).crashes(0)),
+];
 const TIME: &str = "3s";
 
 #[derive(Serialize)]
@@ -22,13 +27,13 @@ pub struct Row {
     seconds_to_find: f64,
 }
 
-pub fn measure(protocol: &Protocol, bug: &Bug) -> Row {
+pub fn measure(protocol: &Protocol, bug: &Bug, (engine, bounds): Engine) -> Row {
     let began = Instant::now();
-    let search = Search::new().timeouts(TIMEOUTS).lasting(TIME).jobs(1);
+    let search = bounds().lasting(TIME).jobs(1);
     let found = protocol.explore(&search, Some(bug)).expect("the zoo's tests repeat");
     let seconds_to_find = began.elapsed().as_secs_f64();
     Row {
-        engine: "sandtable-explore",
+        engine,
         bug: format!("{}/{}", protocol.name, bug.safeguard.name()),
         size: found.states,
         per_second: (found.states as f64 / seconds_to_find).round(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sandtable_sim::check::{Case, Sweep};
+use sandtable_sim::check::{Case, Search, Sweep};
 use sandtable_sim::{Actor, Fault, Outcome, PeerId, Report, Sim};
 use sandtable_zoo::raft::{self, Access, Note, Server};
 use sandtable_zoo::{Bug, PROTOCOLS, Protocol};
@@ -163,5 +163,25 @@ fn a_shrunk_failure_needs_each_of_its_faults() {
             fewer["chaos"]["faults"].as_array_mut().unwrap().remove(place);
             protocol.run(case(fewer), Some(bug)).assert_pass();
         }
+    }
+}
+
+#[test]
+fn a_search_finds_bugs_with_the_fewest_departures_and_passes_their_sound_twins() {
+    let fewest = BTreeMap::from([
+        ("log-decision", 2),
+        ("abort-when-asked", 1),
+        ("time-out-waiting", 1),
+        ("match-replies", 3),
+        ("store-highest", 3),
+        ("name-markers", 1),
+    ]);
+    for (protocol, bug) in bugs() {
+        let Some(&departures) = fewest.get(bug.safeguard.name()) else { continue };
+        let search = Search::new().timeouts(4);
+        let failure = protocol.explore(&search, Some(bug)).unwrap().failure.unwrap();
+        assert_eq!(failure.case.departures(), departures, "{failure}");
+        let sound = protocol.explore(&search.departures(departures), None).unwrap();
+        assert!(sound.failure.is_none(), "{sound}");
     }
 }

@@ -14,7 +14,7 @@ use super::model::Rules;
 const SHARDS: usize = 64;
 /// Work is cut up alike on any number of threads, so that the results are the same.
 const TASKS_PER_BATCH: usize = 16;
-const STATES_PER_TASK: usize = 2000;
+const STATES_PER_TASK: usize = 500;
 const MOST_CHAINS_PER_TASK: usize = 512;
 
 pub(super) enum Task {
