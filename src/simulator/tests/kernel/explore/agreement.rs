@@ -82,7 +82,10 @@ fn fill(sim: &mut Sim<u32>, seed: u64, mut judge: impl FnMut(Ending) -> bool + '
     let observed = Rc::new(RefCell::new(Vec::new()));
     if rng.chance(0.5) {
         let observed = Rc::clone(&observed);
-        sim.invariant("heard", move |_, &state: &u64| Ok(observed.borrow_mut().push(state)));
+        sim.invariant("heard", move |_, &state: &u64| {
+            observed.borrow_mut().push(state);
+            Ok(())
+        });
     }
     sim.eventually("ending", "0s", move |view| judge((states(view), observed.borrow().clone())));
 }

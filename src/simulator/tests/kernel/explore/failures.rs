@@ -71,7 +71,9 @@ fn a_timer_that_jumps_past_a_deadline_fails_no_goal() {
         add(sim, LISTENER);
         add(sim, COUNTER);
         add(sim, |_, ctx, cue| {
-            (cue == Cue::Start).then(|| ctx.set_timer(0, millis(60_000))).unwrap_or(())
+            if cue == Cue::Start {
+                ctx.set_timer(0, millis(60_000));
+            }
         });
         sim.deadline("2s").eventually("all heard", "1s", |view| memory_of(view, 0).len() == 3);
     });
@@ -141,7 +143,11 @@ fn a_panic_is_a_failure_of_its_own_order() {
 fn the_order_of_observations_on_different_peers_counts() {
     failure(Search::new(), 1, |sim| {
         for _ in 0..2 {
-            add(sim, |_, ctx, cue| (cue != Cue::Start).then(|| ctx.observe(())).unwrap_or(()));
+            add(sim, |_, ctx, cue| {
+                if cue != Cue::Start {
+                    ctx.observe(());
+                }
+            });
         }
         (0..2).for_each(|peer| sim.inject(peer, 0));
         let mut seen = Vec::new();
