@@ -209,8 +209,13 @@ impl dyn AnySim {
         while self.steer() {}
         let engine = self.engine();
         let goes_on = engine.end_steering();
+        // Goals are asked before any overdue timer fires, so that the state alone decides.
+        let is_met = goes_on
+            && engine.monitors.verdicts.outcome.is_none()
+            && guarded(engine, |it| it.monitors.check(&mut it.kernel)) == Some(true);
         match engine.monitors.verdicts.outcome {
             Some(_) => Some(Halt::Failed),
+            None if is_met => Some(Halt::GoalsMet),
             None => (!goes_on).then_some(Halt::Asked),
         }
     }

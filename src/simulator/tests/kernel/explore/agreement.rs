@@ -109,7 +109,7 @@ fn search_three_ways<R>(mut search: impl FnMut(&dyn Fn(Search) -> Search, bool) 
 
 /// Those whose orders can all be run in a moment.
 fn small_protocols() -> impl Iterator<Item = u64> {
-    let count = std::env::var("SANDTABLE_PROTOCOLS").map_or(300, |it| it.parse().unwrap());
+    let count = std::env::var("SANDTABLE_PROTOCOLS").map_or(600, |it| it.parse().unwrap());
     (0..count).filter(|&seed| {
         let runs = AtomicU32::new(0);
         // Too large a search is ended by a failure.
