@@ -61,3 +61,22 @@ fn a_saved_failure_of_another_format_is_passed_over_unless_asked_for() {
     assert_has(child.passes(&[("MENDED", "1")]), &["passed over", "has format 99", "20 runs"]);
     assert_has(child.fails(&[("SANDTABLE_REPLAY", file.to_str().unwrap())]), &["has format 99"]);
 }
+
+#[test]
+fn a_failure_of_a_search_is_saved_drawn_and_tried_first() {
+    use sandtable::zoo::commit;
+    let Some(child) = Child::of(|| {
+        _ = sandtable::check::Search::new().timeouts(1).check(|sim| {
+            commit::small(sim);
+            sim.always("all are up", |view| {
+                view.population().live == 3 || env::var_os("MENDED").is_some()
+            });
+        });
+    }) else {
+        return;
+    };
+    assert_has(child.fails(&[]), &["fails with 1 departure", "crashes", "sandtable::replay(r#"]);
+    assert_has(fs::read_to_string(child.saved("html")).unwrap(), &["Without departure 1"]);
+    assert_has(child.fails(&[]), &["the saved case fails: `all are up` fails in one order"]);
+    assert_has(child.passes(&[("MENDED", "1")]), &["complete: every order passes"]);
+}

@@ -245,3 +245,26 @@ fn a_saved_order_passes_once_the_protocol_is_mended() {
     })(&mut sim);
     sim.run().assert_pass();
 }
+
+#[test]
+fn a_stored_order_with_every_kind_of_departure_opens() {
+    let slot = r#"{"kind":"message","from":1,"to":0,"nth":NTH}"#;
+    let [first, second] = ["0", "1"].map(|nth| slot.replace("NTH", nth));
+    let saved = format!(
+        r#"{{"format":1,"case":{{"seed":0,"order":{{"steps":1000,"timeouts":3,"downtime":"1s","departures":[
+            {{"step":0,"choice":{{"roll":{{"die":0,"value":1}}}}}},
+            {{"step":1,"choice":{{"take":{second}}}}},
+            {{"step":2,"choice":{{"lose":{first}}}}},
+            {{"step":3,"choice":{{"repeat":{first}}}}},
+            {{"step":5,"choice":{{"crash":{{"peer":1,"then":"never"}}}}}}]}}}}}}"#
+    );
+    let report = sandtable_sim::replay(&saved, |sim| {
+        add(sim, |memory, ctx, cue| match cue {
+            Cue::Start => memory.push(ctx.rarely("odd").into()),
+            _ => LISTENER(memory, ctx, cue),
+        });
+        add(sim, COUNTER);
+        sim.eventually("as stored", "1s", |view| memory_of(view, 0) == [1, 2, 3, 3]);
+    });
+    assert_eq!(report.peers.live, 1);
+}
