@@ -121,6 +121,6 @@ impl Explore {
         }
         remark(format_args!("took {seconds:.2} s of wall time"));
         let is_enough = found.has_covered_enough(self.time.is_some() && !stopped());
-        Ok(is_enough && found.failure.is_none() && found.unjudged.is_empty())
+        Ok(is_enough && found.failure.is_none() && found.idleness().is_none())
     }
 }

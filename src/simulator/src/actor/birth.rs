@@ -1,6 +1,13 @@
 //! What a peer is told when it is built.
 
+use std::cell::Cell;
+
 use super::{Address, PeerId, Roster};
+
+thread_local! {
+    /// By the test or an actor, since this thread's last simulation was made. A search asks.
+    pub(crate) static SEED_WAS_READ: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The configuration from which an actor is built, at its first start and at every restart.
 ///
@@ -69,6 +76,7 @@ impl Birth {
 
     /// The run's seed, for deriving what must survive restarts, such as an id.
     pub fn seed(&self) -> u64 {
+        SEED_WAS_READ.set(true);
         self.seed
     }
 

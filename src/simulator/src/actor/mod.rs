@@ -51,6 +51,7 @@ use std::hash::Hash;
 
 pub use address::{Address, PeerId, Roster};
 pub use birth::Birth;
+pub(crate) use birth::SEED_WAS_READ;
 pub(crate) use bundle::about_part;
 pub use bundle::{Bundle, Weight};
 pub use context::Context;

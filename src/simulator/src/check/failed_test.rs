@@ -111,11 +111,14 @@ impl Test {
         let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
         let name =
             self.name.as_deref().and_then(|name| name.rsplit("::").next()).unwrap_or("failure");
+        let (call, suffix) = match failure.case.order {
+            Some(_) => ("explore", "in_one_order".to_owned()),
+            None => ("check", format!("seed_{}", failure.seed)),
+        };
         let _ = write!(
             text,
-            "\nKeep it as a test, where `setup` is what you gave to `check`\n\n\
-             #[test]\nfn {name}_seed_{}() {{\n    sandtable::replay({}, setup).assert_pass();\n}}\n",
-            failure.seed,
+            "\nKeep it as a test, where `setup` is what you gave to `{call}`\n\n\
+             #[test]\nfn {name}_{suffix}() {{\n    sandtable::replay({}, setup).assert_pass();\n}}\n",
             raw_literal(&case),
         );
         text

@@ -85,6 +85,7 @@ impl Engine {
             holds_since: None,
             has_held: false,
             alarm: None,
+            asked_from: None,
         };
         self.monitor_mut::<Goals>().expect("it has just been added").open.push(goal);
     }
@@ -112,6 +113,8 @@ struct Goal {
     holds_since: Option<Instant>,
     has_held: bool,
     alarm: Option<Instant>,
+    /// When a steered run had no more choices to make.
+    asked_from: Option<Instant>,
 }
 
 impl Goal {
@@ -142,7 +145,10 @@ impl Goal {
     fn failure(&self, now: Instant, last: Instant) -> Option<String> {
         let (why, by) = (self.shortfall.as_ref().filter(|_| now >= self.by)?, self.by);
         match (self.has_held, self.lasting) {
-            (false, _) => Some(format!("it still did not hold at {by}{why}")),
+            (false, _) => Some(match self.asked_from {
+                Some(end) => format!("it did not hold at the order's end, {end}, nor by {by}{why}"),
+                None => format!("it still did not hold at {by}{why}"),
+            }),
             (true, Some(_)) => Some(format!("it held, but did not stay from {by} on{why}")),
             (true, None) => (now >= last).then(|| {
                 format!("it has held, but by {last} never together with the other goals{why}")
@@ -168,7 +174,9 @@ impl Monitor for Goals {
         }
         // A steered run may keep anything waiting for any time, so deadlines count from its end.
         if std::mem::take(&mut self.was_steered) {
-            self.open.iter_mut().for_each(|goal| goal.by = now + (goal.by - Instant::ZERO));
+            for goal in &mut self.open {
+                (goal.by, goal.asked_from) = (now + (goal.by - Instant::ZERO), Some(now));
+            }
         }
         let is_early = check.has_faults_ahead() || check.is_second_phase_ahead();
         let last = self.open.iter().map(|goal| goal.by).max().unwrap_or(now);

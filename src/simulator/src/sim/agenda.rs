@@ -79,6 +79,12 @@ impl Agenda<'_> {
         (0..=u16::MAX).zip(self.items).filter(|&(place, _)| self.is_open(place.into()))
     }
 
+    /// Whether the stop keeps something from happening, which another timing might have time for.
+    pub fn has_met_the_stop(&self) -> bool {
+        let mut late = self.items.iter().rev().take_while(|it| it.due > self.stop);
+        late.any(|it| self.may_time_out || it.kind != Kind::Timer)
+    }
+
     pub fn normal(&self) -> Option<Move> {
         let (first, item) = self.open().next()?;
         let is_busy = || self.open().any(|(_, it)| it.kind == Kind::Message && !it.is_behind);

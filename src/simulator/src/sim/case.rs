@@ -160,6 +160,8 @@ pub struct Setup {
     pub(crate) draw_storm: Option<DrawStorm>,
     /// What that storm could do.
     pub(crate) allowed: Licence,
+    /// Whether it could also do what a search cannot.
+    pub(crate) has_other_faults: bool,
     pub fuzzed: Option<Vec<u8>>,
     pub finished: bool,
 }
@@ -172,6 +174,7 @@ impl Setup {
             planned: 0,
             draw_storm: None,
             allowed: Licence::default(),
+            has_other_faults: false,
             fuzzed: None,
             finished: false,
         }

@@ -11,7 +11,7 @@ use super::monitors::Monitors;
 use super::outside::Surroundings;
 use super::process::{Handler, Process};
 use super::{Churn, Fault, Monitor, Nemesis, Outcome, Setup, Tap, View, Violation, log, panics};
-use crate::actor::{Instant, PeerId, SharedMemory};
+use crate::actor::{Instant, PeerId, SEED_WAS_READ, SharedMemory};
 
 pub(crate) struct Engine {
     pub kernel: Kernel,
@@ -19,18 +19,22 @@ pub(crate) struct Engine {
     pub(super) pace: Pace,
     pub setup: Setup,
     pub(super) scripts_added: u64,
+    /// Set when the test is handed a monitor or the budget, or adds a monitor.
+    pub(super) was_reached_into: bool,
     offers: Vec<Box<dyn Any>>,
 }
 
 impl Engine {
     pub(super) fn new(seed: u64, messages: Box<dyn Messages>, message_type: TypeId) -> Self {
         log::install_from_environment();
+        SEED_WAS_READ.set(false);
         Self {
             kernel: Kernel::new(seed, messages, message_type),
             monitors: Monitors::default(),
             pace: Pace::default(),
             setup: Setup::new(seed),
             scripts_added: 0,
+            was_reached_into: false,
             offers: Vec::new(),
         }
     }
@@ -67,11 +71,12 @@ impl Engine {
     }
 
     pub fn add_monitor(&mut self, monitor: Box<dyn Monitor>, type_name: &'static str) {
-        self.kernel.history.is_wanted = true;
+        (self.kernel.history.is_wanted, self.was_reached_into) = (true, true);
         self.monitors.add(monitor, type_name);
     }
 
     pub fn monitor_mut<T: Monitor>(&mut self) -> Option<&mut T> {
+        self.was_reached_into = true;
         self.monitors.monitor()
     }
 

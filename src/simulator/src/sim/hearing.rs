@@ -66,6 +66,8 @@ pub(crate) struct Hearing {
     pub looks_on_news: Looks,
     pub looks_on_check: Looks,
     pub looks_on_end: Looks,
+    /// If the step was one of the test's scripts.
+    pub looks_of_script: Option<Looks>,
     /// The name of a monitor with a memory that has read the peers.
     pub onlooker: Option<String>,
     pub entanglements: BTreeMap<String, bool>,

@@ -101,7 +101,7 @@ pub(crate) use report::MOST_FAULTS_LISTED;
 pub use report::{FaultReport, Fingerprint, Outcome, Population, Report, Traffic, Violation};
 pub(crate) use running::AnySim;
 pub use simulation::{MOST_PEERS, Sim};
-pub(crate) use steered::Steered;
+pub(crate) use steered::{Sample, Steered};
 #[doc(hidden)]
 pub use tap::{Access, Mishap};
 pub use tap::{Envelope, Happening, Tap};

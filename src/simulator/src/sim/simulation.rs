@@ -11,7 +11,7 @@ use super::native::Native;
 use super::process::Factory;
 use super::{AnySim, Budget, Churn, Engine, Fault, HasEngine, Monitor, Strike, Tap, View};
 use crate::actor::{
-    Actor, Birth, Ctx, Instant, Message, PeerId, Roster, Safeguard, as_debug, nanos,
+    Actor, Birth, Ctx, Instant, Message, PeerId, Roster, SEED_WAS_READ, Safeguard, as_debug, nanos,
     short_type_name,
 };
 use crate::input::{InputError, IntoDuration};
@@ -72,6 +72,7 @@ impl<M: Message> Sim<M> {
 
     /// The seed from which all of the run's randomness comes.
     pub fn seed(&self) -> u64 {
+        SEED_WAS_READ.set(true);
         self.engine.kernel.seed
     }
 
@@ -146,6 +147,7 @@ impl<M: Message> Sim<M> {
     /// assert_eq!(sim.run().peers.live, 3);
     /// ```
     pub fn budget(&mut self) -> &mut Budget {
+        self.engine.was_reached_into = true;
         &mut self.engine.kernel.budget
     }
 

@@ -9,7 +9,7 @@ use super::kernel::{Handled, Mergeable};
 use super::native::Native;
 use super::order::{Departure, Licence};
 use super::{AnySim, Engine, Looks, Sim, guarded};
-use crate::actor::{Actor, Instant, Message, hash_by_std};
+use crate::actor::{Actor, Instant, Message, SEED_WAS_READ, hash_by_std};
 
 /// What a cycle with no goal may take, before it is called endless.
 const EVENTS_OF_A_CYCLE: u64 = 100_000;
@@ -28,11 +28,21 @@ pub(crate) struct Steered {
     pub cycle: Option<(Instant, Instant)>,
     pub met_steps: bool,
     pub met_timeouts: bool,
-    pub has_sampled: bool,
     /// Why orders cannot be merged, each with whether it also means that something was sampled.
     pub entanglements: BTreeMap<String, bool>,
-    /// What else was run once, and not searched.
-    pub unsearched: BTreeSet<&'static str>,
+    pub samples: BTreeSet<Sample>,
+}
+
+/// Something that a search tries in one way, or not at all, and that does not hinder merging.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Sample(pub &'static str);
+
+impl Sample {
+    pub const DRAW: Self = Self("an actor draws from more than 16 values");
+    pub const SEED: Self = Self("the set-up or an actor reads the seed");
+    pub const STOP: Self = Self("`stop_at` ends some runs, and another timing might get further");
+    pub const AFTERMATH: Self = Self("what follows the workload runs in the normal order alone");
+    pub const CHAOS: Self = Self("the chaos has clock faults, joins or leaves, and no run has");
 }
 
 impl<M: Message> Sim<M> {
@@ -91,7 +101,9 @@ impl Engine {
         let has_own_timers = self.kernel.clock.is_none();
         let Some(order) = self.setup.case.order.clone().filter(|_| has_own_timers) else { return };
         self.kernel.begin_steering(order, self.setup.case.probe.licence);
-        self.kernel.steering().account.allowed = self.setup.allowed;
+        let account = &mut self.kernel.steering().account;
+        account.allowed = self.setup.allowed;
+        account.samples.extend(self.setup.has_other_faults.then_some(Sample::CHAOS));
         self.kernel.turn.is_under_chaos |= self.setup.draw_storm.take().is_some();
         self.monitors.hearing = Some(Box::default());
     }
@@ -106,6 +118,13 @@ impl Engine {
         if steering.step > 0 {
             self.entangle("a script changes the network or the faults", false);
         }
+    }
+
+    /// What a script can change, apart from peers, the network and the faults.
+    fn settings(&self) -> impl PartialEq + use<> {
+        let (pace, turn) = (&self.pace, &self.kernel.turn);
+        let counts = (self.view().peers().len(), self.scripts_added, turn.disabled.len());
+        (counts, pace.stop, pace.deadline, pace.limits.event_budget, turn.is_under_chaos)
     }
 
     pub(super) fn entangle(&mut self, why: &str, is_sampled: bool) {
@@ -124,7 +143,8 @@ impl Engine {
         let has_second_phase = self.monitors.has_second_phase();
         let steering = self.kernel.steering();
         steering.account.entanglements.extend(hearing.into_iter().flatten());
-        steering.account.unsearched.extend(has_second_phase.then_some("the second phase"));
+        steering.account.samples.extend(has_second_phase.then_some(Sample::AFTERMATH));
+        steering.account.samples.extend(SEED_WAS_READ.get().then_some(Sample::SEED));
         steering.account.steps = steering.step.saturating_sub(1);
         Some(&mut steering.account)
     }
@@ -137,6 +157,7 @@ impl Engine {
         let steering = self.kernel.steering();
         let cycle = steering.account.cycle.as_mut().map(|(_, end)| *end = now);
         let is_endless = cycle.is_some() && steering.timeouts == steering.timeouts_before_cycle;
+        let is_endless = is_endless && self.kernel.has_only_messages();
         self.kernel.end_steering();
         let (pace, events) = (&mut self.pace, self.kernel.totals.events);
         pace.deadline = Instant(pace.deadline.0.saturating_add(now.0));
@@ -187,8 +208,8 @@ impl dyn AnySim {
     }
 
     fn run_steered_script(&mut self, key: u64) {
-        let peers = self.engine().view().peers().len();
-        let scripts = self.engine().scripts_added;
+        let before = self.engine().settings();
+        self.engine().was_reached_into = false;
         self.engine().kernel.totals.looks.take();
         self.run_script(key);
         let engine = self.engine();
@@ -199,9 +220,14 @@ impl dyn AnySim {
         if looks.has(Looks::TRAFFIC) {
             engine.entangle("a script counts messages", false);
         }
-        if (peers, scripts) != (engine.view().peers().len(), engine.scripts_added) {
-            engine.entangle("a script adds peers or scripts", false);
+        if engine.was_reached_into || engine.settings() != before {
+            engine.entangle("a script changes the set-up", false);
         }
+        engine
+            .monitors
+            .hearing
+            .iter_mut()
+            .for_each(|hearing| hearing.looks_of_script = Some(looks));
     }
 
     /// Takes all the steps that are left. Gives how the run ends, unless it is to go on by itself.

@@ -246,6 +246,8 @@ impl Chaos {
             crashes: has(FaultKind::Crash),
             rare_branches: 0,
         };
+        let others = [FaultKind::Clock, FaultKind::Join, FaultKind::Leave];
+        setup.has_other_faults = others.iter().any(|kind| self.kinds.contains(kind));
         setup.allowed = Licence { most, wipes: self.wipes, for_good: self.for_good };
         let case = Case { probe: setup.case.probe.clone(), ..Case::of_seed(setup.case.seed) };
         setup.draw_storm = Some(Box::new(move |peers, bytes| match bytes {

@@ -122,6 +122,17 @@ impl Exploration {
         self.interrupted.is_none() || is_on_time && self.departures.is_some()
     }
 
+    /// Why it has shown nothing though every run passed, if that is so.
+    #[doc(hidden)]
+    pub fn idleness(&self) -> Option<String> {
+        let mark = self.marks.iter().find(|&(_, &is_reached)| !is_reached);
+        let mark =
+            mark.map(|(mark, _)| format!("no run within the bounds reached the mark `{mark}`"));
+        let name = self.unjudged.first();
+        name.map(|name| format!("`{name}` judged nothing in any run, so it could not fail"))
+            .or(mark)
+    }
+
     /// Its size so far, as "1,200 states" or "35 orders".
     #[doc(hidden)]
     pub fn size(&self) -> String {
@@ -135,7 +146,8 @@ impl Exploration {
     #[doc(hidden)]
     pub fn coverage(&self) -> String {
         match self.departures {
-            _ if self.is_exhausted => "every order passes".to_owned(),
+            _ if self.is_complete() => "every order passes".to_owned(),
+            _ if self.is_exhausted => "every order that it could try passes".to_owned(),
             None => "no order is known to pass".to_owned(),
             Some(0) => "the normal order passes".to_owned(),
             Some(most) => {

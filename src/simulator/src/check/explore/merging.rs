@@ -34,6 +34,7 @@ pub(super) fn search(job: &Job, rules: &Rules, progress: &mut Progress) -> Resul
     pool::with_crew(job.search.jobs, hire, |work| {
         let mut course = Course { most: job.search.departures, ..Course::default() };
         course.is_timed = course.most.is_some();
+        let mut met_steps = [false; 2];
         let end = loop {
             let next = course.next_graph(job, &read(), progress);
             let which = match next {
@@ -43,6 +44,7 @@ pub(super) fn search(job: &Job, rules: &Rules, progress: &mut Progress) -> Resul
             let tasks = write()[which].next_batch();
             let (harvests, sightings): (Vec<_>, Vec<_>) =
                 work(tasks.into_iter().map(|task| (which, task)).collect()).into_iter().unzip();
+            met_steps[which] |= sightings.iter().any(|it| it.met_steps);
             sightings.into_iter().for_each(|it| progress.sightings.add(it));
             match harvests.into_iter().collect() {
                 Ok(harvests) => write()[which].gather(harvests),
@@ -56,6 +58,10 @@ pub(super) fn search(job: &Job, rules: &Rules, progress: &mut Progress) -> Resul
                 Err(halt) => break Err(halt),
             }
         };
+        // A long wait is many timed states, and may be one without times.
+        if progress.found.is_exhausted && !course.is_timed {
+            progress.sightings.met_steps = met_steps[UNTIMED];
+        }
         course.failure.map_or(end, |case| Err(Halt::Failed(case)))
     })
 }

@@ -177,7 +177,8 @@ impl Search {
         self.search(&subject, Some(&|case| subject.build(case)), &|| false, &mut |_| {})
     }
 
-    /// As [`explore`], with this search's bounds. It also panics if the search runs out of memory,
+    /// As [`explore`], with this search's bounds. It also panics if a mark is not reached, or the
+    /// search runs out of memory,
     /// or takes over a minute when no [time](Self::lasting) was set.
     #[track_caller]
     pub fn check<M: Message>(self, setup: impl Fn(&mut Sim<M>) + Sync) -> Exploration {
@@ -213,8 +214,8 @@ impl Search {
             "{found}\n\nThe case is too large to check whole. Give a `Search` lower bounds, such as \
              `departures` or `timeouts`, or call `lasting` to accept as much as fits in a time."
         );
-        if let Some(name) = found.unjudged.first() {
-            panic!("`{name}` judged nothing in any run, so it could not fail\n\n{found}");
+        if let Some(complaint) = found.idleness() {
+            panic!("{complaint}\n\n{found}");
         }
         println!("{found}");
         found
@@ -267,6 +268,9 @@ impl Search {
             Err(Halt::Stopped) => found.interrupted = Some(Interruption::Time),
             Err(Halt::OutOfMemory) => found.interrupted = Some(Interruption::Memory),
             Err(Halt::Error(error)) => return Err(error),
+        }
+        if let Some(failure) = &found.failure {
+            found.departures = found.departures.min(failure.case.departures().checked_sub(1));
         }
         let Sightings { marks, invariants, sampled, met_steps, met_timeouts } = sightings;
         (found.sampled, found.met_steps) = (sightings::in_brief(sampled), met_steps);

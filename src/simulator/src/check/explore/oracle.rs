@@ -12,7 +12,7 @@ use crate::actor::{PeerId, hash_of};
 use crate::input::InputError;
 use crate::sim::agenda::Move;
 use crate::sim::order::{Choice, Departure, Kind};
-use crate::sim::{AnySim, Case, Engine, Hearing, Outcome, Snapshot};
+use crate::sim::{AnySim, Case, Engine, Hearing, Outcome, Sample, Snapshot};
 
 /// A handler with more falls of its dice than this is left to the plain search.
 const MOST_FALLS: usize = 1000;
@@ -157,7 +157,11 @@ impl<'a> Oracle<'a> {
     }
 
     fn observe(&mut self, effect: Effect, state: &State, before: &Snapshot) -> Effect {
-        let Hearing { news, remembered, .. } = *self.hearing();
+        let Hearing { news, mut remembered, looks_of_script, .. } = *self.hearing();
+        // A script may keep what it saw, or what a monitor had heard by then, for a later one.
+        if let Some(looks) = looks_of_script {
+            remembered = hash_of([remembered, if looks.is_empty() { 0 } else { state.peers() }]);
+        }
         let kernel = &mut self.live.as_mut().expect(LIVE).engine().kernel;
         let used = kernel.steering().used;
         let crashes = used.crashes - state.used.crashes;
@@ -253,7 +257,8 @@ impl<'a> Oracle<'a> {
         }
         self.refuse_entanglements()?;
         let has_goal = self.engine().monitors.has_goal();
-        let is_left_alone = report.steered.as_ref().is_some_and(|it| it.unsearched.is_empty());
+        let is_left_alone =
+            report.steered.as_ref().is_some_and(|it| !it.samples.contains(&Sample::AFTERMATH));
         self.passed.extend(own_key);
         if !has_goal && is_left_alone && self.hearing().looks_on_end.is_empty() {
             self.passed.insert(key);

@@ -44,12 +44,7 @@ impl Sightings {
     fn add_account(&mut self, steered: &Steered) {
         let sampled = steered.entanglements.iter().filter(|&(_, &is_sampled)| is_sampled);
         self.sampled.extend(sampled.map(|(why, _)| why.clone()));
-        self.sampled.extend(
-            steered.unsearched.iter().map(|what| format!("{what} runs in the normal order alone")),
-        );
-        if steered.has_sampled {
-            self.sampled.insert("an actor draws from more than 16 values".to_owned());
-        }
+        self.sampled.extend(steered.samples.iter().map(|sample| sample.0.to_owned()));
         self.met_steps |= steered.met_steps;
         self.met_timeouts |= steered.met_timeouts;
     }

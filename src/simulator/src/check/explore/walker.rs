@@ -9,6 +9,7 @@ use super::oracle::Oracle;
 use super::sightings::Sightings;
 use super::{Halt, Job};
 use crate::input::InputError;
+use crate::sim::Sample;
 use crate::sim::agenda::Move;
 use crate::sim::order::{Departure, Kind};
 
@@ -193,8 +194,11 @@ impl<'a> Walker<'a> {
             if !self.oracle.passes((state, effect, next), is_new, &self.path)? {
                 return Err(Halt::Failed(self.job.case_of(&self.path).into()));
             }
-            if !graph.is_timed && next.items.last().is_some_and(|it| it.due > rules.stop) {
-                return Err(Halt::MetTheStop);
+            if next.agenda(rules).has_met_the_stop() {
+                if !graph.is_timed {
+                    return Err(Halt::MetTheStop);
+                }
+                self.oracle.sightings.sampled.insert(Sample::STOP.0.to_owned());
             }
             if let Some(mut idlers) = graph.idlers(rules, &mut self.harvest.woken) {
                 idlers.mark(&mut self.oracle, (state, effect, next), is_new, &mut self.path)?;

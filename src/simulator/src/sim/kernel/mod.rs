@@ -18,6 +18,7 @@ mod prefetch;
 mod snapshot;
 mod spells;
 mod steering;
+mod timer_order;
 mod triggers;
 mod turns;
 mod waiting;

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 
+use super::timer_order::hash_of_timers;
 use super::waiting::age;
 use super::{Event, Kernel};
 use crate::actor::{PeerId, hash_of};
@@ -48,11 +49,7 @@ impl Kernel {
             let timers = items.iter().zip(&events).filter(|(item, _)| is_timer(item));
             let timers =
                 timers.filter_map(|(item, event)| Some((item.id, self.setting_of(event)?)));
-            let timers = Vec::from_iter(timers);
-            let pairs = timers.iter().flat_map(|one| timers.iter().map(move |other| (one, other)));
-            let order = pairs.filter(|(one, other)| one.1.precedes(&other.1));
-            let order = order.map(|(one, other)| hash_of([one.0, other.0]));
-            let timers = order.chain(timers.iter().map(|timer| timer.0)).fold(0, u64::wrapping_add);
+            let timers = hash_of_timers(&Vec::from_iter(timers));
             let hash = self.hash_of_actor(id).map(|actor| {
                 let (peer, disk) = (&self.peers[id.index()], self.turn.disks.get(&id.address()));
                 let disk = disk.map_or(0, |disk| disk.hash());

@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::waiting::Setting;
+use super::timer_order::Setting;
 use super::{Event, Handled, InFlight, Kernel};
 use crate::actor::{Dice, Instant, PeerId, Topic};
 use crate::net::DropCause;
 use crate::sim::agenda::{self, Agenda, Item, Move};
 use crate::sim::order::{Choice, Departure, Kind, Licence, Order, Troubles};
-use crate::sim::{Happening, Mishap, Steered};
+use crate::sim::{Happening, Mishap, Sample, Steered};
 
 pub(crate) struct Steering {
     pub order: Order,
@@ -29,8 +29,8 @@ pub(crate) struct Steering {
     pub(super) cuts: Vec<String>,
     /// The messages that have been overtaken.
     pub(super) behind: FxHashSet<u64>,
-    /// By peer, life and serial.
-    pub(super) settings: FxHashMap<(PeerId, u32, u32), Setting>,
+    /// By peer and life.
+    pub(super) settings: FxHashMap<(PeerId, u32), Vec<Setting>>,
     /// The faults that are its own crashes.
     pub(super) crashes: Vec<usize>,
 }
@@ -96,6 +96,12 @@ impl Kernel {
         items.iter().zip(events).for_each(|(item, event)| self.schedule(Instant(item.due), event));
     }
 
+    /// Whether nothing but messages is waiting.
+    pub fn has_only_messages(&self) -> bool {
+        let is_message = |event: &Event| matches!(event, Event::Deliver(_) | Event::Check);
+        self.wheel.iter().all(|event| is_message(event) || self.is_stale(event))
+    }
+
     fn load_dice(&mut self) {
         let Steering { order, step, made, .. } = self.steering();
         made.resize(order.departures.len(), false);
@@ -149,6 +155,7 @@ impl Kernel {
 
     fn take(&mut self, step: Move, item: &Item, event: Event) -> Handled {
         let lateness = self.totals.now - Instant(item.due);
+        self.note_firing(&event);
         self.steering().timeouts += u32::from(item.kind == Kind::Timer);
         match (step, &event) {
             (Move::Repeat(_), Event::Deliver(_)) => {
@@ -172,7 +179,7 @@ impl Kernel {
         let agenda = steering.agenda(items, is_fifo);
         let normal = agenda.normal();
         if self.totals.work_ended.is_some() {
-            self.steering().account.unsearched.extend(normal.map(|_| "what follows the workload"));
+            self.steering().account.samples.extend(normal.map(|_| Sample::AFTERMATH));
             return None;
         }
         if steering.step > steering.order.steps {
@@ -197,6 +204,7 @@ impl Kernel {
         }
         let steering = self.steering();
         others.into_iter().for_each(|step| steering.list(agenda.choice_of(step)));
+        steering.account.samples.extend(agenda.has_met_the_stop().then_some(Sample::STOP));
         steering.account.met_timeouts |=
             !agenda.may_time_out && items.iter().any(|it| it.kind == Kind::Timer);
         planned.into_iter().for_each(|(index, _)| steering.made[index] = true);
@@ -234,7 +242,7 @@ impl Kernel {
             self.note_departure(words);
         }
         let steering = self.steering();
-        steering.account.has_sampled |= has_sampled;
+        steering.account.samples.extend(has_sampled.then_some(Sample::DRAW));
         steering.step += 1;
     }
 

@@ -124,7 +124,7 @@ impl Kernel {
         self.tell_taps(|| Happening::Arm { peer: id, serial: token.serial });
         self.plan.nemesis.iter_mut().for_each(|nemesis| nemesis.on_timer_set(after));
         if self.plan.is_steered {
-            self.note_setting(id, token.serial, after);
+            self.note_setting(id, token, after);
         }
         let peer = &self.peers[id.index()];
         let after = peer.load.as_ref().map_or(after, |load| load.clock.true_length(after));

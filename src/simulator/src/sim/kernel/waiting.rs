@@ -5,24 +5,6 @@ use crate::actor::PeerId;
 use crate::sim::agenda::Item;
 use crate::sim::order::Kind;
 
-/// How a timer was set: in which of its peer's turns, and for at least and at most how long.
-#[derive(Clone, Copy)]
-pub(super) struct Setting {
-    turn: u64,
-    serial: u32,
-    pub after: u64,
-    pub least: u64,
-    pub most: u64,
-}
-
-impl Setting {
-    /// Whether this timer runs out before the other in any run.
-    pub fn precedes(&self, other: &Self) -> bool {
-        self.turn <= other.turn && self.most < other.least
-            || self.serial < other.serial && self.most <= other.least
-    }
-}
-
 impl Kernel {
     /// Empties the wheel, of all but the monitors' alarms.
     pub(super) fn take_agenda(&mut self) -> (Vec<Item>, Vec<Event>) {
@@ -41,7 +23,7 @@ impl Kernel {
             let (peer, Some(setting)) = (waiting[place].0.to, settings[place]) else { continue };
             let others = waiting.iter().zip(&settings).filter(|((item, _), _)| item.to == peer);
             waiting[place].0.is_blocked =
-                others.flat_map(|(_, other)| other).any(|other| other.precedes(&setting));
+                others.flat_map(|(_, other)| other).any(|other| other.precedes(setting));
         }
         waiting.into_iter().unzip()
     }
@@ -73,20 +55,6 @@ impl Kernel {
             is_behind,
             is_idle: false,
         }
-    }
-
-    pub(super) fn setting_of(&self, event: &Event) -> Option<Setting> {
-        let Event::Timer { peer, life, token } = *event else { return None };
-        self.steering.as_ref()?.settings.get(&(peer, life, token.serial)).copied()
-    }
-
-    #[cold]
-    pub(super) fn note_setting(&mut self, id: PeerId, serial: u32, after: u64) {
-        let spread = self.turn.rng.dice().spreads.iter().find(|spread| spread[0] == after);
-        let [_, least, most] = spread.copied().unwrap_or([after; 3]);
-        let (life, turn) = (self.peers[id.index()].starts, self.peers[id.index()].turns);
-        let setting = Setting { turn, serial, after, least, most };
-        self.steering().settings.insert((id, life, serial), setting);
     }
 }
 

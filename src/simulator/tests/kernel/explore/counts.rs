@@ -169,3 +169,20 @@ fn departures_are_covered_level_by_level() {
         [(1, Some(0), false), (4, Some(1), false), (6, Some(2), true)]
     );
 }
+
+#[test]
+fn a_timer_is_not_overtaken_by_ticks_that_add_up_to_more() {
+    let setup = |sim: &mut Sim<u32>| {
+        add(sim, |memory, ctx, cue| {
+            LISTENER(memory, ctx, cue);
+            if cue == Cue::Start {
+                ctx.set_timer(9, millis(2500));
+            }
+            if cue != Cue::Timer(9) && memory.iter().filter(|&&it| it == 0).count() < 4 {
+                ctx.set_timer(0, millis(1000));
+            }
+        });
+    };
+    // It follows the first tick, if the peer was slow, or the second; never the third.
+    assert_eq!(count(Search::new(), setup), [2; 3]);
+}

@@ -268,3 +268,46 @@ fn a_stored_order_with_every_kind_of_departure_opens() {
     });
     assert_eq!(report.peers.live, 1);
 }
+
+#[test]
+fn what_a_script_sets_up_or_remembers_depends_on_when_it_ran() {
+    let start = |sim: &mut Sim<u32>| {
+        add(sim, |memory, ctx, cue| {
+            LISTENER(memory, ctx, cue);
+            if cue != Cue::Start {
+                ctx.observe(());
+            }
+        });
+        add(sim, |_, ctx, _| ctx.send(peer(0), 1));
+    };
+    failure(Search::new(), 1, |sim| {
+        start(sim);
+        sim.at("1s", |sim| _ = sim.never::<()>("nothing comes late"));
+    });
+    failure(Search::new(), 1, |sim| {
+        start(sim);
+        let seen = std::rc::Rc::new(std::cell::Cell::new(0));
+        let later = seen.clone();
+        sim.at("1s", move |sim| seen.set(memory_of(&sim.view(), 0).len()));
+        sim.at("2s", move |sim| {
+            let is_same = later.get() == memory_of(&sim.view(), 0).len();
+            is_same.then_some(()).unwrap_or_else(|| std::panic::resume_unwind(Box::new("changed")))
+        });
+    });
+}
+
+#[test]
+fn messages_that_circle_until_a_timer_stops_them_are_no_stall() {
+    let found = Search::new().run(|sim| {
+        add(sim.merge::<Puppet>(), |memory, ctx, cue| {
+            match cue {
+                Cue::Start => ctx.set_timer(0, millis(20_000)),
+                Cue::Timer(_) => return memory.push(0),
+                Cue::Message(_) => {}
+            }
+            memory.is_empty().then(|| ctx.send(peer(0), 0));
+        });
+        sim.network().latency("100us");
+    });
+    assert!(found.unwrap().is_complete());
+}

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use sandtable_sim::check::Interruption;
+use sandtable_sim::check::{Chaos, FaultKind, Interruption};
 
 use super::*;
 
@@ -50,13 +50,10 @@ fn a_run_that_is_cut_off_for_its_length_is_not_complete() {
     for found in three_ways(&Search::new().steps(20), endless) {
         assert!(found.met_steps && !found.is_complete(), "{found}");
     }
-    for found in three_ways(&Search::new(), |sim| endless(sim.stop_at("450ms"))) {
-        assert!(found.is_complete(), "{found}");
-    }
 }
 
 #[test]
-fn nothing_happens_after_the_stop() {
+fn nothing_happens_after_the_stop_though_another_timing_might_have_time() {
     let found = three_ways(&Search::new(), |sim| {
         add(sim, |memory, ctx, _| {
             memory.push(0);
@@ -64,7 +61,7 @@ fn nothing_happens_after_the_stop() {
         });
         sim.stop_at("450ms").always("few", |view| memory_of(view, 0).len() <= 5);
     });
-    assert!(found.iter().all(Exploration::is_complete));
+    assert!(found.iter().all(|it| it.is_exhausted && it.sampled[0].contains("`stop_at`")));
 }
 
 #[test]
@@ -175,4 +172,22 @@ fn a_set_up_that_does_not_repeat_is_a_failure() {
         sim.inject(0, runs.fetch_add(1, Ordering::Relaxed));
     });
     assert_eq!(found.unwrap().failure.unwrap().invariant(), "deterministic");
+}
+
+#[test]
+fn a_seed_that_is_read_and_faults_that_are_not_searched_are_named() {
+    let seeded = three_ways(&Search::new(), |sim| {
+        sim.spawn(|birth| Puppet { script: LISTENER, memory: vec![birth.seed() as u32] });
+    });
+    let leaving = three_ways(&Search::new(), |sim| {
+        add(sim.chaos(Chaos::until("1s").kinds([FaultKind::Leave])), LISTENER);
+    });
+    assert!(seeded.iter().all(|found| found.sampled[0].contains("reads the seed")));
+    assert!(leaving.iter().all(|found| found.sampled[0].contains("leaves")));
+}
+
+#[test]
+#[should_panic = "reached the mark `a tie`"]
+fn a_test_does_not_pass_without_reaching_its_marks() {
+    _ = sandtable_sim::explore(|sim| add(sim.sometimes("a tie"), LISTENER));
 }
