@@ -291,7 +291,7 @@ fn what_a_script_sets_up_or_remembers_depends_on_when_it_ran() {
         sim.at("1s", move |sim| seen.set(memory_of(&sim.view(), 0).len()));
         sim.at("2s", move |sim| {
             let is_same = later.get() == memory_of(&sim.view(), 0).len();
-            is_same.then_some(()).unwrap_or_else(|| std::panic::resume_unwind(Box::new("changed")))
+            assert!(is_same, "it changed between the scripts");
         });
     });
 }
