@@ -18,7 +18,7 @@ fn each_protocol_is_checked_completely_within_the_bounds_of_its_rows() {
             let search = Search::new().timeouts(timeouts).losses(losses as u8);
             let search = search.duplicates(duplicates as u8).crashes(crashes as u8);
             let found = protocol.explore(&search, None).unwrap();
-            assert!(found.is_complete() && found.states == states.into(), "{row}\n{found}");
+            assert!(found.is_complete() && found.states == u64::from(states), "{row}\n{found}");
             checked += 1;
         }
         assert!(checked > 0, "{} has no row", protocol.name);
