@@ -11,7 +11,7 @@ use crate::security::Session;
 /// After this silence a NAT's mapping, or a relay, may be gone.
 pub(super) const STALE: Duration = Duration::from_secs(12);
 /// Both sides may call at once, and a session may be replaced while its packets are in flight.
-const MOST_SESSIONS: usize = 3;
+const MOST_SESSIONS: usize = 4;
 const FIRST_PROBE_INTERVAL: Duration = Duration::from_secs(1);
 const LONGEST_PROBE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -21,7 +21,10 @@ pub(super) struct Contact {
     /// The session to send in. A hello may be an old one played back, so the session that answers
     /// it is used only once a packet has come in it.
     current: Option<u16>,
-    /// The last hello and its answer, so that a repeat costs no cryptography.
+    /// The session that the peer last sent in. If that were forgotten, each side's call would
+    /// push out the other's session, for ever.
+    pub heard_in: Option<u16>,
+    /// The last hello and its answer, so that a repeat makes no new session.
     pub answered: Option<(ByteBuf, ByteBuf)>,
     /// At the centre, the key that was certified when this peer logged in.
     pub promoted: Option<[u8; 32]>,
@@ -47,6 +50,7 @@ impl Contact {
         Self {
             sessions: Vec::new(),
             current: None,
+            heard_in: None,
             answered: None,
             promoted: None,
             path: Path::Direct,
@@ -75,9 +79,16 @@ impl Contact {
         })
     }
 
+    /// Whether it has answered a hello, and nothing has come in that session yet.
+    pub fn is_calling(&self) -> bool {
+        self.sessions.last().is_some_and(|state| !state.is_confirmed)
+    }
+
     pub fn add(&mut self, state: SessionState) {
         if self.sessions.len() == MOST_SESSIONS {
-            let spare = self.sessions.iter().position(|old| Some(old.session.id) != self.current);
+            let in_use = [self.current, self.heard_in];
+            let spare =
+                self.sessions.iter().position(|old| !in_use.contains(&Some(old.session.id)));
             self.sessions.remove(spare.unwrap_or(0));
         }
         self.sessions.push(state);
@@ -88,7 +99,7 @@ impl Contact {
         let state = &mut self.sessions[place];
         state.is_confirmed = true;
         let life = state.session.peer.life;
-        (self.current, self.answered) = (Some(state.session.id), None);
+        self.current = Some(state.session.id);
         self.sessions.retain(|state| state.session.peer.life >= life);
     }
 

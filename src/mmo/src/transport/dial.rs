@@ -60,7 +60,7 @@ impl Transport {
         let now = turn.now();
         if !self.dials.contains_key(&to) && self.dials.len() < MOST_DIALS {
             // If the peer has just called, its first packet will make this call needless.
-            let is_calling = self.contacts.get(&to).is_some_and(|it| it.answered.is_some());
+            let is_calling = self.contacts.get(&to).is_some_and(|it| it.is_calling());
             let next_try = if is_calling { now + WAITS[0] } else { now };
             let kept = Latest::default();
             let dial = Dial { caller: None, tries: 0, next_try, wanted: now, detour: None, kept };

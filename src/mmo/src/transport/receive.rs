@@ -134,7 +134,9 @@ impl Transport {
         }
         let sender = Endpoint { address: from, life: state.session.peer.life };
         let guest_key = state.session.peer.certificate.is_none().then_some(state.session.key);
-        if state.is_confirmed {
+        let is_confirmed = state.is_confirmed;
+        self.contact(turn, from).heard_in = Some(sealed.session);
+        if is_confirmed {
             self.note_path(turn, from, by);
         } else {
             self.begin_session(turn, from, by, place);
