@@ -16,6 +16,8 @@ use crate::{Offence, OperatorKey};
 
 /// A peer behind a NAT answers within this time, so that its mapping stays open.
 const NUDGE_AFTER: Duration = Duration::from_secs(5);
+/// So soon after a good packet, one of an unknown session is taken for a late one.
+const STRAGGLING: Duration = Duration::from_secs(2);
 /// How much faster another peer's clock may run than this one's.
 const CLOCK_RATIO: f64 = 1.5;
 /// Packets that were held up arrive together, so this many seconds' worth is no flood.
@@ -113,7 +115,10 @@ impl Transport {
         let Some(place) = states.iter().rposition(|state| state.session.id == sealed.session)
         else {
             // This peer has restarted or forgotten the session, and the sender cannot know.
-            self.dial(turn, from);
+            // But a straggler from an old session must not begin yet another.
+            if self.contacts.get(&from).is_none_or(|it| turn.now() - it.heard >= STRAGGLING) {
+                self.dial(turn, from);
+            }
             return;
         };
         let state = &mut states[place];
