@@ -91,6 +91,8 @@ impl Monitors {
     ) {
         let view = kernel.view();
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
+        // A script that calls a peer has monitors run in its midst.
+        let looks_of_script = kernel.totals.looks.get();
         for Entry { monitor, can_judge, type_name } in &mut self.all {
             kernel.totals.blamed.set(subject);
             kernel.totals.looks.take();
@@ -106,6 +108,7 @@ impl Monitors {
                 note_looks(hearing, kernel, occasion, &**monitor, type_name);
             }
         }
+        kernel.totals.looks.set(looks_of_script);
         self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
         self.count_marks(kernel);
     }

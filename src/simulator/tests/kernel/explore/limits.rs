@@ -191,3 +191,16 @@ fn a_seed_that_is_read_and_faults_that_are_not_searched_are_named() {
 fn a_test_does_not_pass_without_reaching_its_marks() {
     _ = sandtable_sim::explore(|sim| add(sim.sometimes("a tie"), LISTENER));
 }
+
+#[test]
+fn a_script_that_reads_the_time_is_noticed_though_a_monitor_runs_within_it() {
+    for found in three_ways(&Search::new(), |sim| {
+        add(sim, LISTENER);
+        sim.always("true", |_| true).at("1s", |sim| {
+            let seconds = sim.now().as_secs_f64() as u32;
+            sim.call(0, |_: &mut Puppet, ctx| ctx.observe(seconds));
+        });
+    }) {
+        assert_eq!(found.sampled, ["a script reads the time"]);
+    }
+}
