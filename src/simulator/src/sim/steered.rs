@@ -23,7 +23,6 @@ pub(crate) struct Steered {
     pub next: Vec<Departure>,
     /// What the set-up's network and chaos allow.
     pub allowed: Licence,
-    pub steps: u32,
     /// When the cycle began and ended, if the order has one.
     pub cycle: Option<(Instant, Instant)>,
     pub met_steps: bool,
@@ -145,7 +144,6 @@ impl Engine {
         steering.account.entanglements.extend(hearing.into_iter().flatten());
         steering.account.samples.extend(has_second_phase.then_some(Sample::AFTERMATH));
         steering.account.samples.extend(SEED_WAS_READ.get().then_some(Sample::SEED));
-        steering.account.steps = steering.step.saturating_sub(1);
         Some(&mut steering.account)
     }
 
