@@ -75,6 +75,12 @@ pub mod lessons;
 pub use sandtable_protocols::{interest, overlay, world};
 #[doc(inline)]
 pub use sandtable_scenario as scenario;
+#[cfg(feature = "sockets")]
+#[doc(inline)]
+pub use sandtable_sim::socket;
+#[cfg(feature = "tokio")]
+#[doc(inline)]
+pub use sandtable_sim::tasks;
 #[doc(inline)]
 pub use sandtable_sim::{
     Actor, Address, Birth, Chaos, Churn, Context, Ctx, Fault, InputError, Instant, Latency,

@@ -15,6 +15,8 @@ mod histories;
 mod matching;
 mod memory;
 mod relay;
+#[cfg(feature = "streams")]
+mod streams;
 mod sweep;
 mod waterloo;
 
@@ -43,6 +45,8 @@ struct Arguments {
 enum Benchmark {
     /// Deliveries a second, as peers pass messages on at random
     Relay,
+    /// Requests a second that are answered over connections
+    Streams,
     /// Peak memory of a short and a long battle under churn
     Memory,
     /// Chaos seeds a second, on one job, two jobs and two processes
@@ -67,6 +71,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = Arguments::parse();
     let suite = match arguments.benchmark {
         Benchmark::Relay => relay::SUITE,
+        #[cfg(feature = "streams")]
+        Benchmark::Streams => streams::SUITE,
+        #[cfg(not(feature = "streams"))]
+        Benchmark::Streams => return Err("this needs the cargo feature `streams`".into()),
         Benchmark::Memory => memory::SUITE,
         Benchmark::Sweep => sweep::SUITE,
         #[cfg(feature = "krabmaga")]

@@ -12,10 +12,11 @@ use crate::hosts::scripted::*;
 #[test]
 fn a_panic_fails_the_run_wherever_tokio_would_swallow_it() {
     let in_timer = || Scripted::starting(|ctx| _ = ctx.run_later(ms(5), |_, _| panic!("boom")));
-    let culprits: [Box<dyn Fn() -> Scripted>; 5] = [
+    let culprits: [Box<dyn Fn() -> Scripted>; 6] = [
         Box::new(|| Scripted::starting(|_| panic!("boom"))),
         Box::new(in_timer),
         Box::new(|| Scripted::starting(|_| _ = actix::spawn(async { panic!("boom") }))),
+        Box::new(|| Scripted::starting(|_| _ = tokio::spawn(async { panic!("boom") }))),
         Box::new(move || Scripted::starting(move |_| _ = in_timer().start())),
         Box::new(|| Scripted { on_start: None, on_stop: Some(Box::new(|_| panic!("boom"))) }),
     ];
@@ -37,12 +38,6 @@ fn a_way_round_the_network_fails_the_run() {
         Scripted::starting(move |_| keeper.do_send(Note(1)))
     });
     assert_panic(&sim.run(), &["peer 1", "reached peer 0 without the network"]);
-}
-
-#[test]
-fn a_task_that_no_crash_could_stop_fails_the_run() {
-    let report = pair(|_| Scripted::starting(|_| _ = tokio::spawn(async {}))).run();
-    assert_panic(&report, &["peer 1", "use `actix::spawn`"]);
 }
 
 #[test]

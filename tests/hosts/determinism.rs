@@ -83,6 +83,25 @@ fn a_check_reads_the_clock_that_the_actors_read() {
 }
 
 #[test]
+fn the_instants_of_a_restarted_actor_are_within_a_millisecond_of_a_checks() {
+    struct Stamped(Instant);
+
+    impl Actor for Stamped {
+        type Context = Context<Self>;
+    }
+
+    let mut sim = Sim::new(1);
+    let peer = sim.spawn_actix(|_| Stamped(Instant::now()));
+    sim.fault(sandtable::Fault::crash(peer).at("1s").lasting("1s"));
+    sim.at("1500ms", |_| std::thread::sleep(ms(5)));
+    sim.at("3s", move |sim| {
+        let age = sim.view().actor::<Stamped>(peer).unwrap().0.elapsed();
+        assert!((ms(1000)..ms(1001)).contains(&age), "{age:?}");
+    });
+    sim.run().assert_pass();
+}
+
+#[test]
 #[expect(clippy::disallowed_types, reason = "its random order is the point")]
 fn the_run_twice_check_catches_what_the_docs_list() {
     type Talk = fn(Recipient<Note>) -> ResponseFuture<()>;

@@ -3,7 +3,9 @@
 use actix::clock::sleep;
 use actix::prelude::*;
 use sandtable::host::Site;
+use sandtable::tasks::net::{TcpListener, TcpStream};
 use sandtable::{Churn, Fault, Target, Trigger};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::hosts::scripted::*;
 
@@ -79,9 +81,42 @@ fn a_crash_on_a_message_cuts_off_those_sent_after_it() {
 }
 
 #[test]
-fn a_wrong_clock_is_reported_as_hitting_nothing() {
-    let report = pair(talkative).fault(Fault::clock(1, 5_000_000, 0.1)).run();
-    assert!(!report.faults[0].hit, "{report}");
+fn a_fast_clock_hurries_its_peers_timers() {
+    assert_eq!(heard(Some(Fault::clock(1, 0, 1.0))), all_at(60));
+}
+
+#[test]
+fn a_task_of_tokio_runs_until_its_peer_crashes() {
+    let mut sim = pair(|site| {
+        let keeper = site.recipient::<Keeper, _>(KEEPER);
+        tokio::spawn(async move {
+            loop {
+                sleep(ms(64)).await;
+                keeper.do_send(Note(0));
+            }
+        });
+        Scripted::default()
+    });
+    sim.fault(Fault::crash(1).at("200ms")).run().assert_pass();
+    assert_eq!(notes(&sim), [74, 138, 202].map(|at| (0, ms(at))));
+}
+
+#[test]
+fn an_actor_has_sockets_and_files() {
+    let mut sim = pair(|site| {
+        let (keeper, files) = (site.recipient::<Keeper, _>(KEEPER), site.files());
+        Scripted::running(async move {
+            if let Ok(mut stream) = TcpStream::connect("oracle:1").await {
+                files.write("answer", [stream.read_u8().await.unwrap()]).unwrap();
+            }
+            keeper.do_send(Note(files.read("answer").unwrap()[0].into()));
+        })
+    });
+    sim.spawn_async("oracle", async |_| {
+        Ok(TcpListener::bind("0.0.0.0:1").await?.accept().await?.0.write_u8(42).await?)
+    });
+    sim.fault(Fault::leave(1).at("1s").lasting("1s")).run().assert_pass();
+    assert_eq!(Vec::from_iter(notes(&sim).iter().map(|note| note.0)), [42, 42]);
 }
 
 #[test]

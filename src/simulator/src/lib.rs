@@ -46,6 +46,7 @@
 //! | Run it, with a network and faults | [`sim`], [`net`] |
 //! | Test it on many seeds | [`mod@check`] |
 //! | See what happened | [`trace`] |
+//! | Run async code, or talk over connections | `tasks`, `socket` |
 //! | Run on actix or on real sockets | [`host`] |
 //!
 //! This crate is the core of `sandtable`, which adds protocols, applications, scenario files and a
@@ -62,7 +63,9 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `actix` | The actix hosts and live runs |
+//! | `sockets` | Connections and datagram sockets for ordinary actors |
+//! | `tokio` | Those, and async peers |
+//! | `actix` | Both, and the actix hosts and live runs |
 //! | `proptest` | Strategies for networks and faults |
 
 pub mod actor;
@@ -71,6 +74,10 @@ pub mod host;
 pub mod input;
 pub mod net;
 pub mod sim;
+#[cfg(feature = "sockets")]
+pub mod socket;
+#[cfg(feature = "tokio")]
+pub mod tasks;
 pub mod trace;
 
 pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};

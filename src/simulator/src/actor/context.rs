@@ -44,11 +44,13 @@ impl<M, T> Context<'_, M, T> {
     /// Sends a message, which the network may delay, lose or repeat.
     #[inline]
     pub fn send(&mut self, to: Address, message: M) {
+        self.turn.catch_up();
         self.turn.sends += u32::from(self.sink.send(self.turn.spent, to, message));
     }
 
     /// Sets a timer. Setting it again replaces it.
     pub fn set_timer(&mut self, timer: T, after: Duration) {
+        self.turn.catch_up();
         self.sink.timer(self.turn.spent, TimerEffect::Set(timer, after));
     }
 
@@ -81,6 +83,7 @@ impl<M, T> Context<'_, M, T> {
     ///
     /// A peer works on one job at a time, in order, and answers messages meanwhile.
     pub fn work(&mut self, done: T, compute: Duration) {
+        self.turn.catch_up();
         self.sink.timer(self.turn.spent, TimerEffect::Work(done, compute));
     }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use serde::Serialize;
 
-use super::{Digest, Message, Seal, hash_of};
+use super::{Damage, Device, Digest, FileCall, Files, Message, Rng, Seal, Topic, hash_of};
 
 /// A peer's durable key-value store.
 ///
@@ -41,6 +41,8 @@ pub struct Disk {
     pub(super) position: Position,
     /// The keys that it has read, if a tap listens.
     pub(crate) reads: Option<RefCell<Vec<String>>>,
+    /// `None` until the peer asks for files.
+    pub(crate) files: Option<Files>,
 }
 
 /// A point in a handler, by how much it has sent and observed.
@@ -53,6 +55,7 @@ pub(crate) struct Position {
 pub(crate) enum Operation {
     Change(Change),
     Sync,
+    File(FileCall),
 }
 
 pub(crate) struct Change {
@@ -142,7 +145,7 @@ impl Disk {
     fn changes(&self) -> impl DoubleEndedIterator<Item = &Change> {
         let pending = self.pending.iter().filter_map(|(_, operation)| match operation {
             Operation::Change(change) => Some(change),
-            Operation::Sync => None,
+            Operation::Sync | Operation::File(_) => None,
         });
         self.unsynced.iter().chain(pending)
     }
@@ -156,8 +159,10 @@ impl Disk {
 
     /// Carries out a handler's call, and shows `persist` each change that becomes durable.
     pub(crate) fn apply(&mut self, operation: Operation, persist: &mut dyn FnMut(&Change)) {
-        if let Operation::Change(change) = operation {
-            return self.unsynced.push(change);
+        match (operation, &self.files) {
+            (Operation::Change(change), _) => return self.unsynced.push(change),
+            (Operation::File(call), Some(files)) => return files.lock().carry_out(call),
+            _ => {}
         }
         for change in self.unsynced.drain(..) {
             persist(&change);
@@ -186,11 +191,32 @@ impl Disk {
         })
     }
 
-    /// The peer has stopped. Gives the unsynced writes that are lost.
-    pub(crate) fn power_off(&mut self, is_lost: &mut dyn FnMut(&Change) -> bool) -> Vec<Change> {
-        let lost = self.unsynced.extract_if(.., |change| is_lost(change)).collect();
+    /// A handle for the running life. `rng` is for a device that is new.
+    pub(super) fn files(&mut self, device: Device, rng: Rng) -> Files {
+        self.files.get_or_insert_with(|| Files::new(device, rng)).renewed()
+    }
+
+    /// Takes what has been done to the files, as calls at this point of the handler.
+    pub(super) fn note_file_calls(&mut self) {
+        let calls = self.files.iter().flat_map(|files| std::mem::take(&mut files.lock().calls));
+        self.pending.extend(calls.map(|call| (self.position, Operation::File(call))));
+    }
+
+    /// The peer has left, and nothing is lost.
+    pub(crate) fn shut_down(&mut self) {
         self.apply(Operation::Sync, &mut |_| {});
-        lost
+        self.files.iter().for_each(|files| files.lock().shut_down());
+    }
+
+    /// Gives the unsynced writes that are lost, and the damage to files.
+    pub(crate) fn crash(&mut self, luck: &mut Rng) -> (Vec<Change>, Vec<Damage>) {
+        let is_lost = |change: &mut Change| match &mut luck.dice {
+            Some(dice) => dice.roll(2, |_| Topic::Write(change.key.clone())) == 1,
+            None => !luck.chance(0.5),
+        };
+        let lost = self.unsynced.extract_if(.., is_lost).collect();
+        self.apply(Operation::Sync, &mut |_| {});
+        (lost, self.files.iter().flat_map(|files| files.lock().crash(luck)).collect())
     }
 
     /// A hash of all that it holds; 0 if that is nothing.
@@ -200,7 +226,8 @@ impl Disk {
         };
         let synced = self.synced.iter().map(|(key, stored)| entry(key, Some(stored)));
         let unsynced = self.unsynced.iter().map(|it| entry(&it.key, it.value.as_ref()));
-        unsynced.fold(synced.fold(0, u64::wrapping_add), |all, change| hash_of([all, change]))
+        let rest = unsynced.chain(self.files.iter().map(|files| files.lock().hash()));
+        rest.fold(synced.fold(0, u64::wrapping_add), |all, change| hash_of([all, change]))
     }
 }
 

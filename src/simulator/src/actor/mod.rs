@@ -26,6 +26,8 @@
 //! ```
 
 mod address;
+#[doc(hidden)]
+pub mod ambient;
 mod birth;
 mod bundle;
 mod context;
@@ -35,6 +37,7 @@ mod disk;
 mod encoded;
 mod example;
 mod fact;
+mod files;
 mod label;
 mod payload;
 mod prefetch;
@@ -70,6 +73,10 @@ pub(crate) use example::countdown;
 #[cfg(feature = "actix")]
 pub(crate) use fact::AsText;
 pub use fact::{Evidence, Fact};
+#[doc(hidden)]
+pub use files::Harm;
+pub(crate) use files::{Damage, Device, FileCall};
+pub use files::{DiskError, File, Files, OpenOptions};
 pub use label::Label;
 pub use payload::{Padding, Shared};
 pub use prefetch::prefetch;

@@ -66,6 +66,7 @@ impl<M, T: PartialEq> Recorder<M, T> {
 
     /// A context to pass to the handler under test.
     pub fn context(&mut self) -> Context<'_, M, T> {
+        self.turn.catch_up();
         self.advance(Duration::from_nanos(self.turn.spent));
         self.turn.spent = 0;
         self.turn.disk().apply_pending(&mut |_| {});

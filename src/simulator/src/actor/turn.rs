@@ -9,7 +9,10 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Address, Disk, Fact, Instant, Position, Rng, Safeguard, Topic, nanos};
+use super::birth::with_disk;
+use super::{
+    Address, Device, Disk, Fact, Files, Instant, Position, Rng, Safeguard, Topic, ambient, nanos,
+};
 
 /// A peer's clock, randomness, disk and voice during one handler. Every context derefs to it.
 ///
@@ -51,6 +54,12 @@ pub struct Turn {
     pub(crate) has_used_disk: bool,
     /// Whether a tap listens, and so disks note what is read.
     pub(crate) notes_reads: bool,
+    /// Whether peers can act with no context: through files, or by sleeping in a sealed run.
+    pub(crate) has_side_doors: bool,
+    pub(crate) device: Device,
+    pub(crate) seed: u64,
+    /// The share of packets in which a bit flips.
+    pub(crate) corruption: f64,
     pub(crate) disabled: Vec<&'static str>,
     /// How often each mark has been reached.
     pub(crate) marks: BTreeMap<&'static str, u64>,
@@ -78,6 +87,10 @@ impl Turn {
             disks: FxHashMap::default(),
             has_used_disk: false,
             notes_reads: false,
+            has_side_doors: false,
+            device: Device::default(),
+            seed: 0,
+            corruption: 0.0,
             disabled: Vec::new(),
             marks: BTreeMap::new(),
             rare_seed: None,
@@ -102,7 +115,53 @@ impl Turn {
 
     #[inline]
     pub(crate) fn reading(&self) -> Instant {
-        Instant(self.clock.0.saturating_add(self.as_measured(self.spent)))
+        let blocked = if self.has_side_doors { ambient::blocked() } else { 0 };
+        Instant(self.clock.0.saturating_add(self.as_measured(self.spent.saturating_add(blocked))))
+    }
+
+    /// Call before each effect, so that what was done with no context comes before it.
+    #[inline(always)]
+    pub(crate) fn catch_up(&mut self) {
+        if self.has_side_doors {
+            self.take_in_side_doors();
+        }
+    }
+
+    #[inline(never)]
+    fn take_in_side_doors(&mut self) {
+        self.spent = self.spent.saturating_add(ambient::take_blocked());
+        ambient::set_clock(self.reading());
+        if let Some(disk) = self.disks.get_mut(&self.me) {
+            disk.position = Position { sends: self.sends, facts: self.facts.len() };
+            disk.note_file_calls();
+            self.has_used_disk |= !disk.pending.is_empty();
+        }
+    }
+
+    /// Renumbers what came after a send that has been taken back.
+    #[cfg(feature = "actix")]
+    pub(crate) fn forget_send(&mut self, nth: u32) {
+        let calls = self.disks.get_mut(&self.me).into_iter().flat_map(|disk| &mut disk.pending);
+        let facts = self.facts.iter_mut().map(|(sends, _)| sends);
+        for sends in calls.map(|(at, _)| &mut at.sends).chain(facts).chain([&mut self.sends]) {
+            *sends -= u32::from(*sends > nth);
+        }
+    }
+
+    /// Builds a peer's actor, which can meanwhile read its disk through its [`Birth`](super::Birth).
+    pub(crate) fn lend_disk<R>(&mut self, peer: Address, build: impl FnOnce() -> R) -> R {
+        let mut disk = self.disks.remove(&peer);
+        if let Some(disk) = disk.as_mut().filter(|_| self.notes_reads) {
+            disk.reads.get_or_insert_default();
+        }
+        let device = (!self.is_live).then_some((self.device, self.seed));
+        let built = with_disk(&mut disk, device, build);
+        if let Some(disk) = disk {
+            self.has_side_doors |= disk.files.is_some();
+            self.has_used_disk |= disk.reads.is_some();
+            self.disks.insert(peer, disk);
+        }
+        built
     }
 
     /// True nanoseconds, as its clock counts them.
@@ -120,11 +179,17 @@ impl Turn {
     /// Charges compute that holds up the peer: later sends leave after it, and events queue.
     pub fn spend(&mut self, compute: Duration) {
         self.spent = self.spent.saturating_add((nanos(compute) as f64 * self.slowdown) as u64);
+        self.catch_up();
     }
 
     /// Tells the monitors a fact. Peers cannot hear it.
     pub fn observe<F: Any + Debug + Serialize>(&mut self, fact: F) {
-        self.facts.push((self.sends, Fact::new(fact)));
+        self.tell(Fact::new(fact));
+    }
+
+    pub(crate) fn tell(&mut self, fact: Fact) {
+        self.catch_up();
+        self.facts.push((self.sends, fact));
     }
 
     /// Notes that a hard case has been met. See [`Sim::sometimes`](crate::Sim::sometimes).
@@ -207,6 +272,7 @@ impl Turn {
 
     /// This peer's durable storage.
     pub fn disk(&mut self) -> &mut Disk {
+        self.catch_up();
         self.has_used_disk = true;
         let disk = self.disks.entry(self.me).or_default();
         disk.position = Position { sends: self.sends, facts: self.facts.len() };
@@ -214,6 +280,16 @@ impl Turn {
             disk.reads.get_or_insert_default();
         }
         disk
+    }
+
+    /// A handle on this peer's [`Files`], which lasts for this life.
+    ///
+    /// # Panics
+    /// In a live run.
+    pub fn files(&mut self) -> Files {
+        let device = (!self.is_live).then_some((self.device, self.seed));
+        self.has_side_doors = true;
+        super::birth::files_of(self.me, self.disk(), device)
     }
 
     /// Whether a safeguard is on, as all are unless the run turned it off.

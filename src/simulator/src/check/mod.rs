@@ -44,6 +44,7 @@ pub mod pool;
 mod properties;
 #[doc(hidden)]
 pub mod saved;
+mod sealed;
 #[doc(hidden)]
 pub mod search;
 mod shell;

@@ -8,7 +8,7 @@ use std::thread;
 use crossbeam_channel::{Receiver, bounded, unbounded};
 
 /// Deeply layered actors in a debug build outgrow the default of 2 MB.
-const STACK_BYTES: usize = 32 << 20;
+pub(super) const STACK_BYTES: usize = 32 << 20;
 
 #[doc(hidden)]
 pub fn all_cores() -> usize {

@@ -6,9 +6,11 @@ use std::io::{self, Write};
 use std::mem::take;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use super::Failure;
 use super::saved::{Saved, write_json};
+use super::sealed::on_sealed_thread;
 use crate::actor::{Instant, Message};
 use crate::input::InputError;
 use crate::sim::{AnySim, Case, Happening, Probe, Report, Setup, Sim, Tap, guarded, panics};
@@ -77,11 +79,13 @@ pub(crate) struct SetUp<'a, M: Message> {
     fill: &'a (dyn Fn(&mut Sim<M>) + Sync),
     /// Where a case that aborts the process is saved.
     file: Option<&'a Path>,
+    /// Set once the closure has asked for a seal.
+    sealed: OnceLock<()>,
 }
 
 impl<'a, M: Message> SetUp<'a, M> {
     pub fn new(fill: &'a (dyn Fn(&mut Sim<M>) + Sync)) -> Self {
-        Self { fill, file: None }
+        Self { fill, file: None, sealed: OnceLock::new() }
     }
 
     pub fn saving_in(self, file: &'a Path) -> Self {
@@ -100,17 +104,37 @@ impl<'a, M: Message> SetUp<'a, M> {
 
     /// A case's simulation, which has yet to run.
     pub fn build(&self, case: &Case) -> Result<Box<dyn AnySim>, InputError> {
-        Ok(Box::new(self.fill(case, Vec::new())?))
+        let sim = self.fill(case, Vec::new())?;
+        if sim.engine.kernel.wants_seal {
+            return Err(InputError::new("an exhaustive search cannot be sealed; use `check`"));
+        }
+        Ok(Box::new(sim))
+    }
+
+    fn run_sealed(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+        on_sealed_thread(case.seed, || self.fill(case, taps).map(finish))
     }
 }
 
 impl<M: Message> Subject for SetUp<'_, M> {
     fn run(&self, case: &Case, taps: Vec<Box<dyn Tap>>) -> Result<Trial, InputError> {
+        if self.sealed.get().is_some() {
+            return self.run_sealed(case, taps);
+        }
         let mut sim = self.fill(case, taps)?;
-        let report = sim.run();
-        let Setup { case, least, planned, .. } = &mut sim.engine.setup;
-        Ok(Trial::new(report, take(case), take(least), *planned))
+        if !sim.engine.kernel.wants_seal {
+            return Ok(finish(sim));
+        }
+        // What libraries set up once in a process may draw entropy, so a first run is thrown away.
+        self.sealed.get_or_init(|| _ = panics::unseen(|| self.run_sealed(case, Vec::new())));
+        self.run_sealed(case, take(&mut sim.engine.kernel.taps))
     }
+}
+
+fn finish<M: Message>(mut sim: Sim<M>) -> Trial {
+    let report = sim.run();
+    let Setup { case, least, planned, .. } = &mut sim.engine.setup;
+    Trial::new(report, take(case), take(least), *planned)
 }
 
 /// One seed of a set-up, with its faults written out.

@@ -37,7 +37,8 @@ fn compare(subject: &dyn Subject, case: &Case, trial: &mut Trial) -> Result<(), 
         difference.unwrap_or((Instant::ZERO, "they differed once, and then no more".to_owned()));
     let message = format!(
         "two runs of one seed differ: {place}\nlook for a HashMap's order, a real clock, OS \
-         randomness or state that outlives a run"
+         randomness, a `select!` that is not biased or state that outlives a run; \
+         `sandtable_seal::seal` mends all but the last"
     );
     trial.report.outcome = Outcome::Violation;
     trial.report.violations = vec![Violation::new(INVARIANT, at, message)];

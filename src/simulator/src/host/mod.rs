@@ -46,6 +46,13 @@ pub use portable::{Errand, FactReader, Portable};
 use crate::actor::Message;
 use crate::sim::Sim;
 
+/// Call before `main`, on a sealed thread.
+#[doc(hidden)]
+pub fn prepare_for_sealing() {
+    #[cfg(feature = "tokio")]
+    crate::tasks::keep_first_builder();
+}
+
 /// What runs a simulation's [`Actor`](crate::Actor)s. The run is the same on each, bit for bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -115,10 +115,6 @@ impl Process for Shelled {
     fn is_hidden(&self) -> bool {
         self.peer().is_some_and(Process::is_hidden)
     }
-
-    fn has_own_clock(&self) -> bool {
-        self.peer().is_some_and(Process::has_own_clock)
-    }
 }
 
 #[cfg(test)]

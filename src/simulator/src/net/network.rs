@@ -34,6 +34,7 @@ pub struct Network {
     pub(super) loss: f64,
     pub(super) bursts: Option<Bursts>,
     pub(super) duplicate: f64,
+    pub(crate) corruption: f64,
     pub(super) reorder: f64,
     pub(super) reorder_by: u64,
     pub(super) fifo: bool,
@@ -91,6 +92,7 @@ impl Default for Network {
             loss: 0.0,
             bursts: None,
             duplicate: 0.0,
+            corruption: 0.0,
             reorder: 0.0,
             reorder_by: 0,
             fifo: false,
@@ -181,6 +183,14 @@ impl Network {
     /// Delivers a message twice with this probability. The copy draws its own latency.
     pub fn duplicate(&mut self, probability: f64) -> &mut Self {
         self.duplicate = probability;
+        self
+    }
+
+    /// The probability that a bit flips in the bytes of a socket's packet, which no checksum
+    /// catches. Typed messages have no bytes, and are never corrupted.
+    #[cfg(feature = "sockets")]
+    pub fn corruption(&mut self, probability: f64) -> &mut Self {
+        self.corruption = probability;
         self
     }
 
@@ -301,6 +311,7 @@ impl Network {
         check_latency("latency", &self.latency)?;
         check_share("loss", self.loss)?;
         check_share("duplicate", self.duplicate)?;
+        check_share("corruption", self.corruption)?;
         check_share("reorder", self.reorder)?;
         if self.fifo && self.reorder > 0.0 {
             return Err(InputError::at_key("reorder", "FIFO links cannot reorder; set only one"));

@@ -11,7 +11,7 @@ use super::monitors::Monitors;
 use super::outside::Surroundings;
 use super::process::{Handler, Process};
 use super::{Churn, Fault, Monitor, Nemesis, Outcome, Setup, Tap, View, Violation, log, panics};
-use crate::actor::{Instant, PeerId, SEED_WAS_READ, SharedMemory};
+use crate::actor::{Instant, PeerId, SEED_WAS_READ, SharedMemory, ambient};
 
 pub(crate) struct Engine {
     pub kernel: Kernel,
@@ -147,7 +147,12 @@ impl Engine {
         let who = peer.map_or(ours.to_owned(), |peer| peer.to_string());
         let (invariant, message) = match panic.downcast_ref() {
             Some(SharedMemory(words)) => ("no-shared-memory", format!("at {who}, {words}")),
-            None => ("no-panic", format!("{who} panicked: {}", panics::text(panic))),
+            None => match ambient::take_breach().as_ref().or(panic.downcast_ref()) {
+                Some(ambient::Breach { invariant, words }) => {
+                    (*invariant, format!("{who} {words}"))
+                }
+                None => ("no-panic", format!("{who} panicked: {}", panics::text(panic))),
+            },
         };
         let violation = Violation { peer, ..Violation::new(invariant, self.now(), message) };
         self.monitors.verdicts.fail(Outcome::Violation, violation);

@@ -3,7 +3,7 @@
 use super::kernel::Handled;
 use super::limits::{Limits, Runaway};
 use super::{Engine, Fingerprint, Happening, Outcome, Report, View, Violation, guarded};
-use crate::actor::{Digest, Instant, mix};
+use crate::actor::{Digest, Instant, ambient, mix};
 
 /// When to check and when to give up.
 pub(super) struct Pace {
@@ -67,6 +67,12 @@ impl Engine {
             if let Err(error) = self.kernel.validate() {
                 panic!("the simulation cannot run: {error}");
             }
+            assert!(
+                !self.kernel.wants_seal || ambient::clock().is_some(),
+                "a sealed run needs a thread of its own: use `check`, a `Sweep`, `replay` or \
+                 `sandtable_seal::run`"
+            );
+            self.kernel.turn.corruption = self.kernel.wire.settings.corruption;
             self.pace.validated = true;
             if self.is_steered() {
                 self.take_chance_out_of_the_network();

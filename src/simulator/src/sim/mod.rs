@@ -48,6 +48,7 @@
 pub(crate) mod agenda;
 mod case;
 mod checks;
+mod disks;
 mod disturbance;
 mod engine;
 mod event_loop;
@@ -70,6 +71,7 @@ mod running;
 mod simulation;
 mod steered;
 mod tap;
+mod upgrade;
 mod view;
 mod watchdog;
 mod wheel;
@@ -79,6 +81,7 @@ pub use case::Case;
 pub use case::{Disturbance, Probe, Setup, Storm};
 pub use checks::Checked;
 pub(crate) use checks::write_checks;
+pub use disks::Disks;
 pub use disturbance::Interference;
 pub(crate) use engine::{Engine, HasEngine, guarded};
 #[doc(hidden)]
@@ -88,13 +91,13 @@ pub(crate) use fault::{Direction, EffectKind, Role};
 #[doc(hidden)]
 pub use hearing::Recall;
 pub(crate) use hearing::{Hearing, Looks};
-pub(crate) use kernel::{Deed, Directive, Nemesis, Prompt, Snapshot};
+pub(crate) use kernel::{Clocks, Deed, Directive, Nemesis, Prompt, Snapshot};
 pub(crate) use log::is_on as is_logging;
 pub use log::log_to;
 pub use monitor::{Check, Life, Monitor, Status};
 #[doc(hidden)]
 pub use order::Order;
-#[cfg(feature = "actix")]
+#[cfg(feature = "tokio")]
 pub(crate) use outside::Surroundings;
 pub(crate) use outside::{Detached, OutsideClock, OutsideEvent};
 pub(crate) use report::MOST_FAULTS_LISTED;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::kernel::{Event, Kernel, News};
 use super::monitor::Verdicts;
 use super::{Check, Hearing, Looks, Monitor, Status};
-use crate::actor::{Evidence, Instant, PeerId};
+use crate::actor::{Evidence, Instant, PeerId, ambient};
 
 #[derive(Default)]
 pub(crate) struct Monitors {
@@ -89,6 +89,7 @@ impl Monitors {
         occasion: Occasion,
         mut call: impl FnMut(&mut dyn Monitor, &mut Check),
     ) {
+        ambient::set_clock(kernel.totals.now);
         let view = kernel.view();
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
         // A script that calls a peer has monitors run in its midst.

@@ -100,20 +100,12 @@ impl<M: Message, T: TimerName> Sink<M, T> for Buffer<'_, M, T> {
 
     fn timer(&mut self, spent: u64, effect: TimerEffect<T>) {
         let timers = self.timers.get_or_insert_with(|| Box::new(Timers::new()));
-        self.effects.push(match effect {
-            TimerEffect::Set(name, after) => {
-                Effect::Timer { spent, after: nanos(after), token: timers.set(name) }
-            }
-            TimerEffect::Work(name, compute) => {
-                Effect::Work { spent, compute: nanos(compute), token: timers.set(name) }
-            }
-            TimerEffect::Cancel(name) => return timers.cancel(&name),
-        });
+        timers.change(spent, effect, self.effects);
     }
 }
 
 /// The timers that are set, by name and by token.
-struct Timers<T> {
+pub(crate) struct Timers<T> {
     slot_of: FxHashMap<T, u32>,
     slots: Vec<Option<(u32, T)>>,
     vacant: Vec<u32>,
@@ -121,8 +113,21 @@ struct Timers<T> {
 }
 
 impl<T: TimerName> Timers<T> {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { slot_of: FxHashMap::default(), slots: Vec::new(), vacant: Vec::new(), serial: 0 }
+    }
+
+    #[inline]
+    pub fn change(&mut self, spent: u64, effect: TimerEffect<T>, effects: &mut Vec<Effect>) {
+        effects.push(match effect {
+            TimerEffect::Set(name, after) => {
+                Effect::Timer { spent, after: nanos(after), token: self.set(name) }
+            }
+            TimerEffect::Work(name, compute) => {
+                Effect::Work { spent, compute: nanos(compute), token: self.set(name) }
+            }
+            TimerEffect::Cancel(name) => return self.cancel(&name),
+        });
     }
 
     fn set(&mut self, name: T) -> Token {
@@ -144,12 +149,12 @@ impl<T: TimerName> Timers<T> {
         }
     }
 
-    fn name(&self, token: Token) -> Option<&T> {
+    pub fn name(&self, token: Token) -> Option<&T> {
         let (serial, name) = self.slots.get(token.slot as usize)?.as_ref()?;
         (*serial == token.serial).then_some(name)
     }
 
-    fn fire(&mut self, token: Token) -> Option<T> {
+    pub fn fire(&mut self, token: Token) -> Option<T> {
         let name = self.name(token)?.clone();
         self.cancel(&name);
         Some(name)

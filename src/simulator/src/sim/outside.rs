@@ -3,8 +3,8 @@
 use std::any::{Any, TypeId};
 
 use super::process::{Factory, Hosting, Outbox, Process};
-use super::{Engine, MOST_PEERS};
-use crate::actor::{Fact, Instant, PeerId, Roster, Turn};
+use super::{Clocks, Engine, MOST_PEERS};
+use crate::actor::{Birth, Fact, Instant, PeerId, Roster, Turn};
 use crate::input::InputError;
 use crate::net::{Firing, LinkFault, Wire};
 
@@ -12,7 +12,15 @@ use crate::net::{Firing, LinkFault, Wire};
 pub(crate) trait OutsideClock: Any {
     /// Moves on to `until`, unless something happens sooner, and gives the time that it has reached.
     /// Asked to move on for ever, it gives `NEVER` if nothing would ever happen.
-    fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant;
+    fn advance(
+        &mut self,
+        until: Instant,
+        clocks: Clocks,
+        events: &mut Vec<OutsideEvent>,
+    ) -> Instant;
+
+    /// A fault has set a peer's clock, or changed its rate.
+    fn on_skew(&mut self, _peer: PeerId) {}
 
     /// The faults of the network that are now in force, for peers that do not send through the kernel.
     fn set_link_faults(&mut self, _faults: &[LinkFault]) {}
@@ -31,7 +39,8 @@ pub(crate) type Surroundings = Box<dyn FnOnce(&mut dyn FnMut())>;
 /// One life of a peer, with all that it needs to run away from the kernel.
 #[cfg_attr(not(feature = "actix"), expect(dead_code))]
 pub(crate) struct Detached {
-    pub process: Box<dyn Process>,
+    pub birth: Birth,
+    pub factory: Factory,
     pub turn: Turn,
     pub outbox: Outbox,
     pub wire: Wire,
@@ -40,8 +49,8 @@ pub(crate) struct Detached {
 /// What happened on an outside clock.
 #[cfg_attr(not(feature = "actix"), expect(dead_code))]
 pub(crate) enum OutsideEvent {
-    /// The peer has something to do.
-    Woken(PeerId),
+    /// The peer has something to do, so many nanoseconds after its last turn.
+    Woken(PeerId, u64),
     /// The peer observed this. It may have been taken down since.
     Observed(PeerId, Fact),
     /// A fault of the network has touched a message.

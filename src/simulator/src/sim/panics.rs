@@ -34,7 +34,7 @@ pub(crate) fn install_hook() {
 }
 
 /// The message of this thread's last panic since the last call, even if something caught it.
-#[cfg(feature = "actix")]
+#[cfg(feature = "tokio")]
 pub(crate) fn take_latest() -> Option<String> {
     LATEST.take()
 }
@@ -42,6 +42,10 @@ pub(crate) fn take_latest() -> Option<String> {
 /// Says what this thread must do if a panic is about to abort the process.
 pub(crate) fn before_abort(last_words: impl FnOnce() + 'static) {
     LAST_WORDS.set(Some(Box::new(last_words)));
+}
+
+pub(crate) fn is_hushed() -> bool {
+    HUSHED.get()
 }
 
 /// Runs `search` without printing the panics that it meets, of which there may be thousands.

@@ -80,11 +80,6 @@ pub(crate) trait Process: Any {
     fn is_hidden(&self) -> bool {
         false
     }
-
-    /// Whether it reads the clock that the kernel keeps for it, which faults can set wrong.
-    fn has_own_clock(&self) -> bool {
-        true
-    }
 }
 
 /// Something other than an input, run as one of a process's handlers.

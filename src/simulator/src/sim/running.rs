@@ -2,7 +2,7 @@
 
 use super::event_loop::{Halt, Pace, Pause, Stop};
 use super::{HasEngine, Report, Sim, View, guarded};
-use crate::actor::{Instant, Message};
+use crate::actor::{Instant, Message, ambient};
 use crate::input::IntoDuration;
 
 impl<M: Message> Sim<M> {
@@ -130,7 +130,10 @@ impl dyn AnySim {
             loop {
                 match sim.engine().event_loop(limit, to_goals, &mut stop) {
                     Pause::Halt(halt) => return halt,
-                    Pause::Script(key) => sim.run_script(key),
+                    Pause::Script(key) => {
+                        ambient::set_clock(sim.engine().now());
+                        sim.run_script(key);
+                    }
                 }
                 sim.engine().prepare();
                 if sim.engine().finish_event(&mut stop) {

@@ -389,6 +389,12 @@ impl<M: Message> Sim<M> {
         self.engine.kernel.turn.is_under_chaos = true;
     }
 
+    /// Has the harness run this set-up on a sealed thread.
+    #[doc(hidden)]
+    pub fn ask_for_seal(&mut self) {
+        self.engine.kernel.wants_seal = true;
+    }
+
     /// Has goals wait until this time, as if a fault were still to come.
     #[doc(hidden)]
     pub fn calm_from(&mut self, at: std::time::Duration) {

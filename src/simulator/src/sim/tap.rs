@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::messages::Content;
 use super::{Life, Strike, Violation};
-use crate::actor::{Digest, Fact, Instant, PeerId};
+use crate::actor::{Digest, Fact, Harm, Instant, PeerId};
 use crate::net::DropCause;
 
 /// Hears every event of a run in time order, and cannot change the run.
@@ -132,7 +132,7 @@ pub enum Access {
     Read,
     Write,
     Sync,
-    Loss,
+    Loss(Harm),
 }
 
 /// A message on its way.

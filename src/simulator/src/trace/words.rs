@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Debug, Write};
 
 use super::value::Value;
-use crate::actor::{Address, Instant, PeerId};
+use crate::actor::{Address, Harm, Instant, PeerId};
 use crate::sim::{Access, Direction, Envelope, FaultKind, Happening, Life, Role, Strike};
 
 const MOST_BYTES: usize = 200;
@@ -35,8 +35,12 @@ pub(super) fn what(happening: &Happening) -> String {
         Happening::Disk { peer, access, key, value } => match access {
             Access::Read => format!("{peer} reads `{key}`"),
             Access::Write => format!("{peer} writes {} to `{key}`", abridge(&value)),
-            Access::Sync => format!("{peer} syncs its disk"),
-            Access::Loss => format!("{peer} loses its write of `{key}`"),
+            Access::Sync if key.is_empty() => format!("{peer} syncs its disk"),
+            Access::Sync => format!("{peer} syncs `{key}`"),
+            Access::Loss(Harm::Lost) => format!("{peer} loses its write of `{key}`"),
+            Access::Loss(Harm::Torn) => format!("{peer}'s write of `{key}` is torn"),
+            Access::Loss(Harm::Undone) => format!("{peer} loses a change to the name `{key}`"),
+            Access::Loss(Harm::Corrupted) => format!("a bit of {peer}'s `{key}` flips"),
         },
         Happening::State { peer, parts } => format!("{peer} is left as {}", abridge(&parts)),
         Happening::Arm { peer, .. } => format!("{peer} sets a timer"),

@@ -12,6 +12,7 @@ mod disk;
 mod explore;
 mod exports;
 mod failures;
+mod files;
 mod goals;
 mod hits;
 mod interference;
@@ -26,6 +27,9 @@ mod probe;
 mod properties;
 mod shared_memory;
 mod single_messages;
+#[cfg(feature = "tokio")]
+mod tasks;
 mod timers;
 mod triggers;
+mod upgrades;
 mod uplink;

@@ -230,7 +230,12 @@ impl Cluster {
 pub(super) struct WallClock(pub Rc<RefCell<Cluster>>);
 
 impl OutsideClock for WallClock {
-    fn advance(&mut self, until: Instant, events: &mut Vec<OutsideEvent>) -> Instant {
+    fn advance(
+        &mut self,
+        until: Instant,
+        _: crate::sim::Clocks,
+        events: &mut Vec<OutsideEvent>,
+    ) -> Instant {
         self.0.borrow_mut().advance(until, events)
     }
 

@@ -11,7 +11,7 @@ use actix::dev::channel::{AddressReceiver, channel};
 use actix::dev::{Envelope, EnvelopeProxy, OneshotSender, Stream, ToEnvelope};
 use actix::{Actor, ActorContext, ActorState, Addr, Handler, Message, MessageResult, Recipient};
 
-use super::wakers::lock;
+use crate::tasks::lock;
 
 /// The caller of `send`, who waits for a reply; `None` for `do_send` and `try_send`.
 pub(super) type Caller<M> = Option<OneshotSender<<M as Message>::Result>>;

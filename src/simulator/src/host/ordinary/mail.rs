@@ -7,11 +7,12 @@ use std::sync::{Arc, Mutex};
 
 use actix::dev::OneshotSender;
 use actix::{Actor, Addr, Context, Handler, Message};
-use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-use super::wakers::{Wakeups, lock};
-use crate::actor::{Address, AsText, Fact, short_type_name};
+use super::requests::Requests;
+use crate::actor::{Address, AsText, short_type_name};
+use crate::socket::Packet;
+use crate::tasks::lock;
 
 /// An actix message that can cross the simulated network.
 ///
@@ -60,7 +61,7 @@ impl<M: Message<Result: Debug + Send> + Clone + Debug + Send + 'static> Remote f
 /// ```
 pub struct Mail {
     /// Pairs a request with its reply; `None` if nobody waits for one.
-    ticket: Option<u64>,
+    pub(super) ticket: Option<u64>,
     payload: Box<dyn Payload>,
 }
 
@@ -75,7 +76,15 @@ impl Mail {
         self.payload.value().downcast_ref()
     }
 
-    pub(super) fn open(self, opening: &mut Opening) {
+    pub(super) fn of_packet(packet: Packet) -> Self {
+        Self { ticket: None, payload: Box::new(packet) }
+    }
+
+    pub(super) fn into_packet(self) -> Result<Packet, Self> {
+        self.get().cloned().ok_or(self)
+    }
+
+    pub(super) fn open(self, opening: &Opening) {
         self.payload.open(self.ticket, opening);
     }
 }
@@ -94,15 +103,12 @@ impl Debug for Mail {
 
 impl Serialize for Mail {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(packet) = self.get::<Packet>() {
+            return packet.serialize(serializer);
+        }
         let content = (self.ticket, AsText(&self.payload));
         serializer.serialize_newtype_variant("Mail", 0, self.payload.name(), &content)
     }
-}
-
-/// What a peer's code has asked for during its turn.
-pub(super) enum Outgoing {
-    Send { to: Address, mail: Mail, caller: Option<Box<dyn Waiting>> },
-    Observe(Box<dyn FnOnce() -> Fact + Send>),
 }
 
 /// The peer at which mail is opened.
@@ -111,15 +117,13 @@ pub(super) struct Opening<'a> {
     /// Its actor's `Addr`; `None` once that has stopped.
     pub address: Option<&'a dyn Any>,
     pub actor: &'static str,
-    pub callers: &'a mut Callers,
-    pub wakeups: &'a Arc<Wakeups>,
 }
 
 trait Payload: Debug + Send {
     fn name(&self) -> &'static str;
     fn value(&self) -> &dyn Any;
     fn copy(&self) -> Box<dyn Payload>;
-    fn open(self: Box<Self>, ticket: Option<u64>, opening: &mut Opening);
+    fn open(self: Box<Self>, ticket: Option<u64>, opening: &Opening);
 }
 
 struct Addressed<A, M>(M, PhantomData<fn(A)>);
@@ -148,7 +152,7 @@ impl<A: Actor<Context = Context<A>> + Handler<M>, M: Remote> Payload for Address
         Box::new(Self(self.0.clone(), PhantomData))
     }
 
-    fn open(self: Box<Self>, ticket: Option<u64>, opening: &mut Opening) {
+    fn open(self: Box<Self>, ticket: Option<u64>, opening: &Opening) {
         let Some(address) = opening.address else { return };
         let Some(address) = address.downcast_ref::<Addr<A>>() else {
             let (meant, found) = (short_type_name::<A>(), opening.actor);
@@ -159,14 +163,32 @@ impl<A: Actor<Context = Context<A>> + Handler<M>, M: Remote> Payload for Address
         }
         // Only a sender that has sent before can be told that the mailbox is full.
         let request = address.clone().send(self.0);
-        let (to, wakeups) = (opening.from, Arc::clone(opening.wakeups));
+        let to = opening.from;
         actix::spawn(async move {
             if let Ok(result) = request.await {
                 let text = format!("Reply to {}: {result:?}", short_type_name::<M>());
                 let payload = Box::new(Reply(Arc::new((text, Mutex::new(Some(result))))));
-                wakeups.post(Outgoing::Send { to, mail: Mail { ticket, payload }, caller: None });
+                Requests::send(to, Mail { ticket, payload }, None);
             }
         });
+    }
+}
+
+impl Payload for Packet {
+    fn name(&self) -> &'static str {
+        "Packet"
+    }
+
+    fn value(&self) -> &dyn Any {
+        self
+    }
+
+    fn copy(&self) -> Box<dyn Payload> {
+        Box::new(self.clone())
+    }
+
+    fn open(self: Box<Self>, _: Option<u64>, _: &Opening) {
+        unreachable!("a peer's sockets take every packet")
     }
 }
 
@@ -192,46 +214,11 @@ impl<R: Send + 'static> Payload for Reply<R> {
         Box::new(Self(Arc::clone(&self.0)))
     }
 
-    fn open(self: Box<Self>, ticket: Option<u64>, opening: &mut Opening) {
-        let caller = ticket.and_then(|ticket| opening.callers.waiting.remove(&ticket));
+    fn open(self: Box<Self>, ticket: Option<u64>, _: &Opening) {
+        let caller = ticket.and_then(Requests::caller_of);
         let caller = caller.and_then(|caller| (caller as Box<dyn Any>).downcast().ok());
         if let Some((caller, result)) = caller.zip(lock(&self.0.1).take()) {
             let _gave_up = OneshotSender::<R>::send(*caller, result);
         }
-    }
-}
-
-pub(super) trait Waiting: Any + Send {
-    fn has_given_up(&self) -> bool;
-}
-
-impl<R: Send + 'static> Waiting for OneshotSender<R> {
-    fn has_given_up(&self) -> bool {
-        self.is_closed()
-    }
-}
-
-/// One life's requests that have had no reply. Dropping a caller would tell it at once that the
-/// mailbox had closed, which no network does, so it is kept until it gives up by itself.
-pub(super) struct Callers {
-    waiting: FxHashMap<u64, Box<dyn Waiting>>,
-    next_ticket: u64,
-    sweep_at_len: usize,
-}
-
-impl Callers {
-    /// Each life has its own tickets, so that a reply to an earlier one finds no caller.
-    pub fn new(life: u32) -> Self {
-        Self { waiting: FxHashMap::default(), next_ticket: u64::from(life) << 40, sweep_at_len: 16 }
-    }
-
-    pub fn enrol(&mut self, request: &mut Mail, caller: Box<dyn Waiting>) {
-        if self.waiting.len() >= self.sweep_at_len {
-            self.waiting.retain(|_, caller| !caller.has_given_up());
-            self.sweep_at_len = 2 * self.waiting.len().max(8);
-        }
-        self.next_ticket += 1;
-        self.waiting.insert(self.next_ticket, caller);
-        request.ticket = Some(self.next_ticket);
     }
 }

@@ -1,27 +1,28 @@
 //! Runs actors that were written for actix alone, as peers of a simulation.
 //!
-//! All share one tokio runtime whose clock is paused, and which the kernel moves on. Each has a
-//! `LocalSet` for what it spawns. Only the kernel polls them, so one peer runs at a time, and
+//! Each is the program of a peer on [tokio](crate::tasks). One peer runs at a time, and
 //! whatever is sent to a [`Recipient`](actix::Recipient) meanwhile is that peer's.
 
 mod intercept;
 mod mail;
 mod process;
-mod runtime;
+mod requests;
 mod site;
-mod wakers;
 
 use std::any::TypeId;
 use std::rc::Rc;
 
 use actix::{Actor, Context};
 pub use mail::{Mail, Remote};
-use process::ActixProcess;
-use runtime::{SharedRuntime, TokioClock};
+use process::ActixProgram;
+use requests::Requests;
 pub use site::Site;
 
 use crate::actor::{PeerId, Roster};
+use crate::input::IntoDuration;
 use crate::sim::Sim;
+use crate::sim::process::Factory;
+use crate::tasks::{Host, TokioProcess};
 
 impl Sim<Mail> {
     /// Adds a peer that runs an ordinary actix actor. `build` makes it at the start, and again at
@@ -97,15 +98,44 @@ impl Sim<Mail> {
         count: u32,
         build: impl Fn(&mut Site) -> A + 'static,
     ) -> Roster {
-        let clock = self.engine.outside_clock(|| TokioClock(Rc::new(SharedRuntime::new())));
-        let shared = Rc::clone(&clock.expect("a live run takes no actix actors").0);
-        let (build, offset) = (Rc::new(build), shared.offset_of::<A>());
-        self.engine.spawn_processes(
-            count,
-            TypeId::of::<A>(),
-            Rc::new(move |birth| {
-                Box::new(ActixProcess::new(&shared, birth, build.clone(), &offset))
-            }),
-        )
+        let factory = self.actix_factory(build);
+        self.engine.spawn_processes(count, TypeId::of::<A>(), factory)
+    }
+
+    /// As [`upgrade`](Sim::upgrade), for an ordinary actix actor.
+    #[track_caller]
+    pub fn upgrade_actix<A: Actor<Context = Context<A>>>(
+        &mut self,
+        peer: impl Into<PeerId>,
+        at: impl IntoDuration,
+        build: impl Fn(&mut Site) -> A + 'static,
+    ) -> &mut Self {
+        let factory = self.actix_factory(build);
+        self.engine.upgrade(peer.into(), at.into_duration(), TypeId::of::<A>(), factory);
+        self
+    }
+
+    #[track_caller]
+    fn actix_factory<A: Actor<Context = Context<A>>>(
+        &mut self,
+        build: impl Fn(&mut Site) -> A + 'static,
+    ) -> Factory {
+        self.carry_packets(Mail::of_packet, Mail::into_packet);
+        let host = Host::of(&mut self.engine);
+        let (build, origin) = (Rc::new(build), host.common_origin());
+        let (routes, offset) = (host.one_of(), host.one_of());
+        Rc::new(move |birth| {
+            let (routes, offset, build) = (Rc::clone(&routes), Rc::clone(&offset), build.clone());
+            let program = ActixProgram {
+                kept: Vec::new(),
+                actor: None,
+                birth: *birth,
+                routes,
+                build,
+                offset,
+            };
+            let requests = Box::new(Requests::new(birth.incarnation()));
+            Box::new(TokioProcess::new(&host, birth, origin, Box::new(program), requests))
+        })
     }
 }

@@ -2,18 +2,22 @@
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::ops::Deref;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use actix::{Actor, Context, Handler, Message, Recipient};
 use serde::Serialize;
 
 use super::intercept::Interceptor;
-use super::mail::{Mail, Outgoing, Remote};
-use super::runtime::SharedRuntime;
-use crate::actor::{Birth, Fact, PeerId, Rng, Roster, Turn};
+use super::mail::{Mail, Remote};
+use super::requests::{Requests, as_peer};
+use crate::actor::{Birth, Fact, Files, PeerId, Rng, Roster};
+use crate::tasks::station;
+
+/// Interceptors of messages to each peer, by the types of the actor and the message.
+pub(super) type Routes = RefCell<BTreeMap<(TypeId, PeerId), Box<dyn Any>>>;
 
 /// The peer on which an actix actor is being built. It derefs to that peer's [`Birth`].
 ///
@@ -56,8 +60,7 @@ use crate::actor::{Birth, Fact, PeerId, Rng, Roster, Turn};
 /// ```
 pub struct Site<'a> {
     pub(super) birth: Birth,
-    pub(super) turn: &'a mut Turn,
-    pub(super) shared: &'a SharedRuntime,
+    pub(super) routes: &'a Routes,
     /// Dropped as this life ends, before the actor is.
     pub(super) kept: &'a mut Vec<Box<dyn Any>>,
 }
@@ -71,13 +74,11 @@ impl Site<'_> {
         A: Actor<Context = Context<A>> + Handler<M>,
         M: Remote,
     {
-        let (peer, mut routes) = (peer.into(), self.shared.routes.borrow_mut());
+        let (peer, mut routes) = (peer.into(), self.routes.borrow_mut());
         let route = routes.entry((TypeId::of::<(A, M)>(), peer)).or_insert_with(|| {
-            let wakeups = Arc::clone(&self.shared.wakeups);
             Box::new(Interceptor::<M>::new(move |message, caller| {
                 let caller = caller.map(|caller| Box::new(caller) as _);
-                let mail = Mail::to::<A, M>(message);
-                wakeups.post(Outgoing::Send { to: peer.address(), mail, caller });
+                Requests::send(peer.address(), Mail::to::<A, M>(message), caller);
             }))
         });
         let route = route.downcast_ref::<Interceptor<M>>().expect("a route is kept by its type");
@@ -93,7 +94,7 @@ impl Site<'_> {
         peers.iter().map(|address| self.recipient::<A, M>(PeerId::at(address))).collect()
     }
 
-    /// A recipient whose messages this peer [observes](Turn::observe), for monitors and triggers.
+    /// A recipient whose messages this peer [observes](crate::actor::Turn::observe), for monitors and triggers.
     pub fn observer<M: Message<Result = ()> + Debug + Send + 'static>(&mut self) -> Recipient<M> {
         self.observing(Fact::without_serde)
     }
@@ -112,9 +113,9 @@ impl Site<'_> {
         &mut self,
         fact: impl Fn(M) -> Fact + Copy + Send + 'static,
     ) -> Recipient<M> {
-        let wakeups = Arc::clone(&self.shared.wakeups);
         let interceptor = Interceptor::<M>::new(move |message, caller| {
-            wakeups.post(Outgoing::Observe(Box::new(move || fact(message))));
+            let fact = fact(message);
+            as_peer(|station| station.turn.tell(fact));
             caller.into_iter().for_each(|caller| _ = caller.send(()));
         });
         let recipient = interceptor.recipient.clone();
@@ -124,12 +125,17 @@ impl Site<'_> {
 
     /// A fresh random stream from the run's seed.
     pub fn rng(&mut self) -> Rng {
-        Rng::from_key(self.turn.rng().next_u64())
+        station::with(|station| Rng::from_key(station.turn.rng().next_u64()))
+    }
+
+    /// A handle on this peer's files.
+    pub fn files(&self) -> Files {
+        station::with(|station| station.turn.files())
     }
 
     /// This peer's value of a type, which outlives its crashes until its disk is wiped.
     pub fn durable<T: Clone + Default + 'static>(&mut self) -> Rc<RefCell<T>> {
-        let slot: Rc<Slot<T>> = self.turn.disk().cell();
+        let slot: Rc<Slot<T>> = station::with(|station| station.turn.disk().cell());
         let value = Rc::clone(&slot.borrow());
         self.kept.push(Box::new(Snapshot(slot)));
         value

@@ -102,7 +102,7 @@ impl FaultKind {
             Self::Resume => "its peers were not paused",
             Self::Pause => "its peers were down or paused already",
             Self::Slow => "its peers charged no compute meanwhile",
-            Self::Clock => "its peers were down, or have no clocks of their own",
+            Self::Clock => "its peers were down",
             Self::Repair | Self::Release => "there was nothing to undo",
             Self::Defer | Self::Repeat => "its message was lost, or another such fault had it",
             _ if self.is_on_network() => "it touched no message",

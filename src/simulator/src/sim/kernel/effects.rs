@@ -1,8 +1,10 @@
 //! Carries out what a handler did, in the order written, up to a crash that it sets off.
 
+use std::fmt::Debug;
+
 use super::post::Outgoing;
 use super::{Kernel, Mark, News};
-use crate::actor::{Change, Evidence, Fact, Operation, PeerId, Position, Stored};
+use crate::actor::{Change, Evidence, Fact, FileCall, Operation, PeerId, Position, Stored};
 use crate::sim::fault::EffectKind;
 use crate::sim::process::Effect;
 use crate::sim::{Access, Happening};
@@ -27,13 +29,14 @@ impl Kernel {
             let disk = self.turn.disk();
             operations = std::mem::take(&mut disk.pending);
             for key in &disk.reads.take().unwrap_or_default().into_inner() {
-                self.tell_taps(|| Happening::Disk { peer, access: Access::Read, key, value: None });
+                self.note_access(peer, Access::Read, key, None);
             }
             self.turn.has_used_disk = false;
         }
         let (mut effects, mut disk_calls, mut crash_point) = (0, 0, None);
         if self.plan.is_steered {
-            effects = self.turn.sends + (self.turn.facts.len() + operations.len()) as u32;
+            let calls = operations.iter().filter(|(_, operation)| !is_read(operation)).count();
+            effects = self.turn.sends + (self.turn.facts.len() + calls) as u32;
             crash_point = self.roll_crash_point(peer, effects);
         }
         let mut operations = operations.into_iter().peekable();
@@ -44,7 +47,7 @@ impl Kernel {
         while !has_crashed {
             let is_due = |at: &Position| at.sends <= done.sends && at.facts <= done.facts;
             has_crashed = if let Some((_, operation)) = operations.next_if(|(at, _)| is_due(at)) {
-                disk_calls += 1;
+                disk_calls += u32::from(!is_read(&operation));
                 self.use_disk(peer, operation)
             } else if let Some((_, fact)) = facts.next_if(|&(sends, _)| sends <= done.sends) {
                 done.facts += 1;
@@ -97,20 +100,40 @@ impl Kernel {
     }
 
     fn use_disk(&mut self, peer: PeerId, operation: Operation) -> bool {
-        let kind = if let Operation::Change(change) = &operation {
-            self.note_change(peer, Access::Write, change);
-            EffectKind::Write
-        } else {
-            self.tell_taps(|| Happening::Disk { peer, access: Access::Sync, key: "", value: None });
-            EffectKind::Sync
+        let (access, key, value): (_, &str, Option<&dyn Debug>) = match &operation {
+            Operation::Change(it) => {
+                (Access::Write, &it.key, it.value.as_ref().map(Stored::content))
+            }
+            Operation::Sync => (Access::Sync, "", None),
+            Operation::File(FileCall::Edit(it)) => (Access::Write, &it.path, Some(&it.edit)),
+            Operation::File(FileCall::Sync { path, .. }) => (Access::Sync, path, None),
+            Operation::File(FileCall::Read(path)) => (Access::Read, path, None),
+            Operation::File(FileCall::Error(it)) => {
+                return self.observe(peer, Fact::new(it.clone()));
+            }
+        };
+        self.note_access(peer, access, key, value);
+        let kind = match access {
+            Access::Write => EffectKind::Write,
+            Access::Sync => EffectKind::Sync,
+            Access::Read | Access::Loss(_) => return false,
         };
         self.turn.disks.entry(peer.address()).or_default().apply(operation, &mut |_| {});
         self.watch_disk(peer, kind)
     }
 
     pub(super) fn note_change(&mut self, peer: PeerId, access: Access, change: &Change) {
-        let (key, value) = (&change.key, change.value.as_ref());
-        self.tell_taps(|| Happening::Disk { peer, access, key, value: value.map(Stored::content) });
+        self.note_access(peer, access, &change.key, change.value.as_ref().map(Stored::content));
+    }
+
+    pub(super) fn note_access(
+        &mut self,
+        peer: PeerId,
+        access: Access,
+        key: &str,
+        value: Option<&dyn Debug>,
+    ) {
+        self.tell_taps(|| Happening::Disk { peer, access, key, value });
     }
 
     pub(super) fn drop_effects(&mut self) {
@@ -120,4 +143,9 @@ impl Kernel {
             }
         }
     }
+}
+
+/// A read is no effect, so no crash falls on one.
+fn is_read(operation: &Operation) -> bool {
+    matches!(operation, Operation::File(FileCall::Read(_)))
 }

@@ -96,7 +96,7 @@ impl Kernel {
                 let (offset, drift) = strike.skew();
                 for &peer in &*peers {
                     self.skew_clock(peer, offset, drift);
-                    hit |= self.process_mut(peer).is_some_and(|process| process.has_own_clock());
+                    hit |= self.view().is_up(peer);
                 }
             }
             FaultKind::Partition | FaultKind::Hold | FaultKind::Loss | FaultKind::Delay => {
@@ -181,6 +181,7 @@ impl Kernel {
         let before = clock.rate();
         clock.adjust(now, offset, drift);
         let stretch = before / clock.rate();
+        self.clock.iter_mut().for_each(|outside| outside.on_skew(peer));
         if stretch == 1.0 {
             return;
         }

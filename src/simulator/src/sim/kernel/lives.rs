@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::peer::{Peer, Waiting};
-use super::{Event, Kernel, Mark, News};
-use crate::actor::{Birth, Change, PeerId, Rng, Roster, Topic, Turn};
+use super::{Clocks, Event, Kernel, Mark, News};
+use crate::actor::{Birth, Harm, Instant, PeerId, Rng, Roster, Turn, ambient};
 use crate::net::{DropCause, Wire};
 use crate::sim::process::{Factory, Input, Outbox, Process};
 use crate::sim::{Access, Detached, Happening, Life};
@@ -79,8 +79,11 @@ impl Kernel {
             seed: self.seed,
             group: Roster { first: *first, len: (peer.0 - first + 1).max(*len) },
             everyone: Roster { first: 0, len: self.totals.population.total.max(peer.0 + 1) },
+            is_alone: false,
         };
-        Some((birth, Rc::clone(factory)))
+        let upgrade =
+            self.upgrades.range((peer, Instant::ZERO)..=(peer, self.totals.now)).next_back();
+        Some((birth, Rc::clone(upgrade.map_or(factory, |(_, factory)| factory))))
     }
 
     pub fn detach(&self, peer: PeerId, life: u32) -> Option<Detached> {
@@ -95,7 +98,7 @@ impl Kernel {
         let outbox = Outbox::new(self.outbox.messages.empty());
         let mut wire = Wire::new(self.seed);
         wire.settings.clone_from(&self.wire.settings);
-        Some(Detached { process: factory(&birth), turn, outbox, wire })
+        Some(Detached { birth, factory, turn, outbox, wire })
     }
 
     pub fn process_mut(&mut self, peer: PeerId) -> Option<&mut dyn Process> {
@@ -105,17 +108,22 @@ impl Kernel {
     fn bring_up(&mut self, id: PeerId) {
         let starts = self.peers[id.index()].starts;
         let Some((birth, factory)) = self.birth(id, starts, !self.started) else { return };
+        let life = [id.0.into(), starts.into()];
+        if self.turn.has_side_doors {
+            let now = self.totals.now;
+            let entropy = Rng::keyed(self.seed, "entropy", life).next_u64();
+            ambient::enter_peer(Clocks { peers: &self.peers, now }.read(id, now), entropy);
+        }
         let (peer, population) = (&mut self.peers[id.index()], &mut self.totals.population);
-        let life = [id.0.into(), peer.starts.into()];
         peer.stream = Rng::keyed(self.seed, "actor", life).stream;
         peer.fate = Rng::keyed(self.seed, "fate", life).next_u64();
         peer.starts += 1;
         self.cut_off.remove(&id);
         self.running = Some(id);
-        peer.process = Some(match &self.hosting {
+        peer.process = Some(self.turn.lend_disk(id.address(), || match &self.hosting {
             Some(host) => host(&birth, &factory),
             None => factory(&birth),
-        });
+        }));
         population.live += 1;
         population.most_live = population.most_live.max(population.live);
         if self.started {
@@ -148,17 +156,21 @@ impl Kernel {
         self.end_backlog(peer);
         self.clear_load(peer, graceful);
         let id = [peer.0.into(), self.peers[peer.index()].starts.into()];
-        let (mut luck, dice) = (Rng::keyed(self.seed, "disk", id), &mut self.turn.rng.dice);
-        dice.iter_mut().for_each(|dice| dice.begin_turn(peer));
-        let is_lost = &mut |change: &Change| match dice {
-            _ if graceful => false,
-            Some(dice) => dice.roll(2, |_| Topic::Write(change.key.clone())) == 1,
-            None => !luck.chance(0.5),
-        };
-        let lost = self.turn.disks.get_mut(&peer.address()).map(|it| it.power_off(is_lost));
+        let mut luck = Rng { dice: self.turn.rng.dice.take(), ..Rng::keyed(self.seed, "disk", id) };
+        luck.dice.iter_mut().for_each(|dice| dice.begin_turn(peer));
+        let (mut lost, mut damage) = Default::default();
+        match self.turn.disks.get_mut(&peer.address()) {
+            Some(disk) if graceful => disk.shut_down(),
+            Some(disk) => (lost, damage) = disk.crash(&mut luck),
+            None => {}
+        }
+        self.turn.rng.dice = luck.dice;
         self.count_departure();
         self.announce(peer, if graceful { Life::Left } else { Life::Crashed });
-        lost.iter().flatten().for_each(|change| self.note_change(peer, Access::Loss, change));
+        lost.iter().for_each(|change| self.note_change(peer, Access::Loss(Harm::Lost), change));
+        damage
+            .iter()
+            .for_each(|it| self.note_access(peer, Access::Loss(it.harm), &it.path, Some(it)));
         if let Some(process) = self.peers[peer.index()].process.take() {
             process.parts(&mut |part| _ = self.totals.types.insert(part.type_id()));
             self.running = Some(peer);

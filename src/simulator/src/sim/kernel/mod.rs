@@ -33,6 +33,7 @@ use churning::Churning;
 use history::History;
 use lives::Absence;
 pub(crate) use nemesis::{Deed, Directive, Nemesis, Prompt};
+pub(crate) use peer::Clocks;
 use peer::{Peer, Waiting};
 use plan::Plan;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -47,7 +48,7 @@ use super::wheel::Wheel;
 use super::{
     Budget, Envelope, Happening, Life, Looks, OutsideClock, OutsideEvent, Population, Tap, Traffic,
 };
-use crate::actor::{Address, AsDebug, Fact, Instant, PeerId, Rng, Roster, Turn, mix};
+use crate::actor::{Address, AsDebug, Fact, Instant, PeerId, Rng, Roster, Turn, ambient, mix};
 use crate::net::{Firing, Wire};
 
 #[derive(Clone, Copy)]
@@ -168,11 +169,15 @@ pub(crate) struct Kernel {
     pub clock: Option<Box<dyn OutsideClock>>,
     /// Whether the peers are real processes.
     pub is_live: bool,
+    /// Whether the test has asked for a sealed thread.
+    pub wants_seal: bool,
     /// Whether anything may yet happen on the outside clock.
     clock_has_events: bool,
     wheel: Wheel<Event>,
     peers: Vec<Peer>,
     groups: Vec<(Roster, Factory)>,
+    /// What builds a peer from a time on, in place of its group's factory.
+    pub(super) upgrades: BTreeMap<(PeerId, Instant), Factory>,
     /// Peers below this number have had their chance to start.
     launched: u32,
     pub outbox: Outbox,
@@ -193,7 +198,8 @@ pub(crate) struct Kernel {
 impl Kernel {
     pub fn new(seed: u64, messages: Box<dyn Messages>, message_type: TypeId) -> Self {
         let mut turn = Turn::new(Address::OUTSIDE, Rng::from_key(0));
-        turn.rare_seed = Some(seed);
+        (turn.rare_seed, turn.seed) = (Some(seed), seed);
+        turn.has_side_doors = ambient::clock().is_some();
         Self {
             seed,
             message_type,
@@ -215,10 +221,12 @@ impl Kernel {
             hosting: None,
             clock: None,
             is_live: false,
+            wants_seal: false,
             clock_has_events: false,
             wheel: Wheel::new(),
             peers: Vec::new(),
             groups: Vec::new(),
+            upgrades: BTreeMap::new(),
             launched: 0,
             outbox: Outbox::new(messages),
             running: None,

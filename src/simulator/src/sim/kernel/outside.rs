@@ -1,7 +1,7 @@
 //! Keeps an outside clock in step, and acts on what happens there.
 
 use super::lives::{Absence, Cause};
-use super::{Event, Kernel};
+use super::{Clocks, Event, Kernel};
 use crate::actor::Instant;
 use crate::input::InputError;
 use crate::sim::process::Token;
@@ -15,7 +15,8 @@ impl Kernel {
         let mut events = Vec::new();
         loop {
             let bound = Instant(self.wheel.nothing_before()).min(limit);
-            let reached = self.clock.as_mut()?.advance(bound, &mut events);
+            let clocks = Clocks { peers: &self.peers, now: self.totals.now };
+            let reached = self.clock.as_mut()?.advance(bound, clocks, &mut events);
             self.clock_has_events = reached != Instant::NEVER;
             if !events.is_empty() {
                 events.drain(..).for_each(|event| self.schedule_outside_event(reached, event));
@@ -30,7 +31,8 @@ impl Kernel {
 
     fn schedule_outside_event(&mut self, at: Instant, event: OutsideEvent) {
         let event = match event {
-            OutsideEvent::Woken(peer) => {
+            OutsideEvent::Woken(peer, waited) => {
+                self.plan.nemesis.iter_mut().for_each(|nemesis| nemesis.on_timer_set(waited));
                 Event::Timer { peer, life: self.peers[peer.index()].starts, token: Token::OUTSIDE }
             }
             other => Event::Outside(Box::new(other)),
@@ -45,16 +47,20 @@ impl Kernel {
             OutsideEvent::Died(peer) if self.view().is_up(peer) => {
                 self.take_down(peer, Absence { cause: Cause::Unplanned, will_end: false }, false);
             }
-            OutsideEvent::Died(_) | OutsideEvent::Woken(_) => {}
+            OutsideEvent::Died(_) | OutsideEvent::Woken(..) => {}
         }
     }
 
     /// Ask only once a run is over, since it may wind the outside clock far ahead.
     pub fn has_more_to_do(&mut self) -> bool {
+        if self.is_live || !self.has_only_stale_events() {
+            return true;
+        }
+        let clocks = Clocks { peers: &self.peers, now: self.totals.now };
         let events = |clock: &mut Box<dyn OutsideClock>| {
-            clock.advance(Instant::NEVER, &mut Vec::new()) != Instant::NEVER
+            clock.advance(Instant::NEVER, clocks, &mut Vec::new()) != Instant::NEVER
         };
-        self.is_live || !self.has_only_stale_events() || self.clock.iter_mut().any(events)
+        self.clock.iter_mut().any(events)
     }
 
     /// A real process can be started, stopped and cut off, but its speed and its clock are the

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::InFlight;
-use crate::actor::{Instant, Rng, Stream};
+use crate::actor::{Instant, PeerId, Rng, Stream};
 use crate::sim::process::{Process, Token};
 
 /// One cache line. Whatever most peers never need is behind `load`.
@@ -74,6 +74,35 @@ impl Peer {
                 clock: Clock::default(),
             })
         })
+    }
+}
+
+/// Every peer's own clock, for a host that keeps their timers.
+#[derive(Clone, Copy)]
+pub(crate) struct Clocks<'a> {
+    pub(super) peers: &'a [Peer],
+    /// The true time of the last event.
+    pub now: Instant,
+}
+
+#[cfg_attr(not(feature = "tokio"), expect(dead_code))]
+impl Clocks<'_> {
+    pub fn read(self, peer: PeerId, now: Instant) -> Instant {
+        self.peers[peer.index()].load.as_ref().map_or(now, |load| load.clock.read(now))
+    }
+
+    /// The first true time from `now` on at which a clock has reached a reading.
+    pub fn when(self, peer: PeerId, reading: Instant, now: Instant) -> Instant {
+        if self.peers[peer.index()].load.is_none() {
+            return reading.max(now);
+        }
+        let (mut early, mut late) = (now.0, Instant::NEVER.0);
+        while early < late {
+            let middle = early + (late - early) / 2;
+            let has_reached = self.read(peer, Instant(middle)) >= reading;
+            (early, late) = if has_reached { (early, middle) } else { (middle + 1, late) };
+        }
+        Instant(late)
     }
 }
 

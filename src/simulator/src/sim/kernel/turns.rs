@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::peer::Waiting;
 use super::{Event, InFlight, Kernel, Mark, tell};
-use crate::actor::{Instant, PeerId, Turn};
+use crate::actor::{Instant, PeerId, Turn, ambient, mix};
 use crate::sim::process::{Handler, Input, Outbox, Process, Token};
 use crate::sim::watchdog::Occasion;
 use crate::sim::{Happening, log};
@@ -104,7 +104,15 @@ impl Kernel {
         peer.turns += 1;
         let span = log::is_on().then(|| Box::new(log::enter_turn(now, id)));
         self.pulse.enter(self.totals.events, now, id, occasion);
+        if turn.has_side_doors {
+            ambient::enter_peer(turn.clock, mix(peer.fate, peer.turns));
+            turn.catch_up();
+        }
         handler(&mut **process, turn, &mut self.outbox);
+        if turn.has_side_doors {
+            turn.catch_up();
+            ambient::leave_peer();
+        }
         self.pulse.leave();
         if let Some(span) = span {
             span.exit();

@@ -253,7 +253,9 @@ impl Tap for Log {
                     Access::Read => self.effect(at, Kind::Read, peer),
                     Access::Write => self.effect(at, Kind::Write, peer),
                     Access::Sync => self.effect(at, Kind::Sync, peer),
-                    Access::Loss => Row::new(at, Kind::LostWrite, peer),
+                    Access::Loss(harm) => {
+                        Row { size: harm as u64, ..Row::new(at, Kind::LostWrite, peer) }
+                    }
                 };
                 let text = value.map(|value| self.text_of(value)).unwrap_or_default();
                 self.add(Row { label: key.to_owned(), text, ..row });

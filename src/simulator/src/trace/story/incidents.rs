@@ -3,6 +3,7 @@
 use super::seconds;
 use super::steps::Steps;
 use super::wording::{Teller, listed};
+use crate::actor::Harm;
 use crate::sim::Report;
 use crate::trace::grouped;
 use crate::trace::log::{Kind, Row};
@@ -146,12 +147,27 @@ pub(super) fn words(teller: &Teller, rows: &[&Row]) -> String {
             };
             let is_wipe =
                 |it: &Row| it.label == "wiped" && back.is_none_or(|back| it.serial < back.serial);
-            let lost = rows.iter().flat_map(|row| lost_writes(steps, row));
-            let lost = listed(lost.map(|row| format!("`{}`", row.label)));
             if later(&is_wipe).is_some() {
-                text += if is_one { "; its disk is wiped" } else { "; their disks are wiped" };
-            } else if !lost.is_empty() {
-                text += &format!("; the unsynced write of {lost} is lost");
+                return text
+                    + if is_one { "; its disk is wiped" } else { "; their disks are wiped" };
+            }
+            for (harm, what, happens) in [
+                (
+                    Harm::Undone,
+                    "the making, renaming or removal",
+                    "is undone, as its directory was not synced",
+                ),
+                (Harm::Torn, "an unsynced write", "is torn"),
+                (Harm::Lost, "the unsynced write", "is lost"),
+                (Harm::Corrupted, "a bit", "flips"),
+            ] {
+                let harmed = rows.iter().flat_map(|row| lost_writes(steps, row));
+                let keys = listed(
+                    harmed.filter(|it| it.size == harm as u64).map(|it| format!("`{}`", it.label)),
+                );
+                if !keys.is_empty() {
+                    text += &format!("; {what} of {keys} {happens}");
+                }
             }
             text
         }

@@ -22,6 +22,8 @@ const MEMORY: f32 = 0.9;
 const SEQUEL: f32 = 0.8;
 /// For a step that is about something else than the checker is.
 const STRAY: f32 = 0.6;
+/// For a connection's handshakes, receipts and resends.
+const SOCKET_UPKEEP: f32 = 0.25;
 /// What is left of a memory with each later one.
 const FADING: f32 = 0.93;
 const MOST_REMEMBERED: usize = 40;
@@ -75,6 +77,7 @@ pub(super) fn choose(
         let topics = plot.anchors.iter().map(|&it| &flow.topics[it]).chain([flow.subject]);
         let likeness = topics.map(|it| it.likeness(&flow.topics[step])).fold(0.0, f32::max);
         let bearing = if plot.topics.strays(step) { STRAY } else { 1.0 };
+        let bearing = if steps.all[step].is_socket_upkeep() { SOCKET_UPKEEP } else { bearing };
         bearing * flow.relevance[step] * (0.4 + 0.45 * flow.novelty[step] + 0.3 * likeness)
     };
     let mut ranked =

@@ -47,6 +47,20 @@ impl<'a> Step<'a> {
         !is_news && !self.leaves_mark() && self.effects_of(Kind::Send).next().is_none()
     }
 
+    /// Whether it is a connection's own business, of which no application hears.
+    pub fn is_socket_upkeep(&self) -> bool {
+        let is_upkeep = |row: &Row| match row.label.rsplit_once("Socket::") {
+            Some((_, kind)) => {
+                matches!(kind, "Accept" | "Ack" | "Probe") || row.text.contains("(resent, ")
+            }
+            None => row.kind == Kind::Timer && row.text.contains("Socket"),
+        };
+        let is_greeting = self.row.content().label.ends_with("Socket::Connect");
+        (is_greeting || is_upkeep(self.row.content()))
+            && self.changes.as_ref().is_none_or(Vec::is_empty)
+            && self.effects.iter().all(|row| row.kind == Kind::Send && is_upkeep(row))
+    }
+
     /// The type of its message, or the variant of its timer, without any numbers.
     pub fn prompt(&self) -> String {
         match self.row.kind {

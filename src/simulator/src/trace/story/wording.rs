@@ -129,6 +129,10 @@ impl<'a> Teller<'a> {
         let reads = if step.row.kind == Kind::Start { keys(Kind::Read) } else { String::new() };
         let last_on_disk =
             step.effects.iter().rfind(|it| matches!(it.kind, Kind::Write | Kind::Sync));
+        // A file's sync often comes in a later step than its write.
+        let written = BTreeSet::from_iter(step.effects_of(Kind::Write).map(|row| &row.label));
+        let syncs =
+            own(Kind::Sync).filter(|it| !it.label.is_empty() && !written.contains(&it.label));
         let mut writes = keys(Kind::Write);
         if let many @ 3.. = BTreeSet::from_iter(own(Kind::Write).map(|row| &row.label)).len() {
             writes = format!("{many} keys");
@@ -155,6 +159,7 @@ impl<'a> Teller<'a> {
             ("reads ", reads),
             ("", listed(changes.into_iter().map(change_words))),
             ("writes ", writes),
+            ("syncs ", listed(syncs.map(|row| format!("`{}`", row.label)))),
             ("observes ", observations),
             ("sends ", self.sends(step, own(Kind::Send), foil)),
         ];

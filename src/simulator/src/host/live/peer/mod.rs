@@ -56,13 +56,14 @@ pub(super) fn run(
     audience: Audience,
 ) -> Result<PeerReport, InputError> {
     let built = engine.detach(life.peer, life.incarnation);
-    let Detached { process, mut turn, outbox, wire } =
+    let Detached { birth, factory, mut turn, outbox, wire } =
         built.ok_or_else(|| InputError::new("the simulation has no peers"))?;
     let open = |folder: PathBuf| {
         DiskFiles::open(&folder, codec, turn.disk())
             .map_err(|error| InputError::new(error.to_string()).in_file(folder))
     };
     let disk_files = disk.map(open).transpose()?;
+    let process = turn.lend_disk(birth.address(), || factory(&birth));
     let report = PeerReport::new(life.peer, life.incarnation, bound.address, live.run_id(engine));
     let ending = Rc::new(RefCell::new(None));
     let system = System::new();

@@ -82,9 +82,14 @@ export function describe(row) {
     case "write":
       return `${peer} ${row.text ? "writes" : "removes"} \`${row.label}\``;
     case "sync":
-      return `${peer} syncs its disk`;
+      return `${peer} syncs ${row.label ? `\`${row.label}\`` : "its disk"}`;
     case "lost-write":
-      return `${peer} loses its unsynced write of \`${row.label}\``;
+      return [
+        `${peer} loses its unsynced write of \`${row.label}\``,
+        `${peer}'s unsynced write of \`${row.label}\` is torn`,
+        `a bit of ${peer}'s \`${row.label}\` flips`,
+        `${peer} loses a change to the name \`${row.label}\``,
+      ][row.size];
     case "state":
       return `${peer}'s state`;
     case "life":

@@ -1,29 +1,26 @@
-//! What wakers and recipients, which must be `Send`, tell the host.
+//! What wakers, which must be `Send`, tell the host.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Wake, Waker};
+use std::task::Wake;
 
-use super::mail::Outgoing;
 use crate::actor::PeerId;
 
 const NOBODY: u32 = u32::MAX;
 
-/// What all peers' wakers and recipients share.
+/// What all peers' wakers share.
 pub(super) struct Wakeups {
     running: AtomicU32,
     /// A peer that the running one woke directly, with no network between them.
     intruded_on: AtomicU32,
     /// The peers that have something to do, and have not been told of to the kernel.
     woken: Mutex<Vec<PeerId>>,
-    /// Ends the clock's sleep.
-    pub sleeper: Mutex<Option<Waker>>,
-    pub outbox: Mutex<Vec<Outgoing>>,
+    has_woken: AtomicBool,
 }
 
 /// A panic fails the run anyway, so poison tells nothing new.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -33,8 +30,7 @@ impl Wakeups {
             running: NOBODY.into(),
             intruded_on: NOBODY.into(),
             woken: Mutex::default(),
-            sleeper: Mutex::default(),
-            outbox: Mutex::default(),
+            has_woken: false.into(),
         }
     }
 
@@ -49,27 +45,21 @@ impl Wakeups {
         Some(PeerId(self.intruded_on.load(Relaxed))).filter(|peer| peer.0 != NOBODY)
     }
 
-    pub fn post(&self, outgoing: Outgoing) {
-        assert!(
-            self.running.load(Relaxed) != NOBODY,
-            "a peer's `Recipient` was used by no peer; a test sends with `sim.inject`"
-        );
-        lock(&self.outbox).push(outgoing);
-    }
-
     pub fn has_woken(&self) -> bool {
-        !lock(&self.woken).is_empty()
+        self.has_woken.load(Relaxed)
     }
 
     pub fn take_woken(&self) -> Vec<PeerId> {
         let mut woken = std::mem::take(&mut *lock(&self.woken));
+        self.has_woken.store(false, Relaxed);
         woken.sort_unstable();
+        woken.dedup();
         woken
     }
 
     pub fn note_woken(&self, peer: PeerId) {
         lock(&self.woken).push(peer);
-        lock(&self.sleeper).take().into_iter().for_each(Waker::wake);
+        self.has_woken.store(true, Relaxed);
     }
 }
 
@@ -97,8 +87,11 @@ impl PeerWaker {
         self.woken.load(Relaxed)
     }
 
-    pub fn reset(&self) {
+    /// Says whether it had been woken.
+    pub fn reset(&self) -> bool {
+        let was_woken = self.is_woken();
         self.woken.store(false, Relaxed);
+        was_woken
     }
 }
 

@@ -1,0 +1,7 @@
+//! Other projects' crates, unchanged, under Sandtable. Each module has a test of the same name in
+//! `tests/hosted`, and `cargo test -- --nocapture` shows the story of each planted bug.
+
+pub mod game;
+pub mod http;
+pub mod raft;
+pub mod wal;

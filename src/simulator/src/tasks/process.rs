@@ -1,0 +1,268 @@
+//! One life of a peer on tokio, as a process of the kernel.
+
+use std::any::Any;
+use std::fmt::{self, Debug};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{self, Waker};
+
+use tokio::task::LocalSet;
+use tokio::time;
+
+use super::executor::Executor;
+use super::host::{Host, Pulse};
+use super::station::{self, Shift, Station};
+use super::wakers::PeerWaker;
+use crate::actor::{Address, Birth, Instant, Rng, Turn, ambient};
+use crate::sim::messages::MessageRef;
+use crate::sim::panics;
+use crate::sim::process::{Input, Outbox, Process, Token};
+
+/// A peer that keeps waking itself goes back to the kernel, whose budget of events ends a livelock.
+const MOST_ROUNDS_PER_TURN: u32 = 64;
+
+/// What a peer on tokio runs: an `async fn`, or an actix actor. Its station is the current one in
+/// every call that can change it.
+pub(crate) trait Program: 'static {
+    fn start(&mut self);
+    /// It must take the message out of the station's outbox.
+    fn receive(&mut self, from: Address, message: MessageRef);
+    fn leave(&mut self);
+    fn poll(&mut self, waker: &Waker);
+    fn end_turn(&mut self) {}
+    fn name(&self) -> &'static str;
+    fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any));
+
+    fn is_hidden(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) struct TokioProcess {
+    host: Rc<Host>,
+    birth: Birth,
+    origin: Option<time::Instant>,
+    /// Only a destructor takes the program. The station is away during a turn.
+    program: Option<Box<dyn Program>>,
+    station: Option<Box<Station>>,
+    /// `None` before its first turn.
+    running: Option<Running>,
+}
+
+struct Running {
+    pulse: Rc<Pulse>,
+    waker: Waker,
+    /// The tasks that are not `Send`.
+    local: LocalSet,
+}
+
+impl TokioProcess {
+    /// `state` is what the program keeps in its station.
+    pub fn new(
+        host: &Rc<Host>,
+        birth: &Birth,
+        origin: Option<time::Instant>,
+        program: Box<dyn Program>,
+        state: Box<dyn Any>,
+    ) -> Self {
+        let station = Some(Box::new(Station::new(birth, host, state)));
+        Self {
+            host: Rc::clone(host),
+            birth: *birth,
+            origin,
+            program: Some(program),
+            station,
+            running: None,
+        }
+    }
+
+    fn boot(&mut self, turn: &Turn, outbox: &Outbox) {
+        let (peer, life) = (self.birth.peer(), self.birth.incarnation());
+        let key = Rng::keyed(turn.seed, "tokio", [peer.0.into(), life.into()]).next_u64();
+        let pulse = Rc::new(Pulse {
+            executor: Executor::new(turn.reading(), self.origin, key),
+            waker: PeerWaker::new(peer, &self.host.wakeups),
+            alarm: Instant::NEVER.into(),
+            last_turn: Instant::ZERO.into(),
+            has_strayed: false.into(),
+        });
+        self.host.enrol(peer, &pulse);
+        ambient::follow_blocking_with(station::follow_clock);
+        if let Some(station) = &mut self.station {
+            (station.pulse, station.outbox) =
+                (Rc::downgrade(&pulse), Outbox::new(outbox.messages.empty()));
+        }
+        let waker = Waker::from(Arc::clone(&pulse.waker));
+        self.running = Some(Running { pulse, waker, local: LocalSet::new() });
+    }
+
+    /// Fails the run for what would otherwise go unnoticed.
+    fn check_conduct(&self) {
+        // tokio catches a task's panic, and tells only whoever awaits that task.
+        if let Some(message) = panics::take_latest() {
+            let is_real = message.contains("IO is disabled");
+            let words =
+                "it opened one of tokio's own sockets; use those of `sandtable::tasks::net`";
+            resume_unwind(Box::new(if is_real { words.to_owned() } else { message }));
+        }
+        if let Some(other) = self.host.wakeups.intruded_on() {
+            panic!(
+                "it reached {other} without the network, through a channel, an `Addr` or a \
+                 registry that they share; use a socket, or a `Recipient` from `Site::recipient`"
+            );
+        }
+        assert!(
+            !station::has_started_a_thread(),
+            "it started a thread, through `spawn_blocking` or `tokio::fs`; call the closure \
+             directly, or use `sandtable::tasks::fs`"
+        );
+    }
+}
+
+/// Hands an input to the sockets or the program.
+fn take(input: Input, program: &mut dyn Program) {
+    match input {
+        Input::Start => program.start(),
+        Input::Leave => program.leave(),
+        Input::Timer(token) => station::with(|station| {
+            if let Some(timer) = station.timers.fire(token) {
+                station.on_sockets(|sockets, ctx| sockets.on_timer(ctx, timer));
+            }
+        }),
+        Input::Message(from, message) => {
+            let other = station::with(|station| {
+                let messages = &mut *station.outbox.messages;
+                match station
+                    .host
+                    .carrier
+                    .get()
+                    .map_or(Err(message), |it| it.receive(messages, message))
+                {
+                    Ok(packet) => station.on_sockets(|it, ctx| it.on_packet(ctx, from, packet)),
+                    Err(message) => return Some(message),
+                }
+                None
+            });
+            other.into_iter().for_each(|message| program.receive(from, message));
+        }
+    }
+}
+
+impl Running {
+    /// Takes an input, and runs tasks until none has anything to do. Says whether that came.
+    fn settle(&mut self, input: Input, program: &mut dyn Program, fires_first: bool) -> bool {
+        let Self { pulse, waker, local } = self;
+        let (mut input, mut rounds) = (Some(input), 0);
+        let _local = local.enter();
+        pulse.executor.run(|| {
+            let has_ticked = pulse.executor.set_clock(station::with(|it| it.turn.reading()));
+            rounds += 1;
+            match input.take_if(|_| !(fires_first && has_ticked)) {
+                Some(input @ (Input::Start | Input::Leave)) => {
+                    take(input, program);
+                    waker.wake_by_ref();
+                }
+                Some(input) => take(input, program),
+                None if input.is_some() => return None,
+                None if !pulse.is_woken() => return Some(true),
+                None if rounds > MOST_ROUNDS_PER_TURN => return Some(false),
+                None => {}
+            }
+            if pulse.waker.reset() {
+                program.poll(waker);
+                let _ = Pin::new(&mut *local).poll(&mut task::Context::from_waker(waker));
+            }
+            None
+        })
+    }
+}
+
+impl Process for TokioProcess {
+    fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
+        if self.running.is_none() {
+            self.boot(turn, outbox);
+        }
+        let (Some(running), Some(program)) = (&mut self.running, &mut self.program) else { return };
+        let (peer, is_leaving) = (self.birth.peer(), matches!(input, Input::Leave));
+        assert!(
+            !running.pulse.executor.was_woken_from_outside(),
+            "one of its tasks was woken without the network, through a channel or a lock that it \
+             shares with another peer or the test; use a socket, or `sim.inject`"
+        );
+        let _admission = self.host.wakeups.admit(peer);
+        panics::take_latest();
+        let shift = Shift::begin(&mut self.station, Some((turn, outbox)));
+        // With a common origin, chance decides when tokio last looked at its timers. That must not
+        // decide whether a new timer is due at once.
+        let settle = || running.settle(input, &mut **program, self.origin.is_some());
+        match catch_unwind(AssertUnwindSafe(settle)) {
+            Ok(true) => {}
+            Ok(false) => self.host.wakeups.note_woken(peer),
+            Err(panic) => {
+                drop(shift);
+                self.check_conduct();
+                resume_unwind(panic);
+            }
+        }
+        program.end_turn();
+        if is_leaving {
+            station::with(|station| station.on_sockets(|sockets, ctx| sockets.close_all(ctx)));
+        }
+        drop(shift);
+        let (pulse, alarm) = (&running.pulse, running.pulse.executor.next_alarm());
+        pulse.last_turn.set(turn.reading());
+        if pulse.alarm.replace(alarm) != alarm {
+            self.host.note_changed(peer);
+        }
+        self.check_conduct();
+    }
+
+    fn timer(&self, token: Token) -> Option<&dyn Debug> {
+        if token == Token::OUTSIDE {
+            return self.running.as_ref()?.pulse.wants_turn().then_some(&TokioTimer);
+        }
+        Some(self.station.as_ref()?.timers.name(token)?)
+    }
+
+    fn name(&self) -> &'static str {
+        self.program.as_ref().map_or("down", |program| program.name())
+    }
+
+    fn parts<'a>(&'a self, show: &mut dyn FnMut(&'a dyn Any)) {
+        self.program.iter().for_each(|program| program.parts(show));
+        self.station.iter().flat_map(|station| &station.shared).for_each(|part| show(&**part));
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| program.is_hidden())
+    }
+}
+
+impl Drop for TokioProcess {
+    /// Destructors run even now, but what they send, observe or store goes nowhere.
+    fn drop(&mut self) {
+        let Some(Running { pulse, local, .. }) = self.running.take() else { return };
+        let handle = pulse.executor.handle().clone();
+        let _admission = self.host.wakeups.admit(self.birth.peer());
+        let _shift = Shift::begin(&mut self.station, None);
+        panics::take_latest();
+        {
+            let (_runtime, _local) = (handle.enter(), local.enter());
+            drop((self.program.take(), local));
+        }
+        drop(pulse);
+        if let Some(message) = panics::take_latest().filter(|_| !std::thread::panicking()) {
+            resume_unwind(Box::new(message));
+        }
+    }
+}
+
+struct TokioTimer;
+
+impl Debug for TokioTimer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("in tokio")
+    }
+}
