@@ -28,6 +28,17 @@ struct Fuzzing;
 #[doc = include_str!("../docs/viewer.md")]
 struct Viewer;
 
+#[cfg(feature = "tokio")]
+#[doc = include_str!("../docs/async.md")]
+struct Async;
+
+#[cfg(feature = "tokio")]
+#[doc = include_str!("../docs/sockets.md")]
+struct Sockets;
+
+#[doc = include_str!("../docs/files.md")]
+struct Files;
+
 #[cfg(feature = "actix")]
 #[doc = include_str!("../docs/actix.md")]
 struct Actix;

@@ -58,7 +58,9 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `actix` | The actix hosts and live runs |
+//! | `sockets` | Connections and datagram sockets for ordinary actors |
+//! | `tokio` | Those, and async peers |
+//! | `actix` | Both, and the actix hosts and live runs |
 //! | `proptest` | Strategies for faults and scenarios |
 //! | `mmo` | The MMO engine, with its cryptography |
 //! | `experiments` | Experiments, with statistics and plots |

@@ -5,3 +5,8 @@ pub mod game;
 pub mod http;
 pub mod raft;
 pub mod wal;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sealing.md")]
+#[doc = include_str!("../../../docs/turmoil.md")]
+struct Guides;

@@ -334,9 +334,11 @@ impl<const PATH: bool> Serializer for &mut Walk<PATH> {
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Done {
-        for chunk in bytes.chunks(8) {
-            let word = chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-            self.word(word, chunk.len() as u64)?;
+        let (words, rest) = bytes.as_chunks();
+        words.iter().try_for_each(|&word| self.word(u64::from_be_bytes(word), 8))?;
+        if !rest.is_empty() {
+            let word = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            self.word(word, rest.len() as u64)?;
         }
         self.word(bytes.len() as u64, 4)
     }

@@ -111,7 +111,7 @@ impl<M: Message> Slab<M> {
     }
 
     #[inline(always)]
-    fn seal(&self, MessageRef(slot): MessageRef) -> Seal {
+    pub fn seal(&self, MessageRef(slot): MessageRef) -> Seal {
         if Seal::is_needed::<M>() { self.seals[slot as usize] } else { Seal::default() }
     }
 }

@@ -39,6 +39,9 @@ pub struct Sockets {
     mailboxes: Ports<Datagram>,
     events: VecDeque<Event>,
     last_id: u64,
+    /// The connection of the last packet, which may owe a receipt.
+    unsettled: Option<Connection>,
+    settles_later: bool,
 }
 
 impl Sockets {
@@ -52,7 +55,20 @@ impl Sockets {
             mailboxes: Ports::new(life),
             events: VecDeque::new(),
             last_id: u64::from(life) << 32,
+            unsettled: None,
+            settles_later: false,
         }
+    }
+
+    /// For an owner that [settles](Self::settle_receipts) after any reply, which saves a timer.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn settling_receipts_later(self) -> Self {
+        Self { settles_later: true, ..self }
+    }
+
+    pub(crate) fn settle_receipts(&mut self, ctx: &mut SocketCtx) {
+        let stream = self.unsettled.take().and_then(|id| self.streams.get_mut(&id));
+        stream.into_iter().for_each(|stream| stream.settle_receipt(ctx));
     }
 
     /// The oldest event that has not been taken.
@@ -267,6 +283,10 @@ impl Sockets {
             }
             _ if self.streams.get(&id).is_some_and(|it| fits(it)) => {
                 self.change(ctx, id, |stream, ctx| stream.on_packet(ctx, packet));
+                self.unsettled = Some(id);
+                if !self.settles_later {
+                    self.settle_receipts(ctx);
+                }
             }
             Body::Reset => {}
             _ => {

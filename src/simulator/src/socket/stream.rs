@@ -43,6 +43,7 @@ pub(super) struct Stream {
     is_corked: bool,
     is_waiting: bool,
     owes_ack: bool,
+    has_ack_timer: bool,
     /// How far the other end has been told that there is room.
     offered: u64,
     unanswered: u32,
@@ -70,6 +71,7 @@ impl Stream {
             is_corked: false,
             is_waiting: false,
             owes_ack: false,
+            has_ack_timer: false,
             offered: 0,
             unanswered: 0,
         };
@@ -92,7 +94,8 @@ impl Stream {
     }
 
     fn send_at(&mut self, ctx: &mut SocketCtx, at: u64, body: Body) {
-        if std::mem::take(&mut self.owes_ack) {
+        self.owes_ack = false;
+        if std::mem::take(&mut self.has_ack_timer) {
             ctx.cancel_timer(SocketTimer::Ack(self.id));
         }
         let (received, room) = (self.inflow.progress(), self.inflow.room() as u32);
@@ -169,11 +172,18 @@ impl Stream {
         }
         match (self.transmit(ctx), is_urgent) {
             (false, true) => self.send(ctx, Body::Ack),
-            (false, false) if is_data && !self.owes_ack => {
-                self.owes_ack = true;
-                ctx.set_timer(SocketTimer::Ack(self.id), ACK_DELAY);
-            }
-            _ => {}
+            (false, false) => self.owes_ack |= is_data,
+            (true, _) => {}
+        }
+    }
+
+    /// Sees to it that a receipt goes in time, if no reply has taken it along.
+    pub fn settle_receipt(&mut self, ctx: &mut SocketCtx) {
+        if self.owes_ack
+            && self.phase == Phase::Open
+            && !std::mem::replace(&mut self.has_ack_timer, true)
+        {
+            ctx.set_timer(SocketTimer::Ack(self.id), ACK_DELAY);
         }
     }
 

@@ -31,6 +31,8 @@ impl<M: Message> Carrier for Variant<M> {
         message: MessageRef,
     ) -> Result<Packet, MessageRef> {
         let slab = messages.of_mut();
-        (self.unwrap)(slab.receive(message)).map_err(|other| slab.put(other))
+        // A packet owns its bytes, so only another message can have changed on its way.
+        let seal = slab.seal(message);
+        (self.unwrap)(slab.take(message)).map_err(|other| slab.put_sealed(other, seal))
     }
 }

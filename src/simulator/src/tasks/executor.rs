@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use tokio::runtime::{Handle, Runtime};
+use tokio::runtime::{Handle, Runtime, RuntimeMetrics};
 use tokio::time;
 
 use super::peephole::Peephole;
@@ -21,6 +21,7 @@ pub(super) struct Executor {
     /// `None` only while it is being dropped.
     runtime: Option<Runtime>,
     peephole: Peephole,
+    metrics: RuntimeMetrics,
     /// What tokio's clock read when it was made, and how many nanoseconds it has moved since.
     #[cfg_attr(not(feature = "actix"), expect(dead_code))]
     start: time::Instant,
@@ -44,6 +45,7 @@ impl Executor {
         let lead = ahead.map_or(-i128::from(first_tick), |it| i128::from(it - it % TICK)).into();
         Self {
             peephole: Peephole::new(&runtime),
+            metrics: runtime.metrics(),
             runtime: Some(runtime),
             start,
             elapsed: 0.into(),
@@ -100,7 +102,7 @@ impl Executor {
 
     /// Whether something that was not running on this runtime has woken one of its tasks.
     pub fn was_woken_from_outside(&self) -> bool {
-        self.handle().metrics().global_queue_depth() > 0
+        self.metrics.global_queue_depth() > 0
     }
 
     /// Calls `round` until it gives a result. Between two calls, tasks run and due timers fire.

@@ -121,52 +121,53 @@ impl TokioProcess {
     }
 }
 
-/// Hands an input to the sockets or the program.
-fn take(input: Input, program: &mut dyn Program) {
+/// Gives the sockets what is theirs, and gives back what is not.
+fn sift(input: Input, station: &mut Station) -> Option<Input> {
     match input {
-        Input::Start => program.start(),
-        Input::Leave => program.leave(),
-        Input::Timer(token) => station::with(|station| {
-            if let Some(timer) = station.timers.fire(token) {
-                station.on_sockets(|sockets, ctx| sockets.on_timer(ctx, timer));
-            }
-        }),
-        Input::Message(from, message) => {
-            let other = station::with(|station| {
-                let messages = &mut *station.outbox.messages;
-                match station
-                    .host
-                    .carrier
-                    .get()
-                    .map_or(Err(message), |it| it.receive(messages, message))
-                {
-                    Ok(packet) => station.on_sockets(|it, ctx| it.on_packet(ctx, from, packet)),
-                    Err(message) => return Some(message),
-                }
-                None
-            });
-            other.into_iter().for_each(|message| program.receive(from, message));
+        Input::Timer(token) if token != Token::OUTSIDE => {
+            let timer = station.timers.fire(token)?;
+            station.on_sockets(|sockets, ctx| sockets.on_timer(ctx, timer));
         }
+        Input::Message(from, message) => {
+            let (carrier, messages) = (station.host.carrier.get(), &mut *station.outbox.messages);
+            match carrier.map_or(Err(message), |it| it.receive(messages, message)) {
+                Ok(packet) => station.on_sockets(|it, ctx| it.on_packet(ctx, from, packet)),
+                Err(message) => return Some(Input::Message(from, message)),
+            }
+        }
+        other => return Some(other),
     }
+    None
 }
 
 impl Running {
     /// Takes an input, and runs tasks until none has anything to do. Says whether that came.
     fn settle(&mut self, input: Input, program: &mut dyn Program, fires_first: bool) -> bool {
         let Self { pulse, waker, local } = self;
-        let (mut input, mut rounds) = (Some(input), 0);
-        let _local = local.enter();
+        let (mut input, is_awaited) = station::with(|it| (sift(input, it), it.has_woken()));
+        if input.is_none() && !is_awaited {
+            return true;
+        }
+        let (_local, mut rounds) = (local.enter(), 0);
         pulse.executor.run(|| {
-            let has_ticked = pulse.executor.set_clock(station::with(|it| it.turn.reading()));
             rounds += 1;
-            match input.take_if(|_| !(fires_first && has_ticked)) {
-                Some(input @ (Input::Start | Input::Leave)) => {
-                    take(input, program);
+            let has_ticked = pulse.executor.set_clock(station::with(|it| it.turn.reading()));
+            if fires_first && has_ticked && rounds == 1 {
+                return None;
+            }
+            station::with(Station::wake_tasks);
+            match input.take() {
+                Some(Input::Message(from, message)) => program.receive(from, message),
+                Some(Input::Start) => {
+                    program.start();
                     waker.wake_by_ref();
                 }
-                Some(input) => take(input, program),
-                None if input.is_some() => return None,
-                None if !pulse.is_woken() => return Some(true),
+                Some(Input::Leave) => {
+                    program.leave();
+                    waker.wake_by_ref();
+                }
+                Some(Input::Timer(_)) => {}
+                None if rounds > 1 && !pulse.is_woken() => return Some(true),
                 None if rounds > MOST_ROUNDS_PER_TURN => return Some(false),
                 None => {}
             }
@@ -207,9 +208,14 @@ impl Process for TokioProcess {
             }
         }
         program.end_turn();
-        if is_leaving {
-            station::with(|station| station.on_sockets(|sockets, ctx| sockets.close_all(ctx)));
-        }
+        station::with(|station| {
+            station.on_sockets(|sockets, ctx| {
+                if is_leaving {
+                    sockets.close_all(ctx);
+                }
+                sockets.settle_receipts(ctx);
+            });
+        });
         drop(shift);
         let (pulse, alarm) = (&running.pulse, running.pulse.executor.next_alarm());
         pulse.last_turn.set(turn.reading());

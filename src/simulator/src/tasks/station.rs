@@ -44,6 +44,8 @@ pub(crate) struct Station {
     /// What checks can read.
     pub(super) shared: Vec<Arc<dyn Any>>,
     waiting: FxHashMap<Wait, Vec<Waker>>,
+    /// They are woken only inside the runtime, where tokio knows that the call is its own.
+    woken: Vec<Waker>,
 }
 
 /// The life that a socket or a [`Peer`](super::Peer) belongs to.
@@ -115,10 +117,11 @@ impl Station {
             program,
             host: Rc::clone(host),
             pulse: Weak::new(),
-            sockets: Sockets::new(birth),
+            sockets: Sockets::new(birth).settling_receipts_later(),
             timers: Timers::new(),
             shared: Vec::new(),
             waiting: FxHashMap::default(),
+            woken: Vec::new(),
         }
     }
 
@@ -152,7 +155,15 @@ impl Station {
     }
 
     pub(super) fn wake(&mut self, wait: Wait) {
-        self.waiting.get_mut(&wait).into_iter().flat_map(|it| it.drain(..)).for_each(Waker::wake);
+        self.waiting.get_mut(&wait).into_iter().for_each(|wakers| self.woken.append(wakers));
+    }
+
+    pub(super) fn has_woken(&self) -> bool {
+        !self.woken.is_empty()
+    }
+
+    pub(super) fn wake_tasks(&mut self) {
+        self.woken.drain(..).for_each(Waker::wake);
     }
 
     pub(super) fn forget(&mut self, event: Event) {

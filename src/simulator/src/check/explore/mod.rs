@@ -296,7 +296,7 @@ impl Search {
         }
         let Some(steered) = &trial.report.steered else {
             return Err(InputError::new(
-                "actix's own actors run on tokio's timers, whose order cannot be chosen",
+                "async peers and actix's own actors run on tokio's timers, whose order cannot be chosen",
             ));
         };
         let licence = self.licence(steered.allowed);

@@ -22,8 +22,8 @@ const MEMORY: f32 = 0.9;
 const SEQUEL: f32 = 0.8;
 /// For a step that is about something else than the checker is.
 const STRAY: f32 = 0.6;
-/// For a connection's handshakes, receipts and resends.
-const SOCKET_UPKEEP: f32 = 0.25;
+/// For a connection's handshakes, receipts, resends and resets.
+const SOCKET_UPKEEP: f32 = 0.15;
 /// What is left of a memory with each later one.
 const FADING: f32 = 0.93;
 const MOST_REMEMBERED: usize = 40;

@@ -51,7 +51,8 @@ impl<'a> Step<'a> {
     pub fn is_socket_upkeep(&self) -> bool {
         let is_upkeep = |row: &Row| match row.label.rsplit_once("Socket::") {
             Some((_, kind)) => {
-                matches!(kind, "Accept" | "Ack" | "Probe") || row.text.contains("(resent, ")
+                matches!(kind, "Accept" | "Ack" | "Probe" | "Reset")
+                    || row.text.contains("(resent, ")
             }
             None => row.kind == Kind::Timer && row.text.contains("Socket"),
         };
