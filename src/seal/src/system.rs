@@ -58,7 +58,7 @@ fn reading(clock: clockid_t) -> Option<u64> {
 /// Lets a wait pass as compute. It is for so long or, with a clock, until that shows so much.
 fn wait(time: timespec, until_on: Option<clockid_t>) {
     let nanos = (time.tv_sec as u64).saturating_mul(SECOND).saturating_add(time.tv_nsec as u64);
-    ambient::block(nanos.saturating_sub(until_on.and_then(reading).unwrap_or(0)));
+    ambient::sleep(nanos.saturating_sub(until_on.and_then(reading).unwrap_or(0)));
 }
 
 #[unsafe(no_mangle)]
@@ -138,7 +138,9 @@ unsafe extern "C" fn syscall(
         libc::SYS_futex
             if matches!(operation, libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET)
                 && is_timed
-                && ambient::is_in_sealed_peer() =>
+                && ambient::is_in_sealed_peer()
+                // SAFETY: the first argument is the word. If it has changed, the system returns at once.
+                && unsafe { (a as *const u32).read_volatile() } == c as u32 =>
         {
             let is_wall = b as c_int & libc::FUTEX_CLOCK_REALTIME != 0;
             let clock = if is_wall { libc::CLOCK_REALTIME } else { libc::CLOCK_MONOTONIC };

@@ -186,3 +186,20 @@ fn a_run_by_hand_is_not_passed_off_as_sealed() {
     seal(&mut sim);
     let _ = sim.run();
 }
+
+#[test]
+fn a_slow_clock_never_runs_backwards_and_a_sleep_on_it_is_not_short() {
+    let report = run(0, |sim: &mut Sim<()>| {
+        sim.fault(Fault::clock(0, 0, -0.49).at("1ms"));
+        sim.spawn_client("sleeper", "1m", async |peer| {
+            tokio::time::sleep(SECOND).await;
+            let start = Instant::now();
+            std::thread::sleep(SECOND);
+            let slept = start.elapsed();
+            peer.observe(());
+            assert!(SECOND <= slept && slept <= start.elapsed() && slept < SECOND.mul_f64(1.001));
+            Ok(())
+        });
+    });
+    report.assert_pass();
+}

@@ -11,6 +11,8 @@ thread_local! {
     static FOLLOWER: Cell<fn()> = const { Cell::new(|| {}) };
     /// `None` on a thread that is not sealed.
     static CLOCK: Cell<Option<u64>> = const { Cell::new(None) };
+    /// How fast that clock runs.
+    static RATE: Cell<f64> = const { Cell::new(1.0) };
     static ENTROPY: Cell<u64> = const { Cell::new(0) };
     static IS_IN_PEER: Cell<bool> = const { Cell::new(false) };
     static BREACH: Cell<Option<&'static str>> = const { Cell::new(None) };
@@ -27,6 +29,12 @@ pub(crate) struct Breach {
 pub fn block(nanos: u64) {
     BLOCKED.set(BLOCKED.get().saturating_add(nanos));
     FOLLOWER.get()();
+}
+
+/// Holds the running peer up until its own clock has moved on by so many nanoseconds.
+pub fn sleep(nanos: u64) {
+    let rate = RATE.get();
+    block(if rate == 1.0 || nanos == 0 { nanos } else { (nanos as f64 / rate + 2.0) as u64 });
 }
 
 /// For a host that keeps another clock, which must move on when a peer blocks.
@@ -51,7 +59,9 @@ pub fn seal_thread(seed: u64) {
 
 /// The nanoseconds that a sealed thread's clocks show; `None` on any other thread.
 pub fn clock() -> Option<u64> {
-    Some(CLOCK.get()?.saturating_add(BLOCKED.get()))
+    let (blocked, rate) = (BLOCKED.get(), RATE.get());
+    let measured = if rate == 1.0 { blocked } else { (blocked as f64 * rate) as u64 };
+    Some(CLOCK.get()?.saturating_add(measured))
 }
 
 pub(crate) fn set_clock(now: Instant) {
@@ -60,8 +70,9 @@ pub(crate) fn set_clock(now: Instant) {
 
 /// A peer's code begins to run. Each such time has entropy of its own, so that what a library
 /// draws only once in a process shifts no later draw.
-pub(crate) fn enter_peer(now: Instant, entropy: u64) {
+pub(crate) fn enter_peer(now: Instant, rate: f64, entropy: u64) {
     set_clock(now);
+    RATE.set(rate);
     BLOCKED.set(0);
     ENTROPY.set(entropy);
     IS_IN_PEER.set(true);

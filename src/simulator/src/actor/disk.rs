@@ -203,9 +203,9 @@ impl Disk {
     }
 
     /// The peer has left, and nothing is lost.
-    pub(crate) fn shut_down(&mut self) {
+    pub(crate) fn shut_down(&mut self) -> Vec<Damage> {
         self.apply(Operation::Sync, &mut |_| {});
-        self.files.iter().for_each(|files| files.lock().shut_down());
+        self.files.iter().flat_map(|files| files.lock().shut_down()).collect()
     }
 
     /// Gives the unsynced writes that are lost, and the damage to files.

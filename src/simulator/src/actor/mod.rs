@@ -76,7 +76,7 @@ pub use fact::{Evidence, Fact};
 #[doc(hidden)]
 pub use files::Harm;
 pub(crate) use files::{Damage, Device, FileCall};
-pub use files::{DiskError, File, Files, OpenOptions};
+pub use files::{DiskError, File, Files, Metadata, OpenOptions};
 pub use label::Label;
 pub use payload::{Padding, Shared};
 pub use prefetch::prefetch;

@@ -71,7 +71,7 @@ mod running;
 mod simulation;
 mod steered;
 mod tap;
-mod upgrade;
+pub(crate) mod upgrade;
 mod view;
 mod watchdog;
 mod wheel;

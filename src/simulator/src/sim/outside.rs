@@ -57,6 +57,8 @@ pub(crate) enum OutsideEvent {
     Hit(Firing),
     /// The peer has ended, though no fault said so.
     Died(PeerId),
+    /// The peer, which is leaving, has nothing more to finish.
+    Finished(PeerId),
 }
 
 #[cfg_attr(not(feature = "actix"), allow(dead_code))]

@@ -76,6 +76,11 @@ pub(crate) trait Process: Any {
         None
     }
 
+    /// Whether it needs more turns after it was told to leave. Its outside clock says when it is done.
+    fn has_more_to_finish(&self) -> bool {
+        false
+    }
+
     /// Whether it has an actor that cannot be read just now.
     fn is_hidden(&self) -> bool {
         false

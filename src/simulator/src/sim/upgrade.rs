@@ -10,6 +10,9 @@ use super::{Engine, Fault, Sim};
 use crate::actor::{Actor, Birth, Instant, Message, PeerId};
 use crate::input::IntoDuration;
 
+/// The verb that taps hear for the leave of an upgrade.
+pub(crate) const UPGRADE: &str = "upgrade";
+
 /// How long a peer is down for an upgrade.
 const RESTART: Duration = Duration::from_millis(100);
 

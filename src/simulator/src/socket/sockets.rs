@@ -221,6 +221,13 @@ impl Sockets {
         all.into_iter().for_each(|connection| self.close(ctx, connection));
     }
 
+    /// Whether a connection has sent something that has yet to be acknowledged.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn is_sending(&self) -> bool {
+        let is_whole = |it: &Stream| !matches!(it.phase, Phase::Broken(_));
+        self.streams.values().any(|it| is_whole(it) && !it.outflow.is_all_acked())
+    }
+
     /// Takes datagrams on a port, or on any free one if it is 0, and gives the port.
     pub fn bind(&mut self, port: u16) -> io::Result<u16> {
         self.bind_to(port, Reach::Anyone)

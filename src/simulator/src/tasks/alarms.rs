@@ -13,17 +13,27 @@ use crate::sim::{Clocks, OutsideClock, OutsideEvent, Surroundings};
 
 /// tokio sets "never" thirty years ahead, so a run with no timer for ten is over.
 const HORIZON: u64 = 10 * 365 * 86_400 * 1_000_000_000;
+/// Looking for peers that were woken past the network takes a look at each, so it is done this often.
+const SEARCH_EVERY: u64 = 100_000_000;
 
 pub(super) struct Alarms {
     pub host: Rc<Host>,
     /// By true time. An entry is stale unless `due` agrees.
     queue: BinaryHeap<Reverse<(Instant, PeerId)>>,
     due: Vec<Instant>,
+    last_search: Instant,
+    last_bound: Instant,
 }
 
 impl Alarms {
     pub fn new() -> Self {
-        Self { host: Rc::new(Host::new()), queue: BinaryHeap::new(), due: Vec::new() }
+        Self {
+            host: Rc::new(Host::new()),
+            queue: BinaryHeap::new(),
+            due: Vec::new(),
+            last_search: Instant::ZERO,
+            last_bound: Instant::ZERO,
+        }
     }
 
     fn set(&mut self, peer: PeerId, clocks: Clocks, from: Instant) {
@@ -32,6 +42,19 @@ impl Alarms {
         self.due.resize(self.due.len().max(peer.index() + 1), Instant::NEVER);
         if std::mem::replace(&mut self.due[peer.index()], at) != at && at != Instant::NEVER {
             self.queue.push(Reverse((at, peer)));
+        }
+    }
+
+    /// It also searches before a long wait, after which the run may be over.
+    fn search_for_strays(&mut self, now: Instant, until: Instant) {
+        let is_long = |from: Instant, to: Instant| to.0.saturating_sub(from.0) > SEARCH_EVERY;
+        let is_new = std::mem::replace(&mut self.last_bound, until) != until;
+        if until == Instant::NEVER
+            || is_new && is_long(now, until)
+            || is_long(self.last_search, now)
+        {
+            self.last_search = now;
+            self.host.note_strays();
         }
     }
 
@@ -63,9 +86,11 @@ impl OutsideClock for Alarms {
         while let Some(peer) = self.host.take_changed() {
             self.set(peer, clocks, clocks.now);
         }
-        if until == Instant::NEVER {
-            self.host.note_strays();
+        events.extend(self.host.finished.borrow_mut().drain(..).map(OutsideEvent::Finished));
+        if !events.is_empty() {
+            return clocks.now;
         }
+        self.search_for_strays(clocks.now, until);
         let horizon = Instant(clocks.now.0.saturating_add(HORIZON));
         let last = if until == Instant::NEVER { horizon } else { until };
         let last = if self.host.wakeups.has_woken() { clocks.now.min(last) } else { last };

@@ -19,15 +19,17 @@
 //! sim.run().assert_pass();
 //! ```
 
+use std::ffi::OsString;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
+use tokio::task::coop::poll_proceed;
 
 use super::station;
-use crate::actor::{self, Files};
+use crate::actor::{self, Files, Metadata};
 
 fn files() -> Files {
     station::with(|station| station.turn.files())
@@ -53,9 +55,9 @@ impl File {
         OpenOptions::new()
     }
 
-    /// Its length in bytes.
-    pub async fn size(&self) -> io::Result<u64> {
-        self.0.size()
+    /// Its kind and length.
+    pub async fn metadata(&self) -> io::Result<Metadata> {
+        self.0.metadata()
     }
 
     /// Cuts it short, or lengthens it with zeros.
@@ -79,9 +81,10 @@ impl File {
 impl AsyncRead for File {
     fn poll_read(
         mut self: Pin<&mut Self>,
-        _: &mut Context<'_>,
+        task: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        ready!(poll_proceed(task)).made_progress();
         Poll::Ready(self.0.read(buffer.initialize_unfilled()).map(|count| buffer.advance(count)))
     }
 }
@@ -154,11 +157,54 @@ macro_rules! on_a_path {
 
 on_a_path! {
     read -> Vec<u8>,
-    read_dir -> Vec<PathBuf>,
+    metadata -> Metadata,
     create_dir -> (),
     create_dir_all -> (),
     remove_file -> (),
-    remove_dir -> ()
+    remove_dir -> (),
+    remove_dir_all -> ()
+}
+
+/// The entries of a directory, in the order of their names.
+pub async fn read_dir(path: impl AsRef<Path>) -> io::Result<ReadDir> {
+    Ok(ReadDir(files().read_dir(path)?.into_iter()))
+}
+
+/// What [`read_dir`] gives.
+#[derive(Debug)]
+pub struct ReadDir(std::vec::IntoIter<PathBuf>);
+
+impl ReadDir {
+    /// The next entry, until there is none.
+    pub async fn next_entry(&mut self) -> io::Result<Option<DirEntry>> {
+        Ok(self.0.next().map(DirEntry))
+    }
+}
+
+/// A name in a directory.
+#[derive(Debug)]
+pub struct DirEntry(PathBuf);
+
+impl DirEntry {
+    /// The directory's path, and then the name.
+    pub fn path(&self) -> PathBuf {
+        self.0.clone()
+    }
+
+    /// The name alone.
+    pub fn file_name(&self) -> OsString {
+        self.0.file_name().unwrap_or_default().to_owned()
+    }
+
+    /// What has that name.
+    pub async fn metadata(&self) -> io::Result<Metadata> {
+        files().metadata(&self.0)
+    }
+}
+
+/// As [`Files::copy`].
+pub async fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<u64> {
+    files().copy(from, to)
 }
 
 /// A file's text.

@@ -26,6 +26,8 @@ pub(crate) struct Host {
     pulses: RefCell<Vec<Weak<Pulse>>>,
     /// The peers whose alarms must be set again.
     changed: RefCell<Vec<PeerId>>,
+    /// The peers that are leaving, and have nothing more to finish.
+    pub(super) finished: RefCell<Vec<PeerId>>,
     #[cfg_attr(not(feature = "actix"), expect(dead_code))]
     belongings: RefCell<Vec<Rc<dyn Any>>>,
 }
@@ -86,6 +88,7 @@ impl Host {
             checks: OnceCell::new(),
             pulses: RefCell::default(),
             changed: RefCell::default(),
+            finished: RefCell::default(),
             belongings: RefCell::default(),
         }
     }

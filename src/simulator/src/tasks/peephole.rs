@@ -103,8 +103,8 @@ fn state_of(runtime: &Runtime) -> *const u8 {
 #[expect(unsafe_code, reason = "tokio has no accessor")]
 fn read<T: Copy>(start: *const u8, place: usize) -> T {
     // SAFETY: the place is aligned, and lies in a live runtime that no other thread uses. The search
-    // goes no further than the field that it finds. The tests below fail if tokio ever moves either
-    // field out of the shared state, or changes its meaning.
+    // goes no further than the field that it finds. That rests on both fields being in the shared
+    // state: the test below fails on a tokio that moves either out, or changes its meaning.
     unsafe { start.add(place).cast::<T>().read_volatile() }
 }
 

@@ -93,7 +93,8 @@ impl<M: Message> Peer<M> {
         .await
     }
 
-    /// Returns when the peer is told to leave. Its tasks then run until all of them wait.
+    /// Returns when the peer is told to leave. Having waited for this, it has 10 s to shut down,
+    /// and ends once its function returns.
     pub async fn leaving(self) {
         poll_fn(|task| {
             self.with(|station| match Mailbox::<M>::of(station).is_leaving {

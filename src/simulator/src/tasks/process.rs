@@ -7,6 +7,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{self, Waker};
+use std::time::Duration;
 
 use tokio::task::LocalSet;
 use tokio::time;
@@ -19,9 +20,13 @@ use crate::actor::{Address, Birth, Instant, Rng, Turn, ambient};
 use crate::sim::messages::MessageRef;
 use crate::sim::panics;
 use crate::sim::process::{Input, Outbox, Process, Token};
+use crate::socket::Sockets;
 
 /// A peer that keeps waking itself goes back to the kernel, whose budget of events ends a livelock.
 const MOST_ROUNDS_PER_TURN: u32 = 64;
+/// After so many such turns in a row, each takes some time, so that a busy wait sees its timer fire.
+const FREE_SPINS: u32 = 16;
+const SPIN: Duration = Duration::from_millis(1);
 
 /// What a peer on tokio runs: an `async fn`, or an actix actor. Its station is the current one in
 /// every call that can change it.
@@ -30,6 +35,11 @@ pub(crate) trait Program: 'static {
     /// It must take the message out of the station's outbox.
     fn receive(&mut self, from: Address, message: MessageRef);
     fn leave(&mut self);
+    /// Whether it goes on after it was told to leave.
+    fn is_shutting_down(&self) -> bool {
+        false
+    }
+
     fn poll(&mut self, waker: &Waker);
     fn end_turn(&mut self) {}
     fn name(&self) -> &'static str;
@@ -44,11 +54,13 @@ pub(crate) struct TokioProcess {
     host: Rc<Host>,
     birth: Birth,
     origin: Option<time::Instant>,
-    /// Only a destructor takes the program. The station is away during a turn.
+    /// The program is gone once it has ended. The station is away during a turn.
     program: Option<Box<dyn Program>>,
     station: Option<Box<Station>>,
-    /// `None` before its first turn.
+    /// `None` before its first turn, and once the program has ended.
     running: Option<Running>,
+    is_leaving: bool,
+    spins: u32,
 }
 
 struct Running {
@@ -75,6 +87,8 @@ impl TokioProcess {
             program: Some(program),
             station,
             running: None,
+            is_leaving: false,
+            spins: 0,
         }
     }
 
@@ -96,6 +110,79 @@ impl TokioProcess {
         }
         let waker = Waker::from(Arc::clone(&pulse.waker));
         self.running = Some(Running { pulse, waker, local: LocalSet::new() });
+    }
+
+    fn run_tasks(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
+        let (Some(running), Some(program)) = (&mut self.running, &mut self.program) else { return };
+        let peer = self.birth.peer();
+        assert!(
+            !running.pulse.executor.was_woken_from_outside(),
+            "one of its tasks was woken without the network, through a channel or a lock that it \
+             shares with another peer or the test; use a socket, or `sim.inject`"
+        );
+        let _admission = self.host.wakeups.admit(peer);
+        panics::take_latest();
+        let shift = Shift::begin(&mut self.station, Some((turn, outbox)));
+        // With a common origin, chance decides when tokio last looked at its timers. That must not
+        // decide whether a new timer is due at once.
+        let settle = || running.settle(input, &mut **program, self.origin.is_some());
+        match catch_unwind(AssertUnwindSafe(settle)) {
+            Ok(true) => self.spins = 0,
+            Ok(false) => {
+                self.spins = self.spins.saturating_add(1);
+                if self.spins > FREE_SPINS {
+                    station::with(|station| station.turn.spend(SPIN));
+                }
+                self.host.wakeups.note_woken(peer);
+            }
+            Err(panic) => {
+                drop(shift);
+                self.check_conduct();
+                resume_unwind(panic);
+            }
+        }
+        program.end_turn();
+        station::with(|station| station.on_sockets(Sockets::settle_receipts));
+        drop(shift);
+        let (pulse, alarm) = (&running.pulse, running.pulse.executor.next_alarm());
+        pulse.last_turn.set(turn.reading());
+        if pulse.alarm.replace(alarm) != alarm {
+            self.host.note_changed(peer);
+        }
+        self.check_conduct();
+    }
+
+    /// The program has ended, and only its connections go on.
+    fn finish_sending(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
+        let _shift = Shift::begin(&mut self.station, Some((turn, outbox)));
+        station::with(|station| {
+            if let Some(Input::Message(_, message)) = sift(input, station) {
+                station.outbox.messages.discard(message);
+            }
+            station.on_sockets(Sockets::settle_receipts);
+        });
+    }
+
+    /// Drops every task. With no turn, what destructors send, observe or store goes nowhere.
+    fn end_program(&mut self, turn: Option<(&mut Turn, &mut Outbox)>) {
+        let Some(Running { pulse, local, .. }) = self.running.take() else { return };
+        let (handle, has_turn) = (pulse.executor.handle().clone(), turn.is_some());
+        self.station.iter_mut().for_each(|station| station.turn.clock = pulse.last_turn.get());
+        let _admission = self.host.wakeups.admit(self.birth.peer());
+        let _shift = Shift::begin(&mut self.station, turn);
+        panics::take_latest();
+        let _local = local.enter();
+        {
+            let _runtime = handle.enter();
+            drop((self.program.take(), local));
+        }
+        drop(pulse);
+        if has_turn {
+            station::with(|station| station.on_sockets(Sockets::close_all));
+        }
+        if let Some(message) = panics::take_latest().filter(|_| !std::thread::panicking()) {
+            resume_unwind(Box::new(message));
+        }
     }
 
     /// Fails the run for what would otherwise go unnoticed.
@@ -182,47 +269,26 @@ impl Running {
 
 impl Process for TokioProcess {
     fn handle(&mut self, input: Input, turn: &mut Turn, outbox: &mut Outbox) {
-        if self.running.is_none() {
+        if self.running.is_none() && !self.is_leaving {
             self.boot(turn, outbox);
         }
-        let (Some(running), Some(program)) = (&mut self.running, &mut self.program) else { return };
-        let (peer, is_leaving) = (self.birth.peer(), matches!(input, Input::Leave));
-        assert!(
-            !running.pulse.executor.was_woken_from_outside(),
-            "one of its tasks was woken without the network, through a channel or a lock that it \
-             shares with another peer or the test; use a socket, or `sim.inject`"
-        );
-        let _admission = self.host.wakeups.admit(peer);
-        panics::take_latest();
-        let shift = Shift::begin(&mut self.station, Some((turn, outbox)));
-        // With a common origin, chance decides when tokio last looked at its timers. That must not
-        // decide whether a new timer is due at once.
-        let settle = || running.settle(input, &mut **program, self.origin.is_some());
-        match catch_unwind(AssertUnwindSafe(settle)) {
-            Ok(true) => {}
-            Ok(false) => self.host.wakeups.note_woken(peer),
-            Err(panic) => {
-                drop(shift);
-                self.check_conduct();
-                resume_unwind(panic);
-            }
+        let was_leaving = self.is_leaving;
+        self.is_leaving |= matches!(input, Input::Leave);
+        if self.running.is_some() {
+            self.run_tasks(input, turn, outbox);
+        } else {
+            self.finish_sending(input, turn, outbox);
         }
-        program.end_turn();
-        station::with(|station| {
-            station.on_sockets(|sockets, ctx| {
-                if is_leaving {
-                    sockets.close_all(ctx);
-                }
-                sockets.settle_receipts(ctx);
-            });
-        });
-        drop(shift);
-        let (pulse, alarm) = (&running.pulse, running.pulse.executor.next_alarm());
-        pulse.last_turn.set(turn.reading());
-        if pulse.alarm.replace(alarm) != alarm {
-            self.host.note_changed(peer);
+        if self.is_leaving && self.program.as_ref().is_some_and(|it| !it.is_shutting_down()) {
+            self.end_program(Some((turn, outbox)));
         }
-        self.check_conduct();
+        if was_leaving && !self.has_more_to_finish() {
+            self.host.finished.borrow_mut().push(self.birth.peer());
+        }
+    }
+
+    fn has_more_to_finish(&self) -> bool {
+        self.program.is_some() || self.station.as_ref().is_some_and(|it| it.sockets.is_sending())
     }
 
     fn timer(&self, token: Token) -> Option<&dyn Debug> {
@@ -247,21 +313,8 @@ impl Process for TokioProcess {
 }
 
 impl Drop for TokioProcess {
-    /// Destructors run even now, but what they send, observe or store goes nowhere.
     fn drop(&mut self) {
-        let Some(Running { pulse, local, .. }) = self.running.take() else { return };
-        let handle = pulse.executor.handle().clone();
-        let _admission = self.host.wakeups.admit(self.birth.peer());
-        let _shift = Shift::begin(&mut self.station, None);
-        panics::take_latest();
-        {
-            let (_runtime, _local) = (handle.enter(), local.enter());
-            drop((self.program.take(), local));
-        }
-        drop(pulse);
-        if let Some(message) = panics::take_latest().filter(|_| !std::thread::panicking()) {
-            resume_unwind(Box::new(message));
-        }
+        self.end_program(None);
     }
 }
 

@@ -7,6 +7,9 @@ use std::panic::resume_unwind;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use tokio::time::{Sleep, sleep};
 
 use super::Result;
 use super::carrier::Variant;
@@ -15,7 +18,7 @@ use super::peer::{Mailbox, Peer};
 use super::process::{Program, TokioProcess};
 use super::station::{self, Wait};
 use crate::actor::ambient::Breach;
-use crate::actor::{Address, Message, PeerId, Roster};
+use crate::actor::{Address, Birth, Message, PeerId, Roster};
 use crate::input::IntoDuration;
 use crate::sim::messages::MessageRef;
 use crate::sim::process::Factory;
@@ -25,7 +28,12 @@ use crate::socket::Packet;
 /// A part of each async peer whose function has returned.
 struct Returned;
 
+/// How long a peer that waits to be told to leave may then take over its shutdown.
+const SHUTDOWN: Duration = Duration::from_secs(10);
+
 struct Main<M> {
+    /// It runs out when a shutdown has taken too long.
+    shutdown: Option<Pin<Box<Sleep>>>,
     future: Option<Pin<Box<dyn Future<Output = Result>>>>,
     message: PhantomData<M>,
 }
@@ -46,14 +54,21 @@ impl<M: Message> Program for Main<M> {
             Mailbox::<M>::of(station).is_leaving = true;
             station.wake(Wait::Leave);
         });
+        let has_handler = station::with(|station| station.was_ever_awaited(Wait::Leave));
+        self.shutdown = has_handler.then(|| Box::pin(sleep(SHUTDOWN)));
+    }
+
+    fn is_shutting_down(&self) -> bool {
+        self.shutdown.is_some()
     }
 
     fn poll(&mut self, waker: &Waker) {
+        self.shutdown.take_if(|it| it.as_mut().poll(&mut Context::from_waker(waker)).is_ready());
         let Some(future) = &mut self.future else { return };
         let Poll::Ready(result) = future.as_mut().poll(&mut Context::from_waker(waker)) else {
             return;
         };
-        self.future = None;
+        (self.future, self.shutdown) = (None, None);
         if let Err(error) = result {
             resume_unwind(Box::new(Breach {
                 invariant: "no-error",
@@ -95,7 +110,7 @@ impl<M: Message> Sim<M> {
     }
 
     /// As [`spawn_async`](Sim::spawn_async), for a group. With the name `node`, its peers are
-    /// `node-0`, `node-1` and so on.
+    /// `node-0`, `node-1` and so on, with those that join it later.
     #[track_caller]
     pub fn spawn_many_async(
         &mut self,
@@ -103,7 +118,14 @@ impl<M: Message> Sim<M> {
         count: u32,
         main: impl AsyncFn(Peer<M>) -> Result + 'static,
     ) -> Roster {
-        let factory = self.async_factory(main);
+        let (build, host) = (self.async_factory(main), Host::of(&mut self.engine));
+        let prefix = name.to_owned();
+        let factory = Rc::new(move |birth: &Birth| {
+            if birth.rank() >= count && birth.incarnation() == 0 {
+                host.names.borrow_mut().add(&format!("{prefix}-{}", birth.rank()), birth.peer());
+            }
+            build(birth)
+        });
         let group = self.engine.spawn_processes(count, TypeId::of::<Returned>(), factory);
         for (rank, address) in group.iter().enumerate() {
             self.name(PeerId::at(address), &format!("{name}-{rank}"));
@@ -120,7 +142,13 @@ impl<M: Message> Sim<M> {
         by: impl IntoDuration,
         main: impl AsyncFn(Peer<M>) -> Result + 'static,
     ) -> PeerId {
-        let peer = self.spawn_async(name, main);
+        let peer = self.spawn_async(name, async move |peer| {
+            assert!(
+                peer.rank() == 0,
+                "a peer joins the group that was added last, which is a client; add clients first"
+            );
+            main(peer).await
+        });
         self.budget().spare([peer]);
         self.eventually(&format!("{name} returns"), by, move |view| {
             view.has_returned(view.blame(peer))
@@ -185,7 +213,8 @@ impl<M: Message> Sim<M> {
         Rc::new(move |birth| {
             let (main, peer) = (Rc::clone(&main), Peer { birth: *birth, message: PhantomData });
             let future = Box::pin(async move { main(peer).await });
-            let program = Box::new(Main::<M> { future: Some(future), message: PhantomData });
+            let program =
+                Box::new(Main::<M> { shutdown: None, future: Some(future), message: PhantomData });
             let mailbox = Box::new(Mailbox::<M> { messages: VecDeque::new(), is_leaving: false });
             Box::new(TokioProcess::new(&host, birth, None, program, mailbox))
         })

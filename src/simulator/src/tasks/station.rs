@@ -6,9 +6,10 @@ use std::io::{self, ErrorKind};
 use std::mem::swap;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
-use std::task::{self, Poll, Waker};
+use std::task::{self, Poll, Waker, ready};
 
 use rustc_hash::FxHashMap;
+use tokio::task::coop::poll_proceed;
 
 use super::host::{Host, Pulse};
 use crate::actor::{Address, Birth, Context, Message, PeerId, Rng, Sink, TimerEffect, Turn};
@@ -77,11 +78,16 @@ impl Owner {
         event: Event,
         call: impl FnOnce(&mut Sockets, &mut SocketCtx) -> io::Result<R>,
     ) -> Poll<io::Result<R>> {
+        // As on tokio's sockets, a task that never has to wait lets others run now and then.
+        let budget = ready!(poll_proceed(&mut task::Context::from_waker(task.waker())));
         self.with(|station| match station.on_sockets(call) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => {
                 station.wait(task, Wait::Socket(event))
             }
-            done => Poll::Ready(done),
+            done => {
+                budget.made_progress();
+                Poll::Ready(done)
+            }
         })
     }
 }
@@ -156,6 +162,10 @@ impl Station {
 
     pub(super) fn wake(&mut self, wait: Wait) {
         self.waiting.get_mut(&wait).into_iter().for_each(|wakers| self.woken.append(wakers));
+    }
+
+    pub(super) fn was_ever_awaited(&self, wait: Wait) -> bool {
+        self.waiting.contains_key(&wait)
     }
 
     pub(super) fn has_woken(&self) -> bool {

@@ -266,3 +266,27 @@ fn calls_are_answered_as_by_a_real_disk() {
     assert_eq!(exercise!(simulated, files.options(), std::path::Path::new("/")), expected);
     assert_eq!(expected.1, b"hello\0\0!?");
 }
+
+#[test]
+fn a_failed_sync_gives_up_bytes_but_no_truncation() {
+    struct Idle;
+    impl Actor for Idle {
+        type Message = ();
+        type Timer = ();
+        fn on_message(&mut self, _: &mut Ctx<Self>, _: sandtable_sim::Address, (): ()) {}
+    }
+    for seed in 0..200 {
+        let mut sim = Sim::new(seed);
+        sim.disks().errors(0.3);
+        sim.spawn(|birth| {
+            let files = birth.files();
+            let put = |bytes| files.write("a", bytes).and(files.sync("a")).and(files.sync("/"));
+            if birth.incarnation() == 0 {
+                ["secret", ""].into_iter().for_each(|bytes| while put(bytes).is_err() {});
+            }
+            assert_eq!(files.metadata("a").unwrap().len(), 0);
+            Idle
+        });
+        sim.fault(Fault::crash(0).at("5s").lasting("1s")).run().assert_pass();
+    }
+}

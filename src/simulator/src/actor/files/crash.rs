@@ -34,11 +34,19 @@ impl fmt::Debug for Damage {
 }
 
 impl Volume {
-    /// The peer has left, and its system has written everything out.
-    pub fn shut_down(&mut self) {
-        self.durable = std::mem::take(&mut self.live);
-        self.unsynced.clear();
+    /// The peer has left, and its system has written out all that no failed sync gave up.
+    pub fn shut_down(&mut self) -> Vec<Damage> {
+        std::mem::take(&mut self.calls).into_iter().for_each(|call| self.carry_out(call));
+        let mut damage = Vec::new();
+        for Unsynced { path, edit, is_doomed, .. } in std::mem::take(&mut self.unsynced) {
+            if is_doomed {
+                damage.push(Damage { path, harm: Harm::Lost, edit });
+            } else {
+                self.durable.apply(&edit);
+            }
+        }
         self.switch_off();
+        damage
     }
 
     pub fn crash(&mut self, luck: &mut Rng) -> Vec<Damage> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::tree::{Edit, Node};
 use super::volume::{DiskError, FileCall, Volume};
-use super::{Files, label};
+use super::{Files, Metadata, label};
 use crate::actor::ambient;
 
 /// How to open a file, as in std. [`Files::options`] makes one.
@@ -137,6 +137,11 @@ pub(crate) struct Syncing {
 }
 
 impl File {
+    /// Its kind and length.
+    pub fn metadata(&self) -> io::Result<Metadata> {
+        Ok(Metadata::of(&self.files.volume()?.live, self.node))
+    }
+
     /// Its length in bytes.
     pub fn size(&self) -> io::Result<u64> {
         Ok(self.files.volume()?.live.bytes(self.node).len() as u64)
@@ -146,7 +151,7 @@ impl File {
     pub fn set_len(&self, len: u64) -> io::Result<()> {
         let volume = &mut *self.files.volume()?;
         if self.reach(volume)? < len {
-            return Err(volume.refuse(DiskError::Full(self.path.to_string())));
+            return Err(volume.refuse(DiskError::DiskFull(self.path.to_string())));
         }
         volume.edit(&self.path, Edit::Resize { file: self.node, len: len as usize });
         Ok(())
@@ -158,7 +163,7 @@ impl File {
         match self.node {
             Node::Dir(_) => return Err(ErrorKind::IsADirectory.into()),
             _ if !self.mode.read => return Err(not_opened_for("reading")),
-            _ => volume.risk(DiskError::Read, &self.path)?,
+            _ => volume.risk(DiskError::ReadFailed, &self.path)?,
         }
         if !matches!(volume.calls.last(), Some(FileCall::Read(path)) if *path == self.path) {
             volume.calls.push(FileCall::Read(Arc::clone(&self.path)));
@@ -176,7 +181,7 @@ impl File {
             let end = volume.live.bytes(file).len();
             volume.edit(&self.path, Edit::Write { file, at: at as usize, bytes, end });
         } else if !bytes.is_empty() {
-            return Err(volume.refuse(DiskError::Full(self.path.to_string())));
+            return Err(volume.refuse(DiskError::DiskFull(self.path.to_string())));
         }
         Ok(fit)
     }
@@ -186,7 +191,7 @@ impl File {
         if !self.mode.write && !self.mode.append {
             return Err(not_opened_for("writing"));
         }
-        volume.risk(DiskError::Write, &self.path)?;
+        volume.risk(DiskError::WriteFailed, &self.path)?;
         Ok(volume.room() + volume.live.bytes(self.node).len() as u64)
     }
 
@@ -210,7 +215,8 @@ impl File {
 
     pub(crate) fn end_sync(&self, Syncing { up_to, .. }: Syncing) -> io::Result<()> {
         let volume = &mut *self.files.volume()?;
-        let (path, result) = (Arc::clone(&self.path), volume.risk(DiskError::Sync, &self.path));
+        let (path, result) =
+            (Arc::clone(&self.path), volume.risk(DiskError::SyncFailed, &self.path));
         volume.calls.push(FileCall::Sync { path, node: self.node, up_to, fails: result.is_err() });
         result
     }

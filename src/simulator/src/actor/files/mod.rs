@@ -2,6 +2,7 @@
 
 mod crash;
 mod file;
+mod metadata;
 mod tree;
 mod volume;
 
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(crate) use crash::Damage;
 pub use crash::Harm;
 pub use file::{File, OpenOptions};
+pub use metadata::Metadata;
 use tree::{Edit, Node, names};
 pub use volume::DiskError;
 pub(crate) use volume::{Device, FileCall, Volume};
@@ -103,6 +105,18 @@ impl Files {
         Ok(self.volume()?.live.node(path.as_ref()).is_ok())
     }
 
+    /// What is at a path.
+    pub fn metadata(&self, path: impl AsRef<Path>) -> io::Result<Metadata> {
+        let live = &self.volume()?.live;
+        Ok(Metadata::of(live, live.node(path.as_ref())?))
+    }
+
+    /// Gives a file the bytes of another, syncs nothing, and says how many they are.
+    pub fn copy(&self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<u64> {
+        let bytes = self.read(from)?;
+        self.write(to, &bytes).map(|()| bytes.len() as u64)
+    }
+
     /// The paths in a directory, in the order of their names.
     pub fn read_dir(&self, path: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
         let (live, path) = (&self.volume()?.live, path.as_ref());
@@ -164,6 +178,18 @@ impl Files {
     /// Removes an empty directory.
     pub fn remove_dir(&self, path: impl AsRef<Path>) -> io::Result<()> {
         self.remove(path.as_ref(), true)
+    }
+
+    /// Removes a directory and all that is in it, a name at a time.
+    pub fn remove_dir_all(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        for inside in self.read_dir(&path)? {
+            if self.metadata(&inside)?.is_dir() {
+                self.remove_dir_all(inside)?;
+            } else {
+                self.remove_file(inside)?;
+            }
+        }
+        self.remove_dir(path)
     }
 
     fn remove(&self, path: &Path, is_dir: bool) -> io::Result<()> {

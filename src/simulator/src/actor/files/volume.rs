@@ -37,13 +37,13 @@ impl Default for Device {
 #[non_exhaustive]
 pub enum DiskError {
     /// A read of this file failed.
-    Read(String),
+    ReadFailed(String),
     /// A write to this file failed.
-    Write(String),
-    /// A sync of this file failed, and no later one saves what it was to save.
-    Sync(String),
+    WriteFailed(String),
+    /// A sync of this file failed, and no later one saves the bytes that it was to save.
+    SyncFailed(String),
     /// There was no room for a write to this file.
-    Full(String),
+    DiskFull(String),
 }
 
 /// An edit that may not have reached the device.
@@ -128,8 +128,11 @@ impl Volume {
     }
 
     pub(super) fn refuse(&mut self, error: DiskError) -> io::Error {
-        let kind =
-            if let DiskError::Full(_) = error { ErrorKind::StorageFull } else { ErrorKind::Other };
+        let kind = if let DiskError::DiskFull(_) = error {
+            ErrorKind::StorageFull
+        } else {
+            ErrorKind::Other
+        };
         let words = format!("the simulated disk fails: {error:?}");
         self.calls.push(FileCall::Error(error));
         io::Error::new(kind, words)
@@ -160,7 +163,7 @@ impl Volume {
         for it in self.unsynced.iter_mut().rev().filter(|it| it.serial <= up_to && !it.is_doomed) {
             if it.edit.nodes().any(|node| nodes.contains(&node)) {
                 nodes.extend(it.edit.nodes().filter(|&other| other != node));
-                it.is_doomed = fails && matches!(node, Node::File(_));
+                it.is_doomed = fails && matches!(it.edit, Edit::Write { .. });
                 due.push(it.serial);
             }
         }

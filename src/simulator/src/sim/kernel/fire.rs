@@ -8,6 +8,7 @@ use crate::actor::{Instant, PeerId, nanos};
 use crate::input::SpanRange;
 use crate::net::{LinkEffect, LinkFault, Links, PeerSet};
 use crate::sim::fault::Aim;
+use crate::sim::upgrade::UPGRADE;
 use crate::sim::{Direction, Fault, FaultKind, Happening, Life, Strike};
 
 impl Kernel {
@@ -25,7 +26,8 @@ impl Kernel {
         if peers.is_empty() {
             return;
         }
-        self.note_fault(index, kind.verb(), &peers);
+        let is_upgrade = kind == FaultKind::Leave && self.switch_versions(&peers);
+        self.note_fault(index, if is_upgrade { UPGRADE } else { kind.verb() }, &peers);
         let hit = self.apply(&fault, index, firing, &mut peers);
         self.plan.faults[index].hit |= hit;
         if kind.misleads() {
@@ -48,6 +50,16 @@ impl Kernel {
         }
     }
 
+    /// It takes a leave, so that a case without that leave has no upgrade either.
+    fn switch_versions(&mut self, peers: &[PeerId]) -> bool {
+        let before = self.upgrades.len();
+        for &peer in peers {
+            self.versions
+                .extend(self.upgrades.remove(&(peer, self.totals.now)).map(|it| (peer, it)));
+        }
+        self.upgrades.len() < before
+    }
+
     fn note_fault(&mut self, index: usize, verb: &'static str, peers: &[PeerId]) {
         peers.iter().for_each(|&peer| self.totals.record(Mark::Fault, peer, index as u64));
         let strike = self.plan.strike(index);
@@ -64,6 +76,8 @@ impl Kernel {
         match strike.kind {
             FaultKind::Crash | FaultKind::Leave => {
                 for &peer in &*peers {
+                    // Noted first, since the peer's last code may fail the run.
+                    self.plan.faults[index].hit |= self.peers[peer.index()].process.is_some();
                     hit |= self.take_down(peer, absence, strike.kind == FaultKind::Leave);
                     if strike.wipe {
                         self.wipe(peer);
@@ -78,7 +92,10 @@ impl Kernel {
                     hit |= self.end_absences(peer, |_| true);
                 }
             }
-            FaultKind::Join => hit = !self.join(strike.count()).is_empty(),
+            FaultKind::Join => {
+                self.plan.faults[index].hit |= !self.groups.is_empty();
+                hit = !self.join(strike.count()).is_empty();
+            }
             FaultKind::Pause => {
                 peers.retain(|&peer| self.view().is_up(peer));
                 for &peer in &*peers {

@@ -71,7 +71,8 @@ impl Kernel {
             || self.plan.is_steered
             || self.plan.is_waiting_at(self.totals.now)
             || !self.churn.schedules.is_empty();
-        self.plan.has_endings_ahead() || more_to_come && self.totals.work_ended.is_none()
+        let is_unfinished = self.plan.has_endings_ahead() || !self.leaving.is_empty();
+        is_unfinished || more_to_come && self.totals.work_ended.is_none()
     }
 
     pub fn starts(&self, peer: PeerId) -> u32 {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::peer::{Peer, Waiting};
 use super::{Clocks, Event, Kernel, Mark, News};
-use crate::actor::{Birth, Harm, Instant, PeerId, Rng, Roster, Turn, ambient};
+use crate::actor::{Birth, Harm, PeerId, Rng, Roster, Turn, ambient};
 use crate::net::{DropCause, Wire};
 use crate::sim::process::{Factory, Input, Outbox, Process};
 use crate::sim::{Access, Detached, Happening, Life};
@@ -81,9 +81,7 @@ impl Kernel {
             everyone: Roster { first: 0, len: self.totals.population.total.max(peer.0 + 1) },
             is_alone: false,
         };
-        let upgrade =
-            self.upgrades.range((peer, Instant::ZERO)..=(peer, self.totals.now)).next_back();
-        Some((birth, Rc::clone(upgrade.map_or(factory, |(_, factory)| factory))))
+        Some((birth, Rc::clone(self.versions.get(&peer).unwrap_or(factory))))
     }
 
     pub fn detach(&self, peer: PeerId, life: u32) -> Option<Detached> {
@@ -112,7 +110,8 @@ impl Kernel {
         if self.turn.has_side_doors {
             let now = self.totals.now;
             let entropy = Rng::keyed(self.seed, "entropy", life).next_u64();
-            ambient::enter_peer(Clocks { peers: &self.peers, now }.read(id, now), entropy);
+            let rate = self.peers[id.index()].load.as_ref().map_or(1.0, |load| load.clock.rate());
+            ambient::enter_peer(Clocks { peers: &self.peers, now }.read(id, now), rate, entropy);
         }
         let (peer, population) = (&mut self.peers[id.index()], &mut self.totals.population);
         peer.stream = Rng::keyed(self.seed, "actor", life).stream;
@@ -147,8 +146,17 @@ impl Kernel {
             return false;
         }
         if graceful {
-            self.tell_taps(|| Happening::Call { peer, is_leaving: true });
-            self.take_turn(peer, Input::Leave);
+            self.tell_to_leave(peer);
+        } else {
+            self.stop(peer, false);
+        }
+        true
+    }
+
+    pub(super) fn stop(&mut self, peer: PeerId, graceful: bool) {
+        if graceful {
+            // What its destructors write is kept.
+            self.drop_process(peer);
         }
         if self.peers[peer.index()].is_paused() {
             self.plan.forget_pauses_of(peer);
@@ -160,7 +168,7 @@ impl Kernel {
         luck.dice.iter_mut().for_each(|dice| dice.begin_turn(peer));
         let (mut lost, mut damage) = Default::default();
         match self.turn.disks.get_mut(&peer.address()) {
-            Some(disk) if graceful => disk.shut_down(),
+            Some(disk) if graceful => damage = disk.shut_down(),
             Some(disk) => (lost, damage) = disk.crash(&mut luck),
             None => {}
         }
@@ -171,13 +179,19 @@ impl Kernel {
         damage
             .iter()
             .for_each(|it| self.note_access(peer, Access::Loss(it.harm), &it.path, Some(it)));
+        self.drop_process(peer);
+        if self.leaving.remove(&peer).is_some_and(|leaving| leaving.will_be_wiped) {
+            self.wipe(peer);
+        }
+    }
+
+    fn drop_process(&mut self, peer: PeerId) {
         if let Some(process) = self.peers[peer.index()].process.take() {
             process.parts(&mut |part| _ = self.totals.types.insert(part.type_id()));
             self.running = Some(peer);
             drop(process);
             self.running = None;
         }
-        true
     }
 
     fn clear_load(&mut self, peer: PeerId, graceful: bool) {
@@ -235,7 +249,7 @@ impl Kernel {
     pub(super) fn end_absences(&mut self, peer: PeerId, over: impl Fn(Cause) -> bool) -> bool {
         let Some(absences) = self.absences.get_mut(&peer) else { return false };
         absences.retain(|absence| !over(absence.cause));
-        let returns = absences.is_empty();
+        let returns = absences.is_empty() && !self.leaving.contains_key(&peer);
         if returns {
             self.absences.remove(&peer);
             self.bring_up(peer);
@@ -244,6 +258,10 @@ impl Kernel {
     }
 
     pub(super) fn wipe(&mut self, peer: PeerId) {
+        if let Some(leaving) = self.leaving.get_mut(&peer) {
+            leaving.will_be_wiped = true;
+            return;
+        }
         self.turn.disks.remove(&peer.address());
         self.clock.iter_mut().for_each(|clock| clock.wipe(peer));
         self.announce(peer, Life::Wiped);

@@ -8,6 +8,7 @@ mod effects;
 mod fire;
 mod history;
 mod inspect;
+mod leaving;
 mod lives;
 mod nemesis;
 mod outside;
@@ -81,6 +82,10 @@ pub(super) enum Event {
         link: (PeerId, PeerId),
     },
     Churn(PeerId),
+    GraceEnds {
+        peer: PeerId,
+        until: Instant,
+    },
     Outside(Box<OutsideEvent>),
     Script(u64),
     Check,
@@ -176,8 +181,11 @@ pub(crate) struct Kernel {
     wheel: Wheel<Event>,
     peers: Vec<Peer>,
     groups: Vec<(Roster, Factory)>,
-    /// What builds a peer from a time on, in place of its group's factory.
+    /// What builds a peer once it has been told to leave at a time, in place of its group's factory.
     pub(super) upgrades: BTreeMap<(PeerId, Instant), Factory>,
+    /// The upgrades that have happened.
+    versions: BTreeMap<PeerId, Factory>,
+    leaving: BTreeMap<PeerId, leaving::Leaving>,
     /// Peers below this number have had their chance to start.
     launched: u32,
     pub outbox: Outbox,
@@ -227,6 +235,8 @@ impl Kernel {
             peers: Vec::new(),
             groups: Vec::new(),
             upgrades: BTreeMap::new(),
+            versions: BTreeMap::new(),
+            leaving: BTreeMap::new(),
             launched: 0,
             outbox: Outbox::new(messages),
             running: None,
@@ -290,6 +300,7 @@ impl Kernel {
             Event::FaultEnds { fault, firing } => self.end_fault(fault, firing),
             Event::FaultTriggered { fault, link } => self.begin_delayed_fault(fault, link),
             Event::Churn(peer) => self.churn_peer(peer),
+            Event::GraceEnds { peer, .. } => self.finish_leaving(peer),
             Event::Outside(event) => self.on_outside_event(*event),
             Event::Script(key) => return Handled::Script(key),
             Event::Check => return Handled::CheckWanted,
@@ -305,6 +316,9 @@ impl Kernel {
                 peer.starts != life || !peer.has_timer(token)
             }
             Event::Wake(peer) => self.peers[peer.index()].process.is_none(),
+            Event::GraceEnds { peer, until } => {
+                self.leaving.get(&peer).is_none_or(|leaving| leaving.until != until)
+            }
             Event::FaultBegins(_) | Event::FaultTriggered { .. } | Event::Churn(_) => {
                 self.totals.work_ended.is_some()
             }

@@ -47,6 +47,7 @@ impl Kernel {
             OutsideEvent::Died(peer) if self.view().is_up(peer) => {
                 self.take_down(peer, Absence { cause: Cause::Unplanned, will_end: false }, false);
             }
+            OutsideEvent::Finished(peer) => self.finish_leaving(peer),
             OutsideEvent::Died(_) | OutsideEvent::Woken(..) => {}
         }
     }
@@ -67,6 +68,9 @@ impl Kernel {
     /// machine's. `is_carried` says whether a type of observation reaches the monitors.
     pub fn validate_live(&self, is_carried: &dyn Fn(&str) -> bool) -> Result<(), InputError> {
         use FaultKind::{Clock, Pause, Resume, Slow};
+        if !self.upgrades.is_empty() {
+            return Err(InputError::new("a live run has no upgrades"));
+        }
         for (index, planned) in self.plan.faults.iter().enumerate() {
             let (fault, kind) = (&planned.fault, planned.fault.strike.kind);
             let (key, cause) = match fault.observation() {

@@ -105,7 +105,7 @@ impl Kernel {
         let span = log::is_on().then(|| Box::new(log::enter_turn(now, id)));
         self.pulse.enter(self.totals.events, now, id, occasion);
         if turn.has_side_doors {
-            ambient::enter_peer(turn.clock, mix(peer.fate, peer.turns));
+            ambient::enter_peer(turn.clock, turn.rate, mix(peer.fate, peer.turns));
             turn.catch_up();
         }
         handler(&mut **process, turn, &mut self.outbox);

@@ -18,6 +18,7 @@ use super::words::{bounded, trouble};
 use super::{Flights, Recent};
 use crate::actor::{Address, Instant, PeerId, Safeguard, nanos};
 use crate::sim::process::Token;
+use crate::sim::upgrade::UPGRADE;
 use crate::sim::{Access, Envelope, Happening, Life, Mishap, Report, Tap};
 
 const MESSAGES_FOLLOWED: usize = 50_000;
@@ -50,6 +51,8 @@ pub(crate) struct Log {
     ration: usize,
     ration_per_row: usize,
     pub disabled: Vec<Safeguard>,
+    /// The peers whose next life is of another version.
+    upgrading: BTreeSet<PeerId>,
 }
 
 impl Default for Log {
@@ -68,6 +71,7 @@ impl Default for Log {
             ration: FIRST_RATION,
             ration_per_row: 0,
             disabled: Vec::new(),
+            upgrading: BTreeSet::new(),
         }
     }
 }
@@ -185,7 +189,8 @@ impl Log {
     fn note_life(&mut self, at: Instant, peer: PeerId, change: Life) {
         if change == Life::Up {
             let size = *self.lives.entry(peer).and_modify(|lives| *lives += 1).or_default();
-            return self.begin_turn(Row { size, ..Row::new(at, Kind::Start, peer) });
+            let label = if self.upgrading.remove(&peer) { UPGRADE } else { "" }.to_owned();
+            return self.begin_turn(Row { size, label, ..Row::new(at, Kind::Start, peer) });
         }
         self.add(Row {
             label: format!("{change:?}").to_lowercase(),
@@ -263,6 +268,7 @@ impl Tap for Log {
             Happening::State { peer, parts } => self.note_state(at, peer, parts),
             Happening::Fault { index, verb, peers, strike } => {
                 self.archive.keep_what_follows();
+                self.upgrading.extend(peers.iter().filter(|_| verb == UPGRADE));
                 if let Some(text) = trouble(strike, peers) {
                     let kind = if verb == strike.kind.verb() { Kind::Fault } else { Kind::Repair };
                     let row = Row::new(at, kind, PeerId::at(Address::OUTSIDE));

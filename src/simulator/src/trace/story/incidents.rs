@@ -5,6 +5,7 @@ use super::steps::Steps;
 use super::wording::{Teller, listed};
 use crate::actor::Harm;
 use crate::sim::Report;
+use crate::sim::upgrade::UPGRADE;
 use crate::trace::grouped;
 use crate::trace::log::{Kind, Row};
 use crate::trace::words::names;
@@ -140,6 +141,8 @@ pub(super) fn words(teller: &Teller, rows: &[&Row]) -> String {
             let last = last.map(|step| steps.all[step].row).filter(|it| it.at == first.at);
             let is_cut_short = first.label == "crashed"
                 && last.is_some_and(|it| rows.iter().any(|row| row.peer == it.peer));
+            let is_upgrade = back.is_some_and(|it| it.label == UPGRADE) && first.label == "left";
+            let verb = if is_upgrade { format!("{verb} for an upgrade") } else { verb };
             let verb = if is_cut_short { format!("{verb} in that instant") } else { verb };
             let mut text = match until(back) {
                 Some(until) => format!("{who} {verb}, and {is} down{until}"),

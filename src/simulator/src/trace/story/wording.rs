@@ -7,6 +7,7 @@ use super::seconds;
 use super::steps::{Step, Steps, words_of};
 use super::terms::Topics;
 use crate::sim::Violation;
+use crate::sim::upgrade::UPGRADE;
 use crate::trace::log::{Kind, Row};
 use crate::trace::value::{Field, Value, is_wrapped_plainly};
 use crate::trace::words::{name, names};
@@ -99,6 +100,7 @@ impl<'a> Teller<'a> {
     pub fn prompt(&self, row: &Row) -> String {
         let peer = row.peer;
         match (row.kind, &*row.label) {
+            (Kind::Start, UPGRADE) => format!("{peer} restarts as another version"),
             (Kind::Start, _) if row.size > 0 => format!("{peer} restarts"),
             (Kind::Start, _) => format!("{peer} starts"),
             (Kind::Call, "leave") => format!("{peer} is told to leave"),

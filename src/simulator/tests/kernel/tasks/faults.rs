@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sandtable_sim::check::Sweep;
 use sandtable_sim::tasks::{Peer, fs};
 use sandtable_sim::{Fault, Sim};
 use tokio::io::AsyncWriteExt;
@@ -50,7 +51,7 @@ fn a_crash_ends_every_task_in_silence_and_a_leave_is_announced() {
     assert_eq!(observations(Fault::crash(0).at("1s")), 3);
     assert_eq!(observations(Fault::crash(0).at("50ms")), 0);
     assert_eq!(observations(Fault::crash(0).at("50ms").lasting("1s")), 3);
-    assert_eq!(observations(Fault::leave(0).at("50ms")), 10);
+    assert_eq!(observations(Fault::leave(0).at("50ms")), 13);
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn a_crash_during_a_sync_finds_it_undone() {
             sim.disks().sync_takes("10ms", "10ms");
             sim.spawn_async("writer", async move |peer| {
                 let mut file = fs::File::options().append(true).create(true).open("a").await?;
-                diary.note(file.size().await?);
+                diary.note(file.metadata().await?.len());
                 peer.files().sync("/")?;
                 file.write_all(b"x").await?;
                 // What is written while a sync is under way is not its to save.
@@ -87,4 +88,53 @@ fn an_upgrade_finds_the_old_versions_files() {
     });
     sim.run().assert_pass();
     assert_eq!(notes.read(), ["1"]);
+}
+
+#[test]
+fn the_story_of_a_new_versions_bug_keeps_the_upgrade() {
+    let findings = Sweep::new(0..5).run(|sim: &mut Sim<()>| {
+        let peer = sim.spawn_async("node", async |_| Ok(()));
+        sim.upgrade_async(peer, "1s", async |_| {
+            sleep(ms(5000)).await;
+            Err("a bug of version 2".into())
+        });
+        sim.fault(Fault::crash(0).at("3s").lasting("1s"));
+    });
+    let story = findings.unwrap().failure.unwrap().to_string();
+    assert!(story.contains("leaves for an upgrade") && !story.contains("crashes"), "{story}");
+}
+
+#[test]
+fn a_destructor_at_a_crash_has_a_clock_and_may_spawn() {
+    struct Last(Peer<()>);
+    impl Drop for Last {
+        fn drop(&mut self) {
+            assert_eq!(self.0.now().as_secs_f64(), 0.5);
+            tokio::task::spawn_local(async {});
+        }
+    }
+    let mut sim = Sim::<()>::new(1);
+    sim.spawn_async("peer", async |peer| {
+        tokio::spawn(async move {
+            let _last = Last(peer);
+            sleep(ms(500)).await;
+            sleep(ms(9000)).await;
+        });
+        Ok(())
+    });
+    sim.fault(Fault::crash(0).at("1s")).run().assert_pass();
+}
+
+#[test]
+fn a_peer_that_joins_a_group_has_its_name() {
+    let mut sim = Sim::<()>::new(1);
+    sim.spawn_many_async("node", 2, async |peer| {
+        let found =
+            sandtable_sim::tasks::net::lookup_host(format!("node-{}:1", peer.rank())).await?;
+        assert!(found.map(|it| it.ip()).eq([sandtable_sim::tasks::net::ip_of(peer.peer())]));
+        Ok(())
+    });
+    sim.fault(Fault::join(1).at("1s")).fault(Fault::crash(2).at("2s").lasting("1s"));
+    sim.run().assert_pass();
+    assert!(sim.view().has_returned(2));
 }

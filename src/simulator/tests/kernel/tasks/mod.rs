@@ -3,7 +3,9 @@
 mod actors;
 mod conduct;
 mod faults;
+mod leaving;
 mod loopback;
+mod spinning;
 mod streams;
 mod time;
 
