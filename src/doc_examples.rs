@@ -59,6 +59,9 @@ struct Gossip;
 #[doc = include_str!("../docs/world.md")]
 struct World;
 
+#[doc = include_str!("../docs/writing-a-world.md")]
+struct WritingAWorld;
+
 #[doc = include_str!("../docs/interest.md")]
 struct Interest;
 

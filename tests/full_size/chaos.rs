@@ -4,6 +4,7 @@ use sandtable::apps::mmo;
 use sandtable::apps::networld::safeguards::ALL as NETWORLD;
 use sandtable::overlay::{lease, store};
 use sandtable::scenario::{Catalogue, Scenario, Severity};
+use sandtable::world::inputs::safeguards::ALL as INPUTS;
 
 /// A small scenario of each kind.
 fn small(kind: &str) -> Scenario {
@@ -42,6 +43,8 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         // Chaos draws the network and the peers, but not the game that they play.
         let game: &[&str] = match name {
             "recall-loans" | "refuse-stale-loans" => &["peers=6", "battle.balance=true"],
+            "keep-pace" => &["battle.tick=2s"],
+            _ if INPUTS.iter().any(|safeguard| safeguard.name() == name) => &["battle.players=4"],
             "register-again" => &["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"],
             "hold-tier" => &["mmo={duration=40s,neighbours=2,bounded_from=2,speed=20}"],
             "heed-capacity" => &["mmo={duration=35s,capacity=4kbit/s,crowd=1,talk_every=100ms}"],

@@ -13,6 +13,7 @@ mod fingerprints;
 mod gossip;
 mod measured;
 mod page;
+mod players;
 mod ring;
 #[path = "../support.rs"]
 mod support;

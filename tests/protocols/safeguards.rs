@@ -45,6 +45,14 @@ const THREE_JOIN: &str = "fault=[{at=5s,do=join,count=3}]";
 const BALANCE: &str = "battle.balance=true";
 const BORROWER_CRASHES: &str = "fault=[{do=crash,on={observation=Borrowed}}]";
 const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=60}]";
+const PLAYERS: &str = "battle.players=6";
+const LONGER: &str = "battle.steps=60";
+const SPLIT: &str = "fault=[{at=5s,do=partition,peers=[0,1,2],for=1m}]";
+const SPLITS: &str = "fault=[{at=5s,do=partition,peers=[0,1,2,3],for=30s},\
+                      {at=45s,do=partition,peers=[0,2,4,6],for=30s},\
+                      {at=85s,do=partition,peers=[0,1,4,5],for=30s}]";
+const PAUSES: &str = "fault=[{at=3s,do=pause,peers=[0,1],for=15s},\
+                      {at=25s,do=pause,peers=[2,3],for=15s},{at=45s,do=pause,peers=[4,5],for=15s}]";
 const MINUTE: &str = "networld.duration=1m";
 const SERVER_IS_AWAY: &str = "fault=[{at=30s,do=crash,peers=[1,4,5],for=20s,wipe=true}]";
 const LINKS_FLAP: &str =
@@ -93,6 +101,21 @@ table! {
     recall_loans: "skirmish" [BALANCE, BORROWER_CRASHES] => Stalled "world-finishes";
     refuse_stale_loans: "skirmish" [BALANCE, "battle.steps=100", LOANS_COME_LATE]
         => Violation "inputs-before-step";
+    wait_for_inputs: "skirmish" [PLAYERS, SPLIT] => Violation "inputs-are-agreed";
+    close_by_majority: "skirmish" [PLAYERS, SPLIT] => Violation "inputs-are-agreed";
+    adopt_newest_book: "skirmish" [PLAYERS, LONGER, PAUSES] => Violation "inputs-are-agreed";
+    refuse_old_clerks: "skirmish" [PLAYERS, LONGER, PAUSES] => Violation "inputs-are-agreed";
+    store_books: "skirmish" [PLAYERS, "fault=[{do=crash,on={observation=Kept,nth=20},for=1s,times=8}]"]
+        => Violation "members-keep-their-books";
+    renew_members: "skirmish" [PLAYERS, "fault=[{at=5s,do=crash,peers=[2]}]"]
+        => Violation "members-are-replaced";
+    change_members_jointly: "skirmish" [PLAYERS, LONGER, "peers=8", "battle.replicas=2", SPLITS]
+        => Violation "inputs-are-agreed";
+    take_inputs_once: "skirmish" [PLAYERS, "battle.steps=100"] => Violation "input-takes-effect-once";
+    keep_inputs_in_order: "skirmish" [PLAYERS, "battle.steps=100"] => Violation "inputs-keep-their-order";
+    resend_inputs: "skirmish" [PLAYERS, "fault=[{at=5s,do=crash,peers=[2,3],for=5s}]"]
+        => Violation "inputs-are-answered";
+    keep_pace: "skirmish" ["battle.tick=2s"] => Violation "steps-keep-pace";
     report_in_one_unit: "interest" [CROWD] => Violation "pair-once";
     wait_for_owners: "interest" [CROWD] => Violation "matches-exact";
     drop_moved_units: "interest" [CROWD] => Violation "pair-once";

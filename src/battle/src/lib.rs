@@ -22,6 +22,7 @@
 //! ```
 
 mod batch;
+mod campaign;
 mod combat;
 mod crowd;
 mod deployment;
@@ -44,6 +45,7 @@ mod vector;
 #[cfg(test)]
 mod tests;
 
+pub use campaign::{Campaign, Command, Trooper, Unit};
 pub use rules::Battle;
 pub use settings::{PlatoonSettings, Settings, Weights};
 pub use soldier::{Soldier, standing_per_army};

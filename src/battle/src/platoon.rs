@@ -88,6 +88,11 @@ impl Platoon {
         self.route[usize::from(checkpoint)] + self.formation.offset(id - self.ids.start)
     }
 
+    /// The post of one of its soldiers when the platoon stands around a point.
+    pub fn post_around(&self, middle: [f64; 2], id: u32, map: [f64; 2]) -> Vector {
+        self.formation.first_post(middle, map) + self.formation.offset(id - self.ids.start)
+    }
+
     pub fn checkpoint_after(&self, checkpoint: u16) -> u16 {
         if usize::from(checkpoint) + 1 < self.route.len() { checkpoint + 1 } else { 0 }
     }

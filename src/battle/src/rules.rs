@@ -25,7 +25,7 @@ pub struct Battle {
     pub(crate) perception: f64,
     speed: f64,
     pub(crate) neighbours: usize,
-    health: u16,
+    pub(crate) health: u16,
     pub(crate) platoons: Vec<Platoon>,
     pub(crate) terrain: Terrain,
     pub(crate) steering: Steering,

@@ -18,6 +18,8 @@ struct Step<'a> {
     battle: &'a Battle,
     number: u32,
     crowd: &'a Crowd<'a>,
+    /// Where each of the region's own soldiers makes for, if not for its post on its platoon's route.
+    posts: Option<&'a [Vector]>,
     search: Search,
     /// The region's own soldiers, each of whom is replaced by its next state.
     soldiers: Vec<Soldier>,
@@ -34,12 +36,24 @@ impl Battle {
         own: &[Soldier],
         nearby: &[Soldier],
     ) -> Stepped<Soldier> {
+        self.step_towards(level, number, own, nearby, None)
+    }
+
+    pub(crate) fn step_towards(
+        &self,
+        level: Level,
+        number: u32,
+        own: &[Soldier],
+        nearby: &[Soldier],
+        posts: Option<&[Vector]>,
+    ) -> Stepped<Soldier> {
         let radius = round_down(self.perception);
         let Some(crowd) = &Crowd::gather(own, nearby, radius) else {
             return Stepped::new(own.to_vec(), self.cost(0, 0));
         };
         let (search, soldiers) = (Search::new(radius, self.neighbours), own.to_vec());
-        let mut step = Step { battle: self, number, crowd, search, soldiers, moved: 0, seen: 0 };
+        let mut step =
+            Step { battle: self, number, crowd, posts, search, soldiers, moved: 0, seen: 0 };
         for run in crowd.runs() {
             dispatch!(level, simd => step.advance(simd, &run));
         }
@@ -59,7 +73,10 @@ impl Step<'_> {
         for lane in flagged(is_own) {
             let Soldier { id, platoon, checkpoint, health, .. } =
                 self.soldiers[indices[lane] as usize];
-            let Vector { x, y } = platoons[platoon as usize].post_at(checkpoint, id);
+            let Vector { x, y } = match self.posts {
+                Some(posts) => posts[indices[lane] as usize],
+                None => platoons[platoon as usize].post_at(checkpoint, id),
+            };
             (posts[0][lane], posts[1][lane], healths[lane]) = (x, y, u32::from(health));
         }
 

@@ -55,6 +55,15 @@ pub trait Kind: Send + Sync + 'static {
         &[]
     }
 
+    /// Whether its table's `inputs` names a file of records.
+    #[doc(hidden)]
+    fn is_world() -> bool
+    where
+        Self: Sized,
+    {
+        false
+    }
+
     /// What is odd about its keys, but no error.
     fn warnings(&self) -> Vec<String> {
         Vec::new()

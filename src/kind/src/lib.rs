@@ -24,6 +24,7 @@ pub mod schema;
 #[doc(hidden)]
 pub mod second_phase;
 mod stage;
+mod world;
 
 pub use draws::Draws;
 pub use keys::Vocabulary;
@@ -34,3 +35,6 @@ pub use play::Play;
 pub use registry::BuiltIn;
 pub use result::{Metrics, ScenarioReport};
 pub use stage::Stage;
+#[doc(hidden)]
+pub use world::WorldTable;
+pub use world::{WorldKind, WorldSettings};

@@ -21,6 +21,7 @@ pub struct Registry {
 pub struct Registered {
     pub name: &'static str,
     pub other_tables: &'static [&'static str],
+    pub is_world: bool,
     pub read: fn(&Keys) -> Result<Arc<dyn Kind>, InputError>,
 }
 
@@ -51,7 +52,12 @@ impl Registry {
     pub fn kind<K: Kind>(mut self, name: &'static str) -> Self {
         let read = |keys: &Keys| Ok(Arc::new(K::read(keys)?) as _);
         self.kinds.retain(|kind| kind.name != name);
-        self.kinds.push(Registered { name, other_tables: K::other_tables(), read });
+        self.kinds.push(Registered {
+            name,
+            other_tables: K::other_tables(),
+            is_world: K::is_world(),
+            read,
+        });
         self
     }
 

@@ -39,7 +39,7 @@ pub use replay::Replay;
 pub use sandtable_battle::kind::BattleKind;
 pub use sandtable_kind::{
     BuiltIn, Column, Distribution, Draws, Keys, Kind, Metrics, Outputs, Play, Records,
-    ScenarioReport, Stage, TimeSeries, Vocabulary,
+    ScenarioReport, Stage, TimeSeries, Vocabulary, WorldKind, WorldSettings,
 };
 #[cfg(feature = "mmo")]
 pub use sandtable_mmo::panel::PlayersPanel;

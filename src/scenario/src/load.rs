@@ -134,8 +134,10 @@ impl Scenario {
             let cause = format!("a {} scenario has no use for this table", common.kind);
             return Err(InputError::at_key(table, cause));
         }
-        let files =
-            files.map_or_else(|| Files::read(document, &common), |files| Ok(files.clone()))?;
+        let files = files.map_or_else(
+            || Files::read(document, &common, kind.is_world),
+            |files| Ok(files.clone()),
+        )?;
         common.peers = files.peers().unwrap_or(common.peers);
         common.validate(catalogue.safeguards())?;
         let absentees = Vec::from_iter(common.absentees(&files));

@@ -59,6 +59,29 @@ fn a_battle_on_8_processes_has_the_simulated_hash_also_with_a_kill_and_a_join() 
 }
 
 #[test]
+fn players_on_8_processes_with_one_killed_make_the_world_of_their_recorded_inputs() {
+    let folder = tempfile::tempdir().unwrap();
+    let in_folder = |arguments: &str| {
+        let mut command = sandtable(arguments);
+        command.current_dir(&folder);
+        let (status, report) = Running::start(command).report();
+        assert_eq!(status, Some(0), "{report:#}");
+        report
+    };
+    let rules = "skirmish --set battle.steps=50 --set battle.cost={soldier=5us,neighbour=0s}";
+    let kill = "fault=[{do=crash,on={observation=Published,with={region=[1,1],step=25}}}]";
+    let players = "--set battle.players=8 --set battle.tick=100ms";
+    let live = in_folder(&format!("live {rules} {players} --set {kill} --records game.jsonl"));
+    let alone = "--set peers=1 --set battle.regions=[1,1] --set battle.inputs=game.jsonl";
+    let alone = in_folder(&format!("run {rules} {alone}"));
+    assert_eq!(live["metrics"]["world_hash"], alone["metrics"]["world_hash"]);
+    assert!(
+        live["metrics"]["inputs"].as_u64() > Some(8) && live["peers"]["departures"] == 1,
+        "{live:#}"
+    );
+}
+
+#[test]
 fn a_planted_bug_is_caught_live() {
     let command = sandtable("live skirmish --set disable=[adopt-arrivals]");
     let (status, report) = Running::start(command).report();

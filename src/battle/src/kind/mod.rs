@@ -1,31 +1,21 @@
 //! The kind `battle`: two armies in the lockstep world.
 
 mod keys;
-mod measure;
 
 pub use keys::BattleKind;
-use measure::measure;
-use sandtable_kind::keys::Role;
 use sandtable_kind::registry::Registry;
-use sandtable_kind::ring::{
-    BACKLOG, LONGEST_FAULT, OPENING, overlay_observations, pastry_messages, scribe_messages,
-};
-use sandtable_kind::{Draws, Keys, Kind, Play, Records, ScenarioReport, Stage, Vocabulary};
+use sandtable_kind::{Draws, Keys, Kind, Metrics, Play, ScenarioReport, Stage, metrics};
 use sandtable_protocols::overlay::Dht;
-use sandtable_protocols::overlay::check::UplinksKeepUp;
 use sandtable_protocols::panels::Look;
-use sandtable_protocols::world::facts::Computed;
-use sandtable_protocols::world::{LoanMessage, Region, State, WorldMessage};
 use sandtable_protocols::{WorldSetup, WorldWire};
-use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::Chaos;
-use sandtable_sim::host::Portable;
 use sandtable_sim::input::InputError;
-use serde::Serialize;
 
-use crate::{Battle, Settings, Soldier};
+use crate::{Battle, Campaign, Settings, Soldier, Unit, standing_per_army};
 
 const BITS_PER_SOLDIER: f64 = 400.0;
+/// With its orders, and its share of the reinforcements and of the agreement on them.
+const BITS_PER_UNIT: f64 = 1600.0;
 
 /// An experiment on the built-in battle: its summary, the battle's keys, and its own.
 macro_rules! on_battle {
@@ -59,6 +49,7 @@ pub fn add_to(registry: Registry) -> Registry {
         )
         .with_safeguards(sandtable_protocols::overlay::safeguards::ALL)
         .with_safeguards(sandtable_protocols::world::safeguards::ALL)
+        .with_safeguards(sandtable_protocols::world::inputs::safeguards::ALL)
 }
 
 impl Kind for BattleKind {
@@ -76,97 +67,75 @@ impl Kind for BattleKind {
     }
 
     fn chaos(&self, _peers: u32) -> Chaos {
-        let regions = u32::from(self.world.regions[0]) * u32::from(self.world.regions[1]);
-        let states = regions.saturating_mul(self.world.steps);
-        let chaos = Chaos::during_work(OPENING, LONGEST_FAULT).aimed_at("Mastery", 2 * regions);
-        // Only a small share of steps is lent, and a trigger that is never reached strikes nothing.
-        let loans = ["Lent", "Borrowed"].into_iter().filter(|_| self.world.balance);
-        let chaos = loans.fold(chaos, |chaos, trigger| chaos.aimed_at(trigger, states / 16));
-        chaos.aimed_at("Computed", states).aimed_at("Published", states).aimed_at("Began", states)
+        self.world.chaos()
     }
 
     fn draw(&self, draws: &mut Draws, peers: u32) {
-        // The scenario's own faults may need all of the default replicas.
-        let fewest = if draws.has_any(&["fault", "churn"]) { 3 } else { 2 };
-        let replicas = draws.pick("battle.replicas", &Vec::from_iter(fewest..=4.min(peers / 2)));
-        // A step may take a while, but the busiest master's states must not wait for minutes.
         let soldiers = f64::from(self.rules.platoons) * f64::from(self.rules.soldiers);
-        let copies = f64::from(replicas.unwrap_or(3) + 8.min(peers));
-        let share = (4.0 / f64::from(peers)).min(1.0);
-        draws.network((soldiers * share * copies * BITS_PER_SOLDIER / BACKLOG) as u64);
-        draws.overlay();
+        let bits = if self.is_campaign() { BITS_PER_UNIT } else { BITS_PER_SOLDIER };
+        self.world.draw(draws, peers, soldiers * bits);
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
-        let play = self.play(stage, stage.pastry())?;
-        stage.perform(
-            play.vocabulary(pastry_messages())
-                .portable(|| Portable::new().stored::<Vec<State<Soldier>>>()),
-        )
+        if self.is_campaign() {
+            self.world.run(self.campaign(stage.seed())?, stage, count_units)
+        } else {
+            self.world.run(self.plain(stage.seed())?, stage, count_soldiers)
+        }
     }
 }
 
 impl BattleKind {
-    /// The battle on a DHT, with its checkers, metrics and records.
+    /// Whether it has players, recorded inputs or a torus, and so is a [`Campaign`].
+    pub fn is_campaign(&self) -> bool {
+        self.own.wrap || self.world.has_inputs()
+    }
+
+    /// The battle on a DHT, with its checkers, metrics and records. It refuses a campaign.
     pub fn play<D: Dht>(
         &self,
         stage: &Stage,
         dht: D,
     ) -> Result<Play<WorldWire<Battle, D>>, InputError> {
-        let look = |soldier: &Soldier| Look::team(soldier.army).faded(!soldier.is_standing());
-        let sim =
-            self.setup(stage).and_then(|setup| setup.looks(look).ring(dht).build(stage.seed()));
-        let mut sim = sim.map_err(|error| error.under("battle"))?;
-        stage.fit_budget(sim.monitor(UplinksKeepUp::only_explaining()));
-        let [columns, rows] = self.world.regions;
-        let role = move |role| {
-            let (region, target) = match role {
-                Role::Master(region) => (region, WorldSetup::<Battle>::master_of(region)),
-                Role::Holders(region) => (region, WorldSetup::<Battle>::holders_of(region)),
-                Role::Root(_) => return None,
-            };
-            let missing =
-                || format!("there is no {region}: the grid is {columns} by {rows}, counted from 0");
-            Some((region.x < columns && region.y < rows).then_some(target).ok_or_else(missing))
-        };
-        let states = u64::from(columns) * u64::from(rows) * u64::from(self.world.steps);
-        let play = Play::new(sim).vocabulary(overlay_observations()).vocabulary(scribe_messages());
-        let play = play.vocabulary(vocabulary()).roles(role).records(record);
-        let play = play.progress(states, |fact| fact.get::<Computed<Soldier>>().is_some());
-        Ok(play.measure(|sim, report, metrics| {
-            metrics.extend(measure(sim, report).unwrap_or_default())
-        }))
+        if self.is_campaign() {
+            let cause = "this kind plays the battle without `players`, `inputs` or `wrap`";
+            return Err(InputError::at_key("battle", cause));
+        }
+        self.world.play(self.plain(stage.seed())?, stage, dht, count_soldiers)
+    }
+
+    /// As [`play`](Self::play), for a campaign.
+    pub fn play_campaign<D: Dht>(
+        &self,
+        stage: &Stage,
+        dht: D,
+    ) -> Result<Play<WorldWire<Campaign, D>>, InputError> {
+        self.world.play(self.campaign(stage.seed())?, stage, dht, count_units)
+    }
+
+    fn plain(&self, seed: u64) -> Result<WorldSetup<Battle>, InputError> {
+        let battle = self.battle(seed)?;
+        let soldiers = battle.muster();
+        Ok(WorldSetup::new(battle, soldiers).looks(look))
+    }
+
+    fn campaign(&self, seed: u64) -> Result<WorldSetup<Campaign>, InputError> {
+        let campaign = Campaign::new(self.battle(seed)?, self.own.wrap);
+        let campaign = campaign.map_err(|error| error.under("battle"))?;
+        let units = campaign.muster();
+        let setup = WorldSetup::new(campaign, units).script("1s", Campaign::command);
+        Ok(setup.looks(|unit| unit.soldier().map(look).unwrap_or_default()))
     }
 }
 
-fn vocabulary() -> Vocabulary {
-    use sandtable_protocols::world::facts::*;
-    Vocabulary::default()
-        .message::<WorldMessage<()>>()
-        .message::<LoanMessage<()>>()
-        .observation::<Mastery>()
-        .observation::<Held>()
-        .observation::<Released>()
-        .observation::<Lent>()
-        .observation::<Borrowed>()
-        .observation::<Began>()
-        .observation::<Computed<Soldier>>()
-        .observation::<Published>()
-        .observation::<Looking>()
-        .observation::<Saw<Soldier>>()
+fn look(soldier: &Soldier) -> Look {
+    Look::team(soldier.army).faded(!soldier.is_standing())
 }
 
-#[derive(Serialize)]
-#[serde(tag = "record", rename = "step")]
-struct StepRecord<'a> {
-    peer: PeerId,
-    region: Region,
-    step: u32,
-    entities: &'a [Soldier],
+fn count_soldiers(soldiers: &[&Soldier], all: &mut Metrics) {
+    all.extend(metrics! { standing: standing_per_army(soldiers.iter().copied()) });
 }
 
-fn record(records: &mut Records, peer: PeerId, fact: &Fact) {
-    if let Some(&Computed { region, step, ref entities, .. }) = fact.get() {
-        records.write(StepRecord { peer, region, step, entities });
-    }
+fn count_units(units: &[&Unit], all: &mut Metrics) {
+    count_soldiers(&Vec::from_iter(units.iter().filter_map(|unit| unit.soldier())), all);
 }

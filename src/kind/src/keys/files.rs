@@ -1,5 +1,6 @@
 //! The data files that a scenario names, or holds as text.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use sandtable_sim::net::Matrix;
 use serde_json::Value;
 
 use super::Common;
+use crate::world::InputLines;
 
 /// Read once, and shared by every run of a sweep.
 #[derive(Clone, Default)]
@@ -18,24 +20,27 @@ pub struct Files {
     pub graph: Option<GraphFile>,
     pub regions: Option<Arc<Script>>,
     pub warnings: Vec<String>,
+    pub(crate) inputs: Option<InputLines>,
     /// The text of each file that was read, with the keys that it came from.
-    texts: Vec<(&'static Source, Arc<str>)>,
+    texts: Vec<(Source, Arc<str>)>,
 }
 
 /// A table's pair of keys: one for a file's path, and one for its text in place of that.
+#[derive(Clone)]
 struct Source {
-    table: &'static str,
+    table: Cow<'static, str>,
     path: &'static str,
     text: &'static str,
 }
 
-const MATRIX: Source = Source { table: "network.matrix", path: "file", text: "text" };
-const TRACE: Source = Source { table: "churn", path: "trace", text: "trace_text" };
-const GRAPH: Source = Source { table: "gossip", path: "graph", text: "graph_text" };
-const REGIONS: Source = Source { table: "interest", path: "file", text: "text" };
+const MATRIX: Source =
+    Source { table: Cow::Borrowed("network.matrix"), path: "file", text: "text" };
+const TRACE: Source = Source { table: Cow::Borrowed("churn"), path: "trace", text: "trace_text" };
+const GRAPH: Source = Source { table: Cow::Borrowed("gossip"), path: "graph", text: "graph_text" };
+const REGIONS: Source = Source { table: Cow::Borrowed("interest"), path: "file", text: "text" };
 
 impl Files {
-    pub fn read(document: &Document, common: &Common) -> Result<Self, InputError> {
+    pub fn read(document: &Document, common: &Common, is_world: bool) -> Result<Self, InputError> {
         let mut files = Self::default();
         if let Some((name, text)) = files.text(document, &GRAPH)? {
             let graph = GraphFile::parse(&name, &text)?;
@@ -63,6 +68,18 @@ impl Files {
         if let Some((name, text)) = files.text(document, &REGIONS)? {
             files.regions = Some(Arc::new(Script::parse(&name, &text)?));
         }
+        // Any kind may play the battle, under that name.
+        let table =
+            if is_world { Cow::Owned(common.kind.clone()) } else { Cow::Borrowed("battle") };
+        let before = files.texts.len();
+        if let Some((name, text)) =
+            files.text(document, &Source { table, path: "inputs", text: "inputs_text" })?
+        {
+            let inputs = InputLines::parse(&name, &text)?;
+            files.texts[before..].iter_mut().for_each(|(_, text)| *text = inputs.text().into());
+            files.warn(&name, inputs.is_empty().then(|| "it has no inputs".to_owned()).as_slice());
+            files.inputs = Some(inputs);
+        }
         Ok(files)
     }
 
@@ -79,12 +96,12 @@ impl Files {
     fn text(
         &mut self,
         document: &Document,
-        source: &'static Source,
+        source: &Source,
     ) -> Result<Option<(String, Arc<str>)>, InputError> {
         let key = |name| format!("{}.{name}", source.table);
         let is_ours = |key: &str| [source.path, source.text].contains(&key);
         let mut given: BTreeMap<String, Option<String>> =
-            document.parse_part(source.table, &[], is_ours)?;
+            document.parse_part(&source.table, &[], is_ours)?;
         let [path, text] = [source.path, source.text].map(|key| given.remove(key).flatten());
         match (path, text) {
             (None, None) => Ok(None),
@@ -96,7 +113,7 @@ impl Files {
             (Some(path), None) => {
                 let path = document.resolve(&key(source.path), path.as_ref());
                 let text: Arc<str> = read_text(&path)?.into();
-                self.texts.push((source, Arc::clone(&text)));
+                self.texts.push((source.clone(), Arc::clone(&text)));
                 Ok(Some((path.display().to_string(), text)))
             }
         }

@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use page_file::PageFile;
-pub(super) use products::Products;
+pub(super) use products::{Products, RECORDS_FORMAT};
 use products::{Progress, Recorder};
 pub use products::{RecordBook, Records};
 use sandtable_sim::actor::Message;

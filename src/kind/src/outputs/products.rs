@@ -11,7 +11,7 @@ use sandtable_sim::sim::{Check, Monitor, Status};
 use sandtable_sim::trace::JsonLines;
 use serde::Serialize;
 
-const RECORDS_FORMAT: u32 = 1;
+pub(crate) const RECORDS_FORMAT: u32 = 1;
 
 type Record = Rc<dyn Fn(&mut Records, PeerId, &Fact)>;
 

@@ -36,6 +36,11 @@ impl Camera {
         }
     }
 
+    /// Stops it over a point.
+    pub(super) fn stay_at(&mut self, point: [f64; 2]) {
+        self.route = vec![point];
+    }
+
     /// The view's lowest and highest corners after this long.
     pub(crate) fn view_after(&self, time: Duration) -> [[f64; 2]; 2] {
         let legs = || self.route.iter().zip(self.route.iter().cycle().skip(1));

@@ -58,8 +58,9 @@ use std::time::Duration;
 use sandtable_sim::actor::Shared;
 use serde::{Deserialize, Serialize};
 
-use super::{Region, State};
-use crate::overlay::Endpoint;
+use super::inputs::{Block, Book, Member, Stamp};
+use super::{Input, Region, State};
+use crate::overlay::{Endpoint, Key};
 
 /// The peer has become a region's master, or has resigned.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -129,7 +130,8 @@ pub struct Computed<E> {
     pub step: u32,
     /// The simulated compute that it asked for.
     pub cost: Duration,
-    /// All that were in the region before the step, as they are after it, in id order.
+    /// All that were in the region before the step, as they are after it, in id order. The
+    /// dead are gone. Their newborns are there, and the inputs that take effect at the next step.
     pub entities: Shared<Vec<E>>,
 }
 
@@ -155,4 +157,90 @@ pub struct Looking {
 pub struct Saw<E> {
     /// The state.
     pub state: State<E>,
+}
+
+/// The step that the peer has just begun adds or removes entities.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lives {
+    /// The region.
+    pub region: Region,
+    /// The step, from 1.
+    pub step: u32,
+    /// The ids of the newborns and of the inputs.
+    pub born: Vec<u64>,
+    /// The ids of the dead.
+    pub died: Vec<u64>,
+}
+
+/// The peer, as a clerk or a master, takes a list of inputs to be final.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Closed<E> {
+    /// The region.
+    pub region: Region,
+    /// The step at which they take effect, from 2.
+    pub step: u32,
+    /// The list, which is often empty.
+    pub inputs: Vec<Input<E>>,
+}
+
+/// The peer, as a player, has stored an input, and will send it until it is answered.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Gave {
+    /// The input's number.
+    pub number: u32,
+}
+
+/// The peer, as a player, has learnt what becomes of an input.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Answered {
+    /// The input's number.
+    pub number: u32,
+    /// The step at which it takes effect; `None` if the world ends before.
+    pub step: Option<u32>,
+}
+
+/// The peer, as a member, tells a clerk that it has stored a version of a book. It is opaque.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Kept {
+    pub(super) block: Block,
+    pub(super) stamp: Stamp,
+}
+
+/// The peer can take part in the agreement on inputs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Enrolled {
+    /// Its id on the ring.
+    pub id: Key,
+    /// The life in which it began to use its disk.
+    pub disk: u32,
+    /// The books that it has.
+    pub books: Vec<Kept>,
+}
+
+/// The peer, as a clerk, has proposed a version of a block's book, or has had it agreed. It is opaque.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Agreed {
+    pub(super) block: Block,
+    pub(super) stamp: (u32, u64),
+    pub(super) closed: u32,
+    /// Each set of members of which it needs a majority.
+    pub(super) sets: Vec<Vec<Member>>,
+    pub(super) is_agreed: bool,
+}
+
+impl Agreed {
+    pub(super) fn of<E>(block: Block, book: &Book<E>, is_agreed: bool) -> Self {
+        let sets = [&book.members, &book.former]
+            .into_iter()
+            .filter(|set| !set.is_empty())
+            .cloned()
+            .collect();
+        Self {
+            block,
+            stamp: (book.ballot.round, book.version),
+            closed: book.closed,
+            sets,
+            is_agreed,
+        }
+    }
 }

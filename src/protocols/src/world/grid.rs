@@ -55,7 +55,7 @@ impl fmt::Display for Region {
     }
 }
 
-/// A map cut into equal regions. It does not wrap round.
+/// A map cut into equal regions. On a torus, those at opposite edges are neighbours.
 ///
 /// ```
 /// use sandtable::world::{Plan, Region};
@@ -78,6 +78,7 @@ impl fmt::Display for Region {
 pub struct Grid {
     pub(super) regions: [u16; 2],
     pub(super) side: [f64; 2],
+    pub(super) wraps: bool,
 }
 
 impl Grid {
@@ -102,32 +103,47 @@ impl Grid {
     /// Every region, in order.
     #[inline]
     pub fn regions(&self) -> impl Iterator<Item = Region> + use<> {
-        self.between(Region { x: 0, y: 0 }, Region { x: u16::MAX, y: u16::MAX })
+        self.between([0, 0], self.regions.map(|count| i32::from(count) - 1))
     }
 
-    /// A region and its up to eight neighbours.
+    /// A region and its up to eight neighbours, each once.
     #[inline]
-    pub fn around(&self, Region { x, y }: Region) -> impl Iterator<Item = Region> + use<> {
-        let first = Region { x: x.saturating_sub(1), y: y.saturating_sub(1) };
-        self.between(first, Region { x: x.saturating_add(1), y: y.saturating_add(1) })
+    pub fn around(&self, region: Region) -> impl Iterator<Item = Region> + use<> {
+        let [x, y] = [region.x, region.y].map(i32::from);
+        self.between([x - 1, y - 1], [x + 1, y + 1])
     }
 
     /// The regions that a rectangle overlaps, given by its lowest and highest corners.
-    pub fn overlapping(&self, [low, high]: [[f64; 2]; 2]) -> impl Iterator<Item = Region> + use<> {
-        self.between(self.region_at(low), self.region_at(high))
+    pub fn overlapping(&self, corners: [[f64; 2]; 2]) -> impl Iterator<Item = Region> + use<> {
+        let [first, last] = corners.map(|point| match self.wraps {
+            true => {
+                [0, 1].map(|axis| (point[axis] / self.side[axis]).floor().clamp(-1e9, 1e9) as i32)
+            }
+            false => <[u16; 2]>::from(self.region_at(point)).map(i32::from),
+        });
+        self.between(first, last)
     }
 
+    /// Columns and rows beyond an edge are left out, or on a torus are those of the other side.
     #[inline]
-    fn between(&self, first: Region, last: Region) -> impl Iterator<Item = Region> + use<> {
-        let [last_x, last_y] = [last.x.min(self.regions[0] - 1), last.y.min(self.regions[1] - 1)];
-        let mut next = first;
+    fn between(&self, first: [i32; 2], last: [i32; 2]) -> impl Iterator<Item = Region> + use<> {
+        let counts = self.regions.map(i32::from);
+        let lines = |axis: usize| match (first[axis], last[axis], counts[axis]) {
+            (first, last, count) if !self.wraps => (first.max(0), last.min(count - 1)),
+            (first, last, count) => {
+                let start = first.rem_euclid(count);
+                (start, start + (last - first).min(count - 1))
+            }
+        };
+        let ((mut x, last_x), (first_y, last_y)) = (lines(0), lines(1));
+        let (mut y, on_grid) =
+            (first_y, |line, count| (if line < count { line } else { line - count }) as u16);
         // By hand, as nested ranges are slow, and every state's arrival comes here.
         std::iter::from_fn(move || {
-            let Region { x, y } = next;
             (x <= last_x && y <= last_y).then(|| {
-                next =
-                    if y < last_y { Region { x, y: y + 1 } } else { Region { x: x + 1, ..first } };
-                Region { x, y }
+                let region = Region { x: on_grid(x, counts[0]), y: on_grid(y, counts[1]) };
+                (x, y) = if y < last_y { (x, y + 1) } else { (x + 1, first_y) };
+                region
             })
         })
     }
@@ -180,6 +196,18 @@ impl Area {
     #[inline]
     pub fn is_near(&self, point: [f64; 2], distance: f64) -> bool {
         self.widened_holds(distance + self.rounding, point)
+            || self.grid.wraps && self.is_near_across_an_edge(point, distance)
+    }
+
+    fn is_near_across_an_edge(&self, point: [f64; 2], distance: f64) -> bool {
+        let [low, high] = self.bounds;
+        (0..2).all(|axis| {
+            let length = self.grid.side[axis] * f64::from(self.grid.regions[axis]);
+            let by = distance + 1e-9 * length;
+            [-length, 0.0, length]
+                .iter()
+                .any(|shift| (low[axis] - by..=high[axis] + by).contains(&(point[axis] + shift)))
+        })
     }
 
     #[inline]
@@ -193,7 +221,7 @@ impl Area {
 mod tests {
     use super::*;
 
-    const GRID: Grid = Grid { regions: [7, 3], side: [1.0 / 7.0, 100.0 / 3.0] };
+    const GRID: Grid = Grid { regions: [7, 3], side: [1.0 / 7.0, 100.0 / 3.0], wraps: false };
 
     #[test]
     fn an_area_holds_just_the_points_of_its_region_even_on_the_borders() {
@@ -216,5 +244,18 @@ mod tests {
         assert_eq!(around([6, 0]), [[5, 0], [5, 1], [6, 0], [6, 1]]);
         assert_eq!(around([3, 1]).len(), 9);
         assert!(around([3, 9]).is_empty());
+    }
+
+    #[test]
+    fn on_a_torus_the_far_edge_is_near_and_no_neighbour_comes_twice() {
+        let (torus, corner) =
+            (Grid { regions: [4, 2], side: [10.0; 2], wraps: true }, [0, 0].into());
+        let mut around = Vec::from_iter(torus.around(corner).map(<[u16; 2]>::from));
+        around.sort_unstable();
+        assert_eq!(around, [[0, 0], [0, 1], [1, 0], [1, 1], [3, 0], [3, 1]]);
+        assert!(torus.overlapping([[-3.0, 1.0], [3.0, 2.0]]).eq([[3, 0].into(), corner]));
+        assert_eq!(torus.overlapping([[-90.0; 2], [90.0; 2]]).count(), 8);
+        let area = torus.area(corner);
+        assert!(area.is_near([39.0, 19.0], 1.0) && !area.is_near([38.0, 19.0], 1.0));
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use sandtable_sim::actor::{Birth, PeerId, Shared};
 use sandtable_sim::input::InputError;
 
+use super::inputs::{Block, Book, Member, members_for};
 use super::{Plan, Region, State, World};
 use crate::overlay::{Key, Ownership};
 
@@ -75,6 +76,7 @@ pub struct Handout<E> {
 /// ```
 pub struct Share<E> {
     pub(super) states: Vec<State<E>>,
+    pub(super) books: Vec<(Block, Shared<Book<E>>)>,
     pub(super) opening: Option<Opening>,
 }
 
@@ -101,6 +103,7 @@ impl<E: super::Entity> Handout<E> {
         }
         let empty = || Share {
             states: Vec::new(),
+            books: Vec::new(),
             opening: Some(Opening { regions: BTreeSet::new(), length: opening }),
         };
         let mut shares: BTreeMap<_, _> =
@@ -119,13 +122,26 @@ impl<E: super::Entity> Handout<E> {
                 }
             }
         }
+        let count = members_for(plan.replicas, founders.len()).min(founders.len());
+        for block in Block::all(plan.grid).filter(|_| plan.takes_inputs()) {
+            (0..count).for_each(|rank| {
+                _ = move_closest_to_front(&mut founders[rank..], block.key(), ownership)
+            });
+            let mut members =
+                Vec::from_iter(founders[..count].iter().map(|&(_, id)| Member { id, disk: 0 }));
+            members.sort_unstable();
+            let book = Shared::new(Book::founding(members));
+            for &(peer, _) in &founders[..count] {
+                shares.entry(peer).or_insert_with(empty).books.push((block, book.clone()));
+            }
+        }
         Ok(Self { shares: RefCell::new(shares) })
     }
 
     /// The share of a peer that is being built; empty unless it starts with the run.
     pub fn take(&self, birth: &Birth) -> Share<E> {
         let share = self.shares.borrow_mut().remove(&birth.peer()).filter(|_| birth.is_founding());
-        share.unwrap_or(Share { states: Vec::new(), opening: None })
+        share.unwrap_or(Share { states: Vec::new(), books: Vec::new(), opening: None })
     }
 }
 

@@ -13,7 +13,15 @@ use super::{Region, State, WorldMessage};
 #[doc(hidden)]
 pub enum LoanMessage<E> {
     /// Compute this step from these replicated states, if you are free and of about this pace.
-    Lend { region: Region, step: u32, inputs: Vec<State<E>>, pace: Pace, stamp: Instant },
+    /// `given` are the players' inputs that its state takes in.
+    Lend {
+        region: Region,
+        step: u32,
+        inputs: Vec<State<E>>,
+        given: Vec<E>,
+        pace: Pace,
+        stamp: Instant,
+    },
     /// The answer of a peer that will not.
     Refuse { stamp: Instant, load: Load },
     /// The answer of a peer that has, with the step's counted cost and the time that it took.

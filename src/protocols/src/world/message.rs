@@ -3,7 +3,7 @@
 use sandtable_sim::actor::Shared;
 use serde::{Deserialize, Serialize};
 
-use super::{LoanMessage, Plan, Region};
+use super::{InputMessage, LoanMessage, Plan, Region, World};
 
 /// What a region computed at a step: its entities, with those that have just left it.
 ///
@@ -87,11 +87,17 @@ pub enum WorldMessage<E> {
     /// The balancer's, which is opaque; boxed, so that the other messages stay small.
     #[non_exhaustive]
     Loan(Box<LoanMessage<E>>),
+    /// Those of the agreement on inputs, which are opaque too.
+    #[non_exhaustive]
+    Inputs(Box<InputMessage<E>>),
+    /// To a master that is far behind the world's tick: this step is due.
+    #[non_exhaustive]
+    Hurry { step: u32 },
 }
 
 impl<E> WorldMessage<E> {
     /// Whether the world has every region and step that it names. Off a socket, it may not.
-    pub(super) fn fits<W>(&self, plan: &Plan<W>) -> bool {
+    pub(super) fn fits<W: World>(&self, plan: &Plan<W>) -> bool {
         let exists = |region: &Region, step: u32| plan.grid.contains(*region) && step <= plan.steps;
         let is_real = |state: &State<E>| exists(&state.region, state.step);
         match self {
@@ -105,6 +111,8 @@ impl<E> WorldMessage<E> {
             Self::Want { region, steps, newest } => {
                 exists(region, steps.iter().chain(newest).copied().max().unwrap_or(0))
             }
+            Self::Inputs(message) => message.fits(plan.grid, plan.steps),
+            Self::Hurry { step } => *step <= plan.steps,
             Self::Loan(loan) => match &**loan {
                 LoanMessage::Lend { region, step, inputs, .. } => {
                     *step > 0 && exists(region, *step) && inputs.iter().all(is_real)
@@ -130,4 +138,8 @@ pub enum WorldTimer {
     Pan,
     /// A loan is due, or a peer that could take one should be free.
     ShareOut,
+    /// Time for the player's script to run.
+    Play,
+    /// The next step's tick has come.
+    Due,
 }

@@ -53,23 +53,35 @@ pub mod check;
 pub mod facts;
 mod grid;
 mod handout;
+pub mod inputs;
 mod loan;
 mod lockstep;
 mod message;
+mod open;
 mod plan;
+mod player;
 mod region_map;
 mod rules;
 pub mod safeguards;
+mod space;
 mod store;
 
 pub use camera::Camera;
 pub use grid::{Grid, Region};
 pub use handout::{Handout, Share};
+pub use inputs::Input;
+#[doc(hidden)]
+pub use inputs::InputMessage;
 #[doc(hidden)]
 pub use loan::LoanMessage;
 use loan::{Load, Pace};
 pub use lockstep::Lockstep;
+#[doc(hidden)]
+pub use lockstep::Outbox;
 use message::WorldTimer;
 pub use message::{State, WorldMessage};
+pub use open::{Open, OpenWorld, Order, Pending, Piece, PieceOf, Scene};
 pub use plan::Plan;
-pub use rules::{Entity, Stepped, World};
+pub use player::{Player, Seat};
+pub use rules::{Entity, Stepped, World, input_id, newborn_id};
+pub use space::Space;

@@ -1,10 +1,13 @@
 //! What every peer knows about a world beforehand. Its entities are no part of that.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use sandtable_sim::input::InputError;
 
-use super::{Grid, Region, World};
+use super::rules::is_on_map;
+use super::{Grid, Input, Region, World};
 use crate::overlay::Key;
 
 /// The most copies that a state can be asked to have; a leaf set knows no more peers near a key.
@@ -28,13 +31,24 @@ const MOST_REGIONS_PER_AXIS: u16 = 256;
 /// assert!(Plan::new(battle, [30, 2], 100, 2).is_err());
 /// # Ok::<(), sandtable::InputError>(())
 /// ```
-pub struct Plan<W> {
+pub struct Plan<W: World> {
     /// Shared with the thread that steps the reference world.
     pub(super) rules: Arc<W>,
     pub(super) grid: Grid,
     pub(super) steps: u32,
     pub(super) replicas: u32,
+    pub(super) inputs: Inputs<W::Entity>,
+    pub(super) tick: Option<Duration>,
     keys: Vec<Key>,
+}
+
+/// Where a world's inputs come from.
+pub(super) enum Inputs<E> {
+    None,
+    /// Players give them as it runs.
+    Agreed,
+    /// By the step at which they take effect, and their region.
+    Recorded(BTreeMap<(u32, Region), Vec<Input<E>>>),
 }
 
 impl<W: World> Plan<W> {
@@ -42,8 +56,46 @@ impl<W: World> Plan<W> {
     /// `steps` is the last step, and `replicas` is from 1 to 16.
     pub fn new(rules: W, regions: [u16; 2], steps: u32, replicas: u32) -> Result<Self, InputError> {
         let grid = cut(rules.size(), rules.perception(), rules.longest_move(), regions)?;
+        let grid = Grid { wraps: rules.wraps(), ..grid };
         check_counts(steps, replicas)?;
-        Ok(Self { rules: Arc::new(rules), grid, steps, replicas, keys: keys_of(grid) })
+        let (rules, keys) = (Arc::new(rules), keys_of(grid));
+        Ok(Self { rules, grid, steps, replicas, inputs: Inputs::None, tick: None, keys })
+    }
+
+    /// Lets players give inputs as the world runs, so that its peers must agree on them.
+    #[must_use]
+    pub fn with_inputs(self) -> Self {
+        Self { inputs: Inputs::Agreed, ..self }
+    }
+
+    /// Has every peer know the inputs beforehand, each with the step at which it takes effect.
+    /// Those after the last step never do.
+    pub fn with_recorded(self, inputs: Vec<(u32, Input<W::Entity>)>) -> Result<Self, InputError> {
+        let mut lists = BTreeMap::<_, Vec<_>>::new();
+        let mut names = BTreeSet::new();
+        for (step, input) in inputs {
+            let Input { player, number, ref entity } = input;
+            let refusal = |why| {
+                InputError::at_key("inputs", format!("input {number} of player {player} {why}"))
+            };
+            if step < 2 {
+                return Err(refusal("cannot take effect before step 2"));
+            } else if !names.insert((player, number)) {
+                return Err(refusal("is listed twice"));
+            } else if !is_on_map(&*self.rules, entity) {
+                return Err(refusal("is off the map"));
+            }
+            lists.entry((step, self.grid.region_at(W::position(entity)))).or_default().push(input);
+        }
+        Ok(Self { inputs: Inputs::Recorded(lists), ..self })
+    }
+
+    /// Has each step begin no sooner than a tick for each step before it, after the first.
+    pub fn with_tick(self, tick: Duration) -> Result<Self, InputError> {
+        if tick.is_zero() {
+            return Err(InputError::at_key("tick", "must be above zero"));
+        }
+        Ok(Self { tick: Some(tick), ..self })
     }
 }
 
@@ -71,7 +123,7 @@ fn cut(
         );
         Err(InputError::at_key("regions", cause))
     } else {
-        Ok(Grid { regions, side })
+        Ok(Grid { regions, side, wraps: false })
     }
 }
 
@@ -89,7 +141,7 @@ fn keys_of(grid: Grid) -> Vec<Key> {
     grid.regions().map(Region::key).collect()
 }
 
-impl<W> Plan<W> {
+impl<W: World> Plan<W> {
     /// The rules.
     pub fn rules(&self) -> &W {
         &self.rules
@@ -108,6 +160,11 @@ impl<W> Plan<W> {
     /// How many peers hold a state before anyone uses it.
     pub fn replicas(&self) -> u32 {
         self.replicas
+    }
+
+    /// Whether its peers agree on inputs as it runs.
+    pub(crate) fn takes_inputs(&self) -> bool {
+        matches!(self.inputs, Inputs::Agreed)
     }
 
     pub(super) fn key(&self, region: Region) -> Key {

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 use std::time::Duration;
 
+use sandtable_sim::actor::scramble;
 use serde::Serialize;
 
 /// What an entity must be, so that it can be sent, compared and recorded.
@@ -24,8 +25,10 @@ impl<E: Clone + Debug + PartialEq + Serialize + Send + Sync + 'static> Entity fo
 
 /// The rules of a world whose entities advance in steps.
 ///
-/// Entities are never created or destroyed, and each writes only itself. Its next state may depend
-/// on the step's number and on the entities within [`perception`](World::perception) of it, but
+/// [`OpenWorld`](super::OpenWorld) is an easier way to write one, an entity at a time.
+///
+/// Each entity writes only itself. Its next state, its death and its newborns may depend on the
+/// step's number and on the entities within [`perception`](World::perception) of it, but
 /// not on which of them are in `own` and which in `nearby`, nor on their order there. The
 /// reference check fails a world that breaks these rules. It may call them from a second thread.
 pub trait World: Send + Sync + 'static {
@@ -41,6 +44,16 @@ pub trait World: Send + Sync + 'static {
     /// The furthest that an entity moves in one step along either axis.
     fn longest_move(&self) -> f64;
 
+    /// Whether opposite edges are joined, so that entities see and move across them; by default not.
+    fn wraps(&self) -> bool {
+        false
+    }
+
+    /// Whether it is a mere message, such as an order, which maps and counts leave out.
+    fn is_passing(_entity: &Self::Entity) -> bool {
+        false
+    }
+
     /// A number that is this entity's alone and never changes.
     fn id(entity: &Self::Entity) -> u64;
 
@@ -48,7 +61,7 @@ pub trait World: Send + Sync + 'static {
     fn position(entity: &Self::Entity) -> [f64; 2];
 
     /// Computes step `step` (from 1) of the entities in `own`, which are in id order, and returns
-    /// them in that order. `nearby` holds at least every other entity that they can see.
+    /// those that live on in that order. `nearby` holds at least every other entity that they can see.
     fn step(
         &self,
         step: u32,
@@ -65,13 +78,29 @@ pub struct Stepped<E> {
     pub entities: Vec<E>,
     /// The simulated time that the step takes a peer.
     pub cost: Duration,
+    /// The newborns, each with its parent's id. A newborn is at most a move from where its parent
+    /// was, and has an id such as [`newborn_id`] gives.
+    pub born: Vec<(u64, E)>,
+    /// The ids of those that are not among `entities`.
+    pub died: Vec<u64>,
 }
 
 impl<E> Stepped<E> {
     /// A step's entities and its cost, which must come from counted work, not from a real clock.
     pub fn new(entities: Vec<E>, cost: Duration) -> Self {
-        Self { entities, cost }
+        Self { entities, cost, born: Vec::new(), died: Vec::new() }
     }
+}
+
+/// An id for a parent's `rank`th newborn of a step, which is the same on any grid. It is a hash with
+/// the highest bit set, so number the first entities below 2⁶².
+pub fn newborn_id(parent: u64, step: u32, rank: u32) -> u64 {
+    scramble(scramble(parent) ^ (u64::from(step) << 32 | u64::from(rank))) | 1 << 63
+}
+
+/// An id for the entity that a player's input adds, from 2⁶² up.
+pub fn input_id(player: u32, number: u32) -> u64 {
+    1 << 62 | u64::from(player) << 32 | u64::from(number)
 }
 
 pub(super) fn is_on_map<W: World>(rules: &W, entity: &W::Entity) -> bool {

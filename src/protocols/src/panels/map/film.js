@@ -1,10 +1,12 @@
-// Where the entities stand, from the frames that `film.rs` packed.
+// Where the entities stand, from the frames that `positions.rs` packed.
 
 import { countUpTo } from "sandtable/search.js";
 
 /** @typedef {{ x: number, y: number, team: number, isFaded: boolean }} Entity x and y run from 0 to 1 */
 
 const LARGEST_COORDINATE = 8191;
+const GONE = 1 << 30;
+const HEIR = 1 << 31;
 
 /** @param {number} bits */
 function unpack(bits) {
@@ -15,11 +17,16 @@ function unpack(bits) {
 
 export class Film {
   #frames;
+  #wraps;
   /** @type {Int32Array[]} each frame, once it has been needed */
   #decoded = [];
 
-  /** @param {[step: number, base64: string][]} frames */
-  constructor(frames) {
+  /**
+   * @param {[step: number, base64: string][]} frames
+   * @param {boolean} wraps
+   */
+  constructor(frames, wraps) {
+    this.#wraps = wraps;
     this.#frames = frames;
   }
 
@@ -54,22 +61,36 @@ export class Film {
    */
   entities(newest, stepAt) {
     const last = countUpTo(this.#frames, newest, ([step]) => step) - 1;
-    return Array.from(this.#frame(0), (_, slot) => {
+    // Slots are added as entities are born, so a later frame may be the longer.
+    const recent = Array.from({ length: 8 }, (_, back) => this.#frame(Math.max(last - back, 0)));
+    const length = Math.max(...recent.map((frame) => frame.length));
+    return Array.from({ length }).flatMap((_, slot) => {
       let index = last;
       for (; index > 0; index -= 1) {
         const bits = this.#frame(index)[slot];
-        if (bits !== 0 && stepAt(unpack(bits)) >= this.#frames[index][0]) break;
+        if (bits && stepAt(unpack(bits)) >= this.#frames[index][0]) break;
       }
-      const [entity, next] = [unpack(this.#frame(index)[slot]), this.#frame(index + 1)[slot]];
-      if (!next) return entity;
+      const [bits, next] = [this.#frame(index)[slot], this.#frame(index + 1)[slot]];
+      if (!bits || bits & GONE) return [];
+      const entity = unpack(bits);
+      if (!next || (next ^ bits) & (GONE | HEIR)) return entity;
       const [[from], [to], goal] = [this.#frames[index], this.#frames[index + 1], unpack(next)];
       const share = Math.min(stepAt(entity) - from, to - from - 1) / (to - from);
-      return {
-        ...entity,
-        x: entity.x + share * (goal.x - entity.x),
-        y: entity.y + share * (goal.y - entity.y),
-      };
+      const [x, y] = [this.#along(entity.x, goal.x, share), this.#along(entity.y, goal.y, share)];
+      return { ...entity, x, y };
     });
+  }
+
+  /**
+   * A share of the shortest way between two coordinates.
+   * @param {number} from
+   * @param {number} to
+   * @param {number} share
+   */
+  #along(from, to, share) {
+    const crossing = this.#wraps ? Math.round(to - from) : 0;
+    const place = from + share * (to - from - crossing);
+    return crossing === 0 ? place : (place + 1) % 1;
   }
 }
 

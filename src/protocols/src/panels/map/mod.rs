@@ -18,7 +18,7 @@ use serde_json::json;
 use standing::Standing;
 
 use crate::world::check::{Survival, Waits};
-use crate::world::facts::{Began, Computed, Looking, Mastery, Published};
+use crate::world::facts::{Began, Computed, Lives, Looking, Mastery, Published};
 use crate::world::{Grid, Plan, Region, World};
 
 const MOST_CHANGES_OF_MASTER: usize = 10_000;
@@ -34,6 +34,8 @@ pub(crate) struct MapPanel<W: World> {
 struct History {
     grid: Grid,
     size: [f64; 2],
+    wraps: bool,
+    legend: Vec<String>,
     steps: u32,
     progress: Progress,
     waits: Feed<Waits>,
@@ -58,14 +60,19 @@ impl<W: World> MapPanel<W> {
         plan: &Plan<W>,
         entities: &[W::Entity],
         look: fn(&W::Entity) -> Look,
+        legend: Vec<String>,
         survival: &Survival,
     ) -> impl Fn() -> Self + use<W> {
         let (grid, size, steps) = (plan.grid(), plan.rules().size(), plan.steps());
         let (sample, total) = (Positions::<W>::sample(entities), entities.len());
-        let waits = survival.waits().clone();
+        let (waits, wraps) = (survival.waits().clone(), plan.rules().wraps());
         move || Self {
             positions: Positions::new(size, &sample, total, look),
-            history: History::new(grid, size, steps, &waits),
+            history: History {
+                wraps,
+                legend: legend.clone(),
+                ..History::new(grid, size, steps, &waits)
+            },
         }
     }
 }
@@ -73,11 +80,13 @@ impl<W: World> MapPanel<W> {
 impl<W: World> Tap for MapPanel<W> {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         self.history.hear(at, happening);
-        if let &Happening::Observe { peer, fact, .. } = happening
-            && let Some(Computed::<W::Entity> { region, step, entities, .. }) = fact.get()
-        {
+        let &Happening::Observe { peer, fact, .. } = happening else { return };
+        if let Some(lives) = fact.get::<Lives>() {
+            self.positions.on_lives(lives);
+        } else if let Some(Computed::<W::Entity> { region, step, entities, .. }) = fact.get() {
             let grid = self.history.grid;
-            let homes = entities.iter().map(|entity| grid.region_at(W::position(entity)));
+            let lasting = entities.iter().filter(|entity| !W::is_passing(entity));
+            let homes = lasting.map(|entity| grid.region_at(W::position(entity)));
             self.history.progress.computed(*region, *step, peer, at, homes);
             self.positions.record(*step, entities);
         }
@@ -99,6 +108,8 @@ impl History {
         Self {
             grid,
             size,
+            wraps: false,
+            legend: Vec::new(),
             steps,
             progress: Progress::new(grid),
             waits: waits.open(Waits::new(grid)),
@@ -159,6 +170,8 @@ impl History {
         let waits = self.waits.get();
         let data = json!({
             "size": self.size,
+            "wraps": self.wraps,
+            "legend": self.legend,
             "columns": x + 1,
             "rows": y + 1,
             "steps": self.steps,

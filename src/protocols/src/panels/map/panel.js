@@ -20,7 +20,7 @@ const nameOf = ({ x, y }) => `region ${x},${y}`;
  * @param {MapData} data
  */
 export default function mount(page, data) {
-  const [film, history] = [new Film(data.frames), new Regions(data, page.troubles)];
+  const [film, history] = [new Film(data.frames, data.wraps), new Regions(data, page.troubles)];
   const { root, tools, body } = page.card("Map");
   root.classList.add("wide");
   const canvas = new Canvas("The world's regions and entities");
@@ -110,13 +110,13 @@ function describe(region, wait, isPicked) {
  * @param {Film} film
  * @param {MapData} data
  */
-function key(film, { cameras }) {
-  const teams = film.teams();
+function key(film, { cameras, legend: names }) {
+  const teams = [...new Set([...names.keys(), ...film.teams()])].sort();
   /** @type {Parameters<typeof legend>[0]} */
   const entries = teams.map((team) => [
     "●▲■◆"[team],
     `team-${team}`,
-    teams.length > 1 ? `team ${team}` : "entity",
+    names[team] ?? (teams.length > 1 ? `team ${team}` : "entity"),
   ]);
   entries.push(
     ["◤", "ink", "master"],

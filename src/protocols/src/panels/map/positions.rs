@@ -1,11 +1,12 @@
 //! Where the entities stood, at as many steps as there is room for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sandtable_sim::trace::{base64, one_in};
 
-use crate::world::World;
+use crate::world::facts::Lives;
+use crate::world::{Region, World};
 
 const MOST_ENTITIES: usize = 5000;
 /// Over all frames. Each takes four bytes.
@@ -14,6 +15,10 @@ const MOST_FRAMES: usize = 2000;
 /// So many of the last steps are always kept, since a failure lies in them.
 const LAST_STEPS: u32 = 6;
 const LARGEST_COORDINATE: f64 = 8191.0;
+/// Marks the place where a slot's entity has died.
+const GONE: u32 = 1 << 30;
+/// Flips each time that a slot passes to a newborn, so that no line is drawn from the one to the other.
+const HEIR: u32 = 1 << 31;
 
 /// How the map draws an entity.
 ///
@@ -50,6 +55,14 @@ pub(super) struct Positions<W: World> {
     look: fn(&W::Entity) -> Look,
     /// Each sampled entity's place in a frame, by its id.
     slots: FxHashMap<u64, usize>,
+    /// For each slot, what was last packed into it.
+    latest: Vec<u32>,
+    /// The slots of the dead, each with the step of the death.
+    vacant: VecDeque<(u32, usize)>,
+    /// Those whose first state has yet to be heard of.
+    newborns: FxHashSet<u64>,
+    /// The last step whose births and deaths each region has told of.
+    told: BTreeMap<Region, u32>,
     pub frames: Frames,
 }
 
@@ -60,13 +73,14 @@ pub(super) struct Frames {
     steps: BTreeMap<u32, Vec<u32>>,
     stride: u32,
     newest: u32,
+    has_missed_births: bool,
 }
 
 impl<W: World> Positions<W> {
     /// The entities to follow.
     pub fn sample(entities: &[W::Entity]) -> Vec<W::Entity> {
         let stride = entities.len().div_ceil(MOST_ENTITIES).max(1);
-        entities.iter().step_by(stride).cloned().collect()
+        entities.iter().step_by(stride).filter(|it| !W::is_passing(it)).cloned().collect()
     }
 
     pub fn new(
@@ -76,23 +90,84 @@ impl<W: World> Positions<W> {
         look: fn(&W::Entity) -> Look,
     ) -> Self {
         let slots = sample.iter().map(W::id).zip(0..).collect();
-        let frames = Frames { total, steps: BTreeMap::new(), stride: 1, newest: 0 };
-        let mut positions = Self { size, look, slots, frames };
+        let frames = Frames {
+            total,
+            steps: BTreeMap::new(),
+            stride: 1,
+            newest: 0,
+            has_missed_births: false,
+        };
+        let mut positions = Self {
+            size,
+            look,
+            slots,
+            latest: vec![0; sample.len()],
+            vacant: VecDeque::new(),
+            newborns: FxHashSet::default(),
+            told: BTreeMap::new(),
+            frames,
+        };
         positions.record(0, sample);
         positions
     }
 
-    pub fn record(&mut self, step: u32, entities: &[W::Entity]) {
-        let frame = self.frames.steps.entry(step).or_insert_with(|| vec![0; self.slots.len()]);
-        for entity in entities {
-            if let Some(place) =
-                self.slots.get(&W::id(entity)).and_then(|&slot| frame.get_mut(slot))
-            {
-                *place = pack(self.size, W::position(entity), (self.look)(entity));
+    pub fn on_lives(&mut self, &Lives { region, step, ref born, ref died }: &Lives) {
+        let told = self.told.entry(region).or_default();
+        if *told >= step {
+            return;
+        }
+        *told = step;
+        self.newborns.extend(born);
+        for slot in died.iter().filter_map(|id| self.slots.remove(id)) {
+            self.latest[slot] |= GONE;
+            self.vacant.push_back((step, slot));
+            for frame in self.frames.steps.range_mut(step..).map(|(_, frame)| frame) {
+                put(frame, slot, self.latest[slot]);
             }
         }
-        self.frames.thin(step, self.slots.len());
     }
+
+    fn admit(&mut self, id: u64, step: u32) {
+        if let Some((_, slot)) = self.vacant.pop_front_if(|&mut (died, _)| died < step) {
+            self.latest[slot] = !self.latest[slot] & HEIR;
+            self.slots.insert(id, slot);
+            let later = self.frames.steps.range_mut(step..);
+            later.for_each(|(_, frame)| put(frame, slot, 0));
+        } else if self.latest.len() < MOST_ENTITIES {
+            self.slots.insert(id, self.latest.len());
+            self.latest.push(0);
+        } else {
+            self.frames.has_missed_births = true;
+        }
+    }
+
+    pub fn record(&mut self, step: u32, entities: &[W::Entity]) {
+        for entity in entities {
+            if !self.newborns.is_empty()
+                && self.newborns.remove(&W::id(entity))
+                && !W::is_passing(entity)
+            {
+                self.admit(W::id(entity), step);
+            }
+        }
+        let graves =
+            || self.latest.iter().map(|&bits| if bits & GONE == 0 { 0 } else { bits }).collect();
+        let frame = self.frames.steps.entry(step).or_insert_with(graves);
+        for entity in entities {
+            if let Some(&slot) = self.slots.get(&W::id(entity)) {
+                let latest = &mut self.latest[slot];
+                *latest =
+                    *latest & HEIR | pack(self.size, W::position(entity), (self.look)(entity));
+                put(frame, slot, *latest);
+            }
+        }
+        self.frames.thin(step, self.latest.len());
+    }
+}
+
+fn put(frame: &mut Vec<u32>, slot: usize, bits: u32) {
+    frame.resize(frame.len().max(slot + 1), 0);
+    frame[slot] = bits;
 }
 
 impl Frames {
@@ -127,7 +202,10 @@ impl Frames {
                 one_in(self.stride.into())
             )
         });
-        entities.into_iter().chain(steps)
+        let births = self.has_missed_births.then(|| {
+            format!("The map has at most {MOST_ENTITIES} entities, and lacks some newborns.")
+        });
+        entities.into_iter().chain(steps).chain(births)
     }
 }
 

@@ -7,6 +7,8 @@ import { countUpTo } from "sandtable/search.js";
 /**
  * @typedef {object} MapData
  * @property {[number, number]} size
+ * @property {boolean} wraps whether opposite edges are joined
+ * @property {string[]} legend the names of the first teams
  * @property {number} columns
  * @property {number} rows
  * @property {number} steps

@@ -68,8 +68,10 @@ impl<W: World> Monitor for CamerasFollow<W> {
         }
     }
 
-    fn on_life(&mut self, _check: &mut Check, peer: PeerId, change: Life) {
-        if change.is_departure() {
+    fn on_life(&mut self, check: &mut Check, peer: PeerId, change: Life) {
+        // A live peer's last words may be heard after its death.
+        let is_over = if check.is_live() { change == Life::Up } else { change.is_departure() };
+        if is_over {
             self.cameras.pictures.remove(&peer);
         }
     }

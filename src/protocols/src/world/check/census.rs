@@ -1,4 +1,4 @@
-//! Every entity exists exactly once at every step.
+//! Every entity exists exactly once at every step from its birth to its death.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -9,10 +9,13 @@ use sandtable_sim::check::{Check, Monitor};
 use sandtable_sim::sim::Fingerprint;
 
 use super::world_hash;
-use crate::world::facts::{Began, Computed};
+use crate::world::facts::{Began, Computed, Lives};
 use crate::world::{Plan, Region, World};
 
 const INVARIANT: &str = "entity-exists-once";
+
+/// A name, and what must hold of all the entities after each step.
+pub(crate) type Invariant<E> = (String, Box<dyn FnMut(u32, &[&E]) -> Result<(), String>>);
 
 /// Checks `entity-exists-once` as soon as all regions have computed a step, and keeps the world's
 /// figures. It needs no reference run.
@@ -27,11 +30,15 @@ pub struct Census<W: World> {
     chains: Vec<Duration>,
     first_began: Option<Instant>,
     tally: WorldTally,
+    /// How many entities there are, but for passing ones.
+    population: u64,
+    invariants: Vec<Invariant<W::Entity>>,
 }
 
 struct OpenStep<E> {
     regions_done: usize,
     states: Vec<Option<Computed<E>>>,
+    lives: BTreeMap<Region, Lives>,
 }
 
 /// A world's figures, from what its peers computed. A step computed twice counts once.
@@ -42,6 +49,10 @@ pub struct WorldTally {
     pub steps: u32,
     /// How many times an entity has crossed into another region.
     pub handovers: u64,
+    /// How many entities have been born, but for passing ones.
+    pub births: u64,
+    /// How many of those, and of the first ones, have died.
+    pub deaths: u64,
     /// The time from the beginning of the first step to the end of the last.
     pub completion: Duration,
     /// The cost of all steps.
@@ -66,7 +77,13 @@ impl<W: World> Census<W> {
             chains,
             first_began: None,
             tally: WorldTally::default(),
+            population: entities.iter().filter(|it| !W::is_passing(it)).count() as u64,
+            invariants: Vec::new(),
         }
+    }
+
+    pub(crate) fn upholding(self, invariants: Vec<Invariant<W::Entity>>) -> Self {
+        Self { invariants, ..self }
     }
 
     /// The figures so far.
@@ -86,23 +103,79 @@ impl<W: World> Census<W> {
 
     fn on_computed(&mut self, check: &mut Check, computed: &Computed<W::Entity>) {
         let grid = self.plan.grid;
-        if computed.step <= self.tally.steps || !grid.contains(computed.region) {
+        let Some(OpenStep { regions_done, states, .. }) = self.open(computed.region, computed.step)
+        else {
             return;
-        }
-        let empty = || OpenStep { regions_done: 0, states: vec![None; grid.count()] };
-        let OpenStep { regions_done, states } =
-            self.open.entry(computed.step).or_insert_with(empty);
+        };
         *regions_done +=
             usize::from(states[grid.index(computed.region)].replace(computed.clone()).is_none());
         while let Some(next) = self.open.first_entry()
             && *next.key() == self.tally.steps + 1
             && next.get().regions_done == grid.count()
         {
-            self.last_whole = next.remove().states.into_iter().flatten().collect();
+            let OpenStep { states, lives, .. } = next.remove();
+            self.last_whole = states.into_iter().flatten().collect();
             self.add_up(check.now());
+            let flaw = (!lives.is_empty()).then(|| self.register(&lives)).flatten();
             check.judged(INVARIANT, 1);
-            if let Some(message) = self.miscount() {
+            if let Some(message) = flaw.or_else(|| self.miscount()) {
                 check.violation(INVARIANT, message);
+            }
+            self.judge_invariants(check);
+        }
+    }
+
+    fn open(&mut self, region: Region, step: u32) -> Option<&mut OpenStep<W::Entity>> {
+        let grid = self.plan.grid;
+        let empty = || OpenStep {
+            regions_done: 0,
+            states: vec![None; grid.count()],
+            lives: BTreeMap::new(),
+        };
+        (step > self.tally.steps && grid.contains(region))
+            .then(|| self.open.entry(step).or_insert_with(empty))
+    }
+
+    /// Strikes the dead off the roll and enters the newborns. Says what cannot be, if anything.
+    fn register(&mut self, lives: &BTreeMap<Region, Lives>) -> Option<String> {
+        let sorted = |ids: fn(&Lives) -> &[u64]| {
+            let mut all = Vec::from_iter(lives.values().flat_map(ids).copied());
+            all.sort_unstable();
+            all
+        };
+        let (born, died, step) = (sorted(|it| &it.born), sorted(|it| &it.died), self.tally.steps);
+        let twice =
+            |ids: &[u64]| ids.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
+        if let Some(id) =
+            twice(&died).or(died.iter().copied().find(|id| self.ids.binary_search(id).is_err()))
+        {
+            return Some(format!(
+                "at step {step}, entity {id} dies, and has died before or never lived"
+            ));
+        }
+        self.ids.retain(|id| died.binary_search(id).is_err());
+        self.ids.extend(&born);
+        self.ids.sort();
+        self.ids_are_consecutive = false;
+        let lasting = Vec::from_iter(self.entities().filter(|it| !W::is_passing(it)).map(W::id));
+        let births = lasting.iter().filter(|id| born.binary_search(id).is_ok()).count() as u64;
+        self.tally.births += births;
+        self.tally.deaths += (self.population + births).saturating_sub(lasting.len() as u64);
+        self.population = lasting.len() as u64;
+        twice(&self.ids)
+            .map(|id| format!("at step {step}, entity {id} is born, and exists already"))
+    }
+
+    fn judge_invariants(&mut self, check: &mut Check) {
+        if self.invariants.is_empty() {
+            return;
+        }
+        let mut all = Vec::from_iter(self.last_whole.iter().flat_map(|it| it.entities.iter()));
+        all.sort_by_key(|entity| W::id(entity));
+        for (name, holds) in &mut self.invariants {
+            check.judged(name, 1);
+            if let Err(why) = holds(self.tally.steps, &all) {
+                check.violation(name, format!("after step {}, {why}", self.tally.steps));
             }
         }
     }
@@ -116,7 +189,7 @@ impl<W: World> Census<W> {
         self.chains = self.last_whole.iter().map(chain).collect();
         for Computed { region, cost, entities, .. } in &self.last_whole {
             let area = grid.area(*region);
-            let has_left = |entity: &&W::Entity| !area.holds(W::position(entity));
+            let has_left = |it: &&W::Entity| !area.holds(W::position(it)) && !W::is_passing(it);
             tally.handovers += entities.iter().filter(has_left).count() as u64;
             tally.compute += *cost;
         }
@@ -175,7 +248,7 @@ fn explain_miscount(expected: &[u64], found: &[(u64, Region)], step: u32) -> Opt
 
 impl<W: World> Monitor for Census<W> {
     fn invariants(&self) -> Vec<&str> {
-        vec![INVARIANT]
+        [INVARIANT].into_iter().chain(self.invariants.iter().map(|(name, _)| &**name)).collect()
     }
 
     fn needs_facts(&self) -> Vec<&'static str> {
@@ -185,6 +258,10 @@ impl<W: World> Monitor for Census<W> {
     fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
         if let Some(computed) = fact.get() {
             self.on_computed(check, computed);
+        } else if let Some(lives @ &Lives { region, step, .. }) = fact.get() {
+            self.open(region, step)
+                .into_iter()
+                .for_each(|open| _ = open.lives.insert(region, lives.clone()));
         } else if fact.get::<Began>().is_some() {
             self.first_began.get_or_insert(check.now());
         }

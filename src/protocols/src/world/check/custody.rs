@@ -8,7 +8,7 @@ use sandtable_sim::check::{Check, Life, Monitor};
 use super::holdings::Holdings;
 use super::name_peers;
 use crate::world::facts::{Began, Held, Published, Released};
-use crate::world::{Grid, Plan, Region};
+use crate::world::{Grid, Plan, Region, World};
 
 const INPUTS_FIRST: &str = "inputs-before-step";
 const REPLICATED: &str = "replicated-before-use";
@@ -25,7 +25,7 @@ pub struct StepBarrier {
 
 impl StepBarrier {
     /// A checker for this world.
-    pub fn new<W>(plan: &Plan<W>) -> Self {
+    pub fn new<W: World>(plan: &Plan<W>) -> Self {
         Self { holdings: Holdings::new(plan.grid), first_breach: None }
     }
 }
@@ -83,7 +83,7 @@ const STEPS_REMEMBERED: usize = 4;
 
 impl Custody {
     /// A checker for this world.
-    pub fn new<W>(plan: &Plan<W>) -> Self {
+    pub fn new<W: World>(plan: &Plan<W>) -> Self {
         let ever_held = vec![BTreeMap::new(); plan.grid.count()];
         Self { grid: plan.grid, replicas: plan.replicas as usize, ever_held }
     }

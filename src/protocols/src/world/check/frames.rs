@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use sandtable_sim::actor::Digest;
 
-use crate::world::rules::is_on_map;
+use super::contract::{Settled, settle};
 use crate::world::{Entity, Grid, World};
 
 /// How many finished frames may wait for the checker. This bounds the memory that they take.
@@ -30,26 +30,15 @@ impl<E: Entity> Frame<E> {
         grid: Grid,
         step: u32,
         before: &[E],
+        given: &[E],
     ) -> Result<Self, String> {
-        let entities = rules.step(step, before, &[]).entities;
-        check_contract(rules, before, &entities)
+        let Settled { entities, homes } = settle(rules, grid, step, before, given)
             .map_err(|flaw| format!("at step {step}, {flaw}"))?;
-        let digests = states::<W>(grid, before, &entities).iter().map(Digest::of).collect();
+        let mut states = vec![Vec::new(); grid.count()];
+        entities.iter().zip(homes).for_each(|(entity, home)| states[home as usize].push(entity));
+        let digests = states.iter().map(Digest::of).collect();
         Ok(Self { entities: Arc::new(entities), digests })
     }
-}
-
-/// Each region's state after a step: the entities that were inside it before.
-fn states<'a, W: World>(
-    grid: Grid,
-    before: &[W::Entity],
-    after: &'a [W::Entity],
-) -> Vec<Vec<&'a W::Entity>> {
-    let mut states = vec![Vec::new(); grid.count()];
-    for (before, after) in before.iter().zip(after) {
-        states[grid.index(grid.region_at(W::position(before)))].push(after);
-    }
-    states
 }
 
 /// A thread that computes the frames from step 1 on. Once this is dropped, the thread ends with
@@ -70,7 +59,7 @@ impl<E: Entity> ReferenceThread<E> {
         let (sender, frames) = sync_channel(LOOK_AHEAD);
         let work = move || {
             for step in 1..=steps {
-                let Ok(frame) = Frame::compute(&*rules, grid, step, &entities) else { return };
+                let Ok(frame) = Frame::compute(&*rules, grid, step, &entities, &[]) else { return };
                 entities = Arc::clone(&frame.entities);
                 if sender.send(frame).is_err() {
                     return;
@@ -92,28 +81,4 @@ impl<E: Entity> ReferenceThread<E> {
         }
         frame
     }
-}
-
-fn check_contract<W: World>(
-    rules: &W,
-    before: &[W::Entity],
-    after: &[W::Entity],
-) -> Result<(), String> {
-    if !before.iter().map(W::id).eq(after.iter().map(W::id)) {
-        return Err("the rules did not return the same entities in the same order".to_owned());
-    }
-    let longest = rules.longest_move() * (1.0 + 1e-9);
-    for (before, after) in before.iter().zip(after) {
-        let (id, from, to) = (W::id(before), W::position(before), W::position(after));
-        if !is_on_map(rules, after) {
-            return Err(format!("entity {id} left the map, for {to:?}"));
-        }
-        if (0..2).any(|axis| (to[axis] - from[axis]).abs() > longest) {
-            return Err(format!(
-                "entity {id} moved from {from:?} to {to:?}, but `longest_move` is {}",
-                rules.longest_move()
-            ));
-        }
-    }
-    Ok(())
 }

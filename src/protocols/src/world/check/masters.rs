@@ -11,7 +11,7 @@ use crate::overlay::check::{Members, Misled};
 use crate::overlay::facts::{Joined, Promised};
 use crate::overlay::{Key, Ownership};
 use crate::world::facts::Mastery;
-use crate::world::{Grid, Plan, Region};
+use crate::world::{Grid, Plan, Region, World};
 
 const KEEPS: &str = "master-keeps-region";
 
@@ -37,7 +37,7 @@ struct Move {
 impl OneMaster {
     /// A checker for this world, with a limit such as
     /// [`REPAIR_LIMIT`](crate::overlay::check::REPAIR_LIMIT).
-    pub fn new<W>(plan: &Plan<W>, limit: Duration) -> Self {
+    pub fn new<W: World>(plan: &Plan<W>, limit: Duration) -> Self {
         Self {
             grid: plan.grid,
             ring: Misled::new(limit, Ownership::default()),

@@ -1,13 +1,14 @@
 //! The headline invariant: the distributed world equals the single-process one.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use sandtable_sim::actor::{Digest, Fact, PeerId, Shared};
+use sandtable_sim::actor::{Digest, Evidence, Fact, PeerId, Shared};
 use sandtable_sim::check::{Check, Monitor, Status};
 
 use super::reference::Reference;
-use crate::world::facts::{Computed, Saw};
-use crate::world::{Plan, Region, World};
+use crate::world::facts::{Closed, Computed, Saw};
+use crate::world::{Plan, Region, State, World};
 
 const MATCHES: &str = "world-matches-reference";
 const CONTRACT: &str = "rules-keep-their-contract";
@@ -25,6 +26,16 @@ pub struct MatchesReference<W: World> {
     reference: Reference<W>,
     /// The last step that each region has computed.
     computed: Vec<u32>,
+    /// By step, the states that wait until distant regions' inputs are known too.
+    waiting: BTreeMap<u32, Vec<Claim<W::Entity>>>,
+}
+
+/// A state that a peer has computed, or shown.
+struct Claim<E> {
+    peer: PeerId,
+    state: State<E>,
+    is_computed: bool,
+    evidence: Evidence,
 }
 
 impl<W: World> MatchesReference<W> {
@@ -32,8 +43,13 @@ impl<W: World> MatchesReference<W> {
     pub fn new(plan: Rc<Plan<W>>, entities: Vec<W::Entity>) -> Self {
         let computed = vec![0; plan.grid.count()];
         let is_large = entities.len() >= LEAST_ENTITIES_FOR_A_THREAD;
-        Self { reference: Reference::new(Rc::clone(&plan), entities), plan, computed }
-            .on_second_thread(is_large)
+        Self {
+            reference: Reference::new(Rc::clone(&plan), entities),
+            plan,
+            computed,
+            waiting: BTreeMap::new(),
+        }
+        .on_second_thread(is_large)
     }
 
     /// Whether the single-process world is stepped on a thread of its own, a few steps ahead. By
@@ -42,6 +58,37 @@ impl<W: World> MatchesReference<W> {
     pub fn on_second_thread(mut self, wanted: bool) -> Self {
         self.reference.use_thread(wanted);
         self
+    }
+
+    fn hear(&mut self, check: &mut Check, claim: Claim<W::Entity>) {
+        if self.reference.knows(claim.state.step) {
+            self.judge(check, claim);
+        } else {
+            self.waiting.entry(claim.state.step).or_default().push(claim);
+        }
+    }
+
+    fn judge(&mut self, check: &mut Check, claim: Claim<W::Entity>) {
+        let Claim { peer, state: State { region, step, entities }, is_computed, evidence } = claim;
+        let invariant = if is_computed { MATCHES } else { TRUE_STATES };
+        check.judged(invariant, 1);
+        if let Some(difference) = self.difference(check, region, step, &entities) {
+            let message = match is_computed {
+                true => {
+                    format!("the worlds part at step {step} in {region}, on {peer}: {difference}")
+                }
+                false => {
+                    format!("{peer}'s camera shows step {step} of {region}, where {difference}")
+                }
+            };
+            if self.plan.takes_inputs() {
+                check.cite(evidence).blame(peer);
+            }
+            check.violation(invariant, message);
+        } else if is_computed {
+            let latest = &mut self.computed[self.plan.grid.index(region)];
+            *latest = step.max(*latest);
+        }
     }
 
     /// How a state differs from the reference, if it does.
@@ -94,27 +141,21 @@ impl<W: World> Monitor for MatchesReference<W> {
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
+        let claim =
+            |state, is_computed| Claim { peer, state, is_computed, evidence: fact.evidence() };
         if let Some(&Computed { region, step, ref entities, .. }) = fact.get() {
-            check.judged(MATCHES, 1);
-            if let Some(difference) = self.difference(check, region, step, entities) {
-                let message =
-                    format!("the worlds part at step {step} in {region}, on {peer}: {difference}");
-                return check.violation(MATCHES, message);
-            }
-            let latest = &mut self.computed[self.plan.grid.index(region)];
-            *latest = step.max(*latest);
+            self.hear(check, claim(State::new(region, step, entities.clone()), true));
         } else if let Some(Saw { state }) = fact.get() {
-            check.judged(TRUE_STATES, 1);
-            let Some(difference) =
-                self.difference(check, state.region, state.step, &state.entities)
-            else {
-                return;
-            };
-            let message = format!(
-                "{peer}'s camera shows step {} of {}, where {difference}",
-                state.step, state.region
-            );
-            check.violation(TRUE_STATES, message);
+            self.hear(check, claim(state.clone(), false));
+        } else if let Some(closed) =
+            fact.get::<Closed<_>>().filter(|it| self.plan.grid.contains(it.region))
+        {
+            self.reference.ledger.note(closed);
+            while let Some(first) =
+                self.waiting.first_entry().filter(|it| self.reference.knows(*it.key()))
+            {
+                first.remove().into_iter().for_each(|claim| self.judge(check, claim));
+            }
         }
     }
 
@@ -125,6 +166,10 @@ impl<W: World> Monitor for MatchesReference<W> {
     }
 
     fn on_end(&mut self, check: &mut Check) {
+        // No state can depend on a list that was never closed.
+        for claim in std::mem::take(&mut self.waiting).into_values().flatten() {
+            self.judge(check, claim);
+        }
         check.judged(CONTRACT, self.computed.iter().copied().max().unwrap_or(0).into());
         check.skip(TRUE_STATES, "no camera showed a state");
     }

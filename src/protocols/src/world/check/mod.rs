@@ -51,23 +51,31 @@
 
 mod cameras;
 mod census;
+mod contract;
 mod custody;
 mod derivable;
 mod frames;
 mod holdings;
+mod inputs;
+mod ledger;
 mod loans;
 mod masters;
 mod matches_reference;
+mod pace;
+mod quorums;
 mod reference;
 mod survival;
 mod utilisation;
 
 pub use cameras::CamerasFollow;
+pub(crate) use census::Invariant;
 pub use census::{Census, WorldTally};
 pub use custody::{Custody, StepBarrier};
+pub use inputs::InputsAgree;
 pub use loans::LoanTally;
 pub use masters::OneMaster;
 pub use matches_reference::MatchesReference;
+pub use pace::KeepsPace;
 pub use reference::world_hash;
 use sandtable_sim::actor::PeerId;
 pub use survival::Survival;

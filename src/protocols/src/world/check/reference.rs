@@ -8,7 +8,10 @@ use sandtable_sim::actor::{Digest, scramble};
 use sandtable_sim::sim::Fingerprint;
 use serde::Serialize;
 
+use super::contract::{Settled, settle};
 use super::frames::{Frame, ReferenceThread};
+use super::ledger::{Ledger, lists_at};
+use crate::world::plan::Inputs;
 use crate::world::{Plan, Region, World};
 
 /// A hash of a set of entities, whatever their order and regions.
@@ -20,6 +23,8 @@ pub fn world_hash<'a, E: Serialize + 'a>(entities: impl IntoIterator<Item = &'a 
 /// Keeps digests for the steps being checked, and whole frames only as points to start again from.
 pub(super) struct Reference<W: World> {
     plan: Rc<Plan<W>>,
+    /// The inputs that the peers have agreed on.
+    pub ledger: Ledger<W::Entity>,
     /// The whole world at step 0, at the newest steps, and at some between, sparser with age.
     frames: BTreeMap<u32, Arc<Vec<W::Entity>>>,
     digests: BTreeMap<u32, Vec<Digest>>,
@@ -34,6 +39,7 @@ impl<W: World> Reference<W> {
         entities.sort_by_key(W::id);
         let frames = BTreeMap::from([(0, Arc::new(entities))]);
         Self {
+            ledger: Ledger::new(plan.grid),
             plan,
             frames,
             digests: BTreeMap::new(),
@@ -45,7 +51,7 @@ impl<W: World> Reference<W> {
 
     /// Whether to compute new steps on a thread, which starts when the first is needed.
     pub fn use_thread(&mut self, wanted: bool) {
-        self.wants_thread = wanted;
+        self.wants_thread = wanted && matches!(self.plan.inputs, Inputs::None);
     }
 
     /// The digest of a region's state at a step. An error says how the rules broke their contract.
@@ -61,10 +67,39 @@ impl<W: World> Reference<W> {
 
     /// A region's state at a step. It is slower to come by than its digest.
     pub fn state(&mut self, region: Region, step: u32) -> Result<Vec<W::Entity>, String> {
-        let (before, after) = (self.frame(step.saturating_sub(1))?, self.frame(step)?);
-        let (grid, pairs) = (self.plan.grid, before.iter().zip(after.iter()));
-        let was_inside = pairs.filter(|(before, _)| grid.region_at(W::position(before)) == region);
-        Ok(was_inside.map(|(_, after)| after.clone()).collect())
+        let (before, grid) = (self.frame(step.saturating_sub(1))?, self.plan.grid);
+        if step == 0 {
+            return Ok(before
+                .iter()
+                .filter(|it| grid.region_at(W::position(it)) == region)
+                .cloned()
+                .collect());
+        }
+        let Settled { entities, homes } =
+            settle(&*self.plan.rules, grid, step, &before, &self.given(step))?;
+        let own = entities
+            .into_iter()
+            .zip(homes)
+            .filter(|&(_, home)| home as usize == grid.index(region));
+        Ok(own.map(|(entity, _)| entity).collect())
+    }
+
+    /// Whether every input that the whole world's state at a step takes in is known.
+    pub fn knows(&self, step: u32) -> bool {
+        !self.plan.takes_inputs()
+            || self.ledger.whole() >= step.saturating_add(1).min(self.plan.steps)
+    }
+
+    /// The inputs that a step's state takes in, which take effect at the next.
+    fn given(&self, step: u32) -> Vec<W::Entity> {
+        let inputs = match &self.plan.inputs {
+            Inputs::Agreed if step < self.plan.steps => Vec::from_iter(self.ledger.at(step + 1)),
+            Inputs::Recorded(lists) if step < self.plan.steps => {
+                Vec::from_iter(lists_at(lists, step + 1))
+            }
+            _ => Vec::new(),
+        };
+        inputs.into_iter().map(|input| input.entity.clone()).collect()
     }
 
     /// Forgets the digests before a step. A peer that was away may yet compute such a step, and
@@ -88,7 +123,13 @@ impl<W: World> Reference<W> {
                 Some(frame) => frame,
                 None => {
                     let Plan { rules, grid, .. } = &*self.plan;
-                    Frame::compute(&**rules, *grid, step, &self.frames[&(step - 1)])?
+                    Frame::compute(
+                        &**rules,
+                        *grid,
+                        step,
+                        &self.frames[&(step - 1)],
+                        &self.given(step),
+                    )?
                 }
             };
             self.newest = self.newest.max(step);

@@ -5,9 +5,9 @@ use std::time::Duration;
 use sandtable_sim::actor::Shared;
 
 use super::{Ctx, Lockstep, ReadyStep};
-use crate::world::facts::{Began, Computed, Mastery, Published};
+use crate::world::facts::{Began, Computed, Lives, Mastery, Published};
 use crate::world::safeguards::KEEP_AFTER_RESIGNING;
-use crate::world::{Region, World, WorldMessage, WorldTimer, barrier};
+use crate::world::{Region, Stepped, World, WorldMessage, WorldTimer, barrier};
 
 /// Even an empty region's step takes time, so that a world cannot run to its end in one instant.
 const LEAST_COST: Duration = Duration::from_micros(10);
@@ -50,6 +50,7 @@ impl<W: World> Lockstep<W> {
         if self.masters(region) {
             self.replicate(ctx, region);
             self.publish(ctx, region);
+            self.ask_for_lists(ctx, region);
         }
         for region in
             self.plan.grid.around(region).filter(|region| self.mastered.contains_key(region))
@@ -61,26 +62,29 @@ impl<W: World> Lockstep<W> {
     }
 
     fn publish(&mut self, ctx: &mut Ctx<W>, region: Region) {
-        let Some(published) = self.mastered.get_mut(&region) else { return };
+        let Some(mut published) = self.mastered.get(&region).copied() else { return };
         for copy in self.store.copies(region) {
-            if copy.replicated && *published < Some(copy.state.step) {
-                *published = Some(copy.state.step);
+            if copy.replicated && published < Some(copy.state.step) {
+                published = Some(copy.state.step);
                 ctx.observe(Published { region, step: copy.state.step });
                 ctx.publish(self.plan.key(region), WorldMessage::State(copy.state.clone()));
+                self.rush(ctx, &copy.state);
             }
         }
+        self.mastered.insert(region, published);
     }
 
     /// Starts on the most backward region that is ready, as it is the one that others wait for.
-    fn begin_step(&mut self, ctx: &mut Ctx<W>) {
+    pub(super) fn begin_step(&mut self, ctx: &mut Ctx<W>) {
         if self.balancer.is_some() {
             return self.schedule_steps(ctx);
         }
         while self.computing.is_none()
-            && let Some(ReadyStep { step, region }) = self.ready.pop_first()
+            && let Some(ReadyStep { step, region }) = self.pop_ready(ctx)
         {
             if self.can_begin(ctx, region, step) {
-                self.compute(ctx, region, step);
+                let given = self.use_list(ctx, region, step);
+                self.compute(ctx, region, step, given);
             }
         }
     }
@@ -90,13 +94,29 @@ impl<W: World> Lockstep<W> {
         self.masters(region)
             && self.computing.as_ref().is_none_or(|job| (job.region, job.step) != (region, step))
             && barrier::ready_step(ctx, &self.plan, &self.store, region) == Some(step)
+            && self.list_for(ctx, region, step).is_some()
     }
 
-    /// Begins a step as background work, and gives its cost.
-    pub(super) fn compute(&mut self, ctx: &mut Ctx<W>, region: Region, step: u32) -> Duration {
-        let stepped = barrier::compute(ctx, &self.plan, &self.store, region, step);
-        let (cost, entities) = (stepped.cost.max(LEAST_COST), Shared::new(stepped.entities));
+    /// Begins a step as background work, and gives its cost. Its state takes in the `given` inputs.
+    pub(super) fn compute(
+        &mut self,
+        ctx: &mut Ctx<W>,
+        region: Region,
+        step: u32,
+        given: Vec<W::Entity>,
+    ) -> Duration {
+        let Stepped { mut entities, cost, born, died } =
+            barrier::compute(ctx, &self.plan, &self.store, region, step);
+        self.note_due(ctx, step);
         ctx.observe(Began { region, step });
+        let survivors = entities.len();
+        entities.extend(born.into_iter().map(|(_, newborn)| newborn).chain(given));
+        if entities.len() > survivors || !died.is_empty() {
+            let born = entities[survivors..].iter().map(W::id).collect();
+            ctx.observe(Lives { region, step, born, died });
+            entities.sort_by_key(W::id);
+        }
+        let (cost, entities) = (cost.max(LEAST_COST), Shared::new(entities));
         ctx.work(WorldTimer::Computed, cost);
         self.computing = Some(Computed { region, step, cost, entities });
         cost

@@ -1,7 +1,10 @@
 //! One peer of the world.
 
 mod balance;
+mod listing;
 mod master;
+mod pacing;
+mod playing;
 mod recovery;
 mod replication;
 mod retry_clock;
@@ -12,13 +15,17 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use balance::Balancer;
+use listing::Listing;
+use pacing::Schedule;
+use playing::Hand;
+pub use playing::Outbox;
 use retry_clock::RetryClock;
 use watching::Watch;
 
 use super::facts::Computed;
 use super::safeguards::{JUMP_TO_NEWER, KEEP_TWO_STATES, REPLICAS_KEEP_BOTH};
 use super::store::Store;
-use super::{Camera, Plan, Region, Share, State, World, WorldMessage, WorldTimer};
+use super::{Camera, Plan, Player, Region, Share, State, World, WorldMessage, WorldTimer};
 use crate::overlay::{GroupEvent, Groups, Key, Node, RingEvent, ScribeApp};
 
 type Ctx<'a, W> = Groups<'a, WorldMessage<<W as World>::Entity>, WorldTimer>;
@@ -27,7 +34,7 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// Whether to try again after so many fruitless ticks: at `first`, then twice as far apart each
 /// time, up to four times `first`.
-fn is_due(ticks: u32, first: u32) -> bool {
+pub(super) fn is_due(ticks: u32, first: u32) -> bool {
     ticks == first || ticks == 2 * first || ticks.is_multiple_of(4 * first)
 }
 
@@ -82,6 +89,9 @@ pub struct Lockstep<W: World> {
     channels: BTreeMap<Key, Region>,
     watch: Option<Watch<W::Entity>>,
     balancer: Option<Box<Balancer>>,
+    listing: Option<Box<Listing<W::Entity>>>,
+    hand: Option<Box<Hand<W>>>,
+    schedule: Schedule,
 }
 
 /// Ordered by step first.
@@ -106,6 +116,9 @@ impl<W: World> Lockstep<W> {
             channels: BTreeMap::new(),
             watch: None,
             balancer: None,
+            listing: None,
+            hand: None,
+            schedule: Schedule::default(),
         }
     }
 
@@ -119,6 +132,12 @@ impl<W: World> Lockstep<W> {
     #[must_use]
     pub fn with_balancer(self) -> Self {
         Self { balancer: Some(Box::default()), ..self }
+    }
+
+    /// Has a script play on the peer, if the plan [takes inputs](Plan::with_inputs).
+    #[must_use]
+    pub fn with_player(self, player: Player<W>) -> Self {
+        Self { hand: Some(Box::new(Hand::new(Some(player)))), ..self }
     }
 
     /// Whether this peer believes itself a region's master.
@@ -139,6 +158,7 @@ impl<W: World> Lockstep<W> {
     /// Stores a state unless it is obsolete, and acts on it. Says whether it is held.
     fn keep(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>, replicated: bool) -> bool {
         let region = state.region;
+        self.note_due(ctx, state.step);
         let two =
             ctx.keeps(if self.masters(region) { KEEP_TWO_STATES } else { REPLICAS_KEEP_BOTH });
         let held = self.store.put(ctx, state, replicated, if two { 2 } else { 1 });
@@ -168,7 +188,10 @@ impl<W: World> Lockstep<W> {
     fn on_message(&mut self, ctx: &mut Ctx<W>, from: Node, message: WorldMessage<W::Entity>) {
         match message {
             _ if !message.fits(&self.plan) => {}
-            WorldMessage::State(state) => self.on_state(ctx, state),
+            WorldMessage::State(state) => {
+                self.note_publisher(state.region, from);
+                self.on_state(ctx, state);
+            }
             WorldMessage::Copy { state, replicated } => self.on_copy(ctx, from, state, replicated),
             WorldMessage::Holding { region, step } => self.on_holding(ctx, from, region, step),
             WorldMessage::Ask { region, step } => self.on_ask(ctx, from, region, step),
@@ -178,6 +201,11 @@ impl<W: World> Lockstep<W> {
                 self.on_want(ctx, from, region, &steps, newest)
             }
             WorldMessage::Loan(message) => self.on_loan(ctx, from, *message),
+            WorldMessage::Inputs(message) => self.on_inputs(ctx, from, *message),
+            WorldMessage::Hurry { step } => {
+                self.note_due(ctx, step);
+                self.on_due(ctx);
+            }
         }
     }
 
@@ -205,6 +233,8 @@ impl<W: World> ScribeApp for Lockstep<W> {
     type Timer = WorldTimer;
 
     fn on_start(&mut self, ctx: &mut Ctx<W>) {
+        self.start_listing(ctx);
+        self.start_playing(ctx);
         // A state from the disk may be long obsolete. Replicating it again finds that out.
         let recovered = Store::read_disk(ctx);
         if !recovered.is_empty() {
@@ -250,6 +280,7 @@ impl<W: World> ScribeApp for Lockstep<W> {
             RingEvent::Failed(peer) => {
                 self.share.opening = None;
                 self.forget_replica(peer);
+                self.forget_publisher(peer);
                 self.review_partners(ctx);
                 self.review_mastery(ctx);
             }
@@ -261,6 +292,8 @@ impl<W: World> ScribeApp for Lockstep<W> {
             WorldTimer::Computed => self.finish_step(ctx),
             WorldTimer::ShareOut => self.on_schedule_timer(ctx),
             WorldTimer::Pan => self.pan(ctx),
+            WorldTimer::Play => self.play(ctx),
+            WorldTimer::Due => self.on_due(ctx),
             WorldTimer::OpeningOver => {
                 self.share.opening = None;
                 self.review_mastery(ctx);
@@ -271,6 +304,10 @@ impl<W: World> ScribeApp for Lockstep<W> {
                 if is_due && !ctx.is_congested() {
                     self.ask_for_overdue(ctx);
                     self.recover_idle_regions(ctx);
+                }
+                if !ctx.is_congested() {
+                    self.tick_listing(ctx);
+                    self.tick_playing(ctx);
                 }
                 self.look_again(ctx);
                 ctx.set_timer(WorldTimer::Tick, TICK);

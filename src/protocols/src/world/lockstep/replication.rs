@@ -38,6 +38,7 @@ impl<W: World> Lockstep<W> {
         let (region, step) = (state.region, state.step);
         if self.receive(ctx, state, replicated) {
             ctx.send(from, WorldMessage::Holding { region, step });
+            self.hurry(ctx, from, step);
         } else if let Some(newest) =
             self.store.newest(region).filter(|newest| newest.state.step > step)
         {

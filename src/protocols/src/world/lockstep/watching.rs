@@ -29,6 +29,15 @@ impl<E> Watch<E> {
         Self { camera, tiles: BTreeMap::new() }
     }
 
+    pub fn centre(&self, now: Instant) -> [f64; 2] {
+        let [low, high] = self.camera.view_after(now - Instant::ZERO);
+        [0, 1].map(|axis| f64::midpoint(low[axis], high[axis]))
+    }
+
+    pub fn stay_at(&mut self, point: [f64; 2]) {
+        self.camera.stay_at(point);
+    }
+
     pub fn regions(&self) -> impl Iterator<Item = Region> {
         self.tiles.keys().copied()
     }
@@ -43,7 +52,8 @@ impl<W: World> Lockstep<W> {
         let Some(watch) = &mut self.watch else { return };
         ctx.set_timer(WorldTimer::Pan, PAN_INTERVAL);
         let view = watch.camera.view_after(ctx.now() - Instant::ZERO);
-        let regions = Vec::from_iter(self.plan.grid.overlapping(view));
+        let mut regions = Vec::from_iter(self.plan.grid.overlapping(view));
+        regions.sort_unstable();
         if watch.tiles.keys().eq(&regions) {
             return;
         }

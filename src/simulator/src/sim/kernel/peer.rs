@@ -82,6 +82,7 @@ impl Peer {
 pub(crate) struct Clocks<'a> {
     pub(super) peers: &'a [Peer],
     /// The true time of the last event.
+    #[cfg_attr(not(feature = "tokio"), expect(dead_code))]
     pub now: Instant,
 }
 

@@ -5,7 +5,7 @@ use sandtable_sim::check::{Check, Feed};
 
 use super::{Survival, Waits};
 use crate::world::Region;
-use crate::world::facts::{Held, Lent, Mastery, Published, Released};
+use crate::world::facts::{Agreed, Held, Lent, Mastery, Published, Released};
 
 impl Survival {
     pub(crate) fn waits(&self) -> &Feed<Waits> {
@@ -24,6 +24,8 @@ impl Survival {
             self.tell_waits(check, self.grid.around(region));
         } else if let Some(region) = own.or(fact.get().map(|it: &Lent| it.region)) {
             self.tell_waits(check, [region]);
+        } else if let Some(Agreed { block, .. }) = fact.get() {
+            self.tell_waits(check, block.regions(self.grid));
         } else if matches!(fact.name(), "Began" | "Computed") {
             let is_its = |&region: &Region| self.masters[self.grid.index(region)].contains(&peer);
             self.tell_waits(check, self.grid.regions().filter(is_its));

@@ -5,7 +5,7 @@ mod history;
 mod stall;
 mod wait;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,11 +16,17 @@ use sandtable_sim::check::{Budget, Check, Feed, Life, Monitor, Status, View};
 
 use super::derivable::lost_state;
 use super::holdings::Holdings;
+use super::quorums::Quorums;
 use crate::world::facts::{Began, Held, Lent, Mastery, Published};
-use crate::world::{Grid, Plan, Region};
+use crate::world::inputs::{Block, LEAD};
+use crate::world::{Grid, Plan, Region, World};
 
 /// A state that seems lost may be in flight, or in a link's buffer awaiting its next resend.
 const GRACE: Duration = Duration::from_secs(60);
+
+/// A clerk chooses new members among peers that answered at most `LEAD` steps ago, and closes
+/// lists ahead of the masters. After so many steps, none that has crashed can be among them.
+const STEPS_TO_NOTICE: u32 = 2 * LEAD + 2;
 
 /// Follows the world's progress, and judges a world that does not finish.
 ///
@@ -51,6 +57,11 @@ pub struct Survival {
     last_derivable: Option<Instant>,
     in_doubt: Option<Doubt>,
     waits: Feed<Waits>,
+    /// In a world that takes inputs. The budget reads it too.
+    quorums: Option<Rc<RefCell<Quorums>>>,
+    /// For each crash that clerks may not yet know of, the step that every region must get beyond.
+    recent: Rc<RefCell<Vec<u32>>>,
+    is_paced: bool,
 }
 
 struct Loan {
@@ -68,12 +79,12 @@ struct Doubt {
 impl Survival {
     /// A checker that calls the world stalled once no fault is left, nobody computes, and nothing
     /// has been published for `patience`.
-    pub fn new<W>(plan: &Plan<W>, patience: Duration) -> Self {
+    pub fn new<W: World>(plan: &Plan<W>, patience: Duration) -> Self {
         Self {
             grid: plan.grid,
             last_step: plan.steps,
             replicas: plan.replicas as usize,
-            patience,
+            patience: patience.saturating_add(plan.tick.unwrap_or_default()),
             holdings: Holdings::new(plan.grid),
             masters: vec![BTreeSet::new(); plan.grid.count()],
             published: vec![None; plan.grid.count()],
@@ -89,6 +100,9 @@ impl Survival {
             last_derivable: None,
             in_doubt: None,
             waits: Feed::default(),
+            quorums: plan.takes_inputs().then(Rc::default),
+            recent: Rc::default(),
+            is_paced: plan.tick.is_some(),
         }
     }
 
@@ -103,10 +117,15 @@ impl Survival {
     }
 
     /// Makes a budget the world's: fewer than `replicas` crashes owed, and that many peers kept.
+    /// With inputs, each block must also keep a majority of its members.
     pub fn limit(&self, budget: &mut Budget) {
         let owed = Rc::clone(&self.owed_for_budget);
         let replicas = self.replicas;
-        let allowed = move |_: &View| (replicas - 1).saturating_sub(owed.get()) as u32;
+        let (quorums, recent) = (self.quorums.clone(), Rc::clone(&self.recent));
+        let allowed = move |view: &View| {
+            let spare = quorums.as_ref().map(|it| it.borrow().spare(view, recent.borrow().len()));
+            (replicas - 1).saturating_sub(owed.get()).min(spare.unwrap_or(usize::MAX)) as u32
+        };
         budget.keep(replicas as u32).crashes_allowed(allowed);
     }
 
@@ -121,6 +140,7 @@ impl Survival {
     fn owed(&mut self) -> usize {
         let published = self.steps_published();
         self.debts.retain(|&step| published <= step);
+        self.recent.borrow_mut().retain(|&step| published <= step);
         self.owed_for_budget.set(self.debts.len());
         self.debts.len()
     }
@@ -170,6 +190,19 @@ impl Survival {
         }
     }
 
+    /// A block that has lost most of its members for good can close no more lists.
+    fn judge_quorums(&self, check: &mut Check) {
+        if let Some(loss) = self.quorums.as_ref().and_then(|it| it.borrow().loss(check)) {
+            check.lost("inputs-survive", loss);
+        }
+    }
+
+    /// Whether a region's next step lacks its list of inputs.
+    fn lacks_inputs(&self, region: Region, step: u32) -> bool {
+        let is_open = |it: &Rc<RefCell<Quorums>>| it.borrow().closed(Block::of(region)) <= step;
+        step < self.last_step && self.quorums.as_ref().is_some_and(is_open)
+    }
+
     fn is_computing(&self, check: &Check) -> bool {
         self.computing.keys().any(|&peer| check.is_running(peer))
     }
@@ -182,12 +215,13 @@ impl Monitor for Survival {
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.holdings.on_fact(peer, fact);
+        self.quorums.iter().for_each(|it| _ = it.borrow_mut().on_fact(peer, fact));
         if let Some(&Published { region, step }) = fact.get() {
             let published = &mut self.published[self.grid.index(region)];
             if *published < Some(step) {
                 (*published, self.last_progress) = (Some(step), check.now());
                 self.publications[self.grid.index(region)] = Some(fact.evidence());
-                if !self.debts.is_empty() {
+                if !self.debts.is_empty() || self.quorums.is_some() {
                     self.owed();
                 }
             }
@@ -212,10 +246,12 @@ impl Monitor for Survival {
             self.count_initial_shortfall();
         }
         self.holdings.on_life(peer, change);
+        self.quorums.iter().for_each(|it| it.borrow_mut().on_life(peer, change));
         if change.is_departure() && self.steps_published() < self.last_step {
             self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
             self.computing.remove(&peer);
             self.debts.push(self.newest_computed);
+            self.recent.borrow_mut().push(self.newest_computed.saturating_add(STEPS_TO_NOTICE));
             self.most_owed = self.most_owed.max(self.owed());
         }
         // A peer that starts is master of nothing yet.
@@ -235,6 +271,7 @@ impl Monitor for Survival {
             && !check.has_faults_ahead()
             && !self.is_computing(check)
         {
+            self.judge_quorums(check);
             self.explain_stall(check);
         }
         Status::Working
@@ -247,6 +284,7 @@ impl Monitor for Survival {
         check.judged("world-finishes", 1);
         if self.steps_published() < self.last_step && !check.has_failed() {
             self.judge_loss(check, true);
+            self.judge_quorums(check);
             self.explain_stall(check);
         }
     }

@@ -20,6 +20,8 @@ pub(crate) enum Awaited {
     Compute { master: PeerId, busy: Region },
     Loan { master: PeerId, borrower: PeerId },
     Replication { master: PeerId },
+    Inputs { master: PeerId },
+    Tick { master: PeerId },
 }
 
 /// A wait, and the step that it is about.
@@ -47,6 +49,10 @@ impl Awaited {
             }
             Self::Loan { master, borrower } => {
                 (master, format!("its step {step}, which it lent to {borrower}"))
+            }
+            Self::Inputs { master } => (master, format!("agreement on the inputs of step {step}")),
+            Self::Tick { master } => {
+                (master, format!("the tick of step {step}, or for word that it may begin"))
             }
             Self::Replication { master } => {
                 (master, format!("word that its neighbours' step {step} is replicated"))
@@ -91,11 +97,15 @@ impl Survival {
         if let Some(input) = self.grid.around(region).find(lacks) {
             return (Awaited::Input { master, holders: holders(input, step), input }, step);
         }
+        if self.lacks_inputs(region, step + 1) {
+            return (Awaited::Inputs { master }, step + 2);
+        }
         match (self.computing.get(&master), self.last_loans.get(&region)) {
             (Some(&(busy, step)), _) => (Awaited::Compute { master, busy }, step),
             (None, Some(&Loan { step: lent, borrower })) if lent > step => {
                 (Awaited::Loan { master, borrower }, lent)
             }
+            _ if self.is_paced => (Awaited::Tick { master }, step + 1),
             _ => (Awaited::Replication { master }, step),
         }
     }

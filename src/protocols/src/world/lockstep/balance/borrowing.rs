@@ -13,7 +13,7 @@ impl<W: World> Lockstep<W> {
         lender: Lender,
         region: Region,
         step: u32,
-        inputs: Vec<State<W::Entity>>,
+        (inputs, given): (Vec<State<W::Entity>>, Vec<W::Entity>),
         expected: Pace,
     ) {
         let Some(balancer) = &self.balancer else { return };
@@ -25,7 +25,7 @@ impl<W: World> Lockstep<W> {
             if accepted {
                 ctx.reach("balance: a step is borrowed");
                 ctx.observe(Borrowed { region, step });
-                let cost = peer.compute(ctx, region, step);
+                let cost = peer.compute(ctx, region, step, given);
                 balancer.note_start(cost, Some(lender), ctx.now());
             } else {
                 ctx.reach("balance: a loan is refused");

@@ -71,7 +71,7 @@ impl<W: World> Lockstep<W> {
     fn gather_tasks(&mut self, ctx: &mut Ctx<W>, balancer: &mut Balancer) {
         balancer.tasks.retain(|task| self.can_begin(ctx, task.region, task.step));
         while balancer.tasks.len() < MOST_TASKS
-            && let Some(ReadyStep { step, region }) = self.ready.pop_first()
+            && let Some(ReadyStep { step, region }) = self.pop_ready(ctx)
         {
             let is_known = balancer.tasks.iter().any(|task| task.region == region);
             if !is_known && self.can_begin(ctx, region, step) {
@@ -115,7 +115,8 @@ impl<W: World> Lockstep<W> {
                 }
                 None if is_lent => {}
                 None if is_idle => {
-                    let cost = self.compute(ctx, task.region, task.step);
+                    let given = self.use_list(ctx, task.region, task.step);
+                    let cost = self.compute(ctx, task.region, task.step, given);
                     balancer.note_start(cost, None, now);
                     ahead = balancer.job_left(now);
                     continue;
@@ -137,9 +138,9 @@ impl<W: World> Lockstep<W> {
         let held = self.plan.grid.around(region).filter_map(|from| self.store.get(from, step - 1));
         let inputs = held.map(|copy| copy.state.clone()).collect();
         let Estimate { node: borrower, pace, .. } = estimate;
-        let stamp = ctx.now();
+        let (stamp, given) = (ctx.now(), self.use_list(ctx, region, step));
         ctx.observe(Lent { region, step, borrower: borrower.endpoint });
-        ctx.send(borrower, LoanMessage::Lend { region, step, inputs, pace, stamp }.into());
+        ctx.send(borrower, LoanMessage::Lend { region, step, inputs, given, pace, stamp }.into());
         let expected = estimate.delay.saturating_add(estimate.compute);
         Loan { borrower, stamp, due: stamp + expected + expected + GRACE }
     }

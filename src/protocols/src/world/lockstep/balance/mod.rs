@@ -121,8 +121,15 @@ impl<W: World> Lockstep<W> {
         message: LoanMessage<W::Entity>,
     ) {
         match message {
-            LoanMessage::Lend { region, step, inputs, pace, stamp } => {
-                self.on_lend(ctx, Lender { master: from, stamp }, region, step, inputs, pace);
+            LoanMessage::Lend { region, step, inputs, given, pace, stamp } => {
+                self.on_lend(
+                    ctx,
+                    Lender { master: from, stamp },
+                    region,
+                    step,
+                    (inputs, given),
+                    pace,
+                );
             }
             LoanMessage::Refuse { stamp, load } => self.on_refuse(ctx, from, stamp, load),
             LoanMessage::Repay { state, cost, took, stamp, load } => {

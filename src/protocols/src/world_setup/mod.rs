@@ -1,12 +1,15 @@
 //! Puts a world, its peers and all its checkers into a simulation.
 
+mod players;
+
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use players::Cast;
 use sandtable_sim::actor::{Actor, PeerId};
-use sandtable_sim::input::InputError;
+use sandtable_sim::input::{InputError, IntoDuration};
 use sandtable_sim::sim::{Sim, Target};
 
 use crate::overlay::check::{ClosestOwns, REPAIR_LIMIT, RingConverges, TreesConverge};
@@ -14,8 +17,8 @@ use crate::overlay::scribe::ScribePayload;
 use crate::overlay::{Dht, OnRing, OnScribe, PastryConfig};
 use crate::panels::{Look, MapPanel, RingPanel};
 use crate::world::check::{
-    CamerasFollow, Census, Custody, LoanTally, MatchesReference, OneMaster, StepBarrier, Survival,
-    Utilisation,
+    CamerasFollow, Census, Custody, InputsAgree, Invariant, KeepsPace, LoanTally, MatchesReference,
+    OneMaster, StepBarrier, Survival, Utilisation,
 };
 use crate::world::{Camera, Handout, Lockstep, Plan, Region, World, WorldMessage};
 
@@ -64,6 +67,12 @@ const OPENING: Duration = Duration::from_secs(30);
 /// ```
 #[must_use]
 pub struct WorldSetup<W: World, D = PastryConfig> {
+    choices: Choices<W>,
+    ring: D,
+}
+
+/// All that does not depend on the DHT.
+struct Choices<W: World> {
     rules: W,
     entities: Vec<W::Entity>,
     peers: u32,
@@ -73,14 +82,17 @@ pub struct WorldSetup<W: World, D = PastryConfig> {
     balance: bool,
     cameras: BTreeMap<PeerId, Camera>,
     look: fn(&W::Entity) -> Look,
-    ring: D,
+    legend: Vec<String>,
     repair_limit: Duration,
+    tick: Option<Duration>,
+    invariants: Vec<Invariant<W::Entity>>,
+    cast: Cast<W>,
 }
 
 impl<W: World> WorldSetup<W> {
     /// A world that starts with these entities: by default one region on one peer, for 100 steps.
     pub fn new(rules: W, entities: Vec<W::Entity>) -> Self {
-        Self {
+        let choices = Choices {
             rules,
             entities,
             peers: 1,
@@ -90,9 +102,13 @@ impl<W: World> WorldSetup<W> {
             balance: false,
             cameras: BTreeMap::new(),
             look: |_| Look::default(),
-            ring: PastryConfig::default(),
+            legend: Vec::new(),
             repair_limit: REPAIR_LIMIT,
-        }
+            tick: None,
+            invariants: Vec::new(),
+            cast: Cast::default(),
+        };
+        Self { choices, ring: PastryConfig::default() }
     }
 
     /// Aims a fault at whoever masters a region when it fires.
@@ -119,64 +135,92 @@ impl<W: World> WorldSetup<W> {
 
 impl<W: World, D: Dht> WorldSetup<W, D> {
     /// How many peers start with the run.
-    pub fn peers(self, peers: u32) -> Self {
-        Self { peers, ..self }
+    pub fn peers(mut self, peers: u32) -> Self {
+        self.choices.peers = peers;
+        self
     }
 
     /// How many columns and rows the map is cut into.
-    pub fn regions(self, regions: [u16; 2]) -> Self {
-        Self { regions, ..self }
+    pub fn regions(mut self, regions: [u16; 2]) -> Self {
+        self.choices.regions = regions;
+        self
     }
 
     /// The last step.
-    pub fn steps(self, steps: u32) -> Self {
-        Self { steps, ..self }
+    pub fn steps(mut self, steps: u32) -> Self {
+        self.choices.steps = steps;
+        self
     }
 
     /// How many peers hold a state before it is used; by default 3, or all if there are fewer.
-    pub fn replicas(self, replicas: u32) -> Self {
-        Self { replicas: Some(replicas), ..self }
+    pub fn replicas(mut self, replicas: u32) -> Self {
+        self.choices.replicas = Some(replicas);
+        self
     }
 
     /// Whether masters lend steps to peers that would finish them sooner; by default not.
-    pub fn balance(self, balance: bool) -> Self {
-        Self { balance, ..self }
+    pub fn balance(mut self, balance: bool) -> Self {
+        self.choices.balance = balance;
+        self
     }
 
     /// Gives a peer a camera. It may be one that joins later.
     pub fn camera(mut self, peer: impl Into<PeerId>, camera: Camera) -> Self {
-        self.cameras.insert(peer.into(), camera);
+        self.choices.cameras.insert(peer.into(), camera);
         self
     }
 
     /// How the page's map draws each entity; by default all alike.
-    pub fn looks(self, look: fn(&W::Entity) -> Look) -> Self {
-        Self { look, ..self }
+    pub fn looks(mut self, look: fn(&W::Entity) -> Look) -> Self {
+        self.choices.look = look;
+        self
     }
 
     /// The DHT: a [`PastryConfig`], as by default, or any other. Under churn, it must know its
     /// founders: see [`Churn::is_up_at_start`](sandtable_sim::Churn::is_up_at_start).
     pub fn ring<E: Dht>(self, ring: E) -> WorldSetup<W, E> {
-        let Self { rules, entities, peers, regions, steps, replicas, balance, cameras, .. } = self;
-        let (look, repair_limit) = (self.look, self.repair_limit);
-        WorldSetup {
-            rules,
-            entities,
-            peers,
-            regions,
-            steps,
-            replicas,
-            balance,
-            cameras,
-            look,
-            ring,
-            repair_limit,
-        }
+        WorldSetup { choices: self.choices, ring }
+    }
+
+    /// What the map's key calls the teams of [`looks`](Self::looks), from team 0 on.
+    pub fn legend(mut self, teams: &[&str]) -> Self {
+        self.choices.legend = teams.iter().take(4).map(|&name| name.to_owned()).collect();
+        self
+    }
+
+    /// Has step `n` begin no sooner than `n - 1` ticks after the first. Steps that have fallen
+    /// behind run as fast as they can. By default all do.
+    pub fn tick(mut self, tick: impl IntoDuration) -> Self {
+        self.choices.tick = Some(tick.into_duration());
+        self
+    }
+
+    /// Checks something of all the entities, in id order, after each step.
+    pub fn invariant(
+        mut self,
+        name: &str,
+        holds: impl FnMut(u32, &[&W::Entity]) -> Result<(), String> + 'static,
+    ) -> Self {
+        self.choices.invariants.push((name.to_owned(), Box::new(holds)));
+        self
+    }
+
+    /// The entities that it starts with.
+    #[doc(hidden)]
+    pub fn entities(&self) -> &[W::Entity] {
+        &self.choices.entities
+    }
+
+    /// The rules, the columns and rows, and the last step.
+    #[doc(hidden)]
+    pub fn outline(&self) -> (&W, [u16; 2], u32) {
+        (&self.choices.rules, self.choices.regions, self.choices.steps)
     }
 
     /// How long after a fault the ring, trees and masters must be right; by default [`REPAIR_LIMIT`].
-    pub fn repair_limit(self, repair_limit: Duration) -> Self {
-        Self { repair_limit, ..self }
+    pub fn repair_limit(mut self, repair_limit: Duration) -> Self {
+        self.choices.repair_limit = repair_limit;
+        self
     }
 
     /// Makes the simulation. Give it a network and faults, and run it.
@@ -205,19 +249,9 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             return Err(InputError::new("a world's peers must be the first of their simulation"));
         }
         let seed = sim.seed();
-        let Self {
-            rules,
-            entities,
-            peers,
-            regions,
-            steps,
-            replicas,
-            balance,
-            cameras,
-            look,
-            ring,
-            repair_limit: limit,
-        } = self;
+        let Self { choices, ring } = self;
+        let Choices { rules, entities, peers, regions, steps, replicas, balance, .. } = choices;
+        let (mut cameras, mut cast, limit) = (choices.cameras, choices.cast, choices.repair_limit);
         let replicas = replicas.unwrap_or(peers.clamp(1, 3));
         if replicas > peers {
             return Err(InputError::at_key(
@@ -225,13 +259,21 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
                 format!("{replicas} copies need as many peers, and there are {peers}"),
             ));
         }
-        let plan = Rc::new(Plan::new(rules, regions, steps, replicas)?);
+        let plan = cast.enter_in(Plan::new(rules, regions, steps, replicas)?, peers)?;
+        let plan = Rc::new(choices.tick.into_iter().try_fold(plan, Plan::with_tick)?);
+        cast.lend_cameras(&plan, seed, &mut cameras)?;
         let most = ring.most_replicas();
         if replicas > most {
             return Err(InputError::at_key(
                 "replicas",
                 format!("a peer and its leaf set can hold {most} copies, not {replicas}"),
             ));
+        }
+        if plan.takes_inputs() && 2 * replicas - 1 > most {
+            let members = 2 * replicas - 1;
+            let cause =
+                format!("inputs need {members} members, and a peer and its leaf set are {most}");
+            return Err(InputError::at_key("replicas", cause));
         }
         let founders = (0..peers).map(PeerId).filter(|&peer| ring.is_founder(peer));
         let founders = Vec::from_iter(founders.map(|peer| (peer, ring.id_of(seed, peer))));
@@ -241,10 +283,14 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
 
         let grid = plan.grid();
         let survival = Survival::new(&plan, limit.saturating_mul(3));
-        sim.panel(MapPanel::maker(&plan, &entities, look, &survival));
+        sim.panel(MapPanel::maker(&plan, &entities, choices.look, choices.legend, &survival));
         let names = move || grid.regions().map(|region| (region.key(), region.to_string()));
         sim.panel(move || RingPanel::default().keys(names()));
-        let census = Census::new(Rc::clone(&plan), &entities);
+        let census = Census::new(Rc::clone(&plan), &entities).upholding(choices.invariants);
+        if plan.takes_inputs() {
+            sim.monitor(InputsAgree::new(&plan, limit));
+        }
+        choices.tick.into_iter().for_each(|tick| _ = sim.monitor(KeepsPace::new(tick)));
         sim.monitor(MatchesReference::new(Rc::clone(&plan), entities)).monitor(census);
         sim.monitor(StepBarrier::new(&plan)).monitor(Custody::new(&plan));
         survival.limit(sim.budget());
@@ -268,6 +314,9 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             }
             if let Some(camera) = cameras.get(&birth.peer()) {
                 lockstep = lockstep.with_camera(camera.clone());
+            }
+            if let Some(player) = cast.player(birth.peer()) {
+                lockstep = lockstep.with_player(player);
             }
             OnRing::new(ring.router(birth), OnScribe::new(lockstep))
         });

@@ -1,27 +1,37 @@
-//! A battle's metrics.
+//! A world's metrics.
 
 use std::cmp::Reverse;
 
-use sandtable_kind::result::ratio;
-use sandtable_kind::{Metrics, metrics};
 use sandtable_protocols::overlay::check::ClosestOwns;
+use sandtable_protocols::world::World;
 use sandtable_protocols::world::check::{
-    CamerasFollow, Census, LoanTally, OneMaster, PeerTime, Survival, Utilisation,
+    CamerasFollow, Census, InputsAgree, LoanTally, OneMaster, PeerTime, Survival, Utilisation,
 };
 use sandtable_sim::actor::Message;
 use sandtable_sim::sim::{Report, Sim};
 
-use crate::{Battle, standing_per_army};
+use crate::result::ratio;
+use crate::{Metrics, metrics};
 
-pub(super) fn measure<M: Message>(sim: &mut Sim<M>, report: &Report) -> Option<Metrics> {
-    let census = sim.monitor_mut::<Census<Battle>>()?;
+/// Adds a world's own metrics, from its last entities.
+pub type OwnMetrics<W> = fn(&[&<W as World>::Entity], &mut Metrics);
+
+/// `own` gives the metrics of the last entities. `recorded` has the step of each recorded input.
+pub(super) fn measure<W: World, M: Message>(
+    sim: &mut Sim<M>,
+    report: &Report,
+    own: OwnMetrics<W>,
+    recorded: &[u32],
+) -> Option<Metrics> {
+    let census = sim.monitor_mut::<Census<W>>()?;
     let (tally, world_hash) = (census.tally(), census.world_hash());
-    let standing = standing_per_army(census.entities());
+    let mut all = metrics! { steps: tally.steps, world_hash: world_hash };
+    own(&Vec::from_iter(census.entities()), &mut all);
     let shared_evenly = tally.compute / report.peers.most_live.max(1);
     let [completion, compute, bound] =
         [tally.completion, tally.compute, shared_evenly.max(tally.longest_chain)]
             .map(|time| time.as_secs_f64());
-    let peers = sim.monitor_mut::<Utilisation<Battle>>()?.peers().to_vec();
+    let peers = sim.monitor_mut::<Utilisation<W>>()?.peers().to_vec();
     let rows = peers.iter().enumerate().map(|(peer, time)| {
         metrics! {
             peer: peer,
@@ -31,10 +41,18 @@ pub(super) fn measure<M: Message>(sim: &mut Sim<M>, report: &Report) -> Option<M
             waiting_s: tally.completion.saturating_sub(time.compute + time.communication).as_secs_f64(),
         }
     });
-    Some(metrics! {
-        steps: tally.steps,
-        world_hash: world_hash,
-        standing: standing,
+    let (mut steps, mut delays) = (recorded.to_vec(), Vec::new());
+    if let Some(agreement) = sim.monitor_mut::<InputsAgree<W>>() {
+        steps.extend(agreement.inputs().map(|(step, _)| step));
+        delays.extend_from_slice(agreement.delays());
+        delays.sort_unstable();
+    }
+    all.extend(metrics! {
+        births: tally.births,
+        deaths: tally.deaths,
+        inputs: steps.iter().filter(|&&step| step <= tally.steps).count(),
+        input_delay_p95_s: delays.get((95 * delays.len()).div_ceil(100).saturating_sub(1)).map(|it| it.as_secs_f64()),
+        steps_per_s: ratio(tally.steps.into(), completion),
         handovers: tally.handovers,
         master_changes: sim.monitor_mut::<OneMaster>()?.changes(),
         completion_s: completion,
@@ -45,11 +63,12 @@ pub(super) fn measure<M: Message>(sim: &mut Sim<M>, report: &Report) -> Option<M
         top_five_share: top_five_share(&peers),
         regions_predict_load: correlation_of_regions_and_compute(&peers),
         steps_lent: sim.monitor_mut::<LoanTally>().map_or(0, |loans| loans.taken),
-        camera_states: sim.monitor_mut::<CamerasFollow<Battle>>()?.states_seen(),
+        camera_states: sim.monitor_mut::<CamerasFollow<W>>()?.states_seen(),
         most_crashes_owed: sim.monitor_mut::<Survival>()?.most_owed(),
         wrong_suspicions: sim.monitor_mut::<ClosestOwns>()?.members().wrong_suspicions(),
         per_peer: Vec::from_iter(rows),
-    })
+    });
+    Some(all)
 }
 
 fn top_five_share(peers: &[PeerTime]) -> Option<f64> {

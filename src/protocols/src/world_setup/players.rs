@@ -1,0 +1,113 @@
+//! Who gives a world's inputs: scripts, the test, or an earlier run.
+
+use std::collections::BTreeMap;
+
+use sandtable_sim::actor::{PeerId, Rng};
+use sandtable_sim::input::{InputError, IntoDuration};
+use sandtable_sim::sim::Sim;
+
+use super::{WorldPeer, WorldSetup, WorldWire};
+use crate::overlay::Dht;
+use crate::world::{Camera, Input, Plan, Player, Region, Seat, World};
+
+pub(super) struct Cast<W: World> {
+    script: Option<Player<W>>,
+    players: u32,
+    is_open: bool,
+    recorded: Option<Vec<(u32, Input<W::Entity>)>>,
+}
+
+impl<W: World> Default for Cast<W> {
+    fn default() -> Self {
+        Self { script: None, players: 0, is_open: false, recorded: None }
+    }
+}
+
+impl<W: World> Cast<W> {
+    pub fn enter_in(&mut self, plan: Plan<W>, peers: u32) -> Result<Plan<W>, InputError> {
+        if let Some(inputs) = self.recorded.take() {
+            self.players = 0;
+            plan.with_recorded(inputs)
+        } else if self.players > peers {
+            Err(InputError::at_key("players", format!("each needs a peer, and there are {peers}")))
+        } else if self.players > 0 && self.script.is_none() {
+            Err(InputError::at_key("players", "this world has no `script` for them to follow"))
+        } else {
+            Ok(if self.is_open || self.players > 0 { plan.with_inputs() } else { plan })
+        }
+    }
+
+    /// A player with no camera gets one of a region's size, over a random point.
+    pub fn lend_cameras(
+        &self,
+        plan: &Plan<W>,
+        seed: u64,
+        cameras: &mut BTreeMap<PeerId, Camera>,
+    ) -> Result<(), InputError> {
+        let [_, size] = plan.grid().bounds(Region { x: 0, y: 0 });
+        for peer in 0..self.players {
+            let mut rng = Rng::keyed(seed, "camera", [peer.into()]);
+            let point = plan.rules().size().map(|length| length * rng.unit());
+            cameras.entry(PeerId(peer)).or_insert(Camera::new(size, vec![point], 0.0)?);
+        }
+        Ok(())
+    }
+
+    pub fn player(&self, peer: PeerId) -> Option<Player<W>> {
+        self.script.clone().filter(|_| peer.0 < self.players)
+    }
+}
+
+impl<W: World, D: Dht> WorldSetup<W, D> {
+    /// What each of the [`players`](Self::players) does, at this interval.
+    pub fn script(
+        mut self,
+        every: impl IntoDuration,
+        script: impl Fn(&mut Seat<W>) + 'static,
+    ) -> Self {
+        self.choices.cast.script = Some(Player::new(every.into_duration(), script));
+        self
+    }
+
+    /// So many peers, from peer 0 up, follow the [`script`](Self::script). One that has no camera
+    /// gets one of a region's size. `docs/writing-a-world.md` has an example.
+    pub fn players(mut self, players: u32) -> Self {
+        self.choices.cast.players = players;
+        self
+    }
+
+    /// Has the world take inputs though it has no players, so that the test can [`play`](Self::play).
+    pub fn with_inputs(mut self) -> Self {
+        self.choices.cast.is_open = true;
+        self
+    }
+
+    /// Plays an earlier run's [inputs](crate::world::check::InputsAgree::inputs), each at its step,
+    /// in place of any players'.
+    pub fn recorded(mut self, inputs: Vec<(u32, Input<W::Entity>)>) -> Self {
+        self.choices.cast.recorded = Some(inputs);
+        self
+    }
+
+    /// How many players there are.
+    #[doc(hidden)]
+    pub fn player_count(&self) -> u32 {
+        self.choices.cast.players
+    }
+
+    /// Makes one move as a peer's player. Gives `None` if that peer cannot run just now.
+    ///
+    /// # Panics
+    /// If the world takes no inputs, or an input is off the map.
+    pub fn play<R>(
+        sim: &mut Sim<WorldWire<W, D>>,
+        peer: impl Into<PeerId>,
+        act: impl FnOnce(&mut Seat<W>) -> R,
+    ) -> Option<R> {
+        sim.call(peer, |peer: &mut WorldPeer<W, D>, ctx| {
+            peer.with_app(ctx, |scribe, ring| {
+                scribe.with_app(ring, |world, ctx| world.take_seat(ctx, act))
+            })
+        })
+    }
+}
