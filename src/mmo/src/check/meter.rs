@@ -107,7 +107,7 @@ impl Tap for CountingTap {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         let counters = &mut *self.0.borrow_mut();
         match *happening {
-            Happening::Send { envelope, .. } => counters.on_send(at, envelope),
+            Happening::Send { envelope, ready, .. } => counters.on_send(at, ready, envelope),
             Happening::Deliver { envelope, .. } if envelope.to == counters.centre => {
                 if let Some(packet) = (counters.unwrap)(envelope) {
                     counters.readings.count(at, packet, envelope.bytes(), true);
@@ -147,7 +147,7 @@ impl Counters {
         &mut self.uplinks[peer.index()]
     }
 
-    fn on_send(&mut self, at: Instant, envelope: Envelope) {
+    fn on_send(&mut self, at: Instant, ready: Instant, envelope: Envelope) {
         let (from, Some(packet)) = (envelope.from, (self.unwrap)(envelope)) else { return };
         // The network makes a broadcast's copies, and the sender pays for one.
         if self.cheats.contains(&from)
@@ -164,11 +164,12 @@ impl Counters {
             return;
         }
         let uplink = self.uplink(from);
-        while let Some(&old) = uplink.sent.front().filter(|sent| at - sent.at >= WINDOW) {
+        // A slow peer reads its clock, and sends, well after its handler began.
+        while let Some(&old) = uplink.sent.front().filter(|sent| ready - sent.at >= WINDOW) {
             uplink.sent.pop_front();
             uplink.in_window -= old.bytes;
         }
-        uplink.sent.push_back(Sample { at, bytes });
+        uplink.sent.push_back(Sample { at: ready, bytes });
         uplink.in_window += bytes;
         let sent = uplink.in_window;
         self.sends += 1;

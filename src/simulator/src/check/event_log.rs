@@ -35,7 +35,9 @@ impl Tap for EventLog {
         self.handler = begins.map(|peer| (at, peer)).or(self.handler);
         let content = match *happening {
             Happening::Disk { access: Access::Read, .. } => return,
-            Happening::Send { envelope, leaves } => Some(mix(envelope.digest().hash(), leaves.0)),
+            Happening::Send { envelope, leaves, .. } => {
+                Some(mix(envelope.digest().hash(), leaves.0))
+            }
             Happening::Observe { fact, .. } => Some(fact.hash()),
             Happening::State { parts, .. } => Some(hash_in_any_order(&format!("{parts:?}"))),
             Happening::Disk { value, .. } => Some(hash_in_any_order(&format!("{value:?}"))),

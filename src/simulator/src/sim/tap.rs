@@ -67,9 +67,9 @@ pub trait Tap: Any {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields' names and types say it all")]
 pub enum Happening<'a> {
-    /// A handler sent a message, which leaves after compute and the uplink's queue.
+    /// A handler sent a message, which is ready after compute, and leaves after the uplink's queue.
     #[non_exhaustive]
-    Send { envelope: Envelope<'a>, leaves: Instant },
+    Send { envelope: Envelope<'a>, ready: Instant, leaves: Instant },
     /// A message reached its handler.
     #[non_exhaustive]
     Deliver { envelope: Envelope<'a> },

@@ -123,7 +123,7 @@ impl<W: Write + 'static> Tap for Trace<W> {
             | Happening::Call { .. }
             | Happening::Disk { .. }
             | Happening::State { .. } => return,
-            Happening::Send { ref envelope, leaves } => {
+            Happening::Send { ref envelope, leaves, .. } => {
                 Event::Send { message: envelope.into(), leaves }
             }
             Happening::Deliver { ref envelope } => Event::Deliver(envelope.into()),

@@ -66,7 +66,7 @@ impl Kernel {
         let ready = Instant(now.0.saturating_add(spent));
         let departure = self.wire.depart(from, ready, bytes);
         let leaves = departure.unwrap_or(ready);
-        self.tell_taps_of(&in_flight, |envelope| Happening::Send { envelope, leaves });
+        self.tell_taps_of(&in_flight, |envelope| Happening::Send { envelope, ready, leaves });
         self.pass_outward(&in_flight, carrier, leaves);
         let triggered =
             if self.plan.is_watching() { self.watch_message(&in_flight) } else { Triggered::NONE };
@@ -127,7 +127,11 @@ impl Kernel {
         let from = PeerId::at(Address::OUTSIDE);
         let in_flight = self.stamp(Outgoing { from, message, digest, spent: 0 }, to);
         let leaves = self.totals.now;
-        self.tell_taps_of(&in_flight, |envelope| Happening::Send { envelope, leaves });
+        self.tell_taps_of(&in_flight, |envelope| Happening::Send {
+            envelope,
+            ready: leaves,
+            leaves,
+        });
         self.schedule(leaves, Event::Deliver(in_flight));
     }
 
