@@ -27,9 +27,10 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
     let (catalogue, mut told, mut missed) = (Catalogue::default(), 0, Vec::new());
     for name in catalogue.safeguards().iter().filter(|it| !others.contains(it)).map(|it| it.name())
     {
-        // The world asks again for what is lost and ignores repeats, so it needs neither of these.
+        // The world asks again for what is lost, ignores repeats, and finds the dead by its own
+        // traffic, so it needs none of these.
         let kind = match name {
-            "acknowledge-hops" => "lookup",
+            "acknowledge-hops" | "heartbeats" => "lookup",
             "drop-repeats" => "multicast",
             "expire-copies" | "remember-rumours" | "skip-creator" | "number-lives" => "gossip",
             "report-in-one-unit" | "wait-for-owners" | "drop-moved-units" | "rebuild-units" => {

@@ -1,11 +1,13 @@
 //! The ring forms, routes and mends, under an application of the test's own.
 
+use std::time::Duration;
+
 use sandtable::overlay::check::{ClosestOwns, RingConverges};
 use sandtable::overlay::facts::{Adjacent, Arrived};
 use sandtable::overlay::pastry::{PastryMessage, Routes};
 use sandtable::overlay::{Key, OnRing, Pastry, PastryConfig, Ring, RingApp, RingEvent};
 use sandtable::scenario::Scenario;
-use sandtable::{Churn, Fault, PeerId, Sim, View};
+use sandtable::{Churn, Fault, PeerId, Sim, Trigger, View};
 
 use crate::support::{assert_survived, metric, passing};
 
@@ -162,6 +164,22 @@ fn a_peer_is_excused_only_once_as_many_neighbours_have_gone_as_a_side_holds() {
 }
 
 #[test]
+fn a_neighbour_that_goes_again_and_again_excuses_nothing() {
+    let line = by_closeness(1, 6, Key(0));
+    let mut sim = ring(1, 6, PastryConfig::default());
+    sim.fault(Fault::crash(line[0]).at("20s").lasting("5s").every("15s").times(9)).run_for("141s");
+    sim.call(line[1], |_: &mut OnRing<Directory>, ctx| {
+        ctx.observe(Adjacent {
+            clockwise: Key::of_peer(1, PeerId(line[1])),
+            anticlockwise: Key(1),
+        });
+        ctx.observe(Arrived { key: Key::of_peer(1, PeerId(line[2])) });
+    });
+    let report = sim.run();
+    assert!(report.violation("closest-peer-owns").is_some(), "{report}");
+}
+
+#[test]
 fn more_copies_or_neighbours_than_a_leaf_set_holds_are_errors() {
     let error = |name, keys: &str| {
         let keys = ["peers=12", "overlay.leaves_per_side=4", keys];
@@ -201,6 +219,36 @@ fn a_wrongly_suspected_peer_is_taken_back() {
     assert_eq!(knowing_peer_3(&sim), 0);
     assert_survived(&sim.run());
     assert_eq!(knowing_peer_3(&sim), 5);
+}
+
+/// For how long peer 0 lacks peer 3, which it cannot reach for 10 s. No heartbeat brings it news.
+fn estrangement(fault: Option<Fault>) -> Duration {
+    let mut sim = ring(1, 6, PastryConfig::default().heartbeat(Duration::from_secs(36_000)));
+    sim.fault(Fault::partition(0).towards([3]).outbound().at("30s").lasting("10s"));
+    fault.into_iter().for_each(|fault| _ = sim.fault(fault));
+    assert!(sim.run_for("31s"));
+    sim.call(0, |peer: &mut OnRing<Directory>, ctx| {
+        peer.with_app(ctx, |_, ring| ring.route(Key::of_peer(1, PeerId(3)), 0));
+    });
+    let step = Duration::from_millis(10);
+    let is_lacking = |_: &u32| {
+        assert!(sim.run_for(step));
+        !acquaintances(&sim.view()).contains(&(0, 3))
+    };
+    step * (0..6000).filter(is_lacking).count() as u32
+}
+
+#[test]
+fn a_peer_that_hears_of_its_own_death_speaks_up_at_once() {
+    let time = estrangement(None);
+    assert!(!time.is_zero() && time < Duration::from_secs(1), "{time:?}");
+}
+
+#[test]
+fn a_scout_from_a_neighbour_is_answered() {
+    let no_witness = Fault::drop_message(Trigger::message_named("Mourned")).times(100);
+    let time = estrangement(Some(no_witness));
+    assert!((3..15).contains(&time.as_secs()), "{time:?}");
 }
 
 #[test]

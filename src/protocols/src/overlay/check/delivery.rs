@@ -8,7 +8,7 @@ use sandtable_sim::check::{Check, Life, Monitor, Status};
 
 use super::REPAIR_LIMIT;
 use super::forest::Forest;
-use super::uplinks::KEEP_UP;
+use super::uplinks::{KEEP_UP, LEAST_BACKLOG};
 use crate::overlay::Key;
 use crate::overlay::facts::{
     Arrived, Attached, Heard, Joined, Member, Multicast, MulticastId, Overloaded, Promised, Relayed,
@@ -217,6 +217,11 @@ impl MulticastDelivery {
     fn judge_misses(&self, check: &mut Check, id: MulticastId) {
         let message = &self.underway[&id];
         let overloaded = self.overloaded.filter(|&(_, at)| at >= message.published);
+        // Several slow hops may outlast the limit, though none waits long enough to complain.
+        let is_still_sending = |peer: &PeerId| check.uplink_backlog(*peer) >= LEAST_BACKLOG;
+        let overloaded = overloaded
+            .map(|(peer, _)| peer)
+            .or_else(|| message.reached.iter().copied().find(is_still_sending));
         for &peer in &message.waiting {
             let is_excused = self.is_excused(check, id, peer);
             if check.unless_excused(REACHES_ALL, is_excused) {
@@ -226,7 +231,7 @@ impl MulticastDelivery {
                     describe(id, &self.forest.name(message.group))
                 );
                 match overloaded {
-                    Some((full, _)) => {
+                    Some(full) => {
                         check.stalled(KEEP_UP, format!("{full}'s uplink is full, and {miss}"))
                     }
                     None => check.violation(

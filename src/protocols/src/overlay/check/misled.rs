@@ -113,6 +113,8 @@ impl Misled {
         while self.departed.front().is_some_and(|oldest| now - oldest.at > self.limit) {
             self.departed.pop_front();
         }
+        // A peer that goes again and again takes only one place in a leaf set.
+        self.departed.retain(|gone| gone.id != node.id);
         self.departed.push_back(Departure { at: now, id: node.id });
         if self.is_overwhelming(node.id) {
             let ring = || self.members.clockwise_from(node.id).map(|(_, peer)| peer);

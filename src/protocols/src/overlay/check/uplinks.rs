@@ -8,7 +8,7 @@ use sandtable_sim::check::{Check, Life, Monitor};
 use crate::overlay::facts::Overloaded;
 
 pub(super) const KEEP_UP: &str = "uplinks-keep-up";
-const LEAST_BACKLOG: Duration = Duration::from_millis(10);
+pub(super) const LEAST_BACKLOG: Duration = Duration::from_millis(10);
 const LONGEST_DOUBT: Duration = Duration::from_secs(120);
 
 /// Ends a run as stalled, under `uplinks-keep-up`, once a peer's messages have waited a minute for its

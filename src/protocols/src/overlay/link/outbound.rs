@@ -95,6 +95,10 @@ impl<B> Outbound<B> {
         self.lanes.iter().map(VecDeque::len).sum::<usize>() + self.cut.len()
     }
 
+    pub fn urgent(&self) -> impl Iterator<Item = &B> {
+        self.lanes[Lane::Urgent as usize].iter().map(|queued| &queued.body)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.packets.is_empty() && self.queued() == 0
     }

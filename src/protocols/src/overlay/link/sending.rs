@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::frame::{Head, Kind, Receipt, Timer};
 use super::outbound::{Lane, Outbound, Packet, Queued, State};
+use super::timing::FIRST_TIMEOUT;
 use super::window::Window;
 use super::{Frame, Link, LinkEvent, LinkTimer, RECEIPT_DELAY, Wire};
 use crate::overlay::Endpoint;
@@ -49,6 +50,12 @@ impl<B: Clone + Serialize> Link<B> {
         }
         self.list(to.address);
         self.flush(ctx);
+    }
+
+    /// The urgent messages for a peer that have yet to be sent for the first time.
+    pub(crate) fn unsent(&self, to: Endpoint) -> impl Iterator<Item = &B> {
+        let outbound = self.outbound.get(&to.address).filter(|it| it.to == to);
+        outbound.into_iter().flat_map(Outbound::urgent)
     }
 
     fn queued(&self) -> usize {
@@ -146,7 +153,9 @@ impl<B: Clone + Serialize> Link<B> {
             && self.last_timeout.is_none_or(|last| now - last > WARY)
             && !ctx.rarely_under_chaos("link: a receipt is asked for at once");
 
+        // A hold leaves round trips that seem endless, and a lost packet would keep a narrow window shut.
         let wait = (timeout + self.window.drain_time(contact.unloaded_round_trip()))
+            .min(self.patience.least().max(FIRST_TIMEOUT))
             .saturating_mul(1 << packet.sends.saturating_sub(1).min(MOST_DOUBLINGS));
         let wait = match packet.sends == 0 && ctx.rarely_under_chaos("link: a timeout comes early")
         {

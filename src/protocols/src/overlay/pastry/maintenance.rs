@@ -5,8 +5,8 @@ use std::time::Duration;
 use sandtable_sim::actor::Message;
 
 use super::{Body, Ctx, Pastry, Timer};
-use crate::overlay::Node;
 use crate::overlay::safeguards::{HEARTBEATS, MERGE_RINGS};
+use crate::overlay::{Endpoint, Node};
 
 /// Each peer scouts less often on a larger ring, so that the ring as a whole scouts about twice a
 /// second, within these limits.
@@ -32,7 +32,10 @@ impl<P: Message> Pastry<P> {
     pub(super) fn send_heartbeat(&mut self, ctx: &mut Ctx<P>) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
         if let Some(&neighbour) = leaves.first().filter(|_| ctx.keeps(HEARTBEATS)) {
-            self.link.send_urgently(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
+            let is_heartbeat = |body: &Body<P>| matches!(body, Body::Heartbeat { .. });
+            if !self.link.unsent(neighbour.endpoint).any(is_heartbeat) {
+                self.link.send_urgently(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
+            }
             if ctx.rarely_under_chaos("pastry: a neighbour is greeted again") {
                 self.greet(ctx, neighbour);
             }
@@ -65,7 +68,11 @@ impl<P: Message> Pastry<P> {
         set_jittered(ctx, Timer::Scout, self.scout_interval());
     }
 
-    pub(super) fn on_scout(&mut self, ctx: &mut Ctx<P>, scout: Node) {
+    pub(super) fn on_scout(&mut self, ctx: &mut Ctx<P>, from: Endpoint, scout: Node) {
+        // Nobody scouts through its own leaves.
+        if from == scout.endpoint && self.routes.leaves.contains(scout) {
+            return self.on_mourned(ctx, from);
+        }
         if !self.routes.joined
             || scout.id == self.routes.me.id
             || self.routes.leaves.contains(scout)

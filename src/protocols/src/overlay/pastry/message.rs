@@ -45,6 +45,8 @@ pub enum Body<P> {
     AskRow { row: u32 },
     /// The answer to `AskRow`: each peer with the sender's round trip to it, in microseconds.
     Row { entries: Vec<(Node, u32)> },
+    /// To a peer that has answered in spite of an `Obituary`: this one has given you up.
+    Mourned { by: Endpoint },
 }
 
 impl<P> Frame<Body<P>> {

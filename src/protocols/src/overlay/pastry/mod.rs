@@ -250,9 +250,10 @@ impl<P: Message> Pastry<P> {
             Body::Hello { id, leaves } => self.on_hello(ctx, from(id), &leaves),
             Body::Leaves { id, leaves } => self.on_leaves(ctx, from(id), &leaves),
             Body::Heartbeat { id, leaves } => self.on_heartbeat(ctx, from(id), &leaves),
-            Body::Obituary { dead } => self.on_obituary(ctx, dead),
+            Body::Obituary { dead } => self.on_obituary(ctx, endpoint, dead),
+            Body::Mourned { by } => self.on_mourned(ctx, by),
             Body::Goodbye => self.on_goodbye(ctx, endpoint),
-            Body::Scout { scout } => self.on_scout(ctx, scout),
+            Body::Scout { scout } => self.on_scout(ctx, endpoint, scout),
             Body::Introduce { id, round_trip } => {
                 self.routes.table.offer(from(id), Some(round_trip))
             }

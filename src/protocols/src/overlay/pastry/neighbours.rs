@@ -29,6 +29,7 @@ pub(super) struct Neighbours {
 
 struct Announcement {
     dead: Endpoint,
+    by: Endpoint,
     at: Instant,
 }
 
@@ -43,9 +44,9 @@ impl Neighbours {
         self.awaited.is_empty()
     }
 
-    fn note_announcement(&mut self, dead: Endpoint, now: Instant) {
+    fn note_announcement(&mut self, dead: Endpoint, by: Endpoint, now: Instant) {
         self.announced.retain(|it| it.dead != dead && now - it.at < ANNOUNCEMENT_LIFE);
-        self.announced.push(Announcement { dead, at: now });
+        self.announced.push(Announcement { dead, by, at: now });
     }
 
     fn was_announced(&self, dead: Endpoint, now: Instant) -> bool {
@@ -83,7 +84,14 @@ impl<P: Message> Pastry<P> {
     }
 
     pub(super) fn on_sign_of_life(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
-        self.neighbours.announced.retain(|announced| announced.dead != peer);
+        for Announcement { by, .. } in
+            self.neighbours.announced.extract_if(.., |it| it.dead == peer)
+        {
+            // Left to hearsay, one mistake may last until the next is made, and the ring never be right.
+            if by != peer && ctx.keeps(MERGE_RINGS) {
+                self.link.send_once(ctx, peer.address, Body::Mourned { by });
+            }
+        }
         let is_back = |dead: &Tombstone| dead.node.endpoint == peer && ctx.keeps(MERGE_RINGS);
         if let Some(Tombstone { node, .. }) = self.neighbours.tombstones.take(is_back) {
             tracing::debug!(target: "sandtable::overlay::pastry", ?node, "a peer that seemed dead has answered");
@@ -123,7 +131,12 @@ impl<P: Message> Pastry<P> {
 
     fn tell_leaves(&mut self, ctx: &mut Ctx<P>, to: Node) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        self.link.send_urgently(ctx, to.endpoint, Body::Leaves { id, leaves });
+        // Behind a narrow window, answers would pile up faster than they leave.
+        let is_same =
+            |body: &Body<P>| matches!(body, Body::Leaves { leaves: it, .. } if *it == leaves);
+        if !self.link.unsent(to.endpoint).any(is_same) {
+            self.link.send_urgently(ctx, to.endpoint, Body::Leaves { id, leaves });
+        }
     }
 
     pub(super) fn on_leaves(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {
@@ -178,15 +191,24 @@ impl<P: Message> Pastry<P> {
         }
     }
 
-    pub(super) fn on_obituary(&mut self, ctx: &mut Ctx<P>, dead: Endpoint) {
+    pub(super) fn on_obituary(&mut self, ctx: &mut Ctx<P>, from: Endpoint, dead: Endpoint) {
         if self.routes.leaves().iter().any(|leaf| leaf.endpoint == dead) {
-            self.neighbours.note_announcement(dead, ctx.now());
+            self.neighbours.note_announcement(dead, from, ctx.now());
             self.link.probe(ctx, dead);
         }
     }
 
+    /// Speaks for itself to a neighbour that has it no longer, or not yet.
+    pub(super) fn on_mourned(&mut self, ctx: &mut Ctx<P>, by: Endpoint) {
+        let buried = self.neighbours.tombstones.iter().map(|dead| dead.node);
+        let leaves = self.routes.leaves().iter().copied();
+        if let Some(node) = leaves.chain(buried).find(|node| node.endpoint == by) {
+            self.greet(ctx, node);
+        }
+    }
+
     pub(super) fn on_goodbye(&mut self, ctx: &mut Ctx<P>, peer: Endpoint) {
-        self.neighbours.note_announcement(peer, ctx.now());
+        self.neighbours.note_announcement(peer, peer, ctx.now());
         self.link.give_up_on(ctx, peer);
     }
 
