@@ -1,6 +1,6 @@
 //! A sweep finds a planted bug, and keeps only what the bug needs.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use sandtable::check::{Check, FaultKind, Monitor, Status, Sweep};
 use sandtable::{Actor, Address, Chaos, Churn, Ctx, Fault, PeerId, Sim};
@@ -17,6 +17,28 @@ fn sizes_shrink_to_the_least_that_fail() {
         sim.always("few peers", |view| view.peers().len() < 37);
     });
     assert_eq!([failure.case.size("peers"), failure.case.size("idle")], [Some(37), Some(3)]);
+}
+
+#[test]
+fn the_size_that_makes_runs_cheap_is_lowered_first() {
+    let large_runs = AtomicU32::new(0);
+    let setup = |sim: &mut Sim<()>| {
+        let (needed, peers) = (sim.size("needed", 1..=100_000), sim.size("peers", 1..=500));
+        large_runs.fetch_add((peers > 300).into(), Ordering::Relaxed);
+        sim.spawn_many(peers, Chatter::new);
+        sim.stop_at("61s");
+        sim.always("a small number", move |view| needed < 3000 || view.now().as_secs_f64() < 60.0);
+    };
+    let is_large = |&seed: &u64| {
+        let mut sim = Sim::<()>::new(seed);
+        sim.size("needed", 1..=100_000) >= 3000 && sim.size("peers", 1..=500) > 300
+    };
+    let seed = (0..).find(is_large).unwrap();
+    let failure =
+        Sweep::new(seed..seed + 1).run_twice_every(0).run(setup).unwrap().failure.unwrap();
+    assert_eq!([failure.case.size("needed"), failure.case.size("peers")], [Some(3000), Some(1)]);
+    // The sweep's run, its repetition, and one try at the other size.
+    assert_eq!(large_runs.into_inner(), 3);
 }
 
 #[test]

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub(super) use drops::Losses;
+use sizes::Search;
 
 use super::subject::{Subject, Trial};
 use crate::actor::{Instant, scramble};
@@ -32,11 +33,11 @@ pub(super) fn shrink(subject: &dyn Subject, failure: Trial, stopped: &dyn Fn() -
     let mut shrinker =
         Shrinker { subject, best: failure, found_by, first_sizes, runs: 0, events: 0, stopped };
     // Sizes go first, as every later run is then cheaper.
-    shrinker.lower_sizes(false);
-    shrinker.until_settled(|shrinker| {
+    shrinker.lower_sizes(Search::WhereCheap);
+    shrinker.afresh().until_settled(|shrinker| {
         shrinker.remove_disturbances();
         shrinker.remove_faults();
-        shrinker.lower_sizes(true);
+        shrinker.lower_sizes(Search::Thorough);
     });
     shrinker.afresh().until_settled(Shrinker::recount_triggers);
     shrinker.try_other_storms();
@@ -50,7 +51,7 @@ pub(super) fn shrink(subject: &dyn Subject, failure: Trial, stopped: &dyn Fn() -
         shrinker.remove_disturbances();
         shrinker.remove_faults();
         shrinker.remove_drops();
-        shrinker.lower_sizes(false);
+        shrinker.lower_sizes(Search::SameSeed);
     });
     // Until now it kept the run going, so that no fault seemed needed just for that.
     shrinker.attempt(|case| case.chaos.iter_mut().for_each(|storm| storm.calm_from = None));

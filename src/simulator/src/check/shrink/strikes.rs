@@ -1,5 +1,6 @@
 //! Fewer faults.
 
+use super::sizes::Search;
 use super::{Shrinker, other_seed};
 use crate::sim::{Case, FaultKind, FaultReport, Outcome, Probe, Strike};
 
@@ -96,7 +97,7 @@ impl Shrinker<'_> {
             };
             if self.try_storm(attempt, grow) {
                 self.remove_strikes();
-                self.lower_sizes(false);
+                self.lower_sizes(Search::SameSeed);
                 self.remove_strikes();
                 self.recount_triggers();
                 self.remove_disturbances();
