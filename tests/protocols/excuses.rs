@@ -161,6 +161,26 @@ fn chaos_hides_no_lost_lookup() {
 }
 
 #[test]
+fn a_seed_whose_storm_upsets_the_scenarios_own_fault_fails_without_it() {
+    let keys = [
+        "peers=3",
+        "lookup={count=2000,start=4s,over=2s}",
+        "fault=[{at=5s,do=join,count=3}]",
+        "disable=[greet-before-serving]",
+    ];
+    let scenario = Scenario::load("lookup", &keys).unwrap();
+    let sweep = |seeds| scenario.sweep(seeds).chaos(Severity::WithinBudget);
+    let report = sweep(0..10).run(|_| {}).unwrap().report;
+    assert_eq!(report.summary.failures.len(), 10, "{report}");
+    assert!(report.to_string().contains("without chaos, with seed"), "{report}");
+
+    let seed = report.summary.failures.iter().find(|it| it.without_storm).unwrap().seed;
+    let (shrunk, replay) = &sweep(seed..seed + 1).shrink(1).run(|_| {}).unwrap().shrunk[0];
+    assert!(shrunk.case.strikes().is_empty(), "{shrunk}");
+    failure(&replay.scenario().run().unwrap().report, Violation, "closest-peer-owns");
+}
+
+#[test]
 fn a_game_that_nobody_is_left_to_play_is_no_pass() {
     let tavern = ["peers=4", "mmo.cheats=[]", "mmo.duration=10s"];
     for (fault, keys, scenario) in [

@@ -168,7 +168,7 @@ fn chaos_hides_no_missing_safeguard_of_the_overlay_or_the_world() {
         let sweep = |keys: &[&str], seeds, severity: Option<Severity>| {
             let scenario = Scenario::load(row.scenario, keys).unwrap();
             let sweep = severity.into_iter().fold(scenario.sweep(seeds), |it, how| it.chaos(how));
-            sweep.run(|_| {}).unwrap().report.summary.failures.len()
+            sweep.run(|_| {}).unwrap().report.summary.failures
         };
         let planned = row.keys.iter().find_map(|key| key.strip_prefix("fault=["));
         let with_harmless = |seed| {
@@ -178,7 +178,7 @@ fn chaos_hides_no_missing_safeguard_of_the_overlay_or_the_world() {
         };
         match trouble {
             Trouble::Calm => sweep(&keys, SEEDS, None),
-            Trouble::Harmless => SEEDS.map(with_harmless).sum(),
+            Trouble::Harmless => SEEDS.flat_map(with_harmless).collect(),
             Trouble::Chaos => sweep(&keys, SEEDS, Some(Severity::WithinBudget)),
         }
     });

@@ -4,14 +4,24 @@ use std::ops::Range;
 use std::time::Duration;
 
 use sandtable::actor::{Message, Rng, Safeguard};
-use sandtable::check::Sweep;
+use sandtable::check::{FailedSeed, Sweep};
 use sandtable::{Fault, Sim};
 
 pub const SEEDS: Range<u64> = 0..200;
 
-/// These show only if the scenario's own fault meets a running system, and chaos may upset that.
-const NEED_THEIR_MOMENT: [&str; 4] =
-    ["greet-before-serving", "jump-to-newer", "poll-replicas", "remember-removals"];
+/// A storm often excuses these, or upsets the moment that they need, so many of their seeds fail
+/// only when the sweep runs them again without it.
+const NEED_CALM: [&str; 9] = [
+    "greet-before-serving",
+    "confirm-deaths",
+    "heartbeats",
+    "repair-trees",
+    "jump-to-newer",
+    "recall-loans",
+    "await-four-copies",
+    "poll-replicas",
+    "remember-removals",
+];
 
 #[derive(Clone, Copy)]
 pub enum Trouble {
@@ -35,15 +45,18 @@ pub fn harmless(seed: u64) -> Fault {
     rng.pick(&faults).unwrap().clone().at(at).lasting("1ms")
 }
 
-/// Prints the manual's table. `failures` says how many of the seeds fail.
-pub fn compare(safeguards: &[Safeguard], failures: impl Fn(Safeguard, Trouble) -> usize) {
+/// Prints the manual's table. `failures` gives the seeds that fail.
+pub fn compare(safeguards: &[Safeguard], failures: impl Fn(Safeguard, Trouble) -> Vec<FailedSeed>) {
     let mut hidden = Vec::new();
     for &safeguard in safeguards {
-        let [calm, harmless, chaos] =
+        let failed =
             [Trouble::Calm, Trouble::Harmless, Trouble::Chaos].map(|it| failures(safeguard, it));
-        println!("| `{}` | {calm} | {harmless} | {chaos} |", safeguard.name());
-        let tenths = if NEED_THEIR_MOMENT.contains(&safeguard.name()) { 5 } else { 9 };
-        let is_hidden = calm == 0 || 10 * harmless < 9 * calm || 10 * chaos < tenths * calm;
+        let in_storm = failed[2].iter().filter(|it| !it.without_storm).count();
+        let [calm, harmless, chaos] = failed.map(|seeds| seeds.len());
+        println!("| `{}` | {calm} | {harmless} | {chaos} | {in_storm} |", safeguard.name());
+        // The second run must not cover for an excuse that has grown too wide.
+        let is_too_lenient = !NEED_CALM.contains(&safeguard.name()) && 10 * in_storm < 9 * calm;
+        let is_hidden = calm == 0 || 10 * harmless.min(chaos) < 9 * calm || is_too_lenient;
         hidden.extend(is_hidden.then_some(safeguard.name()));
     }
     assert!(hidden.is_empty(), "faults hide {hidden:?}");

@@ -129,7 +129,7 @@ fn chaos_hides_no_missing_safeguard_of_the_store() {
                 Trouble::Chaos => _ = sim.chaos(chaos(FaultKind::ALL)),
             }
         });
-        findings.unwrap().summary.failures.len()
+        findings.unwrap().summary.failures
     });
 }
 

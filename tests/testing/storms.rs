@@ -243,3 +243,22 @@ fn a_sweep_by_time_runs_at_least_one_seed_and_says_whether_behaviours_still_come
         long.behaviours.unwrap().are_still_coming() && long.to_string().contains("still coming")
     );
 }
+
+#[test]
+fn a_seed_is_run_without_its_storm_only_where_that_may_have_hidden_something() {
+    let failures = |plans_a_fault: bool| {
+        let setup = |sim: &mut Sim<Word>| {
+            drummers(sim, PERIOD);
+            if plans_a_fault {
+                sim.fault(sandtable::Fault::pause(0).at("1s").lasting("1ms"));
+            }
+            sim.chaos(Chaos::until("5s").kinds([FaultKind::Crash])).stop_at("7s");
+            sim.always("someone has crashed", |view| {
+                view.now().as_secs_f64() < 6.0 || view.peers().any(|it| view.incarnation(it) > 0)
+            });
+        };
+        Sweep::new(0..10).keep_going().run(setup).unwrap().summary.failures
+    };
+    assert!(failures(false).is_empty());
+    assert_eq!(failures(true).iter().filter(|it| it.without_storm).count(), 10);
+}

@@ -165,14 +165,14 @@ impl ScenarioSweep<'_> {
             self.shard.seeds_of(&self.seeds),
             (self.jobs, self.time),
             twice,
-            |Trial { report, case, .. }| {
+            |Trial { report, case, without_storm, .. }| {
                 let failed = report.outcome != Outcome::Pass;
                 let path = self.path_for(report.seed).filter(|_| failed);
                 let keep = |path: PathBuf| {
                     Kept::save(&path, self.replay_of(&case, &report)?.to_text()?.as_bytes())
                 };
                 let file = path.map(keep).transpose()?;
-                summary.add_run(&report, file.as_ref().map(name_of));
+                summary.add_run(&report, without_storm, file.as_ref().map(name_of));
                 files.extend(file.map(|file| (report.seed, file)));
                 let drawn = case.settings();
                 drawn.for_each(|(key, value)| summary.add_drawn(key, value));
@@ -229,19 +229,19 @@ impl ScenarioSweep<'_> {
             *seen.entry(&failure.invariant).and_modify(|count| *count += 1).or_insert(1)
                 <= self.most_shrunk
         });
-        let shrink = |seed| {
-            let trial = unseen(|| self.cases.run(&Case::of_seed(seed), Vec::new()))?;
+        let shrink = |&FailedSeed { seed, without_storm, .. }: &FailedSeed| {
+            let trial =
+                unseen(|| self.cases.run(&Case::of_sweep(seed, without_storm), Vec::new()))?;
             let failure = Failure::investigate(&self.cases, trial, &|| self.is_stopped());
             let replay = self.replay_of(&failure.case, &failure.report)?;
             let file = files.get(&seed).map(|file| file.supersede(replay.to_text()?.as_bytes()));
             Ok(Shrunk { file: file.transpose()?, failure, replay })
         };
         let mut shrunk = Vec::new();
-        let seeds = chosen.map(|failure| failure.seed).take_while(|_| !self.is_stopped());
         pool::for_each(
             self.jobs,
-            seeds,
-            |seed| hushed(|| shrink(seed)),
+            chosen.take_while(|_| !self.is_stopped()),
+            |failed| hushed(|| shrink(failed)),
             |result| {
                 shrunk.push(result);
                 ControlFlow::Continue(())

@@ -62,7 +62,7 @@ impl Test {
 
     pub fn investigate(&self, subject: &dyn Subject, trial: Trial) -> String {
         // Shrinking runs the user's code thousands of times more, which might abort the process.
-        let _ = self.save(&Case::of_seed(trial.report.seed), &trial.report);
+        let _ = self.save(&Case::of_sweep(trial.report.seed, trial.without_storm), &trial.report);
         eprintln!("seed {} fails `{}`; shrinking it", trial.report.seed, trial.invariant());
         let failure = Failure::investigate(subject, trial, &|| false);
         self.keep(subject, &failure, Some(failure.seed))

@@ -120,7 +120,7 @@ impl Sweep {
 
         if let ControlFlow::Break(report) = try_saved_case(test, subject, only_seed.is_none()) {
             let mut summary = Summary::default();
-            report.iter().for_each(|report| summary.add_run(report, None));
+            report.iter().for_each(|report| summary.add_run(report, false, None));
             return summary;
         }
         self.seeds = only_seed.map_or(self.seeds, |seed| seed..seed + 1);

@@ -37,6 +37,7 @@ mod feed;
 mod fuzz;
 mod goals;
 mod harness;
+mod hidden;
 mod laggards;
 mod linearizable;
 #[doc(hidden)]

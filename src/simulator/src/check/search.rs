@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::behaviours::{Ethogram, Sightings};
 use super::laggards::Laggards;
 use super::subject::{Subject, Trial};
-use super::{Behaviours, pool, twice};
+use super::{Behaviours, hidden, pool, twice};
 use crate::input::InputError;
 use crate::sim::Case;
 use crate::sim::panics::hushed;
@@ -36,7 +36,7 @@ pub fn search(
             twice::run_again(subject, &case, &mut trial)?;
         }
         ethogram.end_handler();
-        Ok((trial, ethogram))
+        Ok((hidden::uncover(subject, trial)?, ethogram))
     };
     let (began, mut seeds) = (Instant::now(), seeds.peekable());
     let first_seed = seeds.peek().copied().unwrap_or(0);

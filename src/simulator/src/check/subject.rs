@@ -51,6 +51,8 @@ pub struct Trial {
     pub least: BTreeMap<String, u32>,
     /// How many faults the subject plans itself, the skipped ones too.
     pub planned: usize,
+    /// Whether it stands in for a run of its seed that passed under a storm.
+    pub without_storm: bool,
 }
 
 impl Trial {
@@ -63,7 +65,7 @@ impl Trial {
     ) -> Self {
         let mut case = Case { probe: Probe::default(), ..case };
         case.chaos.iter_mut().for_each(|storm| storm.faults.append(&mut report.improvised));
-        Self { report, case, least, planned }
+        Self { report, case, least, planned, without_storm: false }
     }
 
     /// The first invariant that failed; empty for a pass.

@@ -119,6 +119,9 @@ pub struct FailedSeed {
     pub outcome: Outcome,
     /// The first invariant that failed.
     pub invariant: String,
+    /// Whether the seed passed under its storm, and failed when it was run again without.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_storm: bool,
     /// The file that replays it, if one was saved.
     pub replay: Option<String>,
 }
@@ -166,7 +169,7 @@ impl Default for Summary {
 
 impl Summary {
     #[doc(hidden)]
-    pub fn add_run(&mut self, report: &Report, replay: Option<String>) {
+    pub fn add_run(&mut self, report: &Report, without_storm: bool, replay: Option<String>) {
         let Report { seed, outcome, .. } = *report;
         self.runs += 1;
         self.events += report.events;
@@ -183,10 +186,9 @@ impl Summary {
         self.add_checks(&report.checks);
         if let Some(violation) = report.violations.first() {
             let place = self.failures.partition_point(|failure| failure.seed < seed);
-            self.failures.insert(
-                place,
-                FailedSeed { seed, outcome, invariant: violation.invariant.clone(), replay },
-            );
+            let invariant = violation.invariant.clone();
+            self.failures
+                .insert(place, FailedSeed { seed, outcome, invariant, without_storm, replay });
         }
     }
 
@@ -305,16 +307,18 @@ impl fmt::Display for Summary {
         write_checks(f, &self.checks)?;
         let mut by_invariant = BTreeMap::<_, Vec<_>>::new();
         self.failures.iter().for_each(|failure| {
-            by_invariant.entry(&failure.invariant).or_default().push(failure.seed)
+            let key = (&failure.invariant, failure.without_storm);
+            by_invariant.entry(key).or_default().push(failure.seed)
         });
-        by_invariant.into_iter().try_for_each(|(invariant, seeds)| {
+        by_invariant.into_iter().try_for_each(|((invariant, without_storm), seeds)| {
             let shown =
                 Vec::from_iter(seeds.iter().take(MOST_SEEDS_SHOWN).map(u64::to_string)).join(", ");
             let noun = if seeds.len() == 1 { "seed" } else { "seeds" };
             let more = if seeds.len() > MOST_SEEDS_SHOWN { ", …" } else { "" };
+            let calm = if without_storm { " without chaos" } else { "" };
             write!(
                 f,
-                "\n  failed       `{invariant}`: {}, with {noun} {shown}{more}",
+                "\n  failed       `{invariant}`: {}{calm}, with {noun} {shown}{more}",
                 counted(seeds.len() as u64, "run")
             )
         })

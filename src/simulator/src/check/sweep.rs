@@ -124,7 +124,7 @@ impl Sweep {
             |seed: u64| (seed - self.seeds.start).checked_rem(self.run_twice_every) == Some(0);
         summary.behaviours =
             search(subject, self.seeds.clone(), (self.jobs, self.time), twice, |trial| {
-                summary.add_run(&trial.report, None);
+                summary.add_run(&trial.report, trial.without_storm, None);
                 observed.extend(&trial.report.observed);
                 if trial.report.outcome != Outcome::Pass
                     && first.as_ref().is_none_or(|first| trial.report.seed < first.report.seed)

@@ -115,6 +115,12 @@ impl Case {
         Self { seed, ..Self::default() }
     }
 
+    /// One of the two runs that a sweep may give a seed.
+    #[doc(hidden)]
+    pub fn of_sweep(seed: u64, without_storm: bool) -> Self {
+        Self { chaos: without_storm.then(Storm::default), ..Self::of_seed(seed) }
+    }
+
     /// Its seed. A shrunk case may have another than the failure that it came from.
     pub fn seed(&self) -> u64 {
         self.seed
