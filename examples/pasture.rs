@@ -24,8 +24,8 @@ impl Species {
     fn habits(self) -> Option<(Self, i32, f64)> {
         match self {
             Self::Grass => None,
-            Self::Sheep => Some((Self::Grass, 4, 0.04)),
-            Self::Wolf => Some((Self::Sheep, 20, 0.05)),
+            Self::Sheep => Some((Self::Grass, 8, 0.08)),
+            Self::Wolf => Some((Self::Sheep, 20, 0.08)),
         }
     }
 }
@@ -211,7 +211,7 @@ mod tests {
         };
         let (sheep, wolves): (Vec<i32>, _) = (booms(0), booms(1));
         let follows =
-            |boom: &&i32| sheep.iter().any(|earlier| (1..60).contains(&(**boom - earlier)));
+            |boom: &&i32| sheep.iter().any(|earlier| (1..120).contains(&(**boom - earlier)));
         assert!(wolves.iter().filter(follows).count() >= 3, "{sheep:?} {wolves:?}");
     }
 

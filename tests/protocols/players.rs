@@ -145,7 +145,7 @@ fn a_little_chaos_finds_nothing() {
 
 fn campaign(wraps: bool) -> Campaign {
     let mut settings = Settings::default();
-    (settings.platoons, settings.soldiers, settings.map) = (2, 36, [200.0, 200.0]);
+    (settings.platoons, settings.soldiers, settings.map) = (1, 36, [200.0, 200.0]);
     Campaign::new(Battle::new(&settings, 1).unwrap(), wraps).unwrap()
 }
 
@@ -164,10 +164,10 @@ fn with_no_orders_a_campaign_is_the_battle() {
 
 #[test]
 fn an_order_spreads_through_its_platoon_which_takes_the_short_way_across_an_edge() {
-    let (rules, to) = (campaign(true), [190.0, 190.0]);
+    let (rules, to) = (campaign(true), [170.0, 100.0]);
     let units = rules.muster();
     let at = Campaign::position(&units[20]);
-    let setup = WorldSetup::new(rules, units).peers(4).regions([4, 4]).steps(70).with_inputs();
+    let setup = WorldSetup::new(rules, units).peers(4).regions([4, 4]).steps(45).with_inputs();
     let mut sim = setup.build(1).unwrap();
     let order =
         |number| Unit::Order { player: 3, number, at, platoon: 0, command: Command::March(to) };
@@ -181,11 +181,28 @@ fn an_order_spreads_through_its_platoon_which_takes_the_short_way_across_an_edge
     let census = sim.monitor_mut::<Census<Campaign>>().unwrap();
     let soldiers = census.entities().filter_map(Unit::soldier);
     let standing = Vec::from_iter(soldiers.filter(|it| it.platoon == 0 && it.is_standing()));
-    assert!(standing.len() > 18, "{}", standing.len());
+    assert_eq!(standing.len(), 36);
     for soldier in standing {
         let distance = (f64::from(soldier.x) - to[0]).hypot(f64::from(soldier.y) - to[1]);
         assert!(distance < 25.0, "{soldier:?}");
     }
+}
+
+/// A player whose disk was wiped can give two orders for one step.
+#[test]
+fn of_two_orders_at_once_the_same_holds_whichever_is_seen_first() {
+    let (rules, mut units) = (campaign(false), campaign(false).muster());
+    let at = Campaign::position(&units[0]);
+    let order = |number, x| Unit::Order {
+        player: 0,
+        number,
+        at,
+        platoon: 0,
+        command: Command::March([x, 9.0]),
+    };
+    units.truncate(1);
+    let step = |orders: [Unit; 2]| rules.step(2, &units, &orders).entities;
+    assert_eq!(step([order(1, 9.0), order(2, 99.0)]), step([order(2, 99.0), order(1, 9.0)]));
 }
 
 #[test]

@@ -20,8 +20,8 @@ impl Voices {
         let mut voices = BTreeMap::<_, Vec<_>>::new();
         for unit in units {
             let (platoon, goal) = match *unit {
-                Unit::Order { player, platoon, command: Command::March(to), .. } => {
-                    (platoon, Goal { stamp: (step, player), to })
+                Unit::Order { player, number, platoon, command: Command::March(to), .. } => {
+                    (platoon, Goal { stamp: (step, player, number), to })
                 }
                 Unit::Trooper(Trooper { soldier, goal: Some(goal), .. })
                     if soldier.is_standing() =>

@@ -49,8 +49,8 @@ pub struct Trooper {
 /// The last order to march that a soldier has heard.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Goal {
-    /// Its step and its player. The greatest holds.
-    pub stamp: (u32, u32),
+    /// Its step, its player and its number. The greatest holds.
+    pub stamp: (u32, u32, u32),
     pub to: [f64; 2],
 }
 
