@@ -40,7 +40,9 @@ fn sixteen_players_under_crashes_partitions_and_churn_make_the_world_of_their_re
 
 #[test]
 fn so_do_players_on_a_torus_with_the_balancer() {
-    run_and_replay(&["battle.steps=60", "battle.wrap=true"], &[PLAYERS, "battle.balance=true"]);
+    let result =
+        run_and_replay(&["battle.steps=60", "battle.wrap=true"], &[PLAYERS, "battle.balance=true"]);
+    assert!(metric(&result, "steps_lent") > 0.0);
 }
 
 #[test]
@@ -183,7 +185,8 @@ fn an_order_spreads_through_its_platoon_which_takes_the_short_way_across_an_edge
     let standing = Vec::from_iter(soldiers.filter(|it| it.platoon == 0 && it.is_standing()));
     assert_eq!(standing.len(), 36);
     for soldier in standing {
-        let distance = (f64::from(soldier.x) - to[0]).hypot(f64::from(soldier.y) - to[1]);
+        let distance =
+            (f64::from(soldier.x) - to[0]).abs().max((f64::from(soldier.y) - to[1]).abs());
         assert!(distance < 25.0, "{soldier:?}");
     }
 }

@@ -154,7 +154,8 @@ fn other_threads_keep_the_real_clock_meanwhile() {
 
 #[test]
 fn what_no_seal_can_hold_fails_the_run_and_says_how_to_mend_it() {
-    let deeds: [(fn(&mut Ctx<Doer>), _); 3] = [
+    type Deed = fn(&mut Ctx<Doer>);
+    let deeds: [(Deed, _); 3] = [
         (|_| std::thread::spawn(|| {}).join().unwrap(), "peer 0 started a thread"),
         (|_| _ = std::net::UdpSocket::bind("127.0.0.1:0").unwrap(), "`sandtable::tasks::net`"),
         (|_| _ = std::fs::File::open(".").unwrap().sync_all(), "the peer's `Files`"),

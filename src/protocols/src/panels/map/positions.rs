@@ -128,7 +128,8 @@ impl<W: World> Positions<W> {
     }
 
     fn admit(&mut self, id: u64, step: u32) {
-        if let Some((_, slot)) = self.vacant.pop_front_if(|&mut (died, _)| died < step) {
+        if let Some(&(_, slot)) = self.vacant.front().filter(|&&(died, _)| died < step) {
+            self.vacant.pop_front();
             self.latest[slot] = !self.latest[slot] & HEIR;
             self.slots.insert(id, slot);
             let later = self.frames.steps.range_mut(step..);
