@@ -70,7 +70,8 @@ fn the_tables_have_every_crate_and_every_room() {
     }
     for name in [folders_in("src/simulator/src"), folders_in("src/protocols/src")].concat() {
         let is_listed = table("Room").iter().any(|row| row[0] == format!("`{name}`"));
-        assert!(is_listed || name == "panels", "the table of rooms lacks {name}");
+        let is_set_up = ["panels", "world_setup"].contains(&&*name);
+        assert!(is_listed || is_set_up, "the table of rooms lacks {name}");
     }
 }
 

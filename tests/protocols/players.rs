@@ -1,6 +1,6 @@
 //! Players' inputs and the world's pace, in the battle.
 
-use sandtable::Outcome::{Lost, Pass};
+use sandtable::Outcome::{Lost, Pass, Violation};
 use sandtable::apps::battle::{Battle, Campaign, Command, Settings, Unit};
 use sandtable::scenario::{Outputs, Scenario, ScenarioReport, Severity, WorldSetup};
 use sandtable::world::World;
@@ -75,6 +75,30 @@ fn the_agreement_outlives_the_replacement_of_every_peer() {
     ];
     let result = passing("skirmish", &[&keys[..], &[LIGHT]].concat());
     assert_eq!((result.report.peers.departures, metric(&result, "steps")), (5, 150.0));
+}
+
+#[test]
+fn a_distant_member_does_not_keep_a_dead_one_from_being_replaced() {
+    let world = ["peers=6", LIGHT, "battle.players=1", "battle.regions=[1,1]", "battle.tick=100ms"];
+    let is_held = |distant: u32| {
+        let faults = format!(
+            "fault=[{{at=1s,do=delay,peers=[{distant}],delay=200ms}},{{at=5s,do=crash,peers=[1]}},\
+             {{at=30s,do=crash,peers=[2,3]}}]"
+        );
+        let result = passing("skirmish", &[&world[..], &["battle.steps=400", &faults]].concat());
+        result.report.marks.contains_key("inputs: a clerk waits for a distant candidate")
+    };
+    assert!([0, 4, 5].map(is_held).contains(&true));
+}
+
+#[test]
+fn a_member_that_has_lost_its_disk_must_be_replaced() {
+    let keys = ["peers=5", PLAYERS, "fault=[{at=5s,do=crash,peers=[2],for=1s,wipe=true}]"];
+    let _ = passing("skirmish", &keys);
+    let report = run("skirmish", &[&keys[..], &["disable=[renew-members]"]].concat()).report;
+    assert!(
+        failure(&report, Violation, "members-are-replaced").contains("peer 2 or its disk is gone")
+    );
 }
 
 #[test]
@@ -232,6 +256,7 @@ fn a_bad_file_of_inputs_is_refused_with_its_line_and_cause() {
         (good.replace("step", "stpe"), "stpe"),
         (good.replace("reinforce", "flee"), "flee"),
         (r#"{"record":"lookup"}"#.to_owned(), "a world has no record `lookup`"),
+        (format!("{good}\n{}", order(1, 5, 1)), "has the id of another"),
         (order(0, 1, 1), "before step 2"),
         (order(0, 5, 99), "off the map"),
     ] {

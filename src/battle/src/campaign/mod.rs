@@ -156,6 +156,10 @@ impl World for Campaign {
         unit.trooper().is_none()
     }
 
+    fn is_input(unit: &Unit) -> bool {
+        Self::is_passing(unit)
+    }
+
     fn id(unit: &Unit) -> u64 {
         match *unit {
             Unit::Trooper(trooper) => trooper.id,

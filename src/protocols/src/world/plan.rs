@@ -72,7 +72,7 @@ impl<W: World> Plan<W> {
     /// Those after the last step never do.
     pub fn with_recorded(self, inputs: Vec<(u32, Input<W::Entity>)>) -> Result<Self, InputError> {
         let mut lists = BTreeMap::<_, Vec<_>>::new();
-        let mut names = BTreeSet::new();
+        let (mut names, mut ids) = (BTreeSet::new(), BTreeSet::new());
         for (step, input) in inputs {
             let Input { player, number, ref entity } = input;
             let refusal = |why| {
@@ -82,6 +82,10 @@ impl<W: World> Plan<W> {
                 return Err(refusal("cannot take effect before step 2"));
             } else if !names.insert((player, number)) {
                 return Err(refusal("is listed twice"));
+            } else if !W::is_input(entity) {
+                return Err(refusal("adds what no player can"));
+            } else if !ids.insert((step, W::id(entity))) {
+                return Err(refusal("has the id of another of its step"));
             } else if !is_on_map(&*self.rules, entity) {
                 return Err(refusal("is off the map"));
             }

@@ -86,7 +86,9 @@ impl<'a, W: World> Seat<'a, W> {
     /// Adds the entity that `make` builds from the input's number, and gives that number. Its id
     /// must be its own, as one from [`input_id`](super::input_id) is.
     pub fn add(&mut self, make: impl FnOnce(u32) -> W::Entity) -> u32 {
-        let number = self.last_number + 1 + self.given.len() as u32;
+        let number = self.last_number.checked_add(1 + self.given.len() as u32);
+        let number =
+            number.expect("a player whose disk is wiped after 4,095 restarts has no numbers left");
         self.given.push(Input { player: self.player, number, entity: make(number) });
         number
     }

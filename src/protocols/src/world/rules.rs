@@ -54,6 +54,11 @@ pub trait World: Send + Sync + 'static {
         false
     }
 
+    /// Whether a file of recorded inputs may add this entity; by default it may add any.
+    fn is_input(_entity: &Self::Entity) -> bool {
+        true
+    }
+
     /// A number that is this entity's alone and never changes.
     fn id(entity: &Self::Entity) -> u64;
 

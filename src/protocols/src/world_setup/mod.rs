@@ -182,7 +182,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         WorldSetup { choices: self.choices, ring }
     }
 
-    /// What the map's key calls the teams of [`looks`](Self::looks), from team 0 on.
+    /// What the map's key calls the teams of [`looks`](Self::looks), from team 0 to team 3.
     pub fn legend(mut self, teams: &[&str]) -> Self {
         self.choices.legend = teams.iter().take(4).map(|&name| name.to_owned()).collect();
         self

@@ -15,7 +15,6 @@ pub(super) struct Port<T> {
 pub(crate) enum Reach {
     Anyone,
     /// As on a loopback address.
-    #[cfg_attr(not(feature = "tokio"), expect(dead_code))]
     Itself,
     /// It is only the near end of a connection.
     Nobody,

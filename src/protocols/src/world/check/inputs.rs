@@ -260,21 +260,18 @@ impl Players {
     }
 
     fn judge(&mut self, check: &mut Check) -> Status {
-        if check.work_ended().is_none() {
-            return Status::Watching;
-        }
         // The world's last steps may have been closed before too many members went.
-        if self.quorums.loss(check).is_some() {
-            check.excused(self.convergence.invariant(), 1);
-            check.excused(self.renewal.invariant(), 1);
-            return Status::Done;
-        }
-        match [
-            self.renewal.judge(check, |check| self.quorums.vacancy(check)),
-            self.judge_answers(check),
-        ] {
-            [Status::Waiting, _] => Status::Waiting,
-            [_, answers] => answers,
+        let is_lost = self.quorums.loss(check).is_some();
+        let renewal = (!is_lost).then(|| self.renewal.judge(check, |it| self.quorums.vacancy(it)));
+        match renewal {
+            _ if check.work_ended().is_none() => Status::Watching,
+            Some(Status::Waiting) => Status::Waiting,
+            Some(_) => self.judge_answers(check),
+            None => {
+                check.excused(self.convergence.invariant(), 1);
+                check.excused(self.renewal.invariant(), 1);
+                Status::Done
+            }
         }
     }
 
@@ -299,7 +296,10 @@ impl Players {
                 check.cite(evidence).violation(HOLDS, message);
             }
         }
-        for name in [ONCE, IN_ORDER, HOLDS, self.convergence.invariant()] {
+        if self.last_given.is_empty() {
+            check.skip(ONCE, "no input was given");
+        }
+        for name in [IN_ORDER, HOLDS, self.convergence.invariant()] {
             check.skip(name, "too few inputs were given");
         }
         check.skip(AGREED, "the world has only one step");

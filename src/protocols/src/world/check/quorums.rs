@@ -85,10 +85,13 @@ impl Quorums {
     pub fn vacancy(&self, view: &View) -> Option<String> {
         let running = view.peers().filter(|&peer| view.is_running(peer)).count();
         self.sets().filter(|(_, set)| set.len() <= running).find_map(|(Block(region), set)| {
-            let mut peers = set.iter().filter_map(|member| Some(self.peers.get(&member.id)?.0));
-            let gone = peers.find(|&peer| !view.is_up(peer) && !view.will_return(peer))?;
+            let gone = set.iter().find_map(|member| {
+                let &(peer, disk) = self.peers.get(&member.id)?;
+                let will_serve = view.is_up(peer) || view.will_return(peer);
+                (!will_serve || disk != Some(member.disk)).then_some(peer)
+            })?;
             Some(format!(
-                "{gone} is gone, and still one of those who agree on the inputs of {region}"
+                "{gone} or its disk is gone, and it is still one of those who agree on the inputs of {region}"
             ))
         })
     }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sandtable_sim::actor::Shared;
 
-use super::book::{Ballot, Book, Entry, Member, members_for};
+use super::book::{Ballot, Book, Entry, Member};
+use super::renewal::{Renewal, Verdict};
 use super::safeguards::{
     ADOPT_NEWEST_BOOK, CHANGE_MEMBERS_JOINTLY, CLOSE_BY_MAJORITY, KEEP_INPUTS_IN_ORDER,
     RENEW_MEMBERS, TAKE_INPUTS_ONCE,
 };
-use super::{Block, Ctx, Input, InputMessage, LEAD};
+use super::{Block, Ctx, Input, InputMessage};
 use crate::overlay::{Key, Node};
 use crate::world::facts::{Agreed, Closed};
 use crate::world::{Entity, Grid, Region};
@@ -23,6 +24,14 @@ pub(super) struct Office {
     pub grid: Grid,
     pub steps: u32,
     pub replicas: u32,
+}
+
+impl Office {
+    /// The ids of the peers that should be a block's members.
+    fn nearest<E: Entity>(self, ctx: &Ctx<E>, block: Block) -> Vec<Key> {
+        let near = ctx.replica_set(block.key(), 2 * self.replicas as usize - 1);
+        near.into_iter().map(|node| node.id).collect()
+    }
 }
 
 pub(super) struct Clerk<E> {
@@ -62,10 +71,7 @@ struct Service<E> {
     agreed: Option<Shared<Book<E>>>,
     /// Whether the newest version was there at the last tick.
     is_old: bool,
-    /// Who has stored any version since then.
-    heard: BTreeSet<Member>,
-    /// Who would be a member, each with the step that was closed when it was asked.
-    candidates: BTreeMap<Key, (Member, u32)>,
+    renewal: Renewal,
 }
 
 impl<E: Entity> Clerk<E> {
@@ -91,14 +97,8 @@ impl<E: Entity> Clerk<E> {
             Ballot { round: after.round.saturating_add(1), clerk: Some((id, endpoint.life)) };
         self.term = Term::Bidding { promised: BTreeSet::new(), newest: None };
         self.gifts.values_mut().for_each(|gift| gift.is_listed = false);
-        self.leads.extend(self.nearest(ctx));
+        self.leads.extend(self.office.nearest(ctx, self.block));
         self.prepare(ctx, self.leads.iter().copied(), 0);
-    }
-
-    /// The ids of the peers that should be members.
-    fn nearest(&self, ctx: &Ctx<E>) -> Vec<Key> {
-        let near = ctx.replica_set(self.block.key(), 2 * self.office.replicas as usize - 1);
-        near.into_iter().map(|node| node.id).collect()
     }
 
     /// Routing to an id finds its peer in whatever life it is.
@@ -108,7 +108,15 @@ impl<E: Entity> Clerk<E> {
             .for_each(|id| ctx.route(id, InputMessage::Prepare { block, ballot, closed }));
     }
 
-    pub fn on_leads(&mut self, ctx: &mut Ctx<E>, members: impl IntoIterator<Item = Member>) {
+    pub fn on_remind(&mut self, ctx: &mut Ctx<E>, promised: Ballot, members: Vec<Member>) {
+        self.on_outbid(ctx, promised);
+        match &mut self.term {
+            Term::Bidding { .. } => self.on_leads(ctx, members),
+            Term::Serving(service) => service.renewal.was_reminded = true,
+        }
+    }
+
+    fn on_leads(&mut self, ctx: &mut Ctx<E>, members: impl IntoIterator<Item = Member>) {
         if let Term::Bidding { .. } = self.term {
             let new = Vec::from_iter(
                 members.into_iter().map(|it| it.id).filter(|&id| self.leads.insert(id)),
@@ -134,7 +142,7 @@ impl<E: Entity> Clerk<E> {
         match &mut self.term {
             _ if ballot != self.ballot => {}
             Term::Serving(service) => {
-                service.candidates.insert(member.id, (member, closed));
+                service.renewal.on_promise(member, closed);
                 self.write(ctx);
             }
             Term::Bidding { promised, newest } => {
@@ -150,14 +158,13 @@ impl<E: Entity> Clerk<E> {
                     return self.on_leads(ctx, book.voters());
                 }
                 self.leads = book.voters().map(|it| it.id).collect();
-                let (stored, heard, candidates) = Default::default();
+                let (stored, renewal) = Default::default();
                 self.term = Term::Serving(Service {
                     book: book.clone(),
                     stored,
                     agreed: None,
                     is_old: false,
-                    heard,
-                    candidates,
+                    renewal,
                 });
                 // It may never have been agreed, so nothing is built on it until it is.
                 self.propose(ctx, Book::clone(&book));
@@ -182,7 +189,7 @@ impl<E: Entity> Clerk<E> {
 
     pub fn on_stored(&mut self, ctx: &mut Ctx<E>, stamp: (Ballot, u64), member: Member) {
         let Term::Serving(service) = &mut self.term else { return };
-        service.heard.insert(member);
+        service.renewal.heard.insert(member);
         if stamp != service.book.stamp() || !service.stored.insert(member) || service.is_agreed() {
             return;
         }
@@ -260,12 +267,22 @@ impl<E: Entity> Clerk<E> {
 
     /// Proposes the next version, if the last is agreed and there is anything to change.
     fn write(&mut self, ctx: &mut Ctx<E>) {
-        let Term::Serving(service) = &self.term else { return };
+        let Term::Serving(service) = &mut self.term else { return };
         if !service.is_agreed() {
             return;
         }
         let wanted = self.needs.values().map(|&(_, last)| last).max().unwrap_or(0);
-        let renewal = self.renewal(ctx, service);
+        let nearest = || self.office.nearest(ctx, self.block);
+        let renewal = match service.renewal.judge(&service.book, self.office.replicas, nearest) {
+            Verdict::Keep => None,
+            Verdict::Change(members) => Some(members),
+            Verdict::Hold => return,
+            Verdict::AskAgain => {
+                let (ids, closed) = (nearest(), service.book.closed);
+                ctx.reach("inputs: a clerk waits for a distant candidate");
+                return self.prepare(ctx, ids, closed);
+            }
+        };
         if wanted <= service.book.closed && renewal.is_none() && service.book.former.is_empty() {
             return;
         }
@@ -295,35 +312,9 @@ impl<E: Entity> Clerk<E> {
         self.propose(ctx, book);
     }
 
-    /// The members that the book should have instead, once all of them have lately answered. A
-    /// change to members that are gone could never be finished.
-    fn renewal(&self, ctx: &Ctx<E>, service: &Service<E>) -> Option<Vec<Member>> {
-        let book = &service.book;
-        if service.candidates.is_empty() || !book.former.is_empty() {
-            return None;
-        }
-        let answer = |id| {
-            service
-                .candidates
-                .get(id)
-                .filter(|it| it.1.saturating_add(LEAD) >= book.closed)
-                .map(|it| it.0)
-        };
-        let mut members = self.nearest(ctx).iter().map(answer).collect::<Option<Vec<_>>>()?;
-        // There are never fewer, or a lone side of a partition could end up with too few to lose one.
-        let count = members_for(self.office.replicas, members.len()).max(book.members.len());
-        let absent = Vec::from_iter(
-            book.members.iter().filter(|old| members.iter().all(|it| it.id != old.id)),
-        );
-        members.extend(absent);
-        members.truncate(count);
-        members.sort_unstable();
-        (members.len() == count && members != book.members).then_some(members)
-    }
-
     pub fn on_tick(&mut self, ctx: &mut Ctx<E>) {
         self.was_outbid = false;
-        let nearest = self.nearest(ctx);
+        let nearest = self.office.nearest(ctx, self.block);
         match &mut self.term {
             Term::Bidding { promised, .. } => {
                 self.leads.extend(nearest);
@@ -332,7 +323,7 @@ impl<E: Entity> Clerk<E> {
                 self.prepare(ctx, silent, 0);
             }
             Term::Serving(service) => {
-                let (book, heard) = (service.book.clone(), std::mem::take(&mut service.heard));
+                let book = service.book.clone();
                 if std::mem::replace(&mut service.is_old, true) && !service.is_agreed() {
                     for Member { id, .. } in book.voters().filter(|it| !service.stored.contains(it))
                     {
@@ -342,15 +333,11 @@ impl<E: Entity> Clerk<E> {
                         );
                     }
                 }
-                let is_lacking =
-                    !heard.is_empty() && book.members.iter().any(|it| !heard.contains(it));
-                let wanted =
-                    &nearest[..members_for(self.office.replicas, nearest.len()).min(nearest.len())];
-                let has_moved = wanted.iter().any(|&id| book.members.iter().all(|it| it.id != id));
-                service.candidates.clear();
-                if (is_lacking || has_moved) && ctx.keeps(RENEW_MEMBERS) {
+                let is_in_doubt = service.renewal.on_tick(&book, self.office.replicas, &nearest);
+                if is_in_doubt && ctx.keeps(RENEW_MEMBERS) {
                     self.prepare(ctx, nearest, book.closed);
                 }
+                self.write(ctx);
             }
         }
     }

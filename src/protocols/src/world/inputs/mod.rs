@@ -12,6 +12,7 @@ mod clerk;
 mod member;
 mod message;
 mod registry;
+mod renewal;
 pub mod safeguards;
 
 use serde::{Deserialize, Serialize};

@@ -48,9 +48,7 @@ impl<E: Entity> Registry<E> {
                 );
             }
             InputMessage::Remind { block, promised, members } => {
-                let clerk = self.clerk(ctx, block);
-                clerk.on_outbid(ctx, promised);
-                clerk.on_leads(ctx, members);
+                self.clerk(ctx, block).on_remind(ctx, promised, members);
             }
             InputMessage::Prepare { block, ballot, closed } => {
                 self.shelf.on_prepare(ctx, from, block, ballot, closed)

@@ -116,7 +116,7 @@ impl<'a, R: OpenWorld> Scene<'a, R> {
     }
 
     /// Leaves an effect, which the entity with this id reads at the next step, exactly once. Says
-    /// whether it could: the target must be a [neighbour](Self::neighbours).
+    /// whether it could: the target must be a [neighbour](Self::neighbours), or itself.
     #[must_use = "an effect on an entity that is out of sight, or gone, is not made"]
     pub fn affect(&mut self, target: u64, effect: R::Effect) -> bool {
         let is_in_reach =
