@@ -59,7 +59,7 @@ fn a_crashed_peers_timers_futures_children_and_stopped_send_nothing() {
 
 #[test]
 fn a_peer_that_leaves_is_stopped_and_may_say_goodbye() {
-    assert_eq!(heard(Some(Fault::leave(1).at("50ms"))), [(5, 60)]);
+    assert_eq!(heard(Some(Fault::leave(1).at("50ms"))), [(5, 60), (6, 60)]);
 }
 
 #[test]

@@ -12,8 +12,7 @@ fn naming(region: Region, step: u32) -> Vec<WorldMessage<Walker>> {
     let time = json!({"secs": u64::MAX, "nanos": 0});
     let load = json!({"pace": u32::MAX, "busy_for": time});
     let lend = |region: Region, step: u32, inputs: Value| {
-        let loan =
-            json!({"region": region, "step": step, "inputs": inputs, "pace": 1000, "stamp": 0});
+        let loan = json!({"region": region, "step": step, "inputs": inputs, "given": [], "pace": 1000, "stamp": 0});
         json!({"Loan": {"Lend": loan}})
     };
     let repay =
@@ -26,6 +25,8 @@ fn naming(region: Region, step: u32) -> Vec<WorldMessage<Walker>> {
         {"Look": {"region": region, "step": step}},
         {"Offer": {"region": region, "steps": [[step, true]]}},
         {"Want": {"region": region, "steps": [], "newest": step}},
+        {"Hurry": {"step": step}},
+        {"Inputs": {"Need": {"region": region, "first": step, "last": step, "reached": 0}}},
         lend(region, step, json!([])),
         lend(Region { x: 0, y: 0 }, 1, json!([state])),
         lend(Region { x: 0, y: 0 }, 0, json!([])),

@@ -177,7 +177,10 @@ fn a_sealed_failure_is_shrunk_explained_and_replayed() {
         sim.always("no restart", |view| view.incarnation(0.into()) == 0);
     };
     let failure = Sweep::new(0..50).run(setup).unwrap().failure.unwrap();
-    assert!(failure.story().contains("peer 0 crashes") && failure.case.strikes().len() == 1);
+    assert!(
+        failure.story().contains("peer 0 crashes") && failure.case.strikes().len() == 1,
+        "{failure}"
+    );
 }
 
 #[test]

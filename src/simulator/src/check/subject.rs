@@ -128,7 +128,9 @@ impl<M: Message> Subject for SetUp<'_, M> {
             return Ok(finish(sim));
         }
         // What libraries set up once in a process may draw entropy, so a first run is thrown away.
-        self.sealed.get_or_init(|| _ = panics::unseen(|| self.run_sealed(case, Vec::new())));
+        // It has no storm, which could end it before it has touched everything.
+        let calm = Case::of_sweep(case.seed, true);
+        self.sealed.get_or_init(|| _ = panics::unseen(|| self.run_sealed(&calm, Vec::new())));
         self.run_sealed(case, take(&mut sim.engine.kernel.taps))
     }
 }
