@@ -162,6 +162,7 @@ fn vocabulary<E: Entity + DeserializeOwned>() -> Vocabulary {
         .observation::<Looking>()
         .observation::<Saw<E>>()
         .observation::<Gave>()
+        .observation::<Received>()
         .observation::<Answered>()
         .observation::<Closed<E>>()
         .observation::<Enrolled>()

@@ -190,6 +190,15 @@ pub struct Gave {
     pub number: u32,
 }
 
+/// The peer, as a clerk, has been sent an input, perhaps not for the first time.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Received {
+    /// The number of the player's peer.
+    pub player: u32,
+    /// The input's number.
+    pub number: u32,
+}
+
 /// The peer, as a player, has learnt what becomes of an input.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Answered {

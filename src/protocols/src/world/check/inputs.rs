@@ -1,6 +1,6 @@
 //! Each input takes effect once, at one step, in order, and its player learns which.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use sandtable_sim::actor::{Digest, Evidence, Fact, Instant, PeerId};
@@ -8,7 +8,7 @@ use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
 
 use super::ledger::Ledger;
 use super::quorums::Quorums;
-use crate::world::facts::{Answered, Closed, Enrolled, Gave, Kept, Saw};
+use crate::world::facts::{Agreed, Answered, Closed, Enrolled, Gave, Kept, Received, Saw};
 use crate::world::inputs::{Block, Stamp};
 use crate::world::{Input, Plan, Region, World};
 
@@ -43,6 +43,10 @@ struct Players {
     delays: Vec<Duration>,
     /// The first observation of each list of the latest steps.
     closings: BTreeMap<(u32, Region), Evidence>,
+    /// For stories: the last times that a clerk was sent each player's input, with its number, and
+    /// that each block was proposed a new clerk or new members.
+    receipts: BTreeMap<u32, VecDeque<(u32, Evidence)>>,
+    turnovers: BTreeMap<Block, VecDeque<Evidence>>,
     quorums: Quorums,
     /// The last version of each book that each peer has said that it has.
     shelves: BTreeMap<PeerId, BTreeMap<Block, (Stamp, Evidence)>>,
@@ -69,6 +73,8 @@ impl<W: World> InputsAgree<W> {
             last_given: BTreeMap::new(),
             delays: Vec::new(),
             closings: BTreeMap::new(),
+            receipts: BTreeMap::new(),
+            turnovers: BTreeMap::new(),
             quorums: Quorums::default(),
             shelves: BTreeMap::new(),
             convergence: Convergence::new("inputs-are-answered", limit),
@@ -146,6 +152,11 @@ impl<W: World> Monitor for InputsAgree<W> {
     }
 }
 
+fn note_latest<T>(latest: &mut VecDeque<T>, new: T) {
+    latest.truncate(3);
+    latest.push_front(new);
+}
+
 fn words((player, number): Name) -> String {
     format!("input {number} of player {player}")
 }
@@ -163,6 +174,10 @@ impl Players {
             self.unanswered.remove(&(peer.0, number));
             self.promises.insert((peer.0, number), (step, fact.evidence()));
             self.hold_to_promise(check, (peer.0, number));
+        } else if let Some(&Received { player, number }) = fact.get() {
+            note_latest(self.receipts.entry(player).or_default(), (number, fact.evidence()));
+        } else if let Some(&Agreed { block, is_agreed: false, .. }) = fact.get() {
+            note_latest(self.turnovers.entry(block).or_default(), fact.evidence());
         } else if let Some(&Kept { block, stamp }) = fact.get() {
             self.shelves.entry(peer).or_default().insert(block, (stamp, fact.evidence()));
         } else if let Some(Enrolled { books, .. }) = fact.get() {
@@ -206,6 +221,8 @@ impl Players {
                     first.step,
                     effect.step
                 );
+                let receipts = self.receipts.get(&player).into_iter().flatten();
+                receipts.filter(|it| it.0 == name.1).for_each(|it| _ = check.cite(it.1));
                 return check.cite(first.evidence).violation(ONCE, message);
             }
             let before =
@@ -242,6 +259,11 @@ impl Players {
             true => "no input".to_owned(),
             false => Vec::from_iter(names.into_iter().map(words)).join(" and "),
         });
+        self.turnovers
+            .get(&Block::of(region))
+            .into_iter()
+            .flatten()
+            .for_each(|&it| _ = check.cite(it));
         self.closings.get(&(step, region)).into_iter().for_each(|&it| _ = check.cite(it));
         check.violation(
             AGREED,

@@ -12,7 +12,7 @@ use super::safeguards::{
 };
 use super::{Block, Ctx, Input, InputMessage};
 use crate::overlay::{Key, Node};
-use crate::world::facts::{Agreed, Closed};
+use crate::world::facts::{Agreed, Closed, Received};
 use crate::world::{Entity, Grid, Region};
 
 /// A region that has reached a step may yet have to compute so many before it again.
@@ -215,6 +215,7 @@ impl<E: Entity> Clerk<E> {
         input: Input<E>,
         not_before: u32,
     ) {
+        ctx.observe(Received { player: input.player, number: input.number });
         if self.gifts.get(&input.player).is_none_or(|old| old.input.number <= input.number) {
             self.gifts
                 .insert(input.player, Gift { player, region, input, not_before, is_listed: false });
