@@ -44,8 +44,8 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         // Chaos draws the network and the peers, but not the game that they play.
         let game: &[&str] = match name {
             "recall-loans" | "refuse-stale-loans" => &["peers=6", "battle.balance=true"],
-            // Five members and those who replace them are more peers than a shrunk case may have.
-            "change-members-jointly" => &["battle.players=4", "battle.replicas=2"],
+            // It needs two sides with members of their own, so a larger ring does not shrink to six.
+            "change-members-jointly" => &["peers=6", "battle.players=4"],
             "keep-pace" => &["battle.tick=2s"],
             _ if INPUTS.iter().any(|safeguard| safeguard.name() == name) => &["battle.players=4"],
             "register-again" => &["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"],
