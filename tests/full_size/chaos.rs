@@ -44,8 +44,6 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         // Chaos draws the network and the peers, but not the game that they play.
         let game: &[&str] = match name {
             "recall-loans" | "refuse-stale-loans" => &["peers=6", "battle.balance=true"],
-            // It needs two sides with members of their own, so a larger ring does not shrink to six.
-            "change-members-jointly" => &["peers=6", "battle.players=4"],
             "keep-pace" => &["battle.tick=2s"],
             _ if INPUTS.iter().any(|safeguard| safeguard.name() == name) => &["battle.players=4"],
             "register-again" => &["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"],
@@ -66,7 +64,9 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         let (seed, invariant) = (failure.seed, failure.invariant());
         let drops = failure.case.drops().len();
         println!("| `{name}` | `{kind}` | {seed} | `{invariant}` | {peers} | {faults} | {drops} |");
-        assert!(peers <= 6 && faults <= 4, "{name}: {failure}");
+        // That bug needs two sides, each with most of a set of members of its own.
+        let most_peers = if name == "change-members-jointly" { 7 } else { 6 };
+        assert!(peers <= most_peers && faults <= 4, "{name}: {failure}");
         let mended = replay.scenario().with(&["disable=[]"]).unwrap();
         mended.run().unwrap().report.assert_pass();
 
