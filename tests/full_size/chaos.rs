@@ -23,8 +23,8 @@ fn small(kind: &str) -> Scenario {
 #[test]
 #[ignore = "thousands of runs"]
 fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
-    // These are hunted beside the library tests that use them alone.
-    let others = [lease::safeguards::ALL, store::safeguards::ALL].concat();
+    // These are hunted beside the tests that use them alone.
+    let others = [lease::safeguards::ALL, store::safeguards::ALL, INPUTS].concat();
     let (catalogue, mut told, mut missed) = (Catalogue::default(), 0, Vec::new());
     for name in catalogue.safeguards().iter().filter(|it| !others.contains(it)).map(|it| it.name())
     {
@@ -44,8 +44,6 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         // Chaos draws the network and the peers, but not the game that they play.
         let game: &[&str] = match name {
             "recall-loans" | "refuse-stale-loans" => &["peers=6", "battle.balance=true"],
-            "keep-pace" => &["battle.tick=2s"],
-            _ if INPUTS.iter().any(|safeguard| safeguard.name() == name) => &["battle.players=4"],
             "register-again" => &["mmo={duration=4m,neighbours=1.5,controllers=0,speed=3}"],
             "hold-tier" => &["mmo={duration=40s,neighbours=2,bounded_from=2,speed=20}"],
             "heed-capacity" => &["mmo={duration=35s,capacity=4kbit/s,crowd=1,talk_every=100ms}"],
@@ -64,9 +62,7 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
         let (seed, invariant) = (failure.seed, failure.invariant());
         let drops = failure.case.drops().len();
         println!("| `{name}` | `{kind}` | {seed} | `{invariant}` | {peers} | {faults} | {drops} |");
-        // That bug needs two sides, each with most of a set of members of its own.
-        let most_peers = if name == "change-members-jointly" { 7 } else { 6 };
-        assert!(peers <= most_peers && faults <= 4, "{name}: {failure}");
+        assert!(peers <= 6 && faults <= 4, "{name}: {failure}");
         let mended = replay.scenario().with(&["disable=[]"]).unwrap();
         mended.run().unwrap().report.assert_pass();
 

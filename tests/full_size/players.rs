@@ -22,6 +22,29 @@ fn chaos_finds_nothing_in_a_battle_with_players() {
 }
 
 #[test]
+#[ignore = "hundreds of runs"]
+fn chaos_finds_each_missing_safeguard_of_the_inputs_in_1000_seeds() {
+    for name in sandtable::world::inputs::safeguards::ALL.iter().map(|it| it.name()) {
+        let game = if name == "keep-pace" { "battle.tick=2s" } else { "battle.players=4" };
+        let whole = Scenario::load("skirmish", &[game]).unwrap();
+        let broken = whole.with(&[&format!("disable=[{name}]")]).unwrap();
+        let sweep = |scenario: &Scenario, seeds| {
+            scenario
+                .sweep(seeds)
+                .chaos(Severity::WithinBudget)
+                .fail_fast()
+                .run(|_| {})
+                .unwrap()
+                .report
+        };
+        let report = sweep(&broken, 0..1000);
+        let seed =
+            report.summary.failures.first().unwrap_or_else(|| panic!("{name} is missed")).seed;
+        assert!(sweep(&whole, seed..seed + 1).summary.failures.is_empty(), "{name}, seed {seed}");
+    }
+}
+
+#[test]
 #[ignore = "several long runs"]
 fn sixteen_players_have_ten_steps_a_second_and_see_their_inputs_within_600_ms() {
     for seed in 1..=5 {
