@@ -19,6 +19,7 @@ mod relay;
 mod streams;
 mod sweep;
 mod waterloo;
+mod zoo;
 
 use clap::{Parser, ValueEnum};
 
@@ -61,6 +62,8 @@ enum Benchmark {
     Gossip,
     /// Events and time to find each of the zoo's bugs; the size is the most seeds for each
     Bugs,
+    /// Chaos seeds a second of each of the zoo's protocols; the size is the number of seeds
+    Zoo,
     /// Calls a second that are judged for linearizability, in right and wrong histories
     Histories,
     /// Whole checks a second of two-phase commit and Paxos; the sizes are participants, acceptors
@@ -92,6 +95,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Benchmark::Explore => explore::SUITE,
         #[cfg(not(feature = "explore"))]
         Benchmark::Explore => return Err("this needs the cargo feature `explore`".into()),
+        Benchmark::Zoo => {
+            zoo::measure(*arguments.sizes.first().unwrap_or(&zoo::SEEDS));
+            return Ok(());
+        }
         Benchmark::Bugs => return bugs::compare(*arguments.sizes.first().unwrap_or(&bugs::SEEDS)),
     };
     let sizes = if arguments.sizes.is_empty() { suite.sizes } else { &arguments.sizes };

@@ -25,6 +25,8 @@ pub const SUITE: Suite = Suite {
     time_cap: Some(Duration::from_secs(20)),
     engines: &[
         ("sandtable", on_sandtable::set_up),
+        ("sandtable-256-bytes", on_sandtable::set_up_heavy),
+        ("sandtable-faulty", on_sandtable::set_up_faulty),
         #[cfg(feature = "relay")]
         ("sandtable-actix-host", on_sandtable::set_up_hosted),
         #[cfg(feature = "relay")]

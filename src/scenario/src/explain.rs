@@ -10,7 +10,7 @@ use sandtable_sim::sim::{Case, Outcome};
 use super::cases::Cases;
 use super::{Outputs, Scenario, ScenarioReport};
 
-/// Nobody would wait for a longer run to be repeated unasked. Its page tells what one run shows.
+/// Nobody would wait for a longer run to be repeated many times. Its page tells what one run shows.
 const MOST_EVENTS_REPEATED: u64 = 1_000_000;
 
 impl Scenario {
@@ -37,13 +37,20 @@ impl Scenario {
         outputs: Outputs,
     ) -> Result<(ScenarioReport, Option<Failure>), InputError> {
         let page = outputs.page(self.name.as_ref().unwrap_or(&self.common.kind));
-        let result = self.run_at(Runner::Simulation(self.host), outputs)?;
-        if result.report.outcome == Outcome::Pass || result.report.events > MOST_EVENTS_REPEATED {
+        let result = self.run_at(Runner::Simulation(self.host), outputs.rerun_on_failure())?;
+        if result.report.outcome == Outcome::Pass {
             return Ok((result, None));
         }
         let cases = Cases { scenario: self, chaos: None };
-        let trial =
-            cases.trial(cases.complete(&Case::of_seed(self.common.seed)), result.report.clone());
+        let case = cases.complete(&Case::of_seed(self.common.seed));
+        if result.report.events > MOST_EVENTS_REPEATED {
+            if let Some((page, path)) = page {
+                let (_, page) = unseen(|| (&cases as &dyn Subject).run_tapped(&case, page))?;
+                page.save(path, &result.report)?;
+            }
+            return Ok((result, None));
+        }
+        let trial = cases.trial(case, result.report.clone());
         let failure = unseen(|| Failure::explain(&cases, trial));
         page.into_iter().try_for_each(|(page, path)| failure.save_page(&cases, page, &path))?;
         Ok((result, Some(failure)))

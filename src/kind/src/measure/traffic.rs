@@ -11,6 +11,10 @@ use crate::{Metrics, metrics};
 pub(super) struct Census(pub Column);
 
 impl Monitor for Census {
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(Vec::new())
+    }
+
     fn on_life(&mut self, check: &mut Check, _peer: PeerId, _change: Life) {
         self.0.add(check.now(), check.population().live.into());
     }

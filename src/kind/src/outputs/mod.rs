@@ -53,6 +53,7 @@ pub struct Outputs {
     remark: Option<fn(String)>,
     title: Option<String>,
     notes: Vec<String>,
+    is_rerun_on_failure: bool,
     progress: Option<Box<dyn FnMut(f64)>>,
     taps: Vec<Box<dyn Tap>>,
     /// Chaos that is yet to watch the run, and the case that it draws from.
@@ -125,6 +126,12 @@ impl Outputs {
         Self { taps, chaos, probe, ..Self::default() }
     }
 
+    /// Promises that a failure will be run again for its page, so this one may be made in haste.
+    #[doc(hidden)]
+    pub fn rerun_on_failure(self) -> Self {
+        Self { is_rerun_on_failure: true, ..self }
+    }
+
     /// An empty page, and its file, if one is asked for.
     #[doc(hidden)]
     pub fn page(&self, untitled: &str) -> Option<(Page, PathBuf)> {
@@ -146,7 +153,10 @@ impl Outputs {
         if let Some(path) = &self.trace {
             sim.tap(Trace::new(WholeFile::create(path)?));
         }
-        if let Some((page, path)) = self.page(kind) {
+        if let Some((mut page, path)) = self.page(kind) {
+            if self.is_rerun_on_failure {
+                page.do_without_end();
+            }
             sim.tap(PageFile { page, file: Some(WholeFile::create(path)?) });
         }
         if let Some(path) = &self.perfetto {

@@ -12,7 +12,7 @@ use super::{Ctx, Engine};
 use crate::facts::{Steered, Withdrawn};
 use crate::interest::{Finder, FinderCtx, Gossip, Matches, Referral};
 use crate::message::Message;
-use crate::objects::{Audience, Entity, Properties, Update};
+use crate::objects::{Entity, Properties, Update};
 use crate::safeguards::{SPOT_FORGERIES, SPOT_TELEPORTS};
 use crate::transport::Lane;
 use crate::{EntityId, Mode, Motion, Offence, Point, Refusal, Scene, Tier};
@@ -70,10 +70,8 @@ impl Engine {
         let properties = Properties { version: 0, bytes };
         let entity = Entity { id, scene: self.scene, motion, at, properties };
         let finder = Finder::new(at, &self.settings);
-        self.own.insert(
-            id.number,
-            Own { entity, finder, audience: Audience::default(), listeners: Vec::new() },
-        );
+        let (audience, listeners, last_update) = Default::default();
+        self.own.insert(id.number, Own { entity, finder, audience, listeners, last_update });
         self.published += 1;
         ctx.observe(Steered { entity: id, scene: self.scene, motion });
         Ok(id)
@@ -143,7 +141,10 @@ impl Engine {
                 shares.entry(id.owner.address).and_modify(|entities| *entities += 1);
             }
         }
-        for own in own.values_mut() {
+        // On a full uplink only the first gets room, so they take turns.
+        let mut own = Vec::from_iter(own.values_mut());
+        own.sort_by_key(|own| own.last_update);
+        for own in own {
             let near =
                 finder_ctx.replicas.near(now, own.entity.scene, own.entity.motion(now).at, within);
             own.finder.on_frame(&mut finder_ctx, &own.entity, &near);

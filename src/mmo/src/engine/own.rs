@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sandtable_sim::actor::Address;
+use sandtable_sim::actor::{Address, Instant};
 
 use crate::Mode;
 use crate::interest::{Finder, FinderCtx, Tier};
@@ -24,6 +24,7 @@ pub(super) struct Own {
     pub audience: Audience,
     /// The peers that it last had to keep informed, and so probably hears from.
     pub listeners: Vec<Address>,
+    pub last_update: Instant,
 }
 
 /// The nearest entity of each of the nearest peers.
@@ -97,6 +98,7 @@ impl Own {
                 };
                 let bytes = ctx.net.send(ctx.turn, peer, Message::Updates(vec![update]));
                 ctx.allowances.charge(peer, bytes);
+                self.last_update = now;
             }
         }
     }

@@ -57,14 +57,20 @@ impl Audience {
     ) -> Vec<Address> {
         self.0.retain(|_, told| now - told.at < FORGET);
         let truth = entity.motion(now).at;
-        let mut due = Vec::from_iter(listeners.filter_map(|Listener { peer, views }| {
+        let urgencies = Vec::from_iter(listeners.map(|listener @ Listener { peer, views }| {
             let Tolerance { error, silence } = if views <= CLOSE_WITHIN { CLOSE } else { DISTANT };
-            let urgency = self.0.get(&peer).map_or(2.0, |told| {
+            let urgency = self.0.get(&peer).map(|told| {
                 let wrong = told.motion.after(now - told.at).at.distance(truth) / (error * view);
                 let outdated = f32::from(told.version != entity.properties.version);
                 wrong.max((now - told.at).div_duration_f32(silence)).max(outdated)
             });
-            (urgency >= 1.0).then_some((urgency / (views + 0.25), peer))
+            (listener, urgency)
+        }));
+        // On a full uplink the others grow ever more urgent, and would starve one that knows nothing.
+        let untold = urgencies.iter().filter_map(|&(_, urgency)| urgency).fold(2.0, f32::max);
+        let mut due = Vec::from_iter(urgencies.into_iter().filter_map(|(listener, urgency)| {
+            let urgency = urgency.unwrap_or(untold);
+            (urgency >= 1.0).then_some((urgency / (listener.views + 0.25), listener.peer))
         }));
         due.sort_by(|(one, _), (other, _)| other.total_cmp(one));
         due.into_iter().map(|(_, peer)| peer).collect()
@@ -185,5 +191,8 @@ mod tests {
         assert_eq!(due(200, &entity), []);
         assert_eq!(due(400, &entity), [near, middle]);
         assert_eq!(due(1100, &entity), [near, middle, far]);
+        audience.0.remove(&near);
+        let starved = audience.due(at(19_000), &entity, 100.0, listeners.into_iter());
+        assert_eq!(starved, [near, middle, far], "one that was never told is not left last");
     }
 }

@@ -107,6 +107,7 @@ mod tests {
     use sandtable_sim::actor::{Recorder, Shared};
 
     use super::*;
+    use crate::world::store::Terms;
 
     /// Walkers on a strip of three regions, each 10 wide, who go 1 to the right each step.
     struct Walk;
@@ -147,7 +148,7 @@ mod tests {
         let mut recorder = Recorder::<(), ()>::new();
         let mut put = |x, step, replicated| {
             let turn = &mut *recorder.context();
-            store.put(turn, state(x, step, &[]), replicated, 2);
+            store.put(turn, state(x, step, &[]), Terms { replicated, durable: true }, 2);
             ready_step(turn, &plan, &store, MIDDLE)
         };
         assert_eq!(put(1, 4, true), None);
@@ -164,9 +165,9 @@ mod tests {
         let (plan, mut store) = (Plan::new(Walk, [3, 1], 9, 1).unwrap(), Store::new());
         let mut recorder = Recorder::<(), ()>::new();
         let turn = &mut *recorder.context();
-        store.put(turn, state(0, 0, &[(5, 10.0), (6, 9.0), (7, 1.0)]), true, 2);
-        store.put(turn, state(1, 0, &[(1, 15.0), (2, 20.0)]), true, 2);
-        store.put(turn, state(2, 0, &[(3, 29.0)]), true, 2);
+        store.put(turn, state(0, 0, &[(5, 10.0), (6, 9.0), (7, 1.0)]), Terms::INPUT, 2);
+        store.put(turn, state(1, 0, &[(1, 15.0), (2, 20.0)]), Terms::INPUT, 2);
+        store.put(turn, state(2, 0, &[(3, 29.0)]), Terms::INPUT, 2);
         let stepped = compute(turn, &plan, &store, MIDDLE, 1);
         assert_eq!(stepped.entities, [(1, 16.0), (5, 11.0)]);
         assert_eq!(stepped.cost.as_secs(), 2, "walkers 2 and 6 are in sight");

@@ -188,6 +188,8 @@ pub struct Closed<E> {
 pub struct Gave {
     /// The input's number.
     pub number: u32,
+    /// The hash of its entity, from [`Digest`](sandtable_sim::actor::Digest).
+    pub content: u64,
 }
 
 /// The peer, as a clerk, has been sent an input, perhaps not for the first time.

@@ -113,6 +113,14 @@ impl Grid {
         self.between([x - 1, y - 1], [x + 1, y + 1])
     }
 
+    /// Whether one region is [around](Self::around) another.
+    #[inline]
+    pub(super) fn touch(&self, one: Region, other: Region) -> bool {
+        let is_near = |gap: u16, count: u16| gap <= 1 || self.wraps && gap == count - 1;
+        is_near(one.x.abs_diff(other.x), self.regions[0])
+            && is_near(one.y.abs_diff(other.y), self.regions[1])
+    }
+
     /// The regions that a rectangle overlaps, given by its lowest and highest corners.
     pub fn overlapping(&self, corners: [[f64; 2]; 2]) -> impl Iterator<Item = Region> + use<> {
         let [first, last] = corners.map(|point| match self.wraps {
@@ -255,6 +263,13 @@ mod tests {
         assert_eq!(around, [[0, 0], [0, 1], [1, 0], [1, 1], [3, 0], [3, 1]]);
         assert!(torus.overlapping([[-3.0, 1.0], [3.0, 2.0]]).eq([[3, 0].into(), corner]));
         assert_eq!(torus.overlapping([[-90.0; 2], [90.0; 2]]).count(), 8);
+        for grid in [torus, GRID, Grid { wraps: true, ..GRID }] {
+            for (one, other) in
+                grid.regions().flat_map(|one| grid.regions().map(move |it| (one, it)))
+            {
+                assert_eq!(grid.touch(one, other), grid.around(one).any(|it| it == other));
+            }
+        }
         let area = torus.area(corner);
         assert!(area.is_near([39.0, 19.0], 1.0) && !area.is_near([38.0, 19.0], 1.0));
     }

@@ -33,6 +33,13 @@ impl<E> State<E> {
     pub fn new(region: Region, step: u32, entities: Shared<Vec<E>>) -> Self {
         Self { region, step, entities }
     }
+
+    /// Whether it follows another with nothing changed, and has anything that is worth not sending.
+    pub(super) fn repeats(&self, before: &Self) -> bool {
+        before.step + 1 == self.step
+            && before.entities.digest() == self.entities.digest()
+            && !self.entities.is_empty()
+    }
 }
 
 /// The world's payloads, which a test may read, as in a trigger. A state is `replicated` once
@@ -93,6 +100,9 @@ pub enum WorldMessage<E> {
     /// To a master that is far behind the world's tick: this step is due.
     #[non_exhaustive]
     Hurry { step: u32 },
+    /// Published in place of a state whose entities are those of the step before.
+    #[non_exhaustive]
+    Unchanged { region: Region, step: u32 },
 }
 
 impl<E> WorldMessage<E> {
@@ -112,6 +122,7 @@ impl<E> WorldMessage<E> {
                 exists(region, steps.iter().chain(newest).copied().max().unwrap_or(0))
             }
             Self::Inputs(message) => message.fits(plan.grid, plan.steps),
+            Self::Unchanged { region, step } => *step > 0 && exists(region, *step),
             Self::Hurry { step } => *step <= plan.steps,
             Self::Loan(loan) => match &**loan {
                 LoanMessage::Lend { region, step, inputs, .. } => {

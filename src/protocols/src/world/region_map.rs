@@ -8,19 +8,37 @@ pub(super) struct RegionMap<V> {
     /// In order.
     regions: Vec<Region>,
     values: Vec<V>,
+    /// By the low bits of a region's coordinates, where it probably is.
+    hints: Box<[u8; 256]>,
+}
+
+#[inline]
+fn hint_of(region: Region) -> usize {
+    usize::from(region.x % 16 * 16 + region.y % 16)
 }
 
 impl<V> RegionMap<V> {
     pub fn new() -> Self {
-        Self { regions: Vec::new(), values: Vec::new() }
+        Self { regions: Vec::new(), values: Vec::new(), hints: Box::new([0; 256]) }
     }
 
     #[inline]
     fn find(&self, region: Region) -> Result<usize, usize> {
+        let hinted = usize::from(self.hints[hint_of(region)]);
+        if self.regions.get(hinted) == Some(&region) {
+            return Ok(hinted);
+        }
         let packed = |region: &Region| u32::from(region.x) << 16 | u32::from(region.y);
         self.regions.binary_search_by_key(&packed(&region), packed)
     }
 
+    fn renew_hints(&mut self) {
+        for (place, &region) in (0..=u8::MAX).zip(&self.regions) {
+            self.hints[hint_of(region)] = place;
+        }
+    }
+
+    #[inline]
     pub fn get(&self, region: Region) -> Option<&V> {
         self.find(region).ok().map(|place| &self.values[place])
     }
@@ -33,6 +51,7 @@ impl<V> RegionMap<V> {
         let place = self.find(region).unwrap_or_else(|place| {
             self.regions.insert(place, region);
             self.values.insert(place, make());
+            self.renew_hints();
             place
         });
         &mut self.values[place]
@@ -42,6 +61,7 @@ impl<V> RegionMap<V> {
         if let Ok(place) = self.find(region) {
             self.regions.remove(place);
             self.values.remove(place);
+            self.renew_hints();
         }
     }
 

@@ -32,6 +32,8 @@ pub(super) const WEIGHT: &str = "$sandtable::Weight";
 pub(super) const PART: &str = "$sandtable::Bundle";
 /// Stands between the paths of a bundle's messages.
 const AND: &str = "+";
+const CHAINED_WORDS: u64 = 12;
+const SPREAD: u64 = 0xd6e8_feb8_6659_fd93;
 
 /// Whether this is the digesting serializer. Serde has no way to ask, and a `TypeId` needs
 /// `'static`.
@@ -181,6 +183,7 @@ type Done = Result<(), Unserializable>;
 
 struct Walk<const PATH: bool> {
     digest: Digest,
+    words: u64,
     next: Option<Special>,
     path: Vec<&'static str>,
     /// How many fields and elements that are off the path enclose the present value.
@@ -208,8 +211,17 @@ impl<const PATH: bool> Walk<PATH> {
     fn through<T: Serialize + ?Sized>(value: &T, skims: bool) -> Self {
         let digest = Digest { hash: 0, bytes: 0 };
         let (path, sizes) = (Vec::new(), Vec::new());
-        let mut walk =
-            Self { digest, next: None, path, off_path: 0, shared: None, sizes, skims, form: 0 };
+        let mut walk = Self {
+            digest,
+            words: 0,
+            next: None,
+            path,
+            off_path: 0,
+            shared: None,
+            sizes,
+            skims,
+            form: 0,
+        };
         if let Err(cause) = value.serialize(&mut walk) {
             panic!("a {} could not be serialized: {cause}", type_name::<T>());
         }
@@ -218,7 +230,12 @@ impl<const PATH: bool> Walk<PATH> {
 
     #[inline]
     fn word(&mut self, word: u64, bytes: u64) -> Done {
-        self.digest.hash = mix(self.digest.hash, word);
+        // In a chain each product waits for the last, so a long value's other words are summed.
+        self.words += 1;
+        self.digest.hash = match self.words {
+            ..=CHAINED_WORDS => mix(self.digest.hash, word),
+            place => self.digest.hash.wrapping_add(mix(place.wrapping_mul(SPREAD), word)),
+        };
         self.digest.bytes = self.digest.bytes.saturating_add(bytes);
         Ok(())
     }
@@ -457,6 +474,14 @@ mod tests {
         let hash = |value: &[&[u8]]| Digest::of(value).hash();
         assert_ne!(hash(&[&[1], &[2]]), hash(&[&[1, 2], &[]]));
         assert_ne!(hash(&[&[1, 2]]), hash(&[&[2, 1]]));
+        let long = |one: usize, other: usize| {
+            let mut words = [0_u64; 32];
+            (words[one], words[other]) = (1, 2);
+            Digest::of(&words).hash()
+        };
+        let pairs = (0..32).flat_map(|one| (0..32).map(move |other| (one, other)));
+        let hashes = pairs.filter(|(one, other)| one != other).map(|(one, other)| long(one, other));
+        assert_eq!(std::collections::BTreeSet::from_iter(hashes).len(), 32 * 31);
         assert_ne!(Digest::of(&0.0_f64), Digest::of(&-0.0_f64));
     }
 

@@ -1,8 +1,10 @@
 //! Observations, as monitors and traces receive them.
 
 use std::any::{Any, TypeId};
+use std::cell::Cell;
 use std::fmt::{self, Debug};
 
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use super::{Digest, mix, short_type_name};
@@ -38,6 +40,22 @@ pub struct Fact {
     type_name: &'static str,
     hash: u64,
     pub(crate) evidence: Evidence,
+    pub(crate) was_read: Cell<bool>,
+}
+
+/// The names of types and their hashes, which are slow to work out for every observation.
+#[derive(Default)]
+pub(crate) struct Namebook(FxHashMap<TypeId, (&'static str, u64)>);
+
+impl Namebook {
+    #[inline]
+    pub fn fact<F: Any + Debug + Serialize>(&mut self, content: F) -> Fact {
+        Fact::named(self.name(TypeId::of::<F>(), short_type_name::<F>), content)
+    }
+
+    fn name(&mut self, type_id: TypeId, name: fn() -> &'static str) -> (&'static str, u64) {
+        *self.0.entry(type_id).or_insert_with(|| (name(), hash_of_name(name())))
+    }
 }
 
 /// Stands for one observation of a run, so that a checker can [cite](crate::check::Check::cite) it
@@ -82,10 +100,21 @@ fn hash_without_paths(name: &str) -> u64 {
 
 impl Fact {
     pub(crate) fn new<F: Any + Debug + Serialize>(content: F) -> Self {
-        let type_name = short_type_name::<F>();
-        let hash = mix(hash_of_name(type_name), Digest::of(&content).hash());
-        let (content, evidence) = (Box::new(content), Evidence::default());
-        Self { content, type_id: TypeId::of::<F>(), type_name, hash, evidence }
+        let name = short_type_name::<F>();
+        Self::named((name, hash_of_name(name)), content)
+    }
+
+    fn named<F: Any + Debug + Serialize>(
+        (type_name, hash): (&'static str, u64),
+        content: F,
+    ) -> Self {
+        let hash = mix(hash, Digest::of(&content).hash());
+        let (content, (evidence, was_read)) = (Box::new(content), Default::default());
+        Self { content, type_id: TypeId::of::<F>(), type_name, hash, evidence, was_read }
+    }
+
+    pub(crate) fn content_type(&self) -> TypeId {
+        self.type_id
     }
 
     /// A fact whose `Debug` text stands in for its serialized form.
@@ -101,6 +130,7 @@ impl Fact {
         if self.type_id != TypeId::of::<F>() {
             return None;
         }
+        self.was_read.set(true);
         let value: &dyn Any = &*self.content;
         value.downcast_ref().or_else(|| value.downcast_ref().map(|AsText(inner)| inner))
     }

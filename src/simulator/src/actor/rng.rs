@@ -102,7 +102,7 @@ impl Rng {
     }
 
     /// A whole number from 0 up to, but not including, `bound`. A bound of 0 gives 0.
-    #[inline]
+    #[inline(always)]
     pub fn below(&mut self, bound: u64) -> u64 {
         if let Some(dice) = self.dice.as_mut().filter(|_| bound <= MOST_SIDES) {
             return dice.below(bound);

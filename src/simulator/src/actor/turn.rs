@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::birth::with_disk;
+use super::fact::Namebook;
 use super::{
     Address, Device, Disk, Fact, Files, Instant, Position, Rng, Safeguard, Topic, ambient, nanos,
 };
@@ -70,6 +71,7 @@ pub struct Turn {
     #[doc(hidden)]
     pub is_live: bool,
     rare_asks: FxHashMap<(Address, &'static str), u64>,
+    namebook: Namebook,
 }
 
 impl Turn {
@@ -97,6 +99,7 @@ impl Turn {
             is_under_chaos: false,
             is_live: false,
             rare_asks: FxHashMap::default(),
+            namebook: Namebook::default(),
         }
     }
 
@@ -184,7 +187,8 @@ impl Turn {
 
     /// Tells the monitors a fact. Peers cannot hear it.
     pub fn observe<F: Any + Debug + Serialize>(&mut self, fact: F) {
-        self.tell(Fact::new(fact));
+        let fact = self.namebook.fact(fact);
+        self.tell(fact);
     }
 
     pub(crate) fn tell(&mut self, fact: Fact) {
@@ -248,14 +252,15 @@ impl Turn {
     /// ```
     pub fn rarely(&mut self, name: &'static str) -> bool {
         let Some(seed) = self.rare_seed else { return false };
+        // Half of the branches are shut for a whole run, and those need no count.
+        if self.rng.dice.is_none() && !Rng::keyed(seed, name, []).chance(0.5) {
+            return false;
+        }
         let asks = self.rare_asks.entry((self.me, name)).or_default();
         *asks += 1;
         let taken = match &mut self.rng.dice {
             Some(dice) => dice.roll(2, |_| Topic::RareBranch(name)) == 1,
-            None => {
-                Rng::keyed(seed, name, []).chance(0.5)
-                    && Rng::keyed(seed, name, [self.me.0.into(), *asks]).chance(0.25)
-            }
+            None => Rng::keyed(seed, name, [self.me.0.into(), *asks]).chance(0.25),
         };
         if taken {
             self.reach(name);

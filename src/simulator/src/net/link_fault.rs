@@ -11,21 +11,26 @@ pub(crate) type Firing = (usize, u32);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct PeerSet {
     listed: Vec<PeerId>,
+    /// A bit for each that is listed, by its number's low bits. Most others need no search.
+    sieve: u64,
     inverted: bool,
 }
 
 impl PeerSet {
     pub fn of(mut listed: Vec<PeerId>) -> Self {
         listed.sort_unstable();
-        Self { listed, inverted: false }
+        let sieve = listed.iter().fold(0, |sieve, peer| sieve | 1 << (peer.0 % 64));
+        Self { listed, sieve, inverted: false }
     }
 
     pub fn all_but(listed: Vec<PeerId>) -> Self {
         Self { inverted: true, ..Self::of(listed) }
     }
 
+    #[inline]
     pub fn contains(&self, peer: PeerId) -> bool {
-        self.listed.binary_search(&peer).is_ok() != self.inverted
+        let may_be_listed = self.sieve >> (peer.0 % 64) & 1 == 1;
+        (may_be_listed && self.listed.binary_search(&peer).is_ok()) != self.inverted
     }
 }
 
@@ -38,6 +43,7 @@ pub(crate) struct Links {
 }
 
 impl Links {
+    #[inline]
     pub fn covers(&self, from: PeerId, to: PeerId) -> bool {
         let forward = |from, to| self.from.contains(from) && self.to.contains(to);
         from != to && (forward(from, to) || !self.one_way && forward(to, from))

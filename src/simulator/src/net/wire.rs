@@ -146,6 +146,7 @@ impl Wire {
     }
 
     /// Counts a message on its link, and says whether it is one of those picked out to be lost.
+    #[inline]
     pub fn is_picked_out(&mut self, link: (PeerId, PeerId)) -> bool {
         !self.settings.drops.is_empty() && {
             let sent = self.sent_on.entry(link).or_default();
@@ -155,6 +156,7 @@ impl Wire {
     }
 
     /// When a message that is ready at `ready` has left the sender's uplink; `None` if it is full.
+    #[inline]
     pub fn depart(&mut self, from: PeerId, ready: Instant, bytes: u64) -> Option<Instant> {
         let Some(rate) = self.settings.bandwidth_of(from) else {
             return Some(ready);
@@ -167,8 +169,17 @@ impl Wire {
         if start.0 - ready.0 > self.settings.queue {
             return None;
         }
-        let sending = (u128::from(bytes) * 8_000_000_000).div_ceil(rate.into());
-        *free = Instant(start.0.saturating_add(u64::try_from(sending).unwrap_or(u64::MAX)));
+        // Dividing 128 bits is slow, and only a message of gigabytes needs it.
+        let sending = bytes.checked_mul(8_000_000_000).map_or_else(
+            || {
+                (u128::from(bytes) * 8_000_000_000)
+                    .div_ceil(rate.into())
+                    .try_into()
+                    .unwrap_or(u64::MAX)
+            },
+            |nanobits| nanobits.div_ceil(rate),
+        );
+        *free = Instant(start.0.saturating_add(sending));
         Some(*free)
     }
 
@@ -183,6 +194,7 @@ impl Wire {
     }
 
     /// The fate of a message that leaves at `leaves`. `key` is its own source of randomness.
+    #[inline]
     pub fn fate(
         &mut self,
         link: (PeerId, PeerId),
@@ -219,10 +231,14 @@ impl Wire {
         }
     }
 
+    #[inline(always)]
     fn latency(&self, link: (PeerId, PeerId), rng: &mut Rng) -> u64 {
         let net = &self.settings;
         let model = net.links.get(&link).and_then(|link| link.latency.as_ref());
         let latency = model.unwrap_or(&net.latency).draw(self.seed, link.0, link.1, rng);
+        if net.jitter == 0 && net.reorder == 0.0 {
+            return latency;
+        }
         let jitter = rng.below(net.jitter);
         let held_back = if rng.chance(net.reorder) { rng.below(net.reorder_by) } else { 0 };
         latency.saturating_add(jitter).saturating_add(held_back)
@@ -237,7 +253,11 @@ impl Wire {
     }
 
     /// The delay that faults add to a message; `None` if one loses it.
+    #[inline]
     fn fault_delay(&mut self, (from, to): (PeerId, PeerId), key: u64) -> Option<u64> {
+        if self.link_faults.is_empty() {
+            return Some(0);
+        }
         let mut delay = 0_u64;
         let mut rng = Draw::LinkFault.stream(key);
         for link_fault in
@@ -278,6 +298,7 @@ impl Wire {
 
     /// Delays an arrival until after those that its link must deliver first. If `binding`, later
     /// messages must wait for this one in turn.
+    #[inline]
     pub fn in_order(
         &mut self,
         link: (PeerId, PeerId),

@@ -18,6 +18,8 @@ const FITTED_PER_PEER: u64 = 50_000;
 
 const ADVICE: &str = "; if the run needs more, raise `event_budget`";
 
+const BETWEEN_LOOKS: u64 = 256;
+
 #[derive(Default)]
 pub(super) struct Limits {
     /// `None` has it follow the number of peers.
@@ -26,6 +28,8 @@ pub(super) struct Limits {
     pub allowance: u64,
     /// If all the work is in the allowance: the events that a peer's upkeep may take each second.
     pub upkeep: Option<u64>,
+    /// The count of events and sends at which to look again.
+    next_look: u64,
     instant: Instant,
     events_before_this_instant: u64,
     /// These may all arrive at once, which is no loop.
@@ -40,9 +44,17 @@ pub(super) enum Runaway {
 }
 
 impl Limits {
-    /// Call after every event.
+    /// Call after every event. Only a budget that was set is kept to the very event.
     #[inline]
     pub fn exceeded(&mut self, totals: &Totals) -> Option<Runaway> {
+        let is_spent = self.event_budget.is_some_and(|budget| totals.events >= budget);
+        (is_spent || totals.events + totals.traffic.sent >= self.next_look)
+            .then(|| self.look(totals))?
+    }
+
+    #[inline(never)]
+    fn look(&mut self, totals: &Totals) -> Option<Runaway> {
+        self.next_look = totals.events + totals.traffic.sent + BETWEEN_LOOKS;
         let (peers, underway) = (u64::from(totals.population.total), totals.traffic.underway());
         if totals.now != self.instant {
             (self.instant, self.events_before_this_instant) = (totals.now, totals.events);

@@ -7,7 +7,7 @@ use crate::actor::{Digest, Message, Seal, prefetch, type_path};
 
 /// A message in a [`Messages`]. Whoever holds it must take it out or discard it.
 #[derive(Clone, Copy)]
-pub(crate) struct MessageRef(u32);
+pub(crate) struct MessageRef(usize);
 
 /// A message of any type.
 pub(crate) trait Content: Any + Debug {
@@ -63,7 +63,7 @@ impl dyn Messages {
 pub(crate) struct Slab<M> {
     slots: Vec<Option<M>>,
     /// The slot that was freed last is used first, while it is still in the cache.
-    vacant: Vec<u32>,
+    vacant: Vec<usize>,
     /// One for each slot, if the type needs them.
     seals: Vec<Seal>,
 }
@@ -83,24 +83,24 @@ impl<M: Message> Slab<M> {
         let Some(slot) = self.vacant.pop() else {
             self.slots.push(Some(message));
             self.seals.extend(Seal::is_needed::<M>().then_some(seal));
-            return MessageRef(u32::try_from(self.slots.len() - 1).expect("memory runs out first"));
+            return MessageRef(self.slots.len() - 1);
         };
-        self.slots[slot as usize] = Some(message);
+        self.slots[slot] = Some(message);
         if Seal::is_needed::<M>() {
-            self.seals[slot as usize] = seal;
+            self.seals[slot] = seal;
         }
         MessageRef(slot)
     }
 
     #[inline(always)]
     pub fn get(&self, MessageRef(slot): MessageRef) -> &M {
-        self.slots[slot as usize].as_ref().expect(TAKEN_ONCE)
+        self.slots[slot].as_ref().expect(TAKEN_ONCE)
     }
 
     #[inline(always)]
     pub fn take(&mut self, MessageRef(slot): MessageRef) -> M {
         self.vacant.push(slot);
-        self.slots[slot as usize].take().expect(TAKEN_ONCE)
+        self.slots[slot].take().expect(TAKEN_ONCE)
     }
 
     /// Takes a message out for its receiver, and fails the run if it is not what was sent.
@@ -112,7 +112,7 @@ impl<M: Message> Slab<M> {
 
     #[inline(always)]
     pub fn seal(&self, MessageRef(slot): MessageRef) -> Seal {
-        if Seal::is_needed::<M>() { self.seals[slot as usize] } else { Seal::default() }
+        if Seal::is_needed::<M>() { self.seals[slot] } else { Seal::default() }
     }
 }
 
@@ -130,7 +130,7 @@ impl<M: Message> Messages for Slab<M> {
     }
 
     fn prefetch(&self, MessageRef(slot): MessageRef) {
-        prefetch(&self.slots[slot as usize]);
+        prefetch(&self.slots[slot]);
     }
 
     fn empty(&self) -> Box<dyn Messages> {

@@ -67,6 +67,13 @@ pub trait Monitor: Any {
         Vec::new()
     }
 
+    /// The names of all the types of observation that it reads, if it would be spared the others.
+    /// That only saves time. It is still shown the first of each type, and the run fails if it
+    /// reads one that it has not named.
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        None
+    }
+
     /// What it may remember. A search merges no two orders that differ in that.
     #[doc(hidden)]
     fn recall(&self) -> Recall {

@@ -1,18 +1,23 @@
 //! Feeds the monitors, and gathers their verdicts.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::rc::Rc;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::kernel::{Event, Kernel, News};
 use super::monitor::Verdicts;
 use super::{Check, Hearing, Looks, Monitor, Status};
-use crate::actor::{Evidence, Instant, PeerId, ambient};
+use crate::actor::{Evidence, Fact, Instant, PeerId, ambient};
 
 #[derive(Default)]
 pub(crate) struct Monitors {
     all: Vec<Entry>,
+    /// For each type of observation that has come, the places of the monitors that hear it.
+    audiences: FxHashMap<TypeId, Rc<[usize]>>,
     pub verdicts: Verdicts,
     /// The monitors' opinions at the last round of checks.
     statuses: Vec<Status>,
@@ -50,6 +55,7 @@ impl Monitors {
     pub fn add(&mut self, monitor: Box<dyn Monitor>, type_name: &'static str) {
         monitor.invariants().into_iter().for_each(|name| _ = self.verdicts.tally.declare(name));
         self.unheard.extend(monitor.needs_facts().first());
+        self.audiences.clear();
         self.all.push(Entry { monitor, type_name, can_judge: true });
         self.skip_if_unfit(self.all.len() - 1);
     }
@@ -87,6 +93,16 @@ impl Monitors {
         &mut self,
         kernel: &mut Kernel,
         occasion: Occasion,
+        call: impl FnMut(&mut dyn Monitor, &mut Check),
+    ) {
+        self.some(0..self.all.len(), kernel, occasion, call);
+    }
+
+    fn some(
+        &mut self,
+        places: impl Iterator<Item = usize>,
+        kernel: &mut Kernel,
+        occasion: Occasion,
         mut call: impl FnMut(&mut dyn Monitor, &mut Check),
     ) {
         ambient::set_clock(kernel.totals.now);
@@ -94,7 +110,8 @@ impl Monitors {
         let subject = if let Occasion::News(peer) = occasion { Some(peer) } else { None };
         // A script that calls a peer has monitors run in its midst.
         let looks_of_script = kernel.totals.looks.get();
-        for Entry { monitor, can_judge, type_name } in &mut self.all {
+        for place in places {
+            let Entry { monitor, can_judge, type_name } = &mut self.all[place];
             kernel.totals.blamed.set(subject);
             kernel.totals.looks.take();
             self.verdicts.cited.clear();
@@ -110,8 +127,10 @@ impl Monitors {
             }
         }
         kernel.totals.looks.set(looks_of_script);
-        self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
-        self.count_marks(kernel);
+        if !self.verdicts.checks_wanted.is_empty() || !self.verdicts.marks.is_empty() {
+            self.verdicts.checks_wanted.drain(..).for_each(|at| kernel.schedule_check(at));
+            self.count_marks(kernel);
+        }
     }
 
     fn count_marks(&mut self, kernel: &mut Kernel) {
@@ -131,7 +150,6 @@ impl Monitors {
     fn hear_latest(&mut self, kernel: &mut Kernel) {
         let mut news = std::mem::take(&mut kernel.news);
         for item in news.drain(..) {
-            let (News::Fact(peer, _) | News::Life(peer, _)) = item;
             let evidence =
                 if let News::Fact(_, fact) = &item { Some(fact.evidence()) } else { None };
             if evidence.is_some_and(|it| self.withheld.iter().any(|range| range.contains(&it))) {
@@ -141,18 +159,44 @@ impl Monitors {
             if let Some(hearing) = &mut self.hearing {
                 hearing.hear(&item, self.all.iter().map(|entry| entry.monitor.recall()));
             }
-            if let News::Fact(_, fact) = &item
-                && !self.unheard.is_empty()
-                && self.observed.insert(fact.name())
-            {
-                self.unheard.retain(|&name| name != fact.name());
+            match item {
+                News::Fact(peer, ref fact) => self.hear_fact(kernel, peer, fact),
+                News::Life(peer, change) => self.each(kernel, Occasion::News(peer), |it, check| {
+                    it.on_life(check, peer, change)
+                }),
             }
-            self.each(kernel, Occasion::News(peer), |monitor, check| match &item {
-                News::Fact(peer, fact) => monitor.on_fact(check, *peer, fact),
-                News::Life(peer, change) => monitor.on_life(check, *peer, *change),
-            });
         }
         (kernel.news, self.verdicts.at_hand) = (news, None);
+    }
+
+    fn hear_fact(&mut self, kernel: &mut Kernel, peer: PeerId, fact: &Fact) {
+        let Some(audience) = self.audiences.get(&fact.content_type()).cloned() else {
+            return self.hear_first_of_its_type(kernel, peer, fact);
+        };
+        self.some(audience.iter().copied(), kernel, Occasion::News(peer), |monitor, check| {
+            monitor.on_fact(check, peer, fact)
+        });
+    }
+
+    #[cold]
+    fn hear_first_of_its_type(&mut self, kernel: &mut Kernel, peer: PeerId, fact: &Fact) {
+        let (name, mut audience) = (fact.name(), Vec::new());
+        if !self.unheard.is_empty() && self.observed.insert(name) {
+            self.unheard.retain(|&other| other != name);
+        }
+        for place in 0..self.all.len() {
+            fact.was_read.set(false);
+            self.some([place].into_iter(), kernel, Occasion::News(peer), |monitor, check| {
+                monitor.on_fact(check, peer, fact)
+            });
+            let Entry { monitor, type_name, .. } = &self.all[place];
+            if monitor.reads_only().is_none_or(|names| names.contains(&name)) {
+                audience.push(place);
+            } else if fact.was_read.get() {
+                panic!("`{type_name}` reads `{name}`, but does not name it in `reads_only`");
+            }
+        }
+        self.audiences.insert(fact.content_type(), audience.into());
     }
 
     /// Runs a round of checks, and says whether the run has nothing left to wait for.

@@ -28,9 +28,11 @@ pub(crate) enum Input {
 }
 
 /// What a process asks of the kernel, in nanoseconds. `spent` is the compute charged before it.
+///
+/// An address is widened to a word, since reading a word that was half written stalls the processor.
 #[repr(u64)]
 pub(crate) enum Effect {
-    Send { spent: u64, to: Address, message: MessageRef, digest: Digest },
+    Send { spent: u64, to: u64, message: MessageRef, digest: Digest },
     Timer { spent: u64, after: u64, token: Token },
     Work { spent: u64, compute: u64, token: Token },
 }
@@ -39,7 +41,12 @@ impl Effect {
     #[inline(always)]
     pub fn send<M: Message>(slab: &mut Slab<M>, spent: u64, to: Address, message: M) -> Self {
         let digest = Digest::of(&message);
-        Self::Send { spent, to, digest, message: slab.put_sealed(message, Seal(digest.hash())) }
+        Self::Send {
+            spent,
+            to: to.0.into(),
+            digest,
+            message: slab.put_sealed(message, Seal(digest.hash())),
+        }
     }
 }
 

@@ -44,6 +44,24 @@ pub(super) struct Wheel<E> {
 
 const INDEX_BITS: u32 = 64 - TICK_BITS;
 
+/// A tick seldom has many events. Ranking a few takes no branch, which a sort would mispredict.
+#[inline]
+fn sort_latest_first(order: &mut [u64]) {
+    const FEW: usize = 16;
+    if order.len() > FEW {
+        return order.sort_unstable_by(|a, b| b.cmp(a));
+    } else if order.len() < 2 {
+        return;
+    }
+    let short = |key: u64| ((key >> INDEX_BITS) * FEW as u64 + key % FEW as u64) as i32;
+    let keys: [u64; FEW] = std::array::from_fn(|place| order.get(place).copied().unwrap_or(0));
+    let shorts: [i32; FEW] = std::array::from_fn(|place| short(keys[place]));
+    for place in 0..order.len() {
+        let later: i32 = shorts.iter().map(|&other| i32::from(other > shorts[place])).sum();
+        order[later as usize] = keys[place];
+    }
+}
+
 impl<E> Wheel<E> {
     pub fn new() -> Self {
         Self {
@@ -177,7 +195,7 @@ impl<E> Wheel<E> {
                 wheel.order.push(at << INDEX_BITS | wheel.batch.len() as u64);
                 wheel.batch.push(Some(event));
             });
-            self.order.sort_unstable_by(|a, b| b.cmp(a));
+            sort_latest_first(&mut self.order);
             return true;
         }
         false

@@ -48,6 +48,11 @@ impl<T: Clone> Flights<T> {
         self.flying.insert(id, value);
     }
 
+    /// Whether the message is on its way.
+    pub fn has(&self, id: u64) -> bool {
+        self.flying.young.contains_key(&id) || self.flying.old.contains_key(&id)
+    }
+
     /// The message's value, and whether this is its second copy.
     pub fn land(&mut self, id: u64) -> Option<(T, bool)> {
         let Some(value) = self.flying.take(&id) else {

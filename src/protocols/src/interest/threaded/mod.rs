@@ -7,6 +7,7 @@ mod slot;
 mod step;
 mod unit;
 
+use pool::Pool;
 use rustc_hash::FxHashMap;
 use slot::Slot;
 use step::{Grid, Worker};
@@ -45,6 +46,7 @@ pub struct ThreadedMatcher<const D: usize> {
     removed: Vec<u32>,
     grid: Grid<D>,
     workers: Vec<Worker<D>>,
+    pool: Pool,
     changes: Changes,
 }
 
@@ -52,14 +54,15 @@ impl<const D: usize> ThreadedMatcher<D> {
     /// A matcher with no regions, which uses up to so many threads, the caller's among them.
     pub fn new(threads: usize) -> Self {
         const { assert!(D > 0, "regions need a dimension") };
-        let workers = (0..threads.clamp(1, 1024)).map(|_| Worker::default()).collect();
+        let threads = threads.clamp(1, 1024);
         Self {
             slot_of: FxHashMap::default(),
             slots: Vec::new(),
             free: Vec::new(),
             removed: Vec::new(),
             grid: Grid::suiting(&[], 0),
-            workers,
+            workers: (0..threads).map(|_| Worker::default()).collect(),
+            pool: Pool::new(threads - 1),
             changes: Changes::default(),
         }
     }

@@ -5,7 +5,6 @@ use fearless_simd::{Level, dispatch};
 use super::ThreadedMatcher;
 use super::envelope::Envelope;
 use super::layout::Layout;
-use super::pool::share;
 use super::slot::{Crossing, Slot};
 use super::unit::{Scratch, Unit};
 use crate::interest::{Changes, Pair, Region, RegionError, Role};
@@ -51,7 +50,8 @@ impl<const D: usize> ThreadedMatcher<D> {
         let jobs = self.slots.chunks_mut(SLOTS_PER_JOB).zip((0..).step_by(SLOTS_PER_JOB));
         let inspect =
             |it: &mut Worker<D>, (slots, first)| it.inspect(slots, first, &layout, &place);
-        share(workers, jobs, inspect, |it| it.crossings.sort_unstable_by_key(|it| it.slot));
+        self.pool
+            .share(workers, jobs, inspect, |it| it.crossings.sort_unstable_by_key(|it| it.slot));
         self.removed.iter().for_each(|&slot| self.slots[slot as usize].vacate());
 
         let mut crossings = Vec::new();
@@ -75,7 +75,7 @@ impl<const D: usize> ThreadedMatcher<D> {
                 rest = later;
             }
         };
-        share(workers, self.grid.units.chunks_mut(UNITS_PER_JOB), step, |worker| {
+        self.pool.share(workers, self.grid.units.chunks_mut(UNITS_PER_JOB), step, |worker| {
             worker.scratch.gained.sort_unstable();
             worker.scratch.lost.sort_unstable();
         });

@@ -45,6 +45,9 @@ struct Departure {
 impl Misled {
     /// The observations that it needs.
     pub const FACTS: [&str; 3] = ["Joined", "Founded", "Suspected"];
+    /// All that it reads.
+    pub const READS: [&str; 6] =
+        ["Joined", "Founded", "Suspected", "Doubted", "Promised", "LeafSetSize"];
 
     pub fn new(limit: Duration, ownership: Ownership) -> Self {
         Self {

@@ -69,6 +69,10 @@ impl Monitor for ClosestOwns {
         [&Misled::FACTS[..], &["Arrived"]].concat()
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some([&["Arrived", "Adjacent"][..], &Misled::READS].concat())
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.beliefs.extend(fact.get().map(|&belief| (peer, belief)));
         let Some(&Arrived { key }) = fact.get() else {

@@ -109,6 +109,10 @@ impl Monitor for RingConverges {
         true
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Joined"])
+    }
+
     fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
         self.has_anyone_joined = self.has_anyone_joined || fact.get::<Joined>().is_some();
     }

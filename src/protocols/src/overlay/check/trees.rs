@@ -6,7 +6,7 @@ use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
 
 use super::forest::{Forest, NO_CYCLE};
-use super::{Members, REPAIR_LIMIT};
+use super::{Members, Misled, REPAIR_LIMIT};
 use crate::overlay::facts::Parent;
 use crate::overlay::{Key, Ownership};
 
@@ -52,6 +52,10 @@ impl Monitor for TreesConverge {
 
     fn needs_facts(&self) -> Vec<&'static str> {
         Forest::FACTS.into()
+    }
+
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some([&Forest::FACTS[..], &Misled::FACTS].concat())
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {

@@ -51,6 +51,10 @@ impl UplinksKeepUp {
 }
 
 impl Monitor for UplinksKeepUp {
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Overloaded"])
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(&Overloaded { waited, messages }) = fact.get() else { return };
         let is_in_doubt = waited < LONGEST_DOUBT

@@ -28,6 +28,10 @@ impl Arrivals {
     #[inline]
     pub fn accept(&mut self, number: u64, floor: u64) -> bool {
         self.below = self.below.max(floor);
+        if self.runs.is_empty() && number == self.below {
+            self.below = number.saturating_add(1);
+            return true;
+        }
         let is_new = !self.contains(number);
         if number == self.below {
             self.below = number.saturating_add(1);
@@ -47,6 +51,7 @@ impl Arrivals {
     }
 
     /// As much of it as a receipt has room for.
+    #[inline]
     pub fn abridged(&self) -> Self {
         let mut runs = self.runs.clone();
         if runs.len() > MOST_RUNS {

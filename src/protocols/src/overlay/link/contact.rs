@@ -6,7 +6,7 @@ use sandtable_sim::actor::Instant;
 
 use super::arrivals::Arrivals;
 use super::frame::Receipt;
-use super::timing::RoundTrip;
+use super::timing::{RoundTrip, blend};
 use super::window::Load;
 
 /// The window bears this much by itself, and to allow for it would hide a short queue.
@@ -57,6 +57,7 @@ impl Contact {
         }
     }
 
+    #[inline]
     pub fn receipt(&self, stamp: Instant) -> Receipt {
         Receipt { arrivals: self.arrivals.abridged(), stamp }
     }
@@ -73,9 +74,9 @@ impl Contact {
         let unloaded = match self.unloaded {
             // A pause or a clock's jump may have left it far too low, and such samples are few.
             Some(before) if load.is_light => {
-                ((before * 3 + sample) / 4).max(sample.saturating_sub(2 * self.jitter))
+                blend::<4>(before, sample).max(sample.saturating_sub(2 * self.jitter))
             }
-            Some(before) if sample < before => (before * 3 + sample) / 4,
+            Some(before) if sample < before => blend::<4>(before, sample),
             Some(before) => before,
             None if load.is_light => sample,
             None => sample.saturating_sub(queue),
@@ -85,7 +86,7 @@ impl Contact {
         let unloaded = unloaded.min(longest).max(not_ours);
         // A queue makes each round trip much like the last, and jitter does not.
         let before = self.last_sample.replace(sample).unwrap_or(sample);
-        self.jitter = (self.jitter * 3 + before.abs_diff(sample)) / 4;
+        self.jitter = blend::<4>(self.jitter, before.abs_diff(sample));
         let noise = (self.jitter * 3 / 2).saturating_sub(HARMLESS_JITTER);
         sample.saturating_sub((*self.unloaded.insert(unloaded) + noise).min(longest).max(not_ours))
     }

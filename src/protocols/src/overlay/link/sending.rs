@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::{Address, Bundle, Digest, Instant, Weight};
+use sandtable_sim::actor::{Address, Bundle, Context, Digest, Instant, Weight};
 use serde::Serialize;
 
 use super::frame::{Head, Kind, Receipt, Timer};
@@ -52,10 +52,18 @@ impl<B: Clone + Serialize> Link<B> {
         self.flush(ctx);
     }
 
-    /// The urgent messages for a peer that have yet to be sent for the first time.
-    pub(crate) fn unsent(&self, to: Endpoint) -> impl Iterator<Item = &B> {
+    /// Sends urgently, unless the like is still waiting. Behind a narrow window, they would pile up.
+    pub(crate) fn send_unless_waiting(
+        &mut self,
+        ctx: &mut Context<impl From<Frame<B>>, impl From<LinkTimer>>,
+        to: Endpoint,
+        body: B,
+        are_alike: fn(&B, &B) -> bool,
+    ) {
         let outbound = self.outbound.get(&to.address).filter(|it| it.to == to);
-        outbound.into_iter().flat_map(Outbound::urgent)
+        if !outbound.into_iter().flat_map(Outbound::urgent).any(|it| are_alike(it, &body)) {
+            self.send_urgently(ctx, to, body);
+        }
     }
 
     fn queued(&self) -> usize {
@@ -170,7 +178,7 @@ impl<B: Clone + Serialize> Link<B> {
         let weight = Weight(packet.weight);
         let kind = match packet.bodies.is_empty() {
             true => Kind::Piece { head, weight },
-            false => Kind::Data { head, body: Bundle::from(packet.bodies.clone()), weight },
+            false => Kind::Data { head, body: Bundle::from(packet.bodies.to_vec()), weight },
         };
         ctx.send(address, Frame(kind));
         if now + wait < outbound.alarm {

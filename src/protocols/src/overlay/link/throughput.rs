@@ -18,6 +18,7 @@ pub(super) struct Throughput {
 }
 
 impl Throughput {
+    #[inline]
     pub fn note_delivered(&mut self, now: Instant, bytes: u64) {
         if now - self.since >= PERIOD {
             let latest = self.bytes as f64 / (now - self.since).as_secs_f64();
@@ -28,7 +29,8 @@ impl Throughput {
     }
 
     /// The longest that so many bytes can have taken to leave, with a wide margin.
+    #[inline]
     pub fn longest_for(&self, bytes: u64) -> Duration {
-        Duration::try_from_secs_f64(2.0 * bytes as f64 / self.best).unwrap_or(Duration::MAX)
+        Duration::from_nanos((2e9 * bytes as f64 / self.best) as u64)
     }
 }

@@ -2,9 +2,16 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::Instant;
+use sandtable_sim::actor::{Instant, nanos};
 
 pub(super) const FIRST_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Moves a mean one part in `N` towards a sample. Whole nanoseconds divide far faster than a
+/// `Duration` does, and every receipt comes here.
+#[inline]
+pub(super) fn blend<const N: u64>(mean: Duration, sample: Duration) -> Duration {
+    Duration::from_nanos(nanos(mean).saturating_mul(N - 1).saturating_add(nanos(sample)) / N)
+}
 
 /// A smoothed round trip and its spread, weighted as in TCP (RFC 6298).
 #[derive(Clone, Copy, Default)]
@@ -31,8 +38,8 @@ impl RoundTrip {
                 Smoothed { mean: (mean + sample) / 2, spread: spread / 2 }
             }
             Some(Smoothed { mean, spread }) => Smoothed {
-                mean: (mean * 7 + sample) / 8,
-                spread: (spread * 3 + mean.abs_diff(sample)) / 4,
+                mean: blend::<8>(mean, sample),
+                spread: blend::<4>(spread, mean.abs_diff(sample)),
             },
         });
     }
@@ -100,10 +107,12 @@ impl Patience {
         Self { least, stretch: 1, last_mistake: Instant::ZERO }
     }
 
+    #[inline]
     pub fn least(&self) -> Duration {
         self.least
     }
 
+    #[inline]
     pub fn longest_wait(&self) -> Duration {
         self.least.saturating_mul(LONGEST_WAIT).max(FIRST_TIMEOUT)
     }

@@ -6,10 +6,11 @@
 
 use std::time::Duration;
 
-use sandtable_sim::actor::Instant;
+use sandtable_sim::actor::{Instant, nanos};
 
 use super::MOST_BUNDLED;
 use super::throughput::Throughput;
+use super::timing::blend;
 
 /// The wait in queues at which the window neither grows nor shrinks.
 const TARGET: Duration = Duration::from_millis(400);
@@ -74,15 +75,18 @@ impl Window {
     }
 
     /// A larger message goes in pieces, lest it hold up what keeps this peer alive.
+    #[inline]
     pub fn largest_whole(&self) -> u64 {
         (self.size / 2).max(MOST_BUNDLED)
     }
 
     /// The size of a piece, and what may be risked on a peer that does not answer.
+    #[inline]
     pub fn portion(&self) -> u64 {
         (self.size / 8).max(MOST_BUNDLED)
     }
 
+    #[inline]
     pub fn take(&mut self, bytes: u64) -> Load {
         self.under_way += bytes;
         Load {
@@ -93,6 +97,7 @@ impl Window {
         }
     }
 
+    #[inline]
     pub fn release(&mut self, bytes: u64) {
         self.under_way -= bytes;
     }
@@ -109,8 +114,10 @@ impl Window {
     }
 
     /// The longest that the uplink should take over what is now under way.
+    #[inline]
     pub fn drain_time(&self, round_trip: Duration) -> Duration {
-        (round_trip + 2 * TARGET).mul_f64(self.under_way as f64 / self.size as f64)
+        let share = self.under_way as f64 / self.size as f64;
+        Duration::from_nanos((nanos(round_trip + 2 * TARGET) as f64 * share) as u64)
     }
 
     fn has_overflowed(&self, now: Instant) -> bool {
@@ -145,7 +152,7 @@ impl Window {
         self.waits[0] = wait;
         let may_grow = load.is_heavy && wait < TARGET;
         let wait = self.waits.into_iter().fold(wait, Duration::min);
-        self.queue = (self.queue * 7 + wait) / 8;
+        self.queue = blend::<8>(self.queue, wait);
         // By Little's law.
         let backlog = load.under_way as f64 * wait.div_duration_f64(round_trip);
         self.backlog = (self.backlog * 7 + backlog as u64) / 8;

@@ -32,10 +32,10 @@ impl<P: Message> Pastry<P> {
     pub(super) fn send_heartbeat(&mut self, ctx: &mut Ctx<P>) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
         if let Some(&neighbour) = leaves.first().filter(|_| ctx.keeps(HEARTBEATS)) {
-            let is_heartbeat = |body: &Body<P>| matches!(body, Body::Heartbeat { .. });
-            if !self.link.unsent(neighbour.endpoint).any(is_heartbeat) {
-                self.link.send_urgently(ctx, neighbour.endpoint, Body::Heartbeat { id, leaves });
-            }
+            let beat = Body::Heartbeat { id, leaves };
+            self.link.send_unless_waiting(ctx, neighbour.endpoint, beat, |waiting, _| {
+                matches!(waiting, Body::Heartbeat { .. })
+            });
             if ctx.rarely_under_chaos("pastry: a neighbour is greeted again") {
                 self.greet(ctx, neighbour);
             }

@@ -131,12 +131,9 @@ impl<P: Message> Pastry<P> {
 
     fn tell_leaves(&mut self, ctx: &mut Ctx<P>, to: Node) {
         let (id, leaves) = (self.routes.me.id, self.routes.leaves().to_vec());
-        // Behind a narrow window, answers would pile up faster than they leave.
-        let is_same =
-            |body: &Body<P>| matches!(body, Body::Leaves { leaves: it, .. } if *it == leaves);
-        if !self.link.unsent(to.endpoint).any(is_same) {
-            self.link.send_urgently(ctx, to.endpoint, Body::Leaves { id, leaves });
-        }
+        self.link.send_unless_waiting(ctx, to.endpoint, Body::Leaves { id, leaves }, |one, other| {
+            matches!((one, other), (Body::Leaves { leaves, .. }, Body::Leaves { leaves: same, .. }) if leaves == same)
+        });
     }
 
     pub(super) fn on_leaves(&mut self, ctx: &mut Ctx<P>, from: Node, leaves: &[Node]) {

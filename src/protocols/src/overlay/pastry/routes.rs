@@ -52,10 +52,23 @@ impl Routes {
 
     /// Up to `count` of this peer and its leaves, the closest to a key first.
     pub(super) fn closest(&self, key: Key, count: usize) -> Vec<Node> {
-        let mut nodes = [self.leaves(), &[self.me]].concat();
-        nodes.sort_unstable_by_key(|node| key.remoteness(node.id));
-        nodes.truncate(count);
-        nodes
+        // This peer and its leaves lie in order round the ring, so walk both ways from the key.
+        let (leaves, offset) = (self.leaves(), |id| self.me.id.clockwise_to(id));
+        let all = leaves.len() + 1;
+        let node = |place: usize| leaves.get(place).copied().unwrap_or(self.me);
+        let mut after = leaves.partition_point(|leaf| offset(leaf.id) < offset(key));
+        let mut before = after.checked_sub(1).unwrap_or(leaves.len());
+        let next = |_| {
+            let (one, other) = (node(before), node(after));
+            if key.remoteness(one.id) < key.remoteness(other.id) {
+                before = before.checked_sub(1).unwrap_or(leaves.len());
+                one
+            } else {
+                after = if after + 1 < all { after + 1 } else { 0 };
+                other
+            }
+        };
+        (0..count.min(all)).map(next).collect()
     }
 
     /// The next hop among the usable peers; `None` if no usable leaf is closer than this peer.
@@ -132,6 +145,19 @@ mod tests {
         edge.leaves = Leaves::new(key(0x55f0), 8, [node(0x55f1)]);
         edge.table.offer(node(0x56ff), None);
         assert_eq!(edge.next_hop(key(0x5600), |_| true), Some(node(0x55f1)));
+    }
+
+    #[test]
+    fn the_closest_are_those_that_sorting_gives() {
+        let mut rng = sandtable_sim::actor::Rng::keyed(1, "closest", []);
+        for others in (0..30).cycle().take(600) {
+            let mut point = || rng.below(64) as u16 * 1024;
+            let mut routes = Routes::new(node(point()), &PastryConfig::default());
+            routes.leaves = Leaves::new(routes.me.id, 8, (0..others).map(|_| node(point())));
+            let (key, mut sorted) = (key(point()), [routes.leaves(), &[routes.me]].concat());
+            sorted.sort_by_key(|node| key.remoteness(node.id));
+            assert_eq!(routes.closest(key, 99), sorted);
+        }
     }
 
     #[test]

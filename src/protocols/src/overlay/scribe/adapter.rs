@@ -51,6 +51,7 @@ pub struct Groups<'a, P, T> {
 
 enum Request<P> {
     Subscribe(Key),
+    SubscribeAtRoot(Key),
     Unsubscribe(Key),
     Publish(Key, P),
 }
@@ -59,6 +60,11 @@ impl<P, T> Groups<'_, P, T> {
     /// See [`Scribe::subscribe`].
     pub fn subscribe(&mut self, group: Key) {
         self.requests.push(Request::Subscribe(group));
+    }
+
+    /// See [`Scribe::subscribe_at_root`].
+    pub fn subscribe_at_root(&mut self, group: Key) {
+        self.requests.push(Request::SubscribeAtRoot(group));
     }
 
     /// See [`Scribe::unsubscribe`].
@@ -135,6 +141,16 @@ enum Part<P> {
     App(P),
 }
 
+impl<P: Clone> Part<P> {
+    fn for_scribe(&self) -> Option<ScribeMessage<P>> {
+        if let Self::Scribe(message) = self { Some(message.clone()) } else { None }
+    }
+
+    fn for_app(&self) -> Option<P> {
+        if let Self::App(payload) = self { Some(payload.clone()) } else { None }
+    }
+}
+
 impl<P> ScribePayload<P> {
     /// What the application has published, routed or sent, if this carries any.
     pub fn payload(&self) -> Option<&P> {
@@ -202,6 +218,7 @@ impl<A: ScribeApp> OnScribe<A> {
         for request in self.requests.drain(..) {
             ring.scope(ScribePayload::of_scribe, Layer::Overlay, |ring| match request {
                 Request::Subscribe(group) => self.scribe.subscribe(ring, group),
+                Request::SubscribeAtRoot(group) => self.scribe.subscribe_at_root(ring, group),
                 Request::Unsubscribe(group) => self.scribe.unsubscribe(ring, group),
                 Request::Publish(group, payload) => self.scribe.publish(ring, group, payload),
             });
@@ -225,19 +242,21 @@ impl<A: ScribeApp> RingApp for OnScribe<A> {
     }
 
     fn on_event(&mut self, ring: &mut Ctx<A>, event: RingEvent<Self::Payload>) {
-        let for_scribe = event.pick(|payload| match &payload.0 {
-            Part::Scribe(message) => Some(message.clone()),
-            Part::App(_) => None,
-        });
+        // A payload is moved, as every message comes this way and a copy may be dear.
+        let (for_scribe, for_app) = match event {
+            RingEvent::Direct { from, payload: ScribePayload(Part::Scribe(payload)) } => {
+                (Some(RingEvent::Direct { from, payload }), None)
+            }
+            RingEvent::Direct { from, payload: ScribePayload(Part::App(payload)) } => {
+                (None, Some(RingEvent::Direct { from, payload }))
+            }
+            event => (event.pick(|it| it.0.for_scribe()), event.pick(|it| it.0.for_app())),
+        };
         if let Some(event) = for_scribe {
             ring.scope(ScribePayload::of_scribe, Layer::Overlay, |ring| {
                 self.scribe.on_event(ring, event)
             });
         }
-        let for_app = event.pick(|payload| match &payload.0 {
-            Part::App(payload) => Some(payload.clone()),
-            Part::Scribe(_) => None,
-        });
         if let Some(event) = for_app {
             self.run_app(ring, |app, groups| app.on_ring_event(groups, event));
         }

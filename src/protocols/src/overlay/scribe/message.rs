@@ -57,11 +57,15 @@ pub(super) enum Body<P> {
     /// Take me as a child, and tell me when your branch reaches the root.
     Graft { group: Key, serial: u32 },
     /// The answer to the `Graft` with this serial.
-    Grafted { group: Key, serial: u32 },
+    Grafted { group: Key, serial: u32, is_root: bool },
     /// I am your child no more.
     Prune { group: Key, serial: u32 },
     /// I am still your child in these groups.
     Keep { groups: Vec<Key>, serial: u32 },
+    /// Routed to a group's key: who is the root?
+    FindRoot,
+    /// The answer to that.
+    Root { group: Key, has_room: bool },
 }
 
 /// The name of one of Scribe's timers.

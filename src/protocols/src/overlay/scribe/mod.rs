@@ -58,7 +58,7 @@ pub use adapter::{Groups, OnScribe, ScribeApp, ScribePayload};
 use message::{Body, REFRESH};
 pub use message::{GroupEvent, ScribeMessage, ScribeTimer};
 use sandtable_sim::actor::Message;
-use tree::Branch;
+use tree::{Branch, Graft};
 
 use super::facts::{Heard, Member, Multicast, MulticastId};
 use super::recent::Recent;
@@ -138,7 +138,21 @@ impl<P> Default for Scribe<P> {
 impl<P: Message> Scribe<P> {
     /// Joins a group. [`GroupEvent::Attached`] follows once its messages will arrive.
     pub fn subscribe(&mut self, ring: &mut Ctx<P>, group: Key) {
+        self.join(ring, group, false);
+    }
+
+    /// As [`subscribe`](Self::subscribe), but it then becomes a child of the root itself, so that
+    /// messages take one hop and nobody else forwards them. A root with 24 children takes no more
+    /// in this way, so a crowd still shares the work.
+    pub fn subscribe_at_root(&mut self, ring: &mut Ctx<P>, group: Key) {
+        self.join(ring, group, true);
+    }
+
+    fn join(&mut self, ring: &mut Ctx<P>, group: Key, wants_root: bool) {
         let branch = self.branch(ring, group);
+        if std::mem::replace(&mut branch.wants_root, wants_root) != wants_root {
+            branch.seek_root(ring, group);
+        }
         if !std::mem::replace(&mut branch.member, true) {
             ring.observe(Member { group, subscribed: true });
             if branch.attached {
@@ -150,7 +164,8 @@ impl<P: Message> Scribe<P> {
 
     /// Leaves a group, and its tree too unless this peer forwards for others.
     pub fn unsubscribe(&mut self, ring: &mut Ctx<P>, group: Key) {
-        if self.branches.get_mut(&group).is_some_and(|branch| std::mem::take(&mut branch.member)) {
+        if let Some(branch) = self.branches.get_mut(&group).filter(|branch| branch.member) {
+            (branch.member, branch.wants_root) = (false, false);
             ring.observe(Member { group, subscribed: false });
             self.reconcile(ring, group);
         }
@@ -184,7 +199,12 @@ impl<P: Message> Scribe<P> {
             RingEvent::Routed {
                 key, payload: ScribeMessage(Body::Publish { id, body }), ..
             } => {
-                self.spread(ring, key, id, body);
+                self.spread(ring, key, id, body, None);
+            }
+            RingEvent::Routed { key, origin, payload: ScribeMessage(Body::FindRoot), .. }
+                if ring.owns(key) =>
+            {
+                self.on_find_root(ring, key, origin)
             }
             RingEvent::Direct { from, payload } => self.on_message(ring, from, payload),
             RingEvent::Failed(peer) => self.on_failure(ring, peer),
@@ -204,22 +224,35 @@ impl<P: Message> Scribe<P> {
 
     fn on_message(&mut self, ring: &mut Ctx<P>, from: Node, message: ScribeMessage<P>) {
         match message.0 {
-            Body::Forward { group, id, body } => {
-                self.prune_if_not_parent(ring, group, from);
-                self.spread(ring, group, id, body);
-            }
+            Body::Forward { group, id, body } => self.spread(ring, group, id, body, Some(from)),
             Body::Graft { group, serial } => self.on_graft(ring, group, from, serial),
-            Body::Grafted { group, serial } => self.on_grafted(ring, group, from, serial),
+            Body::Grafted { group, serial, is_root } => {
+                self.on_grafted(ring, group, Graft { parent: from, serial, is_highest: is_root })
+            }
+            Body::Root { group, has_room } => self.on_root(ring, group, from, has_room),
             Body::Prune { group, serial } => self.on_prune(ring, group, from, serial),
             Body::Keep { groups, serial } => {
                 groups.into_iter().for_each(|group| self.on_keep(ring, group, from, serial));
             }
-            Body::Publish { .. } => {}
+            Body::Publish { .. } | Body::FindRoot => {}
         }
     }
 
-    fn spread(&mut self, ring: &mut Ctx<P>, group: Key, id: MulticastId, body: P) {
-        let Some(branch) = self.branches.get(&group) else { return };
+    fn spread(
+        &mut self,
+        ring: &mut Ctx<P>,
+        group: Key,
+        id: MulticastId,
+        body: P,
+        from: Option<Node>,
+    ) {
+        let branch = self.branches.get(&group);
+        // A peer that forwards to this one and is not its parent has missed a prune.
+        if let Some(sender) = from.filter(|_| branch.and_then(Branch::parent) != from) {
+            self.serial += 1;
+            ring.send(sender, ScribeMessage(Body::Prune { group, serial: self.serial }));
+        }
+        let Some(branch) = branch else { return };
         if !self.seen.insert(id) && ring.keeps(DROP_REPEATS) {
             return;
         }

@@ -61,6 +61,10 @@ fn graft(serial: u32) -> ScribeMessage<u8> {
     ScribeMessage(Body::Graft { group: GROUP, serial })
 }
 
+fn grafted(serial: u32, is_root: bool) -> ScribeMessage<u8> {
+    ScribeMessage(Body::Grafted { group: GROUP, serial, is_root })
+}
+
 fn prune(serial: u32) -> ScribeMessage<u8> {
     ScribeMessage(Body::Prune { group: GROUP, serial })
 }
@@ -70,8 +74,7 @@ fn a_forwarder_grafts_once_and_prunes_with_its_last_child() {
     let mut peer = Peer::routing_through(Some(9));
     assert_eq!(peer.hear(1, graft(1)), ["9 Graft"]);
     assert_eq!(peer.hear(2, graft(1)), [""; 0]);
-    let grafted = ScribeMessage(Body::Grafted { group: GROUP, serial: 1 });
-    assert_eq!(peer.hear(9, grafted), ["1 Grafted", "2 Grafted"]);
+    assert_eq!(peer.hear(9, grafted(1, true)), ["1 Grafted", "2 Grafted"]);
     assert_eq!(peer.hear(1, prune(2)), [""; 0]);
     assert_eq!(peer.hear(2, prune(2)), ["9 Prune"]);
 }
@@ -94,6 +97,46 @@ fn a_member_finds_a_new_parent_when_the_old_one_fails() {
     peer.view = Through(Some(node(8)));
     let failure = RingEvent::Failed(node(9).endpoint);
     assert_eq!(peer.act(|scribe, ring| scribe.on_event(ring, failure)), ["8 Graft"]);
+}
+
+#[test]
+fn a_member_at_the_root_moves_up_to_it_and_follows_it_when_it_moves() {
+    let root = || ScribeMessage(Body::Root { group: GROUP, has_room: true });
+    let mut peer = Peer::routing_through(Some(9));
+    assert_eq!(peer.act(|scribe, ring| scribe.subscribe_at_root(ring, GROUP)), ["9 Graft"]);
+    assert_eq!(peer.hear(9, grafted(1, false)), ["route"]);
+    assert_eq!(peer.hear(8, root()), ["9 Prune", "8 Graft"]);
+    assert_eq!(peer.hear(8, grafted(2, true)), [""; 0]);
+    assert_eq!(peer.act(|scribe, ring| scribe.refresh(ring)), ["8 Keep"]);
+    assert_eq!(peer.hear(8, grafted(3, false)), ["route"]);
+    assert_eq!(peer.act(|scribe, ring| scribe.refresh(ring)), ["route", "8 Keep"]);
+    assert_eq!(peer.hear(7, root()), ["8 Prune", "7 Graft"]);
+}
+
+#[test]
+fn a_root_turns_a_crowd_away_and_those_stay_where_they_are() {
+    let mut root = Peer::routing_through(None);
+    let mut ring = Ring::new(root.host.context(), &root.view);
+    (1..=100).for_each(|member| root.scribe.on_find_root(&mut ring, GROUP, node(member)));
+    let is_invitation = |(_, order): &_| {
+        matches!(order, Order::Send(_, ScribeMessage(Body::Root { has_room: true, .. })))
+    };
+    assert_eq!(root.host.take_sent().into_iter().filter(is_invitation).count(), 24);
+
+    let mut peer = Peer::routing_through(Some(9));
+    peer.act(|scribe, ring| scribe.subscribe_at_root(ring, GROUP));
+    peer.hear(9, grafted(1, false));
+    assert_eq!(peer.hear(8, ScribeMessage(Body::Root { group: GROUP, has_room: false })), [""; 0]);
+    assert_eq!(peer.act(|scribe, ring| scribe.refresh(ring)), ["9 Keep"]);
+}
+
+#[test]
+fn a_root_that_has_moved_tells_its_children() {
+    let mut peer = Peer::routing_through(None);
+    assert_eq!(peer.hear(1, graft(1)), ["1 Grafted"]);
+    peer.view = Through(Some(node(9)));
+    assert_eq!(peer.act(|it, ring| it.on_event(ring, RingEvent::NeighboursChanged)), ["9 Graft"]);
+    assert_eq!(peer.hear(9, grafted(1, true)), ["1 Grafted"]);
 }
 
 #[test]

@@ -11,22 +11,30 @@ use crate::overlay::{Endpoint, Key, Node};
 
 /// A child that misses this many refreshes is dropped.
 const REFRESHES_TO_EXPIRE: u32 = 4;
+/// Enough for a region's neighbours and the cameras of a busy game.
+const MOST_AT_ROOT: usize = 24;
 
 /// This peer's part of one group's tree.
 #[derive(Default)]
 pub(super) struct Branch {
     pub member: bool,
+    /// Whether it would be the root's own child.
+    pub wants_root: bool,
     /// Whether the way to the root has been confirmed.
     pub attached: bool,
+    /// How many members it has asked up to the root since the last refresh, who have yet to come.
+    invited: usize,
     parent: Option<Graft>,
     child_states: BTreeMap<Node, ChildState>,
 }
 
 /// A graft that this peer has sent.
 #[derive(Clone, Copy)]
-struct Graft {
-    parent: Node,
-    serial: u32,
+pub(super) struct Graft {
+    pub parent: Node,
+    pub serial: u32,
+    /// Whether the parent is the root, or the root has no room.
+    pub is_highest: bool,
 }
 
 /// A child, or a pruned one, which is remembered so that an overtaken graft cannot bring it back.
@@ -46,6 +54,17 @@ impl Branch {
 
     pub fn is_needed(&self) -> bool {
         self.member || self.children().next().is_some()
+    }
+
+    pub fn parent(&self) -> Option<Node> {
+        self.parent.map(|graft| graft.parent)
+    }
+
+    /// The tree serves meanwhile, so a question that is lost costs nothing but hops.
+    pub fn seek_root<P>(&self, ring: &mut Ctx<P>, group: Key) {
+        if self.wants_root && self.attached && self.parent.is_some_and(|graft| !graft.is_highest) {
+            ring.route(group, ScribeMessage(Body::FindRoot));
+        }
     }
 }
 
@@ -71,6 +90,9 @@ impl<P: Message> Scribe<P> {
         } else if !has_parent && (!was_root || ring.keeps(MOVE_ROOTS)) {
             if was_root {
                 ring.reach("scribe: a root moves");
+                // Each child is answered again, and so learns of it.
+                let children = self.branch(ring, group).child_states.values_mut();
+                children.filter(|it| it.linked).for_each(|it| it.unanswered = Some(it.latest));
             }
             self.set_parent(ring, group, ring.next_hop(group));
         }
@@ -80,8 +102,8 @@ impl<P: Message> Scribe<P> {
         let serial = self.next_serial();
         let branch = self.branch(ring, group);
         branch.attached = false;
-        let old =
-            std::mem::replace(&mut branch.parent, parent.map(|parent| Graft { parent, serial }));
+        let graft = parent.map(|parent| Graft { parent, serial, is_highest: false });
+        let old = std::mem::replace(&mut branch.parent, graft);
         if let Some(old) = old {
             ring.send(old.parent, ScribeMessage(Body::Prune { group, serial }));
         }
@@ -96,9 +118,10 @@ impl<P: Message> Scribe<P> {
     /// Notes that the branch reaches the root, and tells those who wait to hear it.
     fn attach(&mut self, ring: &mut Ctx<P>, group: Key) {
         let branch = self.branch(ring, group);
+        let is_root = branch.parent.is_none();
         for (&child, state) in &mut branch.child_states {
             if let Some(serial) = state.unanswered.take() {
-                ring.send(child, ScribeMessage(Body::Grafted { group, serial }));
+                ring.send(child, ScribeMessage(Body::Grafted { group, serial, is_root }));
             }
         }
         if !std::mem::replace(&mut branch.attached, true) && branch.member {
@@ -135,16 +158,42 @@ impl<P: Message> Scribe<P> {
         if let Some(state) = self.hear_child(ring, group, child, serial, true) {
             state.unanswered = Some(serial);
             self.reconcile(ring, group);
-            if self.branches[&group].attached {
+            let branch = self.branch(ring, group);
+            branch.invited = branch.invited.saturating_sub(1);
+            if branch.attached {
                 self.attach(ring, group);
             }
         }
     }
 
-    pub(super) fn on_grafted(&mut self, ring: &mut Ctx<P>, group: Key, from: Node, serial: u32) {
-        let parent = self.branches.get(&group).and_then(|branch| branch.parent);
-        if parent.is_some_and(|graft| graft.parent == from && graft.serial <= serial) {
+    pub(super) fn on_grafted(&mut self, ring: &mut Ctx<P>, group: Key, answer: Graft) {
+        let graft = self.branches.get_mut(&group).and_then(|branch| branch.parent.as_mut());
+        if let Some(graft) =
+            graft.filter(|graft| graft.parent == answer.parent && graft.serial <= answer.serial)
+        {
+            graft.is_highest = answer.is_highest;
             self.attach(ring, group);
+            self.branches[&group].seek_root(ring, group);
+        }
+    }
+
+    pub(super) fn on_find_root(&mut self, ring: &mut Ctx<P>, group: Key, member: Node) {
+        let branch = self.branch(ring, group);
+        let has_room = branch.children().count() + branch.invited < MOST_AT_ROOT;
+        branch.invited += usize::from(has_room);
+        ring.send(member, ScribeMessage(Body::Root { group, has_room }));
+    }
+
+    /// The question was routed from here, so the root is closer to the key, and makes no cycle.
+    pub(super) fn on_root(&mut self, ring: &mut Ctx<P>, group: Key, root: Node, has_room: bool) {
+        let branch = self.branches.get_mut(&group).filter(|branch| branch.wants_root);
+        match branch.and_then(|branch| branch.parent.as_mut()) {
+            Some(graft) if graft.parent == root || !has_room => graft.is_highest = true,
+            Some(_) if root != ring.node() => {
+                ring.reach("scribe: a member moves up to the root");
+                self.set_parent(ring, group, Some(root));
+            }
+            _ => {}
         }
     }
 
@@ -156,14 +205,6 @@ impl<P: Message> Scribe<P> {
     pub(super) fn on_prune(&mut self, ring: &mut Ctx<P>, group: Key, child: Node, serial: u32) {
         self.hear_child(ring, group, child, serial, false);
         self.reconcile(ring, group);
-    }
-
-    /// A peer that forwards to this one and is not its parent has missed a prune.
-    pub(super) fn prune_if_not_parent(&mut self, ring: &mut Ctx<P>, group: Key, sender: Node) {
-        let parent = self.branches.get(&group).and_then(|branch| branch.parent);
-        if parent.is_none_or(|graft| graft.parent != sender) {
-            ring.send(sender, ScribeMessage(Body::Prune { group, serial: self.next_serial() }));
-        }
     }
 
     pub(super) fn on_failure(&mut self, ring: &mut Ctx<P>, peer: Endpoint) {
@@ -204,7 +245,9 @@ impl<P: Message> Scribe<P> {
         });
         let serial = self.next_serial();
         let mut kept: BTreeMap<Node, Vec<Key>> = BTreeMap::new();
-        for (&group, branch) in &self.branches {
+        for (&group, branch) in &mut self.branches {
+            branch.invited = 0;
+            branch.seek_root(ring, group);
             match &branch.parent {
                 Some(Graft { parent, .. })
                     if branch.attached

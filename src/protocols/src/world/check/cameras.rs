@@ -60,6 +60,10 @@ impl<W: World> Monitor for CamerasFollow<W> {
         vec!["Looking", "Saw"]
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(self.needs_facts())
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Looking { view }) = fact.get() {
             self.cameras.on_looking(peer, view);

@@ -255,6 +255,10 @@ impl<W: World> Monitor for Census<W> {
         vec!["Computed"]
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Computed", "Lives", "Began"])
+    }
+
     fn on_fact(&mut self, check: &mut Check, _peer: PeerId, fact: &Fact) {
         if let Some(computed) = fact.get() {
             self.on_computed(check, computed);

@@ -1,7 +1,5 @@
 //! States are there before they are used, safe before they are shared, and kept while needed.
 
-use std::collections::BTreeMap;
-
 use sandtable_sim::actor::{Fact, PeerId};
 use sandtable_sim::check::{Check, Life, Monitor};
 
@@ -37,6 +35,10 @@ impl Monitor for StepBarrier {
 
     fn needs_facts(&self) -> Vec<&'static str> {
         vec!["Began", "Held", "Released"]
+    }
+
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(self.needs_facts())
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
@@ -75,7 +77,36 @@ pub struct Custody {
     grid: Grid,
     replicas: usize,
     /// For each region, every peer that has held each of its last few steps.
-    ever_held: Vec<BTreeMap<u32, Vec<PeerId>>>,
+    ever_held: Vec<Holders>,
+}
+
+/// Who has ever held each of a region's last steps, the oldest step first.
+#[derive(Clone, Default)]
+struct Holders(Vec<(u32, Vec<PeerId>)>);
+
+impl Holders {
+    fn get(&self, step: u32) -> Option<&[PeerId]> {
+        self.0.iter().find(|it| it.0 == step).map(|(_, peers)| &peers[..])
+    }
+
+    fn note(&mut self, step: u32, peer: PeerId) {
+        match self.0.binary_search_by_key(&step, |it| it.0) {
+            Ok(place) if self.0[place].1.contains(&peer) => {}
+            Ok(place) => self.0[place].1.push(peer),
+            Err(place) if self.0.len() < STEPS_REMEMBERED => {
+                self.0.insert(place, (step, vec![peer]))
+            }
+            Err(0) => {}
+            Err(place) => {
+                // The oldest step's list is used again.
+                self.0[..place].rotate_left(1);
+                let (known, peers) = &mut self.0[place - 1];
+                *known = step;
+                peers.clear();
+                peers.push(peer);
+            }
+        }
+    }
 }
 
 /// An older step was checked when the step after it began.
@@ -84,12 +115,12 @@ const STEPS_REMEMBERED: usize = 4;
 impl Custody {
     /// A checker for this world.
     pub fn new<W: World>(plan: &Plan<W>) -> Self {
-        let ever_held = vec![BTreeMap::new(); plan.grid.count()];
+        let ever_held = vec![Holders::default(); plan.grid.count()];
         Self { grid: plan.grid, replicas: plan.replicas as usize, ever_held }
     }
 
     fn check_use(&self, check: &mut Check, region: Region, step: u32, usage: impl Fn() -> String) {
-        let holders = self.ever_held[self.grid.index(region)].get(&step);
+        let holders = self.ever_held[self.grid.index(region)].get(step);
         check.judged(REPLICATED, holders.is_some().into());
         if let Some(holders) = holders.filter(|holders| holders.len() < self.replicas) {
             let (holders, replicas) = (name_peers(holders.iter().copied()), self.replicas);
@@ -111,23 +142,20 @@ impl Monitor for Custody {
         vec!["Held"]
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Held", "Published", "Began", "Released"])
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Held { region, step, .. }) = fact.get() {
-            let steps = &mut self.ever_held[self.grid.index(region)];
-            let holders = steps.entry(step).or_default();
-            if !holders.contains(&peer) {
-                holders.push(peer);
-            }
-            if steps.len() > STEPS_REMEMBERED {
-                steps.pop_first();
-            }
+            self.ever_held[self.grid.index(region)].note(step, peer);
         } else if let Some(&Published { region, step }) = fact.get() {
             self.check_use(check, region, step, || format!("{peer} published"));
         } else if let Some(&Began { region, step }) = fact.get() {
             // An input that the peer never had was not used, which is `StepBarrier`'s complaint.
             let before = step.saturating_sub(1);
             let had = |&input: &Region| {
-                let holders = self.ever_held[self.grid.index(input)].get(&before);
+                let holders = self.ever_held[self.grid.index(input)].get(before);
                 holders.is_some_and(|holders| holders.contains(&peer))
             };
             for input in self.grid.around(region).filter(had) {
@@ -135,8 +163,8 @@ impl Monitor for Custody {
             }
         } else if let Some(&Released { region, step }) = fact.get() {
             check.judged(KEPT, 1);
-            let newest = self.ever_held[self.grid.index(region)].last_key_value();
-            if newest.is_none_or(|(&newest, _)| newest < step + 2) {
+            let newest = self.ever_held[self.grid.index(region)].0.last();
+            if newest.is_none_or(|&(newest, _)| newest < step + 2) {
                 let message = format!(
                     "{peer} deleted step {step} of {region} before step {} existed",
                     step + 2

@@ -30,7 +30,9 @@ impl Holdings {
             _ => return,
         };
         let holdings = &mut self.by_region[self.grid.index(region)];
-        holdings.retain(|holding| (holding.step, holding.peer) != (step, peer));
+        if let Some(place) = holdings.iter().position(|it| (it.step, it.peer) == (step, peer)) {
+            holdings.remove(place);
+        }
         holdings.extend(durable.map(|durable| Holding { step, peer, durable }));
     }
 

@@ -14,6 +14,7 @@ use crate::world::{Input, Plan, Region, World};
 
 const AGREED: &str = "inputs-are-agreed";
 const ONCE: &str = "input-takes-effect-once";
+const AS_GIVEN: &str = "inputs-are-as-given";
 const IN_ORDER: &str = "inputs-keep-their-order";
 const HOLDS: &str = "acknowledged-input-holds";
 const STORED: &str = "members-keep-their-books";
@@ -21,9 +22,9 @@ const STORED: &str = "members-keep-their-books";
 /// A player and a number.
 type Name = (u32, u32);
 
-/// Checks `inputs-are-agreed`, `input-takes-effect-once`, `inputs-keep-their-order`,
-/// `acknowledged-input-holds`, `inputs-are-answered`, `members-keep-their-books` and
-/// `members-are-replaced`, and keeps the inputs' figures.
+/// Checks `inputs-are-agreed`, `input-takes-effect-once`, `inputs-are-as-given`,
+/// `inputs-keep-their-order`, `acknowledged-input-holds`, `inputs-are-answered`,
+/// `members-keep-their-books` and `members-are-replaced`, and keeps the inputs' figures.
 pub struct InputsAgree<W: World> {
     ledger: Ledger<W::Entity>,
     players: Players,
@@ -40,6 +41,8 @@ struct Players {
     /// The last input that each player gave before its disk was wiped. It can keep no order with it.
     forgotten: BTreeSet<Name>,
     last_given: BTreeMap<u32, u32>,
+    /// The hash of each input, as it was first given or listed.
+    contents: BTreeMap<Name, (u64, Evidence)>,
     delays: Vec<Duration>,
     /// The first observation of each list of the latest steps.
     closings: BTreeMap<(u32, Region), Evidence>,
@@ -71,6 +74,7 @@ impl<W: World> InputsAgree<W> {
             unseen: BTreeMap::new(),
             forgotten: BTreeSet::new(),
             last_given: BTreeMap::new(),
+            contents: BTreeMap::new(),
             delays: Vec::new(),
             closings: BTreeMap::new(),
             receipts: BTreeMap::new(),
@@ -98,11 +102,24 @@ impl<W: World> InputsAgree<W> {
 impl<W: World> Monitor for InputsAgree<W> {
     fn invariants(&self) -> Vec<&str> {
         let Players { convergence, renewal, .. } = &self.players;
-        vec![AGREED, ONCE, IN_ORDER, HOLDS, STORED, convergence.invariant(), renewal.invariant()]
+        vec![
+            AGREED,
+            ONCE,
+            AS_GIVEN,
+            IN_ORDER,
+            HOLDS,
+            STORED,
+            convergence.invariant(),
+            renewal.invariant(),
+        ]
     }
 
     fn needs_facts(&self) -> Vec<&'static str> {
         vec!["Closed"]
+    }
+
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Closed", "Saw", "Gave", "Answered", "Received", "Agreed", "Kept", "Enrolled"])
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
@@ -112,11 +129,14 @@ impl<W: World> Monitor for InputsAgree<W> {
             let names =
                 |list: &[Input<_>]| Vec::from_iter(list.iter().map(|it| (it.player, it.number)));
             match self.ledger.note(closed) {
-                None => players.on_closed(
-                    check,
-                    &names(inputs),
-                    Effect { step, region, evidence: fact.evidence() },
-                ),
+                None => {
+                    let evidence = fact.evidence();
+                    for Input { player, number, entity } in inputs {
+                        let content = (Digest::of(entity).hash(), evidence);
+                        players.on_listed(check, (*player, *number), content);
+                    }
+                    players.on_closed(check, &names(inputs), Effect { step, region, evidence });
+                }
                 Some(first) if Digest::of(first) == Digest::of(inputs) => {}
                 Some(first) => {
                     players.disagree(check, (step, region), peer, [names(first), names(inputs)])
@@ -164,7 +184,8 @@ fn words((player, number): Name) -> String {
 impl Players {
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.quorums.on_fact(peer, fact);
-        if let Some(&Gave { number }) = fact.get() {
+        if let Some(&Gave { number, content }) = fact.get() {
+            self.compare_content(check, (peer.0, number), (content, fact.evidence()));
             self.unanswered.insert((peer.0, number));
             if self.last_given.get(&peer.0) < Some(&number) {
                 self.last_given.insert(peer.0, number);
@@ -191,6 +212,23 @@ impl Players {
                     check.cite(evidence).violation(STORED, message);
                 }
             }
+        }
+    }
+
+    fn on_listed(&mut self, check: &mut Check, name: Name, content: (u64, Evidence)) {
+        // A live player's word may be heard after its clerk's, or never.
+        let is_unheard = !self.contents.contains_key(&name);
+        if check.unless_excused(AS_GIVEN, is_unheard && check.is_live()) && is_unheard {
+            check.violation(AS_GIVEN, format!("{} is in a list, but was never given", words(name)));
+        }
+        self.compare_content(check, name, content);
+    }
+
+    fn compare_content(&mut self, check: &mut Check, name: Name, content: (u64, Evidence)) {
+        let &mut (first, evidence) = self.contents.entry(name).or_insert(content);
+        if first != content.0 {
+            let message = format!("{} has had two different contents", words(name));
+            check.cite(evidence).violation(AS_GIVEN, message);
         }
     }
 
@@ -321,7 +359,7 @@ impl Players {
         if self.last_given.is_empty() {
             check.skip(ONCE, "no input was given");
         }
-        for name in [IN_ORDER, HOLDS, self.convergence.invariant()] {
+        for name in [AS_GIVEN, IN_ORDER, HOLDS, self.convergence.invariant()] {
             check.skip(name, "too few inputs were given");
         }
         check.skip(AGREED, "the world has only one step");

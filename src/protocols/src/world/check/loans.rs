@@ -16,6 +16,10 @@ pub struct LoanTally {
 }
 
 impl Monitor for LoanTally {
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Lent", "Borrowed"])
+    }
+
     fn on_fact(&mut self, _check: &mut Check, _peer: PeerId, fact: &Fact) {
         self.offered += u64::from(fact.get::<Lent>().is_some());
         self.taken += u64::from(fact.get::<Borrowed>().is_some());

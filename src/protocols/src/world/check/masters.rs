@@ -128,6 +128,10 @@ impl Monitor for OneMaster {
         [&["Mastery"][..], &Misled::FACTS].concat()
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some([&["Mastery"][..], &Misled::READS].concat())
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Mastery { region, taken }) = fact.get() {
             // A live peer's last words may be heard after its death.

@@ -140,6 +140,10 @@ impl<W: World> Monitor for MatchesReference<W> {
         vec!["Computed"]
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Computed", "Saw", "Closed"])
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let claim =
             |state, is_computed| Claim { peer, state, is_computed, evidence: fact.evidence() };

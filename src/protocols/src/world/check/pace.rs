@@ -34,6 +34,10 @@ impl Monitor for KeepsPace {
         vec!["Began"]
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(self.needs_facts())
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         let Some(&Began { region, step }) = fact.get() else { return };
         let (now, first) = (check.now(), *self.first.get_or_insert(check.now()));

@@ -25,27 +25,20 @@ struct Standing {
 }
 
 impl Quorums {
-    /// Says whether the fact has changed any members.
-    pub fn on_fact(&mut self, peer: PeerId, fact: &Fact) -> bool {
+    pub fn on_fact(&mut self, peer: PeerId, fact: &Fact) {
         if let Some(&Enrolled { id, disk, .. }) = fact.get() {
             self.peers.insert(id, (peer, Some(disk)));
-            return true;
         }
-        let Some(Agreed { block, stamp, closed, sets, is_agreed }) = fact.get() else {
-            return false;
-        };
+        let Some(Agreed { block, stamp, closed, sets, is_agreed }) = fact.get() else { return };
         let standing = self.blocks.entry(*block).or_default();
         if *stamp < standing.stamp {
-            return false;
+            return;
         }
-        if !is_agreed {
-            standing.sets.extend(sets.iter().cloned());
-            return true;
-        }
-        (standing.stamp, standing.closed) = (*stamp, *closed);
-        standing.sets != *sets && {
+        if *is_agreed {
+            (standing.stamp, standing.closed) = (*stamp, *closed);
             standing.sets.clone_from(sets);
-            true
+        } else {
+            standing.sets.extend(sets.iter().cloned());
         }
     }
 

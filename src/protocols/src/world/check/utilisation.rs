@@ -79,6 +79,10 @@ impl<W: World> Utilisation<W> {
 }
 
 impl<W: World> Monitor for Utilisation<W> {
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec!["Began", "Computed", "Mastery"])
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         if let Some(&Began { region, step }) = fact.get() {
             let inputs = self.grid.around(region);

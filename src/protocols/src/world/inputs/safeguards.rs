@@ -20,6 +20,8 @@ safeguards! {
         "a change of members needs a majority of the old ones too";
     TAKE_INPUTS_ONCE = "take-inputs-once", "an input that comes twice is listed once";
     KEEP_INPUTS_IN_ORDER = "keep-inputs-in-order", "an input waits for the step after its player's last";
+    NUMBER_INPUTS_BY_LIFE = "number-inputs-by-life",
+        "a player that has lost its disk does not use its old numbers again";
     RESEND_INPUTS = "resend-inputs", "a player repeats an input until it is answered";
     KEEP_PACE = "keep-pace", "no step begins before its tick";
 }

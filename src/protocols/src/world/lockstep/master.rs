@@ -7,7 +7,8 @@ use sandtable_sim::actor::Shared;
 use super::{Ctx, Lockstep, ReadyStep};
 use crate::world::facts::{Began, Computed, Lives, Mastery, Published};
 use crate::world::safeguards::KEEP_AFTER_RESIGNING;
-use crate::world::{Region, Stepped, World, WorldMessage, WorldTimer, barrier};
+use crate::world::store::{Copy, Terms};
+use crate::world::{Region, State, Stepped, World, WorldMessage, WorldTimer, barrier};
 
 /// Even an empty region's step takes time, so that a world cannot run to its end in one instant.
 const LEAST_COST: Duration = Duration::from_micros(10);
@@ -52,9 +53,7 @@ impl<W: World> Lockstep<W> {
             self.publish(ctx, region);
             self.ask_for_lists(ctx, region);
         }
-        for region in
-            self.plan.grid.around(region).filter(|region| self.mastered.contains_key(region))
-        {
+        for &region in self.mastered.keys().filter(|&&own| self.plan.grid.touch(own, region)) {
             let step = barrier::ready_step(ctx, &self.plan, &self.store, region);
             self.ready.extend(step.map(|step| ReadyStep { step, region }));
         }
@@ -63,13 +62,20 @@ impl<W: World> Lockstep<W> {
 
     fn publish(&mut self, ctx: &mut Ctx<W>, region: Region) {
         let Some(mut published) = self.mastered.get(&region).copied() else { return };
-        for copy in self.store.copies(region) {
-            if copy.replicated && published < Some(copy.state.step) {
-                published = Some(copy.state.step);
-                ctx.observe(Published { region, step: copy.state.step });
-                ctx.publish(self.plan.key(region), WorldMessage::State(copy.state.clone()));
-                self.rush(ctx, &copy.state);
+        let mut before: Option<&State<_>> = None;
+        for copy @ Copy { state, .. } in self.store.copies(region) {
+            if copy.replicated && published < Some(state.step) {
+                let is_repeat =
+                    before.is_some_and(|it| published == Some(it.step) && state.repeats(it));
+                let step = *published.insert(state.step);
+                ctx.observe(Published { region, step });
+                let news = match is_repeat {
+                    true => WorldMessage::Unchanged { region, step },
+                    false => WorldMessage::State(state.clone()),
+                };
+                ctx.publish(self.plan.key(region), news);
             }
+            before = Some(state);
         }
         self.mastered.insert(region, published);
     }
@@ -126,7 +132,7 @@ impl<W: World> Lockstep<W> {
         let Some(computed) = self.computing.take() else { return };
         ctx.observe(computed.clone());
         if let Some(state) = self.finish_job(ctx, &computed) {
-            self.keep(ctx, state, false);
+            self.keep(ctx, state, Terms::UNREPLICATED);
         }
         self.begin_step(ctx);
     }

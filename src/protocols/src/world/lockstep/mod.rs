@@ -24,7 +24,7 @@ use watching::Watch;
 
 use super::facts::Computed;
 use super::safeguards::{JUMP_TO_NEWER, KEEP_TWO_STATES, REPLICAS_KEEP_BOTH};
-use super::store::Store;
+use super::store::{Store, Terms};
 use super::{Camera, Plan, Player, Region, Share, State, World, WorldMessage, WorldTimer};
 use crate::overlay::{GroupEvent, Groups, Key, Node, RingEvent, ScribeApp};
 
@@ -156,12 +156,12 @@ impl<W: World> Lockstep<W> {
     }
 
     /// Stores a state unless it is obsolete, and acts on it. Says whether it is held.
-    fn keep(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>, replicated: bool) -> bool {
+    fn keep(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>, terms: Terms) -> bool {
         let region = state.region;
         self.note_due(ctx, state.step);
         let two =
             ctx.keeps(if self.masters(region) { KEEP_TWO_STATES } else { REPLICAS_KEEP_BOTH });
-        let held = self.store.put(ctx, state, replicated, if two { 2 } else { 1 });
+        let held = self.store.put(ctx, state, terms, if two { 2 } else { 1 });
         if held {
             self.advance(ctx, region);
         }
@@ -169,29 +169,43 @@ impl<W: World> Lockstep<W> {
     }
 
     /// As [`keep`](Self::keep), for a state that another peer computed.
-    fn receive(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>, replicated: bool) -> bool {
+    fn receive(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>, terms: Terms) -> bool {
         let own = self.store.newest(state.region).filter(|_| self.masters(state.region));
         let jumps = own.is_some_and(|own| own.state.step < state.step);
         if jumps {
             ctx.reach("world: a master jumps to a newer state");
         }
-        (!jumps || ctx.keeps(JUMP_TO_NEWER)) && self.keep(ctx, state, replicated)
+        (!jumps || ctx.keeps(JUMP_TO_NEWER)) && self.keep(ctx, state, terms)
     }
 
     fn on_state(&mut self, ctx: &mut Ctx<W>, state: State<W::Entity>) {
         self.show(ctx, &state);
-        if self.plan.grid.around(state.region).any(|region| self.masters(region)) {
-            self.receive(ctx, state, true);
+        if self.needs(state.region) {
+            self.receive(ctx, state, Terms::INPUT);
+        }
+    }
+
+    fn needs(&self, region: Region) -> bool {
+        self.mastered.keys().any(|&own| self.plan.grid.touch(own, region))
+    }
+
+    /// The step before may have been missed or overtaken, and then the state is asked for.
+    fn on_unchanged(&mut self, ctx: &mut Ctx<W>, region: Region, step: u32) {
+        let mut known = self.held(region).chain(self.in_view());
+        let before = known.find(|it| (it.region, it.step + 1) == (region, step)).cloned();
+        drop(known);
+        match before {
+            Some(before) => self.on_state(ctx, State { step, ..before }),
+            None if self.needs(region) => self.ask(ctx, region, step),
+            None => self.look_at(ctx, region),
         }
     }
 
     fn on_message(&mut self, ctx: &mut Ctx<W>, from: Node, message: WorldMessage<W::Entity>) {
         match message {
             _ if !message.fits(&self.plan) => {}
-            WorldMessage::State(state) => {
-                self.note_publisher(state.region, from);
-                self.on_state(ctx, state);
-            }
+            WorldMessage::State(state) => self.on_state(ctx, state),
+            WorldMessage::Unchanged { region, step } => self.on_unchanged(ctx, region, step),
             WorldMessage::Copy { state, replicated } => self.on_copy(ctx, from, state, replicated),
             WorldMessage::Holding { region, step } => self.on_holding(ctx, from, region, step),
             WorldMessage::Ask { region, step } => self.on_ask(ctx, from, region, step),
@@ -214,8 +228,7 @@ impl<W: World> Lockstep<W> {
         let neighbours = self.mastered.keys().flat_map(|&region| self.plan.grid.around(region));
         let watched = self.watch.iter().flat_map(Watch::regions);
         let regions = neighbours.filter(|&region| !self.masters(region)).chain(watched);
-        let wanted: BTreeMap<_, _> =
-            regions.map(|region| (self.plan.key(region), region)).collect();
+        let wanted = BTreeMap::from_iter(regions.map(|region| (self.plan.key(region), region)));
         self.channels
             .keys()
             .filter(|key| !wanted.contains_key(key))
@@ -223,7 +236,7 @@ impl<W: World> Lockstep<W> {
         wanted
             .keys()
             .filter(|key| !self.channels.contains_key(key))
-            .for_each(|&key| ctx.subscribe(key));
+            .for_each(|&key| ctx.subscribe_at_root(key));
         self.channels = wanted;
     }
 }
@@ -241,7 +254,7 @@ impl<W: World> ScribeApp for Lockstep<W> {
             ctx.reach("world: states are read back from a disk");
         }
         let states = recovered.into_iter().chain(std::mem::take(&mut self.share.states));
-        states.for_each(|state| _ = self.keep(ctx, state, false));
+        states.for_each(|state| _ = self.keep(ctx, state, Terms::UNREPLICATED));
         if let Some(opening) = &self.share.opening {
             ctx.set_timer(WorldTimer::OpeningOver, opening.length);
         }
@@ -255,6 +268,9 @@ impl<W: World> ScribeApp for Lockstep<W> {
             GroupEvent::Message { payload, .. } if !payload.fits(&self.plan) => {}
             GroupEvent::Message { payload: WorldMessage::State(state), .. } => {
                 self.on_state(ctx, state)
+            }
+            GroupEvent::Message { payload: WorldMessage::Unchanged { region, step }, .. } => {
+                self.on_unchanged(ctx, region, step)
             }
             GroupEvent::Attached(key) => {
                 if let Some(&region) = self.channels.get(&key) {
@@ -280,7 +296,6 @@ impl<W: World> ScribeApp for Lockstep<W> {
             RingEvent::Failed(peer) => {
                 self.share.opening = None;
                 self.forget_replica(peer);
-                self.forget_publisher(peer);
                 self.review_partners(ctx);
                 self.review_mastery(ctx);
             }

@@ -3,14 +3,12 @@
 //! A state proves that its step was due by the time that it is seen. Each peer keeps the earliest
 //! start that this allows, by its own clock. After a stall, steps are overdue and run at once.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use sandtable_sim::actor::{Instant, nanos};
 
 use super::{Ctx, Lockstep, ReadyStep};
-use crate::overlay::{Endpoint, Node};
+use crate::overlay::Node;
 use crate::world::inputs::safeguards::KEEP_PACE;
-use crate::world::{Region, State, World, WorldMessage, WorldTimer};
+use crate::world::{World, WorldMessage, WorldTimer};
 
 /// A master that is so many steps late is told so, since it may have restarted and not know.
 const STEPS_BEFORE_HURRYING: u32 = 4;
@@ -20,8 +18,6 @@ pub(super) struct Schedule {
     /// When step 0 would have begun, in nanoseconds of this peer's clock.
     start: Option<i128>,
     alarm: Option<Instant>,
-    /// Who has last sent each region's state straight to this peer.
-    publishers: BTreeMap<Region, Node>,
 }
 
 impl<W: World> Lockstep<W> {
@@ -57,34 +53,6 @@ impl<W: World> Lockstep<W> {
     pub(super) fn on_due(&mut self, ctx: &mut Ctx<W>) {
         self.schedule.alarm = None;
         self.begin_step(ctx);
-    }
-
-    pub(super) fn note_publisher(&mut self, region: Region, publisher: Node) {
-        if self.plan.tick.is_some() {
-            self.schedule.publishers.insert(region, publisher);
-        }
-    }
-
-    pub(super) fn forget_publisher(&mut self, failed: Endpoint) {
-        self.schedule.publishers.retain(|_, publisher| publisher.endpoint != failed);
-    }
-
-    /// A state that the next step already waits for also goes straight to the neighbours' masters,
-    /// since Scribe's tree may take more hops.
-    pub(super) fn rush(&self, ctx: &mut Ctx<W>, state: &State<W::Entity>) {
-        if self.step_due(ctx).is_none_or(|due| due <= state.step) || ctx.is_congested() {
-            return;
-        }
-        let others = self.plan.grid.around(state.region).filter(|&region| !self.masters(region));
-        let mut served = BTreeSet::new();
-        for region in others {
-            let message = WorldMessage::State(state.clone());
-            match self.schedule.publishers.get(&region) {
-                Some(&master) if served.insert(master) => ctx.send(master, message),
-                Some(_) => {}
-                None => ctx.route(self.plan.key(region), message),
-            }
-        }
     }
 
     /// The last step whose tick has come.

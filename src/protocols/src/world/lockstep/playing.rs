@@ -3,11 +3,12 @@
 
 use std::collections::VecDeque;
 
+use sandtable_sim::actor::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::{Ctx, Lockstep};
 use crate::world::facts::{Answered, Gave};
-use crate::world::inputs::safeguards::RESEND_INPUTS;
+use crate::world::inputs::safeguards::{NUMBER_INPUTS_BY_LIFE, RESEND_INPUTS};
 use crate::world::inputs::{Block, InputMessage};
 use crate::world::rules::is_on_map;
 use crate::world::{Input, Player, Seat, World, WorldTimer};
@@ -33,6 +34,10 @@ pub(super) struct Hand<W: World> {
     is_over: bool,
 }
 
+fn gave<E: Serialize>(input: &Input<E>) -> Gave {
+    Gave { number: input.number, content: Digest::of(&input.entity).hash() }
+}
+
 impl<W: World> Hand<W> {
     pub fn new(script: Option<Player<W>>) -> Self {
         let outbox = Outbox { last_number: 0, last_taken: None, queue: VecDeque::new() };
@@ -46,10 +51,12 @@ impl<W: World> Lockstep<W> {
             return;
         }
         let hand = self.hand.get_or_insert_with(|| Box::new(Hand::new(None)));
-        hand.outbox.last_number = ctx.node().endpoint.life.saturating_mul(NUMBERS_PER_LIFE);
+        if ctx.keeps(NUMBER_INPUTS_BY_LIFE) {
+            hand.outbox.last_number = ctx.node().endpoint.life.saturating_mul(NUMBERS_PER_LIFE);
+        }
         ctx.disk().read(DISK).into_iter().for_each(|stored| hand.outbox = stored);
         // A crash may have come between storing an input and telling of it.
-        hand.outbox.queue.iter().for_each(|input| ctx.observe(Gave { number: input.number }));
+        hand.outbox.queue.iter().for_each(|input| ctx.observe(gave(input)));
         hand.is_overdue = true;
         if let Some(Player { every, .. }) = hand.script {
             let first = ctx.rng().duration(every / 2..every + every / 2);
@@ -99,7 +106,7 @@ impl<W: World> Lockstep<W> {
         hand.outbox.queue.extend(given.iter().cloned());
         ctx.disk().write(DISK, hand.outbox.clone());
         ctx.disk().sync();
-        given.iter().for_each(|input| ctx.observe(Gave { number: input.number }));
+        given.iter().for_each(|input| ctx.observe(gave(input)));
         if was_idle {
             self.send_input(ctx);
         }

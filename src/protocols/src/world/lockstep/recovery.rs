@@ -23,7 +23,7 @@ impl<W: World> Lockstep<W> {
         missing
     }
 
-    fn ask(&self, ctx: &mut Ctx<W>, region: Region, step: u32) {
+    pub(super) fn ask(&self, ctx: &mut Ctx<W>, region: Region, step: u32) {
         if ctx.keeps(ASK_FOR_MISSING) {
             ctx.route(self.plan.key(region), WorldMessage::Ask { region, step });
         }

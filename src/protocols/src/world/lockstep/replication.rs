@@ -3,13 +3,14 @@
 use super::{Ctx, Lockstep};
 use crate::overlay::{Endpoint, Node};
 use crate::world::safeguards::REPLICATE_BEFORE_PUBLISHING;
-use crate::world::store::Recipient;
+use crate::world::store::{Recipient, Terms};
 use crate::world::{Region, State, World, WorldMessage};
 
 impl<W: World> Lockstep<W> {
     /// Sends a mastered region's states to those of its replica set that have not had them. With
     /// too few peers in view, as on the small side of a partition, the region waits.
     pub(super) fn replicate(&mut self, ctx: &mut Ctx<W>, region: Region) {
+        self.store.make_durable(ctx, region);
         let others = self.plan.replicas as usize - 1;
         let mut replicas = ctx.replica_set(self.plan.key(region), others + 1);
         replicas.retain(|&node| node != ctx.node());
@@ -36,7 +37,7 @@ impl<W: World> Lockstep<W> {
         replicated: bool,
     ) {
         let (region, step) = (state.region, state.step);
-        if self.receive(ctx, state, replicated) {
+        if self.receive(ctx, state, Terms { replicated, durable: true }) {
             ctx.send(from, WorldMessage::Holding { region, step });
             self.hurry(ctx, from, step);
         } else if let Some(newest) =

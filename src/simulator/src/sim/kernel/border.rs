@@ -27,6 +27,7 @@ impl Kernel {
         crashes_sender
     }
 
+    #[inline]
     pub(super) fn pass_outward(&mut self, in_flight: &InFlight, carrier: Carrier, leaves: Instant) {
         let wire = &mut self.wire;
         if wire.has_nats {
@@ -34,6 +35,7 @@ impl Kernel {
         }
     }
 
+    #[inline]
     pub(super) fn pass_inward(
         &mut self,
         in_flight: &InFlight,
@@ -47,6 +49,7 @@ impl Kernel {
     }
 
     /// Remembers that copies of a message are on their way by stream. An event has no room for it.
+    #[inline]
     pub(super) fn note_carrier(&mut self, id: u64, carrier: Carrier, copies: u8) {
         if self.wire.has_nats && carrier == Carrier::Stream {
             self.streaming.insert(id, copies);

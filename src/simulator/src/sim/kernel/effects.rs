@@ -4,7 +4,9 @@ use std::fmt::Debug;
 
 use super::post::Outgoing;
 use super::{Kernel, Mark, News};
-use crate::actor::{Change, Evidence, Fact, FileCall, Operation, PeerId, Position, Stored};
+use crate::actor::{
+    Address, Change, Evidence, Fact, FileCall, Operation, PeerId, Position, Stored,
+};
 use crate::sim::fault::EffectKind;
 use crate::sim::process::Effect;
 use crate::sim::{Access, Happening};
@@ -77,7 +79,8 @@ impl Kernel {
     fn carry_out_one(&mut self, peer: PeerId, effect: Effect) -> bool {
         match effect {
             Effect::Send { spent, to, message, digest } => {
-                return self.post(Outgoing { from: peer, message, digest, spent }, to);
+                return self
+                    .post(Outgoing { from: peer, message, digest, spent }, Address(to as u32));
             }
             Effect::Timer { spent, after, token } => self.set_timer(peer, spent, after, token),
             Effect::Work { spent, compute, token } => {

@@ -66,7 +66,7 @@ impl Kernel {
         tell(&mut self.taps, self.totals.now, &Happening::Fault { index, verb, peers, strike });
     }
 
-    /// Says whether the fault has hit already. A link fault or slowness hits later, if at all.
+    /// Says whether this firing has hit already. A link fault or slowness hits later, if at all.
     fn apply(&mut self, fault: &Fault, index: usize, firing: u32, peers: &mut Vec<PeerId>) -> bool {
         let absence = Absence {
             cause: Cause::Fault { fault: index, firing },

@@ -22,7 +22,7 @@ impl Kernel {
             return;
         }
         self.tell_taps(|| Happening::Call { peer, is_leaving: true });
-        self.take_turn(peer, Input::Leave);
+        self.take_turn(peer, || Input::Leave);
         if self.peers[peer.index()].process.as_ref().is_some_and(|it| it.has_more_to_finish()) {
             let until = self.totals.now + GRACE;
             self.leaving.insert(peer, Leaving { until, will_be_wiped: false });

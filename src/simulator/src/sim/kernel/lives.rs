@@ -130,7 +130,7 @@ impl Kernel {
             self.totals.last_life_change = Some(self.totals.now);
         }
         self.announce(id, Life::Up);
-        self.take_turn(id, Input::Start);
+        self.take_turn(id, || Input::Start);
     }
 
     pub(super) fn announce(&mut self, peer: PeerId, change: Life) {

@@ -52,11 +52,13 @@ use super::{
 use crate::actor::{Address, AsDebug, Fact, Instant, PeerId, Rng, Roster, Turn, ambient, mix};
 use crate::net::{Firing, Wire};
 
+/// Its fields lie as those of the other events do, so that an event is moved in whole words.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct InFlight {
-    id: u64,
     from: PeerId,
     to: PeerId,
+    id: u64,
     message: MessageRef,
 }
 
@@ -144,7 +146,8 @@ enum Mark {
 impl Totals {
     #[inline(always)]
     fn record(&mut self, mark: Mark, peer: PeerId, detail: u64) {
-        let what = mix(self.now.0, (mark as u64) << 32 | u64::from(peer.0));
+        let what = ((mark as u64) << 32 | u64::from(peer.0)).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        let what = what.wrapping_add(self.now.0).rotate_left(32);
         self.fingerprint = mix(self.fingerprint, mix(what, detail));
     }
 }

@@ -75,10 +75,10 @@ impl Kernel {
     }
 
     #[inline(never)]
-    pub(super) fn prompt_nemesis(&mut self, input: Option<&Input>) {
+    pub(super) fn prompt_nemesis(&mut self, input: Option<Input>) {
         let Some(nemesis) = &mut self.plan.nemesis else { return };
         nemesis.on_turn(match input {
-            Some(&Input::Message(from, message)) => {
+            Some(Input::Message(from, message)) => {
                 let form = self.outbox.messages.content(message).form();
                 Prompt::Message { from: PeerId::at(from), form }
             }

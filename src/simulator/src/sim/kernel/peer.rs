@@ -45,6 +45,14 @@ pub(super) struct Load {
     pub clock: Clock,
 }
 
+impl Load {
+    /// Whether the peer can take an event at once.
+    #[inline]
+    pub fn is_free(&self, now: Instant) -> bool {
+        self.pauses == 0 && self.busy_until <= now && self.inbox.is_empty()
+    }
+}
+
 impl Peer {
     pub fn unborn() -> Self {
         let stream = Rng::from_key(0).stream;

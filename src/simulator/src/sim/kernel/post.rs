@@ -47,8 +47,20 @@ impl Kernel {
             return self.post_slow_path(in_flight, carrier, digest.bytes(), key, spent);
         }
         let at = self.totals.now.0.saturating_add(self.wire.plain_latency(from, to, key));
-        self.schedule(Instant(at), Event::Deliver(in_flight));
+        self.schedule_delivery(Instant(at), (from, to), in_flight.id, sent.message);
         false
+    }
+
+    /// A function this small builds the event where it will wait. The event loop would copy it.
+    #[inline(never)]
+    fn schedule_delivery(
+        &mut self,
+        at: Instant,
+        link: (PeerId, PeerId),
+        id: u64,
+        message: MessageRef,
+    ) {
+        self.schedule(at, Event::Deliver(InFlight { from: link.0, to: link.1, id, message }));
     }
 
     #[inline(never)]
@@ -162,11 +174,13 @@ impl Kernel {
         self.launch(Instant(self.totals.now.0.saturating_add(journey)), in_flight);
     }
 
+    #[inline(always)]
     fn launch(&mut self, at: Instant, in_flight: InFlight) {
         if self.wire.meets(LinkEffect::Hold, (in_flight.from, in_flight.to)) {
             self.hold(at, in_flight);
         } else {
-            self.schedule(at, Event::Deliver(in_flight));
+            let InFlight { from, to, id, message } = in_flight;
+            self.schedule_delivery(at, (from, to), id, message);
         }
     }
 
@@ -180,16 +194,23 @@ impl Kernel {
     #[inline(always)]
     pub(super) fn arrive(&mut self, in_flight: InFlight) {
         let receiver = self.peers.get(in_flight.to.index());
-        let is_free = receiver.is_some_and(|peer| peer.process.is_some() && peer.load.is_none());
-        if is_free && self.unsent.is_empty() && self.taps.is_empty() && !self.wire.has_nats {
+        let is_free = receiver.is_some_and(|peer| {
+            peer.process.is_some()
+                && peer.load.as_ref().is_none_or(|it| it.is_free(self.totals.now))
+        });
+        let may_be_unsent = !self.unsent.is_empty() && self.unsent.contains(&in_flight.id);
+        if is_free && !may_be_unsent && self.taps.is_empty() && !self.wire.has_nats {
             self.deliver(in_flight);
         } else {
-            self.arrive_slow_path(in_flight);
+            // In registers, or the short path too would have to copy it to memory.
+            let InFlight { from, to, id, message } = in_flight;
+            self.arrive_slow_path((from, to), id, message);
         }
     }
 
     #[inline(never)]
-    fn arrive_slow_path(&mut self, in_flight: InFlight) {
+    fn arrive_slow_path(&mut self, link: (PeerId, PeerId), id: u64, message: MessageRef) {
+        let in_flight = InFlight { from: link.0, to: link.1, id, message };
         let carrier = self.take_carrier(in_flight.id);
         if self.unsent.contains(&in_flight.id) {
             self.discard(in_flight, DropCause::SenderDown);

@@ -91,7 +91,9 @@ impl Kernel {
             }
             self.plan.triggered.push_back(Shot { fault: index, peers, cuts_handler });
         }
-        self.plan.triggered.make_contiguous().sort_by_key(|shot| (!shot.cuts_handler, shot.fault));
+        if self.plan.triggered.len() > 1 {
+            self.plan.triggered.make_contiguous().sort_by_key(|it| (!it.cuts_handler, it.fault));
+        }
         triggered
     }
 }

@@ -13,7 +13,7 @@ impl Kernel {
     /// Hands a message or a timer to a peer that is up, or queues it while the peer cannot run.
     pub(super) fn offer(&mut self, peer: PeerId, input: Waiting) {
         if let Some(load) = &mut self.peers[peer.index()].load
-            && (load.pauses > 0 || load.busy_until > self.totals.now || !load.inbox.is_empty())
+            && !load.is_free(self.totals.now)
         {
             if load.pauses > 0 || load.slowdown > 1.0 || load.lag > 0 {
                 load.backlog_since.get_or_insert(self.totals.now);
@@ -37,7 +37,9 @@ impl Kernel {
     pub(super) fn deliver(&mut self, in_flight: InFlight) {
         self.totals.traffic.delivered += 1;
         self.totals.record(Mark::Deliver, in_flight.to, in_flight.id);
-        self.take_turn(in_flight.to, Input::Message(in_flight.from.address(), in_flight.message));
+        self.take_turn(in_flight.to, || {
+            Input::Message(in_flight.from.address(), in_flight.message)
+        });
     }
 
     fn fire_timer(&mut self, peer: PeerId, token: Token) {
@@ -51,17 +53,18 @@ impl Kernel {
                 &Happening::Timer { peer, serial: token.serial, name },
             );
         }
-        self.take_turn(peer, Input::Timer(token));
+        self.take_turn(peer, || Input::Timer(token));
     }
 
+    /// The input is built where it is used, since copying it would stall the processor.
     #[inline(always)]
-    pub(super) fn take_turn(&mut self, peer: PeerId, input: Input) {
-        let occasion = Occasion::of(&input);
+    pub(super) fn take_turn(&mut self, peer: PeerId, input: impl Fn() -> Input) {
+        let occasion = Occasion::of(&input());
         if self.plan.nemesis.is_some() {
-            self.prompt_nemesis(Some(&input));
+            self.prompt_nemesis(Some(input()));
         }
-        self.run_handler(peer, occasion, |process, turn, outbox| {
-            process.handle(input, turn, outbox)
+        self.run_handler(peer, occasion, move |process, turn, outbox| {
+            process.handle(input(), turn, outbox)
         });
     }
 

@@ -3,6 +3,9 @@
 //! The start, the first faults with the recovery from them, and the end are kept whole. A failure
 //! ends a run, so it lies in the last of these. In between is a sample of messages, each with the
 //! handler that sent it, and a sample of the chains of causes behind what the panels show.
+//!
+//! Any row may turn out to be near the end, so all must be made. A run that will be repeated if it
+//! fails needs no end, and then the archive spares the making of rows that it would not keep.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -23,6 +26,9 @@ const WHOLE_BYTES: usize = 3_600_000;
 #[derive(Default)]
 pub(super) struct Archive {
     count: u64,
+    /// Whether `latest` stops once it is full, and whether it has.
+    pub needs_no_end: bool,
+    has_stopped: bool,
     pinned: Vec<Rc<Row>>,
     pinned_bytes: usize,
     /// Rows are pinned until there are this many bytes of them, beyond those of the start.
@@ -76,29 +82,66 @@ impl<const MOST_BYTES: usize> Sample<MOST_BYTES> {
 }
 
 impl Archive {
-    pub fn add(&mut self, row: Row) -> Rc<Row> {
+    /// Whether the next row would be kept only as part of a sample.
+    #[inline]
+    pub fn is_sparing(&self) -> bool {
+        self.has_stopped && !self.has_room_to_pin() && !self.has_room_for_recovery()
+    }
+
+    /// Whether the messages of the handler with this serial are in the sample so far.
+    #[inline]
+    pub fn samples(&self, handler: u64) -> bool {
+        rarity_of(handler) >= self.messages.rarity
+    }
+
+    /// Counts a row that is not made.
+    #[inline]
+    pub fn skip(&mut self, at: Instant) {
+        self.note_thinned(at, self.count);
+        self.count += 1;
+    }
+
+    /// A landing comes with the handler that sent its message.
+    pub fn add(&mut self, row: Row, sender: Option<Rc<Row>>) -> Rc<Row> {
         let row = Rc::new(Row { serial: self.count, ..row });
         self.count += 1;
         // A send that is no longer among the latest comes back with its landing.
         let old_send = row.send.as_ref().filter(|send| recent(&self.latest, send.serial).is_none());
         let bytes = row.bytes() + old_send.map_or(0, |send| send.bytes());
         let is_pinned = self.pin(&row, bytes);
-        // A pinned row is paid for already.
-        let bytes = if is_pinned { 0 } else { bytes };
-        self.latest.push_back((Rc::clone(&row), bytes));
-        self.latest_bytes += bytes;
-        while self.latest_bytes + self.pinned_bytes > WHOLE_BYTES && self.forget_oldest() {}
-        if !is_pinned && matches!(row.kind, Kind::Deliver | Kind::Drop) {
-            self.offer_to_sample(&row);
+        if !self.has_stopped {
+            // A pinned row is paid for already.
+            let bytes = if is_pinned { 0 } else { bytes };
+            self.latest.push_back((Rc::clone(&row), bytes));
+            self.latest_bytes += bytes;
+            self.has_stopped = self.needs_no_end && self.is_overfull();
+            while !self.has_stopped && self.is_overfull() && self.forget_oldest() {}
+        } else if !is_pinned {
+            self.note_thinned(row.at, row.serial);
+        }
+        if let Some(sender) = sender.filter(|_| !is_pinned) {
+            self.messages.offer(rarity_of(sender.serial), [sender, Rc::clone(&row)].into_iter());
         }
         row
     }
 
+    fn is_overfull(&self) -> bool {
+        self.latest_bytes + self.pinned_bytes > WHOLE_BYTES
+    }
+
+    fn has_room_to_pin(&self) -> bool {
+        self.pinned_bytes < START_BYTES + self.pin_until
+    }
+
+    fn has_room_for_recovery(&self) -> bool {
+        self.is_recovering && self.recovery_bytes < RECOVERY_BYTES
+    }
+
     /// Says whether there was a reason, and room.
     fn pin(&mut self, row: &Rc<Row>, bytes: usize) -> bool {
-        if self.pinned_bytes < START_BYTES + self.pin_until {
+        if self.has_room_to_pin() {
             self.pinned_bytes += bytes;
-        } else if self.is_recovering && self.recovery_bytes < RECOVERY_BYTES {
+        } else if self.has_room_for_recovery() {
             self.recovery_bytes += bytes;
         } else {
             return false;
@@ -114,6 +157,13 @@ impl Archive {
 
     /// Offers the last row and its causes since a time to the sample of chains.
     pub fn keep_causes(&mut self, since: Instant) {
+        // Causes are known to matter only afterwards, so from now on every row is made.
+        self.needs_no_end = false;
+        if std::mem::take(&mut self.has_stopped) {
+            let later = std::mem::take(&mut self.thinned);
+            while self.forget_oldest() {}
+            self.thinned.extend(later);
+        }
         let last = self.latest.back().map(|(row, _)| row);
         let causes = std::iter::successors(last, |row| recent(&self.latest, row.cause?));
         // A send comes with its delivery.
@@ -136,22 +186,18 @@ impl Archive {
     fn forget_oldest(&mut self) -> bool {
         let Some((row, bytes)) = self.latest.pop_front() else { return false };
         self.latest_bytes -= bytes;
-        match self.thinned.last_mut() {
-            _ if bytes == 0 => {}
-            Some(([_, to], last)) if *last + 1 == row.serial => {
-                (*to, *last) = (row.at.0, row.serial)
-            }
-            _ => self.thinned.push(([row.at.0; 2], row.serial)),
+        if bytes > 0 {
+            self.note_thinned(row.at, row.serial);
         }
         true
     }
 
-    fn offer_to_sample(&mut self, landing: &Rc<Row>) {
-        // Hashed, since every nth message of a regular protocol could be of one type.
-        let rarity =
-            mix(mix(landing.serial, 0x9e37_79b9_7f4a_7c15), landing.serial).leading_zeros();
-        let sender = landing.send.as_ref().and_then(|send| recent(&self.latest, send.cause?));
-        self.messages.offer(rarity, sender.into_iter().chain([landing]).cloned());
+    #[inline]
+    fn note_thinned(&mut self, at: Instant, serial: u64) {
+        match self.thinned.last_mut() {
+            Some(([_, to], last)) if *last + 1 == serial => (*to, *last) = (at.0, serial),
+            _ => self.thinned.push(([at.0; 2], serial)),
+        }
     }
 
     /// All that is kept, in order.
@@ -172,18 +218,29 @@ impl Archive {
             .then(|| format!(" It has the messages of {} routes.", self.chains.share()));
         let recoveries = (self.recovery_bytes >= RECOVERY_BYTES)
             .then_some(" Not every recovery from a fault is whole.");
+        let whole = match self.has_stopped {
+            true => " and after any first faults".to_owned(),
+            false => format!(
+                ", after any first faults, and from {:.3} s to the end",
+                Instant(whole_from).as_secs_f64()
+            ),
+        };
         Some(format!(
-            "The diagram has {} of {} events. It is whole at the start, after any first faults, \
-             and from {:.3} s to the end. Where it is hatched it has {} messages, each with the \
-             handler that sent it.{}{}",
+            "The diagram has {} of {} events. It is whole at the start{whole}. Where it is hatched \
+             it has {} messages, each with the handler that sent it.{}{}",
             grouped(kept as u64),
             grouped(self.count),
-            Instant(whole_from).as_secs_f64(),
             self.messages.share(),
             chains.unwrap_or_default(),
             recoveries.unwrap_or_default(),
         ))
     }
+}
+
+/// Hashed, since every nth handler of a regular protocol could be of one sort.
+#[inline]
+fn rarity_of(handler: u64) -> u32 {
+    mix(mix(handler, 0x9e37_79b9_7f4a_7c15), handler).leading_zeros()
 }
 
 fn recent(latest: &VecDeque<(Rc<Row>, usize)>, serial: u64) -> Option<&Rc<Row>> {

@@ -37,7 +37,8 @@ pub(crate) struct Log {
     archive: Archive,
     /// The row that began the handler that is running.
     turn: Option<Rc<Row>>,
-    flights: Flights<Rc<Row>>,
+    /// Each send, with the handler that made it.
+    flights: Flights<(Rc<Row>, Option<Rc<Row>>)>,
     late: Recent<u64, ()>,
     setters: Recent<(PeerId, u32), u64>,
     lives: BTreeMap<PeerId, u64>,
@@ -85,6 +86,12 @@ impl Log {
         Self { ration_per_row: (FAILURE_RATION / rows) as usize, cited, wanted, ..Self::default() }
     }
 
+    /// For a run that will be repeated if it fails. Its end is not kept whole, which saves making
+    /// most rows of a long run.
+    pub(super) fn do_without_end(&mut self) {
+        self.archive.needs_no_end = true;
+    }
+
     /// All that is kept, in order.
     pub(super) fn rows(&self) -> Vec<&Row> {
         let landmarks = self.landmarks.iter().flat_map(|row| row.send.iter().chain([row]));
@@ -111,8 +118,12 @@ impl Log {
     }
 
     fn add(&mut self, row: Row) -> Rc<Row> {
+        self.add_from(row, None)
+    }
+
+    fn add_from(&mut self, row: Row, sender: Option<Rc<Row>>) -> Rc<Row> {
         self.ration += self.ration_per_row;
-        let row = self.archive.add(row);
+        let row = self.archive.add(row, sender);
         let is_trouble =
             matches!(row.kind, Kind::Life | Kind::LostWrite | Kind::Fault | Kind::Repair);
         if is_trouble && self.landmarks.len() >= LANDMARKS_KEPT {
@@ -140,8 +151,12 @@ impl Log {
     }
 
     fn begin_turn(&mut self, row: Row) {
+        self.begin_turn_from(row, None);
+    }
+
+    fn begin_turn_from(&mut self, row: Row, sender: Option<Rc<Row>>) {
         self.turn = None;
-        let row = self.add(row);
+        let row = self.add_from(row, sender);
         // Who set one of actix's timers is unknown, so the peer's last handler stands in.
         self.setters.insert((row.peer, Token::OUTSIDE.serial), row.serial);
         self.turn = Some(row);
@@ -158,15 +173,36 @@ impl Log {
         Row { label: envelope.type_path(), text, size: envelope.bytes(), ..row }
     }
 
-    fn landing(&mut self, at: Instant, kind: Kind, envelope: Envelope) -> Row {
+    fn landing(&mut self, at: Instant, kind: Kind, envelope: Envelope) -> (Row, Option<Rc<Row>>) {
         let is_late = self.late.take(&envelope.id).is_some();
         let row = Row { other: envelope.from, is_late, ..Row::new(at, kind, envelope.to) };
         match self.flights.land(envelope.id) {
-            Some((send, is_copy)) => {
-                Row { cause: Some(send.serial), send: Some(send), is_copy, ..row }
+            Some(((send, sender), is_copy)) => {
+                (Row { cause: Some(send.serial), send: Some(send), is_copy, ..row }, sender)
             }
-            None => self.with_content(row, envelope),
+            None => (self.with_content(row, envelope), None),
         }
+    }
+
+    /// While the archive is sparing, whether a happening's row is of no use to its sample.
+    fn can_skip(&mut self, happening: &Happening) -> bool {
+        let is_sampled = self.archive.samples(self.archive.count());
+        let skips_handler = match happening {
+            Happening::Deliver { envelope } => !is_sampled && !self.flights.has(envelope.id),
+            Happening::Timer { .. } | Happening::Call { .. } => !is_sampled,
+            Happening::Send { .. } => {
+                return self.turn.as_ref().is_none_or(|turn| !self.archive.samples(turn.serial));
+            }
+            Happening::Drop { envelope, .. } => return !self.flights.has(envelope.id),
+            Happening::Observe { .. } | Happening::Disk { .. } | Happening::Compute { .. } => {
+                return true;
+            }
+            _ => false,
+        };
+        if skips_handler {
+            self.turn = None;
+        }
+        skips_handler
     }
 
     fn note_state(&mut self, at: Instant, peer: PeerId, parts: &[&dyn Debug]) {
@@ -201,24 +237,28 @@ impl Log {
 
 impl Tap for Log {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
+        if self.archive.is_sparing() && self.can_skip(happening) {
+            return self.archive.skip(at);
+        }
         match *happening {
             Happening::Send { envelope, .. } => {
                 let send = Row { other: envelope.to, ..self.effect(at, Kind::Send, envelope.from) };
                 let send = self.with_content(send, envelope);
+                let sender = self.turn.clone().filter(|turn| send.cause == Some(turn.serial));
                 let send = self.add(send);
-                self.flights.depart(envelope.id, send);
+                self.flights.depart(envelope.id, (send, sender));
             }
             Happening::Mishap { envelope, mishap } if mishap != Mishap::Repeated => {
                 self.late.insert(envelope.id, ());
             }
             Happening::Deliver { envelope } => {
-                let row = self.landing(at, Kind::Deliver, envelope);
-                self.begin_turn(row);
+                let (row, sender) = self.landing(at, Kind::Deliver, envelope);
+                self.begin_turn_from(row, sender);
             }
             Happening::Drop { envelope, cause } => {
                 let text = json!(cause).as_str().unwrap_or_default().to_owned();
-                let row = Row { text, ..self.landing(at, Kind::Drop, envelope) };
-                self.add(row);
+                let (row, sender) = self.landing(at, Kind::Drop, envelope);
+                self.add_from(Row { text, ..row }, sender);
             }
             Happening::Arm { peer, serial } => {
                 self.turn.iter().for_each(|turn| self.setters.insert((peer, serial), turn.serial));

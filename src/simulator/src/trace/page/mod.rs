@@ -74,6 +74,13 @@ impl Page {
         self
     }
 
+    /// For a run that will be repeated, with another page, if it fails. A long one is then much
+    /// quicker, but its end is not kept whole.
+    #[doc(hidden)]
+    pub fn do_without_end(&mut self) {
+        self.log.do_without_end();
+    }
+
     /// Has it tell this story, of a run that is yet to give this report once more.
     pub(crate) fn telling(self, story: &Story, report: &Report) -> Self {
         Self { log: Log::of_failure(report, story.rows()), story: Some(story.clone()), ..self }

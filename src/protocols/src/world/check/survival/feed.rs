@@ -17,11 +17,18 @@ impl Survival {
         if self.waits.get().is_none() {
             return;
         }
-        let held = fact.get().map(|it: &Held| it.region);
+        let held = fact.get().map(|it: &Held| (it.region, it.step));
         let own = fact.get().map(|it: &Published| it.region);
         let own = own.or(fact.get().map(|it: &Mastery| it.region));
-        if let Some(region) = held.or(fact.get().map(|it: &Released| it.region)) {
-            self.tell_waits(check, self.grid.around(region));
+        if let Some((input, step)) = held.or(fact.get().map(|it: &Released| (it.region, it.step))) {
+            // A region minds what its own master holds, and who else holds what it waits for.
+            let minds = |&region: &Region| {
+                let index = self.grid.index(region);
+                let is_needed = region == input || self.published[index].unwrap_or(0) == step;
+                is_needed && self.masters[index].contains(&peer)
+                    || self.waits.get().is_some_and(|it| it.awaits(region, (input, step)))
+            };
+            self.tell_waits(check, self.grid.around(input).filter(minds));
         } else if let Some(region) = own.or(fact.get().map(|it: &Lent| it.region)) {
             self.tell_waits(check, [region]);
         } else if let Some(Agreed { block, .. }) = fact.get() {
@@ -33,9 +40,12 @@ impl Survival {
     }
 
     pub(super) fn tell_waits(&self, check: &Check, regions: impl IntoIterator<Item = Region>) {
-        if let Some(mut waits) = self.waits.get() {
+        if self.waits.get().is_some() {
             for region in regions {
-                waits.note(check.now(), region, self.wait(check, region));
+                let wait = self.wait(check, region);
+                if let Some(mut waits) = self.waits.get() {
+                    waits.note(check.now(), region, wait);
+                }
             }
         }
     }

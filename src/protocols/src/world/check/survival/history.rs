@@ -48,6 +48,15 @@ impl Waits {
         }
     }
 
+    /// Whether a region was last found to wait for a state, or for copies of it.
+    pub(super) fn awaits(&self, region: Region, state: (Region, u32)) -> bool {
+        match self.regions[self.grid.index(region)].last().and_then(|it| it.wait.as_ref()) {
+            Some(&(Awaited::Own { .. } | Awaited::Copies { .. }, step)) => (region, step) == state,
+            Some(&(Awaited::Input { input, .. }, step)) => (input, step) == state,
+            _ => false,
+        }
+    }
+
     pub(super) fn note(&mut self, at: Instant, region: Region, wait: Wait) {
         let waits = &mut self.regions[self.grid.index(region)];
         self.kept -= usize::from(waits.pop_if(|last| last.began == at).is_some());

@@ -213,9 +213,23 @@ impl Monitor for Survival {
         vec!["survives-within-budget", "world-finishes"]
     }
 
+    fn reads_only(&self) -> Option<Vec<&'static str>> {
+        Some(vec![
+            "Held",
+            "Released",
+            "Published",
+            "Began",
+            "Computed",
+            "Mastery",
+            "Lent",
+            "Agreed",
+            "Enrolled",
+        ])
+    }
+
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
         self.holdings.on_fact(peer, fact);
-        self.quorums.iter().for_each(|it| _ = it.borrow_mut().on_fact(peer, fact));
+        self.quorums.iter().for_each(|it| it.borrow_mut().on_fact(peer, fact));
         if let Some(&Published { region, step }) = fact.get() {
             let published = &mut self.published[self.grid.index(region)];
             if *published < Some(step) {

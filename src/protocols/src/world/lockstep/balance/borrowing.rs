@@ -4,6 +4,7 @@ use super::Lender;
 use crate::world::facts::Borrowed;
 use crate::world::lockstep::{Ctx, Lockstep};
 use crate::world::safeguards::REFUSE_STALE_LOANS;
+use crate::world::store::Terms;
 use crate::world::{LoanMessage, Pace, Region, State, World};
 
 impl<W: World> Lockstep<W> {
@@ -43,7 +44,7 @@ impl<W: World> Lockstep<W> {
         step: u32,
         inputs: Vec<State<W::Entity>>,
     ) -> bool {
-        inputs.into_iter().for_each(|state| _ = self.receive(ctx, state, true));
+        inputs.into_iter().for_each(|state| _ = self.receive(ctx, state, Terms::INPUT));
         // The store turns away a state that is two steps behind what it holds.
         let is_stale =
             self.plan.grid.around(region).any(|input| self.store.get(input, step - 1).is_none());

@@ -11,6 +11,7 @@ use crate::overlay::Node;
 use crate::world::facts::Lent;
 use crate::world::lockstep::{Ctx, Lockstep, ReadyStep};
 use crate::world::safeguards::RECALL_LOANS;
+use crate::world::store::Terms;
 use crate::world::{Load, LoanMessage, Pace, Region, State, World, WorldTimer};
 
 /// Further ready steps wait their turn, so that a master of many regions decides quickly.
@@ -171,7 +172,7 @@ impl<W: World> Lockstep<W> {
         if !balancer.tasks.iter().any(|task| task.region == state.region && task.loan.is_some()) {
             ctx.reach("balance: a step comes back too late");
         }
-        self.keep(ctx, state, false);
+        self.keep(ctx, state, Terms::UNREPLICATED);
         self.schedule_steps(ctx);
     }
 }

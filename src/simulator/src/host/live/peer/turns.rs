@@ -86,7 +86,9 @@ impl LivePeer {
         let now = self.turn.clock.0;
         for effect in std::mem::take(&mut self.outbox.effects) {
             match effect {
-                Effect::Send { to, message, .. } => self.send(PeerId::at(to), message),
+                Effect::Send { to, message, .. } => {
+                    self.send(PeerId::at(Address(to as u32)), message)
+                }
                 Effect::Timer { after, token, .. } => {
                     self.timers.set(token, now.saturating_add(after))
                 }
