@@ -80,5 +80,9 @@ struct Extending;
 #[doc = include_str!("../docs/experiments.md")]
 struct Experiments;
 
+#[cfg(feature = "lab")]
+#[doc = include_str!("../docs/lab.md")]
+struct Lab;
+
 #[doc = include_str!("../docs/zoo.md")]
 struct Zoo;

@@ -64,7 +64,8 @@
 //! | `proptest` | Strategies for faults and scenarios |
 //! | `mmo` | The MMO engine, with its cryptography |
 //! | `experiments` | Experiments, with statistics and plots |
-//! | `cli` | The command line and the lessons, with `actix`, `mmo` and `experiments` |
+//! | `lab` | The lab, in which a run is changed by hand in a browser |
+//! | `cli` | The command line and the lessons, with `actix`, `lab`, `mmo` and `experiments` |
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -77,6 +78,9 @@ pub mod lessons;
 pub use sandtable_protocols::{interest, overlay, world};
 #[doc(inline)]
 pub use sandtable_scenario as scenario;
+#[cfg(feature = "lab")]
+#[doc(inline)]
+pub use sandtable_sim::lab;
 #[cfg(feature = "sockets")]
 #[doc(inline)]
 pub use sandtable_sim::socket;

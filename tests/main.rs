@@ -11,6 +11,8 @@ mod first_test;
 #[cfg(feature = "cli")]
 mod hosts;
 #[cfg(feature = "cli")]
+mod lab;
+#[cfg(feature = "cli")]
 mod lessons;
 #[cfg(feature = "proptest")]
 mod properties;
@@ -21,5 +23,6 @@ mod testing;
 
 #[cfg(feature = "cli")]
 use lessons::{
-    barrier, failover, handover, inputs, order, partitions, retries, ring, stragglers, trees,
+    barrier, causes, clocks, commit, consensus, election, failover, fencing, handover, inputs,
+    order, partitions, retries, ring, rollback, snapshots, stragglers, trees,
 };

@@ -20,7 +20,8 @@ use crate::scenario::{Catalogue, Scenario};
 pub const EXAMPLES: &str = "\
 Examples:
   sandtable explore skirmish --set peers=3 --set battle.regions=[2,1] --set battle.steps=2 --crashes 1
-  sandtable explore my-scenario.toml --losses 1 --for 10m --save failure.json";
+  sandtable explore my-scenario.toml --losses 1 --for 10m --save failure.json
+  sandtable explore challenge-14 --challenge";
 
 #[derive(Args)]
 pub struct Explore {
@@ -62,6 +63,9 @@ pub struct Explore {
     /// How many orders run at once [default: all cores]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
+    /// Prove that the scenario's challenge can be met, with the moves that the lab allows for it
+    #[arg(long, conflicts_with_all = ["departures", "losses", "duplicates", "crashes", "steps"])]
+    challenge: bool,
     /// Write a failure to this replay file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -88,9 +92,16 @@ impl Explore {
         let scenario =
             self.seed.into_iter().fold(self.source.load(catalogue)?, Scenario::with_seed);
         self.save.iter().try_for_each(WholeFile::check)?;
+        let no_challenge = || InputError::new("this scenario has no table `[challenge]`");
+        let challenge =
+            self.challenge.then(|| scenario.challenge().ok_or_else(no_challenge)).transpose()?;
+        if let Some(challenge) = challenge {
+            challenge.check_name(&scenario.run()?.report)?;
+        }
+        let search = challenge.iter().fold(self.search(), |search, it| it.search(search));
         let (stop, progress) = (flag_for_ctrl_c("finishing the runs under way"), Progress::start());
         let stopped = || stop.load(Ordering::Relaxed);
-        let result = scenario.explore_with(self.search(), &stopped, &mut |found| {
+        let result = scenario.explore_with(search, &stopped, &mut |found| {
             let of_time = self.time.map(|time| progress.elapsed().div_duration_f64(time));
             progress.show(of_time.unwrap_or(found.share_of_level).min(1.0));
             progress.say(format!("{}; {}", found.size(), found.coverage()));
@@ -107,6 +118,13 @@ impl Explore {
         if let Some(test) = replay.and_then(|replay| replay.as_test()) {
             explanation += &format!("\n\nKeep it as a test\n\n{test}");
         }
+        let is_met = challenge
+            .map(|challenge| found.failure.as_ref().is_some_and(|it| challenge.is_met(&it.report)));
+        match is_met {
+            Some(true) => explanation += "\n\nThe challenge can be met.",
+            Some(false) => explanation += "\n\nNo way to meet the challenge was found.",
+            None => {}
+        }
         if self.json {
             let mut report = json!(found);
             report["is_complete"] = found.is_complete().into();
@@ -121,6 +139,6 @@ impl Explore {
         }
         remark(format_args!("took {seconds:.2} s of wall time"));
         let is_enough = found.has_covered_enough(self.time.is_some() && !stopped());
-        Ok(is_enough && found.failure.is_none() && found.idleness().is_none())
+        Ok(is_met.unwrap_or(is_enough && found.failure.is_none() && found.idleness().is_none()))
     }
 }

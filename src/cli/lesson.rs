@@ -12,9 +12,10 @@ use super::{listing, print, remark, sweep};
 use crate::check::pool;
 use crate::check::saved::shell_word;
 use crate::input::wording::count;
-use crate::input::{InputError, WholeFile, parse_duration};
-use crate::lessons::grading::{Grading, unforeseeable};
-use crate::lessons::handout::{self, Library};
+use crate::input::{InputError, WholeFile, parse_duration, suggest};
+use crate::lessons::grading::{Checkers, Grading, unforeseeable};
+use crate::lessons::handout::{self, Exercise};
+use crate::lessons::library::Library;
 use crate::lessons::{self, LESSONS};
 
 pub const EXAMPLES: &str = "\
@@ -66,10 +67,10 @@ impl Lesson {
 /// The flags that say where the library is.
 #[derive(Args)]
 struct Origin {
-    /// Build against this checkout of Sandtable [default: the one that built this program]
+    /// Take the simulator from this checkout of Sandtable [default: the one that built this program]
     #[arg(long, value_name = "DIR", conflicts_with = "git")]
     path: Option<PathBuf>,
-    /// Build against this git repository of Sandtable
+    /// Take the simulator from this git repository of Sandtable
     #[arg(long, value_name = "URL")]
     git: Option<String>,
     /// The commit or tag to take from that repository
@@ -80,7 +81,7 @@ struct Origin {
 impl Origin {
     fn library(self) -> Result<Library, InputError> {
         match self.git {
-            Some(url) => Ok(Library::Git { url, revision: self.rev }),
+            Some(url) => Library::cloned(&url, self.rev.as_deref()),
             None => Library::checkout(self.path.as_deref()),
         }
     }
@@ -90,20 +91,27 @@ impl Origin {
 struct Exercises {
     /// The crate's folder
     folder: PathBuf,
+    /// Also begin an exercise of your own: an actor, a checker and a program of this name
+    #[arg(long, value_name = "NAME", value_parser = handout::check_name)]
+    add: Option<String>,
     #[command(flatten)]
     origin: Origin,
 }
 
 impl Exercises {
     fn execute(self) -> Result<(), InputError> {
-        let written = handout::write(&self.folder, &self.origin.library()?)?;
+        let mut written = handout::write(&self.folder, &self.origin.library()?)?;
+        if let Some(name) = &self.add {
+            written.new += handout::add(&self.folder, name)?.new;
+        }
         let folder = shell_word(&self.folder.to_string_lossy());
         print(format_args!("Wrote {} in {folder}", count(written.new, "file")))?;
         if written.kept > 0 {
             let kept = count(written.kept, "file");
             print(format_args!("Kept {kept} unchanged; delete one to have it written afresh"))?;
         }
-        print(format_args!("Begin with: cd {folder} && cargo run --bin {}", LESSONS[0].name))
+        let first = self.add.as_deref().unwrap_or(LESSONS[0].name);
+        print(format_args!("Begin with: cd {folder} && cargo run --bin {first}"))
     }
 }
 
@@ -114,7 +122,10 @@ struct Grade {
     /// The CSV file to write
     #[arg(long, value_name = "FILE", default_value = "grades.csv")]
     out: PathBuf,
-    /// Grade only these lessons' exercises, by number or name
+    /// Grade with the exercises and checkers of this crate, in place of this program's own
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["path", "git"])]
+    course: Option<PathBuf>,
+    /// Grade only these exercises, by number or name
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
     only: Vec<String>,
     /// The seeds to run, without the end [default: 200 from a random start]
@@ -132,13 +143,29 @@ struct Grade {
 
 impl Grade {
     fn execute(self) -> Result<(), InputError> {
-        let only = self.only.iter().map(|word| Ok(lessons::Lesson::find(word)?.number));
+        let mut exercises =
+            self.course.as_deref().map_or(Ok(Exercise::built_in()), Exercise::all_in)?;
+        let only = self.only.iter().map(|word| {
+            let is_number = word.parse::<i64>().is_ok();
+            let name = if is_number { lessons::Lesson::find(word)?.name } else { word };
+            let known = || exercises.iter().map(|it| it.name.as_str());
+            let unknown = || {
+                InputError::new(format!(
+                    "there is no exercise {name:?}; {}",
+                    suggest(name, known())
+                ))
+            };
+            known().any(|it| it == name).then_some(name).ok_or_else(unknown)
+        });
         let only = only.collect::<Result<Vec<_>, InputError>>()?;
-        let lessons = LESSONS.iter().filter(|it| only.is_empty() || only.contains(&it.number));
+        exercises.retain(|it| only.is_empty() || only.contains(&it.name.as_str()));
         let first_seed = 1_000_000 + unforeseeable() % 1_000_000_000;
         let grading = Grading {
-            lessons: lessons.collect(),
-            library: self.origin.library()?,
+            exercises,
+            checkers: match self.course {
+                Some(course) => Checkers::Of(course),
+                None => Checkers::Own(self.origin.library()?),
+            },
             seeds: self.seeds.unwrap_or(first_seed..first_seed + SEEDS),
             timeout: self.timeout,
             jobs: self.jobs.map_or_else(pool::all_cores, NonZero::get),

@@ -15,6 +15,7 @@ mod editors;
 mod experiment;
 mod explore;
 mod interrupt;
+mod lab;
 mod lesson;
 mod listing;
 mod live;
@@ -62,10 +63,13 @@ enum Command {
     /// Run a small scenario in every order, from the fewest departures upwards
     #[command(after_help = explore::EXAMPLES)]
     Explore(explore::Explore),
+    /// Change a run by hand in a browser: step, reorder, drop, crash, go back and compare
+    #[command(after_help = lab::EXAMPLES)]
+    Lab(lab::Lab),
     /// Join the reports of a sweep's shards
     #[command(after_help = sweep::MERGE_EXAMPLES)]
     Merge(sweep::Merge),
-    /// Run a replay file, which `sweep`, `explore` or `play` wrote
+    /// Run a replay file, which `sweep`, `explore`, `lab` or `play` wrote
     #[command(after_help = run::REPLAY_EXAMPLES)]
     Replay(run::Replay),
     /// Run a scenario with keys varied, and write means, tables and plots
@@ -108,6 +112,7 @@ pub fn main(catalogue: &Catalogue) -> ExitCode {
         Command::Run(run) => run.execute(catalogue),
         Command::Sweep(sweep) => sweep.execute(catalogue),
         Command::Explore(explore) => explore.execute(catalogue),
+        Command::Lab(lab) => lab.execute(catalogue),
         Command::Merge(merge) => merge.execute(),
         Command::Replay(replay) => replay.execute(catalogue),
         Command::Experiment(experiment) => experiment.execute(catalogue),

@@ -1,10 +1,15 @@
 //! The table of lessons.
 
-use super::kinds::{APPLY_IN_ORDER, WAIT_FOR_INPUTS};
+use super::kinds::{
+    ADMIT_DOUBT, APPLY_IN_ORDER, FENCE_WRITES, ROLL_BACK, WAIT_FOR_CAUSES, WAIT_FOR_INPUTS,
+};
 use crate::actor::Safeguard;
 use crate::input::{InputError, suggest};
 use crate::overlay::safeguards::{DROP_REPEATS, GREET_BEFORE_SERVING, MERGE_RINGS, REPAIR_TREES};
 use crate::world::safeguards::{ADOPT_ARRIVALS, KEEP_OFFERING, RECALL_LOANS, WAIT_FOR_NEIGHBOURS};
+use crate::zoo::{
+    bully::KEEP_LOOKING_UP, commit::WAIT_IN_DOUBT, raft::COMPARE_TERMS, snapshot::KEEP_ORDER,
+};
 
 pub(crate) struct Lesson {
     pub number: u8,
@@ -58,7 +63,27 @@ pub(crate) const LESSONS: &[Lesson] = lessons! {
     8 "failover" "Losing a master" KEEP_OFFERING;
     9 "partitions" "Partitions" MERGE_RINGS;
     10 "stragglers" "Stragglers and balancing" RECALL_LOANS;
+    11 "causes" "Logical and vector clocks" WAIT_FOR_CAUSES;
+    12 "clocks" "Setting a clock over an uneven link" ADMIT_DOUBT;
+    13 "fencing" "Mutual exclusion, leases and fencing" FENCE_WRITES;
+    14 "election" "Electing a leader" KEEP_LOOKING_UP;
+    15 "snapshots" "Consistent snapshots" KEEP_ORDER;
+    16 "commit" "Two-phase commit" WAIT_IN_DOUBT;
+    17 "consensus" "Consensus" COMPARE_TERMS;
+    18 "rollback" "Prediction and rollback" ROLL_BACK;
 };
+
+macro_rules! challenges {
+    ($($number:literal),*) => {
+        &[$(Embedded {
+            name: concat!("challenge-", $number),
+            text: include_str!(concat!("challenges/", $number, ".toml")),
+        }),*]
+    };
+}
+
+/// Scenarios for the lab.
+pub(super) const CHALLENGES: &[Embedded] = challenges![11, 12, 13, 14, 15, 16, 17, 18];
 
 impl Lesson {
     /// The lesson with this number or name.

@@ -1,44 +1,12 @@
 //! Writes the exercises out as a crate, without their solutions.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{LESSONS, Lesson};
+use super::LESSONS;
+use super::library::Library;
 use crate::input::wording::reason;
 use crate::input::{InputError, WholeFile, read_text};
-
-/// Where the crate finds the library.
-pub(crate) enum Library {
-    Checkout(PathBuf),
-    Git { url: String, revision: Option<String> },
-}
-
-impl Library {
-    /// The checkout in this folder, or else the one from which this program was built.
-    pub fn checkout(folder: Option<&Path>) -> Result<Self, InputError> {
-        let folder = folder.unwrap_or(env!("CARGO_MANIFEST_DIR").as_ref());
-        let manifest = read_text(&folder.join("Cargo.toml")).ok();
-        let manifest = manifest.and_then(|text| text.parse::<toml::Table>().ok());
-        let name = manifest.as_ref().and_then(|it| it.get("package")?.get("name")?.as_str());
-        if name != Some("sandtable") {
-            let cause = "no checkout of Sandtable is here; name one with --path, or use --git";
-            return Err(InputError::new(cause).in_file(folder));
-        }
-        // Unlike `canonicalize`, this gives no path that Cargo refuses on Windows.
-        let absolute = std::path::absolute(folder);
-        absolute.map(Self::Checkout).map_err(|it| InputError::new(reason(&it)).in_file(folder))
-    }
-
-    /// Its keys in a manifest.
-    fn keys(&self) -> String {
-        let key = |name, text: &str| format!("{name} = {}", toml::Value::from(text));
-        match self {
-            Self::Checkout(folder) => key("path", &folder.to_string_lossy()),
-            Self::Git { url, revision: None } => key("git", url),
-            Self::Git { url, revision: Some(it) } => key("git", url) + ", " + &key("rev", it),
-        }
-    }
-}
 
 /// How many files were written, and how many were there already.
 #[derive(Default)]
@@ -68,8 +36,12 @@ pub(crate) fn write(folder: &Path, library: &Library) -> Result<Written, InputEr
         let cause = "this folder holds other things than the exercises; name a new one";
         return Err(InputError::new(cause).in_file(folder));
     }
+    write_missing(folder, contents(library)?)
+}
+
+fn write_missing(folder: &Path, files: Vec<(String, String)>) -> Result<Written, InputError> {
     let mut written = Written::default();
-    for (name, text) in contents(library) {
+    for (name, text) in files {
         let path = folder.join(&name);
         if path.symlink_metadata().is_ok() {
             written.kept += 1;
@@ -82,30 +54,102 @@ pub(crate) fn write(folder: &Path, library: &Library) -> Result<Written, InputEr
     Ok(written)
 }
 
-fn contents(library: &Library) -> Vec<(String, String)> {
+/// Adds a teacher's own exercise to a crate: a small one that works, to be rewritten.
+pub(crate) fn add(folder: &Path, name: &str) -> Result<Written, InputError> {
+    let index = folder.join("checkers/lib.rs");
+    let (modules, line) = (read_text(&index)?, format!("pub mod {name};"));
+    let files = [
+        (
+            format!("actors/{name}.rs"),
+            include_str!("exercises/template/actor.rs").replace("NAME", name),
+        ),
+        (format!("checkers/{name}.rs"), include_str!("exercises/template/checker.rs").to_owned()),
+        (format!("src/bin/{name}.rs"), program(name, &format!("../../actors/{name}.rs"))),
+    ];
+    let written = write_missing(folder, files.into())?;
+    if !modules.contains(&line) {
+        WholeFile::save(&index, format!("{modules}\n/// The exercise `{name}`.\n{line}\n"))?;
+    }
+    Ok(written)
+}
+
+/// Fails unless an exercise can have this name, as a module and as a program.
+pub(crate) fn check_name(name: &str) -> Result<String, String> {
+    const TAKEN: &str = "answer build deps exam examples exercises incremental judge lib program \
+        abstract as async await become box break const continue crate do dyn else enum extern false \
+        final fn for gen if impl in let loop macro match mod move mut override priv pub ref return \
+        self static struct super trait true try type typeof unsafe unsized use virtual where while yield";
+    let is_word =
+        name.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == b'_');
+    if !is_word || !name.starts_with(|it: char| it.is_ascii_lowercase()) {
+        Err("use small letters, digits and `_`, and begin with a letter".to_owned())
+    } else if TAKEN.split(' ').chain(LESSONS.iter().map(|it| it.name)).any(|it| it == name) {
+        Err("that name is taken, by Rust or by the crate".to_owned())
+    } else {
+        Ok(name.to_owned())
+    }
+}
+
+/// An exercise's name, and its actor as it is handed out.
+pub(crate) struct Exercise {
+    pub name: String,
+    pub actor: String,
+}
+
+impl Exercise {
+    pub fn built_in() -> Vec<Self> {
+        LESSONS
+            .iter()
+            .map(|it| Self { name: it.name.to_owned(), actor: it.actor.to_owned() })
+            .collect()
+    }
+
+    /// Those that have a program in a crate: the lessons' in order, and then the teacher's.
+    pub fn all_in(course: &Path) -> Result<Vec<Self>, InputError> {
+        let programs = course.join("src/bin");
+        let entries = fs::read_dir(&programs).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let entries = entries.map_err(|it| {
+            InputError::new(format!("cannot read it: {}", reason(&it))).in_file(&programs)
+        })?;
+        let names = entries
+            .iter()
+            .filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(".rs")?.to_owned()));
+        let mut names = Vec::from_iter(names.filter(|name| !name.starts_with('.')));
+        names.sort_by_key(|name| {
+            (LESSONS.iter().position(|it| it.name == name).unwrap_or(usize::MAX), name.clone())
+        });
+        let read = |name: String| {
+            Ok(Self { actor: read_text(&course.join(format!("actors/{name}.rs")))?, name })
+        };
+        names.into_iter().map(read).collect()
+    }
+}
+
+fn contents(library: &Library) -> Result<Vec<(String, String)>, InputError> {
     let of_lessons = LESSONS.iter().flat_map(|lesson| {
         let name = lesson.name;
         [
             (format!("actors/{name}.rs"), lesson.actor.to_owned()),
             (format!("checkers/{name}.rs"), lesson.checker.to_owned()),
-            (format!("src/bin/{name}.rs"), program(lesson, &format!("../../actors/{name}.rs"))),
+            (format!("src/bin/{name}.rs"), program(name, &format!("../../actors/{name}.rs"))),
             (format!("lessons/{}", lesson.page.name), lesson.page.text.to_owned()),
         ]
     });
-    let manifest = include_str!("exercises/manifest.toml");
-    let manifest = manifest.replace(r#"path = "..""#, &library.keys());
     // Cargo keeps the versions that it needs from this lock file, so a class builds what CI tests.
     let others = [
-        ("Cargo.toml", manifest.as_str()),
+        ("Cargo.toml", include_str!("exercises/manifest.toml")),
         ("Cargo.lock", include_str!("../../Cargo.lock")),
         (".gitignore", "target/\n*.html\n"),
     ];
     let shared = SHARED.into_iter().chain(others);
-    of_lessons.chain(shared.map(|(name, text)| (name.to_owned(), text.to_owned()))).collect()
+    let shared = shared.map(|(name, text)| (name.to_owned(), text.to_owned()));
+    let simulator =
+        library.simulator()?.into_iter().map(|(name, text)| (format!("simulator/{name}"), text));
+    Ok(of_lessons.chain(shared).chain(simulator).collect())
 }
 
 /// Each exercise is a program of its own, so that one that does not compile stops no other.
-pub(super) fn program(Lesson { name, .. }: &Lesson, actor_file: &str) -> String {
+pub(super) fn program(name: &str, actor_file: &str) -> String {
     format!(
         r#"//! Checks `actors/{name}.rs`.
 

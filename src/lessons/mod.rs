@@ -15,15 +15,15 @@ mod demonstration;
 pub(crate) mod grading;
 pub(crate) mod handout;
 mod kinds;
+pub(crate) mod library;
 
 pub(crate) use course::{LESSONS, Lesson};
 
 use crate::scenario::Catalogue;
 
-/// All that is built in, with the scenarios `lesson-1` and so on, and the kinds that they need.
+/// All that is built in, with the scenarios `lesson-N` and `challenge-N`, and their kinds.
 pub fn catalogue() -> Catalogue {
     let catalogue = kinds::add_to(Catalogue::default());
-    LESSONS.iter().fold(catalogue, |catalogue, lesson| {
-        catalogue.scenario(lesson.scenario.name, lesson.scenario.text)
-    })
+    let scenarios = LESSONS.iter().map(|lesson| &lesson.scenario).chain(course::CHALLENGES);
+    scenarios.fold(catalogue, |catalogue, it| catalogue.scenario(it.name, it.text))
 }

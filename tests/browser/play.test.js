@@ -96,6 +96,12 @@ async function faceBoard(page) {
   ];
 }
 
+async function solveAtTheSide(page, news) {
+  for (const cell of solve(await board(page)))
+    await page.locator("#board button").nth(cell).click();
+  await page.locator("#news", { hasText: news }).waitFor();
+}
+
 async function crossAndSolve(context, name) {
   // Five peers are all linked. Peer 3 is the player's desktop, and peer 4 a phone.
   const { page, complaints, ended, replay } = await play(
@@ -112,19 +118,32 @@ async function crossAndSolve(context, name) {
   await press(page, "Go to room 4");
   await reach(page, "Corridor from 3 to 4");
   await shoot(page, "corridor");
-  await walkOn(page, "Room 4");
+  await reach(page, "Room 4");
   const pointOf = await faceBoard(page);
   const slow = await tint(page);
   await shoot(page, "phone");
   assert.ok(slow[0] > 2 * slow[2] && fast[2] > fast[0], `${slow} against ${fast}`);
 
-  assert.equal(await page.locator("#score").textContent(), "0");
+  await page.locator("#score", { hasText: /^0$/ }).waitFor();
   const presses = solve(await board(page));
   for (const cell of presses) await page.mouse.click(...pointOf(cell));
   await page.locator("#score", { hasText: String(10 * presses.length) }).waitFor();
   await page.locator("#scores", { hasText: "You" }).waitFor();
   await shoot(page, "solved");
 
+  await page.locator("#presses", { hasText: "Presses left" }).waitFor();
+  await solveAtTheSide(page, "A room gives you points only once a visit");
+
+  // Any key ends the walk, and this one comes as soon as the corridor does.
+  await page.locator("#place").evaluate((place) => {
+    const tap = (type) => dispatchEvent(new KeyboardEvent(type, { code: "KeyS" }));
+    const watch = new MutationObserver(() => {
+      if (!place.textContent.startsWith("Corridor")) return;
+      ["keydown", "keyup"].forEach(tap);
+      watch.disconnect();
+    });
+    watch.observe(place, { childList: true });
+  });
   await press(page, "Go to room 1");
   await reach(page, "Corridor from 4 to 1");
   await press(page, "Crash peer 1");
@@ -136,10 +155,11 @@ async function crossAndSolve(context, name) {
 
   await press(page, "End the game and save its replay");
   await reach(page, "The game is over");
+  assert.equal(await page.locator("button:enabled").count(), 0);
   assert.deepEqual(await ended, [0, null]);
   const report = JSON.parse(execFileSync(SANDTABLE, ["replay", replay, "--json"]));
   assert.equal(report.fingerprint, JSON.parse(readFileSync(replay)).expected.fingerprint);
-  assert.equal(report.metrics.solved, 1);
+  assert.equal(report.metrics.solved, 2);
   assert.equal(report.metrics.diverted_share, 0.5);
 }
 
@@ -159,8 +179,51 @@ async function cutALink(context, name) {
   assert.deepEqual(complaints, []);
 }
 
+async function tellTheTruth(context) {
+  const { page } = await play(context, "chromium", "peers=5", "networld.bots=0");
+  await reach(page, "Room 3, your own");
+  await solveAtTheSide(page, "Your own room gives you no points");
+
+  await page.locator("#presses", { hasText: "Presses left" }).waitFor();
+  const before = await page.locator("#presses").textContent();
+  await page.locator("#board button").first().click();
+  await page.locator("#presses", { hasNotText: before }).waitFor();
+  await page.getByText("Set your own room's puzzle").click();
+  for (const cell of [0, 1, 5]) await page.locator("#design button").nth(cell).click();
+  await press(page, "Propose it");
+  await page.locator("#news", { hasText: "once this round is over" }).waitFor();
+
+  const crash = page.getByRole("button", { name: "Crash peer 0", exact: true });
+  await crash.scrollIntoViewIfNeeded();
+  const box = await crash.boundingBox();
+  await crash.click();
+  await page.locator("#doors .row", { hasText: /To 0\s*shut/ }).waitFor();
+  assert.deepEqual(await crash.boundingBox(), box);
+
+  await page.route("**/sight", (route) => route.abort());
+  await reach(page, "The game does not answer");
+  await page.unroute("**/sight");
+  await reach(page, "Room 3");
+
+  await page.setViewportSize({ width: 640, height: 600 });
+  const parts = ["main", "header", "#total", "footer"].map((it) => page.locator(it).boundingBox());
+  const [main, ...boxes] = await Promise.all(parts);
+  const areApart = (one, other) => one.x + one.width <= other.x || one.y + one.height <= other.y;
+  assert.ok(boxes.every(({ x, width }) => x >= 0 && x + width <= main.width));
+  assert.ok(areApart(boxes[0], boxes[1]) && areApart(boxes[1], boxes[2]));
+  await shoot(page, "narrow");
+
+  await press(page, "Crash peer 3");
+  await reach(page, "Your own peer is down");
+  await page.reload();
+  await reach(page, "Your own peer is down");
+  assert.equal(await page.locator("#score").textContent(), "unknown");
+  assert.equal(await page.locator("#puzzle button:enabled, #propose:enabled").count(), 0);
+}
+
 // A game runs on the real clock, so they are all played side by side.
 describe("NetWorld", { concurrency: true }, () => {
+  test("the page says why there are no points, holds still, reconnects and fits", tellTheTruth);
   for (const name of BROWSERS) {
     test(`a player crosses, solves, scores, and is diverted from a crashed peer (${name})`, (context) =>
       crossAndSolve(context, name));

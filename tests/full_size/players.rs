@@ -57,7 +57,7 @@ fn sixteen_players_have_ten_steps_a_second_and_see_their_inputs_within_600_ms() 
 
 #[test]
 #[ignore = "160 peers"]
-fn a_peers_traffic_at_most_doubles_with_ten_times_the_regions_peers_and_players() {
+fn a_peers_traffic_grows_at_most_by_half_with_ten_times_the_regions_peers_and_players() {
     let bytes_per_peer = |[columns, rows]: [u32; 2]| {
         let count = columns * rows;
         let start = |it: u32| [it % columns * 64 + 32, it / columns * 64 + 32];
@@ -77,5 +77,5 @@ fn a_peers_traffic_at_most_doubles_with_ten_times_the_regions_peers_and_players(
     };
     let (small, large) = (bytes_per_peer([4, 4]), bytes_per_peer([16, 10]));
     println!("{small:.0} bytes a peer, and then {large:.0}");
-    assert!(large <= 2.0 * small, "{small} {large}");
+    assert!(large <= 1.5 * small, "{small} {large}");
 }

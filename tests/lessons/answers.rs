@@ -80,4 +80,12 @@ table! {
     failover: "never-goes-back" "Count holders, not answers";
     partitions: "one-seller" "more than half must vote";
     stragglers: "done-in-time" "repeat a job that is still out";
+    causes: "causes-come-first" "every entry of the stamp";
+    clocks: "as-narrow-as-possible" "Keep the best";
+    fencing: "no-update-is-lost" "A read must raise the fence";
+    election: "all-learn-the-leader" "must stand itself";
+    snapshots: "parts-are-right" "only until its marker";
+    commit: "nobody-stays-in-doubt" "on the disk";
+    consensus: "log-is-new-enough" "before the lengths";
+    rollback: "drawn-as-known" "the guesses after it";
 }

@@ -45,23 +45,32 @@ fn the_crate_has_every_exercise_and_no_solution() {
     }
 }
 
-fn dependency(folder: &Folder, name: &str) -> toml::Value {
-    let manifest: toml::Table = read(folder, &format!("{name}/Cargo.toml")).parse().unwrap();
-    manifest["dependencies"]["sandtable"].clone()
+#[test]
+fn the_crate_stands_alone() {
+    let folder = Folder::new();
+    folder.run("lesson exercises course");
+    let (mut unread, mut manifests) = (vec![folder.path("course")], 0);
+    while let Some(path) = unread.pop() {
+        unread.extend(path.read_dir().into_iter().flatten().map(|it| it.unwrap().path()));
+        let text = fs::read_to_string(&path).unwrap_or_default();
+        assert!(!text.contains(env!("CARGO_MANIFEST_DIR")), "{}", path.display());
+        assert!(!text.contains("A solution to"), "{}", path.display());
+        if path.ends_with("Cargo.toml") {
+            assert!(!text.contains("workspace = ") && !text.contains(".."), "{text}");
+            manifests += 1;
+        }
+    }
+    assert_eq!(manifests, 2);
 }
 
 #[test]
-fn the_crate_names_this_checkout_or_a_repository() {
+fn a_teachers_exercise_is_added_once() {
     let folder = Folder::new();
-    folder.run("lesson exercises here");
-    let here = dependency(&folder, "here");
-    assert_eq!(here["path"].as_str(), Some(env!("CARGO_MANIFEST_DIR")));
-    assert_eq!(here["default-features"].as_bool(), Some(false));
-
-    folder.run(r#"lesson exercises there --git file:///a"b\c --rev v1"#);
-    let there = dependency(&folder, "there");
-    assert_eq!(there["git"].as_str(), Some(r#"file:///a"b\c"#));
-    assert_eq!((there["rev"].as_str(), there.get("path")), (Some("v1"), None));
+    for _ in 0..2 {
+        assert!(folder.run("lesson exercises course --add echo").stdout.contains("--bin echo"));
+    }
+    assert_eq!(read(&folder, "course/checkers/lib.rs").matches("pub mod echo;").count(), 1);
+    assert!(read(&folder, "course/actors/echo.rs").contains("use exercises::echo::"));
 }
 
 #[test]
@@ -82,7 +91,13 @@ fn bad_input_is_named() {
     folder.write("other/notes.txt", "").write("class/one/order.rs", "");
     folder.run("lesson exercises course");
     for (arguments, words) in [
-        ("lesson 11", "they go from 1 to 10"),
+        ("lesson 19", "they go from 1 to 18"),
+        ("lesson exercises new --add ../x", "use small letters"),
+        ("lesson exercises new --add ring", "that name is taken"),
+        ("lesson exercises new --add loop", "that name is taken"),
+        ("lesson exercises new --git other", "git cannot"),
+        ("lesson grade class --course other", "cannot read it"),
+        ("lesson grade class --course course --only echo", "there is no exercise \"echo\""),
         ("lesson barier", "did you mean `barrier`?"),
         ("lesson 1 --out other/notes.txt", "notes.txt: cannot make this folder"),
         ("lesson exercises other", "other: this folder holds other things"),

@@ -1,4 +1,4 @@
-//! The two protocols that exist for the lessons.
+//! The kinds that exist for the lessons.
 
 use sandtable::lessons::catalogue;
 use sandtable::scenario::Severity;
@@ -18,12 +18,48 @@ fn they_survive_lateness_only_with_their_safeguards() {
 }
 
 #[test]
+fn the_later_ones_survive_chaos_only_with_their_safeguards() {
+    for (scenario, safeguard) in [
+        ("lesson-11", "wait-for-causes"),
+        ("lesson-12", "admit-doubt"),
+        ("lesson-13", "fence-writes"),
+        ("lesson-14", "keep-looking-up"),
+        ("lesson-15", "keep-order"),
+        ("lesson-16", "wait-in-doubt"),
+        ("lesson-17", "confirm-reads, sync-log"),
+        ("lesson-18", "roll-back"),
+    ] {
+        assert_eq!(failures_under_chaos(scenario, &["fault=[]"]), 0, "{scenario}");
+        let disable = format!("disable=[{safeguard}]");
+        assert!(failures_under_chaos(scenario, &["fault=[]", &disable]) > 0, "{scenario}");
+    }
+}
+
+#[test]
+fn the_goals_of_the_later_ones_are_missed_if_messages_are_lost() {
+    for (scenario, goal) in [
+        ("lesson-11", "every-comment-is-shown"),
+        ("lesson-12", "every-ask-is-answered"),
+        ("lesson-13", "all-get-their-turn"),
+    ] {
+        let report =
+            catalogue().load(scenario, &["network.loss=0.5"]).unwrap().run().unwrap().report;
+        assert!(report.violation(goal).is_some(), "{report}");
+    }
+}
+
+#[test]
 fn a_key_out_of_range_is_named() {
     for (scenario, key, value) in [
         ("lesson-1", "ledger.edits", 0),
         ("lesson-1", "peers", 101),
         ("lesson-5", "tug-of-war.frames", 0),
         ("lesson-5", "tug-of-war.input_delay", 101),
+        ("lesson-11", "peers", 27),
+        ("lesson-12", "clocks.rounds", 0),
+        ("lesson-13", "peers", 2),
+        ("lesson-17", "peers", 1),
+        ("lesson-18", "tug-of-war.hold", 0),
     ] {
         let error = catalogue().load(scenario, &[&format!("{key}={value}")]).unwrap_err();
         assert_eq!(error.key(), Some(key));

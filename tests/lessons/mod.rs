@@ -3,6 +3,7 @@
 #[path = "../../src/lessons/exercises/actors/mod.rs"]
 mod actors;
 mod answers;
+mod challenges;
 #[path = "../../src/lessons/exercises/checkers/lib.rs"]
 #[allow(dead_code, unused_imports, reason = "`.ci/lessons` runs the checkers' `main`")]
 mod checkers;
@@ -14,5 +15,6 @@ mod pages;
 mod solutions;
 
 pub use checkers::{
-    barrier, failover, handover, inputs, order, partitions, retries, ring, stragglers, trees,
+    barrier, causes, clocks, commit, consensus, election, failover, fencing, handover, inputs,
+    order, partitions, retries, ring, rollback, snapshots, stragglers, trees,
 };

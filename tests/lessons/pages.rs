@@ -78,9 +78,12 @@ fn follow_lesson(number: usize) {
     let page = fs::read_to_string(page_of(number)).unwrap();
     let headings = Vec::from_iter(page.lines().filter_map(|line| line.strip_prefix("## ")));
     let steps = ["Predict", "Run", "Break a safeguard", "See the smallest failure", "Fix it"];
-    assert_eq!(headings, [&steps[..], &["Exercise", "Think further"]].concat());
-    // `.ci/lessons` runs this one.
-    assert_eq!(blocks(&page, "sh"), [format!("cargo run --bin {}\n", TESTED[number - 1])]);
+    let challenge = if number > 10 { &["Challenge"][..] } else { &[] };
+    assert_eq!(headings, [&steps[..], challenge, &["Exercise", "Think further"]].concat());
+    // `challenges` plays the first of these, and `.ci/lessons` runs the second.
+    let challenge = (number > 10).then(|| format!("sandtable lab challenge-{number}\n"));
+    let exercise = format!("cargo run --bin {}\n", TESTED[number - 1]);
+    assert_eq!(blocks(&page, "sh"), Vec::from_iter(challenge.into_iter().chain([exercise])));
 
     let folder = follow(&page_of(number));
     let smallest = folder.report(&format!("smallest-{number}.toml"));
@@ -93,7 +96,8 @@ macro_rules! lessons {
     ($($test:ident $number:literal),*) => { $(#[test] fn $test() { follow_lesson($number) })* };
 }
 
-lessons!(order 1, retries 2, ring 3, trees 4, inputs 5, barrier 6, handover 7, failover 8, partitions 9, stragglers 10);
+lessons!(order 1, retries 2, ring 3, trees 4, inputs 5, barrier 6, handover 7, failover 8, partitions 9, stragglers 10,
+    causes 11, clocks 12, fencing 13, election 14, snapshots 15, commit 16, consensus 17, rollback 18);
 
 #[test]
 fn the_guide_is_true_and_leads_to_every_lesson() {

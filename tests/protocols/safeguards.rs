@@ -48,9 +48,9 @@ const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=60}]";
 const PLAYERS: &str = "battle.players=6";
 const LONGER: &str = "battle.steps=60";
 const SPLIT: &str = "fault=[{at=5s,do=partition,peers=[0,1,2],for=1m}]";
-const SPLITS: &str = "fault=[{at=5s,do=partition,peers=[0,1,2,3],for=30s},\
-                      {at=45s,do=partition,peers=[0,2,4,6],for=30s},\
-                      {at=85s,do=partition,peers=[0,1,4,5],for=30s}]";
+const SPLITS: &str = "fault=[{at=5s,do=partition,peers=[0,1,2,3],for=24s},\
+                      {at=33s,do=partition,peers=[0,2,4,6],for=24s},\
+                      {at=61s,do=partition,peers=[0,1,4,5],for=24s}]";
 const PAUSES: &str = "fault=[{at=3s,do=pause,peers=[0,1],for=15s},\
                       {at=25s,do=pause,peers=[2,3],for=15s},{at=45s,do=pause,peers=[4,5],for=15s}]";
 const MINUTE: &str = "networld.duration=1m";
@@ -113,6 +113,8 @@ table! {
         => Violation "inputs-are-agreed";
     take_inputs_once: "skirmish" [PLAYERS, "battle.steps=100"] => Violation "input-takes-effect-once";
     keep_inputs_in_order: "skirmish" [PLAYERS, "battle.steps=100"] => Violation "inputs-keep-their-order";
+    number_inputs_by_life: "skirmish" [PLAYERS, LONGER, "fault=[{at=5s,do=crash,peers=[2],for=1s,wipe=true}]"]
+        => Violation "inputs-are-as-given";
     resend_inputs: "skirmish" [PLAYERS, "fault=[{at=5s,do=crash,peers=[2,3],for=5s}]"]
         => Violation "inputs-are-answered";
     keep_pace: "skirmish" ["battle.tick=2s"] => Violation "steps-keep-pace";

@@ -1,6 +1,5 @@
 //! `play`.
 
-mod http;
 mod site;
 
 use std::path::PathBuf;
@@ -11,7 +10,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use sandtable_networld::kind::Action;
 use sandtable_networld::kind::console::Console;
-use site::Site;
+use site::Table;
 
 use super::interrupt::flag_for_hang_up_too;
 use super::{print, program, remark, to_json};
@@ -62,7 +61,7 @@ fn limit(text: &str) -> Result<Duration, String> {
 
 /// Paces the simulation to the wall clock, and trades sights for actions with the page.
 struct Browser {
-    site: Arc<Site>,
+    table: Arc<Table>,
     actions: mpsc::Receiver<Action>,
     interrupted: Arc<AtomicBool>,
     epoch: Epoch,
@@ -86,8 +85,8 @@ impl Console for Browser {
             self.epoch = Epoch { wall, game: now };
         }
         std::thread::sleep(due.saturating_duration_since(wall));
-        self.site.show(sight.to_string());
-        let is_over = self.interrupted.load(Ordering::Relaxed) || self.site.is_quit();
+        self.table.show(sight.to_string());
+        let is_over = self.interrupted.load(Ordering::Relaxed) || self.table.is_quit();
         (!is_over).then(|| self.actions.try_iter().take(site::MOST_ACTIONS_WAITING).collect())
     }
 }
@@ -103,7 +102,8 @@ impl Play {
         WholeFile::check(&self.save)?;
 
         let interrupted = flag_for_hang_up_too("ending the game and saving its replay");
-        let (site, actions) = Site::open(self.port, peers)?;
+        let (table, actions) = Table::new(peers);
+        let site = Arc::clone(&table).serve(self.port)?;
         if self.json {
             remark(site.address())
         } else {
@@ -111,7 +111,7 @@ impl Play {
         }
         remark("Open that address in a browser. Ctrl-C ends the game.");
         let epoch = Epoch { wall: wall_clock(), game: Duration::ZERO };
-        let browser = Browser { site, actions, interrupted, epoch };
+        let browser = Browser { table: Arc::clone(&table), actions, interrupted, epoch };
         let (played, result) = scenario.play(self.limit, browser)?;
 
         let saved =
@@ -119,6 +119,7 @@ impl Play {
         if self.json { print(to_json(&result)?) } else { print(&result) }?;
         let file = shell_word(&saved.path().to_string_lossy());
         remark(format_args!("see it again: {} replay {file} --html game.html", program()));
+        table.end();
         Ok(result.report.outcome == Outcome::Pass)
     }
 }

@@ -14,7 +14,7 @@ use super::process::{self, Limit};
 use super::unforeseeable;
 use super::workshop::Workshop;
 use crate::input::{InputError, WholeFile, format_duration};
-use crate::lessons::{Lesson, handout};
+use crate::lessons::handout;
 
 const MOST_BYTES_READ: u64 = 1 << 16;
 
@@ -24,10 +24,10 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(workshop: &'a Workshop, lesson: &Lesson, actor: &str) -> Result<Self, InputError> {
-        let (folder, name) = (workshop.bench()?, format!("{}.rs", lesson.name));
+    pub fn new(workshop: &'a Workshop, exercise: &str, actor: &str) -> Result<Self, InputError> {
+        let (folder, name) = (workshop.bench()?, format!("{exercise}.rs"));
         WholeFile::save(folder.path().join(&name), actor)?;
-        WholeFile::save(folder.path().join("main.rs"), handout::program(lesson, &name))?;
+        WholeFile::save(folder.path().join("checker-main.rs"), handout::program(exercise, &name))?;
         Ok(Self { workshop, folder })
     }
 
@@ -43,7 +43,7 @@ impl<'a> Attempt<'a> {
         let log = self.path("errors");
         let errors = File::create(&log).map_err(|error| WholeFile::failure(&log, &error))?;
         let mut compiler = self.workshop.compiler();
-        compiler.arg(self.path("main.rs")).arg("-o").arg(self.program());
+        compiler.arg(self.path("checker-main.rs")).arg("-o").arg(self.program());
         Ok(match process::run(compiler.stdout(Stdio::null()).stderr(errors), "", limit)? {
             None => Some(out_of_time("its build", limit)),
             Some(status) if status.success() => None,

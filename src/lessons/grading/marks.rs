@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::input::InputError;
-use crate::lessons::Lesson;
 use crate::scenario::experiment::files;
 
 const FORMAT: u32 = 1;
@@ -43,17 +42,17 @@ fn one_line(text: &str) -> String {
 
 /// A row for each student, and a column for each exercise.
 pub(crate) struct Marks {
-    exercises: Vec<&'static str>,
+    exercises: Vec<String>,
     seeds: String,
     rows: Vec<(String, Vec<Option<Mark>>)>,
 }
 
 impl Marks {
-    pub(super) fn new(students: Vec<String>, lessons: &[&Lesson], seeds: &Range<u64>) -> Self {
+    pub(super) fn new(students: Vec<String>, exercises: Vec<String>, seeds: &Range<u64>) -> Self {
         Self {
-            exercises: lessons.iter().map(|lesson| lesson.name).collect(),
             seeds: format!("{seeds:?}"),
-            rows: students.into_iter().map(|name| (name, vec![None; lessons.len()])).collect(),
+            rows: students.into_iter().map(|name| (name, vec![None; exercises.len()])).collect(),
+            exercises,
         }
     }
 
@@ -67,9 +66,11 @@ impl Marks {
 
     pub fn to_csv(&self) -> Result<Vec<u8>, InputError> {
         let reasons = self.exercises.iter().map(|name| format!("{name}_reason").into());
-        let header = ["student", "passed"].iter().chain(&self.exercises).chain(&["seeds"]);
-        let header =
-            header.map(|&name| Value::from(name)).chain(reasons).chain(["format".into()]).collect();
+        let header = ["student", "passed"]
+            .into_iter()
+            .chain(self.exercises.iter().map(String::as_str))
+            .chain(["seeds"]);
+        let header = header.map(Value::from).chain(reasons).chain(["format".into()]).collect();
         let lines = self.rows.iter().map(|(student, marks)| {
             let grades = marks.iter().flatten().map(|mark| json!(mark.grade));
             let reasons = marks.iter().flatten().map(|mark| json!(mark.reason));
@@ -92,11 +93,11 @@ fn passed(marks: &[Option<Mark>]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lessons::LESSONS;
 
     #[test]
     fn names_and_reasons_stay_text() {
-        let mut marks = Marks::new(vec!["=1+1".into()], &[&LESSONS[0], &LESSONS[1]], &(5..9));
+        let mut marks =
+            Marks::new(vec!["=1+1".into()], vec!["order".into(), "retries".into()], &(5..9));
         assert_eq!(marks.enter(0, 1, Mark::new(Grade::Fail, "@a, \"b\"\nc")), None);
         assert_eq!(marks.enter(0, 0, Mark::new(Grade::Pass, "")).unwrap(), "=1+1: 1 of 2 pass");
         let sample = include_str!("../../../tests/formats/1/written/grades.csv");

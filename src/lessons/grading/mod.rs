@@ -1,4 +1,4 @@
-//! Runs the checkers that this program carries on a folder of submissions.
+//! Runs the checkers on a folder of submissions.
 
 mod attempt;
 mod marks;
@@ -17,16 +17,16 @@ pub(crate) use marks::Marks;
 use marks::{Grade, Mark};
 use process::Limit;
 use submission::Submission;
+pub(crate) use workshop::Checkers;
 use workshop::Workshop;
 
-use super::Lesson;
-use super::handout::Library;
+use super::handout::Exercise;
 use crate::check::pool;
 use crate::input::InputError;
 
 pub(crate) struct Grading<'a> {
-    pub lessons: Vec<&'static Lesson>,
-    pub library: Library,
+    pub exercises: Vec<Exercise>,
+    pub checkers: Checkers,
     pub seeds: Range<u64>,
     /// For each build, and for each run of a checker.
     pub timeout: Duration,
@@ -40,17 +40,21 @@ impl Grading<'_> {
     pub fn run(&self, folder: &Path, say: impl Fn(String)) -> Result<Marks, InputError> {
         let submissions = Submission::all_in(folder)?;
         say("building the library and the checkers, once for all submissions".to_owned());
-        let workshop = Workshop::build(&self.library, self.stop)?;
+        let workshop = Workshop::build(&self.checkers, self.stop)?;
         self.prove_tools(&workshop)?;
 
         let students = submissions.iter().map(Submission::student).collect();
-        let mut marks = Marks::new(students, &self.lessons, &self.seeds);
+        let mut marks = Marks::new(
+            students,
+            self.exercises.iter().map(|it| it.name.clone()).collect(),
+            &self.seeds,
+        );
         let tasks = (0..submissions.len())
-            .flat_map(|row| (0..self.lessons.len()).map(move |column| (row, column)));
+            .flat_map(|row| (0..self.exercises.len()).map(move |column| (row, column)));
         let grade = |(row, column): (usize, usize)| {
-            let lesson = self.lessons[column];
-            let mark = match submissions[row].actor(lesson) {
-                Ok(actor) => self.attempt(&workshop, lesson, &actor),
+            let name = &self.exercises[column].name;
+            let mark = match submissions[row].actor(name) {
+                Ok(actor) => self.attempt(&workshop, name, &actor),
                 Err(why) => Ok(Mark::new(Grade::Missing, why)),
             };
             mark.map(|mark| (row, column, mark))
@@ -71,12 +75,11 @@ impl Grading<'_> {
 
     /// A missing linker or too short a timeout must not pass for a class that failed.
     fn prove_tools(&self, workshop: &Workshop) -> Result<(), InputError> {
-        let Some(lesson) = self.lessons.first() else { return Ok(()) };
-        match self.attempt(workshop, lesson, lesson.actor)? {
+        let Some(Exercise { name, actor }) = self.exercises.first() else { return Ok(()) };
+        match self.attempt(workshop, name, actor)? {
             Mark { grade: Grade::Pass | Grade::Fail, .. } => Ok(()),
             Mark { reason, .. } => Err(InputError::new(format!(
-                "cannot grade, as even `{}` as handed out gets no verdict: {reason}",
-                lesson.name
+                "cannot grade, as even `{name}` as handed out gets no verdict: {reason}"
             ))),
         }
     }
@@ -84,11 +87,11 @@ impl Grading<'_> {
     fn attempt(
         &self,
         workshop: &Workshop,
-        lesson: &Lesson,
+        exercise: &str,
         actor: &str,
     ) -> Result<Mark, InputError> {
         let limit = Limit { time: self.timeout, stop: self.stop };
-        Attempt::new(workshop, lesson, actor)?.mark(&self.seeds, limit)
+        Attempt::new(workshop, exercise, actor)?.mark(&self.seeds, limit)
     }
 }
 

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use crate::input::wording::reason;
 use crate::input::{InputError, read_text};
-use crate::lessons::Lesson;
 
 const MOST_BYTES: u64 = 1_000_000;
 
@@ -34,8 +33,8 @@ impl Submission {
     }
 
     /// The text of an exercise's actor, or why there is none.
-    pub fn actor(&self, lesson: &Lesson) -> Result<String, String> {
-        let places = [format!("actors/{}.rs", lesson.name), format!("{}.rs", lesson.name)];
+    pub fn actor(&self, exercise: &str) -> Result<String, String> {
+        let places = [format!("actors/{exercise}.rs"), format!("{exercise}.rs")];
         let found =
             places.iter().find_map(|it| Some((it, self.0.join(it).symlink_metadata().ok()?)));
         match found {

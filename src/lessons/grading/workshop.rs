@@ -1,4 +1,4 @@
-//! A fresh copy of the checkers, built once, against which each actor is compiled.
+//! The checkers, built once, against which each actor is compiled.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -15,10 +15,20 @@ use tempfile::TempDir;
 use super::process::{self, Limit};
 use super::scratch::{Scratch, new_folder};
 use crate::input::{InputError, WholeFile, read_text};
-use crate::lessons::handout::{self, Library};
+use crate::lessons::handout;
+use crate::lessons::library::Library;
 
-/// The crates that an actor may name, as in the manifest that is handed out.
-const CRATES: [&str; 3] = ["exercises", "sandtable", "serde"];
+/// The crates that an actor may name, as in the manifest that is handed out, and their own names.
+const CRATES: [(&str, &str); 3] =
+    [("exercises", "exercises"), ("sandtable", "sandtable_sim"), ("serde", "serde")];
+
+/// Whose checkers grade.
+pub(crate) enum Checkers {
+    /// This program's.
+    Own(Library),
+    /// Those of a teacher's crate.
+    Of(PathBuf),
+}
 
 pub(super) struct Workshop {
     folder: Scratch,
@@ -39,13 +49,18 @@ struct Target {
 }
 
 impl Workshop {
-    pub fn build(library: &Library, stop: &AtomicBool) -> Result<Self, InputError> {
+    pub fn build(checkers: &Checkers, stop: &AtomicBool) -> Result<Self, InputError> {
         let folder = Scratch::new()?;
-        handout::write(folder.path(), library)?;
+        let course = match checkers {
+            Checkers::Own(library) => {
+                handout::write(folder.path(), library).map(|_| folder.path())?
+            }
+            Checkers::Of(course) => course,
+        };
         let cargo = tool("CARGO", "cargo");
         let mut command = Command::new(&cargo);
         command.args(["build", "--lib", "--quiet", "--message-format=json-render-diagnostics"]);
-        command.arg("--manifest-path").arg(folder.path().join("Cargo.toml"));
+        command.arg("--manifest-path").arg(course.join("Cargo.toml"));
         let log = folder.path().join("built.jsonl");
         command.stdout(File::create(&log).map_err(|error| WholeFile::failure(&log, &error))?);
         let ran = process::run(&mut command, "", Limit { time: Duration::MAX, stop });
@@ -64,8 +79,9 @@ impl Workshop {
         for Artifact { target, filenames } in artifacts {
             for file in filenames {
                 let is_library = file.extension().is_some_and(|it| it == "rlib");
-                if is_library && CRATES.contains(&target.name.as_str()) {
-                    arguments.insert(format!("--extern={}={}", target.name, file.display()));
+                if let Some((name, _)) = CRATES.iter().find(|it| is_library && it.1 == target.name)
+                {
+                    arguments.insert(format!("--extern={name}={}", file.display()));
                 }
                 arguments.extend(file.parent().map(|it| format!("-Ldependency={}", it.display())));
             }

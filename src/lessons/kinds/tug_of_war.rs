@@ -1,11 +1,13 @@
-//! A game in lockstep: each player runs all of it, and they exchange only their inputs.
+//! A game that each player runs whole, as they exchange only their inputs: in lockstep, or with
+//! prediction and rollback.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{PEERS, WAIT_FOR_INPUTS, lateness, within};
+use super::notebook::{Notebook, gather};
+use super::{PEERS, ROLL_BACK, WAIT_FOR_INPUTS, lateness, within};
 use crate::actor::{Actor, Address, Ctx, Instant, PeerId, Rng, Roster};
 use crate::check::Chaos;
 use crate::input::{InputError, Span};
@@ -23,11 +25,16 @@ pub(super) struct TugOfWar {
     frame_time: Span,
     /// How many frames before its effect an input is sent.
     input_delay: u32,
+    /// How many frames a player may show on guessed inputs.
+    prediction: u32,
+    /// For how many frames a hand keeps its pull.
+    hold: u32,
 }
 
 impl Default for TugOfWar {
     fn default() -> Self {
-        Self { frames: 100, frame_time: Span(Duration::from_millis(20)), input_delay: 1 }
+        let frame_time = Span(Duration::from_millis(20));
+        Self { frames: 100, frame_time, input_delay: 1, prediction: 0, hold: 1 }
     }
 }
 
@@ -36,10 +43,24 @@ enum Note {
     Input { frame: u32, pull: i64 },
 }
 
+/// A frame is final.
 #[derive(Debug, Serialize, Deserialize)]
 struct Played {
     frame: u32,
     rope: i64,
+}
+
+/// A frame is shown before it is final.
+#[derive(Debug, Serialize, Deserialize)]
+struct Guessed {
+    frame: u32,
+}
+
+/// So many frames are played again, from this one on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct RolledBack {
+    frame: u32,
+    frames: u32,
 }
 
 #[derive(Debug)]
@@ -48,7 +69,11 @@ struct Player {
     players: Roster,
     /// The player's hand on the pad, which no other peer can read.
     hand: Rng,
+    pull: i64,
+    /// The inputs for the last final frame, and those after it.
     pulls: BTreeMap<u32, BTreeMap<Address, i64>>,
+    /// What each frame that is shown, but not final, has added to the rope.
+    shown: VecDeque<i64>,
     played: u32,
     played_at: Instant,
     is_frame_due: bool,
@@ -60,7 +85,10 @@ impl Player {
         if frame > self.game.frames {
             return;
         }
-        let (me, pull) = (ctx.me(), self.hand.below(19) as i64 - 9);
+        if (frame - 1).is_multiple_of(self.game.hold) {
+            self.pull = self.hand.below(19) as i64 - 9;
+        }
+        let (me, pull) = (ctx.me(), self.pull);
         self.pulls.entry(frame).or_default().insert(me, pull);
         for other in self.players.iter().filter(|&player| player != me) {
             ctx.send(other, Note::Input { frame, pull });
@@ -77,15 +105,56 @@ impl Player {
         }
     }
 
+    fn has_all(&self, frame: u32) -> bool {
+        self.pulls.get(&frame).is_some_and(|it| it.len() >= self.players.len())
+    }
+
+    /// With prediction, a player whose input is missing is taken to pull as before.
+    fn total_pull(&self, frame: u32) -> i64 {
+        let since = if self.game.prediction > 0 { 0 } else { frame };
+        let latest =
+            |player| self.pulls.range(since..=frame).rev().find_map(|(_, it)| it.get(&player));
+        self.players.iter().filter_map(latest).sum()
+    }
+
+    /// Plays the shown frames again, from the first that an input has proved wrong.
+    fn roll_back(&mut self, ctx: &mut Ctx<Self>) {
+        let frames = (self.played + 1..).take(self.shown.len());
+        let again = VecDeque::from_iter(frames.map(|frame| self.total_pull(frame)));
+        if let Some(right) = again.iter().zip(&self.shown).position(|(new, old)| new != old)
+            && ctx.keeps(ROLL_BACK)
+        {
+            let (frame, frames) = (self.played + 1 + right as u32, (again.len() - right) as u32);
+            ctx.observe(RolledBack { frame, frames });
+            self.shown = again;
+        }
+    }
+
+    fn finalise(&mut self, ctx: &mut Ctx<Self>) {
+        while (self.has_all(self.played + 1) || self.shown.len() > self.game.prediction as usize)
+            && let Some(pull) = self.shown.pop_front()
+        {
+            self.pulls.remove(&self.played);
+            (self.played, self.played_at, self.rope) =
+                (self.played + 1, ctx.now(), self.rope + pull);
+            ctx.observe(Played { frame: self.played, rope: self.rope });
+        }
+    }
+
     fn play_if_ready(&mut self, ctx: &mut Ctx<Self>) {
-        let frame = self.played + 1;
-        let has_all = self.pulls.get(&frame).is_some_and(|it| it.len() >= self.players.len());
-        if !self.is_frame_due || !has_all && ctx.keeps(WAIT_FOR_INPUTS) {
+        let frame = self.played + self.shown.len() as u32 + 1;
+        let may_guess = self.shown.len() < self.game.prediction as usize;
+        if !self.is_frame_due
+            || !may_guess && !self.has_all(self.played + 1) && ctx.keeps(WAIT_FOR_INPUTS)
+        {
             return;
         }
-        self.rope += self.pulls.remove(&frame).unwrap_or_default().values().sum::<i64>();
-        (self.played, self.played_at, self.is_frame_due) = (frame, ctx.now(), false);
-        ctx.observe(Played { frame, rope: self.rope });
+        self.shown.push_back(self.total_pull(frame));
+        self.is_frame_due = false;
+        self.finalise(ctx);
+        if self.played < frame {
+            ctx.observe(Guessed { frame });
+        }
         self.send_input(ctx, frame + self.game.input_delay);
         if frame < self.game.frames {
             ctx.set_timer((), self.game.frame_time.0);
@@ -124,6 +193,8 @@ impl Actor for Player {
         let Note::Input { frame, pull } = note;
         if frame > self.played {
             self.pulls.entry(frame).or_default().insert(from, pull);
+            self.roll_back(ctx);
+            self.finalise(ctx);
             self.play_if_ready(ctx);
         }
     }
@@ -134,6 +205,8 @@ impl Kind for TugOfWar {
         let game: Self = keys.table("tug-of-war")?;
         within("peers", keys.peers(), PEERS)?;
         within("tug-of-war.frames", game.frames, 1..=100_000)?;
+        within("tug-of-war.prediction", game.prediction, 0..=100)?;
+        within("tug-of-war.hold", game.hold, 1..=100_000)?;
         within("tug-of-war.input_delay", game.input_delay, 1..=100).map(|()| game)
     }
 
@@ -151,7 +224,9 @@ impl Kind for TugOfWar {
             game,
             players: birth.group(),
             hand: Rng::keyed(birth.seed(), "hand", [birth.peer().0.into()]),
+            pull: 0,
             pulls: BTreeMap::new(),
+            shown: VecDeque::new(),
             played: 0,
             played_at: Instant::ZERO,
             is_frame_due: false,
@@ -167,8 +242,17 @@ impl Kind for TugOfWar {
         });
         sim.eventually("the-game-ends", "30d", all_have_finished);
         let vocabulary = Vocabulary::default().message::<Note>().observation::<Played>();
-        let play = Play::new(sim).vocabulary(vocabulary);
-        stage.perform(play.measure(|sim, _report, metrics| {
+        let rollbacks = gather::<RolledBack, _>(&mut sim);
+        let play = Play::new(sim)
+            .vocabulary(vocabulary.observation::<Guessed>().observation::<RolledBack>());
+        let play = play.panel(|| {
+            let notebook = Notebook::new(include_str!("pictures/frames.js"));
+            notebook.facts::<Played>().facts::<Guessed>().facts::<RolledBack>()
+        });
+        stage.perform(play.measure(move |sim, _report, metrics| {
+            let depths = Vec::from_iter(rollbacks.take().into_iter().map(|(.., it)| it.frames));
+            metrics.insert("rollbacks".into(), depths.len().into());
+            metrics.insert("frames_replayed".into(), depths.iter().sum::<u32>().into());
             let players = Vec::from_iter(sim.view().actors::<Player>());
             let rates = players.iter().filter(|player| player.played_at > Instant::ZERO);
             let rates = rates.map(|it| f64::from(it.played) / it.played_at.as_secs_f64());

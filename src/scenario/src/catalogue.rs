@@ -107,6 +107,20 @@ impl Catalogue {
         Replay::read(self, &Document::load(path)?)
     }
 
+    /// A scenario, or the one in a replay file.
+    #[doc(hidden)]
+    pub fn load_scenario_or_replay(
+        &self,
+        source: &Path,
+        overrides: &[&str],
+    ) -> Result<Scenario, InputError> {
+        let document = find(source, self.scenarios(), "scenario")?;
+        match ["scenario", "case"].iter().any(|key| document.value().get(key).is_some()) {
+            true => Replay::read(self, &document)?.scenario().with(overrides),
+            false => self.load(source, overrides),
+        }
+    }
+
     /// As [`Replay::from_json`], with this catalogue's kinds.
     ///
     /// ```

@@ -1,6 +1,6 @@
 //! Every order of a small scenario.
 
-use sandtable_sim::check::{Exploration, Search};
+use sandtable_sim::check::{Challenge, Exploration, Search};
 use sandtable_sim::input::InputError;
 
 use super::cases::Cases;
@@ -19,6 +19,12 @@ impl Scenario {
     /// ```
     pub fn explore(&self, search: Search) -> Result<(Exploration, Option<Replay>), InputError> {
         self.explore_with(search, &|| false, &mut |_| {})
+    }
+
+    /// Its `[challenge]`.
+    #[doc(hidden)]
+    pub fn challenge(&self) -> Option<&Challenge> {
+        self.common.challenge.as_ref()
     }
 
     /// Likewise, until it is `stopped`. `progress` is called after each order.

@@ -21,6 +21,8 @@ pub mod experiment;
 mod explain;
 mod explore;
 mod kinds;
+#[cfg(feature = "lab")]
+mod lab;
 #[cfg(feature = "actix")]
 mod live;
 mod load;

@@ -72,7 +72,12 @@ pub mod actor;
 pub mod check;
 pub mod host;
 pub mod input;
+#[cfg(feature = "lab")]
+pub mod lab;
 pub mod net;
+#[cfg(feature = "lab")]
+#[doc(hidden)]
+pub mod serve;
 pub mod sim;
 #[cfg(feature = "sockets")]
 pub mod socket;
@@ -83,5 +88,7 @@ pub mod trace;
 pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};
 pub use check::{Chaos, check, check_for, explore, replay};
 pub use input::InputError;
+#[cfg(feature = "lab")]
+pub use lab::lab;
 pub use net::Latency;
 pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};

@@ -59,25 +59,36 @@ impl Campaign {
     /// random points, and now and then calls reinforcements, always when it sees none of its own.
     pub fn command(seat: &mut Seat<Self>) {
         let (battle, player) = (&seat.rules().battle, seat.player());
-        let platoon = player % battle.platoons.len() as u32;
-        let soldiers = seat.in_view().filter_map(Unit::soldier);
-        let own = Vec::from_iter(soldiers.filter(|it| it.platoon == platoon && it.is_standing()));
-        let home = &battle.platoons[platoon as usize];
-        let home = battle.terrain.confine(home.starting_post(home.ids.start));
-        let at = own
-            .get(own.len() / 2)
-            .map_or([home.x, home.y].map(f64::from), |it| Battle::position(it));
+        let (platoon, at, is_in_view) = Self::find_platoon(seat);
         let was_looking = seat
             .looking_at()
             .is_some_and(|centre| (0..2).all(|axis| (centre[axis] - at[axis]).abs() < 1e-6));
         seat.look_at(at);
-        if seat.waiting() > 1 || own.is_empty() && !was_looking {
+        if seat.waiting() > 1 || !is_in_view && !was_looking {
             return;
         }
-        let command = match own.is_empty() || seat.rng().chance(REINFORCING) {
+        let command = match !is_in_view || seat.rng().chance(REINFORCING) {
             true => Command::Reinforce,
             false => Command::March(battle.size().map(|length| length * seat.rng().unit())),
         };
         seat.add(|number| Unit::Order { player, number, at, platoon, command });
+    }
+
+    /// Orders the player's platoon to a point.
+    pub fn march(seat: &mut Seat<Self>, to: [f64; 2]) {
+        let (player, (platoon, at, _)) = (seat.player(), Self::find_platoon(seat));
+        seat.add(|number| Unit::Order { player, number, at, platoon, command: Command::March(to) });
+    }
+
+    /// The player's platoon, its middle or else its home, and whether any of it stands in view.
+    fn find_platoon(seat: &Seat<Self>) -> (u32, [f64; 2], bool) {
+        let battle = &seat.rules().battle;
+        let platoon = seat.player() % battle.platoons.len() as u32;
+        let soldiers = seat.in_view().filter_map(Unit::soldier);
+        let own = Vec::from_iter(soldiers.filter(|it| it.platoon == platoon && it.is_standing()));
+        let home = &battle.platoons[platoon as usize];
+        let home = battle.terrain.confine(home.starting_post(home.ids.start));
+        let middle = own.get(own.len() / 2).map(|it| Battle::position(it));
+        (platoon, middle.unwrap_or([home.x, home.y].map(f64::from)), middle.is_some())
     }
 }

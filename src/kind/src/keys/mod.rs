@@ -47,6 +47,7 @@ pub struct Common {
     pub rare_branches: bool,
     pub calm_from: Option<Span>,
     pub order: Option<sandtable_sim::sim::Order>,
+    pub challenge: Option<sandtable_sim::check::Challenge>,
     #[serde(default)]
     pub network: NetworkKeys,
     pub churn: Option<ChurnKeys>,
@@ -151,6 +152,9 @@ impl Common {
         ] {
             value.map_or(Ok(()), |value| check_range(key, value, *range.start(), *range.end()))?;
         }
+        self.challenge
+            .iter()
+            .try_for_each(|it| it.validate().map_err(|it| it.under("challenge")))?;
         let known = || safeguards.iter().map(|safeguard| safeguard.name());
         match self.disable.iter().position(|name| known().all(|known| known != name)) {
             Some(index) => {

@@ -81,6 +81,16 @@ pub(super) struct Board {
     pub version: u32,
     pub lights: Lights,
     pub presses_left: u8,
+    /// Who put the last light out.
+    pub solver: Option<(Address, Prize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Prize {
+    Points,
+    NoneAtHome,
+    NoneTwice,
 }
 
 impl Board {

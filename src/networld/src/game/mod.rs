@@ -128,7 +128,8 @@ impl Game {
             Command::Arrive => player.arrive(services),
             Command::Propose(lights) => {
                 let accepted = self.room.puzzle.propose(services, lights);
-                player.note(services.now(), News::Proposed { accepted });
+                let waits = self.room.puzzle.is_being_tried();
+                player.note(services.now(), News::Proposed { accepted, waits });
             }
         }
     }

@@ -67,7 +67,7 @@ pub(super) enum News {
     Barred { room: Address },
     Diverted { room: Address, to: Address },
     Collapsed { room: Address },
-    Proposed { accepted: bool },
+    Proposed { accepted: bool, waits: bool },
 }
 
 impl Player {

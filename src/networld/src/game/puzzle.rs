@@ -42,7 +42,8 @@ struct Design {
 
 impl Puzzle {
     pub fn new() -> Self {
-        let board = Board { round: 0, version: 0, lights: Lights(0), presses_left: 0 };
+        let board =
+            Board { round: 0, version: 0, lights: Lights(0), presses_left: 0, solver: None };
         Self {
             board,
             listing: None,
@@ -69,11 +70,15 @@ impl Puzzle {
             services.disk().sync();
             let (name, content) = (resource_of(services.me()), paint(services.me(), lights));
             self.listing = services.share(name, content);
-            if self.trying.is_empty() {
+            if !self.is_being_tried() {
                 self.begin_round(services);
             }
         }
         accepted
+    }
+
+    pub fn is_being_tried(&self) -> bool {
+        !self.trying.is_empty()
     }
 
     pub fn begin_round(&mut self, services: &mut GameServices) {
@@ -86,7 +91,7 @@ impl Puzzle {
 
     fn show(&mut self, services: &mut GameServices, lights: Lights, presses_left: u8) {
         let version = self.board.version + 1;
-        self.board = Board { version, lights, presses_left, ..self.board };
+        self.board = Board { version, lights, presses_left, solver: None, ..self.board };
         let room = services.endpoint();
         services.observe(BoardChanged { room, version, lights });
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant};
 
-use super::message::{GameMessage, Scene, Stamp, Visit};
+use super::message::{GameMessage, Prize, Scene, Stamp, Visit};
 use super::puzzle::Puzzle;
 use super::shape::Doors;
 use super::{Door, GameServices, Lights, Pose, Shape, Talk, send_once};
@@ -129,11 +129,16 @@ impl Room {
         if board.round != round || !board.is_in_play() || u32::from(cell) >= Lights::CELLS {
             return;
         }
-        if let Some(points) = self.puzzle.press(it, player, cell)
-            && player != it.me()
-            && !std::mem::replace(&mut guest.has_scored, true)
-        {
-            it.award(player, points);
+        if let Some(points) = self.puzzle.press(it, player, cell) {
+            let prize = if player == it.me() {
+                Prize::NoneAtHome
+            } else if std::mem::replace(&mut guest.has_scored, true) {
+                Prize::NoneTwice
+            } else {
+                it.award(player, points);
+                Prize::Points
+            };
+            self.puzzle.board.solver = Some((player, prize));
         }
         self.show_all(it);
     }

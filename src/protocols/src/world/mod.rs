@@ -78,7 +78,7 @@ use loan::{Load, Pace};
 pub use lockstep::Lockstep;
 #[doc(hidden)]
 pub use lockstep::Outbox;
-use message::WorldTimer;
+pub(crate) use message::WorldTimer;
 pub use message::{State, WorldMessage};
 pub use open::{Open, OpenWorld, Order, Pending, Piece, PieceOf, Scene};
 pub use plan::Plan;

@@ -307,6 +307,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
             sim.monitor(LoanTally::default());
         }
         sim.check_every("1s");
+        cast.offer_clicks::<D>(sim);
         sim.spawn_many(peers, move |birth| {
             let mut lockstep = Lockstep::new(Rc::clone(&plan), handout.take(birth));
             if balance {

@@ -7,19 +7,24 @@ use sandtable_sim::input::{InputError, IntoDuration};
 use sandtable_sim::sim::Sim;
 
 use super::{WorldPeer, WorldSetup, WorldWire};
-use crate::overlay::Dht;
-use crate::world::{Camera, Input, Plan, Player, Region, Seat, World};
+use crate::overlay::{Dht, Groups};
+use crate::world::{
+    Camera, Input, Lockstep, Plan, Player, Region, Seat, World, WorldMessage, WorldTimer,
+};
 
 pub(super) struct Cast<W: World> {
     script: Option<Player<W>>,
     players: u32,
     is_open: bool,
+    click: Option<Click<W>>,
     recorded: Option<Vec<(u32, Input<W::Entity>)>>,
 }
 
+type Click<W> = fn(&mut Seat<W>, [f64; 2]);
+
 impl<W: World> Default for Cast<W> {
     fn default() -> Self {
-        Self { script: None, players: 0, is_open: false, recorded: None }
+        Self { script: None, players: 0, is_open: false, click: None, recorded: None }
     }
 }
 
@@ -51,6 +56,23 @@ impl<W: World> Cast<W> {
             cameras.entry(PeerId(peer)).or_insert(Camera::new(size, vec![point], 0.0)?);
         }
         Ok(())
+    }
+
+    /// Lets each player be taken over by a click on the lab's map.
+    pub fn offer_clicks<D: Dht>(&self, sim: &mut Sim<WorldWire<W, D>>) {
+        let Some(click) = self.click else { return };
+        sim.on_click(self.players, move |sim, peer, shares| {
+            WorldSetup::<W, D>::with_lockstep(sim, peer, |world, ctx| {
+                world.take_over();
+                world.take_seat(ctx, |seat| {
+                    let size = seat.rules().size();
+                    click(
+                        seat,
+                        [0, 1].map(|axis| (shares[axis] * size[axis]).min(size[axis].next_down())),
+                    );
+                });
+            });
+        });
     }
 
     pub fn player(&self, peer: PeerId) -> Option<Player<W>> {
@@ -104,10 +126,23 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
         peer: impl Into<PeerId>,
         act: impl FnOnce(&mut Seat<W>) -> R,
     ) -> Option<R> {
+        Self::with_lockstep(sim, peer.into(), |world, ctx| world.take_seat(ctx, act))
+    }
+
+    /// What a player does when somebody clicks on a point of the map in the lab. From then on the
+    /// inputs of that player's script are left out.
+    pub fn click(mut self, act: fn(&mut Seat<W>, [f64; 2])) -> Self {
+        self.choices.cast.click = Some(act);
+        self
+    }
+
+    fn with_lockstep<R>(
+        sim: &mut Sim<WorldWire<W, D>>,
+        peer: PeerId,
+        act: impl FnOnce(&mut Lockstep<W>, &mut Groups<WorldMessage<W::Entity>, WorldTimer>) -> R,
+    ) -> Option<R> {
         sim.call(peer, |peer: &mut WorldPeer<W, D>, ctx| {
-            peer.with_app(ctx, |scribe, ring| {
-                scribe.with_app(ring, |world, ctx| world.take_seat(ctx, act))
-            })
+            peer.with_app(ctx, |scribe, ring| scribe.with_app(ring, act))
         })
     }
 }

@@ -17,7 +17,7 @@ use crate::sim::{Case, Report};
 use crate::trace::{Page, Trace};
 
 /// The test that is running, and where its failure is kept.
-pub(super) struct Test {
+pub(crate) struct Test {
     name: Option<String>,
     /// Which of the test's calls of `check` this is, counted from 1. Each has a file of its own.
     pub call: u32,
@@ -82,22 +82,19 @@ impl Test {
         found_by: Option<u64>,
     ) -> String {
         let mut text = format!("{failure}\n\n");
-        let rerun =
-            |variable, value: &str| Shell::HERE.with_variable(variable, value, &self.command());
-        let _ = match saved {
-            Ok(path) => writeln!(
-                text,
-                "Replay it\n  {}",
-                rerun("SANDTABLE_REPLAY", &path.to_string_lossy())
-            ),
+        let _ = match &saved {
+            Ok(path) => writeln!(text, "Replay it\n  {}", self.rerun("SANDTABLE_REPLAY", path)),
             Err(error) => writeln!(text, "It could not be saved: {error}"),
         };
         if let Some(seed) = found_by {
             let _ = writeln!(
                 text,
                 "Or the whole seed\n  {}",
-                rerun("SANDTABLE_SEED", &seed.to_string())
+                self.rerun("SANDTABLE_SEED", seed.to_string().as_ref())
             );
+        }
+        if let Some(path) = saved.ok().filter(|_| cfg!(feature = "lab")) {
+            let _ = writeln!(text, "Change it by hand\n  {}", self.rerun("SANDTABLE_LAB", path));
         }
         let trace = self.file.with_extension("trace.jsonl");
         if write_trace(subject, &failure.case, &trace).is_ok() {
@@ -108,20 +105,25 @@ impl Test {
         if failure.save_page(subject, Page::new(title), &page).is_ok() {
             let _ = writeln!(text, "See it in {}", page.display());
         }
-        let case = serde_json::to_string(&Saved::new(&failure.case, None)).unwrap_or_default();
-        let name =
-            self.name.as_deref().and_then(|name| name.rsplit("::").next()).unwrap_or("failure");
         let (call, suffix) = match failure.case.order {
             Some(_) => ("explore", "in_one_order".to_owned()),
             None => ("check", format!("seed_{}", failure.seed)),
         };
         let _ = write!(
             text,
-            "\nKeep it as a test, where `setup` is what you gave to `{call}`\n\n\
-             #[test]\nfn {name}_{suffix}() {{\n    sandtable::replay({}, setup).assert_pass();\n}}\n",
-            raw_literal(&case),
+            "\nKeep it as a test, where `setup` is what you gave to `{call}`\n\n{}\n",
+            as_test(&format!("{}_{suffix}", self.short_name()), &failure.case),
         );
         text
+    }
+
+    pub fn short_name(&self) -> &str {
+        self.name.as_deref().and_then(|name| name.rsplit("::").next()).unwrap_or("failure")
+    }
+
+    /// The command that runs this test with a variable set.
+    pub fn rerun(&self, variable: &str, value: &Path) -> String {
+        Shell::HERE.with_variable(variable, &value.to_string_lossy(), &self.command())
     }
 
     /// The command that runs this test alone, from any folder of its workspace, even if it is ignored.
@@ -139,6 +141,12 @@ impl Test {
         );
         words.join(" ")
     }
+}
+
+/// A `#[test]` that replays a case of some `setup`.
+pub(crate) fn as_test(name: &str, case: &Case) -> String {
+    let case = raw_literal(&serde_json::to_string(&Saved::new(case, None)).unwrap_or_default());
+    format!("#[test]\nfn {name}() {{\n    sandtable::replay({case}, setup).assert_pass();\n}}")
 }
 
 fn write_trace(subject: &dyn Subject, case: &Case, path: &Path) -> Result<(), InputError> {

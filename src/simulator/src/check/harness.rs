@@ -153,6 +153,15 @@ pub(super) fn try_saved_case(
     subject: &dyn Subject,
     wants_own: bool,
 ) -> ControlFlow<Option<Report>> {
+    if env::var_os("SANDTABLE_LAB").is_some_and(|path| !path.is_empty()) {
+        #[cfg(feature = "lab")]
+        {
+            crate::lab::open_for(test, subject);
+            return ControlFlow::Break(None);
+        }
+        #[cfg(not(feature = "lab"))]
+        panic!("SANDTABLE_LAB needs Sandtable's cargo feature `lab`");
+    }
     let named = env::var_os("SANDTABLE_REPLAY").filter(|path| !path.is_empty()).map(PathBuf::from);
     let is_named = named.is_some();
     let own = || Some(test.file.clone()).filter(|file| wants_own && file.exists());
@@ -231,7 +240,7 @@ pub fn parse_open_seeds(text: &str) -> Option<Range<u64>> {
     }
 }
 
-pub(super) fn variable<T>(
+pub(crate) fn variable<T>(
     name: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<Option<T>, InputError> {
@@ -241,7 +250,7 @@ pub(super) fn variable<T>(
 }
 
 #[track_caller]
-pub(super) fn or_panic<T>(result: Result<T, InputError>) -> T {
+pub(crate) fn or_panic<T>(result: Result<T, InputError>) -> T {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error}"),

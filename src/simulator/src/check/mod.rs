@@ -25,18 +25,19 @@
 //! ```
 
 mod behaviours;
+pub(crate) mod challenge;
 #[doc(hidden)]
 pub mod chaos;
 mod convergence;
 mod event_log;
 mod explain;
 mod explore;
-mod failed_test;
+pub(crate) mod failed_test;
 mod failure;
 mod feed;
 mod fuzz;
 mod goals;
-mod harness;
+pub(crate) mod harness;
 mod hidden;
 mod laggards;
 mod linearizable;
@@ -59,6 +60,8 @@ mod sweep;
 mod twice;
 
 pub use behaviours::Behaviours;
+#[doc(hidden)]
+pub use challenge::Challenge;
 pub use chaos::Chaos;
 pub use convergence::Convergence;
 pub use explain::Misstep;

@@ -94,7 +94,10 @@ impl Agenda<'_> {
 
     /// Every move, the normal one too. The budget has yet to allow each crash.
     pub fn moves(&self, licence: Licence, used: Troubles, peers: u32, moves: &mut Vec<Move>) {
-        moves.extend(self.open().map(|(place, _)| Move::Take(place)));
+        match licence.keeps_order {
+            true => moves.extend(self.normal()),
+            false => moves.extend(self.open().map(|(place, _)| Move::Take(place))),
+        }
         let on_the_network = || {
             let sent = self.open().filter(|(_, it)| it.kind == Kind::Message && !it.is_injected());
             sent.map(|(place, _)| place)
@@ -112,12 +115,14 @@ impl Agenda<'_> {
         }
     }
 
+    pub fn slot_of(&self, place: u16) -> Slot {
+        let (earlier, item) = (&self.items[..place.into()], &self.items[usize::from(place)]);
+        let nth = earlier.iter().filter(|it| it.lane() == item.lane()).count() as u32;
+        Slot { kind: item.kind, from: item.from, to: item.to, nth }
+    }
+
     pub fn choice_of(&self, step: Move) -> Choice {
-        let slot = |place: u16| {
-            let (earlier, item) = (&self.items[..place.into()], &self.items[usize::from(place)]);
-            let nth = earlier.iter().filter(|it| it.lane() == item.lane()).count() as u32;
-            Slot { kind: item.kind, from: item.from, to: item.to, nth }
-        };
+        let slot = |place| self.slot_of(place);
         match step {
             Move::Take(place) => Choice::Take(slot(place)),
             Move::Lose(place) => Choice::Lose(slot(place)),
@@ -138,7 +143,10 @@ impl Agenda<'_> {
             Choice::Lose(slot) => message(slot).map(Move::Lose),
             Choice::Repeat(slot) => message(slot).map(Move::Repeat),
             Choice::Crash { peer, then } => Some(Move::Crash(peer.try_into().ok()?, then)),
-            Choice::Roll { .. } => None,
+            Choice::Roll { .. }
+            | Choice::Delay { .. }
+            | Choice::Cut { .. }
+            | Choice::Click { .. } => None,
         }
     }
 }

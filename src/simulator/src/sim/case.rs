@@ -77,6 +77,8 @@ pub struct Probe {
     pub(crate) is_sound: bool,
     /// What a search may do next, for the run to list its choices.
     pub(crate) licence: Option<Licence>,
+    /// For the lab: the step before which the run is to list what is waiting, and stop.
+    pub(crate) glimpse_at: Option<u32>,
 }
 
 /// What chaos drew for one run.
@@ -246,7 +248,8 @@ impl Setup {
         assert!(least <= most, "the range of the size `{name}` is empty");
         let drawn =
             least + Rng::keyed(self.case.seed, name, []).below(u64::from(most - least) + 1) as u32;
-        let drawn = if self.case.order.is_some() { least } else { drawn };
+        let drawn =
+            if self.case.order.as_ref().is_some_and(|it| !it.seeded) { least } else { drawn };
         self.least.insert(name.to_owned(), least);
         let size = self.case.sizes.entry(name.to_owned()).or_insert(drawn);
         *size = (*size).clamp(least, most);

@@ -53,6 +53,7 @@ mod disturbance;
 mod engine;
 mod event_loop;
 mod fault;
+mod guided;
 mod hearing;
 mod kernel;
 mod limits;

@@ -4,14 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::Span;
 
-/// The order that an exhaustive search has chosen for a run.
+/// The order that an exhaustive search, or a hand in the lab, has chosen for a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[doc(hidden)]
 pub struct Order {
     /// By step. The peers' first starts are step 0.
     pub(crate) departures: Vec<Departure>,
-    /// After so many steps the run is left to itself.
+    /// Whether the run is its seed's but for these, as in the lab. If not, nothing is left to chance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) seeded: bool,
+    /// After so many steps a run that is not seeded is left to itself.
     pub(crate) steps: u32,
     /// Likewise once so many timers have fired, and nothing else is left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -44,6 +47,20 @@ pub(crate) enum Choice {
     Roll {
         die: u32,
         value: u32,
+    },
+    // Only the lab makes the rest.
+    Delay {
+        slot: Slot,
+        millis: u32,
+    },
+    Cut {
+        peer: u32,
+        millis: u32,
+    },
+    /// In thousandths of a picture's sides.
+    Click {
+        peer: u32,
+        at: [u16; 2],
     },
 }
 
@@ -98,6 +115,10 @@ pub(crate) struct Licence {
     pub most: Troubles,
     pub wipes: bool,
     pub for_good: bool,
+    /// Whether draws, crash points and lost writes are all left as they normally fall.
+    pub spares_dice: bool,
+    /// Whether no event is taken before its turn.
+    pub keeps_order: bool,
 }
 
 impl Licence {

@@ -94,7 +94,12 @@ impl dyn AnySim {
             return report.clone();
         }
         self.engine().prepare();
-        let halt = if self.engine().is_steered() { self.steer_to_the_end() } else { None };
+        let Pace { deadline, stop, .. } = self.engine().pace;
+        let halt = match (self.engine().is_steered(), self.engine().is_guided()) {
+            (true, _) => self.steer_to_the_end(),
+            (_, true) => self.guide(deadline.min(stop)),
+            _ => None,
+        };
         let Pace { deadline, stop, .. } = self.engine().pace;
         let halt = halt.unwrap_or_else(|| self.drive(deadline.min(stop), true, None));
         self.engine().conclude(halt, deadline < stop)
@@ -117,7 +122,7 @@ impl dyn AnySim {
     }
 
     #[track_caller]
-    fn drive(&mut self, limit: Instant, to_goals: bool, mut stop: Stop) -> Halt {
+    pub(super) fn drive(&mut self, limit: Instant, to_goals: bool, mut stop: Stop) -> Halt {
         self.engine().prepare();
         if self.engine().pace.report.is_some() {
             return Halt::Failed;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::guided::{CLICK, OnClick};
 use super::messages::Slab;
 use super::native::Native;
 use super::process::Factory;
@@ -61,13 +62,14 @@ pub struct Sim<M: Message> {
     pub(crate) engine: Engine,
     /// The closures of [`at`](Sim::at), by the numbers that their events have.
     scripts: FxHashMap<u64, Script<M>>,
+    pub(super) on_click: Option<OnClick<M>>,
 }
 
 impl<M: Message> Sim<M> {
     /// An empty simulation on the default [`Network`].
     pub fn new(seed: u64) -> Self {
         let engine = Engine::new(seed, Slab::<M>::boxed(), TypeId::of::<M>());
-        Self { engine, scripts: FxHashMap::default() }
+        Self { engine, scripts: FxHashMap::default(), on_click: None }
     }
 
     /// The seed from which all of the run's randomness comes.
@@ -548,6 +550,8 @@ impl<M: Message> AnySim for Sim<M> {
     fn run_script(&mut self, key: u64) {
         if let Some(script) = self.scripts.remove(&key) {
             script(self);
+        } else if key == CLICK {
+            self.click();
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use super::event_loop::Halt;
+use super::guided::Glimpse;
 use super::kernel::{Handled, Mergeable};
 use super::native::Native;
 use super::order::{Departure, Licence};
@@ -19,6 +20,11 @@ const EVENTS_OF_A_CYCLE: u64 = 100_000;
 pub(crate) struct Steered {
     /// Each departure that was made, in words.
     pub departures: Vec<(Instant, String)>,
+    /// The step of each.
+    pub made_at: Vec<u32>,
+    /// For the lab: when each step was over, and what was waiting before the one that it asked about.
+    pub steps: Vec<Instant>,
+    pub glimpse: Option<Glimpse>,
     /// Those that could follow the last.
     pub next: Vec<Departure>,
     /// What the set-up's network and chaos allow.
@@ -100,6 +106,9 @@ impl Engine {
         let has_own_timers = self.kernel.clock.is_none();
         let Some(order) = self.setup.case.order.clone().filter(|_| has_own_timers) else { return };
         self.kernel.begin_steering(order, self.setup.case.probe.licence);
+        if !self.is_steered() {
+            return;
+        }
         let account = &mut self.kernel.steering().account;
         account.allowed = self.setup.allowed;
         account.samples.extend(self.setup.has_other_faults.then_some(Sample::CHAOS));
@@ -201,6 +210,7 @@ impl dyn AnySim {
         });
         if has_moved != Some(false) {
             self.engine().kernel.end_step();
+            self.engine().note_step();
         }
         has_moved == Some(true) && self.engine().monitors.verdicts.outcome.is_none()
     }
@@ -230,7 +240,11 @@ impl dyn AnySim {
 
     /// Takes all the steps that are left. Gives how the run ends, unless it is to go on by itself.
     pub(super) fn steer_to_the_end(&mut self) -> Option<Halt> {
-        while self.steer() {}
+        while self.steer() {
+            if self.engine().stops_for_a_glimpse() {
+                return Some(Halt::Asked);
+            }
+        }
         let engine = self.engine();
         let goes_on = engine.end_steering();
         // Goals are asked before any overdue timer fires, so that the state alone decides.

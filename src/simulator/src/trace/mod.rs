@@ -45,3 +45,5 @@ pub use shiviz::ShiViz;
 pub(crate) use story::{Story, Twin};
 pub(crate) use words::{describe, names};
 pub use writer::Trace;
+#[cfg(feature = "lab")]
+pub(crate) use {page::THEME, words::abridge};

@@ -118,7 +118,7 @@ fn content(envelope: Envelope) -> String {
 }
 
 /// A value's `Debug` text, cut short without formatting the rest.
-pub(super) fn abridge(value: &dyn Debug) -> String {
+pub(crate) fn abridge(value: &dyn Debug) -> String {
     bounded(value, MOST_BYTES)
 }
 

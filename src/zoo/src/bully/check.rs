@@ -1,17 +1,24 @@
 //! The bully election's test.
 
+use std::time::Duration;
+
 use sandtable_sim::{PeerId, Sim};
 
 use super::{Bully, Note, State};
-use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due};
-use crate::{DEADLINE, add_trouble};
+use crate::workload::Due;
+use crate::{DEADLINE, WINDOW, add_trouble};
 
 /// Three to five peers.
 pub fn setup(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 3..=5);
-    sim.spawn_many(peers, Bully::new);
-    add_trouble(sim.inspect::<Bully>());
-    add_checks(sim, AFTER_THE_WINDOW, peers);
+    install(sim, peers, WINDOW);
+    add_trouble(sim);
+}
+
+/// The peers and their checks alone, for a run of at least this length.
+pub fn install(sim: &mut Sim<Note>, peers: u32, length: Duration) {
+    sim.inspect::<Bully>().spawn_many(peers, Bully::new);
+    add_checks(sim, Due(length), peers);
 }
 
 /// From two peers up, for an exhaustive search.
@@ -19,10 +26,10 @@ pub fn small(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 2..=5);
     sim.spawn_many(peers, Bully::new);
     add_trouble(sim.inspect::<Bully>());
-    add_checks(sim.merge::<Bully>(), AT_ONCE, peers);
+    add_checks(sim.merge::<Bully>(), Due::AT_ONCE, peers);
 }
 
-fn add_checks(sim: &mut Sim<Note>, is_due: Due, peers: u32) {
+fn add_checks(sim: &mut Sim<Note>, due: Due, peers: u32) {
     let highest = PeerId(peers - 1);
     sim.eventually("all-follow-the-highest", DEADLINE, move |view| {
         let is_astray = |&(peer, it): &(PeerId, &Bully)| match it.state {
@@ -31,7 +38,7 @@ fn add_checks(sim: &mut Sim<Note>, is_due: Due, peers: u32) {
         };
         match view.actors_by_peer().find(is_astray) {
             Some((peer, it)) => Err(format!("{} is {:?}", view.blame(peer), it.state)),
-            None if !is_due(view) => Err("it is too early to tell".to_owned()),
+            None if !due.has_come(view) => Err("it is too early to tell".to_owned()),
             None => Ok(()),
         }
     });

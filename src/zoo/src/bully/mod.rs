@@ -5,7 +5,7 @@
 
 mod check;
 
-pub use check::{setup, small};
+pub use check::{install, setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 
@@ -61,6 +61,11 @@ impl Bully {
         let others = birth.group().iter().filter(|&peer| peer != birth.address());
         let (lower, higher) = others.partition(|&peer| peer < birth.address());
         Self { lower, higher, state: State::Electing }
+    }
+
+    /// Whether it takes itself for the leader.
+    pub fn leads(&self) -> bool {
+        self.state == State::Leading
     }
 
     fn enter(&mut self, ctx: &mut Ctx<Self>, state: State, wait: u64) {

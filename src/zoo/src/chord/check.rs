@@ -3,8 +3,8 @@
 use sandtable_sim::{PeerId, Sim, View};
 
 use super::{BASE, Name, Node, Note};
-use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
-use crate::{DEADLINE, add_trouble};
+use crate::workload::{Due, Workload};
+use crate::{DEADLINE, WINDOW, add_trouble};
 
 /// The base, and two to four peers that come and go. One may fail once the ring has mended.
 pub fn setup(sim: &mut Sim<Note>) {
@@ -17,7 +17,7 @@ pub fn setup(sim: &mut Sim<Note>) {
             is_settled && misplaced(view, |node, [_, next @ ..]| node.successors == next).is_none(),
         )
     });
-    add_checks(sim, AFTER_THE_WINDOW);
+    add_checks(sim, Due(WINDOW));
 }
 
 /// The base and one newcomer, for an exhaustive search with at most one crash.
@@ -25,10 +25,10 @@ pub fn small(sim: &mut Sim<Note>) {
     sim.spawn_many(BASE + 1, |birth| Node { work: Workload::small(birth), ..Node::new(birth) });
     add_trouble(sim.inspect::<Node>());
     sim.budget().spare(0..BASE);
-    add_checks(sim.merge::<Node>(), AT_ONCE);
+    add_checks(sim.merge::<Node>(), Due::AT_ONCE);
 }
 
-fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
+fn add_checks(sim: &mut Sim<Note>, due: Due) {
     sim.always("members-have-a-live-successor", |view| {
         let is_live = |name: &Name| {
             view.actor::<Node>(PeerId::at(name.address)).is_some_and(|it| it.me == *name)
@@ -43,7 +43,7 @@ fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
         let is_right = |node: &Node, [previous, next @ ..]: [Name; 3]| {
             node.predecessor == Some(previous) && node.successors == next
         };
-        is_due(view)
+        due.has_come(view)
             && view.actors::<Node>().all(|node| node.is_member)
             && misplaced(view, is_right).map(|peer| view.blame(peer)).is_none()
     });

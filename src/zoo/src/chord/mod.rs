@@ -93,7 +93,7 @@ impl Node {
             },
             candidate: None,
             questions: 0,
-            work: Workload::Long,
+            work: Workload::LONG,
         }
     }
 
@@ -141,7 +141,7 @@ impl Actor for Node {
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
         if !self.is_member {
             self.me.position = match self.work {
-                Workload::Long => ctx.rng().next_u64() as u16,
+                Workload::Until(_) => ctx.rng().next_u64() as u16,
                 // Only the arc of the base that it falls in can matter.
                 Workload::Small(offset) => {
                     Name::of_base(ctx.rng().below(BASE.into()) as u32).position + offset as u16

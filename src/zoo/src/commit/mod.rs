@@ -5,7 +5,7 @@ mod check;
 
 use std::collections::BTreeSet;
 
-pub use check::{setup, small};
+pub use check::{install, setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 
@@ -41,7 +41,7 @@ pub enum Note {
 }
 
 /// A participant observes this as it learns an outcome, or decides it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Decided {
     /// Which transaction.
     pub transaction: u64,
@@ -67,7 +67,7 @@ impl Coordinator {
     /// The coordinator of all other peers.
     pub fn new(birth: &Birth) -> Self {
         let participants = birth.everyone().iter().skip(1).collect();
-        Self { participants, transaction: 0, awaited: BTreeSet::new(), work: Workload::Long }
+        Self { participants, transaction: 0, awaited: BTreeSet::new(), work: Workload::LONG }
     }
 
     fn decide(&mut self, ctx: &mut Ctx<Self>, commits: bool) {

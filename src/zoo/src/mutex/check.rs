@@ -1,21 +1,29 @@
 //! Mutual exclusion's test.
 
+use std::time::Duration;
+
 use sandtable_sim::actor::Fact;
 use sandtable_sim::check::{Check, Life, Monitor};
 use sandtable_sim::{PeerId, Sim};
 
 use super::{Contender, Note, Section};
-use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
-use crate::{DEADLINE, add_trouble};
+use crate::workload::{Due, Workload};
+use crate::{DEADLINE, WINDOW, add_trouble};
 
 const EXCLUSION: &str = "one-is-inside";
 
 /// Three or four peers.
 pub fn setup(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 3..=4);
-    sim.spawn_many(peers, Contender::new);
-    add_trouble(sim.inspect::<Contender>());
-    add_checks(sim, AFTER_THE_WINDOW);
+    install(sim, peers, WINDOW);
+    add_trouble(sim);
+}
+
+/// The peers and their checks alone, with work for so long.
+pub fn install(sim: &mut Sim<Note>, peers: u32, length: Duration) {
+    let work = Workload::Until(length);
+    sim.spawn_many(peers, move |birth| Contender { work, ..Contender::new(birth) });
+    add_checks(sim.inspect::<Contender>(), Due(length));
 }
 
 /// From two peers up, for an exhaustive search.
@@ -26,12 +34,12 @@ pub fn small(sim: &mut Sim<Note>) {
         ..Contender::new(birth)
     });
     add_trouble(sim.inspect::<Contender>());
-    add_checks(sim.merge::<Contender>(), AT_ONCE);
+    add_checks(sim.merge::<Contender>(), Due::AT_ONCE);
 }
 
-fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
+fn add_checks(sim: &mut Sim<Note>, due: Due) {
     sim.monitor(Inside(None)).eventually("all-get-their-turn", DEADLINE, move |view| {
-        is_due(view) && view.actors::<Contender>().all(|it| it.request.is_none())
+        due.has_come(view) && view.actors::<Contender>().all(|it| it.request.is_none())
     });
 }
 

@@ -5,7 +5,7 @@ mod check;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use check::{setup, small};
+pub use check::{install, setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx};
 use serde::Serialize;
 
@@ -59,7 +59,7 @@ impl Contender {
             request: None,
             awaited: BTreeSet::new(),
             deferred: BTreeMap::new(),
-            work: Workload::Long,
+            work: Workload::LONG,
         }
     }
 

@@ -4,8 +4,8 @@ use sandtable_sim::Sim;
 
 use super::{Acceptor, Chosen, Note, Phase, Proposer};
 use crate::agreement::agree;
-use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
-use crate::{DEADLINE, add_trouble};
+use crate::workload::{Due, Workload};
+use crate::{DEADLINE, WINDOW, add_trouble};
 
 /// Three acceptors, and two or three proposers.
 pub fn setup(sim: &mut Sim<Note>) {
@@ -13,7 +13,7 @@ pub fn setup(sim: &mut Sim<Note>) {
     let proposers = sim.size("proposers", 2..=3);
     sim.spawn_many(proposers, move |birth| Proposer::new(birth, acceptors));
     add_trouble(sim.inspect::<Acceptor>().inspect::<Proposer>());
-    add_checks(sim, AFTER_THE_WINDOW);
+    add_checks(sim, Due(WINDOW));
 }
 
 /// The same, for an exhaustive search.
@@ -25,12 +25,12 @@ pub fn small(sim: &mut Sim<Note>) {
         ..Proposer::new(birth, acceptors)
     });
     add_trouble(sim.inspect::<Acceptor>().inspect::<Proposer>());
-    add_checks(sim.merge::<Acceptor>().merge::<Proposer>(), AT_ONCE);
+    add_checks(sim.merge::<Acceptor>().merge::<Proposer>(), Due::AT_ONCE);
 }
 
-fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
+fn add_checks(sim: &mut Sim<Note>, due: Due) {
     agree(sim, "one-value-is-chosen", |_, it: &Chosen| (it.decree, it.value));
     sim.eventually("proposers-finish", DEADLINE, move |view| {
-        is_due(view) && view.actors::<Proposer>().all(|it| it.phase == Phase::Resting)
+        due.has_come(view) && view.actors::<Proposer>().all(|it| it.phase == Phase::Resting)
     });
 }

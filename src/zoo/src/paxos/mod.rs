@@ -125,7 +125,7 @@ impl Proposer {
             outbid: 0,
             phase: Phase::Resting,
             heard: BTreeSet::new(),
-            work: Workload::Long,
+            work: Workload::LONG,
         }
     }
 

@@ -1,48 +1,52 @@
 //! Raft's test.
 
-use sandtable_sim::Sim;
+use std::time::Duration;
+
 use sandtable_sim::actor::{Evidence, Fact, PeerId};
 use sandtable_sim::check::{Check, Linearizable, Model, Monitor};
+use sandtable_sim::{Roster, Sim};
 
 use super::register::{Client, Operator};
 use super::{Access, Committed, Elected, Note, Server};
 use crate::agreement::agree;
-use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
-use crate::{DEADLINE, add_trouble};
+use crate::workload::{Due, Workload};
+use crate::{DEADLINE, WINDOW, add_trouble};
 
 const COMPLETE: &str = "leaders-have-all-commits";
 
 /// Three to five servers and two clients. In half of the seeds the members keep changing.
 pub fn setup(sim: &mut Sim<Note>) {
     let count = sim.size("servers", 3..=5);
-    let servers = sim.spawn_many(count, move |birth| Server::new(birth, count as usize));
-    sim.spawn_many(2, move |birth| Client::new(birth, servers));
+    let servers = install(sim, count, 2, WINDOW);
     let operators = sim.size("operators", 0..=1);
     sim.spawn_many(operators, move |_| Operator(servers));
-    add_trouble(sim.inspect::<Server>().inspect::<Client>());
-    add_checks(sim, AFTER_THE_WINDOW);
+    add_trouble(sim);
+}
+
+/// The peers and their checks alone, with work for so long. Gives the servers.
+pub fn install(sim: &mut Sim<Note>, servers: u32, clients: u32, length: Duration) -> Roster {
+    let servers = sim.spawn_many(servers, move |birth| Server::new(birth, servers as usize));
+    sim.spawn_many(clients, move |birth| Client::new(birth, servers, Workload::Until(length)));
+    add_checks(sim.inspect::<Server>().inspect::<Client>(), Due(length));
     sim.monitor(LeaderCompleteness::default());
+    servers
 }
 
 /// Three servers and one client, for an exhaustive search. It leaves out the check of leaders'
 /// logs, which remembers what it has read of the peers.
 pub fn small(sim: &mut Sim<Note>) {
     let servers = sim.spawn_many(3, |birth| Server::new(birth, 3));
-    sim.spawn(move |birth| {
-        let mut client = Client::new(birth, servers);
-        client.work = Workload::small(birth);
-        client
-    });
+    sim.spawn(move |birth| Client::new(birth, servers, Workload::small(birth)));
     add_trouble(sim.inspect::<Server>().inspect::<Client>());
-    add_checks(sim.merge::<Server>().merge::<Client>(), AT_ONCE);
+    add_checks(sim.merge::<Server>().merge::<Client>(), Due::AT_ONCE);
 }
 
-fn add_checks(sim: &mut Sim<Note>, is_due: Due) {
+fn add_checks(sim: &mut Sim<Note>, due: Due) {
     agree(sim, "one-leader-a-term", |peer, it: &Elected| (it.term, peer));
     agree(sim, "commits-agree", |_, it: &Committed| (it.place as u64, it.term));
     sim.monitor(Linearizable::new(Register(0)));
     sim.eventually("clients-are-answered", DEADLINE, move |view| {
-        is_due(view) && view.actors::<Client>().all(|client| client.open.is_none())
+        due.has_come(view) && view.actors::<Client>().all(|client| client.open.is_none())
     });
 }
 

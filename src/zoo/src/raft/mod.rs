@@ -12,7 +12,7 @@ mod replication;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub use check::{setup, small};
+pub use check::{install, setup, small};
 pub use register::{Access, Note, Put, Server};
 use sandtable_sim::actor::Message;
 use sandtable_sim::{Address, Context};

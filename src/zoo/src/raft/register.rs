@@ -141,18 +141,18 @@ pub(super) struct Client {
     server: Option<Address>,
     number: u64,
     pub open: Option<Access>,
-    pub work: Workload,
+    work: Workload,
 }
 
 impl Client {
-    pub fn new(birth: &Birth, servers: Roster) -> Self {
+    pub fn new(birth: &Birth, servers: Roster, work: Workload) -> Self {
         // Its numbers must go on rising after a restart.
         Self {
             servers,
             server: None,
             number: 1000 * u64::from(birth.incarnation()),
             open: None,
-            work: Workload::Long,
+            work,
         }
     }
 
@@ -215,7 +215,7 @@ impl Actor for Operator {
     fn on_message(&mut self, _ctx: &mut Ctx<Self>, _from: Address, _note: Note) {}
 
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, _timer: ()) {
-        if let Some(chosen) = self.0.pick(ctx.rng()).filter(|_| Workload::Long.goes_on(ctx)) {
+        if let Some(chosen) = self.0.pick(ctx.rng()).filter(|_| Workload::LONG.goes_on(ctx)) {
             self.0.iter().for_each(|server| ctx.send(server, Note::Toggle(chosen)));
             self.on_start(ctx);
         }

@@ -1,19 +1,25 @@
 //! The snapshots' test.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use sandtable_sim::Sim;
 
 use super::{Bank, CAPITAL, Channel, Note, Recorded};
-use crate::workload::{AFTER_THE_WINDOW, AT_ONCE, Due, Workload};
-use crate::{DEADLINE, add_trouble};
+use crate::workload::{Due, Workload};
+use crate::{DEADLINE, WINDOW, add_trouble};
 
 /// Three or four banks.
 pub fn setup(sim: &mut Sim<Note>) {
     let banks = sim.size("banks", 3..=4);
-    sim.spawn_many(banks, Bank::new);
-    add_trouble(sim.inspect::<Bank>());
-    add_checks(sim, AFTER_THE_WINDOW, banks);
+    install(sim, banks, WINDOW);
+    add_trouble(sim);
+}
+
+/// The banks and their checks alone, with work for so long.
+pub fn install(sim: &mut Sim<Note>, banks: u32, length: Duration) {
+    sim.spawn_many(banks, move |birth| Bank { work: Workload::Until(length), ..Bank::new(birth) });
+    add_checks(sim.inspect::<Bank>(), Due(length), banks);
 }
 
 /// From two banks up, for an exhaustive search.
@@ -21,10 +27,10 @@ pub fn small(sim: &mut Sim<Note>) {
     let banks = sim.size("banks", 2..=4);
     sim.spawn_many(banks, |birth| Bank { work: Workload::small(birth), ..Bank::new(birth) });
     add_trouble(sim.inspect::<Bank>());
-    add_checks(sim.merge::<Bank>(), AT_ONCE, banks);
+    add_checks(sim.merge::<Bank>(), Due::AT_ONCE, banks);
 }
 
-fn add_checks(sim: &mut Sim<Note>, is_due: Due, banks: u32) {
+fn add_checks(sim: &mut Sim<Note>, due: Due, banks: u32) {
     let mut snapshots = BTreeMap::<u64, BTreeMap<_, _>>::new();
     sim.invariant("snapshots-add-up", move |peer, &Recorded { snapshot, money }| {
         let parts = snapshots.entry(snapshot).or_default();
@@ -38,6 +44,6 @@ fn add_checks(sim: &mut Sim<Note>, is_due: Due, banks: u32) {
     sim.eventually("snapshots-end", DEADLINE, move |view| {
         let is_done =
             |it: &Bank| it.open.is_empty() && it.channels.values().all(Channel::is_drained);
-        is_due(view) && view.actors().all(is_done)
+        due.has_come(view) && view.actors().all(is_done)
     });
 }

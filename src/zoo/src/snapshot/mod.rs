@@ -9,7 +9,7 @@ mod check;
 use std::collections::{BTreeMap, BTreeSet};
 
 use channel::Channel;
-pub use check::{setup, small};
+pub use check::{install, setup, small};
 use sandtable_sim::{Actor, Address, Birth, Ctx, Instant};
 use serde::Serialize;
 
@@ -94,7 +94,7 @@ impl Bank {
             seen: BTreeSet::new(),
             open: BTreeMap::new(),
             whole: Vec::new(),
-            work: Workload::Long,
+            work: Workload::LONG,
         }
     }
 
@@ -135,7 +135,7 @@ impl Bank {
     }
 
     fn wait(&self, ctx: &mut Ctx<Self>, timer: Timer) {
-        if timer == Timer::Pay || self.work != Workload::Long {
+        if timer == Timer::Pay || matches!(self.work, Workload::Small(_)) {
             return ctx.set_timer_between(timer, about(100));
         }
         // Two banks begin snapshots by turns, on the half second.

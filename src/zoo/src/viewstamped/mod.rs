@@ -107,7 +107,7 @@ impl Replica {
             log: Vec::new(),
             committed: 0,
             status,
-            work: Workload::Long,
+            work: Workload::LONG,
         }
     }
 

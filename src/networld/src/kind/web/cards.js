@@ -4,7 +4,7 @@ import { fill, html } from "sandtable/dom.js";
 
 import { act } from "./server.js";
 
-/** @import { Door, Link, News, Sight } from "./server.js" */
+/** @import { Board, Door, Link, News, Sight } from "./server.js" */
 
 const NEWS_LASTS = 6e9;
 const SILENCE_TO_TELL = 1.5e9;
@@ -55,19 +55,43 @@ function describe({ delay_ms, loss, kbps, hops }) {
 }
 
 /** @type {(news: News) => [string, string]} */
-function tell({ what, room, to, points, accepted }) {
+function tell({ what, room, to, points, accepted, waits }) {
   if (what === "scored") return ["good", `+${points} points from room ${room}`];
   if (what === "barred") return ["bad", `The link to room ${room} is down`];
   if (what === "diverted") return ["bad", `Room ${room} did not answer, so you go to room ${to}`];
   if (what === "collapsed") return ["bad", `Room ${room} fell silent, so you are back home`];
-  return accepted
-    ? ["good", "Your puzzle is set"]
-    : ["bad", "Refused: it has no lights or no solution"];
+  if (!accepted) return ["bad", "Refused: it has no lights or no solution"];
+  return ["good", waits ? "Your puzzle comes once this round is over" : "Your puzzle is set"];
+}
+
+/** @type {(board: Board, me: number) => string | undefined} */
+function whyNoPoints({ solver }, me) {
+  if (!solver) return undefined;
+  const [peer, prize] = solver;
+  if (peer !== me) return `Peer ${peer} put the last light out, so you get no points`;
+  if (prize === "none-at-home") return "Your own room gives you no points";
+  return prize === "none-twice" ? "A room gives you points only once a visit" : undefined;
+}
+
+/** A finished board is soon replaced, and this outlasts it. */
+const lastRound = { words: "", at: -Infinity };
+/** A door that goes keeps its row while the player stays, so that no other row moves. */
+const rowsHere = { place: "", peers: /** @type {Set<number>} */ (new Set()) };
+
+/** @type {(ids: string[], isOff: boolean) => void} */
+function disable(ids, isOff) {
+  ids.forEach((id) => byId(id).toggleAttribute("disabled", isOff));
+}
+
+/** @type {(place: string, about: string) => void} */
+export function showNoGame(place, about) {
+  [byId("place").textContent, byId("about").textContent] = [place, about];
+  disable(["controls"], true);
 }
 
 /** @type {(sight: Sight) => [string, string]} */
 function heading({ now, me, game }) {
-  if (!game) return ["Your own peer is down", "Restart it under the map"];
+  if (!game) return ["Your own peer is down", "Restart it in the side panel"];
   const { place, heard } = game.player;
   if (place.in === "nowhere") return ["Joining the network", ""];
   if (place.in === "corridor") {
@@ -99,27 +123,32 @@ function showDoors({ down, cuts, game }, walkTo) {
   const crash = (peer) => {
     return button("Crash", `Crash peer ${peer}`, () => act({ crash: peer }), down.includes(peer));
   };
-  const state = [place?.in, room, down, cuts, doors.map((door) => [door.link.to, door.open])];
+  const here = `${place?.in} ${room}`;
+  if (rowsHere.place !== here) Object.assign(rowsHere, { place: here, peers: new Set() });
+  doors.forEach((door) => rowsHere.peers.add(door.link.to));
+  const peers = [...rowsHere.peers];
+  const doorTo = (/** @type {number} */ peer) => doors.find((door) => door.link.to === peer);
+  const state = [here, down, cuts, peers.map((peer) => [peer, doorTo(peer)?.open])];
   update("doors", state, () => {
     if (room === undefined) return [];
-    const rows = doors.map((door) => {
-      const { to } = door.link;
+    const rows = peers.map((to) => {
+      const door = doorTo(to);
       const isCut = cuts.some((cut) => cut.includes(room) && cut.includes(to));
       return html(
         "div",
         { class: "row" },
-        html("span", { class: !door.open && "bad" }, `To ${to}`, html("small")),
-        button("Go", `Go to room ${to}`, () => walkTo(door), !door.open),
+        html("span", { class: !door?.open && "bad" }, `To ${to}`, html("small")),
+        button("Go", `Go to room ${to}`, () => door && walkTo(door), !door?.open),
         button("Cut", `Cut the link to ${to}`, () => act({ cut: [room, to] }), isCut),
         crash(to),
       );
     });
     const own = place?.in === "room" ? "This room's peer" : "The peer behind you";
-    return [...rows, html("div", { class: "row" }, html("span", {}, own), crash(room))];
+    return [html("div", { class: "row" }, html("span", {}, own), crash(room)), ...rows];
   });
   document.querySelectorAll("#doors small").forEach((note, index) => {
-    const { open, link } = doors[index];
-    note.textContent = open ? describe(link).slice(0, 2).join(", ") : "shut";
+    const door = doorTo(peers[index]);
+    note.textContent = door?.open ? describe(door.link).slice(0, 2).join(", ") : "shut";
   });
 }
 
@@ -136,20 +165,27 @@ export function showCards(sight, walkTo) {
       return button(`Mend cuts at ${peer}`, `Mend cuts at ${peer}`, () => act({ repair: peer }));
     }),
   ]);
-  if (!game) return;
-
-  const { player, directory } = game;
-  const board = player.place.in === "room" ? player.place.scene.board : undefined;
+  const place = game?.player.place;
+  const board = place?.in === "room" ? place.scene.board : undefined;
+  disable(["controls"], false);
+  disable(["puzzle"], !board);
+  disable(["propose"], !game);
   showLights("board", board?.lights ?? 0);
   const left = board?.lights === 0 ? "Solved" : `Presses left: ${board?.presses_left}`;
   byId("presses").textContent = board ? left : "No room";
-  byId("score").textContent = String(directory.score);
-  update("scores", directory.high_scores, () => {
-    return directory.high_scores.map(([peer, score]) => {
+  // A peer learns its score from the index, also after a restart.
+  const directory = game?.directory.peers.length ? game.directory : undefined;
+  byId("score").textContent = String(directory?.score ?? "unknown");
+  update("scores", directory?.high_scores ?? [], () => {
+    return (directory?.high_scores ?? []).map(([peer, score]) => {
       const who = html("span", {}, peer === me ? "You" : `Peer ${peer}`);
       return html("div", { class: peer === me ? "row good" : "row" }, who, String(score));
     });
   });
-  const news = player.news.filter(([at]) => now - at < NEWS_LASTS).map(([, it]) => tell(it));
+  const words = board && whyNoPoints(board, me);
+  if (words) Object.assign(lastRound, { words, at: now });
+  const recent = (game?.player.news ?? []).filter(([at]) => now - at < NEWS_LASTS);
+  const news = recent.map(([, it]) => tell(it));
+  if (now - lastRound.at < NEWS_LASTS) news.push(["bad", lastRound.words]);
   update("news", news, () => news.map(([mood, text]) => html("p", { class: mood }, text)));
 }

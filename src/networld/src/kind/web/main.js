@@ -1,6 +1,6 @@
 // The game's page: it keeps the picture and the cards in step with the simulation.
 
-import { byId, makeLights, showCards, showLights } from "./cards.js";
+import { byId, makeLights, showCards, showLights, showNoGame } from "./cards.js";
 import { EYE_HEIGHT, FOCUS, cast, render } from "./caster.js";
 import { drawChart } from "./chart.js";
 import { Figures } from "./figures.js";
@@ -55,12 +55,15 @@ function show(next) {
   else if (place?.in !== "corridor" || !place.door) level = undefined;
   else [level, name] = [corridorLevel(place, place.door), `corridor from ${place.from}`];
   if (level && name !== last.place) {
+    const wasGoing = walker.goals.length > 0;
     last.entry = performance.now() / 1000;
     const behind =
       place?.in === "room" && place.scene.doors.find((it) => it.link.to === place.from);
     const [x, y] = [level.width / 2, level.depth / 2];
-    if (place?.in === "corridor") walker.put(0.6, y, 0);
-    else if (!behind) walker.put(x, 1.6 * y, -Math.PI / 2);
+    if (place?.in === "corridor") {
+      walker.put(0.6, y, 0);
+      if (wasGoing && place.door) walkTo(place.door);
+    } else if (!behind) walker.put(x, 1.6 * y, -Math.PI / 2);
     else {
       const door = doorway(behind, level.width);
       const inside = [
@@ -158,7 +161,11 @@ byId("look").addEventListener("click", () => {
 });
 
 draw();
-await follow(show);
+await follow(show, () => {
+  showNoGame("The game does not answer", "Trying again. If it has ended, the terminal says so.");
+});
 [sight, level] = [undefined, undefined];
-byId("place").textContent = "The game is over";
-byId("about").textContent = "See the terminal for its report, and whether its replay was saved.";
+showNoGame(
+  "The game is over",
+  "See the terminal for its report, and whether its replay was saved.",
+);

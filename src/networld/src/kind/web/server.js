@@ -4,12 +4,13 @@
  * @typedef {{ to: number, delay_ms: number, loss: number, kbps: number, hops: number }} Link
  * @typedef {{ slot: number, open: boolean, length: number, width: number, link: Link }} Door
  * @typedef {[x: number, y: number, facing: number]} Pose
- * @typedef {{ lights: number, presses_left: number }} Board
+ * @typedef {{ lights: number, presses_left: number, solver: [number, string] | null }} Board
  * @typedef {{ mips: number, board: Board, doors: Door[], guests: [number, Pose][] }} Scene
  * @typedef {{ in: "room", room: number, from: number, shape: { side: number, height: number },
  *   scene: Scene, mural: number[] | null, exit: number | null }} Stay
  * @typedef {{ in: "corridor", from: number, door: Door | null, knock: [number, number] | null }} Walk
- * @typedef {{ what: string, room: number, to: number, points: number, accepted: boolean }} News
+ * @typedef {{ what: string, room: number, to: number, points: number, accepted: boolean,
+ *   waits: boolean }} News
  * @typedef {{ place: Stay | Walk | { in: "nowhere" }, visit: number, heard: number,
  *   news: [number, News][] }} Player
  * @typedef {{ mips: number, memory_mb: number, storage_kb_per_s: number }} Status
@@ -22,7 +23,7 @@
 
 const PAUSE_MS = 50;
 const MOST_ACTIONS_AT_ONCE = 64;
-const FAILURES_TO_GIVE_UP = 3;
+const FAILURES_TO_TELL = 3;
 
 /** @type {Action[]} */
 const waiting = [];
@@ -40,10 +41,11 @@ export function quit() {
 /**
  * Makes one request at a time, so that actions keep their order, until the game is over.
  * @param {(sight: Sight) => void} show
+ * @param {() => void} showSilence called for as long as the game does not answer
  */
-export async function follow(show) {
-  for (let failures = 0; failures < FAILURES_TO_GIVE_UP;) {
-    /** @type {Sight | null} */
+export async function follow(show, showSilence) {
+  for (let failures = 0; ;) {
+    /** @type {Sight | "over" | null} */
     let sight = null;
     try {
       const body = JSON.stringify(waiting.splice(0));
@@ -53,7 +55,9 @@ export async function follow(show) {
     } catch {
       failures += 1;
     }
+    if (sight === "over") return;
     if (sight) show(sight);
-    await new Promise((done) => setTimeout(done, PAUSE_MS));
+    if (failures >= FAILURES_TO_TELL) showSilence();
+    await new Promise((done) => setTimeout(done, PAUSE_MS * Math.min(1 + failures, 20)));
   }
 }

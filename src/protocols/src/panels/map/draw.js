@@ -69,6 +69,14 @@ export class MapPainter {
     ];
   }
 
+  /**
+   * How far across and down the map a point of the canvas is.
+   * @param {Point} point
+   */
+  sharesAt([x, y]) {
+    return [(x - this.left) / this.width, (y - this.top) / this.height];
+  }
+
   /** @param {Point} point */
   indexAt([x, y]) {
     const [column, row] = [(x - this.left) / this.cell[0], (y - this.top) / this.cell[1]].map(
@@ -164,7 +172,10 @@ export class MapPainter {
     const length = Math.min(...this.cell, 4 * this.canvas.em) / 5;
     for (const [index] of region.last?.handovers ?? []) {
       const [x, y, wide, high] = this.area(region);
-      const [across, down] = [regions[index].x - region.x, regions[index].y - region.y];
+      // On a torus, the neighbour at the far side is reached over the near edge.
+      const [across, down] = [regions[index].x - region.x, regions[index].y - region.y].map((by) =>
+        Math.abs(by) > 1 ? -Math.sign(by) : by,
+      );
       // Set to one side, so that arrows in opposite directions do not cover each other.
       const aside = across && down ? 0 : 0.24;
       const middle = [
@@ -183,6 +194,23 @@ export class MapPainter {
    * @param {[number, number][]} corners
    */
   camera(peer, corners) {
+    const [wide, high] = this.data.size;
+    const shifts = this.data.wraps ? [0, -1, 1] : [0];
+    for (const [across, down] of shifts.flatMap((x) => shifts.map((y) => [x * wide, y * high]))) {
+      const [[left, top], [right, bottom]] = corners.map(([x, y]) => [x + across, y + down]);
+      if (right > 0 && left < wide && bottom > 0 && top < high)
+        this.#frame(peer, [
+          [left, top],
+          [right, bottom],
+        ]);
+    }
+  }
+
+  /**
+   * @param {number} peer
+   * @param {[number, number][]} corners
+   */
+  #frame(peer, corners) {
     const [[left, top], [right, bottom]] = corners.map(([x, y]) => [
       this.left + clamp(x / this.data.size[0], 0, 1) * this.width,
       this.top + clamp(y / this.data.size[1], 0, 1) * this.height,

@@ -44,9 +44,10 @@ export default function mount(page, data) {
   );
   canvas.element.style.cursor = "pointer";
   canvas.element.addEventListener("click", (event) => {
-    const region = history.at(page.clock.now)[
-      new MapPainter(canvas, data, lens).indexAt(canvas.pointOf(event))
-    ];
+    const [painter, point] = [new MapPainter(canvas, data, lens), canvas.pointOf(event)];
+    const region = history.at(page.clock.now)[painter.indexAt(point)];
+    // The lab makes an order of it.
+    if (region) dispatchEvent(new CustomEvent("point", { detail: painter.sharesAt(point) }));
     page.focus = region && nameOf(region) !== page.focus ? nameOf(region) : "";
     page.redraw();
   });

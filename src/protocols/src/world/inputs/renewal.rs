@@ -8,6 +8,9 @@ use crate::overlay::Key;
 
 /// How long the clerk closes no list, while it waits to hear again from a distant candidate.
 const TICKS_OF_HOLD: u32 = 4;
+/// Answers count only if all come between two ticks. Where round trips are longer, that takes a
+/// question at each of several ticks.
+const MOST_ASKS_IN_A_ROW: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct Renewal {
@@ -19,6 +22,7 @@ pub(super) struct Renewal {
     candidates: BTreeMap<Key, (Member, u32)>,
     /// The ticks that are left of a hold.
     hold: u32,
+    asks_left: u32,
 }
 
 pub(super) enum Verdict {
@@ -71,11 +75,17 @@ impl Renewal {
         let is_lacking = !heard.is_empty() && book.members.iter().any(|it| !heard.contains(it));
         let mut wanted = nearest.iter().take(members_for(replicas, nearest.len()));
         let has_moved = wanted.any(|&id| book.members.iter().all(|it| it.id != id));
+        let have_all_answered = nearest.iter().all(|id| self.candidates.contains_key(id));
+        self.asks_left = match std::mem::take(&mut self.was_reminded) || is_lacking || has_moved {
+            true => MOST_ASKS_IN_A_ROW,
+            false if have_all_answered => 0,
+            false => self.asks_left.saturating_sub(1),
+        };
         self.hold = self.hold.saturating_sub(1);
         if self.hold == 0 {
             self.candidates.clear();
         }
-        std::mem::take(&mut self.was_reminded) || is_lacking || has_moved
+        self.asks_left > 0
     }
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Hand<W: World> {
     is_overdue: bool,
     /// Whether the world has turned an input down, as it is about to end.
     is_over: bool,
+    /// Whether a person has taken the seat. The script then only moves the camera.
+    is_taken_over: bool,
 }
 
 fn gave<E: Serialize>(input: &Input<E>) -> Gave {
@@ -41,7 +43,7 @@ fn gave<E: Serialize>(input: &Input<E>) -> Gave {
 impl<W: World> Hand<W> {
     pub fn new(script: Option<Player<W>>) -> Self {
         let outbox = Outbox { last_number: 0, last_taken: None, queue: VecDeque::new() };
-        Self { script, outbox, is_overdue: false, is_over: false }
+        Self { script, outbox, is_overdue: false, is_over: false, is_taken_over: false }
     }
 }
 
@@ -68,7 +70,16 @@ impl<W: World> Lockstep<W> {
         let Some(hand) = self.hand.as_ref().filter(|hand| !hand.is_over) else { return };
         let Some(Player { every, script }) = hand.script.clone() else { return };
         ctx.set_timer(WorldTimer::Play, every);
-        self.take_seat(ctx, &*script);
+        let is_taken_over = hand.is_taken_over;
+        self.take_seat(ctx, |seat| {
+            script(seat);
+            seat.given.retain(|_| !is_taken_over);
+        });
+    }
+
+    /// Keeps the script from giving inputs for the rest of this life.
+    pub(crate) fn take_over(&mut self) {
+        self.hand.iter_mut().for_each(|hand| hand.is_taken_over = true);
     }
 
     /// Lets a closure act as this peer's player.

@@ -248,7 +248,8 @@ impl Chaos {
         };
         let others = [FaultKind::Clock, FaultKind::Join, FaultKind::Leave];
         setup.has_other_faults = others.iter().any(|kind| self.kinds.contains(kind));
-        setup.allowed = Licence { most, wipes: self.wipes, for_good: self.for_good };
+        setup.allowed =
+            Licence { most, wipes: self.wipes, for_good: self.for_good, ..Licence::default() };
         let case = Case { probe: setup.case.probe.clone(), ..Case::of_seed(setup.case.seed) };
         setup.draw_storm = Some(Box::new(move |peers, bytes| match bytes {
             Some(bytes) => (self.decode(bytes, peers), None),

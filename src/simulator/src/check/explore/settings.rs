@@ -49,6 +49,8 @@ pub struct Search {
     wipes: Option<bool>,
     for_good: Option<bool>,
     rare_branches: u8,
+    spares_dice: bool,
+    keeps_order: bool,
     downtime: Duration,
     pub(super) timeouts: Option<u32>,
     pub(super) steps: u32,
@@ -78,6 +80,8 @@ impl Search {
             wipes: None,
             for_good: None,
             rare_branches: 1,
+            spares_dice: false,
+            keeps_order: false,
             downtime: Duration::from_secs(1),
             timeouts: None,
             steps: 1000,
@@ -204,6 +208,11 @@ impl Search {
         Self { trusts_checks: true, ..self }
     }
 
+    /// Leaves draws, crash points and lost writes as they normally fall, as the lab does.
+    pub(crate) fn as_by_hand(self, may_reorder: bool) -> Self {
+        Self { spares_dice: true, keeps_order: !may_reorder, rare_branches: 0, ..self }
+    }
+
     /// That of the normal order.
     pub(super) fn case(&self) -> Case {
         let Self { steps, timeouts, downtime, .. } = *self;
@@ -211,7 +220,7 @@ impl Search {
         Case { sizes: self.sizes.clone(), order: Some(order), ..Case::of_seed(self.seed) }
     }
 
-    pub(super) fn licence(&self, Licence { most, wipes, for_good }: Licence) -> Licence {
+    pub(super) fn licence(&self, Licence { most, wipes, for_good, .. }: Licence) -> Licence {
         let most = Troubles {
             losses: self.losses.unwrap_or(most.losses),
             duplicates: self.duplicates.unwrap_or(most.duplicates),
@@ -222,10 +231,16 @@ impl Search {
             most,
             wipes: self.wipes.unwrap_or(wipes),
             for_good: self.for_good.unwrap_or(for_good),
+            spares_dice: self.spares_dice,
+            keeps_order: self.keeps_order,
         }
     }
 
-    pub(super) fn bounds(&self, case: &Case, Licence { most, wipes, for_good }: Licence) -> Bounds {
+    pub(super) fn bounds(
+        &self,
+        case: &Case,
+        Licence { most, wipes, for_good, .. }: Licence,
+    ) -> Bounds {
         let Troubles { losses, duplicates, crashes, rare_branches } = most;
         Bounds {
             seed: case.seed,

@@ -15,13 +15,16 @@ impl Kernel {
             peers: Some(vec![peer.0]),
             lasting: downtime.filter(|_| then != Return::Never),
             wipe: then == Return::Wiped,
-            within_budget: true,
+            within_budget: self.plan.is_steered,
             ..Strike::new(FaultKind::Crash, self.totals.now - Instant::ZERO)
         }
     }
 
     pub fn may_crash(&self, peer: PeerId, then: Return) -> bool {
-        self.view().can_spare(&self.crash_of(peer, then))
+        match self.plan.is_steered {
+            true => self.view().can_spare(&self.crash_of(peer, then)),
+            false => self.is_up(peer),
+        }
     }
 
     /// It strikes once the monitors have heard what came before, as a triggered fault does.

@@ -12,8 +12,8 @@ use crate::sim::order::{Kind, Return};
 const MOST_CHARACTERS: usize = 60;
 
 impl Kernel {
-    pub(super) fn describe(&self, step: Move, items: &[Item], events: &[Event]) -> String {
-        let name = |place: usize| match events[place] {
+    pub(super) fn name_of(&self, item: &Item, event: &Event) -> String {
+        match *event {
             Event::Deliver(InFlight { from, to, message, .. }) => {
                 let name = abridged(self.outbox.messages.content(message));
                 let is_injected = from.address() == Address::OUTSIDE;
@@ -27,11 +27,18 @@ impl Kernel {
             }
             Event::Wake(peer) => format!("the end of {peer}'s work"),
             Event::Script(_) => "the test's script".to_owned(),
-            _ if items[place].kind == Kind::Restart => {
-                format!("the restart of {}", PeerId(items[place].to))
+            _ if item.kind == Kind::Restart => {
+                format!("the restart of {}", PeerId(item.to))
+            }
+            Event::FaultEnds { fault, .. } => {
+                format!("the end of the {}", self.plan.strike(fault).kind.verb())
             }
             _ => "a planned fault".to_owned(),
-        };
+        }
+    }
+
+    pub(super) fn describe(&self, step: Move, items: &[Item], events: &[Event]) -> String {
+        let name = |place: usize| self.name_of(&items[place], &events[place]);
         let normal = self.steering.as_ref().and_then(|steering| {
             place_of(steering.agenda(items, self.wire.settings.is_fifo()).normal()?)
         });

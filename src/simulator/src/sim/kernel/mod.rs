@@ -1,6 +1,7 @@
 //! The one place that orders events, draws fates and fingerprints a run.
 
 mod border;
+mod by_hand;
 mod chosen_crashes;
 mod churning;
 mod departures;
@@ -165,6 +166,8 @@ pub(crate) struct Kernel {
     /// The hosts of the actors that a search may merge.
     pub merged: BTreeMap<TypeId, Mergeable>,
     pub steering: Option<Box<Steering>>,
+    /// So many peers can act on a click in the lab.
+    pub clickers: u32,
     pub(super) churn: Churning,
     pub budget: Budget,
     pub(super) history: History,
@@ -222,6 +225,7 @@ impl Kernel {
             inspected: BTreeMap::new(),
             merged: BTreeMap::new(),
             steering: None,
+            clickers: 0,
             churn: Churning::default(),
             budget: Budget::default(),
             history: History::default(),

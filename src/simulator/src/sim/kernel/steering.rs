@@ -24,7 +24,9 @@ pub(crate) struct Steering {
     pub stop: Instant,
     pub account: Steered,
     /// Whether each of the order's departures has been made.
-    made: Vec<bool>,
+    pub(super) made: Vec<bool>,
+    /// The click whose script is about to run.
+    pub click: Option<(PeerId, [f64; 2])>,
     /// This step's crashes within handlers, in words.
     pub(super) cuts: Vec<String>,
     /// The messages that have been overtaken.
@@ -39,6 +41,19 @@ impl Steering {
     pub fn agenda<'a>(&self, items: &'a [Item], is_fifo: bool) -> Agenda<'a> {
         let may_time_out = self.order.timeouts.is_none_or(|most| self.timeouts < most);
         Agenda { items, is_fifo, may_time_out, skips_idle: false, stop: self.stop.0 }
+    }
+
+    pub fn first_unmade(&self) -> Option<(usize, Departure)> {
+        let place = self.made.iter().position(|&is_made| !is_made)?;
+        Some((place, self.order.departures[place]))
+    }
+
+    /// The first that is due and unmade, of those that are not made by dice.
+    pub(super) fn next_departure(&self) -> Option<(usize, Choice)> {
+        let is_next = |(place, it): &(usize, &Departure)| {
+            !self.made[*place] && it.step <= self.step && !matches!(it.choice, Choice::Roll { .. })
+        };
+        self.order.departures.iter().enumerate().find(is_next).map(|(place, it)| (place, it.choice))
     }
 
     fn lists(&self, next: Departure) -> bool {
@@ -60,9 +75,11 @@ impl Steering {
 
 impl Kernel {
     pub fn begin_steering(&mut self, order: Order, licence: Option<Licence>) {
-        self.plan.is_steered = true;
-        self.turn.rng.dice = Some(Box::new(Dice::new(self.seed)));
+        self.plan.is_steered = !order.seeded;
+        self.turn.rng.dice = (!order.seeded).then(|| Box::new(Dice::new(self.seed)));
         self.steering = Some(Box::new(Steering {
+            made: vec![false; order.departures.len()],
+            click: None,
             order,
             licence,
             step: 0,
@@ -73,7 +90,6 @@ impl Kernel {
             lists_moves: true,
             cuts: Vec::new(),
             account: Steered::default(),
-            made: Vec::new(),
             behind: FxHashSet::default(),
             settings: FxHashMap::default(),
             crashes: Vec::new(),
@@ -105,6 +121,9 @@ impl Kernel {
     fn load_dice(&mut self) {
         let Steering { order, step, made, .. } = self.steering();
         made.resize(order.departures.len(), false);
+        if order.seeded {
+            return;
+        }
         let rolls = order.departures.iter().filter_map(|it| match it.choice {
             Choice::Roll { die, value } if it.step == *step => Some((die, value)),
             _ => None,
@@ -115,6 +134,9 @@ impl Kernel {
     /// Makes the next move. `None` if there is none within the bounds.
     pub fn steer(&mut self) -> Option<Handled> {
         self.load_dice();
+        if let Some(handled) = self.move_by_hand() {
+            return Some(handled);
+        }
         let (mut items, mut events) = self.take_agenda();
         let Some((step, is_normal)) = self.choose(&items) else {
             self.put_back(&items, events);
@@ -177,12 +199,12 @@ impl Kernel {
         let (is_fifo, peers) = (self.wire.settings.is_fifo(), self.totals.population.total);
         let steering = self.steering.as_ref()?;
         let agenda = steering.agenda(items, is_fifo);
-        let normal = agenda.normal();
-        if self.totals.work_ended.is_some() {
+        let normal = agenda.normal().filter(|_| !steering.order.seeded);
+        if self.totals.work_ended.is_some() && !steering.order.seeded {
             self.steering().account.samples.extend(normal.map(|_| Sample::AFTERMATH));
             return None;
         }
-        if steering.step > steering.order.steps {
+        if steering.step > steering.order.steps && !steering.order.seeded {
             self.steering().account.met_steps = true;
             return None;
         }
@@ -225,7 +247,11 @@ impl Kernel {
                 Topic::RareBranch(_) if steering.used.rare_branches >= most.rare_branches => vec![],
                 _ => (1..die.sides).collect(),
             };
-            values.into_iter().for_each(|value| steering.list(Choice::Roll { die: nth, value }));
+            let spares_dice = steering.licence.is_some_and(|it| it.spares_dice);
+            values
+                .into_iter()
+                .filter(|_| !spares_dice)
+                .for_each(|value| steering.list(Choice::Roll { die: nth, value }));
             let peer = die.peer;
             let words = match die.topic {
                 _ if die.value == 0 => continue,
@@ -246,9 +272,10 @@ impl Kernel {
         steering.step += 1;
     }
 
-    fn note_departure(&mut self, words: String) {
-        let now = self.totals.now;
-        self.steering().account.departures.push((now, words));
+    pub(super) fn note_departure(&mut self, words: String) {
+        let (now, steering) = (self.totals.now, self.steering());
+        steering.account.departures.push((now, words));
+        steering.account.made_at.push(steering.step);
     }
 
     /// Tells the checkers that excuse a fault's effects of all that is now overdue.

@@ -1,5 +1,7 @@
 //! Lists the events that are waiting in a steered run, as an agenda.
 
+use rustc_hash::FxHashSet;
+
 use super::{Event, InFlight, Kernel};
 use crate::actor::PeerId;
 use crate::sim::agenda::Item;
@@ -24,6 +26,12 @@ impl Kernel {
             let others = waiting.iter().zip(&settings).filter(|((item, _), _)| item.to == peer);
             waiting[place].0.is_blocked =
                 others.flat_map(|(_, other)| other).any(|other| other.precedes(setting));
+        }
+        if !self.plan.is_steered {
+            // Under a seed each timer has its one time, and so waits for its peer's earlier ones.
+            let mut peers = FxHashSet::default();
+            let timers = waiting.iter_mut().filter(|(item, _)| item.kind == Kind::Timer);
+            timers.for_each(|(item, _)| item.is_blocked = !peers.insert(item.to));
         }
         waiting.into_iter().unzip()
     }

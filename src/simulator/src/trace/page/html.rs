@@ -11,6 +11,9 @@ use super::Figure;
 /// The viewer's helpers for building elements, which the maze game's page uses too.
 pub const DOM_SCRIPT: &str = include_str!("web/dom.js");
 
+/// Its colours and controls, which the lab's page has too.
+pub(crate) const THEME: &str = include_str!("web/theme.css");
+
 macro_rules! modules {
     ($($file:literal),*) => {
         &[$((concat!("sandtable/", $file), include_str!(concat!("web/", $file)))),*]
@@ -64,7 +67,7 @@ pub(super) fn write(mut output: impl Write, data: &Value, figures: &[Figure]) ->
 <body><noscript>This page needs JavaScript.</noscript></body>
 </html>
 "#,
-        theme = include_str!("web/theme.css"),
+        theme = THEME,
         layout = include_str!("web/layout.css"),
         diagram = include_str!("web/diagram/style.css"),
         story = include_str!("web/story.css"),

@@ -10,6 +10,8 @@ use std::any::Any;
 use std::io::{self, Write};
 use std::path::Path;
 
+#[cfg(feature = "lab")]
+pub(crate) use html::THEME;
 #[doc(hidden)]
 pub use html::{DOM_SCRIPT, base64};
 use panel::Maker;

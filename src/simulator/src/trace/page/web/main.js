@@ -51,6 +51,9 @@ async function show(run) {
   };
   addEventListener("hashchange", followAddress);
   followAddress();
+  // The lab shows this page in a frame, and they tell each other of the time.
+  addEventListener("seek", (event) => page.clock.set(/** @type {CustomEvent} */ (event).detail));
+  page.clock.listen(() => dispatchEvent(new CustomEvent("time", { detail: page.clock.now })));
 }
 
 const run = JSON.parse(document.getElementById("run")?.textContent ?? "{}");

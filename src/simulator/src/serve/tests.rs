@@ -1,8 +1,9 @@
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+use super::http::*;
 use super::*;
 use crate::actor::Rng;
 
@@ -20,7 +21,7 @@ async fn exchange(bytes: &[u8], handler: &Handler<'_>) -> String {
 }
 
 /// The status of the answer, if there is one.
-pub async fn status(bytes: &[u8], handler: &Handler<'_>) -> Option<u16> {
+async fn status(bytes: &[u8], handler: &Handler<'_>) -> Option<u16> {
     exchange(bytes, handler).await.get(9..12).map(|digits| digits.parse().unwrap())
 }
 
@@ -113,4 +114,23 @@ fn the_sixty_fifth_connection_is_closed_and_the_others_are_served() {
     };
     assert!(!is_served(&streams[64]));
     assert!(streams[..64].iter().all(is_served));
+}
+
+#[tokio::test]
+async fn only_the_pages_own_request_gets_past_the_guard() {
+    let site = Site { port: 1, token: "t".to_owned() };
+    let request = "POST /t/a HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1\r\n\r\n";
+    let guarded = |request: &Request| site.guard(request, &echo);
+    assert_eq!(status(request.as_bytes(), &guarded).await, Some(200));
+    for (own, other) in [
+        ("/t/", "/u/"),
+        ("/t/", "/tt/"),
+        ("localhost:1", "example.com:1"),
+        ("localhost:1", "localhost:2"),
+        ("http://localhost", "http://example.com"),
+        ("Origin", "Other"),
+    ] {
+        let request = request.replace(own, other);
+        assert_eq!(status(request.as_bytes(), &guarded).await, Some(403), "{request}");
+    }
 }

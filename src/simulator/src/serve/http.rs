@@ -3,32 +3,34 @@
 use std::future::poll_fn;
 use std::io;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hyper::StatusCode;
 use hyper::body::{Body, Incoming};
-use hyper::header::{CONTENT_TYPE, HOST, ORIGIN, TRANSFER_ENCODING};
+use hyper::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, ORIGIN, TRANSFER_ENCODING};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpListener;
+use tokio::time::{Instant, timeout_at};
 
-const MOST_HEAD_BYTES: usize = 8192;
-const MOST_HEADERS: usize = 64;
-const MOST_BODY_BYTES: usize = 4096;
-const MOST_CONNECTIONS: usize = 64;
-/// For a whole connection, so that a request that trickles in cannot keep its place.
-const TIME_ALLOWED: Duration = Duration::from_secs(5);
-const FIXED_HEADERS: [(&str, &str); 5] = [
+pub(super) const MOST_HEAD_BYTES: usize = 8192;
+pub(super) const MOST_HEADERS: usize = 64;
+pub(super) const MOST_BODY_BYTES: usize = 4096;
+pub(super) const MOST_CONNECTIONS: usize = 64;
+/// For a request, and again for its answer, so that a request that trickles in cannot keep its place.
+pub(super) const TIME_ALLOWED: Duration = Duration::from_secs(5);
+const FIXED_HEADERS: [(&str, &str); 4] = [
     ("cache-control", "no-store"),
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
-    ("content-security-policy", "default-src 'self'; img-src data:; frame-ancestors 'none'"),
 ];
+const OWN_FILES_ONLY: &str = "default-src 'self'; img-src data:; frame-ancestors 'none'";
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub method: &'a str,
     pub path: &'a str,
@@ -39,18 +41,29 @@ pub struct Request<'a> {
 
 pub struct Response {
     pub status: StatusCode,
-    pub media_type: &'static str,
-    pub body: String,
+    media_type: &'static str,
+    body: String,
+    policy: &'static str,
 }
 
 impl Response {
     pub fn text(status: StatusCode, body: impl Into<String>) -> Self {
-        Self { status, media_type: "text/plain", body: body.into() }
+        Self { status, media_type: "text/plain", body: body.into(), policy: OWN_FILES_ONLY }
+    }
+
+    pub fn found(media_type: &'static str, body: String) -> Self {
+        Self { media_type, ..Self::text(StatusCode::OK, body) }
+    }
+
+    /// A viewer's page, for the site's own page to show in a frame. It has a policy of its own.
+    pub(crate) fn framed_page(html: String) -> Self {
+        Self { policy: "frame-ancestors 'self'", ..Self::found("text/html", html) }
     }
 
     fn with_headers(self) -> hyper::http::Result<hyper::Response<String>> {
         let mut response = hyper::Response::builder()
             .status(self.status)
+            .header(CONTENT_SECURITY_POLICY, self.policy)
             .header(CONTENT_TYPE, format!("{}; charset=utf-8", self.media_type));
         for (name, value) in FIXED_HEADERS {
             response = response.header(name, value);
@@ -83,9 +96,16 @@ pub fn serve(listener: std::net::TcpListener, handler: Arc<Handler<'static>>) ->
     std::thread::Builder::new().spawn(move || runtime.block_on(accept)).map(drop)
 }
 
-async fn serve_connection(mut stream: impl AsyncRead + AsyncWrite + Unpin, handler: &Handler<'_>) {
+pub(super) async fn serve_connection(
+    mut stream: impl AsyncRead + AsyncWrite + Unpin,
+    handler: &Handler<'_>,
+) {
+    let deadline = Mutex::new(Instant::now() + TIME_ALLOWED);
+    let deadline = || deadline.lock().unwrap_or_else(PoisonError::into_inner);
     let service = service_fn(|request| async {
         let response = respond(request, handler).await.map_err(io::Error::other)?;
+        // The time that the answer took to make is not the client's doing.
+        *deadline() = Instant::now() + TIME_ALLOWED;
         response.with_headers().map_err(io::Error::other)
     });
     let exchange = async {
@@ -102,7 +122,13 @@ async fn serve_connection(mut stream: impl AsyncRead + AsyncWrite + Unpin, handl
         _ = stream.shutdown().await;
         _ = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await;
     };
-    _ = tokio::time::timeout(TIME_ALLOWED, exchange).await;
+    let mut exchange = std::pin::pin!(exchange);
+    loop {
+        let until = *deadline();
+        if timeout_at(until, &mut exchange).await.is_ok() || *deadline() == until {
+            return;
+        }
+    }
 }
 
 async fn respond(
@@ -133,6 +159,3 @@ async fn respond(
         body: &body,
     }))
 }
-
-#[cfg(test)]
-pub mod tests;
