@@ -1,10 +1,10 @@
 //! The lab's requests. `tests/browser/lab.test.js` has its page.
 
 use sandtable::actor::Rng;
-use sandtable::lab::Session;
 use sandtable::lessons::catalogue;
 use sandtable::scenario::{Scenario, Severity};
 use sandtable::{Actor, Address, Ctx, Fault, PeerId, Sim};
+use sandtable_sim::check::lab::Session;
 use serde_json::{Value, json};
 
 use crate::cli::folder::Folder;

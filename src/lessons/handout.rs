@@ -1,6 +1,7 @@
 //! Writes the exercises out as a crate, without their solutions.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use super::LESSONS;
@@ -68,7 +69,9 @@ pub(crate) fn add(folder: &Path, name: &str) -> Result<Written, InputError> {
     ];
     let written = write_missing(folder, files.into())?;
     if !modules.contains(&line) {
-        WholeFile::save(&index, format!("{modules}\n/// The exercise `{name}`.\n{line}\n"))?;
+        let file = fs::File::options().append(true).open(&index);
+        file.and_then(|mut file| writeln!(file, "\n{line}"))
+            .map_err(|it| WholeFile::failure(&index, &it))?;
     }
     Ok(written)
 }

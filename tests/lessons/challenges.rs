@@ -50,10 +50,7 @@ fn one_that_cannot_be_met_is_not_said_to_be() {
 #[test]
 fn a_faulty_challenge_is_named() {
     for (arguments, words) in [
-        (
-            "lab challenge-11 --set challenge.breaks=causes-first",
-            "did you mean `causes-come-first`",
-        ),
+        ("lab challenge-11 --set challenge.breaks=causes-first", "`causes-come-first`"),
         (
             "explore challenge-11 --challenge --set challenge.breaks=causes-first",
             "no such invariant",

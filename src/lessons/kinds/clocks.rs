@@ -68,15 +68,15 @@ impl Actor for Peer {
     type Timer = ();
 
     fn on_start(&mut self, ctx: &mut Ctx<Self>) {
-        self.on_timer(ctx, ());
+        if self.rounds_left > 0 {
+            ctx.set_timer((), PAUSE / 2);
+        }
     }
 
     fn on_timer(&mut self, ctx: &mut Ctx<Self>, (): ()) {
-        if let Some(left) = self.rounds_left.checked_sub(1) {
-            let now = ctx.now();
-            ctx.send(self.server, Note::Ask(now));
-            self.rounds_left = left;
-        }
+        let now = ctx.now();
+        ctx.send(self.server, Note::Ask(now));
+        self.rounds_left -= 1;
         if self.rounds_left > 0 {
             ctx.set_timer((), PAUSE);
         }

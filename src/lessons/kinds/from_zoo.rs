@@ -10,7 +10,7 @@ use super::{fit_length, within};
 use crate::actor::{Fact, PeerId};
 use crate::check::{Chaos, Check, Monitor};
 use crate::input::{InputError, Span};
-use crate::scenario::{Catalogue, Keys, Kind, Play, ScenarioReport, Stage};
+use crate::scenario::{Catalogue, Draws, Keys, Kind, Play, ScenarioReport, Stage};
 use crate::sim::Sim;
 use crate::zoo::{bully, commit, mutex, raft, snapshot};
 
@@ -69,6 +69,9 @@ impl Kind for Election {
     fn chaos(&self, _peers: u32) -> Chaos {
         Chaos::until(self.0)
     }
+
+    /// Its timeouts are fixed, and suit no slower network.
+    fn draw(&self, _draws: &mut Draws, _peers: u32) {}
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let mut sim = Sim::new(stage.seed());
@@ -188,6 +191,9 @@ impl Kind for Consensus {
     fn chaos(&self, _peers: u32) -> Chaos {
         Chaos::until(self.0)
     }
+
+    /// Its timeouts are fixed, and suit no slower network.
+    fn draw(&self, _draws: &mut Draws, _peers: u32) {}
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let mut sim = Sim::new(stage.seed());

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use sandtable_sim::check::lab::{Keepsake, Session};
 use sandtable_sim::check::saved::shell_word;
 use sandtable_sim::input::InputError;
-use sandtable_sim::lab::{Keepsake, Session};
 use sandtable_sim::sim::{Case, Report};
 
 use super::cases::Cases;

@@ -72,8 +72,6 @@ pub mod actor;
 pub mod check;
 pub mod host;
 pub mod input;
-#[cfg(feature = "lab")]
-pub mod lab;
 pub mod net;
 #[cfg(feature = "lab")]
 #[doc(hidden)]
@@ -86,9 +84,9 @@ pub mod tasks;
 pub mod trace;
 
 pub use actor::{Actor, Address, Birth, Context, Ctx, Instant, PeerId, Roster};
+#[cfg(feature = "lab")]
+pub use check::lab::lab;
 pub use check::{Chaos, check, check_for, explore, replay};
 pub use input::InputError;
-#[cfg(feature = "lab")]
-pub use lab::lab;
 pub use net::Latency;
 pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};

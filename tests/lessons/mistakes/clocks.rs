@@ -12,10 +12,10 @@ pub struct Client {
 
 /// One exchange. `asked` and `answered` are by the client's clock, and `time` is by the server's.
 #[derive(Clone, Copy)]
-pub struct Sample {
-    pub asked: Instant,
-    pub time: Instant,
-    pub answered: Instant,
+struct Sample {
+    asked: Instant,
+    time: Instant,
+    answered: Instant,
 }
 
 pub fn new(brief: Brief) -> Client {

@@ -18,10 +18,10 @@ pub struct Client {
 
 /// One exchange. `asked` and `answered` are by the client's clock, and `time` is by the server's.
 #[derive(Clone, Copy)]
-pub struct Sample {
-    pub asked: Instant,
-    pub time: Instant,
-    pub answered: Instant,
+struct Sample {
+    asked: Instant,
+    time: Instant,
+    answered: Instant,
 }
 
 pub fn new(brief: Brief) -> Client {
@@ -49,7 +49,7 @@ impl Actor for Client {
                 // TODO: is the latest exchange the one to keep?
                 self.sample = Some(Sample { asked, time, answered: now });
             }
-            (Note::WhatTime, Some(Sample { time, answered, .. })) => {
+            (Note::WhatTime, Some(Sample { asked: _asked, time, answered })) => {
                 // TODO: the answer took a while to come. How long at the least, and at the most?
                 let guess = time + (now - answered);
                 ctx.observe(Between(guess, guess));

@@ -11,8 +11,8 @@ use sandtable::{Actor, Address, Ctx};
 
 pub struct Voter {
     /// The term of its log's last entry, and the log's length.
-    pub last_term: u32,
-    pub length: u32,
+    last_term: u32,
+    length: u32,
 }
 
 pub fn new(brief: Brief) -> Voter {
@@ -31,6 +31,7 @@ impl Actor for Voter {
         let Note::AskVote { term: _term, last_term: _last_term, length: _length } = note else {
             return;
         };
+        let _own_log = (self.last_term, self.length);
         // TODO: not everyone who asks may have the vote.
         ctx.send(from, Note::Vote { granted: true });
     }

@@ -156,7 +156,7 @@ pub(super) fn try_saved_case(
     if env::var_os("SANDTABLE_LAB").is_some_and(|path| !path.is_empty()) {
         #[cfg(feature = "lab")]
         {
-            crate::lab::open_for(test, subject);
+            super::lab::open_for(test, subject);
             return ControlFlow::Break(None);
         }
         #[cfg(not(feature = "lab"))]

@@ -25,20 +25,23 @@
 //! ```
 
 mod behaviours;
-pub(crate) mod challenge;
+mod challenge;
 #[doc(hidden)]
 pub mod chaos;
 mod convergence;
 mod event_log;
 mod explain;
 mod explore;
-pub(crate) mod failed_test;
+mod failed_test;
 mod failure;
 mod feed;
 mod fuzz;
 mod goals;
-pub(crate) mod harness;
+mod harness;
 mod hidden;
+#[cfg(feature = "lab")]
+#[doc(hidden)]
+pub mod lab;
 mod laggards;
 mod linearizable;
 #[doc(hidden)]

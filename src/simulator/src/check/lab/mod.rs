@@ -1,15 +1,6 @@
 //! The lab: a run that is changed by hand, in a browser. `docs/lab.md` describes it.
-//!
-//! ```no_run
-#![doc = crate::actor::countdown!()]
-//! sandtable::lab(|sim| {
-//!     sim.spawn_many(3, Countdown::new);
-//!     sim.inject(0, 9);
-//! });
-//! ```
 
 mod comparison;
-#[allow(missing_docs, reason = "it is hidden, and public for the scenarios alone")]
 mod session;
 mod site;
 
@@ -17,7 +8,6 @@ use std::io::{self, Write};
 use std::panic::Location;
 use std::path::PathBuf;
 
-#[doc(hidden)]
 pub use session::{Keepsake, Request, Session};
 
 use crate::actor::Message;
@@ -32,6 +22,14 @@ use crate::sim::{Case, Report, Sim};
 ///
 /// It takes the closure that [`check`](crate::check()) takes. The run is that of `SANDTABLE_SEED`,
 /// or of seed 0, or the saved failure that `SANDTABLE_LAB` names.
+///
+/// ```no_run
+#[doc = crate::actor::countdown!()]
+/// sandtable::lab(|sim| {
+///     sim.spawn_many(3, Countdown::new);
+///     sim.inject(0, 9);
+/// });
+/// ```
 ///
 /// # Panics
 /// If the set-up is not valid, or no port can be had.
