@@ -49,3 +49,10 @@ fn without_the_barrier_the_report_says_where_the_worlds_part() {
         assert!(message.contains(" in region ") && message.contains(": entity "), "{message}");
     }
 }
+
+#[test]
+fn a_state_that_has_not_changed_is_only_announced_and_may_be_missed() {
+    let result = passing("skirmish", &["fault=[{do=drop,on={message=Unchanged},times=20}]"]);
+    assert_eq!(result.metrics["world_hash"], skirmish_hash());
+    assert!(result.report.network.dropped >= 20, "{result}");
+}

@@ -51,7 +51,10 @@ impl Work {
     }
 }
 
-struct Election(Duration, Option<u32>);
+struct Election {
+    duration: Duration,
+    most_leaders: Option<u32>,
+}
 
 impl Kind for Election {
     fn read(keys: &Keys) -> Result<Self, InputError> {
@@ -63,11 +66,11 @@ impl Kind for Election {
         }
         let Table { duration, most_leaders } = keys.table("election")?;
         let work = duration.map_or_else(Work::default, |duration| Work { duration });
-        Ok(Self(work.fit(keys, "election")?, most_leaders))
+        Ok(Self { duration: work.fit(keys, "election")?, most_leaders })
     }
 
     fn chaos(&self, _peers: u32) -> Chaos {
-        Chaos::until(self.0)
+        Chaos::until(self.duration)
     }
 
     /// Its timeouts are fixed, and suit no slower network.
@@ -75,8 +78,8 @@ impl Kind for Election {
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
         let mut sim = Sim::new(stage.seed());
-        bully::install(&mut sim, stage.peers(), self.0);
-        if let Some(most) = self.1 {
+        bully::install(&mut sim, stage.peers(), self.duration);
+        if let Some(most) = self.most_leaders {
             sim.monitor(FewLead(most as usize));
         }
         let follows = gather::<bully::Follows, _>(&mut sim);
@@ -111,24 +114,28 @@ impl Monitor for FewLead {
     }
 }
 
-struct Snapshots(Duration);
+struct Snapshots {
+    duration: Duration,
+    keeps_order: bool,
+}
 
 impl Kind for Snapshots {
     fn read(keys: &Keys) -> Result<Self, InputError> {
-        Work::read(keys, "snapshots").map(Self)
+        let keeps_order = keys.common.disable.iter().all(|it| it != snapshot::KEEP_ORDER.name());
+        Ok(Self { duration: Work::read(keys, "snapshots")?, keeps_order })
     }
 
     fn chaos(&self, _peers: u32) -> Chaos {
-        Chaos::until(self.0)
+        Chaos::until(self.duration)
     }
 
     fn run(&self, stage: &mut Stage) -> Result<ScenarioReport, InputError> {
-        let mut sim = Sim::new(stage.seed());
-        snapshot::install(&mut sim, stage.peers(), self.0);
+        let (mut sim, keeps_order) = (Sim::new(stage.seed()), self.keeps_order);
+        snapshot::install(&mut sim, stage.peers(), self.duration);
         let recorded = gather::<snapshot::Recorded, _>(&mut sim);
         let play = Play::new(sim).messages(&["Data", "Money", "Marker", "Ack"]);
-        let play = play.observations(&[("Recorded", &["snapshot", "money"])]).panel(|| {
-            let notebook = Notebook::new(include_str!("pictures/cut.js"));
+        let play = play.observations(&[("Recorded", &["snapshot", "money"])]).panel(move || {
+            let notebook = Notebook::new(include_str!("pictures/cut.js")).setting(keeps_order);
             notebook.facts::<snapshot::Recorded>().messages::<snapshot::Note>()
         });
         stage.perform(play.measure(move |_sim, _report, metrics| {

@@ -21,6 +21,7 @@ pub(super) struct Notebook {
     facts: Vec<fn(&Fact) -> Option<Value>>,
     body_of: fn(&Envelope) -> Option<Value>,
     key: Option<&'static str>,
+    setting: Value,
     notes: Vec<Value>,
     messages: BTreeMap<u64, Value>,
     full_since: Option<Instant>,
@@ -29,8 +30,16 @@ pub(super) struct Notebook {
 impl Notebook {
     /// The script imports `sandtable/notebook/lanes.js`.
     pub fn new(script: &'static str) -> Self {
-        let (facts, notes, messages) = Default::default();
-        Self { script, facts, body_of: |_| None, key: None, notes, messages, full_since: None }
+        Self {
+            script,
+            facts: Vec::new(),
+            body_of: |_| None,
+            key: None,
+            setting: Value::Null,
+            notes: Vec::new(),
+            messages: BTreeMap::new(),
+            full_since: None,
+        }
     }
 
     pub fn facts<F: Any + Serialize>(mut self) -> Self {
@@ -40,6 +49,11 @@ impl Notebook {
 
     pub fn messages<M: Message>(self) -> Self {
         Self { body_of: |envelope| envelope.get::<M>().map(|it| json!(it)), ..self }
+    }
+
+    /// Tells the script something about the scenario.
+    pub fn setting(self, value: impl Into<Value>) -> Self {
+        Self { setting: value.into(), ..self }
     }
 
     /// Notes what is written under this key, as its `Debug` text.
@@ -81,7 +95,8 @@ impl Tap for Notebook {
 
 impl Panel for Notebook {
     fn figure(&self) -> Figure {
-        let data = json!({"notes": self.notes, "messages": Vec::from_iter(self.messages.values())});
+        let messages = Vec::from_iter(self.messages.values());
+        let data = json!({"notes": self.notes, "messages": messages, "setting": self.setting});
         Figure::new("notebook", self.script, data)
             .module("lanes.js", include_str!("pictures/lanes.js"))
             .left_out(self.full_since.map(|at| format!("The lesson's picture ends at {at}.")))

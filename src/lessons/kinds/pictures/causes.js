@@ -25,7 +25,7 @@ const precedes = (one, other) =>
 export default function mount(page, { notes }) {
   const posts = notes.filter(({ name }) => name === "Posted");
   const byName = new Map(posts.map((post) => [spell(post.value.name), post]));
-  lanesPicture(page, "What is concurrent", KEY, 1, (lanes) => {
+  lanesPicture(page, "What is concurrent", KEY, notes, 1, (lanes) => {
     const { canvas } = lanes;
     const latest = posts.findLast(({ at }) => at <= lanes.now) ?? posts[0];
     if (!latest) return ["Nobody has posted."];
@@ -46,11 +46,15 @@ export default function mount(page, { notes }) {
       else if (precedes(latest, post)) canvas.dot("card", [x, y], 3.5);
       const { name, vector } = post.value;
       const side = (name[1] % 2 ? -1.2 : 1.2) * canvas.em;
-      canvas.text(`${spell(name)} [${vector}]`, [x, y + side], {
-        align: "center",
-        halo: true,
-        bold: post === latest,
-      });
+      canvas.text(
+        `${spell(name)} [${vector}]`,
+        [Math.max(x, lanes.left + 1.8 * canvas.em), y + side],
+        {
+          align: "center",
+          halo: true,
+          bold: post === latest,
+        },
+      );
     }
     const { name, vector, lamport } = latest.value;
     const others = concurrent.map(({ value }) => `${spell(value.name)} (Lamport ${value.lamport})`);

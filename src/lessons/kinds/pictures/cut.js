@@ -13,23 +13,33 @@ const KEY = [
 ];
 
 /** @type {(page: import("sandtable/page.js").Page, data: Notebook) => void} */
-export default function mount(page, { notes, messages }) {
+export default function mount(page, { notes, messages, setting: keepsOrder }) {
   // A channel repeats an item until it is acknowledged, and the first copy to arrive counts.
-  /** @type {Map<string, import("sandtable/notebook/lanes.js").Message>} */
+  /** @type {Map<string, import("sandtable/notebook/lanes.js").Message & { number: number }>} */
   const channelled = new Map();
   for (const message of messages.filter((it) => it.body.Data)) {
     const key = `${message.from} ${message.to} ${message.body.Data[0]}`;
-    const first = channelled.get(key) ?? { ...message, body: message.body.Data[1] };
+    const first = channelled.get(key) ?? {
+      ...message,
+      body: message.body.Data[1],
+      number: message.body.Data[0],
+    };
     if ((message.arrived ?? Infinity) < (first.arrived ?? Infinity))
       first.arrived = message.arrived;
     channelled.set(key, first);
   }
   const items = [...channelled.values()];
+  // An arrow ends where its item is delivered, which may be once those before it have come.
+  for (const item of keepsOrder ? items : []) {
+    const before = channelled.get(`${item.from} ${item.to} ${item.number - 1}`);
+    if (before && item.arrived !== undefined)
+      item.arrived = before.arrived && Math.max(item.arrived, before.arrived);
+  }
   const markers = items.filter((it) => it.body.Marker !== undefined);
   const begins = markers.filter(
     (it, place) => place === markers.findIndex(({ body }) => body.Marker === it.body.Marker),
   );
-  lanesPicture(page, "The cut", KEY, 0.6, (lanes) => {
+  lanesPicture(page, "The cut", KEY, notes, 0.6, (lanes) => {
     const snapshot = (begins.findLast(({ sent }) => sent <= lanes.now) ?? begins[0])?.body.Marker;
     const own = markers.filter(({ body }) => body.Marker === snapshot);
     /** A bank sends its markers as it records its balance. */
@@ -38,10 +48,10 @@ export default function mount(page, { notes, messages }) {
       (_, peer) => own.find((it) => it.from === peer)?.sent ?? Infinity,
     );
     for (const item of items.filter(({ body }) => body.Money !== undefined)) {
-      const [leftBefore, cameBefore] = [
-        item.sent <= cut[item.from],
-        (item.arrived ?? Infinity) < cut[item.to],
-      ];
+      const marker = own.find(({ from, to }) => from === item.from && to === item.to);
+      const leftBefore = item.number < (marker?.number ?? Infinity);
+      const cameBefore =
+        (item.arrived ?? Infinity) < cut[item.to] || (item.arrived === cut[item.to] && leftBefore);
       if (leftBefore === cameBefore) lanes.arrow(item, "faint");
       else lanes.arrow(item, leftBefore ? "series-1" : "bad", 2.5, `${item.body.Money}`);
     }

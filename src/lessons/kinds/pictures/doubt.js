@@ -20,9 +20,9 @@ export default function mount(page, { notes, messages }) {
       const decided = notes.find((it) => it.peer === peer && it.value.transaction === body.Yes);
       return { peer, from: sent, to: decided?.at ?? Infinity };
     });
-  lanesPicture(page, "Who is in doubt", KEY, 1.5, (lanes) => {
+  lanesPicture(page, "Who is in doubt", KEY, notes, 1.5, (lanes) => {
     const { canvas } = lanes;
-    lanes.names = ["coordinates"];
+    lanes.names = ["coordinator"];
     for (const message of messages)
       lanes.arrow(message, message.body.Commit ? "good" : message.body.Abort ? "bad" : "faint");
     for (const { peer, from, to } of doubts) lanes.bar(peer, from, to, "series-1", "in doubt");

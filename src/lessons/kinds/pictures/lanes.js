@@ -10,7 +10,7 @@ import { ticks } from "sandtable/words.js";
 /**
  * @typedef {{ at: number, peer: number, name: string, value: any }} Note
  * @typedef {{ from: number, to: number, sent: number, arrived?: number, body: any }} Message
- * @typedef {{ notes: Note[], messages: Message[] }} Notebook
+ * @typedef {{ notes: Note[], messages: Message[], setting: unknown }} Notebook
  * @typedef {[symbol: string, colour: string, meaning: string][]} Key
  */
 
@@ -36,14 +36,14 @@ export function picture(page, title, key, draw) {
 }
 
 /**
- * Adds a card with lanes that show so many seconds. A click on them sets the clock.
- * @type {(page: Page, title: string, key: Key, seconds: number, draw: (lanes: Lanes) => string[]) => void}
+ * Adds a card with lanes that show so many seconds, and end soon after the last note. A click on them sets the clock.
+ * @type {(page: Page, title: string, key: Key, notes: Note[], seconds: number, draw: (lanes: Lanes) => string[]) => void}
  */
-export function lanesPicture(page, title, key, seconds, draw) {
+export function lanesPicture(page, title, key, notes, seconds, draw) {
   /** @type {Lanes | undefined} */
   let lanes;
   const canvas = picture(page, title, key, (canvas) => {
-    lanes = new Lanes(page, canvas, 1e9 * seconds);
+    lanes = new Lanes(page, canvas, 1e9 * seconds, 1.15 * (notes.at(-1)?.at ?? Infinity));
     const lines = draw(lanes);
     lanes.finish();
     return lines;
@@ -61,15 +61,17 @@ export class Lanes {
    * @param {Page} page
    * @param {Canvas} canvas
    * @param {number} span
+   * @param {number} last when all that is worth showing is over
    */
-  constructor(page, canvas, span) {
-    const { end, peers } = page.run;
+  constructor(page, canvas, span, last) {
+    const { peers } = page.run;
+    const end = Math.min(page.run.end, Math.max(last, page.clock.now));
     this.page = page;
     this.canvas = canvas;
     this.now = page.clock.now;
     this.span = Math.max(1e6, Math.min(span, end));
     this.from = Math.max(0, Math.min(this.now - this.span / 2, end - this.span));
-    this.left = 4.4 * canvas.em;
+    this.left = 5.6 * canvas.em;
     this.width = canvas.width - this.left - 2 * canvas.em;
     this.gap = (canvas.height - 1.4 * canvas.em) / peers;
     this.thickness = Math.min(1.4 * canvas.em, 0.6 * this.gap);
@@ -139,7 +141,7 @@ export class Lanes {
     pen.globalAlpha = 0.55;
     if (this.now < page.run.end) canvas.fill("card", () => pen.rect(x, 0, width, height));
     pen.globalAlpha = 1;
-    canvas.fill("card", () => pen.rect(0, 0, left - 2, height));
+    canvas.fill("card", () => pen.rect(0, 0, left - 0.6 * em, height));
     canvas.stroke(
       "muted",
       1,

@@ -54,6 +54,10 @@ export default function mount(page, { notes }) {
     const headline = last
       ? `Term ${last.value.term} was won by peer ${rivals.join(" and by peer ")}`
       : "Nobody is elected yet";
-    return [headline, first > 0 ? `The first ${first} entries are left out.` : ""];
+    return [
+      headline,
+      `The longest log has ${longest} ${longest === 1 ? "entry" : "entries"}.`,
+      first > 0 ? `The first ${first} entries are left out.` : "",
+    ];
   });
 }

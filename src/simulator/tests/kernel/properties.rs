@@ -131,3 +131,44 @@ fn convergence_is_demanded_within_its_limit_of_the_last_fault() {
     restarting_at(2500).assert_pass();
     assert_eq!(broken_at(&restarting_at(3500), "hears"), 5501);
 }
+
+#[test]
+fn a_monitor_that_reads_what_it_has_not_named_fails_the_run() {
+    use sandtable_sim::actor::Fact;
+    use sandtable_sim::check::{Check, Monitor};
+    use sandtable_sim::{Actor, Address, Ctx, PeerId, Sim};
+
+    #[derive(Debug, serde::Serialize)]
+    struct Woke;
+    struct Waker;
+    struct Reader(&'static str, u32);
+
+    impl Actor for Waker {
+        type Message = ();
+        type Timer = ();
+
+        fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+            ctx.observe(Woke);
+        }
+
+        fn on_message(&mut self, _: &mut Ctx<Self>, _: Address, (): ()) {}
+    }
+
+    impl Monitor for Reader {
+        fn on_fact(&mut self, _: &mut Check, _: PeerId, fact: &Fact) {
+            self.1 += u32::from(fact.get::<Woke>().is_some());
+        }
+
+        fn reads_only(&self) -> Option<Vec<&'static str>> {
+            Some(vec![self.0])
+        }
+    }
+
+    let run = |named| {
+        let mut sim = Sim::new(1);
+        sim.monitor(Reader(named, 0)).spawn_many(3, |_| Waker);
+        (sim.run().to_string(), sim.monitor_mut::<Reader>().unwrap().1)
+    };
+    assert_eq!(run("Woke").1, 3);
+    assert!(run("Slept").0.contains("does not name it in `reads_only`"));
+}

@@ -1,6 +1,6 @@
 //! A run in words: where two branches part, and what each peer is left as.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -18,7 +18,9 @@ const MOST_PEERS_SHOWN: u32 = 32;
 pub(super) struct Transcript {
     /// Nothing earlier is put into words.
     pub from: Instant,
-    pub lines: VecDeque<String>,
+    /// Whether the run is stopped early, so that its verdict means nothing.
+    pub is_partial: bool,
+    pub lines: Vec<String>,
     pub states: BTreeMap<PeerId, String>,
 }
 
@@ -26,9 +28,10 @@ impl Tap for Transcript {
     fn on_happening(&mut self, at: Instant, happening: &Happening) {
         match happening {
             Happening::State { peer, parts } if peer.0 < MOST_PEERS_SHOWN => {
-                let texts = Vec::from_iter(parts.iter().map(abridge_part));
+                let texts = Vec::from_iter(parts.iter().map(|part| abridge(*part)));
                 self.states.insert(*peer, texts.join(", "));
             }
+            Happening::Violation { .. } if self.is_partial => {}
             Happening::Deliver { .. }
             | Happening::Drop { .. }
             | Happening::Timer { .. }
@@ -39,15 +42,11 @@ impl Tap for Transcript {
             | Happening::Violation { .. }
                 if at >= self.from && self.lines.len() < MOST_LINES =>
             {
-                self.lines.push_back(describe(at, happening).trim_start().to_owned());
+                self.lines.push(describe(at, happening).trim_start().to_owned());
             }
             _ => {}
         }
     }
-}
-
-fn abridge_part(part: &&dyn std::fmt::Debug) -> String {
-    abridge(*part)
 }
 
 /// The last lines that two runs share, what follows in each, and the peers that end unlike.

@@ -237,7 +237,8 @@ impl<'a> Session<'a> {
         let time = |step: u32| times.get(step as usize).copied().unwrap_or_default();
         let mut case = branch.case.clone();
         case.probe.glimpse_at = Some(self.step);
-        let recent = Transcript { from: time(self.step - 1), ..Transcript::default() };
+        let recent =
+            Transcript { from: time(self.step - 1), is_partial: true, ..Transcript::default() };
         let (so_far, Transcript { lines, states, .. }) = self.run_tapped(&case, recent)?;
         let is_over = self.step as usize >= times.len();
         let branches = self.branches.iter().map(|branch| {

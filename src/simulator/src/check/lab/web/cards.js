@@ -110,7 +110,7 @@ export function challenge({ challenge, branches, current }) {
 
 /** @param {View} view */
 export function position({ step, steps, now, branches, current }) {
-  const where = `After ${step - 1} of ${counted(steps - 1, "step")}, at ${seconds(now)}. If left alone:`;
+  const where = `After ${step - 1} of ${counted(steps - 1, "step")}, at ${seconds(now)}. It will end as:`;
   return html(
     "div",
     { class: "row position" },
