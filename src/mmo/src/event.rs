@@ -6,7 +6,7 @@ use sandtable_protocols::overlay::Endpoint;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
 
-use super::message::decode;
+use super::codec::decode;
 use super::{EntityId, MOST_BYTES, Mode};
 
 /// What a game hears, with its own properties `P` and actions `A`.

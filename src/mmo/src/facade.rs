@@ -8,9 +8,9 @@ use sandtable_sim::actor::{Address, Turn};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::codec::{decode, encode};
 use super::engine::Ctx;
 use super::facts::Steered;
-use super::message::{decode, encode};
 use super::{Engine, EntityId, Mode, Motion, Refusal, Scene};
 
 /// A game's way to the engine, with its own properties `P` and actions `A`. It derefs to [`Turn`]

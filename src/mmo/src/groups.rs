@@ -10,11 +10,11 @@ use sandtable_protocols::overlay::recent::Latest;
 use sandtable_protocols::overlay::{Endpoint, Key};
 use sandtable_sim::actor::{Digest, Instant, Turn};
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
+use super::codec::{decode, encode};
 use super::event::RawEvent;
 use super::facts::{Forgot, Listening, Overheard, Spoke};
-use super::message::{Message, decode, encode};
+use super::message::{Message, SealedLines};
 use super::safeguards::FETCH_MISSED_LINES;
 use super::security::{Cipher, hash, secret};
 use super::{Channel, Event, MOST_BYTES, Refusal};
@@ -34,12 +34,6 @@ const MOST_REPEATS: usize = 256;
 const MOST_SPEAKERS: usize = 65_536;
 /// A speaker that has left a group still serves its lines for this long.
 const AFTER_LEAVING: Duration = Duration::from_secs(600);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct SealedLines {
-    nonce: u64,
-    bytes: ByteBuf,
-}
 
 /// Some of a speaker's lines, which are numbered from 0.
 #[derive(Serialize, Deserialize)]

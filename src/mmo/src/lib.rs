@@ -99,6 +99,7 @@ mod example;
 
 mod centre;
 pub mod check;
+mod codec;
 mod content;
 mod engine;
 mod event;
@@ -112,6 +113,7 @@ mod message;
 mod objects;
 #[doc(hidden)]
 pub mod panel;
+mod path;
 mod player;
 mod proxy;
 pub mod safeguards;
@@ -122,6 +124,7 @@ mod space;
 mod streams;
 #[cfg(test)]
 mod tests;
+mod tier;
 mod transport;
 
 use std::time::Duration;
@@ -132,16 +135,16 @@ use engine::Engine;
 pub use engine::Timer;
 pub use event::{Channel, Event, Refusal};
 pub use facade::{Facade, Other};
-pub(crate) use interest::Tier;
 pub use kind::portable;
+use path::Path;
 pub use player::{Game, Player};
 pub use proxy::{Diversion, Proxied, Proxy, Translator, Unchanged};
 pub(crate) use security::Offence;
 pub use security::{Level, Operator, OperatorKey};
 pub use settings::{Discovery, Interest, Levels, Mode, Settings};
 pub use space::{EntityId, Motion, Point, Scene};
+pub(crate) use tier::Tier;
 pub use transport::Packet;
-use transport::Path;
 
 /// How often a game gets [`Game::on_frame`], and the engine sends what is due.
 pub const FRAME: Duration = Duration::from_millis(100);

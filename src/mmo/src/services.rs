@@ -5,20 +5,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sandtable_protocols::overlay::scribe::{ScribeMessage, ScribeTimer};
-use sandtable_protocols::overlay::store::{StoreMessage, StoreTimer};
+use sandtable_protocols::overlay::store::StoreTimer;
 use sandtable_protocols::overlay::{GroupEvent, Key, Ring, RingApp, RingEvent, Scribe, Store};
 use sandtable_sim::actor::Instant;
-use serde::{Deserialize, Serialize};
 
-use super::groups::SealedLines;
-use super::interest::{self, Cell, Listing, Matches, Registration};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Payload {
-    Register(Registration),
-    Store(StoreMessage<Vec<Listing>>),
-    Scribe(ScribeMessage<SealedLines>),
-}
+use super::interest;
+use super::message::{Cell, Listing, Matches, Payload, Registration, SealedLines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ServiceTimer {

@@ -8,12 +8,11 @@ use std::time::Duration;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_protocols::overlay::recent::Sweeper;
 use sandtable_sim::actor::{Address, Digest, Instant, Turn};
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
+use super::MOST_BYTES;
 use super::facts::Abandoned;
+use super::message::{Item, Mail};
 use super::safeguards::{RESEND_MAIL, SKIP_SEEN_MAIL};
-use super::{EntityId, MOST_BYTES};
 
 const MOST_UNACKNOWLEDGED: usize = 1024;
 const FIRST_WAIT: Duration = Duration::from_millis(800);
@@ -21,37 +20,6 @@ const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const GIVE_UP: Duration = Duration::from_secs(600);
 /// By then the sender has given up on anything that it could repeat.
 const FORGET: Duration = Duration::from_secs(1800);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Item {
-    Properties {
-        entity: u32,
-        version: u32,
-        bytes: ByteBuf,
-    },
-    Whisper(String),
-    Speech {
-        entity: u32,
-        text: String,
-    },
-    Action {
-        entity: EntityId,
-        bytes: ByteBuf,
-    },
-    /// To the server: validate this action, and tell these peers.
-    Proposal {
-        entity: u32,
-        bytes: ByteBuf,
-        audience: Vec<Address>,
-    },
-}
-
-/// `to_life` is the life of the receiver that the sender means.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Mail {
-    Items { to_life: u32, items: Vec<(u64, Item)> },
-    Receipt { to_life: u32, up_to: u64 },
-}
 
 struct Outgoing {
     life: u32,

@@ -51,6 +51,8 @@
 //! ```
 
 pub mod check;
+mod config;
+mod device;
 mod example;
 pub(crate) mod facts;
 mod framework;
@@ -58,15 +60,22 @@ mod game;
 mod index;
 #[doc(hidden)]
 pub mod kind;
+mod maze;
+mod measurements;
 mod monitoring;
+mod outbox;
 mod panel;
 pub mod safeguards;
 #[cfg(test)]
 mod tests;
+mod wire;
 
-pub use framework::{
-    Framework, FrameworkConfig, Listing, Notice, Plugin, Services, Substrate, Wire,
-};
-pub(crate) use game::{Command, Game, GameConfig, Lights, Pose, Role, Shape, Talk};
-pub use index::{Directory, Report};
-pub use monitoring::{Device, LinkQuality, Monitoring, Status};
+pub use config::{FrameworkConfig, Substrate};
+pub use device::Device;
+pub use framework::{Framework, Plugin, Services};
+pub(crate) use game::{Command, Game, GameConfig, Role, Talk};
+pub(crate) use maze::{Lights, Pose, Shape};
+pub use measurements::{LinkQuality, Status};
+pub use monitoring::Monitoring;
+pub use outbox::Notice;
+pub use wire::{Directory, Listing, Report, Wire};

@@ -4,8 +4,8 @@ use sandtable_sim::actor::{Address, Turn};
 
 use super::{Centre, USERS_ON_DISK};
 use crate::facts::Certified;
-use crate::message::{Heartbeat, Message};
-use crate::transport::{Control, Path};
+use crate::message::{Control, Heartbeat, Message};
+use crate::path::Path;
 
 impl Centre {
     pub(super) fn on_login(

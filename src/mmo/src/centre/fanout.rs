@@ -6,8 +6,8 @@ use std::time::Duration;
 use sandtable_protocols::interest::{Region, Role, SerialMatcher};
 use sandtable_sim::actor::{Address, Instant, Turn};
 
-use crate::message::Message;
-use crate::objects::{Allowances, Properties, Update};
+use crate::message::{Message, Properties, Update};
+use crate::objects::Allowances;
 use crate::transport::Transport;
 use crate::{EntityId, Motion, Settings};
 

@@ -15,11 +15,12 @@ use sandtable_sim::actor::{Actor, Address, Birth, Ctx, Turn};
 use serde::de::DeserializeOwned;
 use users::Users;
 
+use super::codec::decode;
 use super::facts::Switched;
-use super::message::{Message, Notice, decode};
+use super::message::{Control, Message, Notice};
 use super::security::{public_key, secret};
 use super::streams::Streams;
-use super::transport::{Arrival, Control, Transport};
+use super::transport::{Arrival, Transport};
 use super::{EntityId, FRAME, Mode, Operator, Packet, Settings, content};
 
 const NOTICE_ON_DISK: &str = "mmo notice";

@@ -6,9 +6,8 @@ use serde_bytes::ByteBuf;
 
 use super::Centre;
 use crate::facts::Judged;
-use crate::message::Message;
+use crate::message::{Item, Message};
 use crate::safeguards::{SPOT_FORGERIES, SPOT_TELEPORTS, VALIDATE_ACTIONS};
-use crate::streams::Item;
 use crate::{EntityId, Offence};
 
 const MOST_AUDIENCE: usize = 64;

@@ -5,8 +5,7 @@ use serde::Deserialize;
 
 use super::entities::OwnEntity;
 use super::{Ctx, Engine};
-use crate::message::{Heartbeat, Message};
-use crate::objects::{Stamp, Update};
+use crate::message::{Heartbeat, Message, Stamp, Update};
 use crate::security::{public_key, secret};
 use crate::{MOST_BYTES, Mode, Motion, Offence, Operator, Point};
 

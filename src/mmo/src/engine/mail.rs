@@ -6,9 +6,7 @@ use serde_bytes::ByteBuf;
 
 use super::{Ctx, Engine};
 use crate::facts::{Mailed, Opened, Witnessed};
-use crate::message::Message;
-use crate::objects::Properties;
-use crate::streams::{Item, Mail};
+use crate::message::{Item, Mail, Message, Properties};
 use crate::{Channel, EntityId, Event, Mode, Refusal};
 
 /// So many peers' mail goes to the server in one packet, if it fits.

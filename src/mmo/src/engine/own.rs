@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use sandtable_sim::actor::{Address, Instant};
 
 use crate::Mode;
-use crate::interest::{Finder, FinderCtx, Tier};
-use crate::message::Message;
-use crate::objects::{Audience, Entity, Listener, Near, Stamp, Update};
+use crate::interest::{Finder, FinderCtx};
+use crate::message::{Message, Stamp, Update};
+use crate::objects::{Audience, Entity, Listener, Near};
+use crate::tier::Tier;
 use crate::transport::Lane;
 
 /// How many of the nearest peers are sent an entity's updates, and how many while it gossips.

@@ -8,15 +8,13 @@ use sandtable_sim::actor::{self, Actor, Address};
 
 use super::{Ctx, Engine, Timer, TimerKind};
 use crate::facts::Online;
-use crate::groups::SealedLines;
-use crate::interest::Registration;
-use crate::message::Message;
-use crate::services::{self, Services};
+use crate::message::{Message, Payload, Registration, SealedLines};
+use crate::services::{ServiceTimer, Services};
 use crate::transport::Lane;
 use crate::{Event, Refusal};
 
 pub(super) type RingActor = OnRing<Services>;
-type RingFrame = PastryMessage<services::Payload>;
+type RingFrame = PastryMessage<Payload>;
 
 /// With this many handshakes under way, no more are begun merely to improve the ring's tables.
 const MOST_CALLS: usize = 3;
@@ -98,7 +96,7 @@ impl Engine {
     fn with_services(
         &mut self,
         ctx: &mut Ctx,
-        act: impl FnOnce(&mut Services, &mut Ring<services::Payload, services::ServiceTimer>),
+        act: impl FnOnce(&mut Services, &mut Ring<Payload, ServiceTimer>),
     ) {
         self.with_ring(ctx, |ring, ctx| ring.with_app(ctx, act));
     }

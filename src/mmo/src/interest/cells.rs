@@ -7,11 +7,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sandtable_protocols::interest::{Region, Role, SerialMatcher};
-use sandtable_protocols::overlay::Key;
-use serde::{Deserialize, Serialize};
 
+use crate::message::{Cell, Listing, Matches, Registration};
 use crate::objects::Entity;
-use crate::{EntityId, Point, Scene, Settings};
+use crate::{Point, Settings};
 
 /// A cell's side, in views.
 const SIDE: f32 = 2.0;
@@ -19,44 +18,6 @@ const SIDE: f32 = 2.0;
 const MOST_NAMED: usize = 24;
 const MORE_PER_MEMBER: usize = 4;
 const MOST_LISTINGS: usize = 32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Cell(Scene, i32, i32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Listing {
-    pub id: EntityId,
-    pub at: Point,
-}
-
-/// Lists one entity, or the members of its region, in a cell, and asks who is near them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Registration {
-    pub by: EntityId,
-    pub cell: Cell,
-    pub listings: Vec<Listing>,
-    pub seconds: u16,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Matches {
-    pub entity: u32,
-    /// `None` from the host of a region, or after a referral.
-    pub cell: Option<Cell>,
-    /// How many are within reach of the first that was listed, whether named here or not.
-    pub crowd: u32,
-    pub listings: Vec<Listing>,
-}
-
-impl Cell {
-    pub fn scene(self) -> Scene {
-        self.0
-    }
-
-    pub fn key(self) -> Key {
-        Key::of(&("mmo cell", self))
-    }
-}
 
 impl Registration {
     /// One for each cell that any of the members' auras touches.

@@ -6,13 +6,12 @@
 use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant};
-use serde::{Deserialize, Serialize};
 
 use super::{Finder, FinderCtx, Tier};
-use crate::message::Message;
-use crate::objects::{Entity, Near, Properties, Stamp};
+use crate::message::{Gossip, Message, Properties, Rumour, Stamp};
+use crate::objects::{Entity, Near};
 use crate::transport::Lane;
-use crate::{EntityId, Interest, Motion, Path, Point, Scene, Settings};
+use crate::{EntityId, Interest, Motion, Path, Point, Settings};
 
 /// Between exchanges in a crowd, and at its edge.
 const CROWD_INTERVAL: Duration = Duration::from_millis(300);
@@ -29,31 +28,6 @@ const PROPERTIES_ONE_IN: u64 = 10;
 const MOST_PROPERTY_BYTES: usize = 48;
 /// About what an answer weighs.
 const ANSWER_BYTES: f32 = 900.0;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Gossip {
-    scene: Scene,
-    /// Where the receiver is thought to be.
-    about: Point,
-    rumours: Vec<Rumour>,
-    /// Where the sender is, if it wants an answer.
-    asking: Option<Point>,
-    /// If the sender's capacity is limited, the bytes a second that it takes until an update says
-    /// otherwise. In a crowd, most of those that gossip with it get none of its updates.
-    allowance: Option<u32>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Rumour {
-    id: EntityId,
-    stamp: Stamp,
-    age: u8,
-    /// From the place that the gossip is about, in 256ths of a view.
-    offset: [i16; 2],
-    /// In hundredths of the top speed.
-    velocity: [i8; 2],
-    properties: Option<Properties>,
-}
 
 /// What this peer could tell of an entity.
 struct Known<'a> {

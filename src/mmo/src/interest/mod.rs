@@ -4,24 +4,22 @@ mod bounded;
 mod cells;
 mod gossip;
 mod referral;
-mod tier;
+mod tiering;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bounded::Role;
-pub(super) use cells::{Cell, Listing, Matches, Registration, answer};
-pub(super) use gossip::Gossip;
-pub(super) use referral::{Greeters, Referral};
+pub(super) use cells::answer;
+pub(super) use referral::Greeters;
 use sandtable_sim::actor::{Address, Instant, Turn};
-pub(crate) use tier::Tier;
-use tier::Tiering;
+use tiering::Tiering;
 
-use super::message::Message;
+use super::message::{Cell, Listing, Matches, Message, Registration};
 use super::objects::{Allowances, Entity, Near, Replicas};
 use super::safeguards::REGISTER_AGAIN;
 use super::transport::Transport;
-use super::{Mode, Settings};
+use super::{Mode, Settings, Tier};
 
 /// A cell server that has not answered by then is looked up again.
 const ANSWER_WITHIN: Duration = Duration::from_secs(1);

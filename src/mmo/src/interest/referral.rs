@@ -4,26 +4,18 @@
 
 use sandtable_protocols::overlay::recent::Latest;
 use sandtable_sim::actor::{Address, Turn};
-use serde::{Deserialize, Serialize};
 
-use super::{Cell, FinderCtx, Listing, Matches, Registration};
-use crate::message::Message;
+use super::FinderCtx;
+use crate::message::{Cell, Listing, Matches, Message, Referral, Registration};
 use crate::objects::Entity;
 use crate::transport::{Lane, Transport};
-use crate::{Interest, Scene, Settings};
+use crate::{Interest, Settings};
 
 const MOST_GREETERS: usize = 32;
 const MOST_REFERRED: usize = 3;
 /// A server with this many handshakes under way begins no more for a crowd.
 const MOST_CALLS: usize = 2;
 const MOST_NAMED: usize = 12;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Referral {
-    scene: Scene,
-    crowd: u32,
-    askers: Vec<Listing>,
-}
 
 /// The peers in crowds that this one has lately answered itself, with their cells.
 #[derive(Default)]

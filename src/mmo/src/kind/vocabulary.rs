@@ -6,10 +6,8 @@ use sandtable_protocols::overlay::store::facts::*;
 use sandtable_protocols::overlay::{LeaseMessage, StoreMessage};
 
 use crate::facts::*;
-use crate::message::Message;
-use crate::services::Payload;
-use crate::streams::Mail;
-use crate::transport::{Body, Control};
+use crate::message::{Control, Mail, Message, Payload};
+use crate::transport::Body;
 
 pub(super) fn vocabulary() -> Vocabulary {
     Vocabulary::default()

@@ -162,8 +162,8 @@ mod tests {
 
     use sandtable_protocols::overlay::Endpoint;
 
-    use super::super::Properties;
     use super::*;
+    use crate::message::Properties;
     use crate::{EntityId, Point, Scene};
 
     fn at(millis: u64) -> Instant {

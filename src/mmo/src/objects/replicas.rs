@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Instant};
 
-use super::{Entity, Properties, Stamp, Update};
+use super::Entity;
 use crate::event::RawEvent;
+use crate::message::{Properties, Stamp, Update};
 use crate::{EntityId, Event, Motion, Point, Scene, Settings};
 
 /// Long enough for one of a distant entity's updates to be lost.

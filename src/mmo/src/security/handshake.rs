@@ -9,7 +9,7 @@ use snow::types::{Cipher, Dh, Hash, Random};
 use snow::{Builder, HandshakeState};
 
 use super::{Certificate, Session, secret};
-use crate::message::{decode, encode};
+use crate::codec::{decode, encode};
 
 const PROTOCOL: &str = "Noise_IX_25519_ChaChaPoly_SHA256";
 const MOST_BYTES: usize = 320;

@@ -6,8 +6,7 @@ use sandtable_sim::{Fault, PeerId};
 
 use super::fixture::Fixture;
 use crate::check::{Checks, TunnelsAreOpaque};
-use crate::message::Message;
-use crate::transport::Control;
+use crate::message::{Control, Message};
 use crate::{Discovery, Level, Path};
 
 #[test]

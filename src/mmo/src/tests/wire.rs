@@ -9,7 +9,8 @@ use sandtable_sim::net::Nat;
 use sandtable_sim::sim::{Happening, Tap};
 
 use super::fixture::Fixture;
-use crate::message::{Message, decode, encode};
+use crate::codec::{decode, encode};
+use crate::message::Message;
 use crate::safeguards::{
     PACE_UPLINK, SPOT_FLOODS, SPOT_FORGERIES, SPOT_TELEPORTS, VALIDATE_ACTIONS,
 };

@@ -4,6 +4,7 @@
 
 mod contact;
 mod dial;
+mod lane;
 mod pacer;
 mod packet;
 mod receive;
@@ -14,20 +15,22 @@ use std::time::Duration;
 
 use contact::Contact;
 use dial::Dial;
-pub(super) use pacer::{Bucket, Lane};
+pub(super) use lane::Lane;
+pub(super) use pacer::Bucket;
 use pacer::{Class, Pacer};
+pub(super) use packet::Body;
 pub use packet::Packet;
-pub(super) use packet::{Body, Control, Path};
 use rustc_hash::FxHashMap;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_protocols::overlay::recent::Sweeper;
 use sandtable_sim::actor::{Address, Context, Instant, Label, Turn};
 
+use super::codec::encode;
 use super::facts::Accused;
-use super::message::{Message, encode};
+use super::message::{Control, Message};
 use super::safeguards::{ENCRYPT_TUNNELS, PACE_UPLINK, PUNCH_HOLES};
 use super::security::{Credentials, Introduction};
-use super::{Level, Levels, Offence, OperatorKey, Settings};
+use super::{Level, Levels, Offence, OperatorKey, Path, Settings};
 
 const IDLE_CONTACT: Duration = Duration::from_secs(300);
 

@@ -5,34 +5,12 @@ use std::time::Duration;
 
 use sandtable_sim::actor::{Address, Digest, Instant};
 
-use super::Packet;
+use super::{Lane, Packet};
 
 /// A packet that has waited this long is of no more use: its sender has repeated or outdated it.
 const LONGEST_WAIT: Duration = Duration::from_millis(1500);
 /// In each lane, unless a second carries more.
 const MOST_QUEUED_BYTES: u64 = 16_000;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Lane {
-    /// Handshakes, acknowledgements and leases, whose delay would cause more traffic.
-    Urgent,
-    Upkeep,
-    Game,
-    /// A cell server's answers and copies.
-    Cells,
-    RelayedUpkeep,
-    RelayedGame,
-}
-
-impl Lane {
-    /// What a byte counts for. Traffic that is soon outdated gives way to what would be repeated.
-    fn cost(self) -> u64 {
-        match self {
-            Self::Urgent | Self::Upkeep | Self::RelayedUpkeep => 1,
-            Self::Game | Self::Cells | Self::RelayedGame => 4,
-        }
-    }
-}
 
 /// How a packet is queued.
 #[derive(Clone, Copy)]

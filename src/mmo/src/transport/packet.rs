@@ -1,9 +1,10 @@
-//! What crosses the network, and the ways by which it can.
+//! What crosses the network.
 
-use sandtable_sim::actor::{Address, Label, Padding};
+use sandtable_sim::actor::{Label, Padding};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::Path;
 use crate::security::Sealed;
 
 /// IPv4 and UDP.
@@ -51,7 +52,7 @@ impl Packet {
 
     #[cfg(test)]
     pub(crate) fn has_body_of(&self, other: &Self) -> bool {
-        use crate::message::encode;
+        use crate::codec::encode;
         encode(&self.body) == encode(&other.body)
     }
 
@@ -65,70 +66,4 @@ impl Packet {
             _ => None,
         }
     }
-}
-
-/// How a peer reaches another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Path {
-    /// By datagrams.
-    Direct,
-    /// By a connection out through a firewall, to a peer with a public address.
-    Stream,
-    /// Through this relay.
-    Tunnel(Address),
-}
-
-impl Path {
-    pub(super) fn is_worse_than(self, other: Self) -> bool {
-        let rank = |path| match path {
-            Self::Direct => 0,
-            Self::Stream => 1,
-            Self::Tunnel(_) => 2,
-        };
-        rank(self) > rank(other)
-    }
-}
-
-/// The transport's own messages, which travel sealed like any other.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Control {
-    /// Shows that a path works, and keeps its mappings alive.
-    Nudge,
-    /// To the centre: have this peer punch a hole for me.
-    Call {
-        peer: Address,
-    },
-    /// From the centre: punch a hole for this peer.
-    Called {
-        by: Address,
-    },
-    /// From the centre: if no hole opens, or at once if none can, use this relay.
-    Detour {
-        peer: Address,
-        relay: Address,
-        at_once: bool,
-    },
-    /// From a relay to the centre: find another for this tunnel.
-    Overloaded {
-        from: Address,
-        to: Address,
-    },
-    /// From the centre: if the tunnel to this peer has the old relay, use the new one.
-    Reroute {
-        peer: Address,
-        old: Address,
-        new: Address,
-    },
-    /// To a relay. It cannot see what the bytes are, so it is told whether they can give way.
-    Relay {
-        to: Address,
-        is_game: bool,
-        bytes: ByteBuf,
-    },
-    Relayed {
-        from: Address,
-        is_game: bool,
-        bytes: ByteBuf,
-    },
 }

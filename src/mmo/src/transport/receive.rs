@@ -8,8 +8,9 @@ use serde_bytes::ByteBuf;
 
 use super::contact::{STALE, SessionState};
 use super::{Arrival, Body, Bucket, Class, Control, Packet, Path, Transport};
+use crate::codec::decode;
 use crate::facts::Connected;
-use crate::message::{Message, decode};
+use crate::message::Message;
 use crate::safeguards::{CHECK_CERTIFICATES, SPOT_FLOODS, SPOT_REPLAYS};
 use crate::security::{Introduction, Rejection, Sealed, Session};
 use crate::{Offence, OperatorKey};
@@ -215,7 +216,7 @@ mod tests {
     use sandtable_sim::actor::{PeerId, Recorder};
 
     use super::*;
-    use crate::message::encode;
+    use crate::codec::encode;
     use crate::{Operator, Settings};
 
     #[test]

@@ -9,8 +9,8 @@ use sandtable_sim::check::Convergence;
 use sandtable_sim::sim::{Check, Monitor, Status};
 
 use crate::Substrate;
+use crate::config::Family;
 use crate::facts::Wired;
-use crate::framework::Family;
 use crate::index::Server;
 
 type Arcs = BTreeSet<(PeerId, PeerId)>;

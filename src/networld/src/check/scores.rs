@@ -9,7 +9,8 @@ use sandtable_sim::check::Convergence;
 use sandtable_sim::sim::{Check, Life, Monitor, Status};
 
 use crate::facts::{Acknowledged, Awarded, Tallied};
-use crate::index::{COPIES, Server, Tally};
+use crate::index::{COPIES, Server};
+use crate::wire::Tally;
 
 const ONCE: &str = "scores-count-once";
 const SURVIVE: &str = "scores-survive";

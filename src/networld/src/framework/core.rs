@@ -1,35 +1,15 @@
 //! The framework's layers that do not depend on the plug-in's types.
 
-use std::collections::VecDeque;
-
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Birth};
 
 use super::search::Searches;
 use super::substrate::Network;
 use super::transfer::Transfers;
-use super::{CoreCtx, FrameworkConfig, FrameworkTimer, Note, Notice, Signal};
-use crate::Monitoring;
 use crate::index::{Client, Server};
-
-/// What the layers leave for the link and the plug-in. It is emptied before a handler ends.
-#[derive(Default)]
-pub(crate) struct Outbox {
-    pub notes: VecDeque<(Address, Note)>,
-    pub notices: VecDeque<Notice>,
-    /// Peers that the link should test for life.
-    pub suspects: Vec<Endpoint>,
-}
-
-impl Outbox {
-    pub fn send(&mut self, to: Address, note: Note) {
-        self.notes.push_back((to, note));
-    }
-
-    pub fn tell(&mut self, notice: Notice) {
-        self.notices.push_back(notice);
-    }
-}
+use crate::outbox::Outbox;
+use crate::wire::{CoreCtx, FrameworkTimer, Note, Signal};
+use crate::{FrameworkConfig, Monitoring, Notice};
 
 pub(super) struct Core {
     pub me: Endpoint,

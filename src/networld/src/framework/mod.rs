@@ -1,29 +1,22 @@
 //! The application framework: a plug-in gets messaging, search, transfer and an index, on either
 //! substrate.
 
-mod config;
 mod core;
 mod search;
 mod services;
 mod substrate;
 mod transfer;
-mod wire;
 
 use std::any::Any;
 use std::collections::VecDeque;
 
-pub(super) use config::Family;
-pub use config::{FrameworkConfig, Substrate};
 use sandtable_protocols::overlay::{Endpoint, Layer, Link, LinkEvent};
 use sandtable_sim::actor::{Actor, Address, Birth, Ctx, Message, TimerName};
-pub use services::{Notice, Services};
-pub(super) use substrate::SearchMessage;
-pub use transfer::Listing;
-pub use wire::Wire;
-pub(super) use wire::{CoreCtx, FrameworkTimer, Note, Payload, Signal};
+pub use services::Services;
 
 use self::core::Core;
-pub(super) use self::core::Outbox;
+use super::wire::{FrameworkTimer, Payload, Wire};
+use super::{FrameworkConfig, Notice};
 
 /// An application on the [`Framework`]. It cannot tell which substrate it runs on.
 pub trait Plugin: 'static {

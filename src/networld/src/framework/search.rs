@@ -6,8 +6,8 @@ use std::time::Duration;
 use sandtable_sim::actor::{Address, Instant, PeerId};
 
 use super::core::Core;
-use super::substrate::SearchMessage;
-use super::{CoreCtx, FrameworkTimer, Listing, Note, Notice, Outbox};
+use crate::outbox::{Notice, Outbox};
+use crate::wire::{CoreCtx, FrameworkTimer, Listing, Note, SearchMessage};
 
 const TRIES: u32 = 3;
 const MOST_SEARCHES: usize = 256;

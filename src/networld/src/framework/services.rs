@@ -1,4 +1,4 @@
-//! What a plug-in acts through, and what it is told.
+//! What a plug-in acts through.
 
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
@@ -8,30 +8,8 @@ use sandtable_protocols::overlay::{Endpoint, Frame, Layer, Link, LinkTimer};
 use sandtable_sim::actor::{Address, Context, Message, Turn};
 
 use super::core::Core;
-use super::substrate::SearchMessage;
-use super::wire::{Body, Payload};
-use super::{CoreCtx, FrameworkTimer, Listing, Wire};
-use crate::{Directory, Monitoring};
-
-/// What the framework tells a plug-in.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Notice {
-    /// A link has come up or gone down.
-    LinksChanged,
-    /// A search has found a holder. It tells of each once, and of 16 at most.
-    Found(Listing),
-    /// Three tries have found nothing of this name.
-    NotFound(String),
-    /// A resource has arrived whole, with the hash that was listed.
-    Fetched(Listing, Vec<u8>),
-    /// The holder has failed, or has changed the resource since it was listed.
-    NotFetched(Listing),
-    /// So many more of the points that this peer gave a player are safe on the index.
-    Acknowledged(Address, u32),
-    /// An indexing server has answered.
-    Directory(Directory),
-}
+use crate::Monitoring;
+use crate::wire::{Body, CoreCtx, FrameworkTimer, Listing, Payload, SearchMessage, Wire};
 
 /// A plug-in's context: messages of type `M`, timers named by `T`, and all of [`Turn`].
 ///
@@ -129,17 +107,25 @@ impl<M: Message, T> Services<'_, M, T> {
 
     /// Looks for resources of this name, which ends in [`Notice::Found`] or [`Notice::NotFound`].
     /// Gives false, and no notice, if 256 other searches are open.
+    ///
+    /// [`Notice::Found`]: crate::Notice::Found
+    /// [`Notice::NotFound`]: crate::Notice::NotFound
     pub fn search(&mut self, name: impl Into<String>) -> bool {
         self.with_core(|core, ctx| core.search(ctx, name.into()))
     }
 
     /// Gets a resource, which ends in [`Notice::Fetched`] or [`Notice::NotFetched`]. Gives false,
     /// and no notice, if 16 transfers are under way.
+    ///
+    /// [`Notice::Fetched`]: crate::Notice::Fetched
+    /// [`Notice::NotFetched`]: crate::Notice::NotFetched
     pub fn fetch(&mut self, listing: Listing) -> bool {
         self.with_core(|core, ctx| core.transfers.fetch(ctx, &mut core.outbox, listing))
     }
 
     /// Adds to a player's score on the index. See [`Notice::Acknowledged`].
+    ///
+    /// [`Notice::Acknowledged`]: crate::Notice::Acknowledged
     ///
     /// ```
     #[doc = crate::example::two_peers!()]
@@ -154,6 +140,8 @@ impl<M: Message, T> Services<'_, M, T> {
 
     /// Asks an indexing server once for the high scores, and for the reports of up to 64 peers
     /// around one. If no [`Notice::Directory`] comes, the next call asks another server.
+    ///
+    /// [`Notice::Directory`]: crate::Notice::Directory
     ///
     /// ```
     #[doc = crate::example::two_peers!()]

@@ -6,11 +6,11 @@ use std::time::Duration;
 use sandtable_protocols::overlay::gossip::{Gossip, GossipConfig, GossipEvent};
 use sandtable_protocols::overlay::{Key, KeyRouting, Order, Pastry, RingEvent, pastry};
 use sandtable_sim::actor::{Address, Birth, Digest, Instant};
-use serde::{Deserialize, Serialize};
 
-use super::{CoreCtx, Family, FrameworkTimer, Listing, Signal, Substrate};
 use crate::Device;
+use crate::config::{Family, Substrate};
 use crate::facts::Wired;
+use crate::wire::{CoreCtx, FrameworkTimer, Listing, SearchMessage, Signal};
 
 /// Flooded searches that a peer remembers, so as to relay each once.
 const REMEMBERED: u32 = 1024;
@@ -18,12 +18,6 @@ const REMEMBERED: u32 = 1024;
 /// device's uplink, in bursts of this long; beyond that a search is answered but not passed on.
 const RELAY_BURST: Duration = Duration::from_secs(2);
 const UPLINK_PER_RELAYS: u64 = 4;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum SearchMessage {
-    Advert(Listing),
-    Query { name: String, asker: Address },
-}
 
 pub(super) struct Network {
     overlay: Overlay,

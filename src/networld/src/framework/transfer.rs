@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Digest, Turn};
-use serde::{Deserialize, Serialize};
 
-use super::{CoreCtx, FrameworkTimer, Note, Notice, Outbox};
 use crate::facts::{Fetched, Offered};
+use crate::outbox::{Notice, Outbox};
 use crate::safeguards::CHECK_TRANSFERS;
+use crate::wire::{CoreCtx, FrameworkTimer, Listing, Note};
 
 /// A tenth of a second on the slowest link, so that a chunk holds up little else.
 const CHUNK: usize = 512;
@@ -20,20 +20,6 @@ const MOST_RESOURCES: usize = 1024;
 const MOST_BYTES: usize = 16 << 20;
 /// A transfer fails after this many times the patience with no chunk.
 const LONGEST_STALL: u32 = 15;
-
-/// Where a resource is, and how to know it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Listing {
-    /// The name under which it is shared.
-    pub name: String,
-    /// The peer that shares it.
-    pub holder: Address,
-    /// Its length.
-    pub bytes: u32,
-    /// The hash of its content.
-    pub hash: u64,
-}
 
 pub(super) struct Transfers {
     me: Address,

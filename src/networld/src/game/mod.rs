@@ -2,25 +2,21 @@
 
 mod bot;
 mod crossing;
-mod lights;
 mod message;
 mod player;
 mod puzzle;
 mod room;
-mod shape;
 
 use std::time::Duration;
 
 use bot::Bot;
-pub(crate) use lights::Lights;
 use message::GameMessage;
 pub(crate) use message::Talk;
 use player::{News, Place, Player, Walk};
 use room::Room;
 use sandtable_sim::actor::{Address, Birth};
-use shape::Door;
-pub(crate) use shape::{Pose, Shape};
 
+use super::maze::{Door, Lights, Pose, Shape};
 use super::{Directory, Notice, Plugin, Services};
 
 type GameServices<'a> = Services<'a, Talk, GameTimer>;

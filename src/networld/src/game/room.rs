@@ -7,10 +7,10 @@ use sandtable_sim::actor::{Address, Instant};
 
 use super::message::{GameMessage, Prize, Scene, Stamp, Visit};
 use super::puzzle::Puzzle;
-use super::shape::Doors;
 use super::{Door, GameServices, Lights, Pose, Shape, Talk, send_once};
 use crate::Status;
 use crate::facts::{Passed, Reshaped, Seated, Unseated};
+use crate::maze::Doors;
 use crate::safeguards::FREEZE_SHAPES;
 
 const MOST_GUESTS: usize = 256;

@@ -6,10 +6,11 @@ use std::time::Duration;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Instant};
 
-use super::{COPIES, Report, Tally};
+use super::COPIES;
 use crate::facts::{Acknowledged, Awarded};
-use crate::framework::{CoreCtx, FrameworkTimer, Note, Outbox, Signal};
+use crate::outbox::Outbox;
 use crate::safeguards::STORE_SCORES_TWICE;
+use crate::wire::{CoreCtx, FrameworkTimer, Note, Report, Signal, Tally};
 use crate::{FrameworkConfig, Monitoring, Notice};
 
 /// Changes of links are gathered for this long before they are reported.

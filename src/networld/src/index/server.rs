@@ -7,11 +7,10 @@ use std::time::Duration;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Instant};
 
-use super::{Directory, Report, Tally};
 use crate::FrameworkConfig;
 use crate::facts::Tallied;
-use crate::framework::{CoreCtx, FrameworkTimer, Signal};
 use crate::safeguards::{EXPIRE_REPORTS, MERGE_TALLIES, SHARE_TALLIES};
+use crate::wire::{CoreCtx, Directory, FrameworkTimer, Report, Signal, Tally};
 
 const PULL_PERIOD: Duration = Duration::from_secs(2);
 const TALLIES_PER_PULL: usize = 64;

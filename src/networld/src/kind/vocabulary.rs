@@ -3,7 +3,7 @@
 use sandtable_kind::Vocabulary;
 
 use crate::facts::*;
-use crate::framework::{Note, Payload, SearchMessage, Signal};
+use crate::wire::{Note, Payload, SearchMessage, Signal};
 use crate::{Talk, Wire};
 
 pub(super) fn vocabulary() -> Vocabulary {

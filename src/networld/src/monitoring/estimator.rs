@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Instant};
-use serde::{Deserialize, Serialize};
+
+use crate::LinkQuality;
 
 /// One probe in so many carries a load, which shows the throughput.
 const LOADED_EVERY: u32 = 32;
@@ -18,30 +19,6 @@ const LOADS_FOLLOWED: u32 = 8;
 /// Jitter hides a load that takes fewer seconds, so a faster link reads as 16 Mbit/s.
 const SHORTEST_LOAD: f64 = 0.004;
 const MOST_WAITING: usize = 1024;
-
-/// What a peer has measured of a live link.
-///
-/// ```
-#[doc = crate::example::two_peers!()]
-/// sim.network().latency("30ms");
-/// sim.run_for("3s");
-/// let link: LinkQuality = sim.view().actor::<Monitoring>(0).unwrap().links().next().unwrap();
-/// assert_eq!((link.delay_ms.round(), link.loss), (30.0, 0.0));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LinkQuality {
-    /// The peer at the other end.
-    pub to: Address,
-    /// Half of the mean round trip, in milliseconds.
-    pub delay_ms: f32,
-    /// The share of messages lost one way, taking both ways to be alike.
-    pub loss: f32,
-    /// Towards that peer, in kbit/s, up to 16,000; 0 until it has been measured.
-    pub kbps: u16,
-    /// Routers on the underlying network.
-    pub hops: u8,
-}
 
 /// The mean of all samples until there are `window`, and from then on a moving one.
 #[derive(Clone, Copy, Default)]

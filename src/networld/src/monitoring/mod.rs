@@ -1,21 +1,18 @@
 //! A peer measures itself by benchmarks, and its links by probes.
 
-mod device;
 mod estimator;
 
 use std::time::Duration;
 
-pub use device::Device;
-use device::Hardware;
-pub(super) use device::Uplink;
 use estimator::LinkEstimator;
-pub use estimator::LinkQuality;
 use sandtable_protocols::overlay::Endpoint;
 use sandtable_sim::actor::{Address, Birth, Instant, Padding};
-use serde::{Deserialize, Serialize};
 
+use super::device::{Hardware, Uplink};
 use super::facts::LinkChanged;
-use super::framework::{CoreCtx, FrameworkConfig, FrameworkTimer, Outbox, Signal};
+use super::outbox::Outbox;
+use super::wire::{CoreCtx, FrameworkTimer, Signal};
+use super::{Device, FrameworkConfig, LinkQuality, Status};
 
 /// The benchmarks' sizes: millions of instructions, and megabytes.
 const CPU_TEST: f64 = 10.0;
@@ -25,25 +22,6 @@ const MOST_CPU_CONTENTION: f64 = 0.5;
 const MOST_STORAGE_CONTENTION: f64 = 0.15;
 /// After so many probes with no echo, the link's failure detector is asked.
 const SILENCE_TO_SUSPECT: u32 = 2;
-
-/// What a peer has measured of itself; all zero until its first benchmarks end.
-///
-/// ```
-#[doc = crate::example::two_peers!()]
-/// # sim.run_for("1s");
-/// let workstation: Status = sim.view().actor::<Monitoring>(0).unwrap().status();
-/// assert!(workstation.memory_mb > 4000);
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Status {
-    /// The processor's speed that other programs leave, in MIPS.
-    pub mips: u32,
-    /// Free memory, in MB.
-    pub memory_mb: u32,
-    /// The storage's speed, in kB/s.
-    pub storage_kb_per_s: u32,
-}
 
 /// One peer's measurements. Tests and checkers read it by type.
 ///

@@ -22,6 +22,7 @@
 //! ```
 
 mod codec;
+mod errand;
 mod frame;
 #[cfg(feature = "actix")]
 mod live;

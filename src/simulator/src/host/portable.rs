@@ -8,8 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::Codec;
-use crate::actor::{Actor, Ctx, Fact, Message, PeerId, short_type_name};
-use crate::sim::Sim;
+use crate::actor::{Actor, Ctx, Fact, Message, short_type_name};
 use crate::sim::native::Native;
 
 /// What a test or a workload has a peer do, as data, so that it can be sent to a live one.
@@ -39,41 +38,6 @@ pub trait Errand: Serialize + DeserializeOwned + 'static {
 
     /// Runs as one of that actor's handlers.
     fn run(self, actor: &mut Self::Actor, ctx: &mut Ctx<Self::Actor>);
-}
-
-impl<M: Message> Sim<M> {
-    /// As [`call`](Sim::call), but it also reaches a peer of a live run, a moment later.
-    ///
-    /// ```
-    /// # use sandtable::host::Errand;
-    /// # #[derive(serde::Serialize, serde::Deserialize)]
-    /// # struct Begin(u32);
-    /// # impl Errand for Begin {
-    /// #     type Actor = Countdown;
-    /// #     fn run(self, peer: &mut Countdown, ctx: &mut Ctx<Countdown>) {
-    /// #         ctx.send(peer.next, self.0);
-    /// #     }
-    /// # }
-    #[doc = crate::actor::countdown!()]
-    /// let mut sim = Sim::new(1);
-    /// sim.spawn_many(3, Countdown::new);
-    /// // `Begin` is the example of `Errand`.
-    /// sim.at("1s", |sim| sim.errand(0, Begin(9)));
-    /// assert_eq!(sim.run().network.delivered, 10);
-    /// ```
-    #[track_caller]
-    pub fn errand<E: Errand<Actor: Actor<Message = M>>>(
-        &mut self,
-        peer: impl Into<PeerId>,
-        errand: E,
-    ) {
-        let peer = peer.into();
-        #[cfg(feature = "actix")]
-        if let Some(stand_in) = super::live::StandIn::of(&mut self.engine, peer) {
-            return stand_in.send_errand(&errand);
-        }
-        self.call(peer, |actor, ctx| errand.run(actor, ctx));
-    }
 }
 
 /// Decodes one type of observation.

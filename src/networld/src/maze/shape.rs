@@ -26,7 +26,7 @@ fn rank(value: u32, least: f64, most: f64) -> f64 {
 }
 
 impl Shape {
-    pub(super) fn of(status: Status) -> Self {
+    pub(crate) fn of(status: Status) -> Self {
         Self {
             side: 7 + 2 * (4.0 * rank(status.memory_mb, 100.0, 6000.0)).round() as u8,
             height: 22 + (38.0 * rank(status.storage_kb_per_s, 1500.0, 250_000.0)) as u8,
@@ -40,13 +40,13 @@ impl Shape {
 pub struct Pose(pub u8, pub u8, pub u8);
 
 impl Pose {
-    pub(super) const NORTH: u8 = 192;
-    pub(super) const MIDDLE: Self = Self(128, 128, Self::NORTH);
+    pub(crate) const NORTH: u8 = 192;
+    pub(crate) const MIDDLE: Self = Self(128, 128, Self::NORTH);
 }
 
 /// A door, and the corridor behind it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Door {
+pub(crate) struct Door {
     pub slot: u8,
     pub open: bool,
     /// In metres, by the hop count.
@@ -70,7 +70,7 @@ impl Door {
 
 /// A link keeps its door, which shuts when it goes down, until a live link needs the place.
 #[derive(Default)]
-pub(super) struct Doors(pub Vec<Door>);
+pub(crate) struct Doors(pub Vec<Door>);
 
 impl Doors {
     pub fn follow(&mut self, links: impl Iterator<Item = LinkQuality>) {

@@ -1,15 +1,19 @@
 //! The framework's messages and timers.
 
+mod index;
+mod search;
+
+pub(super) use index::Tally;
+pub use index::{Directory, Report};
 use sandtable_protocols::overlay::gossip::GossipMessage;
 use sandtable_protocols::overlay::pastry::{self, PastryMessage};
 use sandtable_protocols::overlay::{Frame, LinkTimer};
 use sandtable_sim::actor::{Address, Context, Padding};
+pub use search::Listing;
+pub(super) use search::SearchMessage;
 use serde::{Deserialize, Serialize};
 
-use super::Listing;
-use super::substrate::SearchMessage;
-use crate::index::{Directory, Report, Tally};
-use crate::monitoring::Uplink;
+use super::device::Uplink;
 
 pub(crate) type CoreCtx<'a> = Context<'a, Signal, FrameworkTimer>;
 

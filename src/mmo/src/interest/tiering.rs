@@ -3,42 +3,18 @@
 use std::time::Duration;
 
 use sandtable_sim::actor::{Instant, Turn};
-use serde::{Deserialize, Serialize};
 
 use crate::facts::Tiered;
 use crate::safeguards::HOLD_TIER;
-use crate::{EntityId, Interest, Settings};
+use crate::{EntityId, Interest, Settings, Tier};
 
 /// The least time before a change of tier is followed by one the other way.
 const DWELL: Duration = Duration::from_secs(15);
-
-/// How an entity finds the others near it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Tier {
-    /// It registers with the servers of the cells round it.
-    Cell,
-    /// One entity registers for all those in a region that moves with them.
-    Bounded,
-    /// Neighbours tell each other of their neighbours, and cells are asked only now and then.
-    Gossip,
-}
 
 pub(super) struct Tiering {
     tier: Tier,
     /// When it last changed, and whether upwards.
     changed: Option<(Instant, bool)>,
-}
-
-impl Tier {
-    /// The one in which a new entity begins.
-    pub(crate) fn first(interest: Interest) -> Self {
-        match interest {
-            Interest::Cell | Interest::Auto => Self::Cell,
-            Interest::Bounded => Self::Bounded,
-            Interest::Gossip => Self::Gossip,
-        }
-    }
 }
 
 impl Tiering {

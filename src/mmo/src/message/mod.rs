@@ -1,20 +1,24 @@
 //! What peers say inside their sessions.
 
+mod control;
+mod interest;
+mod mail;
+mod ring;
+mod update;
+
+pub(super) use control::Control;
+pub(super) use interest::{Cell, Gossip, Listing, Matches, Referral, Registration, Rumour};
+pub(super) use mail::{Item, Mail};
+pub(super) use ring::{Payload, SealedLines};
 use sandtable_protocols::overlay::lease::LeaseMessage;
-use sandtable_protocols::overlay::pastry::{Body, PastryMessage};
+use sandtable_protocols::overlay::pastry::PastryMessage;
 use sandtable_protocols::overlay::{Endpoint, Key};
 use sandtable_sim::actor::Address;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+pub(super) use update::{Properties, Stamp, Update};
 
-use super::groups::SealedLines;
-use super::interest::{Gossip, Matches, Referral, Registration};
-use super::objects::Update;
 use super::security::Certificate;
-use super::services::Payload;
-use super::streams::Mail;
-use super::transport::{Control, Lane};
 use super::{EntityId, Level, Levels, Mode, Offence};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -115,33 +119,4 @@ impl Message {
     pub fn number(&self) -> Option<u64> {
         if let Self::Ring(frame) = self { frame.number() } else { None }
     }
-
-    pub fn lane(&self) -> Lane {
-        match self {
-            Self::Updates(_) | Self::Gone(_) | Self::Gossip(_) => Lane::Game,
-            Self::Plumbing(Control::Relay { is_game: true, .. }) => Lane::Game,
-            Self::Plumbing(Control::Relayed { is_game: true, .. }) => Lane::RelayedGame,
-            Self::Plumbing(Control::Relayed { .. }) => Lane::RelayedUpkeep,
-            Self::Plumbing(Control::Relay { .. }) => Lane::Upkeep,
-            Self::Matches(_) => Lane::Cells,
-            Self::Ring(frame) => match frame.body() {
-                None => Lane::Urgent,
-                Some(Body::Direct { body: Payload::Store(_), .. }) => Lane::Cells,
-                Some(_) => Lane::Upkeep,
-            },
-            Self::Plumbing(_) | Self::Heartbeat(_) | Self::Lease { .. } => Lane::Urgent,
-            _ => Lane::Upkeep,
-        }
-    }
-}
-
-/// # Panics
-/// If the value's `Serialize` fails, or does not know the lengths of its lists.
-pub(crate) fn encode<T: Serialize + ?Sized>(value: &T) -> ByteBuf {
-    let bytes = postcard::to_extend(value, Vec::with_capacity(128));
-    bytes.unwrap_or_else(|cause| panic!("a value could not be encoded: {cause}")).into()
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(bytes).ok()
 }

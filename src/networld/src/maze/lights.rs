@@ -15,7 +15,7 @@ impl Lights {
     pub const CELLS: u32 = SIDE * SIDE;
 
     /// A dark board after a few presses of different cells, which can therefore be solved.
-    pub(super) fn scrambled(rng: &mut Rng) -> Self {
+    pub(crate) fn scrambled(rng: &mut Rng) -> Self {
         let mut cells = Vec::from_iter(0..Self::CELLS);
         rng.shuffle(&mut cells);
         cells.into_iter().take(2 + rng.below(4) as usize).fold(Self(0), Self::pressed)
