@@ -43,6 +43,9 @@ impl Lab {
         let keys = Vec::from_iter(self.set.iter().map(String::as_str));
         let scenario = catalogue.load_scenario_or_replay(&self.scenario, &keys)?;
         let scenario = self.seed.into_iter().fold(scenario, Scenario::with_seed);
+        if self.chaos && scenario.challenge().is_some() {
+            return Err(InputError::new("a challenge is met by moves alone, so leave out --chaos"));
+        }
         scenario.warnings().iter().for_each(|warning| remark(format_args!("warning: {warning}")));
         let scenario =
             if self.chaos { scenario.with_chaos(Severity::WithinBudget)? } else { scenario };

@@ -142,6 +142,7 @@ fn contents(library: &Library) -> Result<Vec<(String, String)>, InputError> {
     let others = [
         ("Cargo.toml", include_str!("exercises/manifest.toml")),
         ("Cargo.lock", include_str!("../../Cargo.lock")),
+        ("lab.md", include_str!("../../docs/lab.md")),
         (".gitignore", "target/\n*.html\n"),
     ];
     let shared = SHARED.into_iter().chain(others);

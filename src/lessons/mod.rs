@@ -23,7 +23,7 @@ use crate::scenario::Catalogue;
 
 /// All that is built in, with the scenarios `lesson-N` and `challenge-N`, and their kinds.
 pub fn catalogue() -> Catalogue {
-    let catalogue = kinds::add_to(Catalogue::default());
+    let catalogue = kinds::add_to(Catalogue::default()).made_by("sandtable::lessons::catalogue()");
     let scenarios = LESSONS.iter().map(|lesson| &lesson.scenario).chain(course::CHALLENGES);
     scenarios.fold(catalogue, |catalogue, it| catalogue.scenario(it.name, it.text))
 }

@@ -89,3 +89,15 @@ table! {
     consensus: "log-is-new-enough" "before the lengths";
     rollback: "drawn-as-known" "the guesses after it";
 }
+
+#[test]
+fn a_voter_that_answers_before_it_stores_fails() {
+    let answer = Answer::new(crate::lessons::mistakes::hasty_voter::new);
+    for exam in exams() {
+        let failure = crate::lessons::consensus::check(&answer, &exam).expect("it passed");
+        assert!(
+            failure.report.violations[0].message.contains("to the disk before you"),
+            "{failure}"
+        );
+    }
+}

@@ -15,6 +15,7 @@ fn prove(number: u32) {
         ran.stdout,
         ran.stderr
     );
+    assert!(ran.stdout.contains("sandtable::lessons::catalogue().replay_from_json"));
     let found: Value =
         serde_json::from_slice(&std::fs::read(folder.path("found.json")).unwrap()).unwrap();
     let moves = found["scenario"]["order"]["departures"].as_array().unwrap();
@@ -57,6 +58,7 @@ fn a_faulty_challenge_is_named() {
         ),
         ("lab challenge-11 --set challenge.moves=0", "challenge.moves"),
         ("lab challenge-11 --set challenge.allow=[]", "at least one move"),
+        ("lab challenge-11 --chaos", "a challenge"),
         ("explore lesson-11 --challenge", "no table `[challenge]`"),
     ] {
         let ran = Folder::new().run(arguments);

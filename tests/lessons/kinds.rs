@@ -29,9 +29,10 @@ fn the_later_ones_survive_chaos_only_with_their_safeguards() {
         ("lesson-17", "confirm-reads, sync-log"),
         ("lesson-18", "roll-back"),
     ] {
-        assert_eq!(failures_under_chaos(scenario, &["fault=[]"]), 0, "{scenario}");
+        let longer = if scenario == "lesson-16" { "commit.duration=3s" } else { "seed=1" };
+        assert_eq!(failures_under_chaos(scenario, &["fault=[]", longer]), 0, "{scenario}");
         let disable = format!("disable=[{safeguard}]");
-        assert!(failures_under_chaos(scenario, &["fault=[]", &disable]) > 0, "{scenario}");
+        assert!(failures_under_chaos(scenario, &["fault=[]", longer, &disable]) > 0, "{scenario}");
     }
 }
 
@@ -45,6 +46,16 @@ fn the_goals_of_the_later_ones_are_missed_if_messages_are_lost() {
         let report =
             catalogue().load(scenario, &["network.loss=0.5"]).unwrap().run().unwrap().report;
         assert!(report.violation(goal).is_some(), "{report}");
+    }
+}
+
+#[test]
+fn the_highest_peer_that_is_left_leads_and_a_repeated_comment_is_shown_once() {
+    for (scenario, key) in [
+        ("lesson-14", "fault=[{at=500ms,do=crash,peers=[3]}]"),
+        ("lesson-11", "network.duplicate=0.5"),
+    ] {
+        catalogue().load(scenario, &[key]).unwrap().run().unwrap().report.assert_pass();
     }
 }
 

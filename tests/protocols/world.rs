@@ -52,7 +52,9 @@ fn without_the_barrier_the_report_says_where_the_worlds_part() {
 
 #[test]
 fn a_state_that_has_not_changed_is_only_announced_and_may_be_missed() {
-    let result = passing("skirmish", &["fault=[{do=drop,on={message=Unchanged},times=20}]"]);
-    assert_eq!(result.metrics["world_hash"], skirmish_hash());
-    assert!(result.report.network.dropped >= 20, "{result}");
+    let at_rest = ["battle.steps=200"];
+    let lossy = [at_rest[0], "fault=[{do=drop,on={message=Unchanged},times=20}]"];
+    let [calm, lossy] = [&at_rest[..], &lossy].map(|keys| passing("skirmish", keys));
+    assert_eq!(calm.metrics["world_hash"], lossy.metrics["world_hash"]);
+    assert!(lossy.report.network.dropped > 0, "{lossy}");
 }

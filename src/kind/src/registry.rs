@@ -15,6 +15,8 @@ pub struct Registry {
     pub scenarios: Vec<BuiltIn>,
     pub experiments: Vec<BuiltIn>,
     pub safeguards: Vec<Safeguard>,
+    /// The Rust expression that makes it, for a test that is to be pasted.
+    pub expression: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]

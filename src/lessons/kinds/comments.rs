@@ -64,6 +64,7 @@ struct Reader {
     posts: u32,
     lamport: u32,
     vector: Vec<u32>,
+    received: BTreeSet<Name>,
     early: Vec<Posted>,
     held_back: u32,
 }
@@ -110,6 +111,9 @@ impl Actor for Reader {
     }
 
     fn on_message(&mut self, ctx: &mut Ctx<Self>, _from: Address, Note::Comment(comment): Note) {
+        if !self.received.insert(comment.name) {
+            return;
+        }
         if !self.has_causes_of(&comment) && ctx.keeps(WAIT_FOR_CAUSES) {
             self.held_back += 1;
             return self.early.push(comment);
@@ -173,6 +177,7 @@ impl Kind for Comments {
             posts,
             lamport: 0,
             vector: vec![0; peers as usize],
+            received: BTreeSet::new(),
             early: Vec::new(),
             held_back: 0,
         });

@@ -42,7 +42,10 @@ impl Default for Catalogue {
 impl Catalogue {
     /// Adds a kind, or replaces the one of this name. The name is also that of its table of keys.
     pub fn kind<K: Kind>(self, name: &'static str) -> Self {
-        Self(Arc::new(Arc::unwrap_or_clone(self.0).kind::<K>(name)))
+        Self(Arc::new(Registry {
+            expression: None,
+            ..Arc::unwrap_or_clone(self.0).kind::<K>(name)
+        }))
     }
 
     /// Adds or replaces a scenario, as TOML whose first line is a comment on what it does.
@@ -53,6 +56,16 @@ impl Catalogue {
     /// As [`scenario`](Self::scenario), for an experiment.
     pub fn experiment(self, name: &'static str, text: &'static str) -> Self {
         Self(Arc::new(Arc::unwrap_or_clone(self.0).experiment(name, text)))
+    }
+
+    /// Says how a pasted test gets a catalogue with the kinds that this one has so far.
+    #[doc(hidden)]
+    pub fn made_by(self, expression: &'static str) -> Self {
+        Self(Arc::new(Registry { expression: Some(expression), ..Arc::unwrap_or_clone(self.0) }))
+    }
+
+    pub(super) fn expression(&self) -> &'static str {
+        self.0.expression.unwrap_or("your_catalogue()")
     }
 
     /// Lets scenarios `disable` these too.

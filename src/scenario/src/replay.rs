@@ -112,9 +112,9 @@ impl Replay {
         let (kind, seed) = (&self.scenario.common.kind, self.scenario.common.seed);
         let is_built_in = Catalogue::default().kinds().iter().any(|known| known.name == kind);
         let read = if is_built_in {
-            "sandtable::scenario::Replay::from_json"
+            "sandtable::scenario::Replay::from_json".to_owned()
         } else {
-            "your_catalogue().replay_from_json"
+            format!("{}.replay_from_json", self.scenario.catalogue.expression())
         };
         let kind = kind.replace(|character: char| !character.is_alphanumeric(), "_");
         Some(format!(

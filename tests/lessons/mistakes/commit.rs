@@ -1,4 +1,4 @@
-//! Asks until it is answered, but a crash makes it forget that it has voted.
+//! Sends its vote first, and stores it afterwards.
 
 use std::time::Duration;
 
@@ -20,10 +20,18 @@ impl Actor for Participant {
     type Message = Note;
     type Timer = ();
 
+    fn on_start(&mut self, ctx: &mut Ctx<Self>) {
+        if ctx.disk().read("has voted") == Some(true) {
+            self.on_timer(ctx, ());
+        }
+    }
+
     fn on_message(&mut self, ctx: &mut Ctx<Self>, _from: Address, note: Note) {
         match note {
             Note::Prepare => {
                 ctx.send(self.coordinator, Note::Vote(self.can_commit));
+                ctx.disk().write("has voted", true);
+                ctx.disk().sync();
                 ctx.set_timer((), PATIENCE);
             }
             Note::Outcome(commits) => {

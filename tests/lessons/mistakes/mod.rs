@@ -9,6 +9,7 @@ pub mod election;
 pub mod failover;
 pub mod fencing;
 pub mod handover;
+pub mod hasty_voter;
 pub mod inputs;
 pub mod order;
 pub mod partitions;

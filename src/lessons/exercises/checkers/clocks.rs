@@ -65,12 +65,16 @@ struct Server {
     ahead: Duration,
 }
 
+#[derive(Debug, Serialize)]
+struct Asked(Instant);
+
 impl Actor for Server {
     type Message = Note;
     type Timer = ();
 
     fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, note: Note) {
         if let Note::Ask(asked) = note {
+            ctx.observe(Asked(asked));
             let time = ctx.now() + self.ahead;
             ctx.send(from, Note::Tell { asked, time });
         }
@@ -90,6 +94,13 @@ impl Judge for Watch {
             Some(Note::Tell { asked, .. }) => self.shortest = self.shortest.min(now - asked),
             Some(Note::WhatTime) => _ = self.unanswered.get_or_insert(now),
             _ => {}
+        }
+        if let Some(&Asked(asked)) = fact.get() {
+            require!(
+                asked <= now && now - asked <= Duration::from_millis(300),
+                "asked-is-now",
+                "An `Ask` has the time {asked}, at which it cannot have been sent."
+            );
         }
         let Some(&Between(earliest, latest)) = fact.get() else { return Ok(()) };
         let truth = now + self.ahead;

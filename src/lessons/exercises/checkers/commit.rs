@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable::actor::{Fact, Rng};
 use sandtable::check::Failure;
-use sandtable::{Actor, Address, Ctx, Fault, Instant, PeerId, Roster, Sim, View};
+use sandtable::{Actor, Address, Ctx, Fault, Instant, PeerId, Roster, Sim, Trigger, View};
 use serde::Serialize;
 
 use super::answer::Got;
@@ -57,6 +57,9 @@ fn setup(sim: &mut Sim<Note>, answer: &Answer<Brief, Note>) {
         sim.network().link(coordinator, peer).loss(0.1);
         if rng.chance(0.4) {
             sim.fault(Fault::crash(peer).at(rng.duration(ms(20)..ms(400))).lasting(ms(300)));
+        } else if rng.chance(0.5) {
+            // This one comes in the middle of a handler, just after the vote has left.
+            sim.fault(Fault::crash(peer).on(Trigger::any_message().from(peer)).lasting(ms(300)));
         }
     }
     Court { can, ..Court::default() }.preside(sim, Duration::from_secs(6));
@@ -173,7 +176,7 @@ impl Judge for Court {
                 !self.can[peer.0 as usize] || self.decided.contains_key(peer),
                 "nobody-stays-in-doubt",
                 "{peer} voted yes, and never learnt the outcome. It must ask until it is \
-                 answered, also after a crash, so keep the vote on the disk and sync it."
+                 answered, also after a crash, so sync the vote on the disk before you send it."
             );
         }
         Ok(())

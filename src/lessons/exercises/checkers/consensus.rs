@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable::actor::{Fact, Rng};
 use sandtable::check::Failure;
-use sandtable::{Actor, Address, Ctx, Fault, Instant, PeerId, Sim, View};
+use sandtable::{Actor, Address, Ctx, Fault, Instant, PeerId, Sim, Trigger, View};
 use serde::Serialize;
 
 use super::answer::Got;
@@ -61,6 +61,9 @@ fn setup(sim: &mut Sim<Note>, answer: &Answer<Brief, Note>) {
         let at = ms(150) * crash + rng.duration(ms(20)..ms(140));
         sim.fault(Fault::crash(VOTER).at(at).lasting(ms(5)));
     }
+    // This one comes in the middle of a handler, just after the answer has left.
+    let answer = Trigger::any_message().from(VOTER).nth(1 + rng.below(3) as u32);
+    sim.fault(Fault::crash(VOTER).on(answer).lasting(ms(5)));
     sim.network().latency("5ms..30ms").fifo(true);
     Scrutineer::default().preside(sim, Duration::from_secs(2));
 }
@@ -148,12 +151,12 @@ impl Judge for Scrutineer {
             !granted || term == latest_term,
             "no-old-terms",
             "{peer} got the vote in term {term}, after you had heard of term {latest_term}. Note \
-             the term even when you refuse, keep it on the disk, and sync."
+             the term even when you refuse, and sync it to the disk before you answer."
         );
         require!(
             !granted || rival.is_none(),
             "one-vote-a-term",
-            "{peer} got the vote in term {term}, and so did another. Keep the vote on the disk, and sync."
+            "{peer} got the vote in term {term}, and so did another. Sync the vote to the disk before you send it."
         );
         require!(
             granted || log < LOG || term < latest_term || rival.is_some(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sandtable::actor::Fact;
 use sandtable::check::Failure;
-use sandtable::{Actor, Address, Ctx, Instant, PeerId, Sim, View};
+use sandtable::{Actor, Address, Ctx, Instant, PeerId, View};
 use serde::Serialize;
 
 use super::judge::{Judge, Ruling, require};

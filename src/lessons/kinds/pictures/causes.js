@@ -25,7 +25,7 @@ const precedes = (one, other) =>
 export default function mount(page, { notes }) {
   const posts = notes.filter(({ name }) => name === "Posted");
   const byName = new Map(posts.map((post) => [spell(post.value.name), post]));
-  lanesPicture(page, "What is concurrent", KEY, notes, 1, (lanes) => {
+  lanesPicture(page, "What is concurrent", KEY, notes.at(-1)?.at, 1, (lanes) => {
     const { canvas } = lanes;
     const latest = posts.findLast(({ at }) => at <= lanes.now) ?? posts[0];
     if (!latest) return ["Nobody has posted."];

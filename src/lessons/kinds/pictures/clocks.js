@@ -18,7 +18,7 @@ export default function mount(page, { notes }) {
     return { at, peer, error: (time - at) / 1e6, doubt: 1e3 * doubt.secs + doubt.nanos / 1e6 };
   });
   const most = Math.max(1, ...readings.map(({ error, doubt }) => Math.abs(error) + doubt));
-  lanesPicture(page, "Clocks and their doubt", KEY, notes, 2, (lanes) => {
+  lanesPicture(page, "Clocks and their doubt", KEY, notes.at(-1)?.at, 2, (lanes) => {
     const { canvas } = lanes;
     const scale = (0.48 * lanes.gap) / most;
     lanes.names = ["server"];

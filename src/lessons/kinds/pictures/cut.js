@@ -39,7 +39,7 @@ export default function mount(page, { notes, messages, setting: keepsOrder }) {
   const begins = markers.filter(
     (it, place) => place === markers.findIndex(({ body }) => body.Marker === it.body.Marker),
   );
-  lanesPicture(page, "The cut", KEY, notes, 0.6, (lanes) => {
+  lanesPicture(page, "The cut", KEY, notes.at(-1)?.at, 0.3, (lanes) => {
     const snapshot = (begins.findLast(({ sent }) => sent <= lanes.now) ?? begins[0])?.body.Marker;
     const own = markers.filter(({ body }) => body.Marker === snapshot);
     /** A bank sends its markers as it records its balance. */
@@ -57,7 +57,7 @@ export default function mount(page, { notes, messages, setting: keepsOrder }) {
     }
     own.forEach((marker) => lanes.arrow(marker, "series-5", 1));
     const points = cut.flatMap((at, peer) => (at < Infinity ? [lanes.at(at, peer)] : []));
-    lanes.canvas.stroke("series-5", 4, (pen) => points.forEach((it) => pen.lineTo(...it)), [8, 5]);
+    lanes.canvas.stroke("series-5", 3, (pen) => points.forEach((it) => pen.lineTo(...it)), [8, 5]);
     points.forEach((point) => lanes.canvas.dot("series-5", point, 6));
     const whole = notes.filter(({ at, value }) => value.snapshot === snapshot && at <= lanes.now);
     const parts = [...new Map(whole.map(({ peer, value }) => [peer, value.money]))]

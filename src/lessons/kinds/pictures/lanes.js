@@ -36,14 +36,14 @@ export function picture(page, title, key, draw) {
 }
 
 /**
- * Adds a card with lanes that show so many seconds, and end soon after the last note. A click on them sets the clock.
- * @type {(page: Page, title: string, key: Key, notes: Note[], seconds: number, draw: (lanes: Lanes) => string[]) => void}
+ * Adds a card with lanes that show so many seconds, and end soon after `last`. A click on them sets the clock.
+ * @type {(page: Page, title: string, key: Key, last: number | undefined, seconds: number, draw: (lanes: Lanes) => string[]) => void}
  */
-export function lanesPicture(page, title, key, notes, seconds, draw) {
+export function lanesPicture(page, title, key, last, seconds, draw) {
   /** @type {Lanes | undefined} */
   let lanes;
   const canvas = picture(page, title, key, (canvas) => {
-    lanes = new Lanes(page, canvas, 1e9 * seconds, 1.15 * (notes.at(-1)?.at ?? Infinity));
+    lanes = new Lanes(page, canvas, 1e9 * seconds, 1.1 * (last ?? Infinity));
     const lines = draw(lanes);
     lanes.finish();
     return lines;
@@ -65,7 +65,7 @@ export class Lanes {
    */
   constructor(page, canvas, span, last) {
     const { peers } = page.run;
-    const end = Math.min(page.run.end, Math.max(last, page.clock.now));
+    const end = Math.min(page.run.end, last);
     this.page = page;
     this.canvas = canvas;
     this.now = page.clock.now;

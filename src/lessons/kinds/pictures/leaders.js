@@ -20,7 +20,7 @@ export default function mount(page, { notes }) {
       .find(({ from, why }) => from >= at && why !== "paused");
     spells.push({ peer, leader, from: at, to: crash?.from ?? Infinity });
   }
-  lanesPicture(page, "Who leads", KEY, notes, 4, (lanes) => {
+  lanesPicture(page, "Who leads", KEY, undefined, 4, (lanes) => {
     for (const { peer, leader, from, to } of spells)
       lanes.bar(peer, from, to, series(leader), leader === peer ? "★ leads" : `follows ${leader}`);
     const present = spells.filter(({ from, to }) => from <= lanes.now && lanes.now < to);

@@ -22,7 +22,7 @@ export default function mount(page, { notes, messages }) {
   const refusals = new Set(
     messages.filter((it) => it.body === "Refused").map((it) => `${it.to} ${it.sent}`),
   );
-  lanesPicture(page, "Who holds the lock", KEY, notes, 1.5, (lanes) => {
+  lanesPicture(page, "Who holds the lock", KEY, notes.at(-1)?.at, 1.5, (lanes) => {
     lanes.names = messages.some((it) => it.body === "Acquire") ? ["lock", "store"] : [];
     for (const message of messages) {
       const { body, from, arrived } = message;

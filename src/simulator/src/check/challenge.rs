@@ -75,7 +75,7 @@ impl Challenge {
         let search = search.losses(most(Verb::Drop)).duplicates(most(Verb::Repeat));
         let search = search.crashes(most(Verb::Crash)).for_good(self.allows(Verb::CrashForGood));
         let search = search.wiping(false).down_for(self.down_for.0);
-        search.steps(self.steps).departures(self.moves).as_by_hand(self.allows(Verb::Next))
+        search.steps(self.steps).departures(self.moves).like_the_lab(self.allows(Verb::Next))
     }
 
     /// Gives a case the normal order, unless it has an order already.

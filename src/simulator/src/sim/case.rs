@@ -274,7 +274,8 @@ impl Engine {
             nemesis.into_iter().for_each(|nemesis| kernel.unleash(nemesis));
         }
         if let Some(events) = case.probe.most_events {
-            self.pace.limits.event_budget = Some(events);
+            let budget = &mut self.pace.limits.event_budget;
+            *budget = Some(budget.map_or(events, |own| own.min(events)));
         }
         self.monitors.withheld.clone_from(&case.probe.withheld);
         if let Some((invariant, stop)) = &case.probe.only {

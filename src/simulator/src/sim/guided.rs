@@ -35,6 +35,8 @@ pub(crate) struct Pending {
     pub is_open: bool,
     pub is_normal: bool,
     pub is_on_network: bool,
+    /// Whether a move has held it back, so that it waits until no other message is due.
+    pub is_overtaken: bool,
 }
 
 impl<M: Message> Sim<M> {
@@ -102,7 +104,7 @@ impl dyn AnySim {
             (self.engine().setup.case.probe.glimpse_at.is_some(), Vec::new());
         let (mut taken, mut events) = (0, self.engine().kernel.totals.events);
         let mut count_down = |view: &super::View| {
-            times.extend(is_asked.then(|| view.0.totals.now));
+            times.extend(is_asked.then_some(view.0.totals.now));
             (taken, events) = (taken + 1, view.0.totals.events);
             taken == count
         };

@@ -18,7 +18,7 @@ pub fn setup(sim: &mut Sim<Note>) {
 /// The peers and their checks alone, for a run of at least this length.
 pub fn install(sim: &mut Sim<Note>, peers: u32, length: Duration) {
     sim.inspect::<Bully>().spawn_many(peers, Bully::new);
-    add_checks(sim, Due(length), peers);
+    add_checks(sim, Due(length));
 }
 
 /// From two peers up, for an exhaustive search.
@@ -26,15 +26,15 @@ pub fn small(sim: &mut Sim<Note>) {
     let peers = sim.size("peers", 2..=5);
     sim.spawn_many(peers, Bully::new);
     add_trouble(sim.inspect::<Bully>());
-    add_checks(sim.merge::<Bully>(), Due::AT_ONCE, peers);
+    add_checks(sim.merge::<Bully>(), Due::AT_ONCE);
 }
 
-fn add_checks(sim: &mut Sim<Note>, due: Due, peers: u32) {
-    let highest = PeerId(peers - 1);
+fn add_checks(sim: &mut Sim<Note>, due: Due) {
     sim.eventually("all-follow-the-highest", DEADLINE, move |view| {
+        let highest = view.actors_by_peer::<Bully>().map(|(peer, _)| peer).max();
         let is_astray = |&(peer, it): &(PeerId, &Bully)| match it.state {
-            State::Following { leader, .. } => leader != highest.address(),
-            state => state != State::Leading || peer != highest,
+            State::Following { leader, .. } => Some(PeerId::at(leader)) != highest,
+            state => state != State::Leading || Some(peer) != highest,
         };
         match view.actors_by_peer().find(is_astray) {
             Some((peer, it)) => Err(format!("{} is {:?}", view.blame(peer), it.state)),

@@ -19,14 +19,17 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
         let report = &experiments.trial.report;
         // A run that passes may go on for far longer than this one did.
         case.probe.most_events = Some(super::MOST_EVENTS.max(2 * report.events));
-        let (trial, log) = experiments.subject.run_tapped(&case, log_of(report)).ok()?;
-        let is_cut_short = trial.report.events >= case.probe.most_events?;
+        let trial = experiments.subject.run(&case, Vec::new()).ok()?;
+        if trial.report.events >= case.probe.most_events? {
+            return None;
+        }
+        // A log is dear, and only that of a run that passes is read.
         let outcome = match trial.invariant() {
-            "" => Ok(log),
+            "" => Ok(experiments.subject.run_tapped(&case, log_of(report)).ok()?.1),
             invariant => Err(invariant.to_owned()),
         };
         let has_other_seed = case.seed != report.seed;
-        (!is_cut_short).then_some(Twin { change, has_other_seed, outcome })
+        Some(Twin { change, has_other_seed, outcome })
     };
     let mut changes = without_faults(experiments);
     if let Some(steered) = &experiments.trial.report.steered {
@@ -51,7 +54,7 @@ pub(super) fn run(experiments: &Experiments) -> Vec<Twin> {
         match twin((change, Box::new(move |case| case.seed = seed))) {
             Some(Twin { outcome: Err(other), .. }) => failed += u64::from(other == invariant),
             Some(passing) => return vec![passing],
-            None => {}
+            None => return Vec::new(),
         }
     }
     let change =

@@ -209,7 +209,7 @@ impl Search {
     }
 
     /// Leaves draws, crash points and lost writes as they normally fall, as the lab does.
-    pub(crate) fn as_by_hand(self, may_reorder: bool) -> Self {
+    pub(crate) fn like_the_lab(self, may_reorder: bool) -> Self {
         Self { spares_dice: true, keeps_order: !may_reorder, rare_branches: 0, ..self }
     }
 

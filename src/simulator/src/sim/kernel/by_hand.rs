@@ -95,6 +95,7 @@ impl Kernel {
                     words: self.name_of(item, event),
                     is_open: agenda.move_of(take).is_some(),
                     is_normal: normal == Some(Move::Take(place)),
+                    is_overtaken: item.is_behind,
                     is_on_network: item.kind == Kind::Message && item.from != Address::OUTSIDE.0,
                 }
             });

@@ -33,6 +33,9 @@ impl Kernel {
             Event::FaultEnds { fault, .. } => {
                 format!("the end of the {}", self.plan.strike(fault).kind.verb())
             }
+            Event::FaultBegins(fault) | Event::FaultTriggered { fault, .. } => {
+                format!("the planned {}", self.plan.strike(fault).kind.verb())
+            }
             _ => "a planned fault".to_owned(),
         }
     }

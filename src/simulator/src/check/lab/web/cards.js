@@ -12,6 +12,7 @@ import { button, html } from "sandtable/dom.js";
  * @property {boolean} is_open
  * @property {boolean} is_normal
  * @property {boolean} is_on_network
+ * @property {boolean} is_overtaken
  *
  * @typedef {object} Branch
  * @property {string} outcome
@@ -128,29 +129,44 @@ export function pending({ glimpse, verbs, step, latest }, act) {
   );
   if (!glimpse)
     return card("What can come next", last, html("p", {}, "No step is left in which to move."));
-  const items = glimpse.pending.map(({ slot, due, words, is_open, is_normal, is_on_network }) => {
-    /** @type {(verb: string, label: string, request: () => unknown) => HTMLElement | false} */
-    const offer = (verb, label, request) =>
-      is_open &&
-      verbs.includes(verb) &&
-      (is_on_network || verb === "next") &&
-      button({}, () => act(request()), label);
-    return html(
-      "li",
-      { class: is_normal ? "normal" : !is_open && "later" },
-      html("p", {}, ...prose(words)),
-      html(
-        "div",
-        { class: "row" },
-        html("time", {}, seconds(due)),
-        offer("next", "Next", () => (is_normal ? { go: step + 1 } : { move: { take: slot } })),
-        offer("drop", "Drop", () => ({ move: { lose: slot } })),
-        offer("delay", "Delay", () => ({ move: { delay: { slot, millis: settings.millis } } })),
-        offer("repeat", "Repeat", () => ({ move: { repeat: slot } })),
-        !is_open && "must wait its turn",
-      ),
-    );
-  });
+  /** @param {Pending} event */
+  const rank = (event) => (event.is_normal ? 0 : event.is_overtaken ? 2 : 1);
+  const inOrder = glimpse.pending.toSorted((one, other) => rank(one) - rank(other));
+  const items = inOrder.map(
+    ({ slot, due, words, is_open, is_normal, is_on_network, is_overtaken }) => {
+      /** @type {(verb: string, label: string, request: () => unknown) => HTMLElement | false} */
+      const offer = (verb, label, request) =>
+        is_open &&
+        verbs.includes(verb) &&
+        (is_on_network || verb === "next") &&
+        button({}, () => act(request()), label);
+      return html(
+        "li",
+        { class: is_normal ? "normal" : !is_open && "later" },
+        html("p", {}, ...prose(words)),
+        html(
+          "div",
+          { class: "row" },
+          html("time", {}, seconds(due)),
+          offer("next", "Next", () => (is_normal ? { go: step + 1 } : { move: { take: slot } })),
+          offer("drop", "Drop", () => ({ move: { lose: slot } })),
+          offer("delay", "Delay", () => ({
+            move: { delay: { slot, millis: Math.max(1, settings.millis) } },
+          })),
+          offer("repeat", "Repeat", () => ({ move: { repeat: slot } })),
+          html(
+            "span",
+            { class: "aside" },
+            is_normal
+              ? "Step takes this"
+              : is_open
+                ? is_overtaken && "overtaken"
+                : "must wait its turn",
+          ),
+        ),
+      );
+    },
+  );
   const more =
     glimpse.unlisted > 0 && html("li", { class: "later" }, `and ${glimpse.unlisted} later ones`);
   return card("What can come next", last, html("ul", { class: "pending" }, ...items, more));
@@ -172,7 +188,8 @@ export function peers({ glimpse, verbs }, act) {
   const enable = () =>
     crashes.forEach((it) => it && (it.disabled = !glimpse.can_crash[settings.peer]));
   const peer = number("peer", "Peer", glimpse.can_crash.length - 1, enable);
-  const cut = () => act({ move: { cut: { peer: settings.peer, millis: settings.millis } } });
+  const cut = () =>
+    act({ move: { cut: { peer: settings.peer, millis: Math.max(1, settings.millis) } } });
   enable();
   return card(
     "Other moves",

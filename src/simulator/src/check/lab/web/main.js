@@ -73,7 +73,9 @@ function show(next) {
     button({ disabled: !view.glimpse && "" }, () => step(10), "+10"),
     button({ title: "Go to the time that the viewer shows" }, seek, "To the viewer's time"),
   );
+  const focused = head.contains(document.activeElement) && document.activeElement?.textContent;
   fill(head, [cards.challenge(view), controls, cards.position(view), alert]);
+  [...controls.querySelectorAll("button")].find((it) => it.textContent === focused)?.focus();
   const parts = [cards.pending, cards.peers, cards.branches, cards.faults, cards.states];
   fill(
     body,
