@@ -231,25 +231,37 @@ fn a_busy_store_is_judged_key_by_key() {
     assert_has(busy_store(0, true), &["violation", "and got 9"]);
 }
 
-/// Tries every moment at which each open call could take effect.
-fn brute_force(history: &[Event], register: Register, calls: &[(Access, Option<u8>)]) -> bool {
+type Tried = std::collections::BTreeSet<(usize, u8, Vec<Option<u8>>)>;
+
+/// Tries every moment at which each open call could take effect, but no dead end twice.
+fn brute_force(
+    history: &[Event],
+    register: Register,
+    calls: &[(Access, Option<u8>)],
+    tried: &mut Tried,
+) -> bool {
     let Some((&event, rest)) = history.split_first() else { return true };
+    if !tried.insert((history.len(), register.0, calls.iter().map(|call| call.1).collect())) {
+        return false;
+    }
     let goes_on = match event {
-        Calls(access) => brute_force(rest, register, &[calls, &[(access, None)]].concat()),
-        Gets(id, result) => calls[id].1 == Some(result) && brute_force(rest, register, calls),
-        GivesUp(_) => brute_force(rest, register, calls),
+        Calls(access) => brute_force(rest, register, &[calls, &[(access, None)]].concat(), tried),
+        Gets(id, result) => {
+            calls[id].1 == Some(result) && brute_force(rest, register, calls, tried)
+        }
+        GivesUp(_) => brute_force(rest, register, calls, tried),
         IsRefused(id) if calls[id].1.is_some() => false,
         IsRefused(id) => {
             let mut calls = calls.to_vec();
             calls[id].1 = Some(0);
-            brute_force(rest, register, &calls)
+            brute_force(rest, register, &calls, tried)
         }
     };
     goes_on
         || (0..calls.len()).filter(|&id| calls[id].1.is_none()).any(|id| {
             let (mut register, mut calls) = (register, calls.to_vec());
             calls[id].1 = Some(register.apply(&calls[id].0));
-            brute_force(history, register, &calls)
+            brute_force(history, register, &calls, tried)
         })
 }
 
@@ -292,7 +304,7 @@ proptest! {
     #[test]
     fn it_agrees_with_brute_force(seed: u64) {
         let history = random_history(&mut Rng::keyed(seed, "history", []));
-        let expected = brute_force(&history, Register(0), &[]);
+        let expected = brute_force(&history, Register(0), &[], &mut Tried::new());
         prop_assert_eq!(judge(&history).outcome == Outcome::Pass, expected, "{:?}", history);
     }
 }

@@ -9,5 +9,7 @@ const GUIDE: &str = include_str!("../../../docs/testing.md");
 #[test]
 fn the_guide_shows_this_code_and_its_failure() {
     assert_has(GUIDE, &[include_str!("deposits.rs")]);
-    assert_has(GUIDE, &[&failure(setup).to_string()]);
+    for page in [GUIDE, include_str!("../../../README.md")] {
+        assert_has(page, &[&failure(setup).to_string()]);
+    }
 }
