@@ -54,14 +54,14 @@ for (const name of BROWSERS) {
     const event = (words) => page.locator(".pending li", { hasText: words });
     const status = page.locator(".challenge [role=status]");
 
-    await press("Drop", event(/peer 1 .*Election.* peer 0/));
+    await press("Drop", event("Election from peer 0 to peer 1"));
     await press("+10");
     assert.match(await status.textContent(), /^Not met yet; 1 of 3/);
     await press("Go back to it");
     for (const route of [
-      /peer 2 .*Election.* peer 0/,
-      /peer 1 .*Election.* peer 0/,
-      /peer 2 .*Election.* peer 1/,
+      "Election from peer 0 to peer 2",
+      "Election from peer 0 to peer 1",
+      "Election from peer 1 to peer 2",
     ])
       await press("Drop", event(route));
     assert.equal(await status.textContent(), "Challenge met, with 3 moves.");
@@ -114,7 +114,7 @@ test("a user's failed test opens in the lab, and passes once its fault is remove
   const program = spawn(executable, words, { env: { ...env, SANDTABLE_LAB: file } });
   const { page, press, ended } = await enter(context, "chromium", program, "stderr");
   const verdict = page.locator(".position .verdict");
-  assert.equal(await verdict.textContent(), "stalled");
+  assert.equal(await verdict.textContent(), "violation");
   await press("Remove");
   assert.equal(await verdict.textContent(), "pass");
   await page.frameLocator("iframe").locator(".verdict.good").waitFor();

@@ -199,3 +199,10 @@ fn a_grader_removes_its_folder_and_those_of_killed_graders() {
     assert_eq!((next.wait().unwrap().code(), folders()), (Some(2), 0));
     assert_eq!(written(&folder), [] as [PathBuf; 0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_failing_run_writes_one_page_to_a_pipe() {
+    let ran = folder().run("run skirmish --set deadline=1s --html /dev/stdout");
+    assert_eq!(ran.stdout.to_lowercase().matches("<!doctype html").count(), 1);
+}

@@ -205,6 +205,7 @@ impl Outputs {
     ) -> Result<(), InputError> {
         if let (Some(path), Some(PageFile { page, file })) = (&self.html, sim.tap_mut())
             && let Some(mut file) = file.take()
+            && (!self.is_rerun_on_failure || report.outcome == sandtable_sim::Outcome::Pass)
         {
             put_in_place(path, page.write(&mut file, report).map(|()| file))?;
         }

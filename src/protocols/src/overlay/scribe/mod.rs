@@ -246,15 +246,21 @@ impl<P: Message> Scribe<P> {
         body: P,
         from: Option<Node>,
     ) {
-        let branch = self.branches.get(&group);
+        let branch = self.branches.get_mut(&group);
         // A peer that forwards to this one and is not its parent has missed a prune.
-        if let Some(sender) = from.filter(|_| branch.and_then(Branch::parent) != from) {
+        if let Some(sender) =
+            from.filter(|&from| branch.as_ref().is_none_or(|it| !it.expects_from(from)))
+        {
             self.serial += 1;
             ring.send(sender, ScribeMessage(Body::Prune { group, serial: self.serial }));
         }
         let Some(branch) = branch else { return };
-        if !self.seen.insert(id) && ring.keeps(DROP_REPEATS) {
-            return;
+        if !self.seen.insert(id) {
+            // It has come both ways, so the old way has nothing earlier left to bring.
+            branch.leave_former(ring, group, self.serial);
+            if ring.keeps(DROP_REPEATS) {
+                return;
+            }
         }
         for child in branch.children() {
             ring.send(child, ScribeMessage(Body::Forward { group, id, body: body.clone() }));

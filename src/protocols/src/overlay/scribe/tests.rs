@@ -105,12 +105,29 @@ fn a_member_at_the_root_moves_up_to_it_and_follows_it_when_it_moves() {
     let mut peer = Peer::routing_through(Some(9));
     assert_eq!(peer.act(|scribe, ring| scribe.subscribe_at_root(ring, GROUP)), ["9 Graft"]);
     assert_eq!(peer.hear(9, grafted(1, false)), ["route"]);
-    assert_eq!(peer.hear(8, root()), ["9 Prune", "8 Graft"]);
+    assert_eq!(peer.hear(8, root()), ["8 Graft"]);
     assert_eq!(peer.hear(8, grafted(2, true)), [""; 0]);
     assert_eq!(peer.act(|scribe, ring| scribe.refresh(ring)), ["8 Keep"]);
-    assert_eq!(peer.hear(8, grafted(3, false)), ["route"]);
+    assert_eq!(peer.act(|scribe, ring| scribe.refresh(ring)), ["9 Prune", "8 Keep"]);
+    assert_eq!(peer.hear(8, grafted(4, false)), ["route"]);
     assert_eq!(peer.act(|scribe, ring| scribe.refresh(ring)), ["route", "8 Keep"]);
-    assert_eq!(peer.hear(7, root()), ["8 Prune", "7 Graft"]);
+    assert_eq!(peer.hear(7, root()), ["7 Graft"]);
+}
+
+#[test]
+fn a_member_that_moves_up_keeps_its_old_parent_until_a_message_has_come_both_ways() {
+    let forward = |serial| {
+        let id = MulticastId { origin: node(8).endpoint, serial };
+        ScribeMessage(Body::Forward { group: GROUP, id, body: 0 })
+    };
+    let mut peer = Peer::routing_through(Some(9));
+    peer.act(|scribe, ring| scribe.subscribe_at_root(ring, GROUP));
+    peer.hear(9, grafted(1, false));
+    peer.hear(8, ScribeMessage(Body::Root { group: GROUP, has_room: true }));
+    peer.hear(8, grafted(2, true));
+    assert_eq!(peer.hear(8, forward(2)), [""; 0]);
+    assert_eq!(peer.hear(9, forward(1)), [""; 0]);
+    assert_eq!(peer.hear(9, forward(2)), ["9 Prune"]);
 }
 
 #[test]

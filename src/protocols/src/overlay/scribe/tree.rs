@@ -25,6 +25,9 @@ pub(super) struct Branch {
     /// How many members it has asked up to the root since the last refresh, who have yet to come.
     invited: usize,
     parent: Option<Graft>,
+    /// The parent from which it has moved up to the root, and whether a refresh has come since.
+    /// That one still has messages that were published before the root knew of this child.
+    former: Option<(Node, bool)>,
     child_states: BTreeMap<Node, ChildState>,
 }
 
@@ -58,6 +61,16 @@ impl Branch {
 
     pub fn parent(&self) -> Option<Node> {
         self.parent.map(|graft| graft.parent)
+    }
+
+    pub fn expects_from(&self, peer: Node) -> bool {
+        self.parent() == Some(peer) || self.former.is_some_and(|(former, _)| former == peer)
+    }
+
+    pub fn leave_former<P>(&mut self, ring: &mut Ctx<P>, group: Key, serial: u32) {
+        if let Some((former, _)) = self.former.take() {
+            ring.send(former, ScribeMessage(Body::Prune { group, serial }));
+        }
     }
 
     /// The tree serves meanwhile, so a question that is lost costs nothing but hops.
@@ -102,6 +115,8 @@ impl<P: Message> Scribe<P> {
         let serial = self.next_serial();
         let branch = self.branch(ring, group);
         branch.attached = false;
+        branch.former.take_if(|(former, _)| Some(*former) == parent);
+        branch.leave_former(ring, group, serial);
         let graft = parent.map(|parent| Graft { parent, serial, is_highest: false });
         let old = std::mem::replace(&mut branch.parent, graft);
         if let Some(old) = old {
@@ -191,7 +206,9 @@ impl<P: Message> Scribe<P> {
             Some(graft) if graft.parent == root || !has_room => graft.is_highest = true,
             Some(_) if root != ring.node() => {
                 ring.reach("scribe: a member moves up to the root");
+                let former = self.branch(ring, group).parent.take();
                 self.set_parent(ring, group, Some(root));
+                self.branch(ring, group).former = former.map(|graft| (graft.parent, false));
             }
             _ => {}
         }
@@ -247,6 +264,9 @@ impl<P: Message> Scribe<P> {
         let mut kept: BTreeMap<Node, Vec<Key>> = BTreeMap::new();
         for (&group, branch) in &mut self.branches {
             branch.invited = 0;
+            if branch.former.as_mut().is_some_and(|(_, is_old)| std::mem::replace(is_old, true)) {
+                branch.leave_former(ring, group, serial);
+            }
             branch.seek_root(ring, group);
             match &branch.parent {
                 Some(Graft { parent, .. })

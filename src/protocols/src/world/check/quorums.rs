@@ -14,6 +14,8 @@ pub(super) struct Quorums {
     /// Each peer that has started, with its disk unless that has been wiped since.
     peers: BTreeMap<Key, (PeerId, Option<u32>)>,
     blocks: BTreeMap<Block, Standing>,
+    /// The first members of each block of which no clerk has told yet.
+    founders: BTreeMap<Block, Vec<Member>>,
 }
 
 #[derive(Default)]
@@ -26,10 +28,16 @@ struct Standing {
 
 impl Quorums {
     pub fn on_fact(&mut self, peer: PeerId, fact: &Fact) {
-        if let Some(&Enrolled { id, disk, .. }) = fact.get() {
-            self.peers.insert(id, (peer, Some(disk)));
+        if let Some(&Enrolled { id, disk, ref books }) = fact.get() {
+            let is_first_start = self.peers.insert(id, (peer, Some(disk))).is_none();
+            for kept in
+                books.iter().filter(|it| is_first_start && !self.blocks.contains_key(&it.block))
+            {
+                self.founders.entry(kept.block).or_default().push(Member { id, disk });
+            }
         }
         let Some(Agreed { block, stamp, closed, sets, is_agreed }) = fact.get() else { return };
+        self.founders.remove(block);
         let standing = self.blocks.entry(*block).or_default();
         if *stamp < standing.stamp {
             return;
@@ -53,7 +61,9 @@ impl Quorums {
     }
 
     fn sets(&self) -> impl Iterator<Item = (Block, &[Member])> {
-        self.blocks.iter().flat_map(|(&block, it)| it.sets.iter().map(move |set| (block, &set[..])))
+        let told =
+            self.blocks.iter().flat_map(|(block, it)| it.sets.iter().map(move |set| (block, set)));
+        told.chain(&self.founders).map(|(&block, set)| (block, &set[..]))
     }
 
     /// How many of a set have their disks, and are peers for which `counts` holds.
@@ -71,7 +81,7 @@ impl Quorums {
             let (up, most) = (self.count(set, |peer| view.is_up(peer)), set.len() / 2 + 1);
             up.saturating_sub(most).min((set.len() - most).saturating_sub(recent))
         };
-        self.sets().map(spare).min().unwrap_or(0)
+        self.sets().map(spare).min().filter(|_| !self.blocks.is_empty()).unwrap_or(0)
     }
 
     /// Says which block has a member that is gone for good, though there are peers to take its place.

@@ -146,6 +146,14 @@ pub(super) fn words(teller: &Teller, rows: &[&Row]) -> String {
             let verb = if is_cut_short { format!("{verb} in that instant") } else { verb };
             let mut text = match until(back) {
                 Some(until) => format!("{who} {verb}, and {is} down{until}"),
+                // The log of a long run may have left the restart out.
+                None if steps
+                    .all
+                    .iter()
+                    .any(|it| it.row.peer == first.peer && it.row.at > first.at) =>
+                {
+                    format!("{who} {verb}, and {is} down for a while")
+                }
                 None => format!("{who} {verb}, and {is} still down at the end"),
             };
             let is_wipe =
