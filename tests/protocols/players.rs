@@ -270,8 +270,8 @@ fn a_block_that_loses_its_first_members_before_any_clerk_serves_is_lost() {
     let keys = [
         "peers=12",
         "battle.players=4",
-        "network.latency=1s",
-        "fault=[{at=1s,do=crash,peers=[1,2,3,4,5,6,7,8,9,10,11],for=1s,wipe=true}]",
+        "overlay.bootstrap=settled",
+        "fault=[{at=1ms,do=crash,peers=[1,2,3],for=1ms,wipe=true}]",
     ];
     let report = crate::support::run("skirmish", &keys).report;
     assert!(report.violation("inputs-survive").is_some(), "{report}");

@@ -48,9 +48,8 @@ const LOANS_COME_LATE: &str = "fault=[{do=drop,on={message=Lend},times=60}]";
 const PLAYERS: &str = "battle.players=6";
 const LONGER: &str = "battle.steps=60";
 const SPLIT: &str = "fault=[{at=5s,do=partition,peers=[0,1,2],for=1m}]";
-const SPLITS: &str = "fault=[{at=5s,do=partition,peers=[0,1,2,3],for=24s},\
-                      {at=33s,do=partition,peers=[0,2,4,6],for=24s},\
-                      {at=61s,do=partition,peers=[0,1,4,5],for=24s}]";
+const SPLITS: &str = "fault=[{at=5s,do=partition,peers=[0,1,2,3,4,5],for=30s},\
+                      {at=40s,do=partition,peers=[0,2,4,6,8,10],for=30s}]";
 const PAUSES: &str = "fault=[{at=3s,do=pause,peers=[0,1],for=15s},\
                       {at=25s,do=pause,peers=[2,3],for=15s},{at=45s,do=pause,peers=[4,5],for=15s}]";
 const MINUTE: &str = "networld.duration=1m";
@@ -109,7 +108,8 @@ table! {
         => Violation "members-keep-their-books";
     renew_members: "skirmish" [PLAYERS, "fault=[{at=5s,do=crash,peers=[2]}]"]
         => Violation "members-are-replaced";
-    change_members_jointly: "skirmish" [PLAYERS, LONGER, "peers=8", "battle.replicas=2", SPLITS]
+    change_members_jointly: "skirmish" ["peers=12", "battle.players=12", "battle.steps=40",
+        "battle.replicas=2", "battle.regions=[6,6]", "battle.map=[128,128]", SPLITS]
         => Violation "inputs-are-agreed";
     take_inputs_once: "skirmish" [PLAYERS, "battle.steps=100"] => Violation "input-takes-effect-once";
     keep_inputs_in_order: "skirmish" [PLAYERS, "battle.steps=100"] => Violation "inputs-keep-their-order";

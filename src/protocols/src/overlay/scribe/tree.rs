@@ -206,9 +206,13 @@ impl<P: Message> Scribe<P> {
             Some(graft) if graft.parent == root || !has_room => graft.is_highest = true,
             Some(_) if root != ring.node() => {
                 ring.reach("scribe: a member moves up to the root");
-                let former = self.branch(ring, group).parent.take();
+                let branch = self.branch(ring, group);
+                let (former, attached) = (branch.parent.take(), branch.attached);
                 self.set_parent(ring, group, Some(root));
-                self.branch(ring, group).former = former.map(|graft| (graft.parent, false));
+                // It misses nothing, so its application need not ask for what it lacks.
+                let branch = self.branch(ring, group);
+                branch.former = former.map(|graft| (graft.parent, false));
+                branch.attached = attached;
             }
             _ => {}
         }
