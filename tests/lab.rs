@@ -175,3 +175,19 @@ fn both_hear_a_greeting() {
         sim.eventually("both-hear", "5s", |view| view.actors::<Greeter>().all(|it| it.has_heard));
     });
 }
+
+#[test]
+fn a_stored_branch_opens_with_all_its_moves() {
+    let text = r#"{"format": 1, "scenario": {"kind": "commit", "peers": 3, "order": {"seeded": true,
+        "steps": 0, "downtime": "1s", "departures": [
+            {"step": 2, "choice": {"delay": {"slot": {"kind": "message", "from": 0, "to": 1, "nth": 0}, "millis": 50}}},
+            {"step": 3, "choice": {"cut": {"peer": 2, "millis": 300}}}]}}}"#;
+    let replay = catalogue().replay_from_json(text).unwrap();
+    in_lab(replay.scenario(), &Folder::new(), |lab| {
+        let moves = branch(&act(lab, json!("look")))["moves"].to_string();
+        assert!(
+            moves.contains("delayed by 50ms") && moves.contains("cut off for 300ms"),
+            "{moves}"
+        );
+    });
+}

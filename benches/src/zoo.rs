@@ -19,6 +19,9 @@ pub fn measure(seeds: u32) {
         let per_second = (f64::from(seeds) / began.elapsed().as_secs_f64()).round();
         let events = events / u64::from(seeds.max(1));
         let engine = protocol.name;
-        println!("{}", json!({"engine": engine, "size": seeds, "per_second": per_second, "events": events}));
+        println!(
+            "{}",
+            json!({"engine": engine, "size": seeds, "per_second": per_second, "events": events})
+        );
     }
 }
