@@ -12,7 +12,7 @@ use crate::input::{InputError, read_text};
 
 const SIMULATOR: &str = "src/simulator";
 
-/// A checkout of Sandtable.
+/// The simulator's folder, in a checkout or as a package.
 pub(crate) struct Library {
     folder: PathBuf,
     _clone: Option<TempDir>,
@@ -28,12 +28,12 @@ fn manifest_in(folder: &Path) -> Result<Table, InputError> {
 impl Library {
     /// The checkout in this folder, or else the one from which this program was built.
     pub fn checkout(folder: Option<&Path>) -> Result<Self, InputError> {
-        let folder = folder.unwrap_or(env!("CARGO_MANIFEST_DIR").as_ref());
-        if !folder.join(SIMULATOR).is_dir() {
+        let simulator = folder.map_or(sandtable_sim::SOURCE_FOLDER.into(), |it| it.join(SIMULATOR));
+        if !simulator.is_dir() {
             let cause = "no checkout of Sandtable is here; name one with --path, or use --git";
-            return Err(InputError::new(cause).in_file(folder));
+            return Err(InputError::new(cause).in_file(folder.unwrap_or(&simulator)));
         }
-        Ok(Self { folder: folder.to_owned(), _clone: None })
+        Ok(Self { folder: simulator, _clone: None })
     }
 
     pub fn cloned(url: &str, revision: Option<&str>) -> Result<Self, InputError> {
@@ -64,11 +64,10 @@ impl Library {
 
     /// Each of the simulator's files, by its path in that crate.
     pub fn simulator(&self) -> Result<Vec<(String, String)>, InputError> {
-        let root = self.folder.join(SIMULATOR);
         let mut files = vec![("Cargo.toml".to_owned(), self.manifest()?)];
         let mut unread = vec!["src".to_owned()];
         while let Some(name) = unread.pop() {
-            let path = root.join(&name);
+            let path = self.folder.join(&name);
             if !path.is_dir() {
                 files.push((name, read_text(&path)?));
                 continue;
@@ -87,10 +86,13 @@ impl Library {
 
     /// The simulator's manifest, with all that it takes from the workspace written in.
     fn manifest(&self) -> Result<String, InputError> {
-        let (root, mut manifest) =
-            (manifest_in(&self.folder)?, manifest_in(&self.folder.join(SIMULATOR))?);
-        manifest.remove("dev-dependencies");
-        root.get("workspace").into_iter().for_each(|workspace| inherit(&mut manifest, workspace));
+        let mut manifest = manifest_in(&self.folder)?;
+        manifest.retain(|key, _| !["dev-dependencies", "test"].contains(&key));
+        // A package has had that done already.
+        if self.folder.ends_with(SIMULATOR) {
+            let root = manifest_in(&self.folder.join("../.."))?;
+            root.get("workspace").into_iter().for_each(|shared| inherit(&mut manifest, shared));
+        }
         Ok(manifest.to_string())
     }
 }

@@ -90,3 +90,7 @@ pub use check::{Chaos, check, check_for, explore, replay};
 pub use input::InputError;
 pub use net::Latency;
 pub use sim::{Churn, Fault, Outcome, Report, Sim, Target, Trigger, View};
+
+/// Where this crate's source was when it was built, for the lessons to hand out.
+#[doc(hidden)]
+pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
