@@ -27,7 +27,7 @@ export default function mount(page, { notes }) {
     const leaders = present
       .filter((it) => it.leader === it.peer)
       .map((it) => it.peer)
-      .sort();
+      .sort((one, other) => one - other);
     if (leaders.length > 1) return [`Peers ${leaders.join(" and ")} lead at once`];
     return [leaders.length > 0 ? `Peer ${leaders[0]} leads` : "Nobody leads"];
   });
