@@ -4,9 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use super::LESSONS;
 use super::library::Library;
-use crate::input::wording::reason;
+use super::{LESSONS, entries_in};
 use crate::input::{InputError, WholeFile, read_text};
 
 /// How many files were written, and how many were there already.
@@ -109,11 +108,7 @@ impl Exercise {
 
     /// Those that have a program in a crate: the lessons' in order, and then the teacher's.
     pub fn all_in(course: &Path) -> Result<Vec<Self>, InputError> {
-        let programs = course.join("src/bin");
-        let entries = fs::read_dir(&programs).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let entries = entries.map_err(|it| {
-            InputError::new(format!("cannot read it: {}", reason(&it))).in_file(&programs)
-        })?;
+        let entries = entries_in(&course.join("src/bin"))?;
         let names = entries
             .iter()
             .filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(".rs")?.to_owned()));

@@ -1,12 +1,12 @@
 //! The simulator's source, as a crate that needs nothing round it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
 use toml::{Table, Value};
 
+use super::entries_in;
 use crate::input::wording::reason;
 use crate::input::{InputError, read_text};
 
@@ -72,8 +72,7 @@ impl Library {
                 files.push((name, read_text(&path)?));
                 continue;
             }
-            let entries = fs::read_dir(&path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-            let entries = entries.map_err(|it| InputError::new(reason(&it)).in_file(&path))?;
+            let entries = entries_in(&path)?;
             let names =
                 entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned());
             unread.extend(names.filter(|it| !it.starts_with('.')).map(|it| format!("{name}/{it}")));

@@ -1,10 +1,9 @@
 //! One student's folder, of which only the actors are read.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::input::wording::reason;
 use crate::input::{InputError, read_text};
+use crate::lessons::entries_in;
 
 const MOST_BYTES: u64 = 1_000_000;
 
@@ -14,8 +13,7 @@ impl Submission {
     /// Each folder in this one that is not hidden, in order of name.
     pub fn all_in(folder: &Path) -> Result<Vec<Self>, InputError> {
         let error = |cause: String| InputError::new(cause).in_file(folder);
-        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let entries = entries.map_err(|it| error(format!("cannot read it: {}", reason(&it))))?;
+        let entries = entries_in(folder)?;
         let mut all = Vec::from_iter(entries.iter().map(|entry| Self(entry.path())));
         all.retain(|it| it.0.is_dir() && !it.student().starts_with('.'));
         all.sort_by(|one, other| one.0.cmp(&other.0));

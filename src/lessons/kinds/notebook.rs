@@ -103,17 +103,13 @@ impl Panel for Notebook {
     }
 }
 
-pub(super) type Gathered<F> = Rc<RefCell<Vec<(Instant, PeerId, F)>>>;
+type Gathered<F> = Rc<RefCell<Vec<(Instant, PeerId, F)>>>;
 
 /// A list that the run fills with its facts of one type.
 pub(super) fn gather<F: Any + Clone, M: Message>(sim: &mut Sim<M>) -> Gathered<F> {
     struct Gatherer<F>(Gathered<F>);
 
     impl<F: Any + Clone> Monitor for Gatherer<F> {
-        fn invariants(&self) -> Vec<&str> {
-            Vec::new()
-        }
-
         fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
             self.0.borrow_mut().extend(fact.get::<F>().map(|it| (check.now(), peer, it.clone())));
         }

@@ -94,11 +94,20 @@ impl Catalogue {
         source: impl AsRef<Path>,
         overrides: &[&str],
     ) -> Result<Scenario, InputError> {
-        let document = find(source.as_ref(), self.scenarios(), "scenario")?;
-        let is_built_in = self.scenarios().iter().any(|it| Path::new(it.name) == source.as_ref());
+        let source = source.as_ref();
+        self.scenario_in(source, find(source, self.scenarios(), "scenario")?, overrides)
+    }
+
+    fn scenario_in(
+        &self,
+        source: &Path,
+        document: Document,
+        overrides: &[&str],
+    ) -> Result<Scenario, InputError> {
+        let is_built_in = self.scenarios().iter().any(|it| Path::new(it.name) == source);
         let presets = if is_built_in { &["network.latency", "network.bandwidth"][..] } else { &[] };
         let mut scenario = Scenario::from_document(self, document, overrides)?;
-        scenario.name = source.as_ref().file_stem().map(|stem| stem.to_string_lossy().into_owned());
+        scenario.name = source.file_stem().map(|stem| stem.to_string_lossy().into_owned());
         scenario.with_presets(presets, overrides)
     }
 
@@ -130,7 +139,7 @@ impl Catalogue {
         let document = find(source, self.scenarios(), "scenario")?;
         match ["scenario", "case"].iter().any(|key| document.value().get(key).is_some()) {
             true => Replay::read(self, &document)?.scenario().with(overrides),
-            false => self.load(source, overrides),
+            false => self.scenario_in(source, document, overrides),
         }
     }
 

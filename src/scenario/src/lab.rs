@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sandtable_sim::check::lab::{Keepsake, Session};
 use sandtable_sim::check::saved::shell_word;
-use sandtable_sim::input::InputError;
+use sandtable_sim::input::{Document, InputError};
 use sandtable_sim::sim::{Case, Report};
 
 use super::cases::Cases;
@@ -42,9 +42,8 @@ impl Scenario {
     }
 
     fn without_order(&self) -> Result<Self, InputError> {
-        let mut keys = self.document.value().clone();
-        keys.as_object_mut().into_iter().for_each(|keys| _ = keys.remove("order"));
-        let document = sandtable_sim::input::Document::from_value("scenario", keys)?;
+        let mut document = Document::from_value("scenario", self.document.value().clone())?;
+        document.remove("order");
         Self::read(&self.catalogue, &document, Some(&self.files))
     }
 }

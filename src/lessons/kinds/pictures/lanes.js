@@ -53,7 +53,7 @@ export function lanesPicture(page, title, key, last, seconds, draw) {
   });
 }
 
-export class Lanes {
+class Lanes {
   /** @type {string[]} what a lane is called, if not by its peer's number alone */
   names = [];
 

@@ -17,7 +17,7 @@ use crate::sim::{Case, Report};
 use crate::trace::{Page, Trace};
 
 /// The test that is running, and where its failure is kept.
-pub(crate) struct Test {
+pub(super) struct Test {
     name: Option<String>,
     /// Which of the test's calls of `check` this is, counted from 1. Each has a file of its own.
     pub call: u32,
@@ -144,7 +144,7 @@ impl Test {
 }
 
 /// A `#[test]` that replays a case of some `setup`.
-pub(crate) fn as_test(name: &str, case: &Case) -> String {
+pub(super) fn as_test(name: &str, case: &Case) -> String {
     let case = raw_literal(&serde_json::to_string(&Saved::new(case, None)).unwrap_or_default());
     format!("#[test]\nfn {name}() {{\n    sandtable::replay({case}, setup).assert_pass();\n}}")
 }

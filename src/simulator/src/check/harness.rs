@@ -240,7 +240,7 @@ pub fn parse_open_seeds(text: &str) -> Option<Range<u64>> {
     }
 }
 
-pub(crate) fn variable<T>(
+pub(super) fn variable<T>(
     name: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<Option<T>, InputError> {
@@ -250,7 +250,7 @@ pub(crate) fn variable<T>(
 }
 
 #[track_caller]
-pub(crate) fn or_panic<T>(result: Result<T, InputError>) -> T {
+pub(super) fn or_panic<T>(result: Result<T, InputError>) -> T {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error}"),

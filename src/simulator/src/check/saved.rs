@@ -40,7 +40,7 @@ impl Expected {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Saved {
+pub(super) struct Saved {
     format: u32,
     /// Which of its test's calls of `check` it is for, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -39,6 +39,10 @@ impl Item {
         (self.kind, self.from, self.to)
     }
 
+    pub fn is_on_network(&self) -> bool {
+        self.kind == Kind::Message && !self.is_injected()
+    }
+
     fn is_injected(&self) -> bool {
         self.from == Address::OUTSIDE.0
     }
@@ -66,7 +70,7 @@ pub(crate) struct Agenda<'a> {
 }
 
 impl Agenda<'_> {
-    fn is_open(&self, place: usize) -> bool {
+    pub fn is_open(&self, place: usize) -> bool {
         let item = &self.items[place];
         let has_one_ahead = || self.items[..place].iter().any(|it| it.lane() == item.lane());
         !(item.is_blocked || item.is_idle && self.skips_idle)
@@ -99,7 +103,7 @@ impl Agenda<'_> {
             false => moves.extend(self.open().map(|(place, _)| Move::Take(place))),
         }
         let on_the_network = || {
-            let sent = self.open().filter(|(_, it)| it.kind == Kind::Message && !it.is_injected());
+            let sent = self.open().filter(|(_, it)| it.is_on_network());
             sent.map(|(place, _)| place)
         };
         if used.losses < licence.most.losses {

@@ -88,7 +88,7 @@ impl dyn AnySim {
             }
             let (glimpse_at, steering) =
                 (engine.setup.case.probe.glimpse_at, engine.kernel.steering());
-            let (step, next) = (steering.step, steering.first_unmade().map(|(_, it)| it.step));
+            let (step, next) = (steering.step, steering.first_unmade_step());
             if next.is_some_and(|next| next <= step) && self.depart() {
                 continue;
             }

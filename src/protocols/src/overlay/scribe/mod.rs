@@ -58,7 +58,7 @@ pub use adapter::{Groups, OnScribe, ScribeApp, ScribePayload};
 use message::{Body, REFRESH};
 pub use message::{GroupEvent, ScribeMessage, ScribeTimer};
 use sandtable_sim::actor::Message;
-use tree::{Branch, Graft};
+use tree::Branch;
 
 use super::facts::{Heard, Member, Multicast, MulticastId};
 use super::recent::Recent;
@@ -227,7 +227,7 @@ impl<P: Message> Scribe<P> {
             Body::Forward { group, id, body } => self.spread(ring, group, id, body, Some(from)),
             Body::Graft { group, serial } => self.on_graft(ring, group, from, serial),
             Body::Grafted { group, serial, is_root } => {
-                self.on_grafted(ring, group, Graft { parent: from, serial, is_highest: is_root })
+                self.on_grafted(ring, group, from, serial, is_root)
             }
             Body::Root { group, has_room } => self.on_root(ring, group, from, has_room),
             Body::Prune { group, serial } => self.on_prune(ring, group, from, serial),

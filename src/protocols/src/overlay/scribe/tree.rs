@@ -33,11 +33,11 @@ pub(super) struct Branch {
 
 /// A graft that this peer has sent.
 #[derive(Clone, Copy)]
-pub(super) struct Graft {
-    pub parent: Node,
-    pub serial: u32,
+struct Graft {
+    parent: Node,
+    serial: u32,
     /// Whether the parent is the root, or the root has no room.
-    pub is_highest: bool,
+    is_highest: bool,
 }
 
 /// A child, or a pruned one, which is remembered so that an overtaken graft cannot bring it back.
@@ -59,12 +59,9 @@ impl Branch {
         self.member || self.children().next().is_some()
     }
 
-    pub fn parent(&self) -> Option<Node> {
-        self.parent.map(|graft| graft.parent)
-    }
-
     pub fn expects_from(&self, peer: Node) -> bool {
-        self.parent() == Some(peer) || self.former.is_some_and(|(former, _)| former == peer)
+        self.parent.is_some_and(|graft| graft.parent == peer)
+            || self.former.is_some_and(|(former, _)| former == peer)
     }
 
     pub fn leave_former<P>(&mut self, ring: &mut Ctx<P>, group: Key, serial: u32) {
@@ -181,12 +178,17 @@ impl<P: Message> Scribe<P> {
         }
     }
 
-    pub(super) fn on_grafted(&mut self, ring: &mut Ctx<P>, group: Key, answer: Graft) {
+    pub(super) fn on_grafted(
+        &mut self,
+        ring: &mut Ctx<P>,
+        group: Key,
+        from: Node,
+        serial: u32,
+        is_root: bool,
+    ) {
         let graft = self.branches.get_mut(&group).and_then(|branch| branch.parent.as_mut());
-        if let Some(graft) =
-            graft.filter(|graft| graft.parent == answer.parent && graft.serial <= answer.serial)
-        {
-            graft.is_highest = answer.is_highest;
+        if let Some(graft) = graft.filter(|graft| graft.parent == from && graft.serial <= serial) {
+            graft.is_highest = is_root;
             self.attach(ring, group);
             self.branches[&group].seek_root(ring, group);
         }

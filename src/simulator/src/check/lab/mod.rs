@@ -40,7 +40,7 @@ pub fn lab<M: Message>(setup: impl Fn(&mut Sim<M>) + Sync) {
 
 /// Opens the case that the environment names, unless it is for another of the test's calls.
 #[track_caller]
-pub(crate) fn open_for(test: &Test, subject: &dyn Subject) {
+pub(super) fn open_for(test: &Test, subject: &dyn Subject) {
     let file = or_panic(variable("SANDTABLE_LAB", |text| Some(PathBuf::from(text))));
     let saved = file.map(|file| or_panic(Document::load(&file).and_then(|it| Saved::read(&it))));
     if saved.as_ref().and_then(|saved| saved.call).is_some_and(|call| call != test.call) {

@@ -117,7 +117,7 @@ impl<'a> Session<'a> {
 
     /// Carries out a request, and gives all that the page shows.
     pub fn act(&mut self, Request(action): Request) -> Result<Value, InputError> {
-        let mut more = json!({});
+        let mut more = None;
         match action {
             Action::Look => {}
             Action::Go(step) => self.step = step,
@@ -128,10 +128,14 @@ impl<'a> Session<'a> {
             Action::Move(choice) => self.make(choice)?,
             Action::Remove(place) => self.remove_fault(place)?,
             Action::Switch(number) => self.current = self.branch(number).map(|_| number)?,
-            Action::Compare(other) => more["comparison"] = self.compare(other)?,
-            Action::Save => more["saved"] = self.save()?,
+            Action::Compare(other) => more = Some(("comparison", self.compare(other)?)),
+            Action::Save => more = Some(("saved", self.save()?)),
         }
-        self.view(more)
+        let mut view = self.view()?;
+        if let Some((key, value)) = more {
+            view[key] = value;
+        }
+        Ok(view)
     }
 
     /// A move that replaces later ones, or that is the first, begins a new branch.
@@ -230,7 +234,7 @@ impl<'a> Session<'a> {
         )
     }
 
-    fn view(&mut self, mut view: Value) -> Result<Value, InputError> {
+    fn view(&mut self) -> Result<Value, InputError> {
         let branch = &self.branches[self.current];
         let times = &account(branch)?.steps;
         self.step = self.step.min(times.len() as u32).max(1);
@@ -254,7 +258,7 @@ impl<'a> Session<'a> {
             })
         });
         let is_allowed = |&verb: &Verb| self.challenge.as_ref().is_none_or(|it| it.allows(verb));
-        let Value::Object(all) = json!({
+        Ok(json!({
             "title": self.title,
             "challenge": self.challenge,
             "verbs": Vec::from_iter(every_verb().into_iter().filter(is_allowed)),
@@ -267,10 +271,6 @@ impl<'a> Session<'a> {
             "latest": Vec::from_iter(lines.iter().skip(lines.len().saturating_sub(4))),
             "states": Vec::from_iter(states),
             "faults": Vec::from_iter(self.faults().into_iter().map(|(words, _)| words)),
-        }) else {
-            return Ok(view);
-        };
-        all.into_iter().for_each(|(key, value)| view[key] = value);
-        Ok(view)
+        }))
     }
 }

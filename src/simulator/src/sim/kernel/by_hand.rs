@@ -5,11 +5,11 @@ use std::time::Duration;
 use super::plan::Shot;
 use super::steering::place_of;
 use super::{Event, Handled, Kernel};
-use crate::actor::{Address, Instant, PeerId, nanos};
+use crate::actor::{Instant, PeerId, nanos};
 use crate::input::Span;
 use crate::sim::agenda::Move;
 use crate::sim::guided::{CLICK, Glimpse, Pending};
-use crate::sim::order::{Choice, Kind, Return};
+use crate::sim::order::{Choice, Return};
 use crate::sim::{Fault, FaultKind, Happening, Mishap, Strike};
 
 /// A longer list would be of no use on a page.
@@ -88,15 +88,14 @@ impl Kernel {
         let normal = agenda.normal().filter(|_| !has_tie);
         let pending =
             (0..).zip(items.iter().zip(&events)).take(MOST_LISTED).map(|(place, (item, event))| {
-                let take = agenda.choice_of(Move::Take(place));
                 Pending {
                     slot: agenda.slot_of(place),
                     due: Instant(item.due).max(self.totals.now),
                     words: self.name_of(item, event),
-                    is_open: agenda.move_of(take).is_some(),
+                    is_open: agenda.is_open(place.into()),
                     is_normal: normal == Some(Move::Take(place)),
                     is_overtaken: item.is_behind,
-                    is_on_network: item.kind == Kind::Message && item.from != Address::OUTSIDE.0,
+                    is_on_network: item.is_on_network(),
                 }
             });
         let (pending, unlisted) = (pending.collect(), items.len().saturating_sub(MOST_LISTED));

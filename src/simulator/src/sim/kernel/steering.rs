@@ -43,9 +43,9 @@ impl Steering {
         Agenda { items, is_fifo, may_time_out, skips_idle: false, stop: self.stop.0 }
     }
 
-    pub fn first_unmade(&self) -> Option<(usize, Departure)> {
+    pub fn first_unmade_step(&self) -> Option<u32> {
         let place = self.made.iter().position(|&is_made| !is_made)?;
-        Some((place, self.order.departures[place]))
+        Some(self.order.departures[place].step)
     }
 
     /// The first that is due and unmade, of those that are not made by dice.
@@ -78,7 +78,7 @@ impl Kernel {
         self.plan.is_steered = !order.seeded;
         self.turn.rng.dice = (!order.seeded).then(|| Box::new(Dice::new(self.seed)));
         self.steering = Some(Box::new(Steering {
-            made: vec![false; order.departures.len()],
+            made: Vec::new(),
             click: None,
             order,
             licence,
@@ -243,15 +243,12 @@ impl Kernel {
             let steering = self.steering();
             let most = steering.licence.unwrap_or_default().most;
             let values = match &die.topic {
+                _ if steering.licence.is_some_and(|it| it.spares_dice) => vec![],
                 Topic::CrashPoint(open) => open.clone(),
                 Topic::RareBranch(_) if steering.used.rare_branches >= most.rare_branches => vec![],
                 _ => (1..die.sides).collect(),
             };
-            let spares_dice = steering.licence.is_some_and(|it| it.spares_dice);
-            values
-                .into_iter()
-                .filter(|_| !spares_dice)
-                .for_each(|value| steering.list(Choice::Roll { die: nth, value }));
+            values.into_iter().for_each(|value| steering.list(Choice::Roll { die: nth, value }));
             let peer = die.peer;
             let words = match die.topic {
                 _ if die.value == 0 => continue,
