@@ -87,6 +87,9 @@ pub(crate) fn check_name(name: &str) -> Result<String, String> {
         Err("use small letters, digits and `_`, and begin with a letter".to_owned())
     } else if TAKEN.split(' ').chain(LESSONS.iter().map(|it| it.name)).any(|it| it == name) {
         Err("that name is taken, by Rust or by the crate".to_owned())
+    } else if ["student", "passed", "seeds", "format"].contains(&name) || name.ends_with("_reason")
+    {
+        Err("that name could be another column's in the grades".to_owned())
     } else {
         Ok(name.to_owned())
     }

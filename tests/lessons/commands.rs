@@ -95,6 +95,8 @@ fn bad_input_is_named() {
         ("lesson exercises new --add ../x", "use small letters"),
         ("lesson exercises new --add ring", "that name is taken"),
         ("lesson exercises new --add loop", "that name is taken"),
+        ("lesson exercises new --add format", "another column"),
+        ("lesson exercises new --add order_reason", "another column"),
         ("lesson exercises new --git other", "git cannot"),
         ("lesson grade class --course other", "cannot read it"),
         ("lesson grade class --course course --only echo", "there is no exercise \"echo\""),
