@@ -23,6 +23,14 @@ fn large_messages_on_a_slow_uplink_break_no_ring() {
 }
 
 #[test]
+fn a_coordinators_heartbeats_leave_its_uplink_free_for_the_work() {
+    let keys = ["peers=16", "network.bandwidth=128kbit/s", "interest={regions=200,steps=5}"];
+    let result = passing("interest", &keys);
+    assert!(metric(&result, "completion_s") < 30.0, "{result}");
+    assert_eq!(metric(&result, "repeated_steps"), 0.0);
+}
+
+#[test]
 fn work_that_the_uplinks_cannot_carry_is_stalled_and_names_one() {
     let groups = "multicast={groups=1,members=8,messages=50,bytes=100000}";
     let suspicion = "fault=[{do=pause,for=1ms,on={observation=Suspected}}]";

@@ -77,12 +77,12 @@ impl<const D: usize> MatchingPeer<D> {
     pub(super) fn send_heartbeats(&mut self, ctx: &mut Ctx<Self>) {
         let Some(Coordinator { members, plan: Some(plan), .. }) = &self.coordinator else { return };
         let members = BTreeMap::from_iter(members.keys().map(|it| (it.address, *it)));
-        let plan = plan.clone();
+        let round = plan.round;
         for address in self.election.known.clone() {
             match members.get(&address) {
                 None => self.send_once(ctx, address, Message::Call { done: self.done }),
                 Some(&peer) if peer != self.me => {
-                    self.send_once(ctx, address, Message::Begin(plan.clone()));
+                    self.send_once(ctx, address, Message::Beat { round });
                     self.wire(ctx, |link, ctx| link.probe(ctx, peer));
                 }
                 Some(_) => {}

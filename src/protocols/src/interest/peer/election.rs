@@ -18,8 +18,9 @@ pub(super) struct Election {
     silent_ticks: u32,
     /// Peers that look for a coordinator.
     seekers: BTreeMap<Address, Seeker>,
-    /// The last round joined, of each coordinator. A round that was left cannot be joined again.
-    joined: BTreeMap<Address, Round>,
+    /// The last round of each coordinator whose plan has come. The plan comes once, so a round
+    /// that was declined or left cannot be joined later.
+    answered: BTreeMap<Address, Round>,
 }
 
 struct Seeker {
@@ -34,7 +35,7 @@ impl Election {
             known: birth.everyone().iter().collect(),
             silent_ticks,
             seekers: BTreeMap::new(),
-            joined: BTreeMap::new(),
+            answered: BTreeMap::new(),
         }
     }
 
@@ -84,17 +85,29 @@ impl<const D: usize> MatchingPeer<D> {
     pub(super) fn on_begin(&mut self, ctx: &mut Ctx<Self>, plan: Shared<Plan>) {
         let (round, from) = (plan.round, plan.round.coordinator);
         self.learn_done(ctx, plan.step);
-        let is_new = self.election.joined.get(&from.address).is_none_or(|&last| last < round);
-        let is_current = self.worker.round() == Some(round);
-        if !(is_current || is_new && self.prefers(from)) {
-            return self.send_once(ctx, from.address, Message::Decline { round, done: self.done });
-        }
-        self.election.silent_ticks = 0;
-        if !is_current {
+        let joins = self.heed(ctx, round) && self.worker.round() != Some(round);
+        self.election
+            .answered
+            .entry(from.address)
+            .and_modify(|it| *it = round.max(*it))
+            .or_insert(round);
+        if joins {
             self.coordinator.take_if(|_| from != self.me);
-            self.election.joined.insert(from.address, round);
             self.join_round(ctx, plan);
         }
+    }
+
+    /// Says whether this peer is in a round or would join it, and otherwise declines it.
+    pub(super) fn heed(&mut self, ctx: &mut Ctx<Self>, round: Round) -> bool {
+        let from = round.coordinator;
+        let is_new = self.election.answered.get(&from.address).is_none_or(|&last| last < round);
+        let is_welcome = self.worker.round() == Some(round) || is_new && self.prefers(from);
+        if is_welcome {
+            self.election.silent_ticks = 0;
+        } else {
+            self.send_once(ctx, from.address, Message::Decline { round, done: self.done });
+        }
+        is_welcome
     }
 
     pub(super) fn on_hello(&mut self, from: Endpoint) {

@@ -64,7 +64,7 @@ impl<const D: usize> fmt::Debug for MatchingMessage<D> {
 #[doc(hidden)]
 #[expect(private_interfaces, reason = "outside the crate, only its variants' names are read")]
 pub enum Message<const D: usize> {
-    /// The coordinator starts a round. It repeats this as its heartbeat.
+    /// The coordinator starts a round.
     Begin(Shared<Plan>),
     /// An owner's regions that lie in the receiver's units. `count` grows with each of its rounds.
     Regions { round: Round, count: u64, regions: Shared<Vec<Entry<D>>> },
@@ -80,6 +80,8 @@ pub enum Message<const D: usize> {
     Bye,
     /// Every step has been reported.
     Finished,
+    /// The coordinator lives, and is in this round. Heartbeats are not paced, so they must be small.
+    Beat { round: Round },
 }
 
 /// The names of a matching peer's timers. It is not exported, so no user can name one.

@@ -147,6 +147,7 @@ impl<const D: usize> MatchingPeer<D> {
             Message::Finished => self.learn_done(ctx, self.config.source.steps()),
             _ if self.is_finished() => self.send_once(ctx, from.address, Message::Finished),
             Message::Begin(plan) => self.on_begin(ctx, plan),
+            Message::Beat { round } => _ = self.heed(ctx, round),
             Message::Regions { round, count, regions } => {
                 self.on_regions(ctx, from, round, count, regions);
             }
