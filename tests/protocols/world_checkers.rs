@@ -104,11 +104,11 @@ fn a_step_needs_its_inputs_on_the_same_peer() {
 }
 
 #[test]
-fn one_peer_is_one_copy_however_often_it_says_so() {
+fn one_peer_is_one_copy_however_often_it_says_so_and_memory_is_none() {
     let mut liars = Liars::before(Custody::new(&plan(1)));
-    liars.claim(0, held(0, 0)).claim(0, held(0, 0));
+    liars.claim(0, held(0, 0)).claim(0, held(0, 0)).claim(1, Held { durable: false, ..held(0, 0) });
     liars.claim(0, Published { region: region(0), step: 0 });
-    let expected = "peer 0 published step 0 of region 0,0, which only peer 0 had held, not 2";
+    let expected = "peer 0 published step 0 of region 0,0, which only peer 0 had stored, not 2";
     assert_eq!(liars.objection("replicated-before-use"), expected);
 }
 

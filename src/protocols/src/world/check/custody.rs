@@ -71,7 +71,7 @@ impl Monitor for StepBarrier {
 /// Checks the two rules on which the fault budget rests, so that a breach shows without the rare
 /// crash that would exploit it.
 ///
-/// `replicated-before-use`: `replicas` peers have held a state before it is published or stepped
+/// `replicated-before-use`: `replicas` peers have stored a state before it is published or stepped
 /// from. `kept-until-superseded`: no peer deletes step i of a region until its step i+2 exists.
 pub struct Custody {
     grid: Grid,
@@ -82,19 +82,27 @@ pub struct Custody {
 
 /// Who has ever held each of a region's last steps, the oldest step first.
 #[derive(Clone, Default)]
-struct Holders(Vec<(u32, Vec<PeerId>)>);
+struct Holders(Vec<(u32, Vec<Holder>)>);
+
+#[derive(Clone, Copy)]
+struct Holder {
+    peer: PeerId,
+    has_stored: bool,
+}
 
 impl Holders {
-    fn get(&self, step: u32) -> Option<&[PeerId]> {
+    fn get(&self, step: u32) -> Option<&[Holder]> {
         self.0.iter().find(|it| it.0 == step).map(|(_, peers)| &peers[..])
     }
 
-    fn note(&mut self, step: u32, peer: PeerId) {
+    fn note(&mut self, step: u32, holder: Holder) {
         match self.0.binary_search_by_key(&step, |it| it.0) {
-            Ok(place) if self.0[place].1.contains(&peer) => {}
-            Ok(place) => self.0[place].1.push(peer),
+            Ok(place) => match self.0[place].1.iter_mut().find(|it| it.peer == holder.peer) {
+                Some(known) => known.has_stored |= holder.has_stored,
+                None => self.0[place].1.push(holder),
+            },
             Err(place) if self.0.len() < STEPS_REMEMBERED => {
-                self.0.insert(place, (step, vec![peer]))
+                self.0.insert(place, (step, vec![holder]))
             }
             Err(0) => {}
             Err(place) => {
@@ -103,7 +111,7 @@ impl Holders {
                 let (known, peers) = &mut self.0[place - 1];
                 *known = step;
                 peers.clear();
-                peers.push(peer);
+                peers.push(holder);
             }
         }
     }
@@ -122,10 +130,11 @@ impl Custody {
     fn check_use(&self, check: &mut Check, region: Region, step: u32, usage: impl Fn() -> String) {
         let holders = self.ever_held[self.grid.index(region)].get(step);
         check.judged(REPLICATED, holders.is_some().into());
-        if let Some(holders) = holders.filter(|holders| holders.len() < self.replicas) {
-            let (holders, replicas) = (name_peers(holders.iter().copied()), self.replicas);
+        let stored = || holders.into_iter().flatten().filter(|it| it.has_stored).map(|it| it.peer);
+        if holders.is_some() && stored().take(self.replicas).count() < self.replicas {
+            let (holders, replicas) = (name_peers(stored()), self.replicas);
             let message = format!(
-                "{} step {step} of {region}, which only {holders} had held, not {replicas}",
+                "{} step {step} of {region}, which only {holders} had stored, not {replicas}",
                 usage()
             );
             check.violation(REPLICATED, message);
@@ -147,8 +156,9 @@ impl Monitor for Custody {
     }
 
     fn on_fact(&mut self, check: &mut Check, peer: PeerId, fact: &Fact) {
-        if let Some(&Held { region, step, .. }) = fact.get() {
-            self.ever_held[self.grid.index(region)].note(step, peer);
+        if let Some(&Held { region, step, durable }) = fact.get() {
+            let holder = Holder { peer, has_stored: durable };
+            self.ever_held[self.grid.index(region)].note(step, holder);
         } else if let Some(&Published { region, step }) = fact.get() {
             self.check_use(check, region, step, || format!("{peer} published"));
         } else if let Some(&Began { region, step }) = fact.get() {
@@ -156,7 +166,7 @@ impl Monitor for Custody {
             let before = step.saturating_sub(1);
             let had = |&input: &Region| {
                 let holders = self.ever_held[self.grid.index(input)].get(before);
-                holders.is_some_and(|holders| holders.contains(&peer))
+                holders.is_some_and(|holders| holders.iter().any(|it| it.peer == peer))
             };
             for input in self.grid.around(region).filter(had) {
                 self.check_use(check, input, before, || format!("{peer} stepped {region} from"));
