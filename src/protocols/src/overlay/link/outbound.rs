@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use sandtable_sim::actor::Instant;
-use smallvec::SmallVec;
 
 use super::MOST_BUNDLED;
 use super::window::Load;
@@ -41,7 +40,7 @@ pub(super) struct Queued<B> {
 pub(super) struct Packet<B> {
     pub number: u64,
     /// None if it is a piece.
-    pub bodies: SmallVec<[B; 1]>,
+    pub bodies: Vec<B>,
     /// What it weighs beyond its bodies: less than nothing, if they went ahead in pieces.
     pub weight: i64,
     pub bytes: u64,
@@ -140,7 +139,7 @@ impl<B> Outbound<B> {
         };
         self.is_bulk_next = lane == Lane::Small;
         let head = self.lanes[lane as usize].front_mut()?;
-        let (mut bodies, mut bytes, mut weight) = (SmallVec::new(), 0, 0);
+        let (mut bodies, mut bytes, mut weight) = (Vec::new(), 0, 0);
         if head.bytes > largest_whole || head.bytes > 0 && head.paid > 0 {
             bytes = head.bytes.min(piece);
             (head.bytes, head.paid, weight) = (head.bytes - bytes, head.paid + bytes, bytes as i64);
@@ -148,6 +147,8 @@ impl<B> Outbound<B> {
                 self.cut.extend(self.lanes[lane as usize].pop_front().map(|head| (number, head)));
             }
         } else {
+            // Most packets have one message, and may wait a second for their receipts.
+            bodies.reserve_exact(self.queued().min(4));
             for lane in [lane, Lane::Urgent, Lane::Small, Lane::Bulk] {
                 let lane = &mut self.lanes[lane as usize];
                 while lane.front().is_some_and(|next| {
@@ -198,7 +199,7 @@ impl<B> Outbound<B> {
         let mut bodies = Vec::new();
         self.packets.retain_mut(|packet| {
             let before = bodies.len();
-            bodies.extend(packet.bodies.drain_filter(|body| wanted(body)));
+            bodies.extend(packet.bodies.extract_if(.., |body| wanted(body)));
             let is_spent = packet.bodies.is_empty() && bodies.len() > before;
             is_spent.then(|| forget(packet)).is_none()
         });

@@ -178,7 +178,7 @@ impl<B: Clone + Serialize> Link<B> {
         let weight = Weight(packet.weight);
         let kind = match packet.bodies.is_empty() {
             true => Kind::Piece { head, weight },
-            false => Kind::Data { head, body: Bundle::from(packet.bodies.to_vec()), weight },
+            false => Kind::Data { head, body: Bundle::from(packet.bodies.clone()), weight },
         };
         ctx.send(address, Frame(kind));
         if now + wait < outbound.alarm {

@@ -1,11 +1,12 @@
 //! Each region ends up with one master, and keeps it while nothing fails.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use sandtable_sim::actor::{Fact, Instant, PeerId};
 use sandtable_sim::check::{Check, Convergence, Life, Monitor, Status};
 
+use super::mastership::Mastership;
 use super::name_peers;
 use crate::overlay::check::{Members, Misled};
 use crate::overlay::facts::{Joined, Promised};
@@ -23,7 +24,7 @@ pub struct OneMaster {
     ring: Misled,
     /// The peers that have promised, each with when it last started, joined or went down.
     moves: BTreeMap<PeerId, Move>,
-    masters: Vec<BTreeSet<PeerId>>,
+    masters: Mastership,
     ever_mastered: Vec<bool>,
     changes: u64,
     convergence: Convergence,
@@ -42,7 +43,7 @@ impl OneMaster {
             grid: plan.grid,
             ring: Misled::new(limit, Ownership::default()),
             moves: BTreeMap::new(),
-            masters: vec![BTreeSet::new(); plan.grid.count()],
+            masters: Mastership::new(plan.grid),
             ever_mastered: vec![false; plan.grid.count()],
             changes: 0,
             convergence: Convergence::new("one-master", limit),
@@ -84,11 +85,7 @@ impl OneMaster {
         let index = self.grid.index(region);
         let is_first = !std::mem::replace(&mut self.ever_mastered[index], true);
         self.changes += u64::from(taken && !is_first);
-        _ = if taken {
-            self.masters[index].insert(peer)
-        } else {
-            self.masters[index].remove(&peer)
-        };
+        self.masters.note(peer, region, taken);
         if !is_first && !self.has_cause(check, peer, region.key()) {
             let verb = if taken { "took over" } else { "gave up" };
             check.violation(
@@ -99,15 +96,10 @@ impl OneMaster {
     }
 }
 
-fn flaw(
-    check: &Check,
-    grid: Grid,
-    masters: &[BTreeSet<PeerId>],
-    members: &Members,
-) -> Option<String> {
-    grid.regions().zip(masters).find_map(|(region, masters)| {
+fn flaw(check: &Check, grid: Grid, masters: &Mastership, members: &Members) -> Option<String> {
+    grid.regions().find_map(|region| {
         let closest = members.closest(check, region.key());
-        let running = || masters.iter().copied().filter(|&peer| check.is_running(peer));
+        let running = || masters.of(region).filter(|&peer| check.is_running(peer));
         (!running().eq(closest)).then(|| {
             running().chain(closest).take(1).for_each(|peer| _ = check.blame(peer));
             format!(
@@ -151,7 +143,7 @@ impl Monitor for OneMaster {
         self.ring.on_life(check, peer, change);
         if change.is_departure() {
             self.note_move(peer, check.now());
-            self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
+            self.masters.forget(peer);
         }
     }
 

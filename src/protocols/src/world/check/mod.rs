@@ -60,6 +60,7 @@ mod inputs;
 mod ledger;
 mod loans;
 mod masters;
+mod mastership;
 mod matches_reference;
 mod pace;
 mod quorums;

@@ -22,20 +22,22 @@ impl Survival {
         let own = own.or(fact.get().map(|it: &Mastery| it.region));
         if let Some((input, step)) = held.or(fact.get().map(|it: &Released| (it.region, it.step))) {
             // A region minds what its own master holds, and who else holds what it waits for.
-            let minds = |&region: &Region| {
-                let index = self.grid.index(region);
-                let is_needed = region == input || self.published[index].unwrap_or(0) == step;
-                is_needed && self.masters[index].contains(&peer)
-                    || self.waits.get().is_some_and(|it| it.awaits(region, (input, step)))
+            let is_needed = |&region: &Region| {
+                self.grid.touch(region, input)
+                    && (region == input
+                        || self.published[self.grid.index(region)].unwrap_or(0) == step)
             };
-            self.tell_waits(check, self.grid.around(input).filter(minds));
+            self.tell_waits(check, self.masters.regions_of(peer).filter(is_needed));
+            self.waits.get().iter_mut().for_each(|waits| {
+                let holders = || self.holdings.holders(input, step).collect();
+                waits.note_holders(check.now(), (input, step), holders)
+            });
         } else if let Some(region) = own.or(fact.get().map(|it: &Lent| it.region)) {
             self.tell_waits(check, [region]);
         } else if let Some(Agreed { block, .. }) = fact.get() {
             self.tell_waits(check, block.regions(self.grid));
         } else if matches!(fact.name(), "Began" | "Computed") {
-            let is_its = |&region: &Region| self.masters[self.grid.index(region)].contains(&peer);
-            self.tell_waits(check, self.grid.regions().filter(is_its));
+            self.tell_waits(check, self.masters.regions_of(peer));
         }
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sandtable_sim::actor::Instant;
 
-use super::wait::{Awaited, Wait};
+use super::wait::{Awaited, Holders, Wait};
 use crate::world::{Grid, Region};
 
 const MOST_WAITS: usize = 60_000;
@@ -48,12 +48,28 @@ impl Waits {
         }
     }
 
-    /// Whether a region was last found to wait for a state, or for copies of it.
-    pub(super) fn awaits(&self, region: Region, state: (Region, u32)) -> bool {
-        match self.regions[self.grid.index(region)].last().and_then(|it| it.wait.as_ref()) {
-            Some(&(Awaited::Own { .. } | Awaited::Copies { .. }, step)) => (region, step) == state,
-            Some(&(Awaited::Input { input, .. }, step)) => (input, step) == state,
-            _ => false,
+    /// The regions that wait for a state, or for copies of it, go on waiting with new holders.
+    pub(super) fn note_holders(
+        &mut self,
+        at: Instant,
+        state: (Region, u32),
+        now: impl Fn() -> Holders,
+    ) {
+        for region in self.grid.around(state.0) {
+            let last = self.regions[self.grid.index(region)].last().and_then(|it| it.wait.as_ref());
+            let awaited = match last.filter(|&&(_, step)| step == state.1).map(|it| &it.0) {
+                Some(&Awaited::Own { master, .. }) if region == state.0 => {
+                    Awaited::Own { master, holders: now() }
+                }
+                Some(&Awaited::Copies { master, needed, .. }) if region == state.0 => {
+                    Awaited::Copies { master, holders: now(), needed }
+                }
+                Some(&Awaited::Input { master, input, .. }) if input == state.0 => {
+                    Awaited::Input { master, holders: now(), input }
+                }
+                _ => continue,
+            };
+            self.note(at, region, (awaited, state.1));
         }
     }
 

@@ -6,7 +6,7 @@ mod stall;
 mod wait;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use sandtable_sim::check::{Budget, Check, Feed, Life, Monitor, Status, View};
 
 use super::derivable::lost_state;
 use super::holdings::Holdings;
+use super::mastership::Mastership;
 use super::quorums::Quorums;
 use crate::world::facts::{Began, Held, Lent, Mastery, Published};
 use crate::world::inputs::{Block, LEAD};
@@ -39,7 +40,7 @@ pub struct Survival {
     replicas: usize,
     patience: Duration,
     holdings: Holdings,
-    masters: Vec<BTreeSet<PeerId>>,
+    masters: Mastership,
     published: Vec<Option<u32>>,
     computing: BTreeMap<PeerId, (Region, u32)>,
     last_loans: BTreeMap<Region, Loan>,
@@ -86,7 +87,7 @@ impl Survival {
             replicas: plan.replicas as usize,
             patience: patience.saturating_add(plan.tick.unwrap_or_default()),
             holdings: Holdings::new(plan.grid),
-            masters: vec![BTreeSet::new(); plan.grid.count()],
+            masters: Mastership::new(plan.grid),
             published: vec![None; plan.grid.count()],
             computing: BTreeMap::new(),
             last_loans: BTreeMap::new(),
@@ -244,8 +245,7 @@ impl Monitor for Survival {
         } else if let Some(&Held { step, .. }) = fact.get() {
             self.newest_computed = self.newest_computed.max(step);
         } else if let Some(&Mastery { region, taken }) = fact.get() {
-            let masters = &mut self.masters[self.grid.index(region)];
-            _ = if taken { masters.insert(peer) } else { masters.remove(&peer) };
+            self.masters.note(peer, region, taken);
         } else if let Some(&Lent { region, step, borrower }) = fact.get() {
             self.last_loans.insert(region, Loan { step, borrower: PeerId::at(borrower.address) });
         } else if fact.name() == "Computed" {
@@ -262,7 +262,7 @@ impl Monitor for Survival {
         self.holdings.on_life(peer, change);
         self.quorums.iter().for_each(|it| it.borrow_mut().on_life(peer, change));
         if change.is_departure() && self.steps_published() < self.last_step {
-            self.masters.iter_mut().for_each(|masters| _ = masters.remove(&peer));
+            self.masters.forget(peer);
             self.computing.remove(&peer);
             self.debts.push(self.newest_computed);
             self.recent.borrow_mut().push(self.newest_computed.saturating_add(STEPS_TO_NOTICE));

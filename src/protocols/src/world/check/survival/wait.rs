@@ -4,19 +4,23 @@ use std::fmt::Display;
 
 use sandtable_sim::actor::PeerId;
 use sandtable_sim::check::Check;
+use smallvec::SmallVec;
 
 use super::{Loan, Survival};
 use crate::world::Region;
 use crate::world::check::name_peers;
+
+/// A page notes a wait at almost every event, so the usual few are not allocated.
+pub(super) type Holders = SmallVec<[PeerId; 8]>;
 
 /// What keeps a region from publishing its next step.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Awaited {
     Nothing,
     Master,
-    Own { master: PeerId, holders: Vec<PeerId> },
-    Copies { master: PeerId, holders: Vec<PeerId>, needed: usize },
-    Input { master: PeerId, holders: Vec<PeerId>, input: Region },
+    Own { master: PeerId, holders: Holders },
+    Copies { master: PeerId, holders: Holders, needed: u32 },
+    Input { master: PeerId, holders: Holders, input: Region },
     Compute { master: PeerId, busy: Region },
     Loan { master: PeerId, borrower: PeerId },
     Replication { master: PeerId },
@@ -37,7 +41,7 @@ impl Awaited {
                 (master, format!("its own step {step}, held by {}", named(holders)))
             }
             Self::Copies { master, holders, needed } => {
-                let word = if holders.len() >= *needed { "word of " } else { "" };
+                let word = if holders.len() >= *needed as usize { "word of " } else { "" };
                 let holders = named(holders);
                 (master, format!("{word}{needed} copies of its step {step}, held by {holders}"))
             }
@@ -72,7 +76,7 @@ impl Awaited {
 
 impl Survival {
     pub(super) fn running_master(&self, check: &Check, region: Region) -> Option<PeerId> {
-        self.masters[self.grid.index(region)].iter().copied().find(|&peer| check.is_running(peer))
+        self.masters.of(region).find(|&peer| check.is_running(peer))
     }
 
     pub(super) fn wait(&self, check: &Check, region: Region) -> Wait {
@@ -84,13 +88,13 @@ impl Survival {
         let Some(master) = self.running_master(check, region) else {
             return (Awaited::Master, step);
         };
-        let holders = |region, step| Vec::from_iter(self.holdings.holders(region, step));
+        let holders = |region, step| Holders::from_iter(self.holdings.holders(region, step));
         let own = self.holdings.of(region).iter().filter(|holding| holding.peer == master);
         let Some(own) = own.map(|holding| holding.step).max().filter(|&own| own >= step) else {
             return (Awaited::Own { master, holders: holders(region, step) }, step);
         };
         if Some(own) > published {
-            let (holders, needed) = (holders(region, own), self.replicas);
+            let (holders, needed) = (holders(region, own), self.replicas as u32);
             return (Awaited::Copies { master, holders, needed }, own);
         }
         let lacks = |&input: &Region| self.holdings.holders(input, step).all(|it| it != master);
