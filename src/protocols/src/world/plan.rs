@@ -121,9 +121,10 @@ fn cut(
         let cause = format!("each count must be from 1 to {MOST_REGIONS_PER_AXIS}");
         Err(InputError::at_key("regions", cause))
     } else if let Some(side) = narrowest.filter(|&side| side < reach) {
+        let [columns, rows] = size.map(|length| ((length / reach) as u16).max(1));
         let cause = format!(
-            "a region's side ({side}) must be at least the perception radius plus the longest \
-             move ({reach}), or an entity could see past the neighbouring regions; use fewer"
+            "a region's side is {side}, so what an entity sees and where it moves could reach past \
+             the neighbouring regions; this map has room for at most {columns} by {rows}"
         );
         Err(InputError::at_key("regions", cause))
     } else {

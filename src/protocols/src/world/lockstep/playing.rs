@@ -111,7 +111,11 @@ impl<W: World> Lockstep<W> {
         }
         let Some(hand) = self.hand.as_mut().filter(|_| !given.is_empty()) else { return result };
         for Input { entity, .. } in &given {
-            assert!(is_on_map(&*self.plan.rules, entity), "an input is off the map: {entity:?}");
+            let ([width, height], place) = (self.plan.rules.size(), W::position(entity));
+            assert!(
+                is_on_map(&*self.plan.rules, entity),
+                "an input at {place:?} is off the map of {width} by {height}: {entity:?}"
+            );
         }
         hand.outbox.last_number += given.len() as u32;
         hand.outbox.queue.extend(given.iter().cloned());
