@@ -200,6 +200,30 @@ fn a_check_of_whole_actors_follows_the_peer_that_is_blamed_whatever_the_text_nam
 }
 
 #[test]
+fn a_check_of_whole_actors_is_told_up_to_the_event_that_broke_it() {
+    let story = |blames: bool| {
+        failure(move |sim| {
+            let stores = sim.spawn_many(3, |_| Store { value: 0, calls: 0 });
+            sim.budget().spare(stores);
+            sim.always("at most one has 7", move |view| {
+                let holders = view.actors_by_peer::<Store>().filter(|(_, it)| it.value == 7);
+                let holders = Vec::from_iter(holders.map(|(peer, _)| peer));
+                holders.iter().take(blames.into()).for_each(|&peer| _ = view.blame(peer));
+                holders.len() < 2
+            });
+            for (at, peer, value) in [("10ms", 0, 7), ("230ms", 2, 7), ("260ms", 1, 3)] {
+                sim.at(at, move |sim| _ = sim.inject(peer, Note::Copy(value)));
+            }
+        })
+    };
+    let (plain, blaming) = (story(false), story(true));
+    assert_has(&plain, &["> marks the event that broke it"]);
+    assert_has(evidence(&plain).concat(), &["0.230000s  peer 2 gets Copy(7)"]);
+    assert!(!plain.to_string().contains("Copy(3)"), "{plain}");
+    assert_has(evidence(&blaming).concat(), &["peer 0 gets Copy(7)", "peer 2 gets Copy(7)"]);
+}
+
+#[test]
 fn a_peer_that_leaves_is_not_said_to_be_called() {
     struct Leaver;
 

@@ -108,6 +108,12 @@ impl From<u32> for PeerId {
     }
 }
 
+impl From<Address> for PeerId {
+    fn from(address: Address) -> Self {
+        Self::at(address)
+    }
+}
+
 impl fmt::Display for PeerId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "peer {}", self.0)
@@ -162,6 +168,15 @@ impl Roster {
 
     /// Every address, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Address> + use<> {
+        (self.first..self.first + self.len).map(Address)
+    }
+}
+
+impl IntoIterator for Roster {
+    type Item = Address;
+    type IntoIter = std::iter::Map<std::ops::Range<u32>, fn(u32) -> Address>;
+
+    fn into_iter(self) -> Self::IntoIter {
         (self.first..self.first + self.len).map(Address)
     }
 }

@@ -93,7 +93,9 @@ impl Test {
                 self.rerun("SANDTABLE_SEED", seed.to_string().as_ref())
             );
         }
-        if let Some(path) = saved.ok().filter(|_| cfg!(feature = "lab")) {
+        if let Some(path) =
+            saved.ok().filter(|_| cfg!(feature = "lab") && failure.report.can_be_steered)
+        {
             let _ = writeln!(text, "Change it by hand\n  {}", self.rerun("SANDTABLE_LAB", path));
         }
         let trace = self.file.with_extension("trace.jsonl");

@@ -73,6 +73,8 @@ pub struct Probe {
     pub(crate) withheld: Vec<Range<Evidence>>,
     /// The one invariant that monitors may fail, and when the run is to stop.
     pub(crate) only: Option<(String, Instant)>,
+    /// In place of the regular round of checks at this time, there is one after every event.
+    pub(crate) watched_check: Option<Instant>,
     /// Whether every safeguard is on, whatever the set-up says.
     pub(crate) is_sound: bool,
     /// What a search may do next, for the run to list its choices.
@@ -282,6 +284,7 @@ impl Engine {
             self.monitors.verdicts.only = Some(invariant.clone());
             self.pace.stop = self.pace.stop.min(*stop);
         }
+        self.pace.watched_check = case.probe.watched_check.unwrap_or(Instant::NEVER);
         kernel.turn.disabled.retain(|_| !case.probe.is_sound);
         if let Some(storm) = &mut case.chaos {
             kernel.turn.is_under_chaos = true;

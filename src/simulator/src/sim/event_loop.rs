@@ -11,6 +11,8 @@ pub(super) struct Pace {
     pub stop: Instant,
     pub limits: Limits,
     pub check_interval: u64,
+    /// A round that would be at this time or later is held at once.
+    pub watched_check: Instant,
     pub validated: bool,
     /// Never, while nothing has happened since the last check: idle time costs nothing.
     next_check: Instant,
@@ -25,6 +27,7 @@ impl Default for Pace {
             stop: Instant::NEVER,
             limits: Limits::default(),
             check_interval: 100_000_000,
+            watched_check: Instant::NEVER,
             validated: false,
             next_check: Instant::ZERO,
             last_event: Instant::ZERO,
@@ -146,7 +149,8 @@ impl Engine {
         let (now, pace) = (self.now(), &mut self.pace);
         if pace.next_check == Instant::NEVER {
             let due = now.0.checked_next_multiple_of(pace.check_interval);
-            pace.next_check = due.map_or(now, Instant);
+            pace.next_check =
+                due.map(Instant).filter(|&due| due < pace.watched_check).unwrap_or(now);
         }
         pace.last_event = now;
         if let Some(runaway) = pace.limits.exceeded(&self.kernel.totals) {
@@ -231,6 +235,7 @@ impl Engine {
             observed: self.monitors.observed.clone(),
             observations: totals.observations,
             improvised: self.kernel.improvised(),
+            can_be_steered: self.kernel.clock.is_none(),
             steered,
             violations,
         }

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use serde::Serialize;
 
 use super::checks::Tally;
-use super::{Outcome, Recall, View, Violation};
+use super::{Looks, Outcome, Recall, View, Violation};
 use crate::actor::{Evidence, Fact, Instant, PeerId};
 
 /// A checker: it sees all observations and all peers, and no peer sees it.
@@ -306,6 +306,7 @@ impl Check<'_> {
             peer,
             evidence,
             is_cited,
+            has_read_time: self.view.0.totals.looks.get().has(Looks::TIME),
             ..Violation::new(invariant, self.timestamp(), message)
         }
     }

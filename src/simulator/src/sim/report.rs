@@ -58,6 +58,8 @@ pub struct Report {
     /// The faults that chaos planned as the run went. They are the last of `faults`.
     #[serde(skip)]
     pub(crate) improvised: Vec<Strike>,
+    #[serde(skip)]
+    pub(crate) can_be_steered: bool,
     /// If its case has an order, what became of that.
     #[serde(skip)]
     pub(crate) steered: Option<Box<Steered>>,
@@ -237,6 +239,12 @@ pub struct Violation {
     /// Whether any of those was cited, and so says where the harm was done.
     #[serde(skip)]
     pub(crate) is_cited: bool,
+    /// Whether its checker asked for the time, whose mere passing may then have caused it.
+    #[serde(skip)]
+    pub(crate) has_read_time: bool,
+    /// For a condition on whole actors, when it became false, if a rerun has found that.
+    #[serde(skip)]
+    pub(crate) broke_at: Option<Instant>,
     /// Whether it is for something that did not happen in time.
     #[serde(skip)]
     pub(crate) is_overdue: bool,
@@ -247,9 +255,18 @@ pub struct Violation {
 
 impl Violation {
     pub(crate) fn new(invariant: &str, at: Instant, message: String) -> Self {
-        let (invariant, evidence) = (invariant.to_owned(), Vec::new());
-        let (is_cited, is_overdue) = (false, false);
-        Self { invariant, at, message, peer: None, evidence, is_cited, is_overdue, cause: "" }
+        Self {
+            invariant: invariant.to_owned(),
+            at,
+            message,
+            peer: None,
+            evidence: Vec::new(),
+            is_cited: false,
+            has_read_time: false,
+            broke_at: None,
+            is_overdue: false,
+            cause: "",
+        }
     }
 }
 

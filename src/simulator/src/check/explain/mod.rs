@@ -1,5 +1,6 @@
 //! Runs a failing case again, as it is and with small changes, to learn why it fails.
 
+mod breaking;
 mod evidence;
 mod misstep;
 mod twins;
@@ -45,6 +46,8 @@ pub(super) fn tell(subject: &dyn Subject, trial: &mut Trial) -> (Story, Option<M
     let found = unseen(|| evidence::find(&Experiments::on(subject, trial)));
     let violation = trial.report.violations.first_mut();
     violation.zip(found).into_iter().for_each(|(it, evidence)| it.evidence = evidence);
+    let broke_at = unseen(|| breaking::find(&Experiments::on(subject, trial)));
+    trial.report.violations.iter_mut().take(1).for_each(|it| it.broke_at = broke_at);
     let Ok((_, log)) = subject.run_tapped(&trial.case, log_of(&trial.report)) else {
         return Default::default();
     };

@@ -22,7 +22,7 @@ use crate::trace::grouped;
 /// ```
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-#[must_use]
+#[must_use = "a search can pass without covering everything: assert `is_complete()`"]
 pub struct Exploration {
     /// The first failure, explained.
     #[serde(skip)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Fault, FaultKind, Role};
-use crate::actor::PeerId;
+use crate::actor::{PeerId, Roster};
 use crate::sim::{MOST_PEERS, View};
 
 /// The peers that a fault is aimed at. A number, a list and a range of numbers convert into one.
@@ -146,6 +146,12 @@ impl<P: Into<PeerId>, const N: usize> From<[P; N]> for Target {
 impl<P: Into<PeerId>> From<Vec<P>> for Target {
     fn from(peers: Vec<P>) -> Self {
         Self::from_iter(peers)
+    }
+}
+
+impl From<Roster> for Target {
+    fn from(group: Roster) -> Self {
+        Self::from_iter(group)
     }
 }
 

@@ -101,7 +101,8 @@ impl Story {
         let is_sudden = anchors.last().is_some_and(|&last| {
             last + 1 == steps.all.len() && steps.all[last].row.at == violation.at
         });
-        let is_settled = !is_stall && (is_sudden || violation.is_cited);
+        let is_broken = breaking(steps, violation).is_some();
+        let is_settled = !is_stall && (is_sudden || is_broken || violation.is_cited);
         let end = anchors.last().filter(|_| is_settled).map(|&last| steps.all[last].row.serial);
 
         let incidents = incidents::gather(steps, report, end);
@@ -131,6 +132,8 @@ impl Story {
         let mark = match anchors.len() {
             _ if progress.is_some() => "; > marks the last progress",
             0 => "",
+            1 if is_broken => "; > marks the event that broke it",
+            _ if is_broken => "; > marks the blamed peer's last event, and the one that broke it",
             1 if is_sudden => "; > marks where it shows",
             1 if violation.evidence.is_empty() => "; > marks the blamed peer's last event",
             _ => "; > marks the evidence",
@@ -174,9 +177,19 @@ fn anchors(steps: &Steps, violation: &Violation) -> Vec<usize> {
     let cited = violation.evidence.iter().rev().take(MOST).filter_map(|it| steps.observing(*it));
     let mut anchors = BTreeSet::from_iter(cited);
     // A panic has no evidence, and neither has a check of whole actors.
-    let blamed = || steps.all.iter().rposition(|step| Some(step.row.peer) == violation.peer);
-    anchors.extend(anchors.is_empty().then(blamed).flatten());
+    if anchors.is_empty() {
+        let last = breaking(steps, violation);
+        let before = &steps.all[..last.map_or(steps.all.len(), |last| last + 1)];
+        anchors.extend(before.iter().rposition(|step| Some(step.row.peer) == violation.peer));
+        anchors.extend(last);
+    }
     anchors.into_iter().collect()
+}
+
+/// The step after which a condition was false, unless a fault made it so.
+fn breaking(steps: &Steps, violation: &Violation) -> Option<usize> {
+    let at = violation.broke_at?;
+    steps.all.iter().rposition(|step| step.row.at == at)
 }
 
 /// The steps whose exact times a checker names.
