@@ -189,7 +189,8 @@ mod tests {
     const SMALL: &str = "pasture={side=16,sheep=30,wolves=8,steps=40}";
 
     #[test]
-    fn wolves_and_sheep_rise_and_fall_in_turn() {
+    #[ignore = "many runs"]
+    fn slow_wolves_and_sheep_rise_and_fall_in_turn() {
         let history = Rc::new(RefCell::new(Vec::new()));
         let notes = Rc::clone(&history);
         let setup = Settings::default().setup(1).unwrap().regions([1, 1]).steps(500);

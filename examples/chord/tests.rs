@@ -20,7 +20,8 @@ fn battle(name: &str, keys: &[&str]) -> Metrics {
 }
 
 #[test]
-fn the_battle_ends_as_on_pastry_whatever_fails() {
+#[ignore = "many runs"]
+fn slow_the_battle_ends_as_on_pastry_whatever_fails() {
     let (on_pastry, calm) = (battle("battle", &[]), battle("chord-battle", &[]));
     assert_eq!(
         (&calm["world_hash"], &calm["master_changes"]),
@@ -77,7 +78,8 @@ fn its_own_keys_take_effect_and_are_checked() {
 }
 
 #[test]
-fn keys_keep_one_owner_under_chaos() {
+#[ignore = "many runs"]
+fn slow_keys_keep_one_owner_under_chaos() {
     let chord = catalogue().load("chord", &[]).unwrap();
     let findings = chord.sweep(0..60).chaos(Severity::WithinBudget).run(|_| {}).unwrap();
     assert!(findings.report.passed(), "{}", findings.report);

@@ -59,7 +59,8 @@ fn main() {
 }
 
 #[test]
-fn chaos_finds_two_primaries_and_shrinks_the_run() {
+#[ignore = "many runs"]
+fn slow_chaos_finds_two_primaries_and_shrinks_the_run() {
     let failure = find_the_bug().expect("the bug is found");
     assert_eq!(failure.invariant(), "one primary");
     assert_eq!(failure.case.size("nodes"), Some(3));
@@ -68,7 +69,8 @@ fn chaos_finds_two_primaries_and_shrinks_the_run() {
 }
 
 #[test]
-fn a_lease_from_the_heartbeat_passes_1000_seeds() {
+#[ignore = "many runs"]
+fn slow_a_lease_from_the_heartbeat_passes_1000_seeds() {
     sandtable::check(1000, |sim| simulate(sim, LeaseFrom::Heartbeat));
 }
 

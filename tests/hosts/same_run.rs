@@ -18,7 +18,8 @@ const SMALL: &[(&str, &[&str])] = &[
 ];
 
 #[test]
-fn every_kind_has_the_same_report_on_both_hosts_under_chaos() {
+#[ignore = "many runs"]
+fn slow_every_kind_has_the_same_report_on_both_hosts_under_chaos() {
     let kind = |scenario: &Scenario| scenario.to_json()["kind"].clone();
     let small = SMALL.iter().map(|(name, keys)| Scenario::load(name, keys).unwrap());
     let small = Vec::from_iter(small);

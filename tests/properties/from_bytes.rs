@@ -45,7 +45,9 @@ proptest! {
     #[test]
     fn any_bytes_give_a_plan_that_a_correct_protocol_survives(bytes in vec(any::<u8>(), 0..120)) {
         prop_assert!(catch_unwind(|| fuzz(&bytes, setup(Storage::Disk))).is_ok());
-        let keys = Scenario::load("skirmish", &[])?.with_faults_from(&bytes)?.to_json();
+        let scenario = Scenario::load("skirmish", &["battle.steps=6"])?.with_faults_from(&bytes)?;
+        scenario.run()?.report.assert_pass();
+        let keys = scenario.to_json();
         let faults = keys["fault"].as_array().unwrap().len();
         prop_assert_eq!(faults, bytes.len().saturating_sub(6).div_ceil(16));
     }

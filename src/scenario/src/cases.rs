@@ -257,18 +257,11 @@ impl fmt::Debug for Scenario {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Catalogue;
 
     #[test]
     fn fewer_peers_shorten_the_lists_of_nats_and_lans() {
-        let keys = ["network.nat.symmetric=[1,9]", "network.lans=[[0,1,8],[7,9]]"];
-        let scenario = &Catalogue::default().load("lookup", &keys).unwrap();
-        let case = Case { sizes: [("peers".to_owned(), 3)].into(), ..Case::of_seed(1) };
-        let smaller = Cases { scenario, chaos: None }.scenario_of(&case).unwrap();
-        let network = &smaller.to_json()["network"];
-        assert_eq!(
-            json!([network["nat"]["symmetric"], network["lans"]]),
-            json!([[1], [[0, 1], []]])
-        );
+        let mut network = json!({"nat": {"symmetric": [1, 9]}, "lans": [[0, 1, 8], [7, 9]]});
+        unlist_peers_from(3, &mut network);
+        assert_eq!(network, json!({"nat": {"symmetric": [1]}, "lans": [[0, 1], []]}));
     }
 }

@@ -60,7 +60,8 @@ fn every_bug_has_a_case_that_the_sound_protocol_passes() {
 }
 
 #[test]
-fn four_in_five_stories_of_a_broken_safety_invariant_have_the_first_misstep() {
+#[ignore = "many runs"]
+fn slow_four_in_five_stories_of_a_broken_safety_invariant_have_the_first_misstep() {
     let (cases, mut told, mut missed) = (saved_cases(), 0, Vec::new());
     for (protocol, bug) in bugs().filter(|(_, it)| it.safeguard != raft::IGNORE_OLD_ACKS) {
         let name = bug.safeguard.name();

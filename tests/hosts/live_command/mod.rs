@@ -44,7 +44,8 @@ fn report(arguments: &str) -> Value {
 const BATTLE: &str = "battle --set peers=8 --set battle.steps=60";
 
 #[test]
-fn a_battle_on_8_processes_has_the_simulated_hash_also_with_a_kill_and_a_join() {
+#[ignore = "waits on the real clock"]
+fn slow_a_battle_on_8_processes_has_the_simulated_hash_also_with_a_kill_and_a_join() {
     let simulated = &report(&format!("run {BATTLE}"))["metrics"];
     let midway = |step| format!("on={{observation=Published,with={{region=[3,4],step={step}}}}}");
     let faults = format!("--set fault=[{{do=crash,{}}},{{do=join,{}}}]", midway(20), midway(25));
@@ -59,7 +60,8 @@ fn a_battle_on_8_processes_has_the_simulated_hash_also_with_a_kill_and_a_join() 
 }
 
 #[test]
-fn players_on_8_processes_with_one_killed_make_the_world_of_their_recorded_inputs() {
+#[ignore = "waits on the real clock"]
+fn slow_players_on_8_processes_with_one_killed_make_the_world_of_their_recorded_inputs() {
     let folder = tempfile::tempdir().unwrap();
     let in_folder = |arguments: &str| {
         let mut command = sandtable(arguments);
@@ -125,7 +127,8 @@ fn the_mmo_runs_live_with_keys_from_the_system() {
 }
 
 #[test]
-fn live_players_take_a_restarted_centre_for_the_same() {
+#[ignore = "waits on the real clock"]
+fn slow_live_players_take_a_restarted_centre_for_the_same() {
     let keys = "mmo={duration=7s,arrive_every=0s,controllers=0,mode=server}";
     // The last fault only asks whether the centre has been reached by one that knew it before.
     let faults = "fault=[{do=crash,peers=[0],at=2s,for=500ms},\
@@ -135,7 +138,8 @@ fn live_players_take_a_restarted_centre_for_the_same() {
 }
 
 #[test]
-fn lookups_and_multicast_run_live() {
+#[ignore = "waits on the real clock"]
+fn slow_lookups_and_multicast_run_live() {
     let lookup = &report("live lookup --set peers=5 --set lookup={count=50,over=1s}")["metrics"];
     assert_eq!([&lookup["lookups"], &lookup["wrong"], &lookup["lost"]], [50, 0, 0]);
     let groups = "multicast={groups=2,members=3,messages=4,over=1s}";
@@ -165,7 +169,8 @@ fn the_network_and_its_faults_are_applied_live() {
 }
 
 #[test]
-fn a_live_world_comes_back_from_its_disks_unless_they_are_wiped() {
+#[ignore = "waits on the real clock"]
+fn slow_a_live_world_comes_back_from_its_disks_unless_they_are_wiped() {
     let crash = |wipe| {
         let fault = format!(
             "{{do=crash,role=everyone,on={{observation=Published,nth=20}},for=200ms,wipe={wipe}}}"

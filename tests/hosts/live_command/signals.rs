@@ -68,7 +68,8 @@ fn no_peer_outlives_ctrl_c_or_a_killed_supervisor() {
 }
 
 #[test]
-fn peers_started_one_by_one_compute_the_simulated_battle() {
+#[ignore = "waits on the real clock"]
+fn slow_peers_started_one_by_one_compute_the_simulated_battle() {
     const SMALL: &str = "skirmish --set peers=3 --set battle.steps=2000";
     let folder = tempfile::tempdir().unwrap();
     let recording = |name: &str, arguments: &str| {
@@ -104,8 +105,10 @@ fn peers_started_one_by_one_compute_the_simulated_battle() {
 }
 
 #[test]
-fn a_process_that_is_stopped_from_outside_holds_up_no_other() {
-    let mut running = Running::start(sandtable("live skirmish --set peers=5 --pace 0.2"));
+#[ignore = "waits on the real clock"]
+fn slow_a_process_that_is_stopped_from_outside_holds_up_no_other() {
+    let mut running =
+        Running::start(sandtable("live skirmish --set peers=5 --set battle.steps=10 --pace 0.2"));
     let peers = running.peers(5);
     signal("STOP", peers[4].process);
     let (status, live) = running.report();

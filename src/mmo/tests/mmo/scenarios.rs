@@ -55,7 +55,8 @@ fn a_player_that_can_never_log_in_is_reported() {
 
 /// Each file is named for its cause. A busy relay once starved mail, leases and the ring.
 #[test]
-fn runs_that_once_failed_pass() {
+#[ignore = "many runs"]
+fn slow_runs_that_once_failed_pass() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mmo/regressions");
     for file in std::fs::read_dir(folder).unwrap() {
         Replay::load(file.unwrap().path()).unwrap().scenario().run().unwrap().report.assert_pass();

@@ -1,7 +1,7 @@
 //! What files keep through crashes, and how their device fails.
 
 use std::collections::BTreeSet;
-use std::io::{BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::time::Duration;
 
 use sandtable_sim::actor::{DiskError, Files};
@@ -221,6 +221,7 @@ fn corruption_flips_one_bit_of_what_was_synced() {
 }
 
 /// Calls in which the simulated disk must answer as the machine's does.
+#[cfg(target_os = "linux")]
 macro_rules! exercise {
     ($fs:ident, $options:expr, $root:expr) => {{
         let at = |name: &str| $root.join(name);
@@ -255,6 +256,8 @@ macro_rules! exercise {
 #[test]
 #[cfg(target_os = "linux")]
 fn calls_are_answered_as_by_a_real_disk() {
+    use std::io::{Read, Seek, SeekFrom};
+
     let (files, folder) = (Files::default(), tempfile::tempdir().unwrap());
     macro_rules! real {
         ($call:ident, $($argument:expr),*) => { std::fs::$call($($argument),*) };

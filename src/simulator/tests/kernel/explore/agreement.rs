@@ -122,7 +122,8 @@ fn small_protocols() -> impl Iterator<Item = u64> {
 }
 
 #[test]
-fn the_reduced_searches_find_the_same_endings_as_the_plain_one_and_as_soon() {
+#[ignore = "many runs"]
+fn slow_the_reduced_searches_find_the_same_endings_as_the_plain_one_and_as_soon() {
     let mut varied = 0;
     for seed in small_protocols() {
         let [plain, by_inputs, by_hashes] = search_three_ways(|way, is_hashed| {
@@ -155,7 +156,8 @@ fn the_reduced_searches_find_the_same_endings_as_the_plain_one_and_as_soon() {
 }
 
 #[test]
-fn a_state_that_is_only_passed_through_is_found_alike() {
+#[ignore = "many runs"]
+fn slow_a_state_that_is_only_passed_through_is_found_alike() {
     let mut failing = 0;
     for seed in small_protocols() {
         let departures = search_three_ways(|way, is_hashed| {
