@@ -1,11 +1,16 @@
 //! Distributed interest matching: its results under faults, its checker, and the talk's claims.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use sandtable::interest::check::MatchesExact;
+use sandtable::interest::facts::Worked;
 use sandtable::interest::{MatchingConfig, MatchingPeer, Movement, Units};
 use sandtable::scenario::{Outputs, Scenario, ScenarioReport};
-use sandtable::{Outcome, Sim};
+use sandtable::{Fault, Outcome, Sim};
 use serde_json::{Value, json};
 
 const CRASH: &str = "fault=[{at=1s,do=crash,peers=[3]}]";
@@ -59,6 +64,27 @@ fn the_checker_sees_a_skipped_step_an_invented_pair_and_a_stall() {
         (report.outcome, &*report.violations[0].invariant),
         (Outcome::Stalled, "matching-finishes")
     );
+}
+
+#[test]
+fn a_peer_joins_a_round_whose_heartbeat_overtakes_its_plan() {
+    for seed in 0..10 {
+        let source = Arc::new(Movement::uniform(1, 100, 12));
+        let mut config = MatchingConfig::new(source.clone(), Units::WHOLE);
+        config.interval = Duration::from_secs(2);
+        let (config, mut sim) = (Arc::new(config), Sim::new(seed));
+        sim.spawn_many(8, move |birth| MatchingPeer::new(birth, &config));
+        sim.network().latency("10ms..50ms").loss(0.1);
+        sim.fault(Fault::crash(0).at("3s")).monitor(MatchesExact::new(source));
+        let workers = Rc::new(RefCell::new(BTreeSet::new()));
+        let noted = Rc::clone(&workers);
+        sim.invariant("workers are noted", move |peer, worked: &Worked| {
+            noted.borrow_mut().extend((worked.step == 11).then_some(peer));
+            Ok(())
+        });
+        sim.run().assert_pass();
+        assert_eq!(workers.borrow().len(), 7, "seed {seed}");
+    }
 }
 
 #[test]

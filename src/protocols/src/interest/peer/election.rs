@@ -15,6 +15,8 @@ const ELECTION_TICKS: u32 = 3;
 
 pub(super) struct Election {
     pub known: BTreeSet<Address>,
+    /// The coordinator that it last welcomed, whose plan may yet be on its way.
+    followed: Option<Address>,
     silent_ticks: u32,
     /// Peers that look for a coordinator.
     seekers: BTreeMap<Address, Seeker>,
@@ -33,6 +35,7 @@ impl Election {
         let silent_ticks = if birth.is_founding() { 0 } else { PATIENT_TICKS };
         Self {
             known: birth.everyone().iter().collect(),
+            followed: None,
             silent_ticks,
             seekers: BTreeMap::new(),
             answered: BTreeMap::new(),
@@ -78,8 +81,7 @@ impl<const D: usize> MatchingPeer<D> {
         if self.coordinator.is_some() {
             return peer.address <= self.me.address;
         }
-        let followed = self.worker.round().map(|round| round.coordinator.address);
-        self.election.is_seeking() || followed.is_none_or(|followed| peer.address <= followed)
+        self.election.is_seeking() || self.election.followed.is_none_or(|it| peer.address <= it)
     }
 
     pub(super) fn on_begin(&mut self, ctx: &mut Ctx<Self>, plan: Shared<Plan>) {
@@ -103,7 +105,7 @@ impl<const D: usize> MatchingPeer<D> {
         let is_new = self.election.answered.get(&from.address).is_none_or(|&last| last < round);
         let is_welcome = self.worker.round() == Some(round) || is_new && self.prefers(from);
         if is_welcome {
-            self.election.silent_ticks = 0;
+            (self.election.followed, self.election.silent_ticks) = (Some(from.address), 0);
         } else {
             self.send_once(ctx, from.address, Message::Decline { round, done: self.done });
         }
