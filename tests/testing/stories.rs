@@ -182,7 +182,7 @@ fn a_goal_that_is_missed_is_told_from_the_last_progress() {
             "> marks the last progress",
             "sends Receipt(1) to peer 1 (lost: partition)",
             " times  peer 1's timer fires; sends Deposit(1) to peer 0, and is answered with Receipt",
-            "peer 1 gets Receipt(1) from peer 0; here the run ends without that",
+            "peer 1 gets Receipt(1) from peer 0; here that never happens",
         ],
     );
 }
@@ -211,8 +211,11 @@ fn a_check_of_whole_actors_is_told_up_to_the_event_that_broke_it() {
                 holders.iter().take(blames.into()).for_each(|&peer| _ = view.blame(peer));
                 holders.len() < 2
             });
-            for (at, peer, value) in [("10ms", 0, 7), ("230ms", 2, 7), ("260ms", 1, 3)] {
-                sim.at(at, move |sim| _ = sim.inject(peer, Note::Copy(value)));
+            // A first break heals before it is seen, and the second shares its instant.
+            let healed = [("10ms", 0, 7), ("210ms", 1, 7), ("220ms", 1, 0)];
+            let lasting = [("230ms", 1, 2), ("230ms", 2, 7), ("230ms", 1, 3), ("260ms", 1, 3)];
+            for (at, peer, value) in healed.into_iter().chain(lasting) {
+                sim.at(at, move |sim| sim.inject(peer, Note::Copy(value)));
             }
         })
     };
@@ -221,6 +224,17 @@ fn a_check_of_whole_actors_is_told_up_to_the_event_that_broke_it() {
     assert_has(evidence(&plain).concat(), &["0.230000s  peer 2 gets Copy(7)"]);
     assert!(!plain.to_string().contains("Copy(3)"), "{plain}");
     assert_has(evidence(&blaming).concat(), &["peer 0 gets Copy(7)", "peer 2 gets Copy(7)"]);
+}
+
+#[test]
+fn no_handler_is_said_to_have_broken_what_a_crash_in_its_instant_did() {
+    let failure = failure(|sim| {
+        sim.spawn_many(2, |_| Store { value: 0, calls: 0 });
+        sim.at("150ms", |sim| sim.inject(1, Note::Copy(1)));
+        sim.fault(Fault::crash(0).at("150ms"));
+        sim.always("both are up", |view| view.actors::<Store>().count() == 2);
+    });
+    assert!(!failure.to_string().contains("broke it"), "{failure}");
 }
 
 #[test]

@@ -284,7 +284,7 @@ impl Engine {
             self.monitors.verdicts.only = Some(invariant.clone());
             self.pace.stop = self.pace.stop.min(*stop);
         }
-        self.pace.watched_check = case.probe.watched_check.unwrap_or(Instant::NEVER);
+        self.pace.vigil.round = case.probe.watched_check.unwrap_or(Instant::NEVER);
         kernel.turn.disabled.retain(|_| !case.probe.is_sound);
         if let Some(storm) = &mut case.chaos {
             kernel.turn.is_under_chaos = true;

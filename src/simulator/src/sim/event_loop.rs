@@ -2,6 +2,7 @@
 
 use super::kernel::Handled;
 use super::limits::{Limits, Runaway};
+use super::vigil::Vigil;
 use super::{Engine, Fingerprint, Happening, Outcome, Report, View, Violation, guarded};
 use crate::actor::{Digest, Instant, ambient, mix};
 
@@ -11,8 +12,7 @@ pub(super) struct Pace {
     pub stop: Instant,
     pub limits: Limits,
     pub check_interval: u64,
-    /// A round that would be at this time or later is held at once.
-    pub watched_check: Instant,
+    pub vigil: Vigil,
     pub validated: bool,
     /// Never, while nothing has happened since the last check: idle time costs nothing.
     next_check: Instant,
@@ -27,7 +27,7 @@ impl Default for Pace {
             stop: Instant::NEVER,
             limits: Limits::default(),
             check_interval: 100_000_000,
-            watched_check: Instant::NEVER,
+            vigil: Vigil::instead_of(Instant::NEVER),
             validated: false,
             next_check: Instant::ZERO,
             last_event: Instant::ZERO,
@@ -146,12 +146,17 @@ impl Engine {
         if self.kernel.has_news() {
             self.monitors.hear_news(&mut self.kernel);
         }
-        let (now, pace) = (self.now(), &mut self.pace);
-        if pace.next_check == Instant::NEVER {
-            let due = now.0.checked_next_multiple_of(pace.check_interval);
-            pace.next_check =
-                due.map(Instant).filter(|&due| due < pace.watched_check).unwrap_or(now);
+        let now = self.now();
+        if self.pace.next_check == Instant::NEVER {
+            let due = now.0.checked_next_multiple_of(self.pace.check_interval);
+            match due.map(Instant) {
+                Some(due) if due >= self.pace.vigil.round && due < Instant::NEVER => {
+                    self.keep_vigil()
+                }
+                due => self.pace.next_check = due.unwrap_or(now),
+            }
         }
+        let pace = &mut self.pace;
         pace.last_event = now;
         if let Some(runaway) = pace.limits.exceeded(&self.kernel.totals) {
             self.stop_runaway(runaway);
@@ -235,6 +240,7 @@ impl Engine {
             observed: self.monitors.observed.clone(),
             observations: totals.observations,
             improvised: self.kernel.improvised(),
+            culprit: self.pace.vigil.culprit,
             can_be_steered: self.kernel.clock.is_none(),
             steered,
             violations,

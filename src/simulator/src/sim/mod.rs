@@ -74,6 +74,7 @@ mod steered;
 mod tap;
 pub(crate) mod upgrade;
 mod view;
+pub(crate) mod vigil;
 mod watchdog;
 mod wheel;
 

@@ -58,6 +58,9 @@ pub struct Report {
     /// The faults that chaos planned as the run went. They are the last of `faults`.
     #[serde(skip)]
     pub(crate) improvised: Vec<Strike>,
+    /// The handler that broke a condition on whole actors, if a rerun has found one.
+    #[serde(skip)]
+    pub(crate) culprit: Option<super::vigil::Culprit>,
     #[serde(skip)]
     pub(crate) can_be_steered: bool,
     /// If its case has an order, what became of that.
@@ -242,9 +245,6 @@ pub struct Violation {
     /// Whether its checker asked for the time, whose mere passing may then have caused it.
     #[serde(skip)]
     pub(crate) has_read_time: bool,
-    /// For a condition on whole actors, when it became false, if a rerun has found that.
-    #[serde(skip)]
-    pub(crate) broke_at: Option<Instant>,
     /// Whether it is for something that did not happen in time.
     #[serde(skip)]
     pub(crate) is_overdue: bool,
@@ -263,7 +263,6 @@ impl Violation {
             evidence: Vec::new(),
             is_cited: false,
             has_read_time: false,
-            broke_at: None,
             is_overdue: false,
             cause: "",
         }

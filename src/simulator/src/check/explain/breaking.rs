@@ -1,14 +1,14 @@
-//! Finds when a condition on whole actors became false.
+//! Finds the handler that made a condition on whole actors false.
 //!
 //! Such a condition is asked only now and then, and has no observation to show for a failure. So
 //! the run is repeated, and since the last round of checks that passed it is asked after every event.
 
 use super::Experiments;
-use crate::actor::Instant;
+use crate::sim::vigil::Culprit;
 use crate::sim::{Outcome, Probe};
 
 /// `None` for any other sort of failure.
-pub(super) fn find(experiments: &Experiments) -> Option<Instant> {
+pub(super) fn find(experiments: &Experiments) -> Option<Culprit> {
     let report = &experiments.trial.report;
     let violation = report.violations.first()?;
     let has_handler = !violation.evidence.is_empty() || violation.invariant == "no-panic";
@@ -23,5 +23,5 @@ pub(super) fn find(experiments: &Experiments) -> Option<Instant> {
         ..Probe::default()
     };
     let trial = experiments.subject.run(&experiments.case(|case| case.probe = probe)?, Vec::new());
-    Some(trial.ok()?.report.violation(&violation.invariant)?.at)
+    trial.ok().filter(|it| it.report.events == report.events)?.report.culprit
 }

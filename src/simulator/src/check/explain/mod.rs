@@ -46,8 +46,7 @@ pub(super) fn tell(subject: &dyn Subject, trial: &mut Trial) -> (Story, Option<M
     let found = unseen(|| evidence::find(&Experiments::on(subject, trial)));
     let violation = trial.report.violations.first_mut();
     violation.zip(found).into_iter().for_each(|(it, evidence)| it.evidence = evidence);
-    let broke_at = unseen(|| breaking::find(&Experiments::on(subject, trial)));
-    trial.report.violations.iter_mut().take(1).for_each(|it| it.broke_at = broke_at);
+    trial.report.culprit = unseen(|| breaking::find(&Experiments::on(subject, trial)));
     let Ok((_, log)) = subject.run_tapped(&trial.case, log_of(&trial.report)) else {
         return Default::default();
     };

@@ -97,11 +97,13 @@ impl Story {
         let steps = &Steps::of(log);
         let is_stall = report.outcome == Outcome::Stalled || violation.is_overdue;
         let progress = is_stall.then(|| stall::last_progress(steps, violation)).flatten();
-        let anchors = progress.map_or_else(|| anchors(steps, violation), |step| vec![step]);
+        let culprit = culprit(steps, report);
+        let anchors =
+            progress.map_or_else(|| anchors(steps, violation, culprit), |step| vec![step]);
         let is_sudden = anchors.last().is_some_and(|&last| {
             last + 1 == steps.all.len() && steps.all[last].row.at == violation.at
         });
-        let is_broken = breaking(steps, violation).is_some();
+        let is_broken = culprit.is_some();
         let is_settled = !is_stall && (is_sudden || is_broken || violation.is_cited);
         let end = anchors.last().filter(|_| is_settled).map(|&last| steps.all[last].row.serial);
 
@@ -172,24 +174,24 @@ impl Story {
 }
 
 /// The steps at which a violation shows, in order.
-fn anchors(steps: &Steps, violation: &Violation) -> Vec<usize> {
+fn anchors(steps: &Steps, violation: &Violation, culprit: Option<usize>) -> Vec<usize> {
     const MOST: usize = 8;
     let cited = violation.evidence.iter().rev().take(MOST).filter_map(|it| steps.observing(*it));
     let mut anchors = BTreeSet::from_iter(cited);
     // A panic has no evidence, and neither has a check of whole actors.
     if anchors.is_empty() {
-        let last = breaking(steps, violation);
-        let before = &steps.all[..last.map_or(steps.all.len(), |last| last + 1)];
+        let before = &steps.all[..culprit.map_or(steps.all.len(), |last| last + 1)];
         anchors.extend(before.iter().rposition(|step| Some(step.row.peer) == violation.peer));
-        anchors.extend(last);
+        anchors.extend(culprit);
     }
     anchors.into_iter().collect()
 }
 
-/// The step after which a condition was false, unless a fault made it so.
-fn breaking(steps: &Steps, violation: &Violation) -> Option<usize> {
-    let at = violation.broke_at?;
-    steps.all.iter().rposition(|step| step.row.at == at)
+/// The step that broke a condition. It is counted from the end, where the log is whole.
+fn culprit(steps: &Steps, report: &Report) -> Option<usize> {
+    let culprit = report.culprit?;
+    let place = steps.all.len().checked_sub(1 + (report.events - culprit.events) as usize)?;
+    (steps.all[place].row.at == culprit.at).then_some(place)
 }
 
 /// The steps whose exact times a checker names.

@@ -162,6 +162,6 @@ fn when(step: &Step, other: &Steps, from: usize) -> String {
             "it does not, just then".to_owned()
         }
         Some(at) => format!("that is at {}", seconds(at)),
-        None => "the run ends without that".to_owned(),
+        None => "that never happens".to_owned(),
     }
 }
