@@ -171,6 +171,16 @@ fn a_thousand_contested_pickups_on_borders_have_one_winner_each() {
 }
 
 #[test]
+fn a_script_needs_players_and_players_need_a_script() {
+    let scripted = || heist(1, true).script("1s", |_| {});
+    for (setup, cause) in [(scripted(), "how many"), (heist(1, true).players(1), "no `script`")] {
+        let error = setup.build(1).err().unwrap().to_string();
+        assert!(error.contains("players") && error.contains(cause), "{error}");
+    }
+    assert!(scripted().players(0).build(1).is_ok());
+}
+
+#[test]
 fn a_coin_that_pays_two_thieves_breaks_the_invariant_under_chaos_too() {
     for seed in 0..5 {
         for is_honest in [true, false] {

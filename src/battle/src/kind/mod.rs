@@ -123,8 +123,8 @@ impl BattleKind {
         let campaign = Campaign::new(self.battle(seed)?, self.own.wrap);
         let campaign = campaign.map_err(|error| error.under("battle"))?;
         let units = campaign.muster();
-        let setup =
-            WorldSetup::new(campaign, units).script("1s", Campaign::command).click(Campaign::march);
+        let setup = WorldSetup::new(campaign, units).players(0);
+        let setup = setup.script("1s", Campaign::command).click(Campaign::march);
         Ok(setup.looks(|unit| unit.soldier().map(look).unwrap_or_default()))
     }
 }

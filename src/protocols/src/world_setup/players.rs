@@ -14,7 +14,7 @@ use crate::world::{
 
 pub(super) struct Cast<W: World> {
     script: Option<Player<W>>,
-    players: u32,
+    players: Option<u32>,
     is_open: bool,
     click: Option<Click<W>>,
     recorded: Option<Vec<(u32, Input<W::Entity>)>>,
@@ -24,22 +24,28 @@ type Click<W> = fn(&mut Seat<W>, [f64; 2]);
 
 impl<W: World> Default for Cast<W> {
     fn default() -> Self {
-        Self { script: None, players: 0, is_open: false, click: None, recorded: None }
+        Self { script: None, players: None, is_open: false, click: None, recorded: None }
     }
 }
 
 impl<W: World> Cast<W> {
     pub fn enter_in(&mut self, plan: Plan<W>, peers: u32) -> Result<Plan<W>, InputError> {
         if let Some(inputs) = self.recorded.take() {
-            self.players = 0;
-            plan.with_recorded(inputs)
-        } else if self.players > peers {
-            Err(InputError::at_key("players", format!("each needs a peer, and there are {peers}")))
-        } else if self.players > 0 && self.script.is_none() {
-            Err(InputError::at_key("players", "this world has no `script` for them to follow"))
-        } else {
-            Ok(if self.is_open || self.players > 0 { plan.with_inputs() } else { plan })
+            self.players = Some(0);
+            return plan.with_recorded(inputs);
         }
+        let cause = match (self.players, &self.script) {
+            (None, Some(_)) => "say how many peers follow the world's `script`".to_owned(),
+            (Some(1..), None) => "this world has no `script` for them to follow".to_owned(),
+            _ if self.players() > peers => format!("each needs a peer, and there are {peers}"),
+            _ if self.is_open || self.players() > 0 => return Ok(plan.with_inputs()),
+            _ => return Ok(plan),
+        };
+        Err(InputError::at_key("players", cause))
+    }
+
+    fn players(&self) -> u32 {
+        self.players.unwrap_or(0)
     }
 
     /// A player with no camera gets one of a region's size, over a random point.
@@ -50,7 +56,7 @@ impl<W: World> Cast<W> {
         cameras: &mut BTreeMap<PeerId, Camera>,
     ) -> Result<(), InputError> {
         let [_, size] = plan.grid().bounds(Region { x: 0, y: 0 });
-        for peer in 0..self.players {
+        for peer in 0..self.players() {
             let mut rng = Rng::keyed(seed, "camera", [peer.into()]);
             let point = plan.rules().size().map(|length| length * rng.unit());
             cameras.entry(PeerId(peer)).or_insert(Camera::new(size, vec![point], 0.0)?);
@@ -61,7 +67,7 @@ impl<W: World> Cast<W> {
     /// Lets each player be taken over by a click on the lab's map.
     pub fn offer_clicks<D: Dht>(&self, sim: &mut Sim<WorldWire<W, D>>) {
         let Some(click) = self.click else { return };
-        sim.on_click(self.players, move |sim, peer, shares| {
+        sim.on_click(self.players(), move |sim, peer, shares| {
             WorldSetup::<W, D>::with_lockstep(sim, peer, |world, ctx| {
                 world.take_over();
                 world.take_seat(ctx, |seat| {
@@ -76,7 +82,7 @@ impl<W: World> Cast<W> {
     }
 
     pub fn player(&self, peer: PeerId) -> Option<Player<W>> {
-        self.script.clone().filter(|_| peer.0 < self.players)
+        self.script.clone().filter(|_| peer.0 < self.players())
     }
 }
 
@@ -94,7 +100,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
     /// So many peers, from peer 0 up, follow the [`script`](Self::script). One that has no camera
     /// gets one of a region's size. `docs/writing-a-world.md` has an example.
     pub fn players(mut self, players: u32) -> Self {
-        self.choices.cast.players = players;
+        self.choices.cast.players = Some(players);
         self
     }
 
@@ -114,7 +120,7 @@ impl<W: World, D: Dht> WorldSetup<W, D> {
     /// How many players there are.
     #[doc(hidden)]
     pub fn player_count(&self) -> u32 {
-        self.choices.cast.players
+        self.choices.cast.players()
     }
 
     /// Makes one move as a peer's player. Gives `None` if that peer cannot run just now.
