@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::testing::bank;
 use crate::testing::child::{Child, between};
 use crate::testing::embedded::{data_of, story_of};
-use crate::testing::support::{Chatter, assert_has, failure, passing};
+use crate::testing::support::{Chatter, OnStart, assert_has, failure, passing};
 
 #[derive(Clone, Debug, Serialize)]
 enum Note {
@@ -348,6 +348,59 @@ fn a_twin_quotes_each_receiver_s_own_message() {
         &[
             "here  it sends 11 to peer 1, 21 to peer 2",
             "there  it sends 13 to peer 1, 23 to peer 2",
+        ],
+    );
+}
+
+#[test]
+fn a_twin_quotes_the_values_that_both_runs_write_to_one_key() {
+    struct Till(u32);
+
+    impl Actor for Till {
+        type Message = u32;
+        type Timer = ();
+
+        fn on_message(&mut self, ctx: &mut Ctx<Self>, _: Address, number: u32) {
+            self.0 += number;
+            ctx.disk().write("sum", self.0);
+            ctx.observe(self.0);
+        }
+    }
+
+    let failure = failure(|sim| {
+        sim.spawn_many(1, |_| Till(0));
+        sim.invariant("large", |_, it: &u32| if *it == 1 { Err("small".into()) } else { Ok(()) });
+        sim.fault(Fault::crash(0).at("100ms").lasting("1ms")).inject(0, 2);
+        sim.at("200ms", |sim| sim.inject(0, 1));
+    });
+    assert_has(failure, &["here  it writes `sum` as 1", "there  it writes `sum` as 3"]);
+}
+
+#[test]
+fn calls_on_files_are_told_in_order_each_with_the_sync_that_it_lacks() {
+    fn tell(calls: fn(&mut sandtable::Context<(), ()>)) -> Failure {
+        failure(move |sim| {
+            sim.spawn(move |_| OnStart(calls));
+            sim.never::<u8>("done");
+        })
+    }
+    let no_sync_of_the_name = tell(|ctx| {
+        let files = ctx.files();
+        files.write("new", "1").and(files.sync("new")).and(files.rename("new", "old")).unwrap();
+        ctx.observe(1_u8);
+    });
+    assert_has(no_sync_of_the_name, &["writes `new`; renames `new` to `old` with no sync;"]);
+    let no_sync_of_the_bytes = tell(|ctx| {
+        let files = ctx.files();
+        files.create_dir("a").and(files.write("a/new", "1")).unwrap();
+        files.rename("a/new", "a/old").and(files.sync("a")).unwrap();
+        ctx.observe(1_u8);
+    });
+    assert_has(
+        no_sync_of_the_bytes,
+        &[
+            "creates `a` with no sync; writes `a/new` with no sync;",
+            "renames `a/new` to `a/old`; syncs `a`;",
         ],
     );
 }

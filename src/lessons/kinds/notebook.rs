@@ -74,7 +74,7 @@ impl Tap for Notebook {
                 let value = self.facts.iter().find_map(|read| read(fact));
                 self.notes.extend(value.map(|value| note(peer, fact.name(), value)));
             }
-            Happening::Disk { peer, access: Access::Write, key, value: Some(value), .. }
+            Happening::Disk { peer, access: Access::Write(_), key, value: Some(value), .. }
                 if self.key == Some(key) =>
             {
                 self.notes.push(note(peer, key, format!("{value:?}").into()));

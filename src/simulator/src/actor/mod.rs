@@ -75,7 +75,7 @@ pub(crate) use fact::AsText;
 pub use fact::{Evidence, Fact};
 #[doc(hidden)]
 pub use files::Harm;
-pub(crate) use files::{Damage, Device, FileCall};
+pub(crate) use files::{Damage, Device, Edit, FileCall};
 pub use files::{DiskError, File, Files, Metadata, OpenOptions};
 pub use label::Label;
 pub use payload::{Padding, Shared};

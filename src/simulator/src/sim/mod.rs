@@ -108,6 +108,6 @@ pub(crate) use running::AnySim;
 pub use simulation::{MOST_PEERS, Sim};
 pub(crate) use steered::{Sample, Steered};
 #[doc(hidden)]
-pub use tap::{Access, Mishap};
+pub use tap::{Access, Mishap, Written};
 pub use tap::{Envelope, Happening, Tap};
 pub use view::View;

@@ -130,9 +130,28 @@ pub enum Mishap {
 #[doc(hidden)]
 pub enum Access {
     Read,
-    Write,
+    Write(Written),
     Sync,
     Loss(Harm),
+}
+
+/// What a write changes, which decides the sync that saves it.
+#[derive(Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Written {
+    /// Of a key.
+    Value,
+    /// Of a file.
+    Bytes,
+    Made,
+    /// Its value is the old path.
+    Renamed,
+    Removed,
+}
+
+impl Written {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Value, Self::Bytes, Self::Made, Self::Renamed, Self::Removed];
 }
 
 /// A message on its way.

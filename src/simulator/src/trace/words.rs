@@ -5,7 +5,7 @@ use std::fmt::{self, Debug, Write};
 
 use super::value::Value;
 use crate::actor::{Address, Harm, Instant, PeerId};
-use crate::sim::{Access, Direction, Envelope, FaultKind, Happening, Life, Role, Strike};
+use crate::sim::{Access, Direction, Envelope, FaultKind, Happening, Life, Role, Strike, Written};
 
 const MOST_BYTES: usize = 200;
 
@@ -34,7 +34,12 @@ pub(super) fn what(happening: &Happening) -> String {
         Happening::Call { peer, .. } => format!("{peer} is called by the test"),
         Happening::Disk { peer, access, key, value } => match access {
             Access::Read => format!("{peer} reads `{key}`"),
-            Access::Write => format!("{peer} writes {} to `{key}`", abridge(&value)),
+            Access::Write(Written::Made) => format!("{peer} creates `{key}`"),
+            Access::Write(Written::Renamed) => {
+                format!("{peer} renames `{}` to `{key}`", abridge(value.unwrap_or(&"")))
+            }
+            Access::Write(Written::Removed) => format!("{peer} removes `{key}`"),
+            Access::Write(_) => format!("{peer} writes {} to `{key}`", abridge(&value)),
             Access::Sync if key.is_empty() => format!("{peer} syncs its disk"),
             Access::Sync => format!("{peer} syncs `{key}`"),
             Access::Loss(Harm::Lost) => format!("{peer} loses its write of `{key}`"),

@@ -15,7 +15,8 @@ pub(crate) use crash::Damage;
 pub use crash::Harm;
 pub use file::{File, OpenOptions};
 pub use metadata::Metadata;
-use tree::{Edit, Node, names};
+pub(crate) use tree::Edit;
+use tree::{Node, names};
 pub use volume::DiskError;
 pub(crate) use volume::{Device, FileCall, Volume};
 

@@ -5,7 +5,9 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path};
+use std::sync::Arc;
 
+use super::label;
 use crate::actor::{Digest, hash_of};
 
 /// A file or a directory, by a number that a rename does not change.
@@ -22,6 +24,13 @@ pub(super) const ROOT: Node = Node::Dir(0);
 pub(crate) struct Entry {
     pub(super) dir: Node,
     pub(super) name: OsString,
+    path: Arc<str>,
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path)
+    }
 }
 
 #[derive(Clone)]
@@ -84,7 +93,7 @@ impl Tree {
         self.dirs.get(&dir).into_iter().flatten()
     }
 
-    pub fn get(&self, Entry { dir, name }: &Entry) -> Option<Node> {
+    pub fn get(&self, Entry { dir, name, .. }: &Entry) -> Option<Node> {
         self.dirs.get(dir)?.get(name).copied()
     }
 
@@ -95,7 +104,8 @@ impl Tree {
             let dir @ Node::Dir(_) = nodes[nodes.len() - 1] else {
                 return Err(ErrorKind::NotADirectory.into());
             };
-            nodes.push(self.get(&Entry { dir, name: name.into() }).ok_or(ErrorKind::NotFound)?);
+            let node = self.dirs.get(&dir).and_then(|entries| entries.get(name));
+            nodes.push(*node.ok_or(ErrorKind::NotFound)?);
         }
         Ok(nodes)
     }
@@ -109,7 +119,7 @@ impl Tree {
         let mut names = names(path);
         let name = names.pop().ok_or(ErrorKind::InvalidInput)?.into();
         match self.descent(&names)?.pop() {
-            Some(dir @ Node::Dir(_)) => Ok(Entry { dir, name }),
+            Some(dir @ Node::Dir(_)) => Ok(Entry { dir, name, path: label(path) }),
             _ => Err(ErrorKind::NotADirectory.into()),
         }
     }
@@ -120,10 +130,10 @@ impl Tree {
             Edit::Write { file, at, bytes, .. } => self.write(*file, *at, bytes),
             Edit::Resize { file, len } => self.files.entry(*file).or_default().resize(*len, 0),
             Edit::Move { node, from, to } => {
-                if let Some(Entry { dir, name }) = from {
+                if let Some(Entry { dir, name, .. }) = from {
                     self.dirs.entry(*dir).or_default().remove(name);
                 }
-                let Some(Entry { dir, name }) = to else { return Some(*node) };
+                let Some(Entry { dir, name, .. }) = to else { return Some(*node) };
                 return self.dirs.entry(*dir).or_default().insert(name.clone(), *node);
             }
         }

@@ -5,11 +5,11 @@ use std::fmt::Debug;
 use super::post::Outgoing;
 use super::{Kernel, Mark, News};
 use crate::actor::{
-    Address, Change, Evidence, Fact, FileCall, Operation, PeerId, Position, Stored,
+    Address, Change, Edit, Evidence, Fact, FileCall, Operation, PeerId, Position, Stored,
 };
 use crate::sim::fault::EffectKind;
 use crate::sim::process::Effect;
-use crate::sim::{Access, Happening};
+use crate::sim::{Access, Happening, Written};
 
 impl Kernel {
     #[inline(always)]
@@ -105,10 +105,17 @@ impl Kernel {
     fn use_disk(&mut self, peer: PeerId, operation: Operation) -> bool {
         let (access, key, value): (_, &str, Option<&dyn Debug>) = match &operation {
             Operation::Change(it) => {
-                (Access::Write, &it.key, it.value.as_ref().map(Stored::content))
+                (Access::Write(Written::Value), &it.key, it.value.as_ref().map(Stored::content))
             }
             Operation::Sync => (Access::Sync, "", None),
-            Operation::File(FileCall::Edit(it)) => (Access::Write, &it.path, Some(&it.edit)),
+            Operation::File(FileCall::Edit(it)) => match &it.edit {
+                Edit::Move { from: None, .. } => (Access::Write(Written::Made), &it.path, None),
+                Edit::Move { to: None, .. } => (Access::Write(Written::Removed), &it.path, None),
+                Edit::Move { from: Some(from), .. } => {
+                    (Access::Write(Written::Renamed), &it.path, Some(from))
+                }
+                edit => (Access::Write(Written::Bytes), &it.path, Some(edit)),
+            },
             Operation::File(FileCall::Sync { path, .. }) => (Access::Sync, path, None),
             Operation::File(FileCall::Read(path)) => (Access::Read, path, None),
             Operation::File(FileCall::Error(it)) => {
@@ -117,7 +124,7 @@ impl Kernel {
         };
         self.note_access(peer, access, key, value);
         let kind = match access {
-            Access::Write => EffectKind::Write,
+            Access::Write(_) => EffectKind::Write,
             Access::Sync => EffectKind::Sync,
             Access::Read | Access::Loss(_) => return false,
         };

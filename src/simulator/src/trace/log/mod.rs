@@ -296,7 +296,9 @@ impl Tap for Log {
             Happening::Disk { peer, access, key, value } => {
                 let row = match access {
                     Access::Read => self.effect(at, Kind::Read, peer),
-                    Access::Write => self.effect(at, Kind::Write, peer),
+                    Access::Write(what) => {
+                        Row { size: what as u64, ..self.effect(at, Kind::Write, peer) }
+                    }
                     Access::Sync => self.effect(at, Kind::Sync, peer),
                     Access::Loss(harm) => {
                         Row { size: harm as u64, ..Row::new(at, Kind::LostWrite, peer) }

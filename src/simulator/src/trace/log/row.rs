@@ -48,8 +48,8 @@ pub(in crate::trace) struct Row {
     /// A type, a timer's own name, a key on a disk, a change of life, or a remark on a fault.
     pub label: String,
     pub text: String,
-    /// A message's bytes, a computation's nanoseconds, or the number of an observation, a life or
-    /// a fault.
+    /// A message's bytes, a computation's nanoseconds, or the number of an observation, a life, a
+    /// fault, a [`Written`](crate::sim::Written) or a [`Harm`](crate::actor::Harm).
     pub size: u64,
     /// Whether a fault kept the message back, and whether it has landed before.
     pub is_late: bool,

@@ -3,6 +3,7 @@
 //! It is told from the log and the violation alone. That a safeguard is off is stated, but where it
 //! would have made a difference is never asked.
 
+mod disk;
 mod incidents;
 mod relevance;
 mod stall;

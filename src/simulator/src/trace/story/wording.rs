@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::seconds;
 use super::steps::{Step, Steps, words_of};
 use super::terms::Topics;
+use super::{disk, seconds};
 use crate::sim::Violation;
 use crate::sim::upgrade::UPGRADE;
 use crate::trace::log::{Kind, Row};
@@ -14,7 +14,7 @@ use crate::trace::words::{name, names};
 
 /// The most bytes for what begins a step or is evidence, and for anything else.
 const LONG: usize = 90;
-const SHORT: usize = 44;
+pub(super) const SHORT: usize = 44;
 /// Of each kind of effect.
 const MOST_LISTED: usize = 3;
 const MOST_BUNDLED: usize = 2;
@@ -126,22 +126,9 @@ impl<'a> Teller<'a> {
         let is_shared =
             |row: &Row| foil.is_some_and(|foil| foil.effects.iter().any(|it| is_same(it, row)));
         let own = |kind| step.effects_of(kind).filter(|row| !is_shared(row));
-        let keys = |kind| listed(own(kind).map(|row| format!("`{}`", row.label)));
 
-        let reads = if step.row.kind == Kind::Start { keys(Kind::Read) } else { String::new() };
-        let last_on_disk =
-            step.effects.iter().rfind(|it| matches!(it.kind, Kind::Write | Kind::Sync));
-        // A file's sync often comes in a later step than its write.
-        let written = BTreeSet::from_iter(step.effects_of(Kind::Write).map(|row| &row.label));
-        let syncs =
-            own(Kind::Sync).filter(|it| !it.label.is_empty() && !written.contains(&it.label));
-        let mut writes = keys(Kind::Write);
-        if let many @ 3.. = BTreeSet::from_iter(own(Kind::Write).map(|row| &row.label)).len() {
-            writes = format!("{many} keys");
-        }
-        if !writes.is_empty() && last_on_disk.is_some_and(|it| it.kind == Kind::Write) {
-            writes += " with no sync";
-        }
+        let reads = own(Kind::Read).filter(|_| step.row.kind == Kind::Start);
+        let reads = listed(reads.map(|row| format!("`{}`", row.label)));
         let is_cited = |row: &&Row| foil.is_none() && self.evidence.contains(&row.size);
         let (cited, mut others): (Vec<_>, Vec<_>) = own(Kind::Observe).partition(is_cited);
         others.sort_by_key(|row| Reverse(self.topics.bearing(&row.text).to_bits()));
@@ -160,8 +147,7 @@ impl<'a> Teller<'a> {
         let clauses = [
             ("reads ", reads),
             ("", listed(changes.into_iter().map(change_words))),
-            ("writes ", writes),
-            ("syncs ", listed(syncs.map(|row| format!("`{}`", row.label)))),
+            ("", disk::clauses(self, step, foil).join("; ")),
             ("observes ", observations),
             ("sends ", self.sends(step, own(Kind::Send), foil)),
         ];

@@ -55,6 +55,15 @@ export function ticks(from, to, most) {
   });
 }
 
+/**
+ * The verb of a write. Its size is a `Written`.
+ * @param {Row} row
+ */
+function writing({ size, text }) {
+  const change = text ? "writes" : "removes";
+  return [change, change, "creates", `renames \`${text}\` to`, "removes"][size];
+}
+
 /** @param {Row} row */
 export function describe(row) {
   const [peer, other] = [peerName(row.peer), peerName(row.other)];
@@ -80,7 +89,7 @@ export function describe(row) {
     case "read":
       return `${peer} reads \`${row.label}\` from its disk`;
     case "write":
-      return `${peer} ${row.text ? "writes" : "removes"} \`${row.label}\``;
+      return `${peer} ${writing(row)} \`${row.label}\``;
     case "sync":
       return `${peer} syncs ${row.label ? `\`${row.label}\`` : "its disk"}`;
     case "lost-write":
