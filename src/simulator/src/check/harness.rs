@@ -170,7 +170,7 @@ pub(super) fn try_saved_case(
     let call = Saved::read(&document).ok().and_then(|saved| saved.call);
     if let Some(call) = call.filter(|&call| is_named && call != test.call) {
         let this = test.call;
-        eprintln!("note: {file} is for call {call} of `check`, so call {this} is passed over");
+        eprintln!("note: {file} is for call {call} of `check`, and not for call {this}");
         return ControlFlow::Break(None);
     }
     match run_saved(subject, &document) {

@@ -204,16 +204,13 @@ impl fmt::Display for Exploration {
         write!(f, "\n  at most      {}", most.join(", "))?;
         let mut line = |label: &str, text: &str| write!(f, "\n  {label:<12} {text}");
         if self.met_timeouts {
-            line(
-                "timeouts",
-                "some runs used them all, and only their goals were followed further",
-            )?;
+            line("timeouts", "some runs reached this bound; beyond it only goals were checked")?;
         }
         if self.met_steps {
             let steps = grouped(steps.into());
             line(
                 "cut off",
-                &format!("nothing departs after step {steps}; set `timeouts` or `steps`"),
+                &format!("nothing departs after step {steps}; raise `steps`, or bound the timers"),
             )?;
         }
         self.sampled.iter().try_for_each(|why| line("only sampled", why))?;

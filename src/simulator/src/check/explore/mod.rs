@@ -178,8 +178,8 @@ impl Search {
     }
 
     /// As [`explore`], with this search's bounds. It also panics if a mark is not reached, or the
-    /// search runs out of memory,
-    /// or takes over a minute when no [time](Self::lasting) was set.
+    /// search runs out of memory, or takes
+    /// over a minute when no [time](Self::lasting) was set.
     #[track_caller]
     pub fn check<M: Message>(self, setup: impl Fn(&mut Sim<M>) + Sync) -> Exploration {
         let test = Test::calling(Location::caller());
@@ -194,9 +194,8 @@ impl Search {
         self.time = time.or(self.time).or(Some(TIME_OF_A_TEST));
         self.jobs =
             or_panic(variable("SANDTABLE_JOBS", |text| text.parse().ok())).unwrap_or(self.jobs);
-        if try_saved_case(test, subject, true).is_break() {
-            return Exploration::default();
-        }
+        // The search follows even a replay, since the test will ask what it has covered.
+        _ = try_saved_case(test, subject, true);
         let mut told = Instant::now();
         let tell = &mut |found: &Exploration| {
             if told.elapsed() >= NEWS_EVERY {

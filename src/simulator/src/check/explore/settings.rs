@@ -69,7 +69,7 @@ impl Default for Search {
 }
 
 impl Search {
-    /// The default bounds, on all cores, in 1 GiB.
+    /// The default bounds, on all cores, in 1,000 MB.
     pub fn new() -> Self {
         Self {
             seed: 0,
@@ -87,7 +87,7 @@ impl Search {
             steps: 1000,
             departures: None,
             time: None,
-            memory: 1 << 30,
+            memory: 1_000_000_000,
             jobs: pool::all_cores(),
             merges: true,
             trusts_checks: false,
