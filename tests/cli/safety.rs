@@ -68,6 +68,13 @@ fn a_second_sweep_replaces_no_saved_failure_and_the_same_one_adds_none() {
 }
 
 #[test]
+fn no_seed_is_begun_while_a_failure_is_saved_in_a_sweep_that_fails_fast() {
+    let folder = Folder::new();
+    assert_eq!(folder.run(&format!("{FAILING} --fail-fast --jobs 1 --shrink 0")).status, Some(1));
+    assert_eq!(contents(&folder, "out").len(), 1);
+}
+
+#[test]
 fn a_second_game_is_saved_beside_the_first() {
     let folder = Folder::new();
     folder.run("play --set peers=4 --for 100ms");

@@ -164,6 +164,7 @@ impl ScenarioSweep<'_> {
             &self.cases,
             self.shard.seeds_of(&self.seeds),
             (self.jobs, self.time),
+            self.fail_fast,
             twice,
             |Trial { report, case, without_storm, .. }| {
                 let failed = report.outcome != Outcome::Pass;

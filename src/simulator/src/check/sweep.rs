@@ -122,8 +122,13 @@ impl Sweep {
         let (mut summary, mut first) = (Summary::default(), None::<Trial>);
         let twice =
             |seed: u64| (seed - self.seeds.start).checked_rem(self.run_twice_every) == Some(0);
-        summary.behaviours =
-            search(subject, self.seeds.clone(), (self.jobs, self.time), twice, |trial| {
+        summary.behaviours = search(
+            subject,
+            self.seeds.clone(),
+            (self.jobs, self.time),
+            !self.keep_going,
+            twice,
+            |trial| {
                 summary.add_run(&trial.report, trial.without_storm, None);
                 observed.extend(&trial.report.observed);
                 if trial.report.outcome != Outcome::Pass
@@ -136,7 +141,8 @@ impl Sweep {
                 } else {
                     ControlFlow::Continue(())
                 })
-            })?;
+            },
+        )?;
         Ok((summary, first))
     }
 }
