@@ -27,16 +27,25 @@ impl TcpStream {
     /// Opens a connection. It is refused if nobody listens on that port, and times out after about
     /// two minutes if the peer is down or cut off.
     pub async fn connect(address: impl ToSocketAddrs) -> io::Result<Self> {
-        let address = address.resolve()?;
+        let stream = address.resolve().and_then(Self::dial);
+        if stream.is_err() {
+            // Otherwise a loop that tries again would never let time pass.
+            tokio::task::yield_now().await;
+        }
+        let stream = stream?;
+        let (owner, id) = (stream.owner, stream.connection);
+        poll_fn(|task| owner.poll(task, Event::Writable(id), |sockets, _| sockets.status(id)))
+            .await?;
+        Ok(stream)
+    }
+
+    fn dial(address: SocketAddr) -> io::Result<Self> {
         let mut stream = station::with(|station| {
             let to = station.address_of(address.ip())?;
             let connection = station.on_sockets(|it, ctx| it.connect(ctx, to, address.port()))?;
             Self::of(station, connection)
         })?;
         stream.remote = address;
-        let (owner, id) = (stream.owner, stream.connection);
-        poll_fn(|task| owner.poll(task, Event::Writable(id), |sockets, _| sockets.status(id)))
-            .await?;
         Ok(stream)
     }
 

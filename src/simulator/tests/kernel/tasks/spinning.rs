@@ -41,6 +41,19 @@ fn a_loop_that_reads_past_the_end_can_be_timed_out() {
 }
 
 #[test]
+fn a_loop_that_connects_to_no_host_can_be_timed_out() {
+    let mut sim = Sim::<Packet>::new(1);
+    sim.spawn_client("client", "5s", async |_| {
+        for address in ["nobody:80", "192.0.2.1:80"] {
+            let retrying = async { while TcpStream::connect(address).await.is_err() {} };
+            assert!(timeout(ms(3), retrying).await.is_err());
+        }
+        Ok(())
+    });
+    sim.run().assert_pass();
+}
+
+#[test]
 fn a_wake_up_past_the_network_fails_a_run_that_has_a_stop() {
     let (mut sim, bell) = (Sim::<()>::new(1), Arc::new(Notify::new()));
     let rope = Arc::clone(&bell);
