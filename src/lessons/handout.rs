@@ -140,7 +140,7 @@ fn contents(library: &Library) -> Result<Vec<(String, String)>, InputError> {
     let others = [
         ("Cargo.toml", include_str!("exercises/manifest.toml")),
         ("Cargo.lock", include_str!("../../Cargo.lock")),
-        ("lab.md", include_str!("../../docs/lab.md")),
+        ("lab.md", &without_links(include_str!("../../docs/lab.md"))),
         (".gitignore", "target/\n*.html\n"),
     ];
     let shared = SHARED.into_iter().chain(others);
@@ -148,6 +148,17 @@ fn contents(library: &Library) -> Result<Vec<(String, String)>, InputError> {
     let simulator =
         library.simulator()?.into_iter().map(|(name, text)| (format!("simulator/{name}"), text));
     Ok(of_lessons.chain(shared).chain(simulator).collect())
+}
+
+/// The pages that they lead to are not handed out.
+fn without_links(page: &str) -> String {
+    let unlinked = |text: &str| {
+        let (words, target) = text.split_once("](")?;
+        Some([words, target.split_once(')')?.1].concat())
+    };
+    let mut pieces = page.split('[');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |page, piece| page + &unlinked(piece).unwrap_or_else(|| format!("[{piece}")))
 }
 
 /// Each exercise is a program of its own, so that one that does not compile stops no other.

@@ -43,6 +43,8 @@ fn the_crate_has_every_exercise_and_no_solution() {
         assert_eq!(read(&folder, &format!("course/actors/{name}.rs")), actor.unwrap());
         assert!(!all.contains(solution.unwrap().lines().next().unwrap()));
     }
+    let lab = read(&folder, "course/lab.md");
+    assert!(lab.contains("The lab is a viewer in which") && !lab.contains("]("), "{lab}");
 }
 
 #[test]
