@@ -154,8 +154,8 @@ impl Run {
 
 pub const REPLAY_EXAMPLES: &str = "\
 Examples:
-  sandtable replay failures/battle-3.json
-  sandtable replay failures/battle-3.json --html failure.html --trace trace.jsonl";
+  sandtable replay failures/battle-0.json
+  sandtable replay failures/battle-0.json --html failure.html --trace trace.jsonl";
 
 #[derive(Args)]
 pub struct Replay {

@@ -64,10 +64,3 @@ impl Unit {
         if let Self::Trooper(trooper) = self { Some(trooper) } else { None }
     }
 }
-
-impl Trooper {
-    /// The point that it has last been told to form up around.
-    pub fn marches_to(&self) -> Option<[f64; 2]> {
-        self.goal.map(|goal| goal.to)
-    }
-}

@@ -35,6 +35,7 @@ pub(super) struct NetWorldKeys {
     pub inputs: Vec<Input>,
 }
 
+/// Stored scenarios of format 1 may have the other names.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Family {
