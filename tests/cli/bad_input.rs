@@ -126,7 +126,8 @@ fn bad_arguments_are_refused_and_leave_no_files() {
 }
 
 #[test]
-fn extreme_values_give_a_report_and_no_panic() {
+#[ignore = "many runs"]
+fn slow_extreme_values_give_a_report_and_no_panic() {
     let settings = [
         "peers=1",
         "seed=18446744073709551615",

@@ -198,7 +198,8 @@ fn mistakes_are_named_before_any_run() {
 }
 
 #[test]
-fn each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
+#[ignore = "many runs"]
+fn slow_each_built_in_experiment_runs_and_draws_its_plots_when_made_small() {
     let few_peers = Vec::from_iter(
         (0..4).map(|it| format!("--set experiment.variant[{it}].vary.peers=[20,40]")),
     );

@@ -22,7 +22,7 @@ fn small(kind: &str) -> Scenario {
 
 #[test]
 #[ignore = "thousands of runs"]
-fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
+fn long_each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
     // These are hunted beside the tests that use them alone.
     let others = [lease::safeguards::ALL, store::safeguards::ALL, INPUTS].concat();
     let (catalogue, mut told, mut missed) = (Catalogue::default(), 0, Vec::new());
@@ -79,7 +79,7 @@ fn each_missing_safeguard_is_found_in_1000_seeds_and_shrunk() {
 
 #[test]
 #[ignore = "thousands of runs"]
-fn chaos_within_the_budget_finds_nothing() {
+fn long_chaos_within_the_budget_finds_nothing() {
     for kind in ["skirmish", "lookup", "multicast", "gossip", "interest", "networld"] {
         let scenario = small(kind);
         let sweep = scenario.sweep(0..1000).chaos(Severity::WithinBudget);
@@ -90,7 +90,7 @@ fn chaos_within_the_budget_finds_nothing() {
 
 #[test]
 #[ignore = "dozens of long runs"]
-fn chaos_finds_nothing_in_the_tavern() {
+fn long_chaos_finds_nothing_in_the_tavern() {
     for game in [small("tavern"), small("mmo")] {
         let report = game.sweep(0..40).chaos(Severity::WithinBudget).run(|_| {}).unwrap().report;
         assert!(report.passed(), "{report}");

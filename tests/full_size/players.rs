@@ -12,7 +12,7 @@ const BRISK: [&str; 3] = [
 
 #[test]
 #[ignore = "hundreds of runs"]
-fn chaos_finds_nothing_in_a_battle_with_players() {
+fn long_chaos_finds_nothing_in_a_battle_with_players() {
     for (seeds, balance) in [(0..200, "battle.balance=false"), (200..400, "battle.balance=true")] {
         let scenario = Scenario::load("skirmish", &["battle.players=4", balance]).unwrap();
         let report =

@@ -61,7 +61,8 @@ fn windows_open_again_after_a_long_delay_on_a_lossy_network() {
 }
 
 #[test]
-fn an_overloaded_ring_stalls_under_chaos_too_and_breaks_no_invariant() {
+#[ignore = "many runs"]
+fn slow_an_overloaded_ring_stalls_under_chaos_too_and_breaks_no_invariant() {
     let groups = "multicast={groups=1,members=8,messages=50,bytes=100000}";
     let keys = ["peers=8", groups, "network.bandwidth=32kbit/s"];
     let report = sweep("multicast", &keys, 240, Some(Severity::WithinBudget));
@@ -120,7 +121,8 @@ fn joiners_count_towards_a_kinds_limit_on_peers() {
 }
 
 #[test]
-fn chaos_draws_what_is_unset_and_says_how_far_it_went() {
+#[ignore = "many runs"]
+fn slow_chaos_draws_what_is_unset_and_says_how_far_it_went() {
     let small = ["battle.steps=1"];
     let report = sweep("skirmish", &small, 150, Some(Severity::WithinBudget));
     assert!(report.passed(), "{report}");
@@ -146,7 +148,8 @@ fn chaos_draws_what_is_unset_and_says_how_far_it_went() {
 }
 
 #[test]
-fn the_shrinker_drops_the_settings_that_a_failure_does_not_need() {
+#[ignore = "many runs"]
+fn slow_the_shrinker_drops_the_settings_that_a_failure_does_not_need() {
     let scenario = Scenario::load("skirmish", &["disable=[adopt-arrivals]"]).unwrap();
     let sweep = scenario.sweep(0..4).chaos(Severity::WithinBudget).shrink(4);
     let findings = sweep.run(|_| {}).unwrap();

@@ -53,7 +53,12 @@ impl Child {
             command.env_remove(format!("SANDTABLE_{name}"));
         }
         command
-            .args([thread::current().name().unwrap(), "--exact", "--show-output"])
+            .args([
+                thread::current().name().unwrap(),
+                "--exact",
+                "--include-ignored",
+                "--show-output",
+            ])
             .current_dir(&self.folder)
             .envs([(ROLE, "1"), ("RUST_BACKTRACE", "0"), ("SANDTABLE_FAILURES", "failures")]);
         command

@@ -20,7 +20,8 @@ impl Actor for Stuck {
 }
 
 #[test]
-fn the_seed_the_peer_and_the_event_are_named_while_it_hangs() {
+#[ignore = "waits on the real clock"]
+fn slow_the_seed_the_peer_and_the_event_are_named_while_it_hangs() {
     let Some(child) = Child::of(|| {
         sandtable::check(10, |sim| {
             sim.spawn_many(3, |birth| Stuck(birth.seed() == 7));

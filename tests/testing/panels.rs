@@ -98,7 +98,8 @@ fn a_long_world_keeps_a_spread_of_steps_and_all_of_the_last() {
 }
 
 #[test]
-fn the_map_gives_the_reasons_that_a_stall_gives() {
+#[ignore = "a long run"]
+fn slow_the_map_gives_the_reasons_that_a_stall_gives() {
     let crash = |more| format!("fault=[{{at=1s,do=crash,master_of=[1,1],for=2s,wipe=true}}{more}]");
     let borrower = "fault=[{do=slow,peers=[3],factor=5},{do=crash,on={observation=Borrowed}}]";
     for settings in [

@@ -118,7 +118,8 @@ fn live_matching_finds_the_simulations_pairs_and_stalls_without_peers() {
 }
 
 #[test]
-fn the_mmo_runs_live_with_keys_from_the_system() {
+#[ignore = "waits on the real clock"]
+fn slow_the_mmo_runs_live_with_keys_from_the_system() {
     let keys = "mmo={duration=5s,arrive_every=0s,talk_every=300ms,controllers=0}";
     let join = "fault=[{do=join,on={observation=Connected}}]";
     let report = report(&format!("live mmo --set peers=4 --set {keys} --set {join}"));
@@ -157,7 +158,8 @@ fn a_wrong_owner_is_caught_live_and_what_cannot_be_judged_is_named() {
 }
 
 #[test]
-fn the_network_and_its_faults_are_applied_live() {
+#[ignore = "waits on the real clock"]
+fn slow_the_network_and_its_faults_are_applied_live() {
     let keys = "--set peers=3 --set lookup={count=40,over=1s} --set network.latency=50ms \
                 --set network.loss=0.1 --set network.duplicate=0.2 \
                 --set fault=[{do=partition,peers=[2],on={observation=Asked},for=700ms}]";

@@ -37,7 +37,8 @@ fn assert_all_end(peers: &[Peer]) {
 }
 
 #[test]
-fn a_process_killed_from_outside_counts_as_a_crash() {
+#[ignore = "waits on the real clock"]
+fn slow_a_process_killed_from_outside_counts_as_a_crash() {
     let mut running = Running::start(sandtable("live skirmish --pace 0.2"));
     let peers = running.peers(8);
     signal("KILL", peers[7].process);
@@ -116,7 +117,8 @@ fn slow_a_process_that_is_stopped_from_outside_holds_up_no_other() {
 }
 
 #[test]
-fn a_peer_on_an_ipv6_socket_introduces_peers_on_ipv4() {
+#[ignore = "waits on the real clock"]
+fn slow_a_peer_on_an_ipv6_socket_introduces_peers_on_ipv4() {
     const LIVE: &str = "live lookup --set peers=3 --for 5s";
     if std::net::UdpSocket::bind("[::ffff:127.0.0.1]:0").is_err() {
         return eprintln!("this machine has no IPv6");
