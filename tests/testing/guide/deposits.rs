@@ -1,32 +1,3 @@
-use std::collections::BTreeSet;
-use std::time::Duration;
-
-use sandtable::{Actor, Address, Ctx, Sim};
-use serde::Serialize;
-
-#[derive(Clone, Debug, Serialize)]
-enum Note {
-    Deposit(u32),
-    Receipt(u32),
-}
-
-/// What the bank tells the checkers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-struct Credited(Address, u32);
-
-struct Bank;
-
-impl Actor for Bank {
-    type Message = Note;
-    type Timer = ();
-
-    fn on_message(&mut self, ctx: &mut Ctx<Self>, from: Address, note: Note) {
-        let Note::Deposit(number) = note else { return };
-        ctx.observe(Credited(from, number));
-        ctx.send(from, Note::Receipt(number));
-    }
-}
-
 struct Client {
     bank: Address,
     left: u32,
