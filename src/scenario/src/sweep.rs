@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use sandtable_sim::check::search::{RUN_TWICE_EVERY, search};
+use sandtable_sim::check::search::{RUN_TWICE_EVERY, SeedSearch};
 use sandtable_sim::check::subject::{Subject, Trial};
 use sandtable_sim::check::{FailedSeed, Failure, Summary, pool};
 use sandtable_sim::input::{InputError, IntoDuration, Kept, WholeFile};
@@ -159,32 +159,27 @@ impl ScenarioSweep<'_> {
         }
         self.check_folder()?;
         let (mut summary, mut files) = (Summary::default(), BTreeMap::new());
-        let twice = |seed: u64| seed.is_multiple_of(RUN_TWICE_EVERY);
-        summary.behaviours = search(
-            &self.cases,
-            self.shard.seeds_of(&self.seeds),
-            (self.jobs, self.time),
-            self.fail_fast,
-            twice,
-            |Trial { report, case, without_storm, .. }| {
-                let failed = report.outcome != Outcome::Pass;
-                let path = self.path_for(report.seed).filter(|_| failed);
-                let keep = |path: PathBuf| {
-                    Kept::save(&path, self.replay_of(&case, &report)?.to_text()?.as_bytes())
-                };
-                let file = path.map(keep).transpose()?;
-                summary.add_run(&report, without_storm, file.as_ref().map(name_of));
-                files.extend(file.map(|file| (report.seed, file)));
-                let drawn = case.settings();
-                drawn.for_each(|(key, value)| summary.add_drawn(key, value));
-                progress(&summary);
-                Ok(if self.is_stopped() || failed && self.fail_fast {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                })
-            },
-        )?;
+        let search = SeedSearch {
+            subject: &self.cases,
+            jobs: self.jobs,
+            time: self.time,
+            fail_fast: self.fail_fast,
+            stop: &self.stop,
+            twice: &|seed| seed.is_multiple_of(RUN_TWICE_EVERY),
+        };
+        summary.behaviours = search.run(self.shard.seeds_of(&self.seeds), |trial| {
+            let Trial { report, case, without_storm, .. } = trial;
+            let path = self.path_for(report.seed).filter(|_| report.outcome != Outcome::Pass);
+            let keep = |path: PathBuf| {
+                Kept::save(&path, self.replay_of(&case, &report)?.to_text()?.as_bytes())
+            };
+            let file = path.map(keep).transpose()?;
+            summary.add_run(&report, without_storm, file.as_ref().map(name_of));
+            files.extend(file.map(|file| (report.seed, file)));
+            case.settings().for_each(|(key, value)| summary.add_drawn(key, value));
+            progress(&summary);
+            Ok(())
+        })?;
         let mut shrunk = Vec::new();
         for Shrunk { failure, replay, file } in self.shrink_first(&summary.failures, &files)? {
             let listed = summary.failures.iter_mut().find(|it| it.seed == failure.seed);

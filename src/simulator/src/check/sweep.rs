@@ -1,10 +1,11 @@
 //! Many seeds of a test's set-up.
 
 use std::collections::BTreeSet;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::search::{RUN_TWICE_EVERY, search};
+use super::search::{RUN_TWICE_EVERY, SeedSearch};
 use super::subject::{SetUp, Subject, Trial};
 use super::{Failure, Summary, pool};
 use crate::actor::Message;
@@ -120,29 +121,24 @@ impl Sweep {
         observed: &mut BTreeSet<&'static str>,
     ) -> Result<(Summary, Option<Trial>), InputError> {
         let (mut summary, mut first) = (Summary::default(), None::<Trial>);
-        let twice =
-            |seed: u64| (seed - self.seeds.start).checked_rem(self.run_twice_every) == Some(0);
-        summary.behaviours = search(
+        let search = SeedSearch {
             subject,
-            self.seeds.clone(),
-            (self.jobs, self.time),
-            !self.keep_going,
-            twice,
-            |trial| {
-                summary.add_run(&trial.report, trial.without_storm, None);
-                observed.extend(&trial.report.observed);
-                if trial.report.outcome != Outcome::Pass
-                    && first.as_ref().is_none_or(|first| trial.report.seed < first.report.seed)
-                {
-                    first = Some(trial);
-                }
-                Ok(if first.is_some() && !self.keep_going {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                })
-            },
-        )?;
+            jobs: self.jobs,
+            time: self.time,
+            fail_fast: !self.keep_going,
+            stop: &AtomicBool::new(false),
+            twice: &|seed| (seed - self.seeds.start).checked_rem(self.run_twice_every) == Some(0),
+        };
+        summary.behaviours = search.run(self.seeds.clone(), |trial| {
+            summary.add_run(&trial.report, trial.without_storm, None);
+            observed.extend(&trial.report.observed);
+            if trial.report.outcome != Outcome::Pass
+                && first.as_ref().is_none_or(|first| trial.report.seed < first.report.seed)
+            {
+                first = Some(trial);
+            }
+            Ok(())
+        })?;
         Ok((summary, first))
     }
 }

@@ -178,8 +178,7 @@ impl Search {
     }
 
     /// As [`explore`], with this search's bounds. It also panics if a mark is not reached, or the
-    /// search runs out of memory, or takes
-    /// over a minute when no [time](Self::lasting) was set.
+    /// search runs out of memory, or takes over a minute when no [time](Self::lasting) was set.
     #[track_caller]
     pub fn check<M: Message>(self, setup: impl Fn(&mut Sim<M>) + Sync) -> Exploration {
         let test = Test::calling(Location::caller());
