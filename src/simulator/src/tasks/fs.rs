@@ -26,13 +26,19 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
-use tokio::task::coop::poll_proceed;
+use tokio::task::coop::{consume_budget, poll_proceed};
 
 use super::station;
 use crate::actor::{self, Files, Metadata};
 
-fn files() -> Files {
+fn files_now() -> Files {
     station::with(|station| station.turn.files())
+}
+
+/// As on tokio's files, a loop of calls lets other tasks run now and then.
+async fn files() -> Files {
+    consume_budget().await;
+    files_now()
 }
 
 /// An open file, with `AsyncRead`, `AsyncWrite` and `AsyncSeek`.
@@ -42,12 +48,12 @@ pub struct File(actor::File);
 impl File {
     /// As [`Files::open`].
     pub async fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        files().open(path).map(Self)
+        files().await.open(path).map(Self)
     }
 
     /// As [`Files::create`].
     pub async fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        files().create(path).map(Self)
+        files().await.create(path).map(Self)
     }
 
     /// Options with none set.
@@ -57,11 +63,13 @@ impl File {
 
     /// Its kind and length.
     pub async fn metadata(&self) -> io::Result<Metadata> {
+        consume_budget().await;
         self.0.metadata()
     }
 
     /// Cuts it short, or lengthens it with zeros.
     pub async fn set_len(&self, len: u64) -> io::Result<()> {
+        consume_budget().await;
         self.0.set_len(len)
     }
 
@@ -92,9 +100,10 @@ impl AsyncRead for File {
 impl AsyncWrite for File {
     fn poll_write(
         mut self: Pin<&mut Self>,
-        _: &mut Context<'_>,
+        task: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
+        ready!(poll_proceed(task)).made_progress();
         Poll::Ready(self.0.write(bytes))
     }
 
@@ -135,13 +144,14 @@ impl OpenOptions {
     /// None is set.
     #[expect(clippy::new_without_default, reason = "only a running peer can make one")]
     pub fn new() -> Self {
-        Self(files().options())
+        Self(files_now().options())
     }
 
     options!(read, write, append, truncate, create, create_new);
 
     /// Opens a file, or a directory that is to be synced.
     pub async fn open(&self, path: impl AsRef<Path>) -> io::Result<File> {
+        consume_budget().await;
         self.0.open(path).map(File)
     }
 }
@@ -150,7 +160,7 @@ macro_rules! on_a_path {
     ($($call:ident -> $result:ty),*) => {$(
         #[doc = concat!("As [`Files::", stringify!($call), "`].")]
         pub async fn $call(path: impl AsRef<Path>) -> io::Result<$result> {
-            files().$call(path)
+            files().await.$call(path)
         }
     )*};
 }
@@ -167,7 +177,7 @@ on_a_path! {
 
 /// The entries of a directory, in the order of their names.
 pub async fn read_dir(path: impl AsRef<Path>) -> io::Result<ReadDir> {
-    Ok(ReadDir(files().read_dir(path)?.into_iter()))
+    Ok(ReadDir(files().await.read_dir(path)?.into_iter()))
 }
 
 /// What [`read_dir`] gives.
@@ -198,31 +208,31 @@ impl DirEntry {
 
     /// What has that name.
     pub async fn metadata(&self) -> io::Result<Metadata> {
-        files().metadata(&self.0)
+        files().await.metadata(&self.0)
     }
 }
 
 /// As [`Files::copy`].
 pub async fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<u64> {
-    files().copy(from, to)
+    files().await.copy(from, to)
 }
 
 /// A file's text.
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
-    io::read_to_string(files().open(path)?)
+    io::read_to_string(files().await.open(path)?)
 }
 
 /// As [`Files::exists`].
 pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
-    files().exists(path)
+    files().await.exists(path)
 }
 
 /// As [`Files::write`].
 pub async fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    files().write(path, bytes)
+    files().await.write(path, bytes)
 }
 
 /// As [`Files::rename`].
 pub async fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
-    files().rename(from, to)
+    files().await.rename(from, to)
 }

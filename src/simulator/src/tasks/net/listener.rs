@@ -20,7 +20,7 @@ impl TcpListener {
     /// Listens on a port, or on any free one if it is 0. Only its own peer reaches one that is bound
     /// to a loopback address.
     pub async fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
-        let mut address = address.resolve()?;
+        let mut address = super::names::look_up(address).await?;
         station::with(|station| {
             let reach = station.reach_of(address.ip())?;
             address.set_port(station.sockets.listen_to(address.port(), reach)?);

@@ -59,7 +59,14 @@ pub trait ToSocketAddrs {
 
 /// Looks a host name up, which takes no time and never fails by a fault.
 pub async fn lookup_host(host: impl ToSocketAddrs) -> io::Result<impl Iterator<Item = SocketAddr>> {
-    host.resolve().map(std::iter::once)
+    look_up(host).await.map(std::iter::once)
+}
+
+/// Every call that takes an address begins here, so a loop that tries one again lets time pass.
+pub(super) async fn look_up(host: impl ToSocketAddrs) -> io::Result<SocketAddr> {
+    let address = host.resolve();
+    tokio::task::coop::consume_budget().await;
+    address
 }
 
 impl ToSocketAddrs for str {

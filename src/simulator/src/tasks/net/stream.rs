@@ -27,12 +27,7 @@ impl TcpStream {
     /// Opens a connection. It is refused if nobody listens on that port, and times out after about
     /// two minutes if the peer is down or cut off.
     pub async fn connect(address: impl ToSocketAddrs) -> io::Result<Self> {
-        let stream = address.resolve().and_then(Self::dial);
-        if stream.is_err() {
-            // Otherwise a loop that tries again would never let time pass.
-            tokio::task::yield_now().await;
-        }
-        let stream = stream?;
+        let stream = Self::dial(super::names::look_up(address).await?)?;
         let (owner, id) = (stream.owner, stream.connection);
         poll_fn(|task| owner.poll(task, Event::Writable(id), |sockets, _| sockets.status(id)))
             .await?;

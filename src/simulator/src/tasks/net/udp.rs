@@ -8,7 +8,7 @@ use std::task::{Context, Poll};
 
 use tokio::io::ReadBuf;
 
-use super::ToSocketAddrs;
+use super::names::{ToSocketAddrs, look_up};
 use crate::actor::Address;
 use crate::socket::Event;
 use crate::tasks::station::{self, Owner, Station, Wait};
@@ -43,7 +43,7 @@ pub struct UdpSocket {
 impl UdpSocket {
     /// Takes datagrams on a port, or on any free one if it is 0.
     pub async fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
-        let mut address = address.resolve()?;
+        let mut address = look_up(address).await?;
         station::with(|station| {
             let reach = station.reach_of(address.ip())?;
             address.set_port(station.sockets.bind_to(address.port(), reach)?);
@@ -58,7 +58,8 @@ impl UdpSocket {
 
     /// Chooses where [`send`](Self::send) sends, and drops what comes from anywhere else.
     pub async fn connect(&self, address: impl ToSocketAddrs) -> io::Result<()> {
-        *lock(&self.partner) = Some(address.resolve()?);
+        let address = look_up(address).await?;
+        *lock(&self.partner) = Some(address);
         Ok(())
     }
 
@@ -74,10 +75,7 @@ impl UdpSocket {
 
     /// Sends a datagram.
     pub async fn send_to(&self, bytes: &[u8], to: impl ToSocketAddrs) -> io::Result<usize> {
-        let to = to.resolve()?;
-        // A loop of sends must let other tasks run, as it would on a real socket.
-        tokio::task::coop::consume_budget().await;
-        self.try_send_to(bytes, to)
+        self.try_send_to(bytes, look_up(to).await?)
     }
 
     /// Sends a datagram to the address that it is connected to.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use sandtable_sim::Sim;
 use sandtable_sim::socket::Packet;
-use sandtable_sim::tasks::net::{TcpListener, TcpStream};
+use sandtable_sim::tasks::fs;
+use sandtable_sim::tasks::net::{TcpListener, TcpStream, UdpSocket, lookup_host};
 use tokio::io::AsyncReadExt;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
@@ -48,6 +49,26 @@ fn a_loop_that_connects_to_no_host_can_be_timed_out() {
             let retrying = async { while TcpStream::connect(address).await.is_err() {} };
             assert!(timeout(ms(3), retrying).await.is_err());
         }
+        Ok(())
+    });
+    sim.run().assert_pass();
+}
+
+#[test]
+fn a_loop_of_any_call_that_fails_at_once_can_be_timed_out() {
+    async fn times_out<T>(call: impl AsyncFn() -> std::io::Result<T>) {
+        assert!(timeout(ms(3), async { while call().await.is_err() {} }).await.is_err());
+    }
+    let mut sim = Sim::<Packet>::new(1);
+    sim.spawn_client("client", "5s", async |_| {
+        let socket = UdpSocket::bind("0.0.0.0:9").await?;
+        times_out(async || lookup_host("nobody:80").await).await;
+        times_out(async || socket.send_to(b"x", "nobody:80").await).await;
+        times_out(async || socket.connect("nobody:80").await).await;
+        times_out(async || UdpSocket::bind("0.0.0.0:9").await).await;
+        times_out(async || TcpListener::bind("192.0.2.1:80").await).await;
+        times_out(async || fs::read("none").await).await;
+        times_out(async || fs::OpenOptions::new().read(true).open("none").await).await;
         Ok(())
     });
     sim.run().assert_pass();
