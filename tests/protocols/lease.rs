@@ -306,7 +306,7 @@ fn a_lease_is_held_without_a_break_across_slow_links() {
 
 #[test]
 #[ignore = "thousands of runs"]
-fn chaos_finds_each_missing_safeguard_of_leases() {
+fn long_chaos_finds_each_missing_safeguard_of_leases() {
     crate::protocols::shares::hunt(ALL, |sim| {
         sim.network().latency("1ms..20ms");
         seat_voters(sim, 3);

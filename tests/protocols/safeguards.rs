@@ -184,7 +184,7 @@ fn the_table_covers_every_safeguard() {
 
 #[test]
 #[ignore = "thousands of runs"]
-fn chaos_hides_no_missing_safeguard_of_the_overlay_or_the_world() {
+fn long_chaos_hides_no_missing_safeguard_of_the_overlay_or_the_world() {
     let rooms = [sandtable::overlay::safeguards::ALL, sandtable::world::safeguards::ALL].concat();
     shares::compare(&rooms, |safeguard, trouble| {
         let row = ROWS.iter().find(|row| row.test.replace('_', "-") == safeguard.name()).unwrap();

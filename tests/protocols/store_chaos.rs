@@ -114,7 +114,7 @@ fn the_store_bears_peers_that_come_and_go_under_loss() {
 
 #[test]
 #[ignore = "thousands of runs"]
-fn chaos_hides_no_missing_safeguard_of_the_store() {
+fn long_chaos_hides_no_missing_safeguard_of_the_store() {
     shares::compare(store::safeguards::ALL, |safeguard, trouble| {
         let findings = Sweep::new(SEEDS).keep_going().run(|sim| {
             spawn_users(sim, 6);
@@ -135,6 +135,6 @@ fn chaos_hides_no_missing_safeguard_of_the_store() {
 
 #[test]
 #[ignore = "thousands of runs"]
-fn chaos_finds_each_missing_safeguard_of_the_store() {
+fn long_chaos_finds_each_missing_safeguard_of_the_store() {
     shares::hunt(store::safeguards::ALL, |sim| storm(sim, FaultKind::ALL));
 }
