@@ -5,6 +5,7 @@ mod chaos;
 mod child;
 #[cfg(feature = "cli")]
 mod command_line;
+mod disk_stories;
 mod embedded;
 mod encoded;
 mod environment;
@@ -23,3 +24,4 @@ mod stories;
 mod storms;
 mod support;
 mod twice;
+mod twins;

@@ -173,6 +173,14 @@ impl Disk {
         }
     }
 
+    /// The serials of the edits to files that an operation is about to make, or to save.
+    pub(crate) fn edits_of(&self, operation: &Operation) -> Vec<u64> {
+        match (operation, &self.files) {
+            (Operation::File(call), Some(files)) => files.lock().edits_of(call),
+            _ => Vec::new(),
+        }
+    }
+
     /// Carries out all the calls of a handler that no crash cuts short.
     pub(crate) fn apply_pending(&mut self, persist: &mut dyn FnMut(&Change)) {
         for (_, operation) in std::mem::take(&mut self.pending) {

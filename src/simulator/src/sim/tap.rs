@@ -84,10 +84,17 @@ pub enum Happening<'a> {
     #[doc(hidden)]
     #[non_exhaustive]
     Call { peer: PeerId, is_leaving: bool },
-    /// A handler used its disk, or a crash lost a write. A removal has no value.
+    /// A handler used its disk, or a crash lost a write. A removal has no value. `edits` numbers
+    /// the edit to a file that a write makes, or those that a sync saves.
     #[doc(hidden)]
     #[non_exhaustive]
-    Disk { peer: PeerId, access: Access, key: &'a str, value: Option<&'a dyn Debug> },
+    Disk {
+        peer: PeerId,
+        access: Access,
+        key: &'a str,
+        value: Option<&'a dyn Debug>,
+        edits: &'a [u64],
+    },
     /// What a handler has left of the parts that are [inspected](crate::Sim::inspect).
     #[doc(hidden)]
     #[non_exhaustive]

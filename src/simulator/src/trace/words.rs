@@ -32,14 +32,16 @@ pub(super) fn what(happening: &Happening) -> String {
         Happening::Mishap { envelope, .. } => format!("{} goes astray", content(envelope)),
         Happening::Call { peer, is_leaving: true } => format!("{peer} is told to leave"),
         Happening::Call { peer, .. } => format!("{peer} is called by the test"),
-        Happening::Disk { peer, access, key, value } => match access {
+        Happening::Disk { peer, access, key, value, .. } => match access {
             Access::Read => format!("{peer} reads `{key}`"),
             Access::Write(Written::Made) => format!("{peer} creates `{key}`"),
             Access::Write(Written::Renamed) => {
                 format!("{peer} renames `{}` to `{key}`", abridge(value.unwrap_or(&"")))
             }
-            Access::Write(Written::Removed) => format!("{peer} removes `{key}`"),
-            Access::Write(_) => format!("{peer} writes {} to `{key}`", abridge(&value)),
+            Access::Write(_) => match value {
+                Some(value) => format!("{peer} writes {} to `{key}`", abridge(value)),
+                None => format!("{peer} removes `{key}`"),
+            },
             Access::Sync if key.is_empty() => format!("{peer} syncs its disk"),
             Access::Sync => format!("{peer} syncs `{key}`"),
             Access::Loss(Harm::Lost) => format!("{peer} loses its write of `{key}`"),

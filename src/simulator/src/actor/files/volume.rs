@@ -157,20 +157,38 @@ impl Volume {
         }
     }
 
-    fn sync(&mut self, node: Node, up_to: u64, fails: bool) {
+    /// The serials of the edits that a call makes, or saves.
+    pub fn edits_of(&self, call: &FileCall) -> Vec<u64> {
+        match *call {
+            FileCall::Edit(Unsynced { serial, .. }) => vec![serial],
+            FileCall::Sync { node, up_to, fails: false, .. } => self.due(node, up_to),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The serials of the edits that a sync is to save, with the earliest last.
+    fn due(&self, node: Node, up_to: u64) -> Vec<u64> {
         // A directory's edits reach the device in order, so a rename out of one brings its past.
         let (mut nodes, mut due) = (vec![node], Vec::new());
-        for it in self.unsynced.iter_mut().rev().filter(|it| it.serial <= up_to && !it.is_doomed) {
+        for it in self.unsynced.iter().rev().filter(|it| it.serial <= up_to && !it.is_doomed) {
             if it.edit.nodes().any(|node| nodes.contains(&node)) {
                 nodes.extend(it.edit.nodes().filter(|&other| other != node));
-                it.is_doomed = fails && matches!(it.edit, Edit::Write { .. });
                 due.push(it.serial);
             }
         }
-        for it in self
-            .unsynced
-            .extract_if(.., |it| !fails && due.pop_if(|due| *due == it.serial).is_some())
-        {
+        due
+    }
+
+    fn sync(&mut self, node: Node, up_to: u64, fails: bool) {
+        let mut due = self.due(node, up_to);
+        let mut is_due = |it: &mut Unsynced| due.pop_if(|due| *due == it.serial).is_some();
+        if fails {
+            for it in &mut self.unsynced {
+                it.is_doomed |= is_due(it) && matches!(it.edit, Edit::Write { .. });
+            }
+            return;
+        }
+        for it in self.unsynced.extract_if(.., is_due) {
             self.durable.apply(&it.edit).into_iter().for_each(|gone| self.durable.forget(gone));
         }
     }

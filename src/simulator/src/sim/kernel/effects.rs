@@ -122,7 +122,11 @@ impl Kernel {
                 return self.observe(peer, Fact::new(it.clone()));
             }
         };
-        self.note_access(peer, access, key, value);
+        if !self.taps.is_empty() {
+            let disk = self.turn.disks.get(&peer.address());
+            let edits = &disk.map(|it| it.edits_of(&operation)).unwrap_or_default();
+            self.tell_taps(|| Happening::Disk { peer, access, key, value, edits });
+        }
         let kind = match access {
             Access::Write(_) => EffectKind::Write,
             Access::Sync => EffectKind::Sync,
@@ -143,7 +147,7 @@ impl Kernel {
         key: &str,
         value: Option<&dyn Debug>,
     ) {
-        self.tell_taps(|| Happening::Disk { peer, access, key, value });
+        self.tell_taps(|| Happening::Disk { peer, access, key, value, edits: &[] });
     }
 
     pub(super) fn drop_effects(&mut self) {

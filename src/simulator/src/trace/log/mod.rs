@@ -293,7 +293,7 @@ impl Tap for Log {
                     self.landmarks.extend(self.turn.iter().cloned().chain([row]));
                 }
             }
-            Happening::Disk { peer, access, key, value } => {
+            Happening::Disk { peer, access, key, value, edits } => {
                 let row = match access {
                     Access::Read => self.effect(at, Kind::Read, peer),
                     Access::Write(what) => {
@@ -305,7 +305,7 @@ impl Tap for Log {
                     }
                 };
                 let text = value.map(|value| self.text_of(value)).unwrap_or_default();
-                self.add(Row { label: key.to_owned(), text, ..row });
+                self.add(Row { label: key.to_owned(), text, edits: edits.into(), ..row });
             }
             Happening::State { peer, parts } => self.note_state(at, peer, parts),
             Happening::Fault { index, verb, peers, strike } => {

@@ -51,6 +51,8 @@ pub(in crate::trace) struct Row {
     /// A message's bytes, a computation's nanoseconds, or the number of an observation, a life, a
     /// fault, a [`Written`](crate::sim::Written) or a [`Harm`](crate::actor::Harm).
     pub size: u64,
+    /// The edit to a file that a write makes, or those that a sync saves.
+    pub edits: Box<[u64]>,
     /// Whether a fault kept the message back, and whether it has landed before.
     pub is_late: bool,
     pub is_copy: bool,
@@ -71,6 +73,7 @@ impl Row {
             label: String::new(),
             text: String::new(),
             size: 0,
+            edits: Box::default(),
             is_late: false,
             is_copy: false,
             state: None,

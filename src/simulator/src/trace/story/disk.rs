@@ -1,5 +1,6 @@
 //! What a step did to its disk, in the order that it did so.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::steps::Step;
@@ -13,6 +14,7 @@ const MOST_CLAUSES: usize = 5;
 struct Clause {
     verb: &'static str,
     is_at_risk: bool,
+    is_of_files: bool,
     objects: Vec<String>,
 }
 
@@ -41,24 +43,38 @@ pub(super) fn clauses(teller: &Teller, step: &Step, foil: Option<&Step>) -> Vec<
             }
             Some(_) => ("writes", name),
         };
-        let is_at_risk = row.kind == Kind::Write && !after.iter().any(|it| saves(it, row));
-        match clauses.last_mut().filter(|it| (it.verb, it.is_at_risk) == (verb, is_at_risk)) {
+        let (is_at_risk, is_of_files) = (is_at_risk(row, after), !row.edits.is_empty());
+        let is_alike = |it: &&mut Clause| {
+            (it.verb, it.is_at_risk) == (verb, is_at_risk)
+                && (verb != "writes" || it.is_of_files == is_of_files)
+        };
+        match clauses.last_mut().filter(is_alike) {
             Some(clause) => clause.objects.push(object),
-            None => clauses.push(Clause { verb, is_at_risk, objects: vec![object] }),
+            None => clauses.push(Clause { verb, is_at_risk, is_of_files, objects: vec![object] }),
         }
     }
-    let mut words = Vec::from_iter(clauses.iter().map(Clause::words));
-    if let Some(more @ 2..) = words.len().checked_sub(MOST_CLAUSES - 1) {
-        // The last calls are the likeliest to be unsynced.
-        words.splice(1..=more, ["…".to_owned()]);
+    abridged(&clauses)
+}
+
+/// Of too many clauses, it keeps those at risk before all, then the first, then the last.
+fn abridged(clauses: &[Clause]) -> Vec<String> {
+    let mut kept = Vec::from_iter(0..clauses.len());
+    if kept.len() > MOST_CLAUSES {
+        kept.sort_by_key(|&place| Reverse((clauses[place].is_at_risk, place == 0, place)));
+        kept.truncate(MOST_CLAUSES - 1);
     }
-    words
+    let words = |(place, it): (usize, &Clause)| kept.contains(&place).then(|| it.words());
+    let mut words = Vec::from_iter(clauses.iter().enumerate().map(words));
+    words.dedup_by(|one, other| one.is_none() && other.is_none());
+    words.into_iter().map(|it| it.unwrap_or_else(|| "…".to_owned())).collect()
 }
 
 impl Clause {
     fn words(&self) -> String {
         let objects = match BTreeSet::from_iter(&self.objects).len() {
-            many @ 3.. if self.verb == "writes" => format!("{many} keys"),
+            many @ 3.. if self.verb == "writes" => {
+                format!("{many} {}", if self.is_of_files { "files" } else { "keys" })
+            }
             _ => listed(self.objects.iter().cloned()),
         };
         format!("{} {objects}{}", self.verb, if self.is_at_risk { " with no sync" } else { "" })
@@ -69,23 +85,24 @@ fn written(row: &Row) -> Option<Written> {
     (row.kind == Kind::Write).then(|| Written::ALL[row.size as usize])
 }
 
-/// Whether a call is the sync that makes a write safe.
-fn saves(call: &Row, write: &Row) -> bool {
-    let needed = match written(write) {
-        None => return false,
-        Some(Written::Value) => "",
-        Some(Written::Bytes) => &write.label,
-        Some(_) => write.label.rsplit_once('/').map_or("/", |(directory, _)| directory),
+/// Whether it is a write that none of the later calls saves.
+fn is_at_risk(row: &Row, after: &[&Row]) -> bool {
+    let saves = |sync: &&Row| match row.edits.first() {
+        Some(edit) => sync.edits.contains(edit),
+        None => sync.label.is_empty(),
     };
-    call.kind == Kind::Sync && call.label == needed
+    row.kind == Kind::Write && !after.iter().any(|it| it.kind == Kind::Sync && saves(it))
 }
 
-/// A sync of what has just been written, or the making of a file that is about to be.
+/// A sync of what has just been written, or the making of a file that is about to be, unless only
+/// its name is at risk.
 fn goes_without_saying(last: Option<&&Row>, row: &Row, after: &[&Row]) -> bool {
     let is_filled = |it: &&Row| written(it) == Some(Written::Bytes) && it.label == row.label;
-    match written(row) {
-        None => row.label.is_empty() || last.is_some_and(is_filled),
-        Some(Written::Made) => after.first().is_some_and(is_filled),
-        Some(_) => false,
+    match (written(row), after) {
+        (None, _) => row.label.is_empty() || last.is_some_and(is_filled),
+        (Some(Written::Made), [next, rest @ ..]) => {
+            is_filled(next) && (!is_at_risk(row, after) || is_at_risk(next, rest))
+        }
+        _ => false,
     }
 }
