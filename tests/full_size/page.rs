@@ -21,7 +21,7 @@ impl Actor for Runner {
 }
 
 #[test]
-#[ignore = "needs a release build"]
+#[ignore = "needs an optimised build"]
 fn ten_million_events_give_a_page_under_ten_megabytes() {
     let mut sim = Sim::new(1);
     sim.spawn_many(100, |birth| Runner(birth.group()));
