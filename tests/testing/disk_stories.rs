@@ -39,6 +39,10 @@ fn calls_are_told_in_order_each_with_the_sync_that_it_lacks() {
         "writes `new` with no sync; renames `new` to `old` with no sync",
     );
     assert_told(
+        |it| it.write("new", "1").and(it.sync("new")).and(it.rename("new", "old")),
+        "creates `new` with no sync; writes `new`; renames `new` to `old` with no sync",
+    );
+    assert_told(
         |it| {
             it.create_dir("a").and(it.write("a/new", "1"))?;
             it.rename("a/new", "a/old").and(it.sync("a"))
